@@ -1,0 +1,1 @@
+"""One folder per agent, behind the interface in `interface.py`."""

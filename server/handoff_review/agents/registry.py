@@ -1,0 +1,25 @@
+"""The agents that we know: each sub-package here is one, and exports `AGENT`."""
+
+import importlib
+import pkgutil
+from functools import cache
+from pathlib import Path
+
+from handoff_review.agents.interface import Agent
+
+
+@cache
+def names() -> list[str]:
+    return sorted(found.name for found in pkgutil.iter_modules([str(Path(__file__).parent)]) if found.ispkg)
+
+
+@cache
+def load(name: str) -> Agent:
+    if name not in names():
+        raise KeyError(name)
+    agent: Agent = importlib.import_module(f"{__package__}.{name}").AGENT
+    return agent
+
+
+def load_all() -> list[Agent]:
+    return [load(name) for name in names()]

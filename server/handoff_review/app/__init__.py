@@ -1,0 +1,1 @@
+"""Use cases, the command table and the views that every door shows."""

@@ -1,0 +1,1 @@
+"""Rules on plain data. Nothing here does IO."""

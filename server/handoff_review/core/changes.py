@@ -1,0 +1,60 @@
+"""A set of changed files, whether from a session's timeline or from a git range."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+FileStatus = Literal["added", "modified", "deleted", "renamed"]
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str  # from the workspace's root, with forward slashes
+    status: FileStatus
+    before: str | None  # decoded, lines ending in "\n"; None where the file didn't exist
+    after: str | None
+    patch: str  # for reading
+    raw_patch: bytes  # what `git apply -R` takes, in the file's own encoding and line endings
+    added: int
+    removed: int
+    certain: bool = True
+    old_path: str | None = None
+    # In a revision, who else changed the file: session ids, or "" for the person and anyone unknown.
+    others: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    path: str
+    reason: str
+    unseen_work: bool = True  # False when the session changed nothing there, as for others' edits
+
+
+@dataclass(frozen=True)
+class Discarded:
+    """Someone else's uncommitted lines that the session threw away."""
+
+    path: str
+    lines: int
+
+
+@dataclass(frozen=True)
+class ChangeSet:
+    workspace: str
+    taken_at: float  # every change in it is from this time or before, and every later one is after
+    files: tuple[FileChange, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    discarded: tuple[Discarded, ...] = ()
+    last_change_at: float | None = None
+
+    @property
+    def empty(self) -> bool:
+        """A gap, or a change that we can only name, is never "no changes"."""
+        return not self.files and not any(entry.unseen_work for entry in self.left_out)
+
+
+@dataclass(frozen=True)
+class Scope:
+    since: float | None = None
+    skip_merged: bool = True  # leave out lines that are already on the remote's default branch
+    include: tuple[str, ...] = ()  # paths, folders or globs whose changes count whoever made them
+    exclude: tuple[str, ...] = ()

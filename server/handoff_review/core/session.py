@@ -1,0 +1,74 @@
+"""A session as we know it, and what it has said and run."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Activity(StrEnum):
+    BUSY = "busy"
+    IDLE = "idle"
+    ENDED = "ended"
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What an agent tells us about a session along the way. None leaves a trait as it was."""
+
+    title: str | None = None
+    model: str | None = None
+    provider: str | None = None
+    mode: str | None = None  # its permission mode, in the agent's own words
+    auto_review: bool | None = None
+    attended: bool | None = None
+    transcript: str | None = None
+    pid: int | None = None  # a process that lives as long as the session does
+    address: dict[str, str] | None = None  # how the agent's folder reaches it; stored, so no secrets
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    agent: str
+    cwd: str
+    workspace: str
+    started: float
+    last_activity: float
+    activity: Activity = Activity.IDLE
+    traits: Traits = field(default_factory=Traits)
+    first_prompt: str = ""
+    login: str = ""  # a digest of the variables that pick its vendor and account
+    pid_started: float | None = None  # tells its process from a later one with the same pid
+
+    @property
+    def title(self) -> str:
+        return self.traits.title or self.first_prompt or self.id
+
+
+class Said(StrEnum):
+    PROMPT = "prompt"
+    PLAN = "plan"
+    REPLY = "reply"
+    COMMAND = "command"
+
+
+@dataclass(frozen=True)
+class LogLine:
+    """Redacted before it is stored."""
+
+    at: float
+    kind: Said
+    text: str
+    succeeded: bool | None = None
+    output: str = ""
+
+
+@dataclass(frozen=True)
+class PastSession:
+    """A session read from an agent's own history."""
+
+    id: str
+    cwd: str
+    last_activity: float
+    title: str = ""
+    files: tuple[str, ...] = ()
+    log: tuple[LogLine, ...] = ()

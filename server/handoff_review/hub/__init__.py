@@ -1,0 +1,1 @@
+"""The one process per user that holds all state."""

@@ -1,0 +1,38 @@
+"""Where our files live. The relay imports this on every start, so it imports next to nothing.
+
+The XDG variables are ignored on purpose: agents start MCP servers with a bare environment, and
+every caller must arrive at the same hub and the same config.
+"""
+
+import os
+import sys
+
+SOCKET_NAME = "hub.sock"
+
+
+def _folder(usual: str) -> str:
+    if home := os.environ.get("HANDOFF_HOME"):
+        return os.path.abspath(os.path.expanduser(home))
+    base = "~/Library/Application Support" if sys.platform == "darwin" else usual
+    return os.path.expanduser(f"{base}/handoff-review")
+
+
+def config_file() -> str:
+    return f"{_folder('~/.config')}/config.toml"
+
+
+def state_folder() -> str:
+    return _folder("~/.local/state")
+
+
+def run_folder() -> str:
+    """Private to the user: the socket, the lock, the spool and plain editors' read-only files."""
+    return f"{state_folder()}/run"
+
+
+def spool_folder() -> str:
+    return f"{run_folder()}/spool"
+
+
+def log_file() -> str:
+    return f"{state_folder()}/hub.log"

@@ -1,0 +1,57 @@
+"""Opening a SQLite file: its format version, and what happens to one that we can't use."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+
+log = logging.getLogger(__name__)
+
+_DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+
+
+def open_database(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
+    """Script N takes format N to N + 1. A damaged file is set aside, and a newer one refused."""
+    try:
+        return _open(path, migrations)
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+    set_aside(path)
+    return _open(path, migrations)
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED
+
+
+def set_aside(path: Path) -> None:
+    aside = f"{path}.damaged-{time.time_ns()}"
+    for suffix in ("", "-wal", "-shm"):
+        if (part := Path(f"{path}{suffix}")).exists():
+            part.rename(aside + suffix)
+    log.error("%s is damaged and was set aside as %s", path, aside)
+
+
+def _open(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
+    connection = sqlite3.connect(path)
+    try:
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version > len(migrations):
+            raise Refusal(
+                Code.INVALID,
+                _("{path} was written by a newer Handoff Review (format {n}).", path=path, n=version),
+                _("Upgrade Handoff Review. The file was left as it is."),
+            )
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        for number, script in enumerate(migrations[version:], version + 1):
+            connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
+        connection.execute("SELECT count(*) FROM sqlite_schema")
+    except BaseException:
+        connection.close()
+        raise
+    return connection

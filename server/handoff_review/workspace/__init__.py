@@ -1,0 +1,1 @@
+"""What is on disk: git, ignore rules, scans and watchers."""
