@@ -1,0 +1,143 @@
+"""Edits to a user's own JSON, JSONC and TOML settings that leave everything else as it was.
+
+A change is a function that alters the settings as plain data. Only the values that it altered are
+rewritten, so comments, order and layout survive, and undoing a change restores the file.
+"""
+
+import copy
+import os
+import tempfile
+import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from handoff_review.agents import jsonc
+from handoff_review.agents.interface import Step
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+
+Data = dict[str, Any]
+Change = Callable[[Data], object]
+
+_BOM = "\ufeff"
+
+
+def read_settings(path: Path) -> Data:
+    """TOML by its suffix, else JSON, which may have comments. A missing or blank file is empty."""
+    return _parse(path, _read(path))
+
+
+def plan_edit(path: Path, change: Change, description: str) -> list[Step]:
+    """No step if the change would alter nothing. The step reads the file afresh."""
+    text = _read(path)
+    return [] if _edited(path, text, change) == text else [Step(description, lambda: edit(path, change))]
+
+
+def edit(path: Path, change: Change) -> None:
+    """A file left with neither settings nor comments is deleted, unless it is a link."""
+    old = _read(path)
+    new = _edited(path, old, change)
+    if new == old:
+        return
+    if new.strip() in ("", "{}") and not path.is_symlink():
+        path.unlink()
+    else:
+        write_atomically(path, new)
+
+
+def plan_file(path: Path, text: str | None, description: str) -> list[Step]:
+    """For a file that is wholly ours: make it hold this text, or with None delete it."""
+    if text is None:
+        return [Step(description, path.unlink)] if path.exists() else []
+    return [] if _read(path) == text else [Step(description, lambda: write_atomically(path, text))]
+
+
+def table(data: Data, *keys: str) -> Data:
+    """The table at these keys, made where it is missing."""
+    for key in keys:
+        data = data.setdefault(key, {})
+    return data
+
+
+def discard(data: Data, *keys: str) -> None:
+    """Remove the value at these keys, and the tables that this leaves empty."""
+    first, *rest = keys
+    inner = data.get(first)
+    if not rest:
+        data.pop(first, None)
+    elif inner and isinstance(inner, dict):
+        discard(inner, *rest)
+        if not inner:
+            del data[first]
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Writes through a link, and keeps the file's mode and owner. A new file is private."""
+    target = Path(os.path.realpath(path))
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".handoff-") as folder:
+            draft = Path(folder, target.name)
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                file.write(text.encode())
+                file.flush()
+                os.fsync(file.fileno())
+            with suppress(FileNotFoundError, PermissionError):
+                was = target.stat()
+                draft.chmod(was.st_mode)
+                os.chown(draft, was.st_uid, was.st_gid)
+            draft.replace(target)
+    except OSError as error:
+        raise _refusal(path, error.strerror or str(error)) from None
+
+
+def _refusal(path: Path, cause: str) -> Refusal:
+    return Refusal(
+        Code.INVALID,
+        _("Can't use {path}: {cause}.", path=path, cause=cause.rstrip(".")),
+        _("The file is unchanged. Mend it, then run the command again."),
+    )
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise _refusal(path, _("it isn't UTF-8 text")) from None
+    except OSError as error:
+        raise _refusal(path, error.strerror or str(error)) from None
+
+
+def _parse(path: Path, text: str) -> Data:
+    try:
+        data = (tomllib.loads if path.suffix == ".toml" else jsonc.loads)(text.removeprefix(_BOM))
+    except (ValueError, RecursionError) as error:
+        raise _refusal(path, str(error)) from None
+    if not isinstance(data, dict):
+        raise _refusal(path, _("it doesn't hold a JSON object"))
+    return data
+
+
+def _edited(path: Path, text: str, change: Change) -> str:
+    old = _parse(path, text)
+    wanted = copy.deepcopy(old)
+    try:
+        change(wanted)
+    except (TypeError, AttributeError):
+        raise _refusal(path, _("a setting that we need to change has the wrong type")) from None
+    if repr(wanted) == repr(old):
+        return text
+    body = text.removeprefix(_BOM)
+    if path.suffix == ".toml":
+        from handoff_review.agents.toml_edits import rewrite
+    else:
+        from handoff_review.agents.jsonc import rewrite
+    rewritten = rewrite(body, wanted)
+    if _parse(path, rewritten) != wanted:
+        raise _refusal(path, _("its layout is one that we can't edit safely"))
+    return text.removesuffix(body) + rewritten
