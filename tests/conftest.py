@@ -1,0 +1,22 @@
+from collections.abc import Iterator
+
+import pytest
+
+from tests.support.world import World
+
+
+@pytest.fixture
+def world() -> Iterator[World]:
+    """A home, a hub and a git repository of the test's own."""
+    with World() as made:
+        yield made
+        # pytest shows this only for a test that failed.
+        print(made.describe())
+
+
+@pytest.fixture
+def plain_world() -> Iterator[World]:
+    """The same, with a project that is a plain folder."""
+    with World(git=False) as made:
+        yield made
+        print(made.describe())
