@@ -1,0 +1,217 @@
+"""A reviewer's process: confined, and ended with all that it started, however its round ends."""
+
+import asyncio
+import contextlib
+import json
+import os
+import shutil
+import signal
+from asyncio.subprocess import DEVNULL, PIPE
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from handoff_review.agents import failures
+from handoff_review.agents.interface import Assignment, Env, Opening
+from handoff_review.agents.sandbox import Confinement, NoSandbox, find_sandbox
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+
+MAX_LINE_BYTES = 64 * 1024 * 1024
+_STDERR_TAIL_BYTES = 4096
+_GRACE_SECONDS = 1.0
+# Its input closes when the hub goes, even by SIGKILL; it then ends the reviewer's process group.
+_WATCHDOG = 'read -r line; kill -s KILL -- "-$1"'
+
+
+@dataclass(frozen=True)
+class Launch:
+    title: str  # the agent's, for messages
+    command: list[str]
+    env: Env
+    cwd: Path
+    sandbox: str | None  # for `Protection`
+
+    def as_opening(self) -> Opening:
+        return Opening(self.command, self.env)
+
+
+async def confine(
+    assignment: Assignment,
+    title: str,
+    command: Sequence[str],
+    needs: Confinement,
+    *,
+    env: Env | None = None,
+    tools_limited: bool = True,
+) -> Launch:
+    """Wrap an agent's command in our sandbox, wherever there is one.
+
+    `needs` is about the agent's own folders: the workspace, the scratch folder and what the assignment
+    hides are added here, and missing writable folders are made. `env` adds to the assignment's.
+    Raises NO_AGENT, and NO_SANDBOX when nothing else would keep the agent from writing.
+    """
+    whole_env = {
+        **assignment.env,
+        "TMPDIR": str(assignment.scratch),
+        "GIT_OPTIONAL_LOCKS": "0",
+        **(env or {}),
+    }
+    whole_env["PWD"] = str(assignment.workspace)
+    confinement = replace(
+        needs,
+        writable=[*needs.writable, assignment.scratch],
+        read_only=[*needs.read_only, assignment.workspace],
+        hidden=[*needs.hidden, *assignment.hidden],
+    )
+
+    def prepare() -> Launch:
+        program = shutil.which(os.path.expanduser(command[0]), path=whole_env.get("PATH", os.defpath))
+        if program is None:
+            raise failures.missing(title, command[0])
+        bare = Launch(title, [os.path.abspath(program), *command[1:]], whole_env, assignment.workspace, None)
+        for folder in confinement.writable:
+            if not folder.exists():
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            sandbox = find_sandbox(whole_env)
+        except NoSandbox:
+            if tools_limited or not assignment.read_only:
+                return bare
+            raise
+        return replace(bare, command=sandbox.wrap(bare.command, confinement), sandbox=sandbox.name)
+
+    return await asyncio.to_thread(prepare)
+
+
+class Process:
+    def __init__(self, title: str, child: asyncio.subprocess.Process) -> None:
+        assert child.stdin
+        assert child.stdout
+        assert child.stderr
+        self.stdin = child.stdin
+        self.stdout = child.stdout
+        self._title = title
+        self._child = child
+        self._stderr = b""
+        self._listening = asyncio.create_task(self._keep_tail(child.stderr))
+
+    async def _keep_tail(self, stderr: asyncio.StreamReader) -> None:
+        while chunk := await stderr.read(65536):
+            self._stderr = (self._stderr + chunk)[-_STDERR_TAIL_BYTES:]
+
+    @property
+    def stderr_tail(self) -> str:
+        return self._stderr.decode(errors="replace").strip()
+
+    def send(self, text: str, *, last: bool = False) -> None:
+        """Never waits, so an agent that talks before it listens can't deadlock with us."""
+        self.stdin.write(text.encode(errors="replace"))
+        if last:
+            self.stdin.close()
+
+    async def messages(self) -> AsyncIterator[dict[str, Any]]:
+        """Each line of its output that is a JSON object, until the output closes."""
+        while line := await self._line():
+            try:
+                message = json.loads(line)
+            except ValueError:
+                continue
+            if isinstance(message, dict):
+                yield message
+
+    async def _line(self) -> bytes:
+        try:
+            return await self.stdout.readline()
+        except ValueError:
+            raise Refusal(
+                Code.REVIEW_FAILED,
+                _("{agent} sent a message of over {size} MB.", agent=self._title, size=MAX_LINE_BYTES >> 20),
+                _("Run `handoff retry`."),
+            ) from None
+
+    async def finish(self, patience: float = 5.0) -> int | None:
+        """Close its input and let it save its session. The exit code, or None if it is still running."""
+        self.stdin.close()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                await asyncio.shield(self._listening)
+                await self._child.wait()
+        return self._child.returncode
+
+    async def last_words(self) -> str:
+        """For `failures.explain`, when the output ended without an answer."""
+        code = await self.finish()
+        return self.stderr_tail or _("it exited with code {code} and no answer.", code=code)
+
+    async def end(self) -> None:
+        tree = [] if self._child.returncode is not None else await asyncio.to_thread(_tree, self._child.pid)
+        try:
+            if tree:
+                # Ending bubblewrap would kill the agent before it could let go of its session.
+                _signal([process for process, name in tree if name != "bwrap"], signal.SIGTERM)
+                await self.finish(_GRACE_SECONDS)
+        finally:
+            _signal([process for process, _name in tree], signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._child.pid, signal.SIGKILL)
+        await self.finish(_GRACE_SECONDS)
+        self._listening.cancel()
+
+
+def _tree(pid: int) -> list[tuple[psutil.Process, str]]:
+    found = []
+    with contextlib.suppress(psutil.Error):
+        root = psutil.Process(pid)
+        for process in (root, *root.children(recursive=True)):
+            with contextlib.suppress(psutil.Error):
+                found.append((process, process.name()))
+    return found
+
+
+def _signal(processes: Sequence[psutil.Process], number: signal.Signals) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.send_signal(number)
+
+
+@contextlib.asynccontextmanager
+async def running(launch: Launch) -> AsyncIterator[Process]:
+    try:
+        child = await asyncio.create_subprocess_exec(
+            *launch.command,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            cwd=launch.cwd,
+            env=launch.env,
+            limit=MAX_LINE_BYTES,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise Refusal(
+            Code.NO_AGENT,
+            _("{agent} couldn't be started: {error}", agent=launch.title, error=error),
+            _("Run `handoff doctor`."),
+        ) from error
+    process = Process(launch.title, child)
+    watchdog = None
+    try:
+        watchdog = await asyncio.create_subprocess_exec(
+            *("/bin/sh", "-c", _WATCHDOG, "sh", str(child.pid)),
+            stdin=PIPE,
+            stdout=DEVNULL,
+            stderr=DEVNULL,
+            env={},
+            start_new_session=True,
+        )
+        yield process
+    finally:
+        try:
+            await process.end()
+        finally:
+            if watchdog:
+                await watchdog.communicate(b"\n")

@@ -1,0 +1,100 @@
+"""A reviewer's process never outlives its round, and its failures come with a cause."""
+
+import asyncio
+import sys
+
+import pytest
+
+from handoff_review.agents.failures import explain
+from handoff_review.agents.process import confine, running
+from handoff_review.agents.sandbox import Confinement
+from handoff_review.core.refusal import Code, Refusal
+from tests.support.assignments import assignment
+
+STUBBORN = "trap '' TERM; sleep 600 & echo {}; wait"
+
+
+@pytest.fixture(params=["sandbox", "no sandbox"])
+def either_way(request, world):
+    if request.param == "no sandbox":
+        (world.bin / ("bwrap" if sys.platform == "linux" else "sandbox-exec")).unlink()
+    return world
+
+
+async def shell(world, script):
+    return running(await confine(assignment(world), "Shell", ["sh", "-c", script], Confinement()))
+
+
+async def test_cancelling_ends_the_whole_tree(either_way):
+    world, started = either_way, asyncio.Event()
+
+    async def review():
+        own_group = "python3 -c 'import os, time; os.setsid(); print({}, flush=True); time.sleep(600)'"
+        async with await shell(world, f"trap '' TERM; {own_group} & wait") as process:
+            async for _ in process.messages():
+                started.set()
+
+    task = asyncio.create_task(review())
+    await started.wait()
+    assert len(world.processes()) >= 2
+    task.cancel()
+    await asyncio.wait([task])
+
+    world.wait_until(lambda: not world.processes(), "the tree to end", timeout=10)
+
+
+def test_a_reviewer_dies_with_a_hub_that_was_killed(either_way):
+    world = either_way
+    hub = f"""
+import asyncio, os, pathlib, types
+from handoff_review.agents.process import confine, running
+from handoff_review.agents.sandbox import Confinement
+async def main():
+    here = pathlib.Path.cwd()
+    work = types.SimpleNamespace(env=os.environ, workspace=here, scratch=here / "s", hidden=())
+    async with running(await confine(work, "Shell", ["sh", "-c", {STUBBORN!r}], Confinement())) as process:
+        async for message in process.messages():
+            print("running", flush=True)
+asyncio.run(main())"""
+    child = world.spawn(sys.executable, "-c", hub)
+    assert child.stdout.readline() == "running\n"
+    assert len(world.processes()) >= 3
+
+    child.kill()
+
+    world.wait_until(lambda: not world.processes(), "the tree to end", timeout=10)
+
+
+async def test_long_lines_both_ways_and_noise_between_them(world):
+    long = "é" * 3_000_000
+    async with await shell(world, "echo Starting up; echo 5; cat; seq 100000 >&2; exit 3") as process:
+        process.send(f'{{"text": "{long}"}}\n{{"cut": ', last=True)
+        assert [message async for message in process.messages()] == [{"text": long}]
+        assert await process.finish() == 3
+        assert process.stderr_tail.endswith("99999\n100000")
+        assert len(process.stderr_tail) <= 4096
+
+
+async def test_a_missing_program_is_named(world):
+    with pytest.raises(Refusal, match="`nowhere` isn't on PATH") as refused:
+        await confine(assignment(world), "Nowhere", ["nowhere"], Confinement())
+    assert refused.value.code is Code.NO_AGENT
+
+
+@pytest.mark.parametrize(
+    ("said", "code", "cause"),
+    [
+        ("Not logged in · Please run /login", Code.NO_AGENT, "isn't logged in"),
+        ("unexpected status 401 from the server", Code.NO_AGENT, "isn't logged in"),
+        ("API key not valid.", Code.NO_AGENT, "isn't logged in"),
+        ("Credit balance is too low", Code.REVIEW_FAILED, "out of quota"),
+        ("You've hit your weekly limit", Code.REVIEW_FAILED, "out of quota"),
+        ("RESOURCE_EXHAUSTED", Code.REVIEW_FAILED, "out of quota"),
+        ("TypeError at index.js:401:429", Code.REVIEW_FAILED, "failed: TypeError"),
+        ("", Code.REVIEW_FAILED, "no reason"),
+    ],
+)
+def test_an_agents_words_become_a_cause(said, code, cause):
+    refusal = explain("Agent", said, login="agent login")
+    assert (refusal.code, cause in refusal.message) == (code, True)
+    assert ("agent login" in refusal.next_step) == (code is Code.NO_AGENT)
