@@ -1,0 +1,71 @@
+"""Agents' transcripts: files of one JSON object a line, which grow while we read them."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+Row = dict[str, Any]
+
+POLL_SECONDS = 0.05
+
+
+def read_rows(path: Path, *holding: str) -> Iterator[Row]:
+    """One at a time. With `holding`, lines that have none of these texts are not even parsed."""
+    return Tail(path, holding=holding).read()
+
+
+class Tail:
+    """Gives each whole line once. A missing file has none, and lines that aren't objects are skipped."""
+
+    def __init__(self, path: Path, offset: int = 0, holding: tuple[str, ...] = ()) -> None:
+        self.path = path
+        self.offset = offset
+        self._holding = [text.encode() for text in holding]
+
+    @classmethod
+    def from_end(cls, path: Path, holding: tuple[str, ...] = ()) -> "Tail":
+        return cls(path, _size(path), holding)
+
+    @property
+    def unread(self) -> int:
+        """In bytes."""
+        return max(_size(self.path) - self.offset, 0)
+
+    def read(self) -> Iterator[Row]:
+        """The rows added since the last call."""
+        if not self.unread:
+            return
+        with suppress(OSError), self.path.open("rb") as file:
+            file.seek(self.offset)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    return
+                self.offset += len(line)
+                if (not self._holding or any(text in line for text in self._holding)) and (row := _row(line)):
+                    yield row
+
+    async def follow(self) -> AsyncIterator[Row]:
+        """Runs until it is cancelled or closed. Reads off the event loop."""
+        while True:
+            if self.unread:
+                for row in await asyncio.to_thread(list, self.read()):
+                    yield row
+            await asyncio.sleep(POLL_SECONDS)
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
+
+
+def _row(line: bytes) -> Row | None:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) else None
