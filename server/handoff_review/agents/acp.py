@@ -1,0 +1,154 @@
+"""The reviewer over the Agent Client Protocol: any agent named in config, and the base of known ones."""
+
+import asyncio
+import contextlib
+import os
+import re
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from handoff_review.agents import failures
+from handoff_review.agents.acp_conversation import AgentError, Conversation, conversing
+from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
+from handoff_review.agents.process import Launch, confine, running
+from handoff_review.agents.sandbox import Confinement
+from handoff_review.core.protection import Protection
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.settings import ReviewerSpec
+from handoff_review.core.usage import Usage
+from handoff_review.core.words import _
+
+_NOT_FOUND = -32002
+_STATUS_OF_CODE = {-32000: 401, -32003: 429, 401: 401, 402: 402, 429: 429}
+_GONE = re.compile(r"not found|not resumable|unknown session|no previous sessions|invalid session", re.I)
+_HELD = re.compile(r"already (?:active|owned|open)|another process", re.I)
+_START_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Account:
+    """What an agent's own store says about a turn, where the protocol leaves it out."""
+
+    usage: Usage
+    status: int | None = None  # the model server's, if the turn failed
+
+
+class AcpReviewer(Reviewer):
+    """As it is, it runs `spec.acp`. A known agent overrides `launch` and whatever else differs."""
+
+    title = ""
+    login = ""  # the command that logs in
+    tools_limited = False  # whether `launch` and `configure` take away the shell and the write tools
+
+    async def launch(self, assignment: Assignment) -> Launch:
+        home = assignment.env.get("HOME", "~")
+        command, writable = (
+            [re.sub(r"^~(?=/|$)", lambda _match: home, word) for word in words]
+            for words in (assignment.spec.acp, assignment.spec.writable)
+        )
+        # A relative path would be found in the workspace, which may not name programs or loosen guards.
+        for path in [*writable, *(word for word in command[:1] if os.sep in word)]:
+            if not os.path.isabs(path):
+                raise Refusal(
+                    Code.INVALID,
+                    _("The reviewer's path {path} is relative.", path=path),
+                    _("In config.toml, start it with / or ~."),
+                )
+        needs = Confinement(writable=[Path(path) for path in writable])
+        return await confine(assignment, Path(command[0]).name, command, needs, tools_limited=False)
+
+    def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
+        """Values by ACP's categories, set in this order on a new session and again on a resumed one."""
+        model = f"{spec.provider}/{spec.model}" if spec.provider and spec.model else spec.model
+        return {"mode": spec.preset, "model": model, "thought_level": spec.effort}
+
+    async def configure(self, conversation: Conversation, assignment: Assignment) -> None:
+        for category, value in self.choices(assignment.spec).items():
+            if value is None:
+                continue
+            try:
+                if not await conversation.choose(category, value):
+                    raise AgentError(0, _("it has no such setting."))
+            except AgentError as error:
+                raise Refusal(
+                    Code.INVALID,
+                    _("The reviewer can't use {value}: {said}", value=value, said=error),
+                    _("Correct its model, provider, preset or effort in config.toml."),
+                ) from None
+        if conversation.can("title"):
+            with contextlib.suppress(AgentError):
+                await conversation.request("session/set_title", title=assignment.title)
+
+    def account(self, conversation: Conversation, assignment: Assignment, since: float) -> Account:
+        """Runs in a thread once the process has gone, however the turn ended."""
+        return Account(conversation.usage)
+
+    async def opening(self, assignment: Assignment) -> Opening:
+        raise Refusal(
+            Code.INVALID,
+            _("An agent named with `acp` has no chat that we can open."),
+            _("Put your question with `handoff ask`."),
+        )
+
+    async def run(self, assignment: Assignment, progress: Progress) -> Reply:
+        launch = await self.launch(assignment)
+        since = time.time()
+        conversation = None
+        account = Account(Usage())
+        try:
+            async with (
+                running(launch) as process,
+                conversing(process, assignment.workspace, progress.doing) as conversation,
+            ):
+                try:
+                    reply = await self._converse(conversation, launch, assignment, progress)
+                    await process.finish()
+                    return reply
+                except AgentError as error:
+                    said, status = str(error), _STATUS_OF_CODE.get(error.code)
+                    await process.finish()
+                except ConnectionError:
+                    said, status = await process.last_words(), None
+        finally:
+            if conversation and conversation.id:
+                account = await asyncio.to_thread(self.account, conversation, assignment, since)
+                if account.usage != Usage():
+                    progress.spent(account.usage)
+        login = self.login or launch.title
+        raise failures.explain(launch.title, said, login=login, status=status or account.status)
+
+    async def _converse(
+        self, conversation: Conversation, launch: Launch, assignment: Assignment, progress: Progress
+    ) -> Reply:
+        try:
+            await asyncio.wait_for(conversation.initialize(), _START_SECONDS)
+        except TimeoutError:
+            raise AgentError(0, _("it doesn't answer in the Agent Client Protocol.")) from None
+        if assignment.session is None:
+            await conversation.open("session/new")
+        else:
+            await _resume(conversation, assignment.session, launch.title)
+        await self.configure(conversation, assignment)
+        protection = Protection(self.tools_limited, launch.sandbox, shell=not self.tools_limited)
+        progress.started(conversation.id, protection)
+        text, stopped = await conversation.prompt(assignment.prompt)
+        if stopped != "end_turn":
+            raise AgentError(0, _("it stopped before it had finished ({reason}).", reason=stopped))
+        return Reply(text)
+
+
+async def _resume(conversation: Conversation, session: str, title: str) -> None:
+    way = next((way for way in ("resume", "load") if conversation.can(way)), None)
+    if way is None:
+        raise failures.session_gone(title, session)
+    try:
+        await conversation.open(f"session/{way}", sessionId=session)
+    except AgentError as error:
+        if _HELD.search(str(error)):
+            raise failures.open_elsewhere(title) from None
+        # Some agents give no cause, and only their list tells.
+        gone = error.code == _NOT_FOUND or _GONE.search(str(error))
+        if gone or (conversation.can("list") and not await conversation.lists(session)):
+            raise failures.session_gone(title, session) from None
+        raise
