@@ -1,0 +1,170 @@
+"""Secrets that go by a telling name. The less the name says, the more the value has to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from handoff_review.core.redaction.names import HINTS, WORD, Name, classify
+from handoff_review.core.redaction.secret import Secret, compiled, reads_as_words, stands_in
+
+_TYPE = r"(?:: ?&?(?:'static )?[\w.\[\]]+(?: ?\| ?\w+)? | string |\[\d*\] ?)"
+_OPERATORS = (
+    rf"""\\?["'`]?\]?(?:{_TYPE}=|[ \t]*(?:=>|[:?]?=|:))[ \t]*""",
+    r"""["'], ?""",  # a call's first argument, as in getenv with a default
+    r"""" +value=|>""",  # XML
+    r"""["']?\r?\n[+-]? +value: +""",  # a container's environment
+)
+_BEFORE_A_SPACE = r"--[\w-]*(?:key|token|secret|password)|[A-Z_]+_(?:KEY|TOKEN|SECRET|PASSWORD)"
+_IN_A_SENTENCE = r"(?i:password|(?:api )?key|token|secret)"
+_NAMED = (
+    rf"([\w.-]*(?i:{HINTS})[\w.-]*)({'|'.join(_OPERATORS)})"
+    rf"|({_BEFORE_A_SPACE})( +)|({_IN_A_SENTENCE})( is:? +)"
+)
+
+_QUOTED = re.compile(rb"""[bru@]?(?:"((?:[^"\\\n]|\\.)*+)|'((?:[^'\\\n]|\\.)*+)|`([^`\n]*)|\\"([^"\\\n]*))""")
+_BARE = re.compile(rb"""([^\s"'`<>,;&\\]*[^\s"'`<>,;&\\)\]}.])""")
+_TO_A_SPACE = re.compile(rb"""((?:[^\s"'`\\;&]|[;&](?![\s&]|\w+=))*[^\s"'`\\,;&)])""")
+_JUDGED = 200  # characters of a value that decide, so that a long one is read only once
+
+
+def find(data: bytes) -> Iterator[Secret]:
+    position = 0
+    for found in compiled(_NAMED).finditer(data):
+        start = found.end()
+        if start < position:
+            continue
+        name, operator = (group[-80:].decode() for group in found.groups() if group)
+        kind = classify(name)
+        if kind is None:
+            continue
+        before = data[max(found.start() - 40, 0) : found.start()].decode()
+        in_settings = (operator == "=" and name.isupper()) or (
+            operator == ": " and _indent(before) is not None
+        )
+        quoted = _QUOTED.match(data, start, start + _JUDGED)
+        value = quoted or (_TO_A_SPACE if in_settings else _BARE).match(data, start, start + _JUDGED)
+        if value is None:
+            continue
+        text, after = value[value.lastindex or 0].decode(), data[value.end() : value.end() + 2].decode()
+        if _Assignment(kind, before, name, operator, text, bool(quoted), after).is_secret():
+            whole = value.re.match(data, start) or value
+            start, position = whole.span(whole.lastindex or 0)
+            yield Secret(start, position, kind.value, certain=False)
+
+
+def _indent(before: str) -> int | None:
+    """How far in a name stands, if it begins its line. A diff's marker counts as a space."""
+    lead = before.rpartition("\n")[2]
+    return len(lead) if re.fullmatch(r"[+-]? *(?:- )?", lead) else None
+
+
+_TOKEN_LIKE = re.compile(r"[\w+/=.:~%|-]+")
+_EXPRESSION = re.compile(
+    r"[\w.?!*@$:+-]*(?:[(\[{]|->|::|==.)|[*&!@(\[{|+=:/~-]|[A-Za-z_$][\w$]{0,24}(?:[?!]?\.[A-Za-z_]\w{0,30})+(?!\w)"
+)
+_REFERENCE = re.compile(
+    r"[A-Z]+(?:_[A-Z\d]+)+$|[A-Za-z_-]+(?:[.:/][A-Za-z_-]+\d?)+$|[.~]{0,2}/[a-z_./-]*$|\w+://|arn:|\\[ux]"
+    r"|\d+(?:\.\d+)+$|.*\.(?:pem|key|crt|json|txt|zip|[jw]ar|ya?ml)$"
+)
+_END_OF_A_STRING = re.compile(r"\s*[+,).;%]\s|[)\];,]|\+\w+[+.(]|\.\w+\(")
+_NOT_VALUES = re.compile(
+    r"none|null|nil|true|false|undefined|str(?:ing)?|int|any|bytes|bool(?:ean)?|number|unknown|object|text|never|void"
+    r"|required|optional|password|secret|token|value|empty|hidden|default|redacted|self|this|u?int\d+"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Assignment:
+    kind: Name
+    before: str
+    name: str
+    operator: str
+    value: str
+    quoted: bool
+    after: str
+
+    def is_secret(self) -> bool:
+        if len(self.value) < (4 if self.kind is Name.PASSWORD else 6):
+            return False
+        generated = self._looks_generated()
+        if not (generated or self._name_is_enough()):
+            return False
+        if not self._assigns_a_literal() or stands_in(self.value) or self._names_something():
+            return False
+        if generated:
+            return True
+        if self.quoted or self.operator == ">":
+            return " " not in self.value or self._is_passphrase()
+        return self._bare_word_is_literal()
+
+    def _assigns_a_literal(self) -> bool:
+        if self.before.endswith("::") or (self.before.endswith(":") and self.operator == ":"):
+            return False  # a part of a longer name
+        if self.operator == ">":
+            return self.before.endswith("<") and self.after == "</"
+        if "," in self.operator:
+            return (
+                self.quoted and self.before[-2:-1] == "(" and (self.name.isupper() or self._looks_generated())
+            )
+        if self.quoted:
+            return not _END_OF_A_STRING.match(self.value)  # as in "password=" + entered + "…"
+        if self.value[0] in "+/=-" and self._looks_generated():
+            return True
+        return not _EXPRESSION.match(self.value)
+
+    def _names_something(self) -> bool:
+        """A label, a type, another variable or a path."""
+        letters = _letters(self.value)
+        if _NOT_VALUES.fullmatch(letters) or letters in _letters(self.name):
+            return True
+        if _REFERENCE.match(self.value) and (
+            reads_as_words(self.value) or not re.search(r"\w{16}", self.value)
+        ):
+            return True
+        if not self.value.isidentifier() or re.search("[0-9a-f]{10}", self.value):
+            return False
+        words = [word.lower() for word in WORD.findall(self.value)]
+        mentions_name = len(words) > 1 and WORD.findall(self.name)[-1].lower() in words
+        if self.quoted:
+            return mentions_name and _letters(self.name) in letters and self.kind is not Name.PASSWORD
+        return mentions_name and not self._exported()
+
+    def _exported(self) -> bool:
+        return self.name.isupper() and self.operator in ("=", ": ") and not self.after.startswith(",")
+
+    def _looks_generated(self) -> bool:
+        told = self.kind in (Name.PASSWORD, Name.SECRET) or self.name.lower().endswith(("_key", "_token"))
+        shortest = 10 if told else 14 if self.kind is Name.SERVICE else 16
+        if len(self.value) < shortest or not _TOKEN_LIKE.fullmatch(self.value):
+            return False
+        return not reads_as_words(self.value)
+
+    def _name_is_enough(self) -> bool:
+        if self.kind in (Name.PASSWORD, Name.SECRET):
+            return True
+        mixed = len(self.value) >= 8 and bool(re.search(r"[A-Za-z]\d|\d[A-Za-z]|\d{3}", self.value))
+        return self.name.endswith(("_KEY", "_TOKEN")) and (self._exported() or mixed)
+
+    def _is_passphrase(self) -> bool:
+        words = re.fullmatch(r"[a-z\d]+(?: [a-z\d]+){2,7}", self.value)
+        return self.kind is Name.PASSWORD and bool(words) and "pass" not in self.value
+
+    def _bare_word_is_literal(self) -> bool:
+        """In a settings file or a command it is the secret; in code it is a variable that holds one."""
+        if not re.fullmatch(r"[A-Za-z_-]+\W?", self.value):
+            is_argument = self.value.isidentifier() and self.after.startswith((",", ")", "<"))
+            return not is_argument or self.operator.startswith(" is")
+        if self._exported():
+            return self.operator == "=" or not self.after.startswith(";")
+        if not self.value.islower() or self.after.startswith((",", ")", "<", ";", "}")):
+            return False
+        indent, ends_line = _indent(self.before), self.after[:1] in "\r\n"
+        if self.operator == "=":
+            return indent is None or indent < 2
+        if self.operator.isspace():
+            return self.name.startswith("--") and (ends_line or self.after == " -")
+        return ends_line and indent is not None and (":" in self.operator or indent < 2)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).lower()

@@ -1,0 +1,58 @@
+"""A secret's place in a text, and the tests that tell a secret from the words around it."""
+
+import re
+from functools import cache
+from typing import Any, NamedTuple
+
+MASK = "[REDACTED]"
+
+
+class Secret(NamedTuple):
+    start: int
+    end: int
+    kind: str  # such as "GitHub token"
+    certain: bool = True  # its own shape gives it away, and not just the name that it goes by
+
+
+@cache
+def compiled(pattern: str) -> Any:
+    """For patterns that search whole texts: RE2 never backtracks."""
+    import re2
+
+    return re2.compile(pattern.encode())
+
+
+# Each letter, then those that often follow it in English. They make 95% of the pairs in identifiers.
+_FOLLOWERS = """
+    abcdgiklmnprstuvy baeijlorsuy cacehiklortu dadeilosu eacdefgilmnpqrstvwxy faefilortu gaehilnrsu haeiot
+    iabcdefglmnoprstvxz je keis ladeilostuy mabeimopsu nacdefgiklnostuvy oabcdfgiklmnoprstuvw paeiloprstuy
+    qu racdefgikmnorstuy sacehilopstuy tacdehiloprstuy uabcdefgilmnprst vaei waehior xceipt ypst ze
+"""
+_USUAL_PAIRS = frozenset(
+    spelling
+    for first, *followers in map(list, _FOLLOWERS.split())
+    for second in followers
+    for spelling in (first + second, first.upper() + second, (first + second).upper())
+)
+_PAIR = re.compile(r"(?=([A-Za-z0-9]{2}))")
+
+
+def reads_as_words(value: str) -> bool:
+    """Entropy can't tell a long identifier from a short key; the letter pairs can."""
+    pairs = _PAIR.findall(value[:96])
+    return sum(map(_USUAL_PAIRS.__contains__, pairs)) >= 0.62 * len(pairs)
+
+
+_STAND_IN = re.compile(
+    r"""
+      ^\$[({] | ^\$[A-Z_][A-Z\d_]*$ | ^\$[A-Za-z_.:]+$ | ^\$\d$ | \$\{ | \{\{ | \#\{ | \{[\w.\[\]'"!:()]*\}
+    | ^[<\[{(].*[>\]})]$ | ^<[%=?\w ]*$ | ^%(?:\(|\w+%$|[a-z]$) | ^@\w+@$ | ^\\\( | ^!\w+$ | \[REDACTED
+    | ^[\W_]*$ | ^(?i:x+)$ | \*\*\* | \.\.\.$ | ^(?i:(?:\w+[_-])?your[_\ -])
+    """,
+    re.VERBOSE,
+)
+
+
+def stands_in(value: str) -> bool:
+    """Whether it is a variable, a template's slot or a blank where a secret would go."""
+    return bool(_STAND_IN.search(value[:200]))
