@@ -35,6 +35,7 @@ class Session:
     last_activity: float
     activity: Activity = Activity.IDLE
     traits: Traits = field(default_factory=Traits)
+    elsewhere: tuple[str, ...] = ()  # other workspaces that it has worked in
     first_prompt: str = ""
     login: str = ""  # a digest of the variables that pick its vendor and account
     pid_started: float | None = None  # tells its process from a later one with the same pid
@@ -42,6 +43,13 @@ class Session:
     @property
     def title(self) -> str:
         return self.traits.title or self.first_prompt or self.id
+
+    @property
+    def live(self) -> bool:
+        return self.activity is not Activity.ENDED
+
+    def works_in(self, workspace: str) -> bool:
+        return workspace == self.workspace or workspace in self.elsewhere
 
 
 class Said(StrEnum):

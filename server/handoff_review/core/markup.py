@@ -1,0 +1,68 @@
+"""Keeping text from people, agents and files as text, wherever we put it."""
+
+import re
+
+# Control characters but tab and newline, the marks that reorder text, and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BACKTICKS = re.compile("`+")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_LINE_MARKER = re.compile(r"^([ \t]*)([-=+])", re.MULTILINE)
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n|]{1,200})`(?!`)")
+_CODE_BLOCK = re.compile(r"^```(\w*)[ \t]*\n(.*?)\n```[ \t]*$", re.MULTILINE | re.DOTALL)
+
+
+def printable(text: str) -> str:
+    """Safe for a terminal: an escape code is shown, not obeyed."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def well_formed(text: str) -> str:
+    """JSON can carry half a surrogate pair, which UTF-8 and so the store can't."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    return shorten(printable(" ".join(text[: limit * 4].split())), limit)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: max(limit - 1, 0)].rstrip() + "…"
+
+
+def _ticks_around(text: str, at_least: int) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in _BACKTICKS.findall(text))])
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A code block that nothing inside can close."""
+    fence = _ticks_around(text, 3)
+    return "\n".join((fence + language, text.removesuffix("\n"), fence))
+
+
+def code_span(text: str) -> str:
+    text = printable(text).replace("\n", "\\n")
+    ticks = _ticks_around(text, 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"{ticks}{text}{ticks}"
+
+
+def markdown_text(text: str) -> str:
+    """Prose for Markdown: code stays code, and nothing becomes a link, an image, HTML or a heading."""
+    parts = _CODE_BLOCK.split(printable(text))
+    shown = [_prose(parts[0])]
+    for language, code, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        shown += ["\n", fenced(code, language), _prose(after)]
+    return "".join(shown)
+
+
+def _prose(text: str) -> str:
+    pieces = _CODE_SPAN.split(text)
+    pieces[0::2] = [_MARKDOWN.sub(r"\\\g<0>", piece) for piece in pieces[0::2]]
+    pieces[1::2] = [f"`{piece}`" for piece in pieces[1::2]]
+    return _LINE_MARKER.sub(_escape_marker, "".join(pieces))
+
+
+def _escape_marker(found: re.Match[str]) -> str:
+    """A list item is harmless; a rule under a line would make it a heading."""
+    is_item = found.string[found.end() : found.end() + 1] == " " and found[2] != "="
+    return found[0] if is_item else f"{found[1]}\\{found[2]}"
