@@ -36,3 +36,17 @@ def spool_folder() -> str:
 
 def log_file() -> str:
     return f"{state_folder()}/hub.log"
+
+
+def lock_file() -> str:
+    """Locked for as long as a hub lives, and holding its pid."""
+    return f"{run_folder()}/hub.lock"
+
+
+def launcher() -> str:
+    """The script that agents run. Its path outlives upgrades, so their trust in our hooks does too."""
+    return f"{state_folder()}/bin/handoff"
+
+
+def plugin_folder(agent: str) -> str:
+    return f"{state_folder()}/plugins/{agent}"

@@ -16,6 +16,7 @@ Env = Mapping[str, str]
 Payload = Mapping[str, Any]
 
 # Set in every reviewer's environment: its hooks return at once and its commands are refused.
+# In a person's chat with a reviewer its value is "chat", and hooks pass, for `/handoff-review`.
 REVIEWER_MARK = "HANDOFF_REVIEWER"
 
 
@@ -124,6 +125,7 @@ class Assignment:
     session: str | None = None  # None starts a new one
     schema: Mapping[str, Any] | None = None  # None asks for prose
     read_only: bool = True  # False admits an agent that can't be confined
+    launcher: Path | None = None  # only for `opening`, where `hidden` leaves the hub's socket in reach
 
 
 class Progress(Protocol):

@@ -1,0 +1,52 @@
+"""Reading and changing the config file from a terminal or an editor's settings."""
+
+import tomllib
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from handoff_review.app.command import Arguments, Call, Command, Job, Positional, Result, always
+from handoff_review.app.news import Change
+from handoff_review.core.words import N_, _
+
+
+class Configuration(Result):
+    path: str
+    settings: dict[str, Any]
+
+    def sentence(self) -> str:
+        return _("Settings are in {path}.", path=self.path)
+
+
+class Setting(Arguments):
+    key: Annotated[str, Positional("KEY")] = Field(description="such as review.max_rounds")
+    value: Annotated[Any, Positional("VALUE")] = Field(
+        None, description="a TOML value or plain text; leave it out to restore the default"
+    )
+
+
+async def show(call: Call, arguments: Arguments) -> Configuration:
+    config = call.app.config
+    return Configuration(path=str(config.path), settings=config.current().model_dump(exclude_none=True))
+
+
+async def change(call: Call, setting: Setting) -> Configuration:
+    typed = call.door == "cli" and setting.value is not None
+    call.app.config.set(setting.key, _as_toml(setting.value) if typed else setting.value)
+    call.app.news.publish(Change("config"))
+    return await show(call, setting)
+
+
+def _as_toml(text: str) -> object:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+JOB = Job(
+    commands=(
+        Command("config.show", N_("Show the settings"), Arguments, show, default=True),
+        Command("config.set", N_("Change a setting"), Setting, change, people_only=always),
+    )
+)

@@ -1,0 +1,143 @@
+"""Getting a message into a session, once, and knowing whether it arrived."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from handoff_review.agents import registry
+from handoff_review.agents.interface import Handover
+from handoff_review.app.faults import as_refusal
+from handoff_review.app.news import Change
+from handoff_review.app.services import App, Service
+from handoff_review.app.sessions.intake import Arrival, Intake
+from handoff_review.app.sessions.registry import Sessions
+from handoff_review.core import events
+from handoff_review.core.delivery import Delivery, delivery_ids_in, new_delivery_id
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.session import Session
+from handoff_review.core.words import _
+from handoff_review.store.documents import Documents
+
+_HANDOVER_SECONDS = 20
+
+
+class Courier(Service):
+    def __init__(self, app: App) -> None:
+        super().__init__(app)
+        self.stored = Documents(app.database, "deliveries", Delivery)
+        self._sessions = app.service(Sessions)
+        self._checked: dict[str, float] = {}
+        self._queued = {each.id for each in self.stored.all() if each.state == "queued"}
+        app.service(Intake).listeners.append(self._on_arrival)
+        for delivery in self._queued_where(lambda each: each.unsent):
+            app.spawn("a delivery", self.attempt(delivery.id))
+
+    def check_rate(self, session: str) -> None:
+        limit = self.app.config.current().review.max_deliveries_per_minute
+        recent = [each for each in self.stored.all() if each.created > time.time() - 60]
+        if sum(each.session == session for each in recent) >= limit:
+            raise Refusal(
+                Code.RATE_LIMIT,
+                _("This session has been sent {n} messages in the last minute.", n=limit),
+                _("Wait a minute, or raise `review.max_deliveries_per_minute`."),
+            )
+
+    def queue(self, session: str, view: str, subject: str, body: str, *, automatic: bool = False) -> str:
+        """Store a message. `attempt` sends it; until then it waits for the session's next event."""
+        delivery = Delivery(new_delivery_id(), session, view, subject, body, time.time(), automatic)
+        self.stored.put(delivery)
+        self._queued.add(delivery.id)
+        return delivery.id
+
+    async def attempt(self, key: str) -> None:
+        delivery = self.stored.get(key)
+        session = self._sessions.get(delivery.session) if delivery else None
+        if not delivery or not delivery.unsent or not session:
+            return
+        self._update(key, handed_over=True, waiting_for=_unconfirmed())
+        handover = await self._hand_over(delivery, session)
+        waiting_for = handover.waiting_for or _unconfirmed()
+        self._update(key, handed_over=handover.sent, waiting_for=waiting_for)
+
+    def withdraw(self, key: str) -> None:
+        self._update(key, state="withdrawn", waiting_for="")
+
+    async def _hand_over(self, delivery: Delivery, session: Session) -> Handover:
+        author, contact = registry.load(session.agent).author, self._sessions.contact(session)
+        if not session.live:
+            return Handover(False, _("The session has ended. It gets this when you resume it."))
+        try:
+            async with asyncio.timeout(_HANDOVER_SECONDS):
+                if delivery.automatic and await author.speaks_as_person(contact):
+                    return Handover(
+                        False, _("The agent would take this for your own word. Send it yourself.")
+                    )
+                return await author.deliver(contact, delivery.text)
+        except TimeoutError:
+            return Handover(True)
+        except Exception as error:
+            # It may have left before the fault, and only a person may risk sending it twice.
+            return Handover(True, f"{as_refusal(error).message} {_unconfirmed()}")
+
+    async def _on_arrival(self, arrival: Arrival) -> None:
+        session = arrival.session
+        if not session or not self._queued:
+            return
+        seen = _ids_seen(arrival)
+        for delivery in self._queued_where(lambda each: each.session == session.id):
+            if delivery.id in seen:
+                self._confirm(delivery.id, arrival.at)
+            elif delivery.unsent and len(delivery.text) <= arrival.room:
+                self._update(delivery.id, handed_over=True, waiting_for=_unconfirmed())
+                arrival.answer.context.append(delivery.text)
+            elif delivery.unsent and arrival.has(events.SessionStarted, events.Prompted, events.TurnEnded):
+                self.app.spawn("a delivery", self.attempt(delivery.id))
+            elif delivery.handed_over and arrival.has(events.TurnEnded, events.SessionEnded):
+                await self._look_in_transcript(delivery, session)
+
+    async def tick(self) -> None:
+        now = time.time()
+        for delivery in self._queued_where(lambda each: each.handed_over):
+            session = self._sessions.get(delivery.session)
+            looked = self._checked.get(delivery.id, 0)
+            # The transcript may be written a little after the session's last event.
+            if session and looked < max(session.last_activity, delivery.created) + 10:
+                self._checked[delivery.id] = now
+                await self._look_in_transcript(delivery, session)
+
+    async def _look_in_transcript(self, delivery: Delivery, session: Session) -> None:
+        author = registry.load(session.agent).author
+        if await asyncio.to_thread(author.has_received, self._sessions.contact(session), delivery.id):
+            self._confirm(delivery.id, delivery.created)
+
+    def _confirm(self, key: str, at: float) -> None:
+        self._update(key, state="delivered", handed_over=True, waiting_for="", delivered_at=at)
+
+    def _queued_where(self, wanted: Callable[[Delivery], bool]) -> list[Delivery]:
+        found = [each for key in self._queued if (each := self.stored.get(key)) and wanted(each)]
+        return sorted(found, key=lambda each: each.created)
+
+    def _update(self, key: str, **changes: object) -> None:
+        """Only a queued delivery changes: its confirmation may overtake the call that sends it."""
+        if key not in self._queued:
+            return
+        with self.stored.editing(key) as delivery:
+            vars(delivery).update(changes)
+        if delivery.state != "queued":
+            self._queued.discard(key)
+            self._checked.pop(key, None)
+        self.app.news.publish(Change(delivery.view, subject=delivery.subject))
+
+
+def _ids_seen(arrival: Arrival) -> set[str]:
+    seen = set()
+    for event in arrival.observation.events:
+        if isinstance(event, events.Prompted):
+            seen.update(delivery_ids_in(event.text))
+        elif isinstance(event, events.Delivered):
+            seen.add(event.delivery)
+    return seen
+
+
+def _unconfirmed() -> str:
+    return _("Sent, but the session hasn't taken it in yet. If it never does, resend it.")

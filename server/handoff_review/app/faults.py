@@ -1,0 +1,44 @@
+"""Turning what we didn't foresee into a refusal for the person and a trace for the log."""
+
+import errno
+import logging
+import sqlite3
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from handoff_review import places
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+
+log = logging.getLogger(__name__)
+
+
+def as_refusal(error: BaseException) -> Refusal:
+    if isinstance(error, BaseExceptionGroup):
+        return as_refusal(error.exceptions[0])
+    if isinstance(error, Refusal):
+        return error
+    # An exception's message may quote file content, so the log gets only its type and place.
+    log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    if isinstance(error, sqlite3.Error) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        return Refusal(
+            Code.INTERNAL,
+            _("The store in {folder} can't be used: {cause}", folder=places.state_folder(), cause=error),
+            _("Free some disk space and try again. If there is room, run `handoff doctor`."),
+        )
+    return Refusal(
+        Code.INTERNAL,
+        _("Handoff Review hit a fault of its own: {cause}", cause=repr(error)[:300]),
+        _("Try again. If it repeats, report it with {log}.", log=places.log_file()),
+    )
+
+
+@contextmanager
+def log_fault(what: str) -> Iterator[None]:
+    """For work that has nobody to tell, and whose failure must not stop the hub."""
+    try:
+        yield
+    except Exception as error:
+        refusal = as_refusal(error)
+        log.warning("%s failed: %s", what, refusal.message if refusal is error else refusal.code)

@@ -1,0 +1,1 @@
+"""Batches of proposals that wait for a person's verdicts."""

@@ -1,0 +1,1 @@
+"""What earlier sessions in a workspace did."""

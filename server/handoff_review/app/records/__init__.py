@@ -1,0 +1,1 @@
+"""Decisions of agents' own gates, kept in memory only."""

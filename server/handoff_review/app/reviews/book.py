@@ -1,0 +1,90 @@
+"""The stored reviews, and what is going on in them right now."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from handoff_review.app.courier import Courier
+from handoff_review.app.news import Change
+from handoff_review.app.services import App, Service
+from handoff_review.app.sessions.registry import Sessions
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.review.model import Review
+from handoff_review.core.review.rejections import Rejection
+from handoff_review.core.review.standing import Standing, standing_of
+from handoff_review.core.session import Session
+from handoff_review.core.words import _
+from handoff_review.store.documents import Documents
+from handoff_review.store.texts import Texts
+
+
+@dataclass
+class Correction:
+    id: str  # the session's
+    include: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+
+
+class Book(Service):
+    def __init__(self, app: App) -> None:
+        super().__init__(app)
+        self.stored = Documents(app.database, "reviews", Review)
+        self.rejections = Documents(app.database, "rejections", Rejection)
+        self.corrections = Documents(app.database, "corrections", Correction)
+        self.texts = Texts(app.database)
+        self.activity: dict[tuple[str, str], str] = {}  # by review and reviewer
+
+    def get(self, key: str) -> Review:
+        if review := self.stored.get(key.upper()):
+            return review
+        raise Refusal(
+            Code.NOT_FOUND, _("There is no review {id}.", id=key), _("Run `handoff reviews` for the ids.")
+        )
+
+    def next_id(self) -> str:
+        return f"R{len(self.stored.all()) + 1}"
+
+    def author_of(self, review: Review) -> Session | None:
+        return self.app.service(Sessions).get(review.session)
+
+    def title_of(self, review: Review) -> str:
+        author = self.author_of(review)
+        return author.title if author else _("Changes since {base}", base=review.base)
+
+    def in_workspace(self, workspace: str) -> list[Review]:
+        """Newest first. A review of a worktree also shows where its author started."""
+        sessions = self.app.service(Sessions)
+        return [
+            review
+            for review in reversed(self.stored.all())
+            if review.workspace == workspace
+            or ((author := sessions.get(review.session)) and author.workspace == workspace)
+        ]
+
+    def of_session(self, session: str) -> list[Review]:
+        """Newest first: those that it wrote, and those whose feedback it gets."""
+        return [each for each in reversed(self.stored.all()) if session in (each.session, each.recipient)]
+
+    def standing(self, review: Review) -> Standing:
+        sent = review.round.sent
+        return standing_of(review, self.app.service(Courier).stored.get(sent[-1].delivery) if sent else None)
+
+    def scratch(self, review: Review, reviewer: str) -> Path:
+        """Short, because agents make sockets in their temp folder."""
+        return self.app.folder / "reviewers" / f"{review.id}-{zlib.crc32(reviewer.encode()):08x}"
+
+    def add(self, *reviews: Review) -> None:
+        self.stored.put(*reviews)
+        for review in reviews:
+            self.announce(review)
+
+    @contextmanager
+    def editing(self, key: str, event: str | None = None) -> Iterator[Review]:
+        with self.stored.editing(key) as review:
+            yield review
+        self.announce(review, event)
+
+    def announce(self, review: Review, event: str | None = None) -> None:
+        self.app.news.publish(Change("reviews", review.workspace, review.id, event))

@@ -1,0 +1,78 @@
+"""Applying a reviewer's suggested fix, only while the lines that it quoted are unchanged."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from handoff_review.app.command import Call, Positional, Result
+from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.choosing import OfReview, choose_review
+from handoff_review.app.reviews.placing import place_findings
+from handoff_review.app.reviews.verdicts import has_findings
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.review.model import Finding
+from handoff_review.core.review.rounds import require_open
+from handoff_review.core.review.suggestions import splice
+from handoff_review.core.words import _
+
+
+class Apply(OfReview):
+    id: Annotated[str, Positional("ID")] = Field(description="such as F1 or R3.F1")
+    dry_run: bool = Field(False, description="show the change and make none")
+    in_editor: bool = False  # The editor has made the edit in its buffer, so only note it.
+
+
+class Applied(Result):
+    id: str
+    path: str | None
+    line: int | None = None
+    removed: list[str] = Field([])
+    added: list[str] = Field([])
+    applied: bool
+
+    def sentence(self) -> str:
+        return _("Applied the fix for {id}.", id=self.id) if self.applied else ""
+
+
+async def apply(call: Call, asked: Apply) -> Applied:
+    review = await choose_review(call, asked, has_findings, [asked.id])
+    require_open(review)
+    finding = review.finding(asked.id)
+    if finding.suggestion is None:
+        raise Refusal(Code.INVALID, _("{id} has no suggested fix.", id=finding.id), _("Send it as feedback."))
+    result = Applied(id=finding.id, path=finding.path, applied=not asked.dry_run)
+    if not asked.in_editor:
+        (placed,) = await place_findings(call.app, review, [finding])
+        text = await call.app.timelines.read(review.workspace, placed.path) if placed.path else None
+        if not (text and placed.path and placed.line and placed.end_line and placed.unchanged):
+            raise _changed(finding)
+        path = Path(review.workspace, placed.path)
+        result.path, result.line = placed.path, placed.line
+        result.removed = text.split("\n")[placed.line - 1 : placed.end_line]
+        result.added = finding.suggestion.removesuffix("\n").split("\n")
+        fixed = (
+            None
+            if os.path.realpath(path) != str(path)
+            else splice(path.read_bytes(), placed.line, result.removed, result.added)
+        )
+        if fixed is None:
+            raise _changed(finding)
+        if result.applied:
+            path.write_bytes(fixed)
+            call.app.timelines.buffer_saved(str(path), fixed.decode("utf-8-sig", "replace"))
+    if result.applied:
+        with call.app.service(Book).editing(review.id) as review:
+            finding = review.finding(asked.id)
+            finding.applied = True
+            finding.verdict = "edit" if finding.original_title is not None else "accept"
+    return result
+
+
+def _changed(finding: Finding) -> Refusal:
+    return Refusal(
+        Code.STALE,
+        _("The lines of {id} have changed since the review, or aren't UTF-8.", id=finding.id),
+        _("Make the fix in your editor, or send the finding as feedback."),
+    )

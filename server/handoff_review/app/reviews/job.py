@@ -1,0 +1,72 @@
+"""The review job's rows in the command table."""
+
+from typing import Any
+
+from handoff_review.app.command import Arguments, Command, Job, always
+from handoff_review.app.reviews import (
+    changes,
+    dialogue,
+    editor,
+    fixes,
+    lifecycle,
+    loop,
+    reading,
+    sending,
+    starting,
+    verdicts,
+)
+from handoff_review.app.reviews.choosing import OfReview, is_open
+from handoff_review.app.reviews.notices import Notices
+from handoff_review.app.reviews.replies import Replies
+from handoff_review.app.reviews.runner import Runner
+from handoff_review.app.reviews.triggers import Triggers
+from handoff_review.core.words import N_
+
+
+def _steers(asked: starting.Start) -> bool:
+    return asked.auto or bool(asked.exclude)
+
+
+def _excludes(asked: changes.Diff) -> bool:
+    return bool(asked.exclude)
+
+
+_decides = verdicts.has_findings
+
+# fmt: off
+_COMMANDS: tuple[Command[Any], ...] = (
+    Command("sessions", N_("List sessions"), Arguments, changes.list_sessions),
+    Command("diff", N_("Show a session's changes"), changes.Diff, changes.diff, _excludes),
+    Command("include", N_("Count as the session's"), changes.Correct, changes.include),
+    Command("exclude", N_("Leave out of the review"), changes.Correct, changes.exclude, always),
+    Command("review", N_("Hand off for review"), starting.Start, starting.start, _steers),
+    Command("status", N_("Show status"), reading.Status, reading.status, None, always, slash=True),
+    Command("reviews", N_("List reviews"), Arguments, reading.list_reviews),
+    Command("show", N_("Show report"), reading.Show, reading.show, None, always),
+    Command("accept", N_("Accept"), verdicts.Decide, verdicts.accept, always, _decides),
+    Command("reject", N_("Reject"), verdicts.Decide, verdicts.reject, always, _decides),
+    Command("edit", N_("Edit"), verdicts.Edit, verdicts.edit, always, _decides),
+    Command("apply", N_("Apply suggested fix"), fixes.Apply, fixes.apply, always, _decides),
+    Command("comment", N_("Add your own finding"), verdicts.Comment, verdicts.comment, always, is_open),
+    Command("ask", N_("Ask the reviewer"), dialogue.Ask, dialogue.ask, always, dialogue.can_talk),
+    Command("feedback", N_("Send feedback"), sending.Feedback, sending.send, always, sending.can_send,
+            slash=True),
+    Command("revision", N_("Send revision"), starting.Revise, starting.revise, None, starting.can_revise,
+            slash=True),
+    Command("auto", N_("Loop until done"), OfReview, loop.start_loop, always, loop.can_loop),
+    Command("stop", N_("Stop the loop"), OfReview, lifecycle.stop, None, lifecycle.can_stop),
+    Command("cancel", N_("Cancel"), OfReview, lifecycle.cancel, None, lifecycle.can_cancel),
+    Command("retry", N_("Retry"), starting.Retry, starting.retry, None, starting.can_retry),
+    Command("close", N_("Close review"), OfReview, lifecycle.close, None, is_open, slash=True),
+    Command("reopen", N_("Reopen review"), OfReview, lifecycle.reopen, None, lifecycle.can_reopen,
+            slash=True),
+    Command("open", N_("Open the reviewer or the author"), dialogue.Open, dialogue.open_session, None,
+            always),
+    Command("rejections.list", N_("List remembered rejections"), Arguments, verdicts.list_rejections,
+            default=True),
+    Command("rejections.forget", N_("Forget rejections"), verdicts.Forget, verdicts.forget_rejections,
+            always),
+)
+# fmt: on
+
+JOB = Job(_COMMANDS, (Runner, Replies, loop.Loop, Notices, Triggers), editor.TREES, editor.DOCUMENTS)

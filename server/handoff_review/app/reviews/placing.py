@@ -1,0 +1,87 @@
+"""Where findings are today. Their anchors stay in the stored version; nothing here is stored."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from handoff_review.app.reviews.book import Book
+from handoff_review.app.services import App
+from handoff_review.core.anchors import Follower, Span
+from handoff_review.core.review.feedback import Placed
+from handoff_review.core.review.model import Finding, Review
+
+_MAX_CODE_LINES = 8
+
+
+async def place_findings(app: App, review: Review, findings: Iterable[Finding] | None = None) -> list[Placed]:
+    """Against the files on disk, in the order given."""
+    chosen = list(review.findings if findings is None else findings)
+    by_path: dict[str | None, list[Finding]] = defaultdict(list)
+    for finding in chosen:
+        by_path[finding.path].append(finding)
+    placed: dict[str, Placed] = {}
+    for path, group in by_path.items():
+        text = await app.timelines.read(review.workspace, path) if path else None
+        if path and text is None:
+            path = await app.timelines.renamed_to(review.workspace, path)
+            text = await app.timelines.read(review.workspace, path)
+        placed |= {each.finding.id: each for each in await place_in_text(app, group, path, text)}
+    return [placed[finding.id] for finding in chosen]
+
+
+async def place_in_text(
+    app: App, findings: Sequence[Finding], path: str | None, text: str | None
+) -> list[Placed]:
+    """Against one file's text, which may be an editor's unsaved one."""
+    texts = app.service(Book).texts
+    versions = {digest: texts.get(digest) for digest in {f.anchor.version for f in findings if f.anchor}}
+    return await asyncio.to_thread(_place, findings, versions, path, text or "")
+
+
+def _place(
+    findings: Sequence[Finding], versions: dict[str, str], path: str | None, text: str
+) -> list[Placed]:
+    old_lines = {digest: version.split("\n") for digest, version in versions.items()}
+    new_lines = text.split("\n")
+    placed = []
+    for finding in findings:
+        if not (anchor := finding.anchor):
+            placed.append(Placed(finding, path, None, None))
+            continue
+        was = old_lines[anchor.version][anchor.line - 1 : anchor.end_line]
+        span = _follower(versions[anchor.version], text).follow(Span(anchor.line, anchor.end_line))
+        now = new_lines[span.line - 1 : span.end_line] if span else None
+        placed.append(
+            Placed(
+                finding,
+                path,
+                span.line if span else None,
+                span.end_line if span else None,
+                outdated=span is None,
+                unchanged=now == was,
+                applied=finding.applied and now != was and (finding.suggestion or "").strip() in text,
+                code=tuple((now or was)[:_MAX_CODE_LINES]),
+            )
+        )
+    return placed
+
+
+@lru_cache(maxsize=16)
+def _follower(old: str, new: str) -> Follower:
+    return Follower(old, new)
+
+
+def overlapping(placed: Sequence[Placed]) -> list[list[Placed]]:
+    """Findings on overlapping lines, together. The worst group comes first."""
+    groups: list[list[Placed]] = []
+    reach = 0
+    for each in sorted(placed, key=lambda each: (each.path or "", each.line or 0)):
+        last = groups[-1][-1] if groups else None
+        if last and last.line and each.line and last.path == each.path and each.line <= reach:
+            groups[-1].append(each)
+            reach = max(reach, each.end_line or 0)
+        else:
+            groups.append([each])
+            reach = each.end_line or 0
+    return sorted(groups, key=lambda group: min(each.finding.severity.rank for each in group))

@@ -1,0 +1,175 @@
+"""Which session's changes a command means, and from when."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import Field
+
+from handoff_review.app.command import Arguments, Call
+from handoff_review.app.reviews.book import Book, Correction
+from handoff_review.app.services import App
+from handoff_review.app.sessions.callers import calling_session
+from handoff_review.app.sessions.registry import Sessions
+from handoff_review.core.changes import ChangeSet, LeftOut, Scope
+from handoff_review.core.refusal import Ambiguous, Code, Refusal
+from handoff_review.core.review.model import CHECKS, Review
+from handoff_review.core.session import Said, Session
+from handoff_review.core.words import _
+
+
+class OfChanges(Arguments):
+    session: str | None = Field(None, title="ID", description="whose changes")
+    base: str | None = Field(None, title="REF", description="take everything since this git ref instead")
+    since: Literal["start", "turn"] | None = Field(
+        None, description="from the session's start or last turn, not from its last closed review"
+    )
+    include: list[str] = Field([], title="PATH", description="count these changes, whoever made them")
+    exclude: list[str] = Field([], title="PATH", description="leave these changes out")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is to be reviewed."""
+
+    author: Session | None
+    scope: Scope
+    changes: ChangeSet
+
+
+def scope_of(app: App, session: Session | None, asked: Scope) -> Scope:
+    """With the corrections that the person has made for this session."""
+    kept = (session and app.service(Book).corrections.get(session.id)) or Correction("")
+    return replace(
+        asked,
+        include=(*(path for path in kept.include if path not in asked.exclude), *asked.include),
+        exclude=(*(path for path in kept.exclude if path not in asked.include), *asked.exclude),
+    )
+
+
+def unreviewed_since(app: App, session: Session, workspace: str) -> float | None:
+    """What came after a closed review's last report was never reviewed, so it still counts."""
+    for review in app.service(Book).of_session(session.id):
+        own = review.session == session.id and review.workspace == workspace
+        if own and review.closed and not review.replaced and (reported := _last_reported(review)):
+            return reported
+    return None
+
+
+def _last_reported(review: Review) -> float | None:
+    for each in reversed(review.rounds):
+        reporters = {run.reviewer for run in each.runs if run.state == "done"}
+        if each.packet and reporters - ({CHECKS} if review.seats else set()):
+            return each.packet.taken_at
+    return None
+
+
+def open_review_of(app: App, session: Session, workspace: str) -> Review | None:
+    reviews = app.service(Book).of_session(session.id)
+    return next((each for each in reviews if not each.closed and each.workspace == workspace), None)
+
+
+async def session_changes(app: App, session: Session, workspace: str) -> ChangeSet:
+    """What a review of this session would hold, with no options given."""
+    scope = scope_of(app, session, Scope(unreviewed_since(app, session, workspace)))
+    return await app.timelines.changes(workspace, session.id, scope)
+
+
+def workspace_paths(call: Call, workspace: str, paths: Iterable[str]) -> tuple[str, ...]:
+    """People give paths from where they are; we keep them from the workspace's root."""
+    found = []
+    for path in paths:
+        folder, name = os.path.split(os.path.join(call.cwd, path))
+        relative = os.path.relpath(os.path.join(os.path.realpath(folder), name), workspace)
+        if relative.split(os.sep)[0] == os.pardir:
+            raise Refusal(
+                Code.INVALID,
+                _("{path} is outside {workspace}.", path=path, workspace=workspace),
+                _("Give a path inside the workspace."),
+            )
+        found.append(relative)
+    return tuple(found)
+
+
+async def choose_subject(call: Call, asked: OfChanges, *, prefer_unreviewed: bool = False) -> Subject:
+    workspace, sessions = await call.workspace(), call.app.service(Sessions)
+    named = sessions.named(asked.session) if asked.session else sessions.get(call.session)
+    named = named or calling_session(call)
+    candidates = [named] if named else sessions.in_workspace(workspace)
+    if asked.base:
+        live = [session for session in candidates if session.live or named]
+        author = live[0] if len(live) == 1 else None
+        scope = scope_of(call.app, author, _asked_scope(call, workspace, asked))
+        return Subject(author, scope, await call.app.timelines.range_changes(workspace, asked.base, scope))
+    if not candidates:
+        raise Refusal(
+            Code.NO_SESSION,
+            _("No agent's session has been seen in {workspace}.", workspace=workspace),
+            _("Connect your agent with `handoff setup`, or take the uncommitted changes with --base HEAD."),
+        )
+    unchanged: list[Subject] = []
+    for live_ones in (True, False):
+        group = [
+            await _subject(call, each, workspace, asked) for each in candidates if each.live == live_ones
+        ]
+        if changed := [subject for subject in group if not subject.changes.empty]:
+            return _only(_unreviewed(call.app, changed) if prefer_unreviewed else changed)
+        unchanged = unchanged or group
+    return unchanged[0]
+
+
+async def _subject(call: Call, session: Session, here: str, asked: OfChanges) -> Subject:
+    """Its changes here; with none, those in the tree where it went on to work."""
+    app = call.app
+    relative = _asked_scope(call, here, asked)
+    subjects = []
+    for workspace in dict.fromkeys([here, *await app.timelines.workspaces_of(session.id), session.workspace]):
+        if session.works_in(workspace) and os.path.isdir(workspace):
+            scope = scope_of(app, session, replace(relative, since=_since(app, session, workspace, asked)))
+            subjects.append(
+                Subject(session, scope, await app.timelines.changes(workspace, session.id, scope))
+            )
+    changed = [subject for subject in subjects if not subject.changes.empty]
+    if not changed:
+        return subjects[0] if subjects else Subject(session, relative, ChangeSet(here, session.last_activity))
+    chosen, *others = changed
+    reason = _("the session also changed this workspace: review it from there")
+    elsewhere = tuple(LeftOut(other.changes.workspace, reason) for other in others)
+    return replace(chosen, changes=replace(chosen.changes, left_out=chosen.changes.left_out + elsewhere))
+
+
+def _asked_scope(call: Call, workspace: str, asked: OfChanges) -> Scope:
+    include, exclude = (workspace_paths(call, workspace, paths) for paths in (asked.include, asked.exclude))
+    return Scope(None, asked.since is None, include, exclude)
+
+
+def _since(app: App, session: Session, workspace: str, asked: OfChanges) -> float | None:
+    if asked.since == "turn":
+        prompts = [line.at for line in app.service(Sessions).log.read(session.id) if line.kind is Said.PROMPT]
+        return prompts[-1] - 0.001 if prompts else None
+    return None if asked.since == "start" else unreviewed_since(app, session, workspace)
+
+
+def _unreviewed(app: App, subjects: list[Subject]) -> list[Subject]:
+    return [
+        each
+        for each in subjects
+        if each.author and not open_review_of(app, each.author, each.changes.workspace)
+    ] or subjects
+
+
+def _only(subjects: list[Subject]) -> Subject:
+    if len(subjects) > 1:
+        raise several_sessions([subject.author for subject in subjects if subject.author])
+    return subjects[0]
+
+
+def several_sessions(sessions: list[Session], option: str = "session") -> Ambiguous:
+    choices = {session.id: f"{session.title} ({session.agent}, {session.activity})" for session in sessions}
+    return Ambiguous(
+        _("Several sessions fit: {ids}.", ids=", ".join(list(choices)[:10])),
+        _("Choose one with --{option} ID.", option=option),
+        option,
+        choices,
+    )

@@ -1,0 +1,187 @@
+"""One reviewer's turns in a review, and taking in its report."""
+
+import asyncio
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from handoff_review.agents.interface import Assignment, Env, Reply
+from handoff_review.app import models
+from handoff_review.app.reviews.book import Book
+from handoff_review.app.services import App
+from handoff_review.app.sessions.registry import Sessions
+from handoff_review.core.markup import one_line, shorten
+from handoff_review.core.protection import Protection
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.report import REPORT_SCHEMA, BadReport, Report, ReportedFinding, read_report
+from handoff_review.core.review import findings, prompts
+from handoff_review.core.review.findings import Version, clean
+from handoff_review.core.review.model import CHECKS, Finding, Review, Seat
+from handoff_review.core.usage import Usage
+from handoff_review.core.words import _
+from handoff_review.store.texts import Packer
+
+_MAX_RAW_CHARS = 50_000
+
+
+@dataclass
+class Conversation:
+    """Also the `Progress` that the agent's folder reports to."""
+
+    app: App
+    review_id: str
+    reviewer: str
+    asker: Env
+    aside: bool = False  # outside the round's run: a question, or an updated report
+
+    @property
+    def _book(self) -> Book:
+        return self.app.service(Book)
+
+    def started(self, session: str, protection: Protection) -> None:
+        self.app.service(Sessions).log.claim(session, self.review_id)
+        with self._book.editing(self.review_id) as review:
+            seat, run = review.seat(self.reviewer), review.round.run_of(self.reviewer)
+            seat.session, seat.protection = session, protection
+            if run.state == "starting":
+                run.state = "running"
+
+    def doing(self, activity: str) -> None:
+        self._book.activity[self.review_id, self.reviewer] = one_line(clean(activity), 120)
+        self._book.announce(self._book.get(self.review_id), "progress")
+
+    def spent(self, usage: Usage) -> None:
+        with self._book.editing(self.review_id, "progress") as review:
+            if self.aside:
+                review.round.other_usage += usage
+            else:
+                review.round.run_of(self.reviewer).usage += usage
+
+    async def assignment(self) -> Assignment:
+        review = self._book.get(self.review_id)
+        seat = review.seat(self.reviewer)
+        env = models.environment_for(
+            self.app, self._book.author_of(review), self.asker, follows_author=seat.follows_author
+        )
+        title = f"Review: {self._book.title_of(review)} (round {review.round.number})"
+        scratch = self._book.scratch(review, seat.name)
+        assignment = await models.assignment_for(self.app, seat.spec, review.workspace, scratch, env, title)
+        return replace(assignment, session=seat.session)
+
+    async def say(self, prompt: str, *, wants_report: bool) -> Reply:
+        assignment = replace(
+            await self.assignment(), prompt=prompt, schema=REPORT_SCHEMA if wants_report else None
+        )
+        try:
+            return await models.take_turn(assignment, self, self.app.config.current().review.timeout_seconds)
+        finally:
+            self._book.activity.pop((self.review_id, self.reviewer), None)
+
+    async def get_report(self, prompt: str) -> Report:
+        """A bad report earns one repair turn. Nothing short of a valid one is ever a pass."""
+        reply = await self.say(prompt, wants_report=True)
+        try:
+            report = await asyncio.to_thread(read_report, reply.structured, reply.text)
+        except BadReport as fault:
+            self._keep_raw(reply)
+            report = await self._repair(fault)
+        if report.outcome == "could_not_review":
+            raise Refusal(
+                Code.REVIEW_FAILED,
+                _(
+                    "The reviewer could not review: {reason}",
+                    reason=shorten(clean(report.summary), 1000) or "?",
+                ),
+                _("Mend the cause and run `handoff retry`."),
+            )
+        return report
+
+    async def _repair(self, fault: BadReport) -> Report:
+        reply = await self.say(prompts.repair_prompt(str(fault)), wants_report=True)
+        try:
+            return await asyncio.to_thread(read_report, reply.structured, reply.text)
+        except BadReport as again:
+            self._keep_raw(reply)
+            raise Refusal(
+                Code.REVIEW_FAILED,
+                _(
+                    "The reviewer's reply isn't a valid report, even after a second try: {cause}.",
+                    cause=again,
+                ),
+                _("Read it with `handoff show`, then run `handoff retry`."),
+            ) from None
+
+    def _keep_raw(self, reply: Reply) -> None:
+        raw = reply.text if reply.structured is None else f"{reply.text}\n{reply.structured}"
+        with self._book.editing(self.review_id) as review:
+            run = review.round.run_of(self.reviewer)
+            run.raw = f"{run.raw}\n\n{shorten(clean(raw[: 2 * _MAX_RAW_CHARS]), _MAX_RAW_CHARS)}".strip()
+
+
+def instructions_for(app: App, seat: Seat | None) -> str:
+    name, template = app.config.current().review.template, None
+    if name:
+        path = app.config.path.parent / Path(name).expanduser()
+        try:
+            template = path.read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeDecodeError) as error:
+            raise Refusal(
+                Code.INVALID,
+                _("The template {path} can't be read: {cause}", path=path, cause=error),
+                _("Save it as UTF-8, or correct `review.template`."),
+            ) from None
+    return prompts.instructions(template, seat.spec.instructions if seat else "")
+
+
+async def take_report(app: App, review_id: str, reviewer: str, report: Report) -> None:
+    book = app.service(Book)
+    review = book.get(review_id)
+    drafts, versions = await draft_findings(app, review, reviewer, report.findings)
+    repository = await app.timelines.repository_of(review.workspace)
+    remembered = [each for each in book.rejections.all() if each.repository == repository]
+    with book.editing(review_id) as review:
+        findings.fold_in(review, reviewer, drafts, report.earlier, remembered, versions, time.time())
+        run = review.round.run_of(reviewer)
+        run.state, run.summary, run.raw = "done", clean(report.summary), ""
+        if reviewer != CHECKS:
+            run.outcome = "approve" if report.outcome == "approve" else "request_changes"
+            review.seat(reviewer).reported_round = review.round.number
+
+
+async def draft_findings(
+    app: App, review: Review, reviewer: str, reported: Sequence[ReportedFinding], *, briefed: bool = True
+) -> tuple[list[Finding], dict[str, Version]]:
+    """Anchored in the round's version of a file, or else today's."""
+    texts, packer = app.service(Book).texts, Packer()
+    packet = review.round.packet
+    in_round = {file.path: file.after for file in packet.files} if packet and briefed else {}
+    paths = {each.path: _inside(review.workspace, each.path, in_round) for each in reported}
+    versions = {}
+    for path in filter(None, set(paths.values())):
+        if digest := in_round.get(path):
+            versions[path] = Version(digest, texts.get(digest))
+        elif (text := await app.timelines.read(review.workspace, path)) is not None:
+            versions[path] = Version(packer.pack(text), text)
+    texts.add(packer.packed)
+
+    def draft_all() -> list[Finding]:
+        return [
+            findings.draft(each, reviewer, paths[each.path], versions.get(paths[each.path] or ""))
+            for each in reported
+        ]
+
+    return await asyncio.to_thread(draft_all), versions
+
+
+def _inside(workspace: str, path: str | None, known: dict[str, str | None]) -> str | None:
+    """A reported path from the workspace's root. None for one that leads out of it."""
+    if not path or path in known:
+        return path or None
+    if path[:2] in ("a/", "b/") and path[2:] in known:
+        return path[2:]
+    if "\0" in path or len(path) > 4096:
+        return None
+    relative = os.path.relpath(os.path.realpath(os.path.join(workspace, clean(path))), workspace)
+    return None if relative.split(os.sep)[0] in (os.pardir, os.curdir, ".git") else relative

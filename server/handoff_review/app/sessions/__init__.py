@@ -1,0 +1,1 @@
+"""Agents' sessions: taking in their events, and choosing one."""

@@ -1,0 +1,44 @@
+"""What every editor draws, in no editor's terms. Labels are plain text, already translated."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from handoff_review.app.command import Call
+
+# Names a virtual document, as in ("reviews", "R3", "2", "brief.md"). It is enough to rebuild it.
+Address = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Action:
+    title: str
+    command: str  # a name in the command table
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str  # stable, and given back as `parent`
+    label: str
+    kind: str  # "empty" for the row that says what to do next in an empty view
+    description: str = ""
+    tooltip: str = ""
+    icon: str = ""  # a codicon's name
+    tone: str = ""  # "good", "warning", "bad" or "muted"
+    has_children: bool = False
+    expanded: bool = False
+    document: Address | None = None  # opened on a click
+    actions: tuple[Action, ...] = ()
+
+
+@dataclass(frozen=True)
+class TreeQuery:
+    parent: str | None = None
+    session: str | None = None  # the editor's current one
+    filters: Mapping[str, list[str]] = field(default_factory=dict)
+
+
+TreeSource = Callable[["Call", TreeQuery], Awaitable[list[Node]]]
+DocumentSource = Callable[["Call", Address], Awaitable[str]]
