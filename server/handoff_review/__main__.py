@@ -1,0 +1,3 @@
+from handoff_review.relay import main
+
+main()

@@ -1,0 +1,26 @@
+"""`handoff COMMAND …`: find the command's row, read its arguments, run its flow."""
+
+from handoff_review.app.command_line import read_words
+from handoff_review.app.faults import as_refusal
+from handoff_review.app.services import App
+from handoff_review.cli import items, journal, records, reviews
+from handoff_review.cli.naming import find_command
+from handoff_review.cli.terminal import Interrupted, Terminal, drawn_by
+from handoff_review.connection import Connection
+
+_FLOWS = reviews.FLOWS | items.FLOWS | journal.FLOWS | records.FLOWS
+_PLAIN = drawn_by(lambda paint, result: paint.prose(result.sentence()))
+
+
+async def serve(connection: Connection, app: App) -> int:
+    words = connection.arguments
+    terminal = Terminal(
+        connection, app, as_json="--json" in (words[: words.index("--")] if "--" in words else words)
+    )
+    try:
+        command, rest = find_command(words)
+        return await _FLOWS.get(command.name, _PLAIN)(terminal, command.name, read_words(command, rest))
+    except Interrupted:
+        return 130
+    except Exception as error:
+        return terminal.refuse(as_refusal(error))

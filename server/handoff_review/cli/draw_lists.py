@@ -1,0 +1,97 @@
+"""How diffs and the lists of sessions, reviews and settings look in a terminal."""
+
+from handoff_review.app.configuration import Configuration
+from handoff_review.app.reviews import wording
+from handoff_review.app.reviews.changes import DiffResult, SessionList
+from handoff_review.app.reviews.reading import ReviewList
+from handoff_review.app.reviews.verdicts import Rejections
+from handoff_review.cli.paint import Painter, ago
+from handoff_review.core.words import N_, _, ngettext
+
+_HUNK_LINES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
+_ACTIVITY = {"busy": N_("busy"), "idle": N_("idle"), "ended": N_("ended")}
+_MAX_NOTES = 20
+
+
+def diff(paint: Painter, result: DiffResult) -> list[str]:
+    lines = []
+    for file in result.files:
+        in_hunks = False
+        for line in file.patch.removesuffix("\n").split("\n"):
+            in_hunks = in_hunks or line.startswith("@@")
+            lines.append(paint(line, _HUNK_LINES.get(line[:1], "") if in_hunks else "bold"))
+    return lines
+
+
+def diff_notes(paint: Painter, result: DiffResult, here: str) -> list[str]:
+    """For standard error, so that the patch stays a patch."""
+    notes = [
+        _("Uncertain: {path} may hold someone else's lines", path=f.path)
+        for f in result.files
+        if not f.certain
+    ]
+    notes += [
+        _("Left out: {path} ({reason})", path=entry.path, reason=entry.reason)
+        for entry in sorted(result.left_out, key=lambda entry: not entry.unseen_work)
+    ]
+    if len(notes) > _MAX_NOTES:
+        notes[_MAX_NOTES:] = [_("… and {n} more", n=len(notes) - _MAX_NOTES)]
+    if result.workspace != here:
+        notes.append(_("These changes are in {workspace}.", workspace=result.workspace))
+    if not result.files and not any(entry.unseen_work for entry in result.left_out):
+        notes.append(_("No changes."))
+    return [paint(note, "yellow") for note in notes]
+
+
+def sessions(paint: Painter, result: SessionList) -> list[str]:
+    if not result.sessions:
+        return paint.prose(
+            _("No sessions here yet. Run `handoff setup`, then start your agent in this folder.")
+        )
+    starts = [each.id[:13] for each in result.sessions]
+    rows = [
+        [
+            start if paint.width and starts.count(start) == 1 else each.id,
+            each.agent,
+            _(_ACTIVITY[each.state]),
+            each.branch or "",
+            ago(each.last_activity),
+            ngettext("{n} file", "{n} files", each.files_changed),
+            each.review or "",
+            each.title,
+        ]
+        for start, each in zip(starts, result.sessions, strict=True)
+    ]
+    return paint.table(rows, ["bold", "", "green", "cyan", "dim", "", "bold", ""])
+
+
+def reviews(paint: Painter, result: ReviewList) -> list[str]:
+    if not result.reviews:
+        return paint.prose(_("No reviews here yet. Start one with `handoff review`."))
+    rows = [
+        [
+            each.id,
+            _(wording.STATES[each.state]),
+            _("round {n}", n=each.round),
+            wording.term(each.outcome) if each.outcome else "",
+            ngettext("{n} finding", "{n} findings", each.open_findings),
+            ago(each.created),
+            each.title,
+        ]
+        for each in result.reviews
+    ]
+    return paint.table(rows, ["bold", "green", "", "", "", "dim", ""])
+
+
+def rejections(paint: Painter, result: Rejections) -> list[str]:
+    rows = [
+        [each.id, each.path or "", f"{each.title} ({each.reason})" if each.reason else each.title]
+        for each in result.rejections
+    ]
+    return paint.table(rows, ["bold", "cyan", ""]) or paint.prose(result.sentence())
+
+
+def configuration(paint: Painter, result: Configuration) -> list[str]:
+    import tomlkit
+
+    return [paint(f"# {result.path}", "dim"), paint(tomlkit.dumps(result.settings).rstrip())]

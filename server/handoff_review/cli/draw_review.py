@@ -1,0 +1,172 @@
+"""How a review looks in a terminal."""
+
+from handoff_review.app.reviews import wording
+from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.fixes import Applied
+from handoff_review.app.reviews.markdown import in_reading_order
+from handoff_review.app.reviews.results import FindingView, ReviewResult, ReviewView
+from handoff_review.app.reviews.wording import term
+from handoff_review.cli.paint import Painter, clip
+from handoff_review.core.review.model import CHECKS, Question, Review
+from handoff_review.core.review.standing import State
+from handoff_review.core.words import _, ngettext
+
+_SEVERITY = {"blocker": "bold red", "major": "red", "minor": "yellow", "nit": "blue"}
+_MAX_LEFT_OUT = 10
+
+
+def progress(book: Book, review: Review) -> str:
+    if not review.round.packet:
+        return _("Waiting for the author's turn to end (--now doesn't)")
+    running = {run.reviewer for run in review.round.runs if run.unfinished}
+    doing = [
+        f"{seat.name}: {book.activity.get((review.id, seat.name)) or _('reviewing')}"
+        for seat in review.seats
+        if seat.name in running or (review.id, seat.name) in book.activity
+    ]
+    if doing:
+        return " · ".join([_("round {n}", n=review.round.number), *doing])
+    standing = book.standing(review)
+    if review.looping and standing.delivery:
+        return standing.delivery.waiting_for or _("The author is working on the feedback")
+    return _("Checking") if running else _("Waiting for the reviewer")
+
+
+def _heading(paint: Painter, review: ReviewView) -> list[str]:
+    look = "bold"
+    if review.state in (State.FAILED, State.STALE):
+        look = "bold red"
+    elif review.outcome == "approve":
+        look = "bold green"
+    earlier = review.round < len(review.rounds)
+    headline = (
+        f"{_('Review {id}', id=review.id)} · {_('round {n}', n=review.round)}" if earlier else review.headline
+    )
+    size = ngettext("{n} file", "{n} files", len(review.files))
+    size += f" +{sum(file.added for file in review.files)} -{sum(file.removed for file in review.files)}"
+    return [paint(headline, look), paint(f"{review.title} · {size}", "dim")]
+
+
+def _footer(paint: Painter, review: ReviewView, *, with_next: bool) -> list[str]:
+    unseen = [entry for entry in review.left_out if entry.unseen_work]
+    lines = [
+        paint(_("Left out: {path} ({reason})", path=entry.path, reason=entry.reason), "yellow")
+        for entry in unseen[:_MAX_LEFT_OUT]
+    ]
+    if len(unseen) > _MAX_LEFT_OUT:
+        lines.append(paint(_("… and {n} more", n=len(unseen) - _MAX_LEFT_OUT), "yellow"))
+    if review.usage.tokens:
+        spent = wording.cost(review.usage)
+        if len(review.rounds) > 1:
+            this = review.rounds[review.round - 1].usage.tokens
+            spent = _("{total} in all; {n:,} in this round", total=spent, n=this)
+        lines.append(paint(spent, "dim"))
+    lines += paint.prose(review.auto_stopped or "", "bold")
+    lines += paint.prose(wording.only_checks_ran([reviewer.name for reviewer in review.reviewers]), "dim")
+    lines += paint.prose(review.next if with_next else "", "dim")
+    return ["", *lines] if lines else []
+
+
+def report(paint: Painter, review: ReviewView, *, with_next: bool = True) -> list[str]:
+    lines = _heading(paint, review)
+    for run in review.rounds[review.round - 1].runs:
+        if run.error and (with_next or len(review.reviewers) > 1):
+            lines += ["", *paint.prose(f"{run.reviewer}: {run.error}", "red")]
+        elif run.summary:
+            lines += ["", *paint.prose(f"{run.reviewer}: {run.summary}")]
+        if run.raw:
+            lines += ["", *paint.prose(run.raw, "dim", indent=2)]
+    group = None
+    for finding in in_reading_order([finding for finding in review.findings if finding.kept]):
+        lines += ["", *_finding(paint, finding, with_code=finding.group != group)]
+        group = finding.group
+    if settled := [finding for finding in review.findings if not finding.kept]:
+        lines += ["", *_rows(paint, settled)]
+    for question in review.questions:
+        if not question.finding:
+            lines += ["", *_remark(paint, "person", question.text), *_said(paint, question)]
+    return lines + _footer(paint, review, with_next=with_next)
+
+
+def _finding(paint: Painter, finding: FindingView, *, with_code: bool) -> list[str]:
+    facts = [term(finding.reviewer)]
+    facts += [term(finding.verdict)] if finding.verdict != "pending" else []
+    facts += [term(finding.status)] if finding.status != "open" else []
+    facts += [] if with_code else [_("same lines as above")]
+    severity = paint(term(finding.severity), _SEVERITY[finding.severity])
+    where = f"{paint(finding.location, 'cyan')} " if finding.path else ""
+    lines = [
+        f"{paint(finding.id, 'bold')} {severity} {paint(finding.title, 'bold')}",
+        f"   {where}{paint(' · '.join(facts), 'dim')}",
+    ]
+    if with_code and finding.code:
+        code = [clip(line, paint.width - 12) if paint.width else line for line in finding.code]
+        for offset, text in enumerate(paint.code(code, finding.path or "")):
+            number = finding.line + offset if finding.line else ""
+            lines.append(f"   {paint(f'{number:>4} │', 'dim')} {text}")
+    lines += paint.prose(finding.detail, indent=3)
+    if finding.suggestion:
+        hint = (
+            _("Suggested fix (`handoff apply {id}`):", id=finding.id)
+            if finding.can_apply
+            else _("Suggested fix:")
+        )
+        lines.append("   " + paint(_("Applied fix:") if finding.applied else hint, "dim"))
+        lines += [
+            f"        {paint(f'+ {line}', 'green')}" for line in finding.suggestion.rstrip("\n").split("\n")
+        ]
+    if finding.note:
+        lines += _remark(paint, "person", finding.note)
+    return lines + [line for remark in finding.thread for line in _remark(paint, remark.by, remark.text)]
+
+
+def _remark(paint: Painter, by: str, text: str) -> list[str]:
+    return paint.prose(f"↳ {term(by)}: {text}", "italic", indent=3)
+
+
+def _said(paint: Painter, question: Question) -> list[str]:
+    return _remark(
+        paint, question.reviewer, question.failure.message if question.failure else question.answer or "…"
+    )
+
+
+def _rows(paint: Painter, findings: list[FindingView]) -> list[str]:
+    def state(finding: FindingView) -> str:
+        shows_verdict = finding.status == "open" or (finding.status == "outdated" and not finding.kept)
+        return term(finding.verdict if shows_verdict else finding.status)
+
+    rows = [[each.id, term(each.severity), state(each), each.location, each.title] for each in findings]
+    return paint.table(rows, ["bold", "", "dim", "cyan", ""])
+
+
+def status(paint: Painter, review: ReviewView) -> list[str]:
+    lines = _heading(paint, review)
+    for reviewer in review.reviewers:
+        if reviewer.name != CHECKS:
+            held = wording.protection(reviewer.protection) if reviewer.protection else None
+            facts = (reviewer.name, reviewer.model, held, reviewer.activity)
+            lines += paint.prose(" · ".join(filter(None, facts)), "dim")
+    lines += paint.prose(review.error or "", "red")
+    if review.findings:
+        lines += ["", *_rows(paint, review.findings)]
+    return lines + _footer(paint, review, with_next=True)
+
+
+def outcome(paint: Painter, result: ReviewResult) -> list[str]:
+    review = result.review
+    lines = [f"{paint(result.message)} {paint(review.headline, 'dim')}"]
+    return lines + paint.prose(review.next if review.delivery else "", "dim")
+
+
+def answer(paint: Painter, review: ReviewView, question: Question) -> list[str]:
+    spent = _("{total} in all", total=wording.cost(review.usage))
+    return [*paint.prose(f"{question.reviewer}: {question.answer}"), paint(spent, "dim")]
+
+
+def fix(paint: Painter, result: Applied) -> list[str]:
+    return [
+        paint(f"{result.path}:{result.line}", "cyan"),
+        *(paint(f"-{line}", "red") for line in result.removed),
+        *(paint(f"+{line}", "green") for line in result.added),
+        *paint.prose(result.sentence()),
+    ]

@@ -1,0 +1,26 @@
+"""`handoff hook AGENT`: one event and its answer, or a plugin's long connection."""
+
+import json
+import time
+
+from handoff_review import wire
+from handoff_review.app.faults import log_fault
+from handoff_review.app.services import App
+from handoff_review.connection import Connection
+from handoff_review.hook.receiver import Receiver
+from handoff_review.hook.spool import Spool
+from handoff_review.hook.stream import Stream
+
+
+async def serve(connection: Connection, app: App) -> int:
+    with log_fault("a hook"):
+        receiver = Receiver(app, connection)
+        if "--stream" in connection.arguments:
+            await Stream(receiver, connection).serve()
+        elif app.service(Spool).is_first_sight(connection.at):
+            payload = receiver.decode(await connection.stdin.read())
+            late = time.time() - connection.at > wire.HOOK_WAIT_SECONDS or connection.gone.is_set()
+            answer = await receiver.receive(payload, at=connection.at, late=late)
+            if answer is not None:
+                connection.write(json.dumps(answer).encode())
+    return 0

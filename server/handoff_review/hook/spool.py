@@ -1,0 +1,40 @@
+"""Reading back the events that hooks left on disk when the hub didn't answer in time."""
+
+import asyncio
+import os
+from collections import deque
+from pathlib import Path
+
+from handoff_review import places
+from handoff_review.agents import registry
+from handoff_review.app.faults import log_fault
+from handoff_review.app.services import App, Service
+from handoff_review.app.sessions.intake import Intake
+from handoff_review.hook.missed import read_missed
+
+
+class Spool(Service):
+    def __init__(self, app: App) -> None:
+        super().__init__(app)
+        self._seen: deque[float] = deque(maxlen=1000)
+        self._reading = asyncio.Lock()
+
+    def is_first_sight(self, at: float) -> bool:
+        """An event can come by the socket and by the spool. The hook's start time identifies it."""
+        if at in self._seen:
+            return False
+        self._seen.append(at)
+        return True
+
+    async def drain(self) -> None:
+        async with self._reading:
+            for name in sorted(os.listdir(places.spool_folder())):
+                path = Path(places.spool_folder(), name)
+                with log_fault("a spooled event"):
+                    data = path.read_bytes()
+                    path.unlink()
+                    agent, at, observation = read_missed(data)
+                    if self.is_first_sight(at):
+                        await self.app.service(Intake).take(
+                            registry.load(agent), observation, at=at, late=True
+                        )

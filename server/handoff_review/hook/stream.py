@@ -1,0 +1,70 @@
+"""A plugin's long connection: JSON lines, with requests in both directions.
+
+The plugin sends `{"id"?, "event", "at"?, "until"?}` and, if it gave an id, gets `{"id", "answer"}`.
+`until` is when it lets its agent go on without that answer.
+The hub sends `{"request", "message"}` and gets `{"request", "reply"}`.
+"""
+
+import asyncio
+import itertools
+import json
+import math
+import time
+from typing import Any
+
+from handoff_review.agents.interface import Payload
+from handoff_review.app.faults import log_fault
+from handoff_review.connection import Connection
+from handoff_review.hook.receiver import Receiver
+
+
+class Stream:
+    def __init__(self, receiver: Receiver, connection: Connection) -> None:
+        self._receiver = receiver
+        self._connection = connection
+        self._numbers = itertools.count(1)
+        self._waiting: dict[int, asyncio.Future[Payload]] = {}
+        self._open = True
+
+    async def serve(self) -> None:
+        try:
+            async for line in self._connection.stdin:
+                with log_fault("a plugin's message"):
+                    self._sort(self._receiver.decode(line))
+        finally:
+            self._open = False
+            for reply in self._waiting.values():
+                if not reply.done():
+                    reply.set_exception(ConnectionError("the plugin has gone"))
+
+    async def request(self, message: Payload) -> Payload:
+        if not self._open:
+            raise ConnectionError("the plugin has gone")
+        number = next(self._numbers)
+        self._waiting[number] = asyncio.get_running_loop().create_future()
+        self._send(request=number, message=message)
+        try:
+            return await self._waiting[number]
+        finally:
+            del self._waiting[number]
+
+    def _sort(self, message: dict[str, Any]) -> None:
+        if "event" in message:
+            # Tasks start in order, and the intake keeps that order within each session.
+            self._receiver.app.spawn("a plugin's event", self._answer(message))
+        elif (reply := self._waiting.get(message["request"])) and not reply.done():
+            reply.set_result(message.get("reply") or {})
+
+    async def _answer(self, message: dict[str, Any]) -> None:
+        answer = None
+        try:
+            late = time.time() > message.get("until", math.inf)
+            answer = await self._receiver.receive(
+                message["event"], at=message.get("at"), late=late, link=self
+            )
+        finally:
+            if "id" in message:
+                self._send(id=message["id"], answer=answer)
+
+    def _send(self, **message: object) -> None:
+        self._connection.write(json.dumps(message).encode() + b"\n")

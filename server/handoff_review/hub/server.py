@@ -1,0 +1,131 @@
+"""Accepting relays, handing each to its door, and deciding when to exit."""
+
+import asyncio
+import importlib
+import json
+import logging
+import os
+import signal
+import socket
+import struct
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import handoff_review
+from handoff_review import places, wire
+from handoff_review.app.faults import as_refusal, log_fault
+from handoff_review.app.services import App
+from handoff_review.connection import Connection, read_frame
+from handoff_review.hook.spool import Spool
+from handoff_review.hub.wiring import build_app
+
+log = logging.getLogger(__name__)
+
+Door = Callable[[Connection, App], Awaitable[int]]
+
+_DOORS = ("cli", "hook", "lsp", "mcp")
+_IDLE_SECONDS = 600
+_TICK_SECONDS = 2
+_STOP_SECONDS = 4
+
+
+class Hub:
+    def __init__(self, listener: socket.socket) -> None:
+        self._listener = listener
+        self._app: App | None = None
+        self._doors: dict[str, Door] = {}
+        self._clients: list[Connection] = []
+        self._last_use = time.monotonic()
+        self._install = _identity(handoff_review.__file__)
+        self._lock = _identity(places.lock_file())
+        self._served = False
+        self._stopping = asyncio.Event()
+
+    async def serve(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
+        server = await asyncio.start_unix_server(self._accept, sock=self._listener, backlog=1024)
+        while not self._stopping.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopping.wait(), _TICK_SECONDS)
+            await self._tick()
+        server.close()
+        if self._app:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._app.close(), _STOP_SECONDS)
+
+    async def _tick(self) -> None:
+        if self._app:
+            with log_fault("housekeeping"):
+                await self._app.service(Spool).drain()
+                await self._app.tick()
+        working = bool(self._app and self._app.working)
+        if working or self._clients:
+            self._last_use = time.monotonic()
+        answering = any(client.door == "cli" for client in self._clients)
+        outdated = _identity(handoff_review.__file__) != self._install
+        if (
+            time.monotonic() - self._last_use > _IDLE_SECONDS
+            or _identity(places.lock_file())[:1] != self._lock[:1]  # our folder was deleted
+            or ((outdated or not self._app) and not working and not answering and self._served)
+        ):
+            self._stopping.set()
+
+    async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        try:
+            if _peer_uid(writer.get_extra_info("socket")) != os.getuid():
+                return
+            connection = Connection((await read_frame(reader))[1], reader, writer)
+            if not self._stopping.is_set():
+                await self._serve_client(connection)
+        except (asyncio.IncompleteReadError, ConnectionError, KeyError, ValueError):
+            log.warning("A connection didn't start with a relay's header")
+        finally:
+            writer.close()
+
+    async def _serve_client(self, connection: Connection) -> None:
+        self._served = True
+        self._clients.append(connection)
+        connection.send(wire.HELLO)
+        listening = asyncio.create_task(connection.listen())
+        try:
+            app = self._app = self._app or build_app()
+            door = await self._door(connection.door)
+            await app.service(Spool).drain()
+            status = await door(connection, app)
+        except Exception as error:
+            refusal = as_refusal(error)
+            if "--json" in connection.arguments:
+                connection.write(json.dumps({"error": refusal.as_json()}).encode() + b"\n")
+            else:
+                connection.write_error(f"{refusal.code}: {refusal.message}\n{refusal.next_step}\n".encode())
+            status = 2
+        finally:
+            listening.cancel()
+            self._clients.remove(connection)
+            self._last_use = time.monotonic()
+        connection.send(wire.EXIT, str(status).encode())
+
+    async def _door(self, name: str) -> Door:
+        """Loaded on first use and off the loop: pygls and mcp each take about a second to import."""
+        if name not in self._doors:
+            module = f"handoff_review.{_DOORS[_DOORS.index(name)]}.door"
+            self._doors[name] = (await asyncio.to_thread(importlib.import_module, module)).serve
+        return self._doors[name]
+
+
+def _identity(path: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return ()
+    return status.st_ino, status.st_mtime_ns
+
+
+def _peer_uid(peer: socket.socket) -> int:
+    if sys.platform == "linux":
+        return int(struct.unpack("3i", peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[1])
+    # LOCAL_PEERCRED, whose struct xucred starts with a version and the uid.
+    return int(struct.unpack_from("2I", peer.getsockopt(0, 1, 76))[1])

@@ -1,0 +1,62 @@
+"""The `handoff` program. It hands its arguments and streams to the hub, and imports almost nothing.
+
+Every hook pays for this package's start-up, and `import json, socket` alone would double it.
+"""
+
+import os
+import sys
+
+from handoff_review.relay.channel import Channel, NoHub
+
+_LOCAL_COMMANDS = {"setup", "doctor", "hub", "completion", "help", "--version"}
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    try:
+        status = _run(arguments)
+    except NoHub as fault:
+        status = _refuse("NO_HUB", str(fault), fault.next_step, arguments)
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        status = 141
+    # Nothing is buffered, and tearing the interpreter down would cost a hook milliseconds.
+    os._exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    first = arguments[0] if arguments else "help"
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if first in _LOCAL_COMMANDS or "--help" in options or "-h" in options:
+        from handoff_review.cli.local import run_locally
+
+        return run_locally(arguments)
+    if first == "hook":
+        from handoff_review.relay.hook import relay_hook
+
+        if os.environ.get("HANDOFF_REVIEWER", "chat") == "chat":
+            relay_hook(arguments[1:])
+        return 0
+    if "HANDOFF_REVIEWER" in os.environ:
+        message = "A reviewer's session can't use Handoff Review."
+        return _refuse("WRONG_SESSION", message, "Put what you found in your report.", arguments)
+    if first == "mcp":
+        from handoff_review.relay.mcp import relay_mcp
+
+        return relay_mcp(arguments[1:])
+    from handoff_review.relay.pump import pump
+
+    if first == "lsp":
+        return pump(Channel.open("lsp", arguments[1:]), forward_input=True)
+    return pump(Channel.open("cli", arguments), forward_input=False)
+
+
+def _refuse(code: str, message: str, next_step: str, arguments: list[str]) -> int:
+    if "--json" in arguments:
+        import json
+
+        print(json.dumps({"error": {"code": code, "message": message, "next": next_step}}), flush=True)
+    else:
+        print(f"{code}: {message}\n{next_step}", file=sys.stderr, flush=True)
+    return 2
