@@ -2,17 +2,20 @@
 
 from handoff_review.app.command_line import read_words
 from handoff_review.app.faults import as_refusal
+from handoff_review.app.languages import catalog_for, locale_of
 from handoff_review.app.services import App
 from handoff_review.cli import items, journal, records, reviews
 from handoff_review.cli.naming import find_command
 from handoff_review.cli.terminal import Interrupted, Terminal, drawn_by
 from handoff_review.connection import Connection
+from handoff_review.core.words import catalog
 
 _FLOWS = reviews.FLOWS | items.FLOWS | journal.FLOWS | records.FLOWS
 _PLAIN = drawn_by(lambda paint, result: paint.prose(result.sentence()))
 
 
 async def serve(connection: Connection, app: App) -> int:
+    catalog.set(catalog_for(locale_of(connection.env)))
     words = connection.arguments
     terminal = Terminal(
         connection, app, as_json="--json" in (words[: words.index("--")] if "--" in words else words)

@@ -2,11 +2,14 @@
 
 import importlib
 import json
+import os
 import sys
 
 from handoff_review import __version__
+from handoff_review.app.languages import catalog_for, locale_of
 from handoff_review.core.markup import printable
 from handoff_review.core.refusal import Refusal
+from handoff_review.core.words import catalog
 
 # Each module has `run(arguments) -> int`, and is imported only when its command is given.
 _MODULES = {"setup": "setup", "doctor": "doctor", "hub": "hub_control", "completion": "completion"}
@@ -15,6 +18,7 @@ _MODULES = {"setup": "setup", "doctor": "doctor", "hub": "hub_control", "complet
 def run_locally(arguments: list[str]) -> int:
     first = arguments[0] if arguments else "help"
     try:
+        catalog.set(catalog_for(locale_of(os.environ)))
         if first == "--version":
             print(json.dumps({"version": __version__}) if "--json" in arguments else f"handoff {__version__}")
             return 0

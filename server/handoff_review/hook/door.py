@@ -5,8 +5,10 @@ import time
 
 from handoff_review import wire
 from handoff_review.app.faults import log_fault
+from handoff_review.app.languages import catalog_for, locale_of
 from handoff_review.app.services import App
 from handoff_review.connection import Connection
+from handoff_review.core.words import catalog
 from handoff_review.hook.receiver import Receiver
 from handoff_review.hook.spool import Spool
 from handoff_review.hook.stream import Stream
@@ -14,6 +16,7 @@ from handoff_review.hook.stream import Stream
 
 async def serve(connection: Connection, app: App) -> int:
     with log_fault("a hook"):
+        catalog.set(catalog_for(locale_of(connection.env)))
         receiver = Receiver(app, connection)
         if "--stream" in connection.arguments:
             await Stream(receiver, connection).serve()
