@@ -115,7 +115,7 @@ class Follower:
     """Maps lines of `old` to `new`. Make one for each pair of texts, and ask it for every span."""
 
     def __init__(self, old: str, new: str) -> None:
-        self._texts = old, new
+        self._texts = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
 
     def follow(self, span: Span) -> Span | None:
         """None when its lines are gone. Of a span that was cut or torn apart, the first piece remains."""

@@ -29,7 +29,7 @@ _HARMLESS = re.compile(
     r"|\.(?:[cm]?[jt]sx?|pyi?|rb|go|rs|java|kt|swift|php|cs|[ch](?:pp)?|lua|md|rst|html|j2)$"
 )
 _HARMLESS_FOLDERS = ("templates", "workflows")  # Helm's secret.yaml, a CI job that scans for secrets
-_CERTIFICATE = re.compile(r"cert|chain|bundle|public|pubkey|(?:^|[._-])(?:ca|roots?|crt|csr|crl|dhparam)[._-]")
+_CERTIFICATE = re.compile(r"cert|chain|bundle|pub(?:lic|key)|(?:^|[._-])(?:ca|roots?|crt|csr|crl|dh)[._-]")
 
 
 def is_secret_file(path: str) -> bool:

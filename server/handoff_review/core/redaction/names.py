@@ -7,7 +7,7 @@ from functools import lru_cache
 
 class Name(Enum):
     PASSWORD = "password"
-    SECRET = "secret"  # api_key, client_secret
+    SECRET = "API key or secret"  # api_key, client_secret
     KEY = "key or token"  # most of these are a dictionary's or a parser's
     SERVICE = "credential"
 
