@@ -146,7 +146,7 @@ def test_weakened_tests_in_each_language(path):
     assert titles((path, kept + victim, victim + kept)) == []
     assert titles((path, kept + victim, kept + written("RoundsUp"))) == []
     assert titles((path, kept, kept + victim)) == []
-    assert titles((path, kept + victim, kept), (path.replace("a", "b", 1), None, victim)) == []
+    assert titles((path, kept + victim, kept), (f"moved/{path}", None, victim)) == []
 
 
 TEST = "def test_total():\n    cart = fill()\n    assert total(cart) == 3\n    assert cart.items\n"
