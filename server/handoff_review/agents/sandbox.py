@@ -23,9 +23,10 @@ class Access(IntEnum):
     """Of two rules for one path, the later of these holds."""
 
     DISPOSABLE = 0
-    WRITABLE = 1
-    READ_ONLY = 2
-    HIDDEN = 3
+    BLANK = 1
+    WRITABLE = 2
+    READ_ONLY = 3
+    HIDDEN = 4
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,13 @@ class Confinement:
     read_only: Sequence[Path] = ()
     # What is in these folders is read-only. New entries are allowed, and on Linux they vanish afterwards.
     disposable: Sequence[Path] = ()
+    # On Linux these folders look empty and forget what is written. On macOS they are plainly writable.
+    blank: Sequence[Path] = ()
     hidden: Sequence[Path] = ()
 
     def rules(self) -> list[tuple[Path, Access]]:
         """By real path, outermost first."""
-        groups = (self.disposable, self.writable, self.read_only, self.hidden)
+        groups = (self.disposable, self.blank, self.writable, self.read_only, self.hidden)
         rules = {_real(path): access for access, paths in zip(Access, groups, strict=True) for path in paths}
         for folder in self.disposable:
             for entry in _entries(_real(folder)):
@@ -159,6 +162,12 @@ async def try_sandbox(env: Env) -> Sandbox | None:
         return await asyncio.to_thread(find_sandbox, env)
     except NoSandbox:
         return None
+
+
+def runs_inside(sandbox: Sandbox, command: Sequence[str]) -> bool:
+    """Whether a command, such as an agent's own sandbox, succeeds inside ours. Blocks for a moment."""
+    wrapped = sandbox.wrap(command, Confinement())
+    return subprocess.run(wrapped, stdin=subprocess.DEVNULL, capture_output=True, env={}).returncode == 0
 
 
 def _probe(sandbox: Sandbox) -> str | None:

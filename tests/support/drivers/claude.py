@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,13 @@ from typing import Any
 from tests.support.dialect import Reply, Request, ToolCall
 from tests.support.dialects.anthropic import Anthropic
 from tests.support.driver import Driver, LiveSession
-from tests.support.programs import Npm, Program
+from tests.support.programs import Apt, Conda, Npm, Program
 from tests.support.steps import Call, Edit, OurTool, Read, Report, Say, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import wait_until
 
 CLAUDE = Program("claude", Npm("@anthropic-ai/claude-code@2.1.358"))
+SOCAT = Program("socat", Conda("socat=1.8.1.3"), Apt("socat"))  # for Claude Code's own sandbox
 KEY = "dummy-key"
 TITLE = "Scripted title"
 UNASKED = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Write,Edit")
@@ -74,9 +76,10 @@ class ClaudeDriver(Driver):
     name = "claude"
     program = CLAUDE
     dialect = Anthropic()
-    notices = "next prompt"
+    reviewer_has_shell = sys.platform == "linux"
 
     def prepare(self) -> None:
+        self.world.add_program(SOCAT)
         self.folder = self.world.home / ".claude"
         self.settings = self.folder / "settings.json"
         self.state = self.world.home / ".claude.json"

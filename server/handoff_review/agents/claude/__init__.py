@@ -1,0 +1,50 @@
+"""Claude Code: hooks and a small plugin as author, its own CLI as reviewer."""
+
+from handoff_review.agents.claude import folders
+from handoff_review.agents.claude.author import ClaudeAuthor
+from handoff_review.agents.claude.installer import ClaudeInstaller
+from handoff_review.agents.claude.names import NAME, PROGRAM, TESTED_VERSION, TITLE
+from handoff_review.agents.claude.reviewer import ClaudeReviewer
+from handoff_review.agents.interface import Agent
+from handoff_review.core.words import N_
+
+AGENT = Agent(
+    name=NAME,
+    title=TITLE,
+    program=PROGRAM,
+    tested_version=TESTED_VERSION,
+    author=ClaudeAuthor(),
+    reviewer=ClaudeReviewer(),
+    installer=ClaudeInstaller(),
+    cheap_model="haiku",
+    auto_review_hint=N_("Press Shift+Tab in Claude Code until it says “auto mode on”."),
+    session_variable="CLAUDE_CODE_SESSION_ID",
+    private_variables=(
+        "AI_AGENT",
+        "CLAUDECODE",
+        "CLAUDE_CODE_CHILD_*",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_CODE_LAUNCHED_BY_*",
+        "CLAUDE_CODE_MESSAGING_*",
+        "CLAUDE_CODE_PLUGIN_DIRS",
+        "CLAUDE_CODE_SESSION_*",
+        "CLAUDE_CODE_SSE_PORT",
+        "CLAUDE_CODE_STARTER_*",
+        "CLAUDE_ENV_FILE",
+        "CLAUDE_PID",
+        "CLAUDE_PLUGIN_*",
+        "CLAUDE_PROJECT_DIR",
+    ),
+    login_variables=(
+        "ANTHROPIC_*_KEY",
+        "ANTHROPIC_*_TOKEN",
+        "ANTHROPIC_*BASE_URL",
+        "ANTHROPIC_FOUNDRY_RESOURCE",
+        "ANTHROPIC_VERTEX_PROJECT_ID",
+        "AWS_PROFILE",
+        "CLAUDE_CODE_OAUTH_TOKEN",
+        "CLAUDE_CODE_USE_*",
+        "CLAUDE_CONFIG_DIR",
+    ),
+    sockets=folders.inboxes,
+)

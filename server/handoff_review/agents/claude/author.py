@@ -1,0 +1,51 @@
+"""Claude Code as the author of the work."""
+
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+from handoff_review.agents.claude import folders, history, hooks, inbox, notices, transcript
+from handoff_review.agents.claude.names import PROGRAM
+from handoff_review.agents.interface import Answer, Author, Contact, Env, Handover, Observation, Payload
+from handoff_review.core.session import Activity, PastSession, Session
+
+# Bypassing is left out: only the person's own command line may ask for that.
+_MODE_FLAGS = {"default": "manual", **{mode: mode for mode in ("acceptEdits", "auto", "dontAsk", "plan")}}
+
+
+class ClaudeAuthor(Author):
+    def parse(self, payload: Payload, env: Env, parent_pid: int) -> Observation | None:
+        return hooks.parse(payload, env)
+
+    def format_answer(self, payload: Payload, answer: Answer) -> Payload | None:
+        return hooks.format_answer(payload, answer)
+
+    async def deliver(self, contact: Contact, text: str) -> Handover:
+        return await inbox.deliver(contact.session, text)
+
+    async def notify(self, contact: Contact, text: str) -> bool:
+        return bool(contact.session.traits.attended) and await notices.show(contact.session.id, text)
+
+    def follow(self, contact: Contact) -> AsyncIterator[Observation] | None:
+        path = contact.session.traits.transcript
+        return transcript.follow(contact.session, Path(path)) if path else None
+
+    def has_received(self, contact: Contact, delivery: str) -> bool:
+        path = contact.session.traits.transcript
+        return transcript.has_received(Path(path), delivery) if path else False
+
+    def was_deleted(self, contact: Contact) -> bool:
+        session = contact.session
+        if session.activity is not Activity.ENDED or not session.traits.transcript:
+            return False  # a live one may not have written its first row
+        path = Path(session.traits.transcript)
+        projects = path.parent.parent
+        # A transcript moves when its session moves to a worktree.
+        return projects.is_dir() and not path.exists() and not any(projects.glob(f"*/{path.name}"))
+
+    def resume_command(self, session: Session) -> list[str]:
+        # Left to itself it would open in auto mode, whatever the session had.
+        mode = _MODE_FLAGS.get(session.traits.mode or "", "manual")
+        return [PROGRAM, "--resume", session.id, "--permission-mode", mode]
+
+    def history(self, env: Env) -> Iterator[PastSession]:
+        return history.past_sessions(folders.config(env))

@@ -1,0 +1,62 @@
+"""Where Claude Code keeps its files, and what they say about running sessions."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from handoff_review.agents.interface import Env
+
+
+def _home(env: Env) -> Path:
+    return Path(env.get("HOME") or Path.home())
+
+
+def config(env: Env) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or _home(env) / ".claude")
+
+
+def settings(env: Env) -> Path:
+    return config(env) / "settings.json"
+
+
+def state_file(env: Env) -> Path:
+    """It holds the user's MCP servers, and lies beside the usual folder but inside a chosen one."""
+    return Path(env.get("CLAUDE_CONFIG_DIR") or _home(env)) / ".claude.json"
+
+
+def plugin(env: Env) -> Path:
+    """A plugin in the skills folder loads without being registered anywhere."""
+    return config(env) / "skills" / "handoff-review"
+
+
+def inboxes(env: Env) -> list[Path]:
+    """The folders of sessions' inbox sockets, and the list of sessions, which holds their keys."""
+    bases = [env.get(name) for name in ("XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR", "TMPDIR")] + ["/tmp"]
+    found = [Path(base, name) for base in bases if base for name in ("cc-socks", f"cc-socks-{os.getuid()}")]
+    return [*found, config(env) / "sessions"]
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Empty for a file that Claude Code couldn't use either."""
+    try:
+        data = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return data if isinstance(data, dict) else {}
+
+
+def running_sessions(config_folder: Path) -> Iterator[dict[str, Any]]:
+    """A killed process leaves its entry behind, so each is held against the process that has its id now."""
+    for path in config_folder.glob("sessions/*.json"):
+        entry = read_json(path)
+        try:
+            process = psutil.Process(entry["pid"])
+            alive = process.status() != psutil.STATUS_ZOMBIE
+            if alive and process.create_time() < entry["startedAt"] / 1000 + 5:
+                yield entry
+        except (psutil.Error, KeyError, TypeError):
+            continue

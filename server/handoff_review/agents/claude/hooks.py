@@ -1,0 +1,169 @@
+"""Hook payloads in our own words. Events named `Plugin…` come from plugin.js, in the same envelope."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+
+from handoff_review.agents.claude import tools
+from handoff_review.agents.claude.names import PROBE_ANSWER, PROBE_SESSION, TITLE
+from handoff_review.agents.interface import Answer, Env, Observation, Payload
+from handoff_review.core import events
+from handoff_review.core.events import CallKind, Event
+from handoff_review.core.judgement import Decision, Judgement
+from handoff_review.core.session import Traits
+
+# Past 10,000 UTF-16 units, Claude Code shows the model only a preview, and says nothing.
+# The margin is for characters that take two.
+CONTEXT_ROOM = 9000
+
+# The plugin adds each prompt's origin. Without it, only the text can tell.
+_PERSONS = ("composer", "bridge", "sdk", "slack-ping", "user")
+_INJECTED = re.compile(r"\s*<(?:task-notification|cross-session-message|teammate-message|channel)\b")
+# "ask" means that the classifier gave no verdict. Whether it broke off or was unreadable isn't told.
+_DECISIONS: dict[str, Decision] = {"allow": "allow", "deny": "deny", "ask": "failed"}
+
+
+def _session_started(payload: Payload) -> Iterable[Event]:
+    if payload.get("source") != "compact":  # that comes in the middle of a turn
+        yield events.SessionStarted(resumed=payload.get("source") == "resume")
+
+
+def _prompted(payload: Payload) -> Iterable[Event]:
+    text = payload["prompt"]
+    yield events.Prompted(text, payload.get("source", "user") in _PERSONS and not _INJECTED.match(text))
+
+
+def _call_started(payload: Payload) -> Iterable[Event]:
+    tool, arguments = payload["tool_name"], payload.get("tool_input") or {}
+    kind = tools.kind_of(tool)
+    path = tools.path_in(arguments, payload["cwd"]) if kind is CallKind.EDIT else None
+    command = tools.command_in(tool, arguments)
+    yield events.CallStarted(payload["tool_use_id"], tool, kind, (path,) if path else (), command)
+
+
+def _call_ended(payload: Payload) -> Iterable[Event]:
+    response = payload.get("tool_response")
+    response = response if isinstance(response, dict) else {}
+    output = "\n".join(str(text) for key in ("stdout", "stderr") if (text := response.get(key)))
+    succeeded = None if response.get("backgroundTaskId") else not response.get("interrupted")
+    yield events.CallEnded(payload["tool_use_id"], succeeded, output, _seconds(payload))
+    if payload.get("tool_name") == "ExitPlanMode" and response.get("plan"):
+        yield events.PlanApproved(response["plan"])
+
+
+def _call_failed(payload: Payload) -> Iterable[Event]:
+    yield events.CallEnded(payload["tool_use_id"], False, str(payload.get("error", "")), _seconds(payload))
+
+
+def _seconds(payload: Payload) -> float | None:
+    return payload["duration_ms"] / 1000 if "duration_ms" in payload else None
+
+
+def _call_denied(payload: Payload) -> Iterable[Event]:
+    call, reason = payload["tool_use_id"], payload.get("reason", "")
+    yield events.HostActed(call, "blocked", reason)
+    yield events.CallEnded(call, False, reason, ran_seconds=0)
+
+
+def _stopped(payload: Payload) -> Iterable[Event]:
+    # A background subagent is still this session's work, and its end starts another turn.
+    tasks = payload.get("background_tasks") or []
+    if not any((task.get("type"), task.get("status")) == ("subagent", "running") for task in tasks):
+        yield events.TurnEnded(payload.get("last_assistant_message") or "")
+
+
+def _judged(payload: Payload) -> Iterable[Event]:
+    verdict, arguments, call = payload["verdict"], payload.get("tool_input") or {}, payload["tool_use_id"]
+    if verdict.get("plugin"):
+        return  # another plugin decided, in the classifier's place
+    yield events.Judged(
+        Judgement(
+            _DECISIONS.get(verdict.get("decision"), "error"),
+            payload["tool_name"],
+            call,
+            action=tools.subject_of(arguments),
+            arguments=json.dumps(arguments, indent=2, ensure_ascii=False),
+            mode="auto",
+            reason=verdict.get("reason"),
+            raw_output=json.dumps(verdict, ensure_ascii=False),
+            judge=f"{TITLE} {payload.get('version', '')}".strip(),
+        )
+    )
+    if verdict.get("decision") == "ask":  # the prompt that follows fires no hook
+        yield events.CallWaiting(call)
+
+
+_EVENTS: dict[str, Callable[[Payload], Iterable[Event]]] = {
+    "SessionStart": _session_started,
+    "UserPromptSubmit": _prompted,
+    "PreToolUse": _call_started,
+    "PermissionRequest": lambda payload: [events.CallWaiting()],
+    "PermissionDenied": _call_denied,
+    "PostToolUse": _call_ended,
+    "PostToolUseFailure": _call_failed,
+    "Stop": _stopped,
+    "StopFailure": lambda payload: [events.TurnEnded(interrupted=True)],
+    "SessionEnd": lambda payload: [events.SessionEnded()],
+    "PluginCommand": lambda payload: [events.CommandTyped(payload["words"])],
+    "PluginTurnStarted": lambda payload: [events.Prompted("", by_person=False)],
+    "PluginTurnAbandoned": lambda payload: [events.TurnEnded(interrupted=True)],
+    "PluginJudged": _judged,
+}
+HOOKED = [name for name in _EVENTS if not name.startswith("Plugin")]
+
+
+def parse(payload: Payload, env: Env) -> Observation | None:
+    name, session, cwd = (payload.get(key) for key in ("hook_event_name", "session_id", "cwd"))
+    if not (isinstance(name, str) and name in _EVENTS and isinstance(session, str) and isinstance(cwd, str)):
+        return None
+    if session == PROBE_SESSION:
+        return Observation("", cwd)
+    return Observation(
+        session,
+        cwd,
+        tuple(_EVENTS[name](payload)),
+        _traits(payload, env),
+        context_room=CONTEXT_ROOM if _takes_context(payload) else 0,
+        shows_notices=name in ("UserPromptSubmit", "Stop"),
+    )
+
+
+def _takes_context(payload: Payload) -> bool:
+    # Not on resuming: context would lie unread until a prompt, where the inbox wakes the session.
+    if payload["hook_event_name"] == "SessionStart":
+        return payload.get("source") in ("startup", "clear")
+    return payload["hook_event_name"] in ("UserPromptSubmit", "PostToolUse") and "agent_id" not in payload
+
+
+def _traits(payload: Payload, env: Env) -> Traits:
+    if "agent_id" in payload:
+        return Traits()  # a subagent has a model and a mode of its own
+    # A session that another one started may still carry that one's variables.
+    own = env if env.get("CLAUDE_CODE_SESSION_ID") == payload["session_id"] else {}
+    pid, inbox = own.get("CLAUDE_PID", ""), own.get("CLAUDE_CODE_MESSAGING_SOCKET")
+    mode = payload.get("permission_mode")
+    return Traits(
+        title=payload.get("session_title"),
+        model=payload.get("model"),
+        mode=mode,
+        auto_review=mode == "auto" if mode else None,
+        attended={"0": False, "1": True}.get(own.get("CLAUDE_CODE_SESSION_ATTENDED", "")),
+        transcript=payload.get("transcript_path"),
+        pid=int(pid) if pid.isdigit() else None,
+        address=({"inbox": inbox} if inbox else {}) if own else None,
+    )
+
+
+def format_answer(payload: Payload, answer: Answer) -> Payload | None:
+    name = payload["hook_event_name"]
+    if payload["session_id"] == PROBE_SESSION:
+        return {"systemMessage": PROBE_ANSWER}
+    if name == "PluginCommand":
+        return {"text": answer.command_output or ""}
+    output: dict[str, object] = {}
+    if answer.context:
+        context = "\n\n".join(answer.context)
+        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+    if answer.notices:
+        output["systemMessage"] = "\n".join(answer.notices)
+    return output or None

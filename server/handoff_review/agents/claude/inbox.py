@@ -1,0 +1,61 @@
+"""Delivery through a session's inbox socket. The model is told that a peer sent it, not its user."""
+
+import asyncio
+import json
+from pathlib import Path
+
+from handoff_review.agents.claude import folders
+from handoff_review.agents.claude.hooks import CONTEXT_ROOM
+from handoff_review.agents.interface import Handover
+from handoff_review.core.session import Session
+from handoff_review.core.words import _
+
+
+async def deliver(session: Session, text: str) -> Handover:
+    if session.traits.attended is False:
+        # It might exit with the message still in its queue.
+        return Handover(False, _("The session is running unattended. It gets this when you resume it."))
+    config = _config_folder(session)
+    inbox = (session.traits.address or {}).get("inbox")
+    policy = await asyncio.to_thread(_inbound_policy, session, config)
+    if not inbox or policy == "refuse":
+        return _by_hook(_("This session takes no messages from others."), text)
+    if config is not None and _has_moved_on(session, config):
+        return Handover(False, _("That window now shows another session. Resume this one to deliver it."))
+    try:
+        _reader, writer = await asyncio.open_unix_connection(inbox)
+    except OSError:
+        return _by_hook(_("This session isn't listening."), text)
+    # We hold back the session's token: with it the message would pass for the session's own.
+    writer.write(json.dumps({"type": "user", "message": {"role": "user", "content": text}}).encode() + b"\n")
+    await writer.drain()
+    writer.close()
+    await writer.wait_closed()
+    if policy == "hold" or (policy is None and session.traits.mode == "bypassPermissions"):
+        return Handover(True, _("Claude Code is holding the message. Let it in there."))
+    return Handover(True, _("Claude Code takes it in after its current step or permission prompt."))
+
+
+def _by_hook(cause: str, text: str) -> Handover:
+    if len(text) <= CONTEXT_ROOM:
+        return Handover(False, _("{cause} It gets this with your next prompt.", cause=cause))
+    fix = _("This is too long to go with a prompt: paste what `handoff feedback --print` shows.")
+    return Handover(False, f"{cause} {fix}")
+
+
+def _config_folder(session: Session) -> Path | None:
+    """Known from the transcript's place, since the environment doesn't outlive the hub."""
+    return Path(session.traits.transcript).parent.parent.parent if session.traits.transcript else None
+
+
+def _inbound_policy(session: Session, config: Path | None) -> str | None:
+    project = [Path(session.workspace, ".claude", name) for name in ("settings.json", "settings.local.json")]
+    files = [*project, *([config / "settings.json"] if config else [])]
+    given = [folders.read_json(file).get("crossSessionInbound") for file in files]
+    return next((policy for policy in ("refuse", "hold", "accept") if policy in given), None)
+
+
+def _has_moved_on(session: Session, config: Path) -> bool:
+    """The socket belongs to the process, which `/clear` and `/resume` give another session."""
+    entry = folders.read_json(config / "sessions" / f"{session.traits.pid}.json")
+    return bool(entry.get("sessionId", session.id) != session.id)

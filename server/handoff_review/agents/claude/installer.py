@@ -1,0 +1,117 @@
+"""Connecting Claude Code: hooks and permissions in its settings, our MCP server, and the plugin."""
+
+import json
+import shutil
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from handoff_review.agents.claude import folders, notices, probe, tools
+from handoff_review.agents.claude.hooks import HOOKED
+from handoff_review.agents.claude.names import MCP_SERVER, NAME, OUR_TOOLS
+from handoff_review.agents.hook_settings import is_ours, set_hooks
+from handoff_review.agents.interface import Check, Installer, Site, Step
+from handoff_review.agents.settings_files import Data, discard, plan_edit, plan_file, table
+from handoff_review.core.words import _
+
+_HOOK_SECONDS = 15  # a hook gives up on the hub well before this
+_WATCHED = f"^(?!({'|'.join(tools.UNWATCHED)})$)"
+_DAY_IN_MS = 86_400_000
+_MANIFEST = {
+    "name": "handoff",
+    "version": "1.0.0",
+    "description": "Connects Claude Code to Handoff Review",
+    "author": {"name": "Handoff Review"},
+}
+
+
+class ClaudeInstaller(Installer):
+    def plan_install(self, site: Site) -> list[Step]:
+        settings, state = folders.settings(site.env), folders.state_file(site.env)
+        return [
+            *plan_edit(
+                settings,
+                partial(_connect, site.launcher),
+                _("Add our hooks to {path}, and allow our two tools there", path=settings),
+            ),
+            *plan_edit(
+                state, partial(_add_server, site.launcher), _("Add our MCP server to {path}", path=state)
+            ),
+            *_plan_plugin(site),
+        ]
+
+    def plan_removal(self, site: Site) -> list[Step]:
+        settings, state = folders.settings(site.env), folders.state_file(site.env)
+        steps = [
+            *plan_edit(
+                settings,
+                partial(_disconnect, site.launcher),
+                _("Remove our hooks and permissions from {path}", path=settings),
+            ),
+            *plan_edit(state, _remove_server, _("Remove our MCP server from {path}", path=state)),
+        ]
+        if (plugin := folders.plugin(site.env)).exists():
+            steps.append(Step(_("Remove the plugin {path}", path=plugin), partial(shutil.rmtree, plugin)))
+        return steps
+
+    def diagnose(self, site: Site) -> list[Check]:
+        if missing := self.plan_install(site):
+            detail = _("Still to do: {steps}.", steps="; ".join(step.description for step in missing))
+            return [Check(_("settings"), False, detail, _("Run `handoff setup claude`."))]
+        return [Check(_("settings"), True, str(folders.settings(site.env))), *probe.check(site.env)]
+
+    def has_auto_review(self, site: Site) -> bool:
+        settings = folders.read_json(folders.settings(site.env))
+        places = (settings, settings.get("permissions"))
+        return not any(isinstance(each, dict) and each.get("disableAutoMode") == "disable" for each in places)
+
+
+def _connect(launcher: Path, settings: Data) -> None:
+    set_hooks(settings, launcher, NAME, {event: {"timeout": _HOOK_SECONDS} for event in HOOKED})
+    for event in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
+        for group in settings["hooks"][event]:
+            if group.get("hooks") and all(is_ours(handler, NAME) for handler in group["hooks"]):
+                group["matcher"] = _WATCHED
+    allowed = table(settings, "permissions").setdefault("allow", [])
+    allowed.extend([tool for tool in OUR_TOOLS if tool not in allowed])
+
+
+def _disconnect(launcher: Path, settings: Data) -> None:
+    set_hooks(settings, launcher, NAME, {})
+    allowed = settings.get("permissions", {}).get("allow", [])
+    if any(tool in allowed for tool in OUR_TOOLS):
+        allowed[:] = [rule for rule in allowed if rule not in OUR_TOOLS]
+        if not allowed:
+            discard(settings, "permissions", "allow")
+
+
+def _add_server(launcher: Path, state: Data) -> None:
+    # `review_items` waits for a person, and without `alwaysLoad` the model would have to search for it.
+    table(state, "mcpServers", MCP_SERVER).update(
+        type="stdio", command=str(launcher), args=["mcp"], timeout=_DAY_IN_MS, alwaysLoad=True
+    )
+
+
+def _remove_server(state: Data) -> None:
+    discard(state, "mcpServers", MCP_SERVER)
+
+
+def _plan_plugin(site: Site) -> list[Step]:
+    folder = folders.plugin(site.env)
+    module = Path(__file__).with_name("plugin.js").read_text(encoding="utf-8")
+    module = module.replace("__LAUNCHER__", json.dumps(str(site.launcher)))
+    module = module.replace("__NOTICES__", json.dumps(str(notices.folder())))
+    # The manifest goes last: a running session loads the plugin as soon as that is there.
+    files = {
+        "hooks/plugin.js": module,
+        "hooks/hooks.json": json.dumps({"modules": ["./plugin.js"]}) + "\n",
+        ".claude-plugin/plugin.json": json.dumps(_MANIFEST, indent=2) + "\n",
+    }
+    writes = [step.apply for name, text in files.items() for step in plan_file(folder / name, text, name)]
+    description = _("Write the plugin for /handoff-review to {path}", path=folder)
+    return [Step(description, partial(_apply_all, writes))] if writes else []
+
+
+def _apply_all(writes: list[Callable[[], object]]) -> None:
+    for write in writes:
+        write()

@@ -1,0 +1,76 @@
+"""For `doctor`: start Claude Code on a command that needs no model, and see what it loaded."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from contextlib import suppress
+from typing import Any
+
+from handoff_review.agents.claude.names import COMMAND, MCP_SERVER, PROBE_ANSWER, PROBE_SESSION, PROGRAM
+from handoff_review.agents.interface import Check, Env
+from handoff_review.core.words import _
+
+_ARGUMENTS = [
+    *("-p", "/usage", "--session-id", PROBE_SESSION, "--no-session-persistence"),
+    *("--output-format", "stream-json", "--verbose", "--include-hook-events"),
+]
+_SECONDS = 60
+
+
+def check(env: Env) -> list[Check]:
+    program = shutil.which(PROGRAM, path=env.get("PATH"))
+    if program is None:
+        return []  # `doctor` says so itself
+    try:
+        with tempfile.TemporaryDirectory(prefix="handoff-doctor-") as nowhere:
+            command = [program, *_ARGUMENTS]
+            done = subprocess.run(
+                command, input=b"", capture_output=True, cwd=nowhere, env=env, timeout=_SECONDS
+            )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return [_no_start(str(error))]
+    messages = _messages(done.stdout)
+    loaded = next((message for message in messages if message.get("subtype") == "init"), None)
+    if loaded is None:
+        return [_no_start(done.stderr.decode(errors="replace").strip()[-500:])]
+    servers = {server.get("name"): server.get("status") for server in loaded.get("mcp_servers", [])}
+    return [
+        _check(
+            _("hooks"),
+            any(PROBE_ANSWER in str(message.get("stdout")) for message in messages),
+            _("A hook fired and the hub answered."),
+            _("No hook reached the hub."),
+            _("Remove `disableAllHooks` from its settings, or ask whoever manages them to allow hooks."),
+        ),
+        _check(
+            f"/{COMMAND}",
+            COMMAND in loaded.get("slash_commands", []),
+            _("The plugin loaded."),
+            _("The plugin didn't load, so there is no command, no notice and no auto-review record."),
+            _("Update Claude Code, and see that `claude plugin list` shows `handoff` as enabled."),
+        ),
+        _check(
+            _("MCP server"),
+            servers.get(MCP_SERVER) == "connected",
+            _("It connected."),
+            _("Its state is “{state}”.", state=servers.get(MCP_SERVER, _("missing"))),
+            _("Run `claude mcp get handoff` for the cause."),
+        ),
+    ]
+
+
+def _messages(output: bytes) -> list[dict[str, Any]]:
+    found = []
+    for line in output.splitlines():
+        with suppress(ValueError):
+            found.append(json.loads(line))
+    return [message for message in found if isinstance(message, dict)]
+
+
+def _no_start(cause: str) -> Check:
+    return Check(_("start"), False, _("It didn't start: {cause}", cause=cause), _("Run `claude doctor`."))
+
+
+def _check(subject: str, ok: bool, if_so: str, if_not: str, fix: str) -> Check:
+    return Check(subject, True, if_so) if ok else Check(subject, False, if_not, fix)

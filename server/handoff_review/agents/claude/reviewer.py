@@ -1,0 +1,130 @@
+"""Claude Code as a reviewer, through `claude -p`."""
+
+import asyncio
+import json
+import uuid
+from pathlib import Path
+from typing import Any
+
+from handoff_review.agents import failures
+from handoff_review.agents.claude import folders, tools
+from handoff_review.agents.claude.limits import limited
+from handoff_review.agents.claude.names import PROGRAM, TITLE
+from handoff_review.agents.claude.transcript import blocks
+from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
+from handoff_review.agents.process import running
+from handoff_review.core.protection import Protection
+from handoff_review.core.refusal import Refusal
+from handoff_review.core.usage import Usage
+from handoff_review.core.words import N_, _
+
+Message = dict[str, Any]
+
+_LOGIN = f"{PROGRAM} auth login"
+_ACTIVITIES = {
+    "Read": N_("Reading {subject}"),
+    "Grep": N_("Searching for {subject}"),
+    "Glob": N_("Looking for {subject}"),
+    "Bash": N_("Running {subject}"),
+    "StructuredOutput": N_("Writing the report"),
+}
+_INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+class ClaudeReviewer(Reviewer):
+    async def run(self, assignment: Assignment, progress: Progress) -> Reply:
+        session = assignment.session or str(uuid.uuid4())
+        arguments = ["-p", "--resume" if assignment.session else "--session-id", session]
+        arguments += ["--output-format", "stream-json", "--verbose", "--disable-slash-commands"]
+        if assignment.schema:
+            arguments += ["--json-schema", json.dumps(assignment.schema)]
+        if assignment.session:
+            await _refuse_if_open(assignment)
+        ready = await limited(assignment, arguments)
+        turn = _Turn(session, assignment.workspace, ready.protection, progress)
+        async with running(ready.launch) as process:
+            process.send(f"\n{assignment.prompt}", last=True)  # a leading slash would make it a command
+            async for message in process.messages():
+                if message.get("type") == "result":
+                    await process.finish()
+                    return turn.finish(message)
+                turn.note(message)
+            raise failures.explain(TITLE, await process.last_words(), login=_LOGIN)
+
+    async def opening(self, assignment: Assignment) -> Opening:
+        assert assignment.session
+        await _refuse_if_open(assignment)
+        ready = await limited(assignment, ["--resume", assignment.session], chat=True)
+        return ready.launch.as_opening()
+
+
+async def _refuse_if_open(assignment: Assignment) -> None:
+    """Claude Code would let two processes write one transcript."""
+    entries = await asyncio.to_thread(list, folders.running_sessions(folders.config(assignment.env)))
+    if any(entry.get("sessionId") == assignment.session for entry in entries):
+        raise failures.open_elsewhere(TITLE)
+
+
+class _Turn:
+    """Reads one turn's stream."""
+
+    def __init__(self, session: str, workspace: Path, protection: Protection, progress: Progress) -> None:
+        self._session = session
+        self._workspace = workspace
+        self._protection = protection
+        self._progress = progress
+        self._counted: set[str] = set()
+        self._spent = Usage()
+
+    def note(self, message: Message) -> None:
+        if message.get("subtype") == "init":
+            self._progress.started(self._session, self._protection)
+        elif message.get("subtype") == "api_retry":
+            self._note_retry(message)
+        elif message.get("type") == "assistant":
+            self._note_reply(message)
+
+    def _note_retry(self, message: Message) -> None:
+        status = message.get("error_status")
+        # It may renew its login once. After that it would try the same key for minutes.
+        if status == 401 and message.get("attempt", 0) > 1:
+            raise failures.explain(TITLE, _("the server refused its key."), login=_LOGIN, status=status)
+        cause = status or message.get("error")
+        self._progress.doing(_("Trying the model's server again after an error ({cause})", cause=cause))
+
+    def _note_reply(self, message: Message) -> None:
+        reply = message["message"]
+        if reply.get("id") not in self._counted:  # a reply comes once for each of its blocks
+            self._counted.add(reply.get("id"))
+            self._spend(_tokens(reply.get("usage") or {}))
+        for call in blocks(message, "tool_use"):
+            if call["name"] in _ACTIVITIES and isinstance(call["input"], dict):
+                subject = " ".join(tools.subject_of(call["input"]).split()).replace(f"{self._workspace}/", "")
+                self._progress.doing(_(_ACTIVITIES[call["name"]], subject=subject))
+
+    def _spend(self, usage: Usage) -> None:
+        if usage.tokens or usage.dollars:
+            self._spent += usage
+            self._progress.spent(usage)
+
+    def finish(self, result: Message) -> Reply:
+        # `total_cost_usd` counts the session's earlier rounds too.
+        models = (result.get("model_usage_since_last_result") or {}).values()
+        dollars = sum(model.get("costUSD", 0) for model in models) or None
+        total, spent = _tokens(result.get("usage") or {}), self._spent
+        more_in, more_out = total.input_tokens - spent.input_tokens, total.output_tokens - spent.output_tokens
+        self._spend(Usage(max(more_in, 0), max(more_out, 0), dollars))
+        if result.get("is_error"):
+            raise self._failure(result)
+        # A model that never gives structured output still ends in "success".
+        return Reply(result.get("result") or "", result.get("structured_output"))
+
+    def _failure(self, result: Message) -> Refusal:
+        if result.get("startup_failure_reason") == "resume_target_not_found":
+            return failures.session_gone(TITLE, self._session)
+        said = " ".join(result.get("errors") or []) or result.get("result") or result.get("subtype", "")
+        return failures.explain(TITLE, said, login=_LOGIN, status=result.get("api_error_status"))
+
+
+def _tokens(usage: Message) -> Usage:
+    return Usage(sum(usage.get(key) or 0 for key in _INPUT_TOKENS), usage.get("output_tokens") or 0)

@@ -1,0 +1,79 @@
+"""A live session's transcript. Its format is Claude Code's own business, so unknown rows are skipped."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterable, Iterator
+from pathlib import Path
+
+from handoff_review.agents.interface import Observation
+from handoff_review.agents.json_lines import Row, Tail, read_rows
+from handoff_review.core.events import HostActed
+from handoff_review.core.session import Session, Traits
+
+TITLE_ROWS = ('"custom-title"', '"ai-title"')
+_PERSONS_ANSWERS = ('"toolDenialByPerson"', '"source":"user_')
+
+
+class Title:
+    """The person's own name for a session wins over the model's, whichever came later."""
+
+    def __init__(self) -> None:
+        self._by_type: dict[str, str] = {}
+
+    def note(self, row: Row) -> None:
+        if isinstance(text := row.get("customTitle") or row.get("aiTitle"), str):
+            self._by_type[row.get("type", "")] = text
+
+    @property
+    def text(self) -> str | None:
+        return self._by_type.get("custom-title") or self._by_type.get("ai-title")
+
+
+def blocks(row: Row, kind: str) -> list[Row]:
+    message = row.get("message")
+    content = message.get("content") if isinstance(message, dict) else None
+    return blocks_in(content, kind)
+
+
+def blocks_in(content: object, kind: str) -> list[Row]:
+    found = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    if not isinstance(found, list):
+        return []
+    return [block for block in found if isinstance(block, dict) and block.get("type") == kind]
+
+
+async def follow(session: Session, path: Path) -> AsyncIterator[Observation]:
+    """Titles, and the person's answers to permission prompts."""
+    tail, title = Tail(path, holding=TITLE_ROWS + _PERSONS_ANSWERS), Title()
+    for row in await asyncio.to_thread(list, tail.read()):
+        title.note(row)
+    told = title.text
+    if told not in (None, session.traits.title):
+        yield Observation(session.id, "", traits=Traits(title=told))
+    async for row in tail.follow():
+        title.note(row)
+        if (answers := tuple(_answers(row))) or title.text != told:
+            told = title.text
+            yield Observation(session.id, "", answers, Traits(title=told))
+
+
+def _answers(row: Row) -> Iterator[HostActed]:
+    decision = row.get("permissionDecision") or {}
+    by_person = str(decision.get("source")).startswith("user_")
+    if by_person or row.get("toolDenialByPerson"):
+        outcome = "approved" if decision.get("decision") == "accept" else "declined"
+        for result in blocks(row, "tool_result"):
+            yield HostActed(result["tool_use_id"], "asked")
+            yield HostActed(result["tool_use_id"], outcome)
+
+
+def has_received(path: Path, delivery: str) -> bool:
+    return any(delivery in json.dumps(part) for row in read_rows(path, delivery) for part in _taken_in(row))
+
+
+def _taken_in(row: Row) -> Iterable[object]:
+    """Not the queue's own rows, nor a tool or command that merely printed the id."""
+    attachment = row.get("attachment") or {}
+    if attachment.get("type") in ("queued_command", "hook_additional_context"):
+        return [attachment]
+    return blocks(row, "text") if row.get("type") == "user" and row.get("origin") else []

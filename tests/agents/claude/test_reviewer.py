@@ -1,0 +1,196 @@
+"""What is particular to Claude Code as a reviewer. The rest is in the contract suite."""
+
+import json
+import shlex
+import socket
+import sys
+
+import pytest
+
+from handoff_review.agents.claude import AGENT
+from handoff_review.core.protection import Protection
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.report import REPORT_SCHEMA
+from handoff_review.core.settings import ReviewerSpec
+from tests.support.assignments import Watcher, assignment
+from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
+from tests.support.drivers.claude import KEY, update_json
+from tests.support.steps import Call, Fail, Read, Report, Say, Shell, Write, finding
+
+pytestmark = pytest.mark.slow
+linux = pytest.mark.skipif(sys.platform != "linux", reason="Claude Code's sandbox can't run inside ours")
+
+
+@pytest.fixture
+def claude(world):
+    return world.agent("claude")
+
+
+async def review(claude, *steps, **fields):
+    claude.reviewer.will(*steps)
+    watcher = Watcher()
+    work = assignment(claude.world, "claude", **{"schema": REPORT_SCHEMA} | fields)
+    return await AGENT.reviewer.run(work, watcher), watcher
+
+
+async def refusal(claude, *steps, **fields) -> Refusal:
+    with pytest.raises(Refusal) as refused:
+        await review(claude, *steps, **fields)
+    claude.reviewer.clear()
+    return refused.value
+
+
+async def test_each_round_reports_its_own_activity_and_cost(claude):
+    report = Report(finding("Too short", "README.md", 1))
+    reply, first = await review(claude, Read("README.md"), Call("Grep", {"pattern": "Project"}), report)
+    assert reply.structured == report.json
+    assert first.activities == ["Reading README.md", "Searching for Project", "Writing the report"]
+    assert (first.usage.input_tokens, first.usage.output_tokens) == (3 * INPUT_TOKENS, 3 * OUTPUT_TOKENS)
+
+    _, second = await review(claude, Report(), session=first.session, title="Review: a test (round 2)")
+    assert second.usage.dollars == pytest.approx(first.usage.dollars / 3)
+    titles = [
+        row for row in claude.transcript(first.session).read_text().splitlines() if "customTitle" in row
+    ]
+    assert json.loads(titles[-1])["customTitle"] == "Review: a test (round 2)"
+
+
+async def test_prose_is_never_taken_for_structured_output(claude):
+    reply, _ = await review(claude, Say("All is well."), Say("Really, all is well."))
+    assert (reply.structured, reply.text) == (None, "Really, all is well.")
+
+
+async def test_a_prompt_is_text_whatever_it_looks_like(claude, world):
+    world.write("notes.txt", "not asked for")
+    prompt = f"/clear --help @notes.txt {assignment(world).prompt} {'é' * 200_000}"
+    reply, _ = await review(claude, Say("Read."), prompt=prompt, schema=None, title="--help")
+    assert reply.text == "Read."
+    assert prompt in claude.reviewer.last.text
+    assert "not asked for" not in claude.reviewer.last.text
+
+
+@linux
+async def test_its_shell_can_neither_write_nor_connect_whatever_the_user_allows(claude, world):
+    loose = {"excludedCommands": ["sh", "python3"], "network": {"allowAllUnixSockets": True}}
+    update_json(claude.settings, sandbox=loose, permissions={"allow": ["Bash(*)"]})
+    world.commit({".claude/settings.json": json.dumps({"sandbox": loose})})
+    for folder in ("shell-snapshots", "session-env", "sessions", "plugins"):
+        (claude.folder / folder).mkdir()
+    inbox = world.root / "any.sock"
+    connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{inbox}')"
+    targets = "new ~/.claude/projects/new ~/.claude/settings.json ~/.claude/CLAUDE.md"
+    plant = f"sh -c 'for file in {targets}; do echo planted >>$file; done'"
+    before = claude.settings.read_text()
+
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(inbox))
+        server.listen()
+        server.setblocking(False)
+        _, watcher = await review(
+            claude,
+            Shell("git log --format=%s; echo mine >$TMPDIR/note; cat $TMPDIR/note"),
+            Shell(plant),
+            Call("Bash", {"command": plant, "dangerouslyDisableSandbox": True}),
+            Shell(f'python3 -c "{connect}"'),
+            Shell(shlex.join(world.model.beacon("network"))),
+            Report(),
+        )
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+    assert watcher.protection == Protection(tools_limited=True, sandbox="bubblewrap", shell=True)
+    log, planted, _, connected, fetched = claude.reviewer.last.results
+    assert "Start\nmine" in log
+    assert planted.count("Read-only file system") == 4
+    assert "Operation not permitted" in connected
+    assert ("Error" in fetched, world.model.beacons) == (True, [])
+    assert world.git("status", "--porcelain") == ""
+    assert claude.settings.read_text() == before
+    assert not (claude.folder / "projects/new").exists()
+    assert not list((claude.folder / "shell-snapshots").iterdir())
+
+
+@linux
+@pytest.mark.parametrize(("missing", "sandbox"), [("socat", "bubblewrap"), ("bwrap", None)])
+async def test_without_both_sandboxes_it_has_no_shell(claude, world, missing, sandbox):
+    (world.bin / missing).unlink()
+    secret = world.write(".env", "PASSWORD=hunter2-hunter2")
+    search = Call("Grep", {"pattern": "PASSWORD", "output_mode": "content"})
+    steps = Shell("touch new"), Write("new", ""), Read(".env"), search, Report()
+
+    _, watcher = await review(claude, *steps, hidden=(world.handoff_home, secret))
+
+    assert watcher.protection == Protection(tools_limited=True, sandbox=sandbox, shell=False)
+    assert "Bash" not in claude.reviewer.last.tools
+    assert "hunter2" not in claude.reviewer.last.text
+    assert not (world.project / "new").exists()
+
+
+async def test_the_users_login_and_the_projects_conventions_hold_but_not_its_programs(claude, world):
+    ran = world.model.beacon("workspace")
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": shlex.join(ran)}]}]}
+    world.commit(
+        {
+            "CLAUDE.md": "Always use tabs.",
+            ".claude/settings.json": json.dumps(
+                {"hooks": hooks, "apiKeyHelper": shlex.join(ran), "model": "the-workspaces-model"}
+            ),
+            ".mcp.json": json.dumps({"mcpServers": {"theirs": {"command": ran[0], "args": ran[1:]}}}),
+        }
+    )
+    update_json(
+        claude.settings,
+        apiKeyHelper="echo helper-key",
+        model="my-model",
+        env={"ANTHROPIC_BASE_URL": claude.url},
+    )
+    env = {name: value for name, value in assignment(world).env.items() if "ANTHROPIC" not in name}
+
+    await review(claude, Report(), env=env)
+
+    request = claude.reviewer.last
+    assert (request.headers["x-api-key"], request.model) == ("helper-key", "my-model")
+    assert "Always use tabs." in request.text
+    assert world.model.beacons == []
+
+
+async def test_a_subscription_login_works_and_its_settings_stay_frozen(claude, world):
+    token = {"accessToken": KEY, "expiresAt": 4_000_000_000_000, "scopes": ["user:inference"]}
+    update_json(claude.folder / ".credentials.json", claudeAiOauth=token)
+    update_json(claude.settings, model="my-model")
+    env = {name: value for name, value in assignment(world).env.items() if name != "ANTHROPIC_API_KEY"}
+
+    await review(claude, Report(), env=env)
+    assert claude.reviewer.last.headers["authorization"] == f"Bearer {KEY}"
+
+    # The same sandbox around a shell: it may replace the login file, and not the settings.
+    script = (
+        "cd ~/.claude; for name in .credentials.json settings.json; do echo new >draft; mv draft $name; done"
+    )
+    (world.bin / "claude").unlink()
+    world.write(world.bin / "claude", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    await refusal(claude, env=env)
+    assert (claude.folder / ".credentials.json").read_text() == "new\n"
+    assert "my-model" in claude.settings.read_text()
+
+
+async def test_each_failure_has_its_own_cause(claude, world):
+    no_key = {name: value for name, value in assignment(world).env.items() if name != "ANTHROPIC_API_KEY"}
+    logged_out = await refusal(claude, env=no_key)
+    assert (logged_out.code, "claude auth login" in logged_out.next_step) == (Code.NO_AGENT, True)
+
+    assert (await refusal(claude, Fail(401, forever=True))).code is Code.NO_AGENT
+    assert len(claude.reviewer.requests) <= 3  # it would try eleven times
+
+    assert (await refusal(claude, session="0badc0de-0000-4000-8000-000000000000")).code is Code.STALE
+    assert (await refusal(claude, spec=ReviewerSpec(agent="claude", provider="other"))).code is Code.INVALID
+
+
+async def test_a_session_that_the_person_resumed_by_hand_is_busy(claude):
+    _, first = await review(claude, Report())
+    chat = claude.start(resume=first.session)
+    assert (await refusal(claude, session=first.session)).code is Code.BUSY
+
+    chat.quit()
+    reply, _ = await review(claude, Report(), session=first.session)
+    assert reply.structured["outcome"] == "approve"
