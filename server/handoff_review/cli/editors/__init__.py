@@ -1,0 +1,1 @@
+"""Editors that `handoff setup` connects. Each module exports TITLE, PROGRAMS and INSTALLER."""
