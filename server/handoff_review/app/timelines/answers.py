@@ -1,0 +1,119 @@
+"""A session's change set, worked out again only for the files that changed since it was last asked for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from handoff_review.app.timelines.authorship import Authorship, Part
+from handoff_review.app.timelines.cache import Cache
+from handoff_review.app.timelines.diffs import Rendered, render
+from handoff_review.app.timelines.ledger import Ledger
+from handoff_review.app.timelines.reasons import Omission, Why, is_among, left_out
+from handoff_review.core import words
+from handoff_review.core.changes import ChangeSet, Discarded, Scope
+from handoff_review.core.timeline.text import shown_path
+from handoff_review.core.timeline.versions import Cause
+from handoff_review.store.timeline import File
+from handoff_review.workspace.lookout import Lookout
+
+_CACHED_BYTES = 32 * 1024 * 1024
+
+
+@dataclass
+class _Answer:
+    changes: ChangeSet
+    generation: int = -1
+    language: object = None
+    upstreams: Mapping[str, str | None] = field(default_factory=dict)
+    parts: dict[tuple[int, int, bool], Part] = field(default_factory=dict)
+    rendered: Rendered = field(default_factory=dict)
+
+
+class Answers:
+    def __init__(self, ledger: Ledger, lookout: Lookout) -> None:
+        self._ledger, self._store, self._tree = ledger, ledger.store, lookout.tree
+        self._authorship = Authorship(ledger, lookout)
+        self._answers: Cache[tuple[str, Scope], _Answer] = Cache(_CACHED_BYTES)
+        self._authors: Cache[tuple[int, int, int], list[str]] = Cache(1000)
+
+    def changes(self, session: str, scope: Scope, taken_at: float) -> ChangeSet:
+        answer = self._answers.get((session, scope)) or _Answer(ChangeSet(self._ledger.root, 0))
+        if (answer.generation, answer.language) != (self._ledger.generation, words.catalog.get()):
+            answer = self._work_out(session, scope, answer)
+            sizes = (len(file.after or "") + len(file.before or "") for file in answer.changes.files)
+            self._answers.put((session, scope), answer, 2 * sum(sizes) + _CACHED_BYTES // 100)
+        return replace(answer.changes, taken_at=taken_at)
+
+    def _work_out(self, session: str, scope: Scope, last: _Answer) -> _Answer:
+        ledger, upstreams = self._ledger, self._authorship.upstreams()
+        known = last.parts if upstreams == last.upstreams else {}
+        files = {ledger.files[file].id for file in self._store.files_of(session, scope.since or 0)}
+        if scope.include:
+            files |= {file.id for file in ledger.files.values() if is_among(file.version.path, scope.include)}
+        parts = {}
+        for file in map(ledger.files.__getitem__, files):
+            key = file.id, file.revision, file.version.path in ledger.ignored
+            parts[key] = known.get(key) or self._authorship.part(file, session, scope)
+        changes = (part.change for part in parts.values() if part.change)
+        rendered, omissions = render(self._tree, changes, scope, last.rendered)
+        omissions += (part.omission for part in parts.values() if part.omission)
+        omissions = [
+            (path, Why.EXCLUDED if is_among(path, scope.exclude) else why) for path, why in omissions
+        ]
+        accounted = {path for path, _ in omissions} | {change.after.path for change in rendered}
+        omissions += (entry for entry in self._besides(session, scope) if entry[0] not in accounted)
+        discarded = [
+            Discarded(shown_path(ledger.files[key[0]].version.path), part.discarded)
+            for key, part in parts.items()
+            if part.discarded
+        ]
+        result = ChangeSet(
+            ledger.root,
+            0,
+            tuple(rendered.values()),
+            left_out(omissions),
+            tuple(sorted(discarded, key=lambda entry: entry.path)),
+            max((part.last_change_at for part in parts.values()), default=0) or None,
+        )
+        return _Answer(result, ledger.generation, words.catalog.get(), upstreams, parts, rendered)
+
+    def _besides(self, session: str, scope: Scope) -> list[Omission]:
+        """What we noted during its calls, and what changed in its time with no owner."""
+        found: list[Omission] = [
+            (path, Why(why)) for path, why in self._store.notes(session, scope.since or 0)
+        ]
+        if session in self._ledger.arrivals:
+            since = max(scope.since or 0, self._ledger.arrivals[session])
+            for cause in (Cause.WRITE, Cause.DISCARD):
+                files = (self._ledger.files[file] for file in self._store.files_changed_since(since, cause))
+                found += ((file.version.path, Why.NOBODY) for file in files)
+        return [(path, why) for path, why in found if not is_among(path or ".", scope.exclude)]
+
+    def authors_of(self, path: str) -> list[str]:
+        file = self._ledger.by_path.get(path)
+        if file is None:
+            return []
+        key = file.id, file.revision, hash(tuple(self._authorship.upstreams().values()))
+        if (authors := self._authors.get(key)) is None:
+            by_step = sorted(self._authorship.owners(file).items(), reverse=True)
+            sessions = dict.fromkeys(session for _, owners in by_step for session in owners)
+            authors = [
+                session for session in sessions if self._authorship.part(file, session, Scope()).change
+            ]
+            self._authors.put(key, authors, 1)
+        return list(authors)
+
+    def file_once_at(self, path: str) -> File | None:
+        file = self._ledger.by_path.get(path)
+        if file and file.version.exists:
+            return file
+        return self._ledger.files.get(self._store.last_file_at(path) or 0)
+
+    def others(self, path: str, session: str | None, since: float) -> tuple[str, ...]:
+        """Who besides the session changed a file. "" stands for the person and for anyone unknown."""
+        file = self._ledger.by_path.get(path)
+        if file is None:
+            return ("",)
+        owners = self._authorship.owners(file)
+        steps = [step for step in self._store.steps(file.id)[1:] if step.at > since]
+        found = dict.fromkeys(owner for step in steps for owner in owners.get(step.id) or [""])
+        return tuple(owner for owner in found if owner != session) if steps else ("",)

@@ -1,0 +1,141 @@
+"""Following a workspace's tool calls, with a checkpoint wherever the set of running ones changes."""
+
+import os
+import time
+from collections.abc import Iterable
+
+from handoff_review.app.timelines.ledger import Ledger, Running
+from handoff_review.app.timelines.reasons import Why
+from handoff_review.app.timelines.recorder import Recorder
+from handoff_review.core.events import CallEnded, CallKind, CallStarted, CallWaiting
+from handoff_review.core.refusal import Refusal
+from handoff_review.core.timeline.owners import HOOK_DELAY_SECONDS, Call
+from handoff_review.wire import HOOK_WAIT_SECONDS
+from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.tree import Tree
+
+_REMEMBERED_LAPSES = 200
+
+
+class Calls:
+    def __init__(self, ledger: Ledger, recorder: Recorder, tree: Tree) -> None:
+        self._ledger, self._store = ledger, ledger.store
+        self._recorder, self._tree = recorder, tree
+        self._lapsed: list[tuple[Running, float]] = []  # each with the checkpoint that closed it
+        self._unrecorded: dict[
+            int, list[tuple[str, Why]]
+        ] = {}  # by call: paths it names that we don't follow
+
+    def start(self, session: str, event: CallStarted, at: float, *, late: bool, look: bool = True) -> None:
+        if self._find(session, event.call):
+            return
+        inside = {path: relative_to(self._ledger.root, os.path.realpath(path)) for path in event.paths}
+        paths = [path for path in inside.values() if path] if event.kind is CallKind.EDIT else []
+        call = Call(0, session, event.call, event.kind, at, paths, doubtful=late)
+        running = Running(call, event.command)
+        is_first = look and not self._recorder.at
+        ignored: set[str] = set()
+        try:
+            if look:
+                self._recorder.checkpoint()
+                ignored = self._recorder.prepare(paths)
+        except Refusal:
+            call.doubtful = True
+            raise
+        finally:
+            self._store.add_call(call)
+            self._ledger.running[call.id] = running
+        self._unrecorded[call.id] = [(path, Why.IGNORED) for path in ignored]
+        if event.kind is CallKind.EDIT and not paths:
+            self._unrecorded[call.id] = [(path, Why.OUTSIDE) for path in inside]
+        if late and is_first:
+            self._ledger.note([session], [""], Why.GAP, time.time())
+        if late or (look and time.time() - at > HOOK_WAIT_SECONDS):
+            # The agent went on without us, so what we just found may be this call's.
+            since = at - HOOK_DELAY_SECONDS if late else at + HOOK_WAIT_SECONDS
+            if writes := [write for write in self._store.writes_since(since) if write.at > since]:
+                call.doubtful = True
+                self._ledger.claim(writes, [running])
+                self._save(call)
+
+    def wait(self, session: str, event: CallWaiting, at: float) -> None:
+        running = self._find(session, event.call)
+        if running is None:
+            return
+        self._recorder.checkpoint()
+        (running.call.wait if event.waiting else running.call.resume)(at)
+        self._save(running.call)
+
+    def end(self, session: str, event: CallEnded, at: float, *, late: bool) -> None:
+        running = self._find(session, event.call) or self._reopen(session, event.call)
+        if running is None:
+            return
+        call = running.call
+        call.end(at, event.ran_seconds)
+        if event.ran_seconds == 0 and event.succeeded is False:  # it was denied
+            call.wait(call.started)
+        # An edit that failed has most likely written nothing.
+        call.doubtful |= late or (call.kind is CallKind.EDIT and event.succeeded is False)
+        if event.succeeded is not False:
+            for path, why in self._unrecorded.get(call.id, ()):
+                self._ledger.note([session], [path], why, time.time())
+        self._close([call])
+
+    def lapse(self, session: str, at: float) -> None:
+        """At a turn's start or end, a call that is still open was most likely denied or interrupted."""
+        unended = [
+            r for r in self._ledger.running.values() if r.call.session == session and r.call.ended is None
+        ]
+        for running in unended:
+            running.call.lapse(at)
+        self._close(running.call for running in unended)
+        self._lapsed = [*self._lapsed[-_REMEMBERED_LAPSES:], *((r, self._recorder.at) for r in unended)]
+
+    def _reopen(self, session: str, key: str) -> Running | None:
+        """It was running after all: a prompt can be typed ahead, and a subagent can outlast a turn."""
+        for index, (running, closed_at) in enumerate(self._lapsed):
+            if (running.call.session, running.call.key) == (session, key):
+                del self._lapsed[index]
+                if not self._store.files_claimed_by(running.call):
+                    self._store.add_call(running.call)
+                self._ledger.running[running.call.id] = running
+                self._ledger.claim(self._store.writes_since(closed_at), [running])
+                return running
+        return None
+
+    def _close(self, calls: Iterable[Call]) -> None:
+        calls = list(calls)
+        try:
+            self._recorder.checkpoint()
+        except Refusal:
+            # They stay among the running, to claim what the next checkpoint finds.
+            for call in calls:
+                call.lapsed = True
+                self._ledger.note([call.session], [""], Why.GAP, time.time())
+            raise
+        for call in calls:
+            if call.kind is CallKind.COMMAND:
+                self._ledger.note([call.session], self._tree.skipped, Why.CROWDED, self._recorder.at)
+        for running in list(self._ledger.running.values()):
+            if running.call.ended is not None:
+                del self._ledger.running[running.call.id]
+                self._unrecorded.pop(running.call.id, None)
+                if not self._save(running.call):
+                    self._store.drop_call(running.call)
+
+    def _save(self, call: Call) -> bool:
+        """Returns whether it has claims, whose owners may now differ."""
+        self._store.save_call(call)
+        files = self._store.files_claimed_by(call)
+        self._ledger.touch(self._ledger.files[file] for file in files)
+        return bool(files)
+
+    def _find(self, session: str, key: str | None) -> Running | None:
+        for running in reversed(self._ledger.running.values()):
+            if (
+                running.call.session == session
+                and running.call.ended is None
+                and key in (None, running.call.key)
+            ):
+                return running
+        return None

@@ -1,0 +1,155 @@
+"""Turning a survey into each changed file's states, from what it was to what it is."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+from handoff_review.app.timelines.ledger import Ledger
+from handoff_review.core.timeline.moves import Shift, Transition, retrace
+from handoff_review.core.timeline.renames import find_renames
+from handoff_review.core.timeline.versions import REGULAR, SYMLINK, Cause, Hidden, Version
+from handoff_review.workspace.disk import Disk, Sight, stamp
+from handoff_review.workspace.history import Position, applied
+from handoff_review.workspace.lookout import Survey
+from handoff_review.workspace.repository import Repository
+from handoff_review.workspace.tree import Tree
+
+CHECKPOINT_BYTES = 64 * 1024 * 1024
+
+
+@dataclass
+class Finding:
+    before: Version
+    sight: Sight
+    position: Position
+    passed: list[tuple[Cause, Version]] = field(default_factory=list)  # the states between
+    discards: bool = False  # it is back at what is committed
+    moved_early: bool = False  # an earlier checkpoint caught git halfway through moving it
+
+    @property
+    def after(self) -> Version:
+        return self.sight.version
+
+
+def find(ledger: Ledger, tree: Tree, survey: Survey, paths: Collection[str]) -> list[Finding]:
+    disk = Disk(tree.root, CHECKPOINT_BYTES)
+    found: list[Finding] = []
+    for repository, own in tree.by_repository(sorted(paths)).items():
+        position = survey.positions[repository.prefix]
+        sights = {path: disk.look(path) for path in own}
+        earlier = _earlier(ledger, repository, survey.earlier[repository.prefix].head, sights)
+        findings = [
+            Finding(earlier[p], as_git_sees(repository, earlier[p], sights[p]), position) for p in own
+        ]
+        findings = _with_renames(ledger, findings)
+        transitions = [
+            *survey.transitions.get(repository.prefix, ()),
+            *_applied(ledger, repository, position),
+        ]
+        if any(transition.cause is not Cause.WRITE for transition, _ in transitions):
+            _retrace(ledger, repository, findings, transitions)
+        if ledger.commanding():
+            _mark_discards(ledger, repository, position.head, findings, survey.paths_in(Cause.WRITE))
+        found += findings
+    return found
+
+
+def candidates(ledger: Ledger, survey: Survey, unwatched: Collection[str]) -> set[str]:
+    """A file that we don't follow yet was as its commit has it, so git can move it without our looking."""
+    paths = survey.written | survey.paths_in(Cause.WRITE, Cause.REPLAY)
+    moved = survey.paths_in(Cause.MOVE)
+    if survey.listed is not None:
+        paths -= moved - survey.listed - survey.paths_in(Cause.WRITE, Cause.REPLAY)
+        paths |= {path for path in survey.listed | moved if (path in ledger.by_path) == (path in moved)}
+        paths |= survey.listed & moved
+    for path in unwatched if survey.listed is None else ledger.by_path:
+        if stamp(f"{ledger.root}/{path}") != ledger.by_path[path].stamp:
+            paths.add(path)
+    return paths - ledger.ignored
+
+
+def _earlier(
+    ledger: Ledger, repository: Repository, head: str | None, sights: Mapping[str, Sight]
+) -> dict[str, Version]:
+    earlier = {path: ledger.by_path[path].version for path in sights if path in ledger.by_path}
+    new = {path: sight.version for path, sight in sights.items() if path not in earlier}
+    unstored = {path for path, version in new.items() if version.hidden is Hidden.UNSTORED}
+    earlier |= {path: Version(path, REGULAR, "", Hidden.UNSTORED) for path in unstored}
+    return earlier | repository.commits.versions(head, {p: v for p, v in new.items() if p not in unstored})
+
+
+def as_git_sees(repository: Repository, before: Version, sight: Sight) -> Sight:
+    """Where the file system has no modes or links to speak of, git goes by the earlier ones."""
+    after = sight.version
+    if not after.exists or after.mode in (before.mode, SYMLINK):
+        return sight
+    if repository.is_off("core.symlinks" if before.mode == SYMLINK else "core.filemode"):
+        return sight._replace(version=replace(after, mode=before.mode or REGULAR))
+    return sight
+
+
+def _with_renames(ledger: Ledger, findings: list[Finding]) -> list[Finding]:
+    new = {f.after.path: f for f in findings if f.after.exists and not f.before.exists}
+    gone = {f.before.path: f for f in findings if f.before.exists and not f.after.exists}
+    if not new or not gone:
+        return findings
+    # A name that had a file of its own keeps that file's history.
+    free = [f.after for path, f in new.items() if _is_free(ledger, path)]
+    renames = find_renames((ledger.store.with_content(f.before) for f in gone.values()), free)
+    for old, path in renames.items():
+        new[path].before = gone[old].before
+    return [f for f in findings if f.after.path not in renames]
+
+
+def _is_free(ledger: Ledger, path: str) -> bool:
+    return path not in ledger.by_path or ledger.store.last_file_at(path) != ledger.by_path[path].id
+
+
+def _applied(ledger: Ledger, repository: Repository, position: Position) -> list[tuple[Transition, set[str]]]:
+    """`git stash apply` leaves no trace but the command itself."""
+    commands = [running.command for running in ledger.running.values()]
+    if not any("stash" in command and ("apply" in command or "pop" in command) for command in commands):
+        return []
+    found = (t for stash, parents in list(position.stashes.items())[:10] for t in applied(stash, parents))
+    return [(t, set(repository.commits.changed_paths(t.old, t.new))) for t in found]
+
+
+def _retrace(
+    ledger: Ledger,
+    repository: Repository,
+    findings: list[Finding],
+    transitions: list[tuple[Transition, set[str]]],
+) -> None:
+    shifts: dict[str, list[Shift]] = {}
+    for transition, paths in transitions:
+        concerned = [f for f in findings if f.before.path in paths or f.after.path in paths]
+        today = {
+            path: replace(f.after, path=path) for f in concerned for path in (f.before.path, f.after.path)
+        }
+        old, new = (repository.commits.versions(commit, today) for commit in transition[:2])
+        for f in concerned:
+            shift = Shift(
+                _either(old, f.before.path, f.after.path),
+                _either(new, f.after.path, f.before.path),
+                transition,
+            )
+            shifts.setdefault(f.after.path, []).append(shift)
+    for finding in findings:
+        if own := shifts.get(finding.after.path):
+            finding.passed = retrace(ledger.store.with_content(finding.before), own, finding.after)
+            is_plain_move = [shift.transition[2:] for shift in own] == [(Cause.MOVE, False)]
+            finding.moved_early = is_plain_move and finding.before == own[0].new
+
+
+def _either(versions: Mapping[str, Version], path: str, other: str) -> Version:
+    return versions[other] if versions[other].exists and not versions[path].exists else versions[path]
+
+
+def _mark_discards(
+    ledger: Ledger, repository: Repository, head: str | None, findings: list[Finding], committed: set[str]
+) -> None:
+    followed = [
+        f for f in findings if f.before.path in ledger.by_path and f.before.exists and f.before != f.after
+    ]
+    suspects = {f.after.path: f for f in followed if f.after.path not in committed and repository.found}
+    for path, version in repository.commits.versions(head, {p: f.after for p, f in suspects.items()}).items():
+        suspects[path].discards = version == suspects[path].after

@@ -1,0 +1,61 @@
+"""A workspace's stored timeline, with what we keep of it in memory."""
+
+import os
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from handoff_review.app.timelines.reasons import Why
+from handoff_review.core.events import CallKind
+from handoff_review.core.timeline.owners import Call, names
+from handoff_review.store.timeline import File, TimelineStore, Written
+
+
+@dataclass
+class Running:
+    call: Call
+    command: str = ""  # never stored: it may hold a secret
+
+
+class Ledger:
+    def __init__(self, root: str, store: TimelineStore) -> None:
+        self.root = root
+        self.store = store
+        self.files = {file.id: file for file in store.files()}
+        # Of two files that have had one name, the one that exists has it.
+        ordered = sorted(self.files.values(), key=lambda file: file.version.exists)
+        self.by_path = {file.version.path: file for file in ordered}
+        self.ignored: set[str] = set()  # paths of files that we followed until the ignore rules changed
+        self.running = {call.id: Running(call) for call in store.open_calls()}
+        self.arrivals = store.arrivals()
+        self.generation = 0  # grows whenever an answer may have changed
+        self.writers: set[str] = set()  # sessions with new claims, for whoever asks next
+
+    def __contains__(self, path: object) -> bool:
+        return path in self.by_path and path not in self.ignored
+
+    def touch(self, files: Iterable[File]) -> None:
+        for file in files:
+            file.revision += 1
+            self.generation += 1
+
+    def claim(self, writes: Collection[Written], claimants: Iterable[Running]) -> None:
+        for running in claimants:
+            call = running.call
+            if call.kind is CallKind.EDIT:
+                claims = [(write, True) for write in writes if write.path in call.paths]
+            else:
+                claims = [(w, names(running.command, os.path.join(self.root, w.path))) for w in writes]
+            if claims:
+                self.store.add_claims((write.step, call.id, named) for write, named in claims)
+                self.touch(self.files[write.file] for write, _ in claims)
+                self.writers.add(call.session)
+
+    def note(self, sessions: Iterable[str], paths: Collection[str], why: Why, at: float) -> None:
+        for session in set(sessions):
+            for path in paths:
+                self.store.add_note(session, path, why, at)
+                self.generation += 1
+
+    def commanding(self) -> set[str]:
+        """The sessions with a command open."""
+        return {r.call.session for r in self.running.values() if r.call.kind is CallKind.COMMAND}

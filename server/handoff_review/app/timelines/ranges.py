@@ -1,0 +1,123 @@
+"""Changes by git's account, which need no timeline."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from handoff_review.app.timelines.diffs import render
+from handoff_review.app.timelines.findings import CHECKPOINT_BYTES, as_git_sees
+from handoff_review.app.timelines.reasons import Why, left_out
+from handoff_review.core.changes import ChangeSet, Scope
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.timeline.text import readable
+from handoff_review.core.timeline.undo import Undone
+from handoff_review.core.timeline.versions import Version
+from handoff_review.core.words import _
+from handoff_review.workspace.commits import SUBMODULE
+from handoff_review.workspace.disk import Disk
+from handoff_review.workspace.git import Git
+from handoff_review.workspace.repository import Repository
+from handoff_review.workspace.roots import git_folders, relative_to
+from handoff_review.workspace.tree import Tree
+
+
+def resolve(workspace: str, ref: str) -> str:
+    if git_folders(workspace) is None:
+        raise Refusal(
+            Code.INVALID,
+            _("{folder} is not in a git repository, so it has no {ref}.", folder=workspace, ref=ref),
+            _("Review a session's changes instead, or run `git init` there."),
+        )
+    git = Git(workspace)
+    if ref == "HEAD" and head(workspace)[1] is None:
+        return str(git.line("hash-object", "-t", "tree", "--stdin"))
+    found = None if ref.startswith("-") or "\0" in ref else git.commit(ref)
+    if found is None and ref == git.line("hash-object", "-t", "tree", "--stdin"):
+        return ref  # as resolved before the first commit
+    if found is None:
+        raise Refusal(
+            Code.NOT_FOUND,
+            _("git knows no commit called {ref} here.", ref=ref),
+            _("Give a branch, tag or commit. A shallow clone may need `git fetch --unshallow`."),
+        )
+    if git.commit("HEAD") and (base := git.line("merge-base", found, "HEAD")):
+        return base
+    raise Refusal(
+        Code.INVALID,
+        _("{ref} and HEAD have no commit in common.", ref=ref),
+        _("Choose another base. A shallow clone may need `git fetch --unshallow`."),
+    )
+
+
+def head(workspace: str) -> tuple[str | None, str | None]:
+    if git_folders(workspace) is None:
+        return None, None
+    git = Git(workspace)
+    return git.branch(), git.commit("HEAD")
+
+
+def range_changes(workspace: str, base: str, scope: Scope, folder: Path) -> ChangeSet:
+    taken_at = time.time()
+    bases: dict[str, str | None] = {"": resolve(workspace, base)}
+    with _tree(workspace, folder) as tree:
+        paths = tree.scan()
+        for prefix, repository in tree.repositories.items():
+            now = repository.git.commit("HEAD")
+            if prefix:
+                bases[prefix] = _inner_base(tree, repository, bases) or now
+            if bases[prefix] != now:
+                paths.update(repository.commits.changed_paths(bases[prefix], now))
+        disk = Disk(workspace, CHECKPOINT_BYTES)
+        changes = []
+        for repository, own in tree.by_repository(sorted(paths)).items():
+            sights = {path: disk.look(path) for path in own}
+            before = repository.commits.versions(
+                bases[repository.prefix], {p: s.version for p, s in sights.items()}
+            )
+            changes += [
+                Undone(before[p], as_git_sees(repository, before[p], s).version) for p, s in sights.items()
+            ]
+        rendered, omissions = render(tree, (c for c in changes if c.before != c.after), scope, {})
+        omissions += ((skipped, Why.CROWDED) for skipped in tree.skipped)
+    return ChangeSet(workspace, taken_at, tuple(rendered.values()), left_out(omissions))
+
+
+def _inner_base(tree: Tree, inner: Repository, bases: dict[str, str | None]) -> str | None:
+    """The commit that the base pins a submodule at."""
+    ((outer, _paths),) = tree.by_repository([inner.prefix]).items()
+    path = inner.prefix.rstrip("/")
+    entry = outer.commits.entries(bases[outer.prefix], [path]).get(path)
+    return entry.id if entry and entry.mode == SUBMODULE and inner.git.commit(entry.id) else None
+
+
+def read(workspace: str, path: str) -> str | None:
+    inside = _inside(workspace, path)
+    return _text(Disk(workspace).look(inside).version) if inside else None
+
+
+def read_at(workspace: str, commit: str, path: str, folder: Path) -> str | None:
+    inside = _inside(workspace, path)
+    if inside is None or commit.startswith("-") or git_folders(workspace) is None:
+        return None
+    with _tree(workspace, folder) as tree:
+        repository = tree.repositories[""]
+        return _text(
+            repository.commits.versions(repository.git.commit(commit), {inside: Version(inside)})[inside]
+        )
+
+
+def _inside(workspace: str, path: str) -> str | None:
+    return None if "\0" in path else relative_to(workspace, os.path.normpath(os.path.join(workspace, path)))
+
+
+def _text(version: Version) -> str | None:
+    return None if version.data is None else readable(version.data)[0]
+
+
+@contextmanager
+def _tree(workspace: str, folder: Path) -> Iterator[Tree]:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        yield Tree(workspace, scratch, str(folder))

@@ -1,0 +1,170 @@
+"""Checkpoints: finding what changed, and storing it with who may have done it."""
+
+import os
+import time
+from collections.abc import Collection
+from dataclasses import asdict
+
+from handoff_review.app.timelines.buffers import Buffers, is_text_of
+from handoff_review.app.timelines.findings import Finding, candidates, find
+from handoff_review.app.timelines.ledger import Ledger
+from handoff_review.app.timelines.reasons import Why
+from handoff_review.core.events import CallKind
+from handoff_review.core.timeline.versions import Cause, Hidden, Version
+from handoff_review.store.timeline import File, Written
+from handoff_review.workspace.disk import TOO_FRESH, Disk
+from handoff_review.workspace.lookout import Lookout, Survey
+
+_ATTEMPTS = 3
+_CLOCK_TICK_SECONDS = 0.02  # a file's time lags the clock by up to this
+_LATE_SAVE_SECONDS = 5
+_MOST_NOTED = 200
+
+
+class Recorder:
+    def __init__(self, ledger: Ledger, lookout: Lookout, buffers: Buffers) -> None:
+        self._ledger, self._store = ledger, ledger.store
+        self._lookout, self._tree = lookout, lookout.tree
+        self._buffers = buffers
+        self._unwatched: set[str] = set()
+        self.at: float = self._store.fact("at") or 0  # when the last checkpoint began to look
+
+    def checkpoint(self) -> None:
+        started = max(time.time(), self.at + 1e-6)
+        if os.path.isdir(self._tree.root):  # a worktree that was removed stays as we last saw it
+            is_baseline = not self._lookout.positions
+            survey, findings = self._look()
+            self._record(survey, findings, started, is_baseline)
+        self.at = started
+
+    def _look(self) -> tuple[Survey, list[Finding]]:
+        ledger = self._ledger
+        for _ in range(_ATTEMPTS):
+            survey = self._lookout.survey(ledger, self.at)
+            paths = candidates(ledger, survey, self._unwatched)
+            survey.rules_changed |= bool(self.at) and any(path.endswith(".gitignore") for path in paths)
+            if survey.rules_changed:
+                ledger.ignored = self._tree.ignored(ledger.by_path, survey.positions)
+                ledger.generation += 1
+                survey.written = survey.written - self._tree.ignored(survey.written, survey.positions)
+                paths = candidates(ledger, survey, self._unwatched)
+            if survey.listed is not None:
+                skipped = tuple(self._tree.skipped)
+                crowded = [path for path in paths if path.startswith(skipped) and path not in ledger]
+                paths -= self._tree.unfollowed(crowded, survey.positions)
+            findings = find(ledger, self._tree, survey, paths) if paths else []
+            if not paths or self._lookout.is_current(survey):
+                break
+        return survey, findings
+
+    def _record(self, survey: Survey, findings: list[Finding], at: float, is_baseline: bool) -> None:
+        ledger = self._ledger
+        writes: list[Written] = []
+        for finding in findings:
+            is_news = finding.before.exists or finding.after.exists or survey.positions != survey.earlier
+            if is_news or finding.passed or finding.before.path in ledger.by_path:
+                writes += self._add_steps(finding, at, self._cause(finding, survey, is_baseline))
+        ledger.claim(writes, ledger.running.values())
+        if survey.transitions or survey.listed is not None:
+            self._note_unseen(survey, at)
+        if survey.positions != self._lookout.positions:
+            self._store.set_fact("positions", {prefix: asdict(p) for prefix, p in survey.positions.items()})
+            ledger.generation += 1
+        if findings or survey.positions != self._lookout.positions:
+            self._store.set_fact("at", at)
+            self._store.set_fact("skipped", self._tree.skipped)
+        self._store.commit()
+        self._lookout.settle(survey)
+        self._check_watched(ledger.by_path if survey.listed is not None else [f.after.path for f in findings])
+
+    def _cause(self, finding: Finding, survey: Survey, is_baseline: bool) -> Cause:
+        sight = finding.sight
+        is_old = sight.written is not None and sight.written < self.at - _CLOCK_TICK_SECONDS
+        if is_baseline or (survey.rules_changed and is_old and sight.version.exists):
+            return Cause.BASELINE
+        if finding.before.hidden is Hidden.UNSTORED and sight.stamp == self._stamp_of(finding.before.path):
+            return Cause.BASELINE
+        full = os.path.join(self._tree.root, sight.version.path)
+        if finding.before != finding.after and self._buffers.came_first(full, sight):
+            return Cause.PERSON
+        return Cause.DISCARD if finding.discards else Cause.WRITE
+
+    def _stamp_of(self, path: str) -> str | None:
+        file = self._ledger.by_path.get(path)
+        return file.stamp.removesuffix(TOO_FRESH) if file else None
+
+    def _add_steps(self, finding: Finding, at: float, cause: Cause) -> list[Written]:
+        ledger = self._ledger
+        file = ledger.by_path.get(finding.before.path) or self._follow(finding.before, at)
+        if finding.moved_early:
+            self._correct_to_move(file)
+        written = finding.sight.written
+        # A file keeps its time when its folder is moved.
+        if written is None or (cause is not Cause.BASELINE and written < self.at - _CLOCK_TICK_SECONDS):
+            written = at
+        writes = []
+        for why, version in (*finding.passed, (cause, finding.after)):
+            if version != file.version:
+                step = self._store.add_step(file, version, why, at, written, finding.position.upstream)
+                ledger.touch([file])
+                if why in (Cause.WRITE, Cause.DISCARD, Cause.REPLAY):
+                    writes.append(Written(step, file.id, version.path, written))
+        self._store.set_stamp(file, finding.sight.stamp)
+        if finding.before.path != finding.after.path:
+            ledger.by_path[finding.after.path] = file
+            self._follow(Version(finding.before.path), at)
+        return writes
+
+    def _follow(self, origin: Version, at: float) -> File:
+        file = self._store.add_file(origin, at)
+        self._ledger.files[file.id] = self._ledger.by_path[origin.path] = file
+        return file
+
+    def _correct_to_move(self, file: File) -> None:
+        running = self._ledger.running
+        claims = self._store.claims(file.id)
+        for step in reversed(self._store.steps(file.id)):
+            if not any(
+                c.call.id in running and c.call.kind is CallKind.COMMAND for c in claims.get(step.id, ())
+            ):
+                break
+            self._store.set_cause(step.id, Cause.MOVE)
+            self._ledger.touch([file])
+
+    def _note_unseen(self, survey: Survey, at: float) -> None:
+        sessions = self._ledger.commanding()
+        self._ledger.note(sessions, sorted(survey.paths_in(Cause.MOVE))[:_MOST_NOTED], Why.BROUGHT_IN, at)
+        self._ledger.note(sessions, survey.earlier.keys() - survey.positions.keys(), Why.REPOSITORY_GONE, at)
+
+    def _check_watched(self, paths: Collection[str]) -> None:
+        """A file can be followed in a folder that isn't watched, as when an edit tool named it."""
+        if watcher := self._lookout.watcher:
+            self._unwatched -= set(paths)
+            self._unwatched |= {path for path in paths if path in self._ledger and not watcher.covers(path)}
+
+    def prepare(self, paths: Collection[str]) -> set[str]:
+        """Keep the very bytes that an edit tool is about to change. Returns those paths that are ignored."""
+        ledger = self._ledger
+        ignored = self._tree.ignored([path for path in paths if path not in ledger], self._lookout.positions)
+        disk = Disk(self._tree.root)
+        for path in set(paths) - ignored:
+            file = ledger.by_path.get(path)
+            if file is None or file.version.hidden is Hidden.UNSTORED:
+                sight = disk.look(path)
+                if file:
+                    self._store.add_step(file, sight.version, Cause.BASELINE, self.at, 0, None)
+                self._store.set_stamp(file or self._follow(sight.version, self.at), sight.stamp)
+        self._check_watched(set(paths) - ignored)
+        return ignored
+
+    def saved(self, path: str, text: str, written: float) -> None:
+        """An editor says that it wrote this. If we took that very write for a command's, it was not."""
+        file = self._ledger.by_path.get(path)
+        if file is None or time.time() - written > _LATE_SAVE_SECONDS:
+            return
+        step = self._store.steps(file.id)[-1]
+        claims = [claim for claim in self._store.claims(file.id).get(step.id, ()) if claim.written == written]
+        by_edit_tool = any(c.call.kind is CallKind.EDIT and c.call.waiting_since is None for c in claims)
+        if claims and not by_edit_tool and is_text_of(self._store.with_content(file.version).data, text):
+            self._store.set_cause(step.id, Cause.PERSON)
+            self._ledger.touch([file])

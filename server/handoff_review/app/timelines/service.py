@@ -1,0 +1,247 @@
+"""All timelines, as the event loop sees them."""
+
+import asyncio
+import contextlib
+import functools
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from handoff_review.agents.interface import Check
+from handoff_review.app.timelines import health, ranges, routes
+from handoff_review.app.timelines.buffers import Buffers
+from handoff_review.app.timelines.revisions import revise
+from handoff_review.app.timelines.timeline import Timeline
+from handoff_review.app.timelines.visits import Visits
+from handoff_review.app.timelines.worker import Worker
+from handoff_review.core.changes import ChangeSet, Scope
+from handoff_review.core.events import (
+    CallEnded,
+    CallKind,
+    CallStarted,
+    CallWaiting,
+    Event,
+    Prompted,
+    SessionEnded,
+    SessionStarted,
+    TurnEnded,
+)
+from handoff_review.core.timeline.owners import HOOK_DELAY_SECONDS
+from handoff_review.workspace.disk import stamp
+from handoff_review.workspace.roots import linked_worktrees, main_worktree, relative_to
+from handoff_review.workspace.secrets import find_secret_files
+
+_RECORDED = (SessionStarted, SessionEnded, Prompted, TurnEnded, CallStarted, CallWaiting, CallEnded)
+_REMEMBERED_CALLS = 2000
+_RESTING_AFTER_SECONDS = 30 * 60
+
+
+class _Route(NamedTuple):
+    call: CallStarted
+    started: float
+    workspaces: list[str]  # none for a call that can't write
+
+
+class Timelines:
+    """Every method does its work off the loop, and fails with a Refusal."""
+
+    def __init__(self, folder: Path, changed: Callable[[str], None]) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._folder, self._changed = folder.resolve(), changed
+        self._visits = Visits(folder / "index.db")
+        self._buffers = Buffers()
+        self._workers: dict[str, Worker] = {}
+        self._routes: dict[tuple[str, str], _Route] = {}
+        self._turns: dict[str, asyncio.Lock] = {}
+
+    async def workspace_of(self, cwd: str) -> str:
+        return await asyncio.to_thread(routes.workspace_of, cwd, self._visits.workspaces)
+
+    async def repository_of(self, workspace: str) -> str:
+        return await asyncio.to_thread(main_worktree, workspace)
+
+    async def workspaces_of(self, session: str) -> list[str]:
+        visits = self._visits.of(session)
+        return sorted(visits, key=lambda w: (visits[w].changed, visits[w].arrived), reverse=True)
+
+    # Recording.
+
+    async def observe(self, session: str, cwd: str, event: Event, at: float, *, late: bool = False) -> None:
+        """Returns when the agent may go on. `late`: replayed after its hook gave up."""
+        if isinstance(event, CallStarted) and event.kind in (CallKind.READ, CallKind.WAIT):
+            self._remember(session, _Route(event, at, []))
+        elif isinstance(event, _RECORDED):
+            # A session's events must reach each worker in their order, even if nobody waits for them.
+            await asyncio.shield(self._observe(session, cwd, event, at, late))
+
+    async def _observe(self, session: str, cwd: str, event: Event, at: float, late: bool) -> None:
+        async with self._turns.setdefault(session, asyncio.Lock()):
+            jobs = [
+                self._deliver(workspace, session, event, at, late)
+                for workspace in await self._route(session, cwd, event, at)
+            ]
+        await asyncio.gather(*jobs)
+
+    def _deliver(
+        self, workspace: str, session: str, event: Event, at: float, late: bool
+    ) -> asyncio.Future[None]:
+        returning = self._visits.arrive(session, workspace, at)
+        return self._worker(workspace).run(
+            lambda t: t.observe(session, event, at, late=late, returning=returning)
+        )
+
+    async def _route(self, session: str, cwd: str, event: Event, at: float) -> list[str]:
+        visited, known = list(self._visits.of(session)), self._visits.workspaces
+        if isinstance(event, CallStarted):
+            workspaces = await asyncio.to_thread(routes.workspaces_for, event, cwd, visited, known)
+            self._remember(session, _Route(event, at, workspaces))
+            return workspaces
+        if isinstance(event, CallWaiting | CallEnded):
+            keys = (
+                key for key in reversed(self._routes) if key[0] == session and event.call in (None, key[1])
+            )
+            if (key := next(keys, None)) is None:
+                return visited  # it began before the hub did
+            if isinstance(event, CallWaiting):
+                return self._routes[key].workspaces
+            route = self._routes.pop(key)
+            return route.workspaces + await self._new_worktrees(session, route)
+        if isinstance(event, SessionStarted | Prompted):
+            visited.append(await asyncio.to_thread(routes.place_of, cwd, visited, known))
+        if isinstance(event, SessionStarted):
+            return visited[-1:]
+        return [workspace for workspace in dict.fromkeys(visited) if os.path.isdir(workspace)]
+
+    def _remember(self, session: str, route: _Route) -> None:
+        self._routes[session, route.call.call] = route
+        if len(self._routes) > _REMEMBERED_CALLS:
+            del self._routes[next(iter(self._routes))]
+
+    async def _new_worktrees(self, session: str, route: _Route) -> list[str]:
+        if route.call.kind is not CallKind.COMMAND:
+            return []
+        made = await asyncio.to_thread(linked_worktrees, route.workspaces[0])
+        since = route.started - HOOK_DELAY_SECONDS / 10
+        new = [path for path, at in made.items() if at > since and path not in self._visits.workspaces]
+        makers = (r for r in self._routes.values() if r.workspaces and "worktree" in r.call.command)
+        if new and "worktree" not in route.call.command and any(makers):
+            return []
+        for worktree in new:
+            self._visits.arrive(session, worktree, route.started)
+            self._worker(worktree).soon(lambda t: t.begin_during(session, route.call, route.started))
+        return new
+
+    def buffer_changed(self, path: str, text: str | None) -> None:
+        path = os.path.realpath(path)
+        if text is None:
+            self._buffers.close(path)
+        elif self._buffers.hold(path, text, stamp(path)):
+            # Perhaps a reload. Record the write behind it now, before a save makes it look like the person's.
+            for worker, _ in self._open_around(path):
+                worker.soon(lambda timeline: timeline.recorder.checkpoint())
+
+    def buffer_saved(self, path: str, text: str) -> None:
+        path = os.path.realpath(path)
+        with contextlib.suppress(OSError):
+            written = os.stat(path).st_ctime
+            for worker, inside in self._open_around(path):
+                worker.soon(functools.partial(Timeline.saved, path=inside, text=text, written=written))
+
+    def _open_around(self, path: str) -> list[tuple[Worker, str]]:
+        around = (
+            (worker, relative_to(worker.root, path)) for worker in self._workers.values() if worker.timeline
+        )
+        return [(worker, inside) for worker, inside in around if inside]
+
+    # Reading.
+
+    async def changes(self, workspace: str, session: str, scope: Scope) -> ChangeSet:
+        if workspace not in self._visits.workspaces:
+            return ChangeSet(workspace, time.time())
+        visited = workspace in self._visits.of(session)
+        return await self._worker(workspace).run(lambda t: t.changes(session, scope, visited=visited))
+
+    async def revision(
+        self, workspace: str, session: str | None, scope: Scope, briefed: Mapping[str, str | None]
+    ) -> ChangeSet:
+        """The session's changes since `scope.since`, and anyone's to the files as they were briefed."""
+        if workspace in self._visits.workspaces:
+            return await self._worker(workspace).run(lambda t: t.revision(session, scope, briefed))
+        nothing = ChangeSet(workspace, time.time())
+        return await asyncio.to_thread(revise, nothing, scope, briefed, lambda path: path, lambda _: ("",))
+
+    async def range_changes(self, workspace: str, base: str, scope: Scope) -> ChangeSet:
+        """From the merge base of `base` and HEAD to the working tree, untracked files included."""
+        return await asyncio.to_thread(ranges.range_changes, workspace, base, scope, self._folder)
+
+    async def resolve(self, workspace: str, ref: str) -> str:
+        return await asyncio.to_thread(ranges.resolve, workspace, ref)
+
+    async def authors_of(self, workspace: str, path: str) -> list[str]:
+        """Sessions with lines in the file, newest first."""
+        if workspace not in self._visits.workspaces:
+            return []
+        return await self._worker(workspace).run(lambda timeline: timeline.authors_of(path))
+
+    async def renamed_to(self, workspace: str, path: str) -> str:
+        if workspace not in self._visits.workspaces:
+            return path
+        return await self._worker(workspace).run(lambda timeline: timeline.renamed_to(path))
+
+    async def head(self, workspace: str) -> tuple[str | None, str | None]:
+        """The branch and the commit."""
+        return await asyncio.to_thread(ranges.head, workspace)
+
+    async def read(self, workspace: str, path: str) -> str | None:
+        """None for a file that is missing, binary, too large, secret or outside the workspace."""
+        return await asyncio.to_thread(ranges.read, workspace, path)
+
+    async def read_at(self, workspace: str, commit: str, path: str) -> str | None:
+        return await asyncio.to_thread(ranges.read_at, workspace, commit, path, self._folder)
+
+    async def secret_files(self, workspace: str) -> list[str]:
+        return await asyncio.to_thread(find_secret_files, workspace)
+
+    # Upkeep.
+
+    async def prune(self, keep_sessions: Collection[str]) -> None:
+        keep = set(keep_sessions)
+        before = self._visits.workspaces
+        affected = self._visits.keep_only(keep)
+        for workspace in before - self._visits.workspaces:
+            if worker := self._workers.pop(workspace, None):
+                await worker.close()
+            if workspace not in self._visits.workspaces:
+                await asyncio.to_thread(shutil.rmtree, self._folder_of(workspace), ignore_errors=True)
+        for workspace in affected & self._visits.workspaces:
+            await self._worker(workspace).run(lambda timeline: timeline.prune(keep))
+        self._turns = {session: lock for session, lock in self._turns.items() if session in keep}
+
+    def health(self) -> list[Check]:
+        return [check for worker in self._workers.values() for check in health.checks(worker)]
+
+    async def close(self) -> None:
+        workers, self._workers = self._workers, {}
+        await asyncio.gather(*(worker.close() for worker in workers.values()))
+        await self._visits.close()
+
+    def _worker(self, workspace: str) -> Worker:
+        if workspace not in self._workers:
+            for idle in self._workers.values():
+                if idle.timeline and time.monotonic() - idle.last_used > _RESTING_AFTER_SECONDS:
+                    idle.rest()
+            changed = functools.partial(self._announce, workspace)
+            self._workers[workspace] = Worker(workspace, self._folder_of(workspace), self._buffers, changed)
+        return self._workers[workspace]
+
+    def _announce(self, workspace: str, writers: set[str]) -> None:
+        for session in writers:
+            self._visits.change(session, workspace, time.time())
+        self._changed(workspace)
+
+    def _folder_of(self, workspace: str) -> Path:
+        return self._folder / hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16]

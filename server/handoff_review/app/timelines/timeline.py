@@ -1,0 +1,108 @@
+"""One workspace's timeline. Only its worker's thread may use it."""
+
+import time
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+
+from handoff_review.app.timelines.answers import Answers
+from handoff_review.app.timelines.buffers import Buffers
+from handoff_review.app.timelines.calls import Calls
+from handoff_review.app.timelines.ledger import Ledger
+from handoff_review.app.timelines.reasons import Why
+from handoff_review.app.timelines.recorder import Recorder
+from handoff_review.app.timelines.revisions import revise
+from handoff_review.core.changes import ChangeSet, Scope
+from handoff_review.core.events import CallEnded, CallStarted, CallWaiting, Event
+from handoff_review.store.timeline import TimelineStore
+from handoff_review.workspace.history import Position
+from handoff_review.workspace.lookout import Lookout
+from handoff_review.workspace.tree import Tree
+
+
+class Timeline:
+    def __init__(self, root: str, folder: Path, buffers: Buffers, flooded: Callable[[], None]) -> None:
+        """`folder` is this workspace's own, inside the folder of all timelines."""
+        folder.mkdir(mode=0o700, exist_ok=True)
+        tree = Tree(root, str(folder), str(folder.parent))
+        self.store = TimelineStore(database_in(folder))
+        self.ledger = Ledger(root, self.store)
+        tree.skipped = self.store.fact("skipped") or []
+        positions = {prefix: Position(**p) for prefix, p in (self.store.fact("positions") or {}).items()}
+        self.lookout = Lookout(tree, str(folder), positions, flooded)
+        self.recorder = Recorder(self.ledger, self.lookout, buffers)
+        self._calls = Calls(self.ledger, self.recorder, tree)
+        self._answers = Answers(self.ledger, self.lookout)
+
+    def observe(self, session: str, event: Event, at: float, *, late: bool, returning: bool) -> None:
+        """`returning`: the session has been in this workspace before."""
+        self._arrive(session, at, returning)
+        match event:
+            case CallStarted():
+                self._calls.start(session, event, at, late=late)
+            case CallWaiting():
+                self._calls.wait(session, event, at)
+            case CallEnded():
+                self._calls.end(session, event, at, late=late)
+            case _:
+                self._calls.lapse(session, at)
+
+    def begin_during(self, session: str, call: CallStarted, started: float) -> None:
+        """This worktree was made by a call that is still running."""
+        self._arrive(session, started, returning=False)
+        self.lookout.begin_at_first_commit()
+        self._calls.start(session, call, started, late=False, look=False)
+
+    def _arrive(self, session: str, at: float, returning: bool) -> None:
+        if session not in self.ledger.arrivals:
+            self.ledger.arrivals[session] = at
+            self.store.add_arrival(session, at)
+            if returning:  # and yet unknown here: the store was lost
+                self.ledger.note([session], [""], Why.GAP, time.time())
+
+    def watch(self) -> None:
+        if self.lookout.wants_watcher:
+            self.lookout.watch()
+            self.recorder.checkpoint()
+
+    def changes(self, session: str, scope: Scope, *, visited: bool) -> ChangeSet:
+        if visited:
+            self._arrive(session, time.time(), returning=True)
+        self.recorder.checkpoint()
+        return self._answers.changes(session, scope, self.recorder.at)
+
+    def revision(self, session: str | None, scope: Scope, briefed: Mapping[str, str | None]) -> ChangeSet:
+        own = self.changes(session or "", scope if session else Scope(), visited=False)
+        since = scope.since or 0
+        return revise(own, scope, briefed, self._name_now, lambda p: self._answers.others(p, session, since))
+
+    def authors_of(self, path: str) -> list[str]:
+        return self._answers.authors_of(path)
+
+    def renamed_to(self, path: str) -> str:
+        self.recorder.checkpoint()
+        return self._name_now(path)
+
+    def _name_now(self, path: str) -> str:
+        file = self._answers.file_once_at(path)
+        return file.version.path if file else path
+
+    def saved(self, path: str, text: str, written: float) -> None:
+        self.recorder.checkpoint()
+        self.recorder.saved(path, text, written)
+
+    def prune(self, keep: Collection[str]) -> None:
+        ledger = self.ledger
+        if ledger.arrivals.keys() - keep:
+            self.store.prune(keep)
+            ledger.arrivals = self.store.arrivals()
+            ledger.running = {key: r for key, r in ledger.running.items() if r.call.session in keep}
+            ledger.touch(ledger.files.values())
+            self._answers = Answers(ledger, self.lookout)
+
+    def close(self) -> None:
+        self.lookout.close()
+        self.store.close()
+
+
+def database_in(folder: Path) -> Path:
+    return folder / "timeline.db"

@@ -1,0 +1,105 @@
+"""The one thread that owns a workspace's timeline, so that no workspace waits for another."""
+
+import asyncio
+import contextlib
+import contextvars
+import logging
+import sqlite3
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from handoff_review.app.timelines.buffers import Buffers
+from handoff_review.app.timelines.timeline import Timeline, database_in
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+from handoff_review.store.database import is_damage, set_aside
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class Worker:
+    def __init__(
+        self, root: str, folder: Path, buffers: Buffers, changed: Callable[[set[str]], None]
+    ) -> None:
+        """`changed` is called on the event loop, with the sessions that wrote."""
+        self.root = root
+        self.timeline: Timeline | None = None
+        self.failure: Refusal | None = None
+        self.last_used = time.monotonic()
+        self._folder, self._buffers, self._changed = folder, buffers, changed
+        self._loop = asyncio.get_running_loop()
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="timeline")
+
+    def run(self, job: Callable[[Timeline], T]) -> asyncio.Future[T]:
+        # A hook that stops waiting must not take its checkpoint with it.
+        return asyncio.shield(asyncio.wrap_future(self._submit(job)))
+
+    def soon(self, job: Callable[[Timeline], object]) -> None:
+        """From any thread, with nobody waiting for the result."""
+        with contextlib.suppress(RuntimeError):  # closed meanwhile
+            self._submit(job)
+
+    async def close(self) -> None:
+        closed = self._thread.submit(self._release)
+        self._thread.shutdown(wait=False)
+        await asyncio.wrap_future(closed)
+
+    def rest(self) -> None:
+        """Give back the watcher and the memory. The next job takes them again."""
+        self._thread.submit(self._release)
+
+    def _submit(self, job: Callable[[Timeline], T]) -> Future[T]:
+        self.last_used = time.monotonic()
+        return self._thread.submit(contextvars.copy_context().run, self._do, job)
+
+    def _do(self, job: Callable[[Timeline], T]) -> T:
+        try:
+            result = self._transact(job)
+        except Refusal as refusal:
+            log.warning("Timeline of %s: %s", self.root, refusal.message)
+            self.failure = refusal
+            raise
+        except Exception as error:
+            log.exception("Timeline of %s failed", self.root)
+            self._release()  # what it has in memory is ahead of what is stored
+            if isinstance(error, sqlite3.Error) and is_damage(error):
+                set_aside(database_in(self._folder))
+            self.failure = Refusal(
+                Code.INTERNAL,
+                _("Changes in {folder} couldn't be recorded: {cause}", folder=self.root, cause=error),
+                _("Check that the disk has room, then try again. `handoff doctor` says more."),
+            )
+            raise self.failure from error
+        self.failure = None
+        return result
+
+    def _transact(self, job: Callable[[Timeline], T]) -> T:
+        if self.timeline is None:
+            self.timeline = Timeline(self.root, self._folder, self._buffers, self._flooded)
+        timeline, ledger = self.timeline, self.timeline.ledger
+        generation = ledger.generation
+        try:
+            result = job(timeline)
+        except Refusal:
+            timeline.store.commit()  # git failed before anything was half done
+            raise
+        timeline.store.commit()
+        if ledger.generation != generation:
+            self._loop.call_soon_threadsafe(self._changed, ledger.writers)
+            ledger.writers = set()
+        if timeline.lookout.wants_watcher:
+            self.soon(Timeline.watch)  # after the answer, so that the agent doesn't wait for it
+        return result
+
+    def _flooded(self) -> None:
+        self.soon(lambda timeline: timeline.lookout.sift(timeline.ledger))
+
+    def _release(self) -> None:
+        if self.timeline:
+            timeline, self.timeline = self.timeline, None
+            timeline.close()

@@ -1,0 +1,1 @@
+"""Who changed which line: the rules, on plain data."""

@@ -1,0 +1,82 @@
+"""A file's bytes as lines to compare, and as text to read."""
+
+import codecs
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# Lines keep their endings, and hold one character per byte so that any encoding survives.
+Lines = Sequence[str]
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, ""),
+)
+
+
+class Wrapping(NamedTuple):
+    """What belongs to the whole file and to no line: its byte order mark, and a wide encoding."""
+
+    mark: bytes = b""
+    wide: str = ""
+
+
+def unwrap(data: bytes) -> tuple[Wrapping, bytes]:
+    for mark, wide in _MARKS:
+        if data.startswith(mark):
+            body = data[len(mark) :]
+            try:
+                return Wrapping(mark, wide), body.decode(wide).encode() if wide else body
+            except UnicodeError:
+                break
+    return Wrapping(), data
+
+
+def is_binary(data: bytes) -> bool:
+    """Git's rule, except that UTF-16 and UTF-32 are text."""
+    return b"\0" in unwrap(data)[1][:8000]
+
+
+def split(data: bytes | None) -> tuple[Wrapping, list[str]]:
+    wrapping, body = unwrap(data or b"")
+    return wrapping, [line.decode("latin-1") for line in body.splitlines(keepends=True)]
+
+
+def join(wrapping: Wrapping, lines: Lines) -> bytes:
+    # A line that once was the file's last may have no ending.
+    ending = usual_ending(lines)
+    ended = [line if line[-1] in "\r\n" else line + ending for line in lines[:-1]]
+    body = "".join([*ended, *lines[-1:]]).encode("latin-1")
+    return wrapping.mark + (body.decode(errors="replace").encode(wrapping.wide) if wrapping.wide else body)
+
+
+def usual_ending(lines: Lines) -> str:
+    return next((line[len(line.rstrip("\r\n")) :] for line in lines if line[-1] in "\r\n"), "\n")
+
+
+def readable(*sides: bytes) -> list[str]:
+    """Decode versions of one file alike, with "\\n" for every line ending."""
+    bodies = [unwrap(side)[1] for side in sides]
+    legacy = [body for body in bodies if not _is_utf8(body)]
+    encoding = "utf-8"
+    if legacy:
+        import chardet
+
+        encoding = chardet.detect(b"\n".join(legacy))["encoding"] or encoding
+    texts = (body.decode(encoding if body in legacy else "utf-8", "replace") for body in bodies)
+    return [plain_endings(text) for text in texts]
+
+
+def plain_endings(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _is_utf8(body: bytes) -> bool:
+    return body.isascii() or body.decode(errors="ignore").encode() == body
+
+
+def shown_path(path: str) -> str:
+    """A name that isn't UTF-8 can't go into JSON or SQLite as it is."""
+    return path.encode(errors="surrogateescape").decode(errors="replace")

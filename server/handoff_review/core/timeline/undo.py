@@ -1,0 +1,156 @@
+"""Today's file as it would be without one session's work."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+from handoff_review.core.line_diff import Hunk
+from handoff_review.core.timeline.lines import differences, is_telling, matches
+from handoff_review.core.timeline.text import Lines, Wrapping, join
+from handoff_review.core.timeline.versions import ABSENT, REGULAR, Cause, Step, Version, version_of
+from handoff_review.core.timeline.weave import Swap, Touch, Weave
+
+T = TypeVar("T")
+
+# The steps that count as the session's, each with whether we are certain.
+Mine = Mapping[int, bool]
+
+
+class Upstream(NamedTuple):
+    """The file on the remote's default branch, when the session first changed it and now."""
+
+    then: Version
+    now: Version
+    lines_then: Lines
+    lines_now: Lines
+
+
+@dataclass(frozen=True)
+class Undone:
+    before: Version
+    after: Version
+    certain: bool = True
+    merged: bool = False  # some of its work is upstream already
+
+
+def undo(
+    weave: Weave, steps: Sequence[Step], after: Version, mine: Mine, upstream: Upstream | None
+) -> Undone:
+    live = set(weave.live)
+    inherited = _inherited(weave, mine)
+    work = {
+        line: own
+        for line, touches in weave.touches.items()
+        if (own := [touch for touch in touches if touch.step in mine or (line, touch.step) in inherited])
+    }
+    merged = _merged(weave, live, work, upstream) if upstream else {}
+    before, certain = set(live), True
+    for line, own in work.items():
+        is_there = line in live
+        was_there = merged.get(line, not own[0].added)
+        if own[-1].added == is_there != was_there:
+            before ^= {line}
+            certain &= mine.get(own[-1].step, False) and weave.touches[line][-1] == own[-1]
+    lines = weave.lines([line for line in weave.order if line in before])
+    path, mode, wrapping = _frame(weave, steps, mine, upstream)
+    if not after.exists and mode == ABSENT:
+        return Undone(after, after, merged=bool(merged))
+    if lines and mode == ABSENT:  # others wrote in a file that the session made
+        mode = after.mode or REGULAR
+    if before == live and (path, mode) != (after.path, after.mode):
+        certain = all(mine.values())
+    version = version_of(path, mode, join(wrapping, lines)) if mode else Version(path)
+    return Undone(version, after, certain, bool(merged))
+
+
+def _frame(
+    weave: Weave, steps: Sequence[Step], mine: Mine, upstream: Upstream | None
+) -> tuple[str, int, Wrapping]:
+    """The file's name, mode and encoding without the session's changes to them."""
+
+    def undone(value: Callable[[Step], T], among: Sequence[Step]) -> T:
+        changes = [(value(a), value(b)) for a, b in pairwise(among) if b.id in mine and value(a) != value(b)]
+        now = value(among[-1])
+        return changes[0][0] if changes and changes[-1][1] == now else now
+
+    with_text = [step for step in steps if step.version.exists and step.id in weave.wrappings]
+    wrapping = undone(lambda step: weave.wrappings[step.id], with_text) if with_text else Wrapping()
+    path, mode = undone(lambda step: step.version.path, steps), undone(lambda step: step.version.mode, steps)
+    if upstream and upstream.then.mode != upstream.now.mode:
+        path, mode = upstream.now.path, upstream.now.mode
+    return path, mode, wrapping
+
+
+def _merged(weave: Weave, live: set[int], work: Mapping[int, object], upstream: Upstream) -> dict[int, bool]:
+    """The session's lines that upstream has gained (True) or lost (False) since it began."""
+    ids = [line for line in weave.order if line in live or line in work]
+    texts = weave.lines(ids)
+    then, now = matches(texts, upstream.lines_then), matches(texts, upstream.lines_now)
+    return {line: i in now for i, line in enumerate(ids) if line in work and (i in then) != (i in now)}
+
+
+def _inherited(weave: Weave, mine: Mine) -> set[tuple[int, int]]:
+    """Others' touches that replaced lines of the session's, as (line, step): these stay in its diff."""
+    owned: set[int] = set()
+    inherited: set[tuple[int, int]] = set()
+    for step, swaps in weave.swaps.items():
+        if step in mine:
+            for swap in swaps:
+                owned.difference_update(swap.removed)
+                owned.update(swap.added)
+        elif owned and any(not owned.isdisjoint(swap.removed) for swap in swaps):
+            for pair in _replacements(weave, swaps):
+                if pair.added and not owned.isdisjoint(pair.removed):
+                    inherited.update((line, step) for line in (*pair.removed, *pair.added))
+                    owned.update(pair.added)
+                owned.difference_update(pair.removed)
+    return inherited
+
+
+def _replacements(weave: Weave, swaps: Sequence[Swap]) -> Iterator[Swap]:
+    """One step's hunks, cut into the smallest parts in which some lines stand for others."""
+
+    def gist(ids: Sequence[int]) -> list[str]:
+        return ["".join(text.split()).replace("'", '"') for text in weave.lines(ids)]
+
+    rest: list[Swap] = []
+    for swap in swaps:  # what a formatter did
+        old, new = gist(swap.removed), gist(swap.added)
+        yield from (Swap([swap.removed[i]], [swap.added[j]]) for i, j in matches(old, new).items())
+        rest += (_part(swap, hunk) for hunk in differences(old, new))
+    arrivals: dict[str, list[int]] = {}
+    for swap in rest:
+        for line, text in zip(swap.added, gist(swap.added), strict=True):
+            arrivals.setdefault(text, []).append(line)
+    relocated: set[int] = set()
+    for swap in rest:  # what was moved within the file
+        for line, text in zip(swap.removed, gist(swap.removed), strict=True):
+            if is_telling(text) and arrivals.get(text):
+                twin = arrivals[text].pop(0)
+                relocated |= {line, twin}
+                yield Swap([line], [twin])
+    for swap in rest:
+        removed, added = ([line for line in side if line not in relocated] for side in swap)
+        if len(removed) == len(added):
+            yield from (Swap([old], [new]) for old, new in zip(removed, added, strict=True))
+        else:
+            yield Swap(removed, added)
+
+
+def _part(swap: Swap, hunk: Hunk) -> Swap:
+    return Swap(swap.removed[hunk.old.start : hunk.old.stop], swap.added[hunk.new.start : hunk.new.stop])
+
+
+def discarded(weave: Weave, steps: Sequence[Step], mine: Mine, ever_mine: Mine) -> int:
+    """How many of other people's uncommitted lines the session threw away."""
+    discards = {Touch(step.id, False) for step in steps if step.cause is Cause.DISCARD and step.id in mine}
+    if not discards:
+        return 0
+    live = set(weave.live)
+    return sum(
+        touches[-1] in discards
+        and line not in live
+        and (len(touches) < 2 or touches[-2].step not in ever_mine)
+        for line, touches in weave.touches.items()
+    )

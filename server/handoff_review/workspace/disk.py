@@ -1,0 +1,106 @@
+"""Reading files as they are, without ever following a link."""
+
+import contextlib
+import os
+import stat
+import time
+from typing import NamedTuple
+
+from handoff_review.core.secret_files import is_secret_file
+from handoff_review.core.timeline.versions import (
+    EXECUTABLE,
+    MAX_FILE_BYTES,
+    REGULAR,
+    SYMLINK,
+    Hidden,
+    Version,
+    version_of,
+)
+
+# Ends a stamp taken so soon after a write that a second write could share it, so that it matches no file.
+TOO_FRESH = "?"
+_TICK_SECONDS, _COARSE_TICK_SECONDS = 0.05, 2.0
+
+
+class Sight(NamedTuple):
+    version: Version
+    stamp: str = ""
+    written: float | None = None
+
+
+def stamp(path: str) -> str:
+    """Changes whenever the file does. Empty for one that is missing."""
+    try:
+        return _stamp(os.lstat(path))
+    except OSError:
+        return ""
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_ctime_ns}:{status.st_mtime_ns}:{status.st_size}:{status.st_ino}:{status.st_mode}"
+
+
+def small_text(path: str) -> str:
+    """One of git's own short files, or nothing."""
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read(4096)).strip()
+    except OSError:
+        return ""
+
+
+class Disk:
+    """One pass over a workspace's files, with a budget of bytes."""
+
+    def __init__(self, root: str, budget: float = float("inf")) -> None:
+        self._root = root
+        self._budget = budget
+        self._real_folders = {"": True}
+
+    def look(self, path: str) -> Sight:
+        full = f"{self._root}/{path}"
+        try:
+            if not self._is_real(path.rpartition("/")[0]):
+                return self._missing(path)
+            status = os.lstat(full)
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return self._missing(path)
+        except OSError:
+            return Sight(Version(path, REGULAR, "", Hidden.UNREADABLE))
+        if not stat.S_ISREG(status.st_mode) and not stat.S_ISLNK(status.st_mode):
+            return Sight(Version(path))
+        tick = _TICK_SECONDS if status.st_ctime_ns % 10**9 else _COARSE_TICK_SECONDS
+        mark = TOO_FRESH if time.time() - status.st_ctime < tick else ""
+        return Sight(self._read(path, full, status), _stamp(status) + mark, status.st_ctime)
+
+    def _missing(self, path: str) -> Sight:
+        """A deletion's time shows on the folder."""
+        with contextlib.suppress(OSError, ValueError):
+            return Sight(Version(path), "", os.lstat(os.path.dirname(f"{self._root}/{path}")).st_ctime)
+        return Sight(Version(path))
+
+    def _read(self, path: str, full: str, status: os.stat_result) -> Version:
+        mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else REGULAR
+        unread = f"{status.st_mtime_ns}:{status.st_size}"
+        try:
+            if stat.S_ISLNK(status.st_mode):
+                return version_of(path, SYMLINK, os.fsencode(os.readlink(full)))
+            if status.st_size > MAX_FILE_BYTES:
+                return Version(path, mode, unread, Hidden.SECRET if is_secret_file(path) else Hidden.LARGE)
+            if self._budget < status.st_size:
+                return Version(path, mode, unread, Hidden.UNSTORED)
+            with open(os.open(full, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
+                version = version_of(path, mode, file.readall())
+            # What we don't keep costs only the reading.
+            self._budget -= status.st_size / (8 if version.hidden else 1)
+            return version
+        except FileNotFoundError:
+            return Version(path)
+        except OSError:
+            return Version(path, mode, unread, Hidden.UNREADABLE)
+
+    def _is_real(self, folder: str) -> bool:
+        if folder not in self._real_folders:
+            inside = self._is_real(folder.rpartition("/")[0])
+            self._real_folders[folder] = inside and stat.S_ISDIR(os.lstat(f"{self._root}/{folder}").st_mode)
+        return self._real_folders[folder]

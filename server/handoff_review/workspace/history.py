@@ -1,0 +1,175 @@
+"""What git has done to a checkout since we last asked: its reflog, its stash, a merge under way."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from handoff_review.core.timeline.moves import LogEntry, Transition, transitions
+from handoff_review.core.timeline.versions import Cause
+from handoff_review.workspace.disk import small_text, stamp
+from handoff_review.workspace.git import Git, fields
+from handoff_review.workspace.roots import GitFolders
+
+_REFLOG_ENTRIES = 64
+_LANDMARK_ENTRIES = 3  # one entry can recur within a second
+_AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
+_OWN_FILES = ("HEAD", "logs/HEAD", "MERGE_HEAD", "REBASE_HEAD", "SQUASH_MSG", "reftable/tables.list")
+_COMMON_FILES = ("logs/refs/stash", "packed-refs", "reftable/tables.list", "refs/remotes")
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "*/HEAD", "*/main", "*/master")
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a checkout stands. It is stored as JSON."""
+
+    head: str | None = None
+    branch: str | None = None
+    upstream: str | None = None  # the tip of the remote's default branch
+    upstream_ref: str = "refs/remotes/origin/main"
+    landmark: list[str] = field(default_factory=list)  # the newest reflog entries
+    stashes: dict[str, list[str]] = field(default_factory=dict)  # each with its parents
+    merging: list[list[str | None]] = field(default_factory=list)  # old and new, applied but not committed
+
+
+class History:
+    def __init__(self, git: Git, folders: GitFolders) -> None:
+        self._git = git
+        self._folders = folders
+
+    def signature(self, position: Position) -> list[str]:
+        """Changes whenever the position may have, and costs no process."""
+        own, common = self._folders
+        refs = (f"refs/heads/{position.branch}", position.upstream_ref, "refs/remotes/origin")
+        paths = [f"{own}/{name}" for name in (*_OWN_FILES, *_AUTOSTASHES)]
+        return [stamp(path) for path in (*paths, *(f"{common}/{name}" for name in (*_COMMON_FILES, *refs)))]
+
+    def is_busy(self) -> bool:
+        return os.path.exists(f"{self._folders.own}/index.lock")
+
+    def beginning(self) -> tuple[str | None, float]:
+        """The commit that this checkout began with, and when."""
+        log = self._log("HEAD") if self._git.commit("HEAD") else []
+        return (log[-1].commit, float(re.sub(r"\D", "", log[-1].stamp))) if log else (None, 0)
+
+    def follow(self, old: Position | None) -> tuple[Position, list[Transition]]:
+        """With no earlier position, there is nothing to tell."""
+        head = self._git.commit("HEAD")
+        log = self._log("HEAD", _REFLOG_ENTRIES) if head else []
+        upstream_ref, upstream, has_stash = self._refs()
+        new = Position(
+            head,
+            self._git.branch(),
+            upstream,
+            upstream_ref,
+            _landmark(log),
+            self._stashes(has_stash),
+            self._merging(head),
+        )
+        if old is None:
+            return new, []
+        entries = self._entries_since(old, new, log)
+        return new, [
+            *(t for stash in _only_in(new, old) for t in _pushed(stash, new.stashes[stash])),
+            *(Transition(b, a, maybe=True) for a, b in old.merging if self._abandoned([a, b], new, entries)),
+            *self._with_merges(transitions(old.head, entries), entries),
+            *(Transition(a, b) for a, b in new.merging if [a, b] not in old.merging),
+            *(t for stash in _only_in(old, new) for t in applied(stash, old.stashes[stash])),
+        ]
+
+    def _entries_since(self, old: Position, new: Position, log: list[LogEntry]) -> list[LogEntry]:
+        """Oldest first, and always ending at today's HEAD."""
+        count = _position_of(old.landmark, log)
+        if count is None and len(log) == _REFLOG_ENTRIES:
+            log = self._log("HEAD")
+            count = _position_of(old.landmark, log)
+        entries = log[:count][::-1] if count is not None else []
+        reached = entries[-1].commit if entries else old.head
+        if reached != new.head:  # reflogs are off or expired, or a tool moved the branch by itself
+            parents = (self._git.line("rev-parse", f"{new.head}^@") or "").split() if new.head else []
+            committed = new.head and parents == ([reached] if reached else []) and new.head != new.upstream
+            entries.append(LogEntry(new.head, parents, "", "commit" if committed else "reset"))
+        return entries
+
+    def _with_merges(self, found: list[Transition], entries: Sequence[LogEntry]) -> list[Transition]:
+        """A merge that stopped at a conflict is logged as a plain commit."""
+        merges = {e.commit: e.parents for e in entries if e.message.startswith("commit (merge)")}
+        result = []
+        for transition in found:
+            first, *others = merges.get(transition.new) or [""]
+            result += [Transition(self._git.line("merge-base", first, other), other) for other in others]
+            result.append(transition)
+        return result
+
+    @staticmethod
+    def _abandoned(merge: list[str | None], new: Position, entries: Sequence[LogEntry]) -> bool:
+        concluded = any(
+            entry.message.startswith("commit") or "(continue)" in entry.message for entry in entries
+        )
+        return merge not in new.merging and not concluded
+
+    def _merging(self, head: str | None) -> list[list[str | None]]:
+        own = self._folders.own
+        others = small_text(f"{own}/MERGE_HEAD").split()
+        others += re.findall(r"^commit (\w{40,})$", small_text(f"{own}/SQUASH_MSG"), re.MULTILINE)[:1]
+        found = [[self._git.line("merge-base", head, other), other] for other in others if head]
+        rebasing = os.path.isdir(f"{own}/rebase-merge") or os.path.isdir(f"{own}/rebase-apply")
+        # A rebase that stops to let a commit be edited has applied it already.
+        if (
+            rebasing
+            and not os.path.exists(f"{own}/rebase-merge/amend")
+            and (pick := self._git.commit("REBASE_HEAD"))
+        ):
+            found.append([self._git.commit(f"{pick}^"), pick])
+        return found
+
+    def _stashes(self, has_stash: bool) -> dict[str, list[str]]:
+        found = {str(e.commit): e.parents for e in self._log("refs/stash")} if has_stash else {}
+        for name in _AUTOSTASHES:
+            if stash := small_text(f"{self._folders.own}/{name}"):
+                found[stash] = (self._git.line("rev-parse", f"{stash}^@") or "").split()
+        return found
+
+    def _refs(self) -> tuple[str, str | None, bool]:
+        patterns = [f"refs/remotes/{name}" for name in _DEFAULT_BRANCHES]
+        listing = self._git.line(
+            "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/stash", *patterns
+        )
+        rows = [row.split(" ") for row in (listing or "").splitlines()]
+        remote = [row for row in rows if row[0] != "refs/stash"]
+        remote.sort(key=lambda row: ("/origin/" not in row[0], row[0]))
+        if not remote:
+            return Position.upstream_ref, None, bool(rows)
+        name, commit, target = remote[0]
+        return target or name, commit, len(rows) > len(remote)
+
+    def _log(self, ref: str, most: int = -1) -> list[LogEntry]:
+        form = "--format=%H%x00%P%x00%gd%x00%gs"
+        rows = fields(self._git.run("log", "-g", "-z", f"--max-count={most}", "--date=unix", form, ref, "--"))
+        return [LogEntry(rows[i], rows[i + 1].split(), *rows[i + 2 : i + 4]) for i in range(0, len(rows), 4)]
+
+
+def _landmark(log: Sequence[LogEntry]) -> list[str]:
+    return [f"{entry.commit} {entry.stamp} {entry.message}" for entry in log[:_LANDMARK_ENTRIES]]
+
+
+def _position_of(landmark: list[str], log: Sequence[LogEntry]) -> int | None:
+    if not landmark:
+        return len(log)
+    return next((i for i in range(len(log)) if _landmark(log[i : i + len(landmark)]) == landmark), None)
+
+
+def _only_in(one: Position, other: Position) -> list[str]:
+    return [stash for stash in one.stashes if stash not in other.stashes]
+
+
+def applied(stash: str, parents: Sequence[str]) -> list[Transition]:
+    """A stash's third parent holds the untracked files."""
+    changes = [(parents[0], stash), *((None, untracked) for untracked in parents[2:])]
+    return [Transition(old, new, maybe=True) for old, new in changes]
+
+
+def _pushed(stash: str, parents: Sequence[str]) -> list[Transition]:
+    changes = applied(stash, parents)
+    written = [Transition(old, new, Cause.WRITE) for old, new, *_ in changes]
+    return [*written, *(Transition(new, old, maybe=True) for old, new, *_ in changes)]

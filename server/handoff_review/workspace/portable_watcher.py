@@ -1,0 +1,74 @@
+"""The watcher where there is no inotify. Events come late, so a drain waits for a marker of its own."""
+
+import os
+import time
+
+from watchfiles import Change
+from watchfiles._rust_notify import RustNotify
+
+from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.watcher import Unwanted, walk
+
+_MARKER_SECONDS = 0.5
+
+
+class PortableWatcher:
+    name = "watchfiles"
+
+    def __init__(self, root: str, unwanted: Unwanted, scratch: str) -> None:
+        self.overflows = 0
+        self._root, self._unwanted = root, unwanted
+        self._markers = os.path.realpath(f"{scratch}/markers")
+        os.makedirs(self._markers, exist_ok=True)
+        self._folders: set[str] = set()
+        # Asked only at a drain, it costs nothing while idle, unlike `watchfiles.watch`.
+        self._events = RustNotify([root, self._markers], False, False, 0, True, True)
+        walk(root, [""], unwanted, self._folders.add)
+
+    def drain(self) -> set[str] | None:
+        changes = self._catch_up()
+        if changes is None:
+            self.overflows += 1
+            return None
+        written: set[str] = set()
+        arrived: set[str] = set()
+        unsure = False
+        for change, full in changes:
+            folder, name = os.path.split(full)
+            inside = "" if folder == self._root else relative_to(self._root, f"{folder}/")
+            if inside not in self._folders:
+                continue
+            path = f"{inside}{name}"
+            if name != ".git" and os.path.isdir(full) and not os.path.islink(full):
+                if change != Change.modified or f"{path}/" not in self._folders:
+                    arrived.add(f"{path}/")
+            else:
+                written.add(path)
+            # A folder that is moved away takes its files without an event each.
+            unsure |= f"{path}/" in self._folders and (change == Change.deleted or not os.path.isdir(full))
+        written |= walk(self._root, arrived, self._unwanted, self._folders.add)
+        return None if unsure else written
+
+    def _catch_up(self) -> set[tuple[int, str]] | None:
+        marker = f"{self._markers}/{time.time_ns()}"
+        os.close(os.open(marker, os.O_CREAT | os.O_WRONLY))
+        changes: set[tuple[int, str]] = set()
+        deadline = time.monotonic() + _MARKER_SECONDS
+        try:
+            while time.monotonic() < deadline:
+                batch = self._events.watch(1, 1, 20, None)
+                if not isinstance(batch, str):
+                    changes |= batch
+                    if any(path == marker for _, path in batch):
+                        return changes
+        except RuntimeError as error:
+            raise OSError(str(error)) from error
+        finally:
+            os.unlink(marker)
+        return None
+
+    def covers(self, path: str) -> bool:
+        return path[: path.rfind("/") + 1] in self._folders
+
+    def close(self) -> None:
+        self._events.close()

@@ -1,0 +1,133 @@
+"""One git repository in a workspace: the outermost, a submodule or a nested one. Also a plain folder."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import shutil
+from collections.abc import Collection
+from typing import NamedTuple
+
+from handoff_review.workspace.commits import SUBMODULE, Commits
+from handoff_review.workspace.disk import stamp
+from handoff_review.workspace.git import Git, fields, null_ended
+from handoff_review.workspace.history import History
+from handoff_review.workspace.roots import GitFolders, git_folders
+
+# Tools' own folders, which a project under git would ignore.
+TOOL_FOLDERS = """
+    node_modules .venv venv __pycache__ .mypy_cache .pytest_cache .ruff_cache .tox .cache .gradle .next
+    .hg .svn .jj
+""".split()  # noqa: SIM905
+_PLAIN_IGNORES = [*(f"{name}/" for name in TOOL_FOLDERS), "*.pyc", "*.swp", ".DS_Store"]
+
+
+class Listing(NamedTuple):
+    changed: list[str]  # tracked files that may differ from HEAD
+    untracked: list[str]
+    nested: list[str]  # prefixes of the repositories directly inside this one
+
+
+class Repository:
+    """Paths are the workspace's: they begin with `prefix`, which is empty or ends in a slash."""
+
+    def __init__(self, root: str, prefix: str, scratch: str) -> None:
+        self.prefix = prefix
+        self.folder = os.path.join(root, prefix).rstrip("/") or "/"
+        self.found = git_folders(self.folder)
+        self._scratch = f"{scratch}/{hashlib.sha256(os.fsencode(prefix)).hexdigest()[:12]}"
+        os.makedirs(self._scratch, mode=0o700, exist_ok=True)
+        self._folders = self.found or self._stand_in()
+        self.git = Git(self.folder) if self.found else Git(self.folder, self._stand_in_variables())
+        self.history = History(self.git, self._folders)
+        self.commits = Commits(self.git, prefix, self._scratch)
+        self._index_stamp: str | None = None
+        self._submodules: list[str] = []
+        self._assumed_unchanged: list[str] = []
+        self._skipping: list[str] = []
+
+    @functools.cached_property
+    def _settings(self) -> dict[str, str]:
+        rows = self.git.line("config", "--get-regexp", r"^core\.(filemode|symlinks|excludesfile)$") or ""
+        return dict(row.partition(" ")[::2] for row in rows.splitlines())
+
+    def _stand_in(self) -> GitFolders:
+        """A plain folder is read as a repository with no commit, whose git folder is ours."""
+        folder = f"{self._scratch}/plain.git"
+        Git(self._scratch).run("init", "--quiet", "--bare", "--template=", folder)
+        os.makedirs(f"{folder}/info", exist_ok=True)
+        with open(f"{folder}/info/exclude", "w") as file:
+            file.write("\n".join(_PLAIN_IGNORES))
+        return GitFolders(folder, folder)
+
+    def _stand_in_variables(self) -> dict[str, str]:
+        return {"GIT_DIR": self._folders.own, "GIT_WORK_TREE": self.folder}
+
+    @property
+    def is_there(self) -> bool:
+        return os.path.isdir(self.folder)
+
+    def is_off(self, setting: str) -> bool:
+        return self._settings.get(setting, "").lower() in ("false", "no", "off", "0")
+
+    def rules_signature(self) -> list[str]:
+        """Changes with the ignore rules that live outside the working tree."""
+        config = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+        personal = os.path.expanduser(self._settings.get("core.excludesfile") or f"{config}/git/ignore")
+        own, common = self._folders
+        return [stamp(path) for path in (personal, f"{common}/info/exclude", f"{own}/info/sparse-checkout")]
+
+    def ignored(self, paths: Collection[str], head: str | None) -> set[str]:
+        """A path that ends in a slash is a folder. What is committed is never ignored."""
+        if not paths:
+            return set()
+        # "./" keeps a leading colon from being read as magic. Git finds out by itself what is a folder.
+        asked = {f"./{path.removeprefix(self.prefix).rstrip('/')}": path for path in paths}
+        output = self.git.run(
+            "check-ignore", "--no-index", "--stdin", "-z", input=null_ended(asked), ok=(0, 1)
+        )
+        matching = {asked[path].rstrip("/"): asked[path] for path in fields(output)}
+        committed = self.commits.entries(head, matching)
+        return {path for name, path in matching.items() if name not in committed}
+
+    def scan(self, skipped: Collection[str], timeout: float) -> Listing:
+        """`skipped` holds folders whose untracked files aren't wanted."""
+        self._copy_index()
+        # The copy is ours to refresh, so that a stale index slows one scan and not every one.
+        git = self.git.using(GIT_INDEX_FILE=f"{self._scratch}/index", GIT_OPTIONAL_LOCKS="1")
+        status = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
+        inner = [folder.removeprefix(self.prefix) for folder in skipped if folder.startswith(self.prefix)]
+        rows = fields(git.run(*status, "-uno")) if inner else []
+        if "" not in inner:
+            leaving_out = (f":(exclude,literal){folder}" for folder in inner)
+            rows += fields(git.run(*status, "-uall", "--", *leaving_out, timeout=timeout))
+        listing = Listing([*self._assumed_unchanged], [], [*self._submodules])
+        root = self.folder.removesuffix(self.prefix.rstrip("/"))
+        listing.changed.extend(path for path in self._skipping if os.path.lexists(os.path.join(root, path)))
+        for row in rows:
+            kind = (
+                listing.nested if row[-1] == "/" else listing.untracked if row[0] == "?" else listing.changed
+            )
+            kind.append(self.prefix + row[3:])
+        return listing
+
+    def _copy_index(self) -> None:
+        source, copy = f"{self._folders.own}/index", f"{self._scratch}/index"
+        if (current := stamp(source)) == self._index_stamp:
+            return
+        for leftover in (copy, f"{copy}.lock"):
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(leftover)
+        if current:
+            shutil.copy2(source, copy)  # with its time, by which git knows which entries to distrust
+        rows = self.git.using(GIT_INDEX_FILE=copy).run("ls-files", "--stage", "-v", "-z").split(b"\0")[:-1]
+        self._submodules, self._assumed_unchanged, self._skipping = [], [], []
+        for row in [row for row in rows if not row.startswith(b"H 10")]:
+            path = self.prefix + os.fsdecode(row.split(b"\t", 1)[1])
+            if int(row[2:8], 8) == SUBMODULE:
+                self._submodules.append(f"{path}/")
+            elif row[:1] in b"Ss":
+                self._skipping.append(path)
+            elif row[:1].islower():
+                self._assumed_unchanged.append(path)
+        self._index_stamp = current

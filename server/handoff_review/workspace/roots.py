@@ -1,0 +1,84 @@
+"""Finding the workspace that a folder is in, and a checkout's git folders."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from handoff_review.workspace.disk import small_text
+from handoff_review.workspace.git import Git
+
+
+class GitFolders(NamedTuple):
+    own: str
+    common: str  # differs in a linked worktree
+
+    @property
+    def linked(self) -> bool:
+        return self.own != self.common
+
+
+def git_folders(checkout: str) -> GitFolders | None:
+    own = os.path.join(checkout, ".git")
+    if os.path.isfile(own):
+        own = os.path.realpath(os.path.join(checkout, small_text(own).removeprefix("gitdir: ")))
+    if not os.path.lexists(f"{own}/HEAD"):
+        return None
+    common = small_text(f"{own}/commondir")
+    return GitFolders(own, os.path.realpath(os.path.join(own, common)) if common else own)
+
+
+def ancestry(folder: str) -> Iterator[str]:
+    """The folder itself, then each one above it."""
+    yield folder
+    while folder != (folder := os.path.dirname(folder)):
+        yield folder
+
+
+def is_too_wide(folder: str) -> bool:
+    """The home folder and those above it hold many projects, and are not one."""
+    return folder in ancestry(os.path.realpath(os.path.expanduser("~")))
+
+
+def checkout_of(folder: str) -> str | None:
+    """The outermost checkout around a real path that would show changes made there."""
+    found = None
+    for candidate in ancestry(folder):
+        if (folders := git_folders(candidate)) is None:
+            continue
+        if found and (is_too_wide(candidate) or _ignores(candidate, found)):
+            break
+        found = candidate
+        if folders.linked:
+            break
+    return found
+
+
+def _ignores(outer: str, inner: str) -> bool:
+    return Git(outer).line("check-ignore", "--", f"./{os.path.relpath(inner, outer)}") is not None
+
+
+def main_worktree(checkout: str) -> str:
+    folders = git_folders(checkout)
+    if folders is None or not folders.linked:
+        return checkout
+    return os.path.dirname(folders.common) if os.path.basename(folders.common) == ".git" else folders.common
+
+
+def linked_worktrees(checkout: str) -> dict[str, float]:
+    """The repository's linked worktrees, each with when it was made."""
+    folders = git_folders(checkout)
+    if folders is None or not os.path.isdir(registry := f"{folders.common}/worktrees"):
+        return {}
+    found = {}
+    for entry in os.scandir(registry):
+        link = os.path.realpath(os.path.join(entry.path, small_text(f"{entry.path}/gitdir")))
+        if os.path.isfile(link) and os.path.exists(made := f"{entry.path}/commondir"):
+            found[os.path.dirname(link)] = os.stat(made).st_mtime
+    return found
+
+
+def relative_to(root: str, path: str) -> str | None:
+    """Where a path is in a workspace, or None if it is outside or in a git folder."""
+    prefix = root.rstrip("/") + "/"
+    inside = path.removeprefix(prefix)
+    return inside if path.startswith(prefix) and ".git" not in inside.split("/") else None
