@@ -26,18 +26,18 @@ _BOM = "\ufeff"
 
 def read_settings(path: Path) -> Data:
     """TOML by its suffix, else JSON, which may have comments. A missing or blank file is empty."""
-    return _parse(path, _read(path))
+    return _parse(path, read_text(path))
 
 
 def plan_edit(path: Path, change: Change, description: str) -> list[Step]:
     """No step if the change would alter nothing. The step reads the file afresh."""
-    text = _read(path)
+    text = read_text(path)
     return [] if _edited(path, text, change) == text else [Step(description, lambda: edit(path, change))]
 
 
 def edit(path: Path, change: Change) -> None:
     """A file left with neither settings nor comments is deleted, unless it is a link."""
-    old = _read(path)
+    old = read_text(path)
     new = _edited(path, old, change)
     if new == old:
         return
@@ -51,7 +51,7 @@ def plan_file(path: Path, text: str | None, description: str) -> list[Step]:
     """For a file that is wholly ours: make it hold this text, or with None delete it."""
     if text is None:
         return [Step(description, path.unlink)] if path.exists() else []
-    return [] if _read(path) == text else [Step(description, lambda: write_atomically(path, text))]
+    return [] if read_text(path) == text else [Step(description, lambda: write_atomically(path, text))]
 
 
 def table(data: Data, *keys: str) -> Data:
@@ -91,10 +91,10 @@ def write_atomically(path: Path, text: str) -> None:
                 os.chown(draft, was.st_uid, was.st_gid)
             draft.replace(target)
     except OSError as error:
-        raise _refusal(path, error.strerror or str(error)) from None
+        raise unusable(path, error.strerror or str(error)) from None
 
 
-def _refusal(path: Path, cause: str) -> Refusal:
+def unusable(path: Path, cause: str) -> Refusal:
     return Refusal(
         Code.INVALID,
         _("Can't use {path}: {cause}.", path=path, cause=cause.rstrip(".")),
@@ -102,24 +102,25 @@ def _refusal(path: Path, cause: str) -> Refusal:
     )
 
 
-def _read(path: Path) -> str:
+def read_text(path: Path) -> str:
+    """A missing file is empty."""
     try:
         return path.read_bytes().decode()
     except FileNotFoundError:
         return ""
     except UnicodeDecodeError:
-        raise _refusal(path, _("it isn't UTF-8 text")) from None
+        raise unusable(path, _("it isn't UTF-8 text")) from None
     except OSError as error:
-        raise _refusal(path, error.strerror or str(error)) from None
+        raise unusable(path, error.strerror or str(error)) from None
 
 
 def _parse(path: Path, text: str) -> Data:
     try:
         data = (tomllib.loads if path.suffix == ".toml" else jsonc.loads)(text.removeprefix(_BOM))
     except (ValueError, RecursionError) as error:
-        raise _refusal(path, str(error)) from None
+        raise unusable(path, str(error)) from None
     if not isinstance(data, dict):
-        raise _refusal(path, _("it doesn't hold a JSON object"))
+        raise unusable(path, _("it doesn't hold a JSON object"))
     return data
 
 
@@ -129,7 +130,7 @@ def _edited(path: Path, text: str, change: Change) -> str:
     try:
         change(wanted)
     except (TypeError, AttributeError):
-        raise _refusal(path, _("a setting that we need to change has the wrong type")) from None
+        raise unusable(path, _("a setting that we need to change has the wrong type")) from None
     if repr(wanted) == repr(old):
         return text
     body = text.removeprefix(_BOM)
@@ -139,5 +140,5 @@ def _edited(path: Path, text: str, change: Change) -> str:
         from handoff_review.agents.jsonc import rewrite
     rewritten = rewrite(body, wanted)
     if _parse(path, rewritten) != wanted:
-        raise _refusal(path, _("its layout is one that we can't edit safely"))
+        raise unusable(path, _("its layout is one that we can't edit safely"))
     return text.removesuffix(body) + rewritten
