@@ -1,0 +1,63 @@
+"""A session's recent tool calls, for the many things that Codex reports without a call's id."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+
+from handoff_review.core.events import CallEnded, CallStarted
+
+_REMEMBERED = 200
+
+
+@dataclass
+class _Call:
+    event: CallStarted
+    began: float
+    ended: float = math.inf
+    asked: bool = False  # for permission
+
+
+class Calls:
+    def __init__(self) -> None:
+        self._calls: dict[str, _Call] = {}
+
+    def start(self, event: CallStarted) -> None:
+        self._calls[event.call] = _Call(event, time.time())
+        if len(self._calls) > _REMEMBERED:
+            del self._calls[next(iter(self._calls))]
+
+    def is_open(self, call: str | None) -> bool:
+        return call in self._calls and self._calls[call].ended == math.inf
+
+    def end(self, event: CallEnded) -> bool:
+        """False if it had ended already: both a hook and the rollout may say so."""
+        known = self._calls.get(event.call)
+        if known and not self.is_open(event.call):
+            return False
+        if known:
+            known.ended = time.time()
+        return True
+
+    def end_all(self) -> None:
+        for known in self._calls.values():
+            known.ended = min(known.ended, time.time())
+
+    def asking(self, request: CallStarted) -> str | None:
+        """The open call that a permission request is about. Of two alike, each asks once."""
+        for call, known in self._calls.items():
+            if self.is_open(call) and not known.asked and replace(request, call=call) == known.event:
+                known.asked = True
+                return call
+        return None
+
+    def only_one(self, action: str, moment: float) -> str | None:
+        """The call that a review at this moment was about, if it can have been no other."""
+        running = [each for each in self._calls.values() if each.asked and each.began <= moment <= each.ended]
+        if len(running) > 1 or any(each.event.command for each in running):
+            running = [
+                each for each in running if action in (each.event.command, ", ".join(each.event.paths))
+            ]
+        return running[0].event.call if len(running) == 1 else None
+
+    def tool_of(self, call: str | None) -> str | None:
+        return self._calls[call].event.tool if call in self._calls else None

@@ -1,0 +1,161 @@
+"""The guardian's judgements, put together from two sources that are each incomplete.
+
+The shared server announces every verdict with its call's id, and nothing of how it came about. The
+rollouts have that, in any kind of session, but miss a review that ran beside another.
+"""
+
+import contextlib
+import json
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from handoff_review.agents.codex.calls import Calls
+from handoff_review.agents.codex.guardian_log import Assessment, GuardianLogs, describe
+from handoff_review.agents.codex.home import Home
+from handoff_review.agents.codex.server import Message, ServerError, shared_server
+from handoff_review.core.events import Event, HostActed, Judged, JudgeMissed
+from handoff_review.core.judgement import Decision, Judgement
+from handoff_review.core.report import BadReport, last_json_object
+
+_LAG_SECONDS = 0.25  # how far one source may be behind the other
+_APPROVAL = "The user has manually approved a specific action"
+
+
+class Guardian:
+    def __init__(self, session: str, rollout: Path, calls: Calls) -> None:
+        self._session = session
+        self._calls = calls
+        self._logs = GuardianLogs(session, rollout)
+        self._ready = False
+        self._assessments: list[Assessment] = []
+        self._verdicts: list[Message] = []
+        self._under_review: set[str] = set()
+        self._listening = False
+        self._blocked: deque[Judgement] = deque(maxlen=50)
+
+    def begin(self, moment: float) -> None:
+        """Slow, so it runs in a thread. Nothing is collected before it has finished."""
+        self._assessments = self._logs.skip_to(moment)
+        self._ready = True
+
+    async def listen(self, home: Home, heard: Callable[[], None]) -> None:
+        """For one turn only: a subscriber would keep the session open after the person has left it."""
+        with contextlib.suppress(OSError, ServerError):
+            async with shared_server(home) as server:
+                if await server.status_of(self._session) != "active":
+                    return
+                joined = await server.request("thread/resume", threadId=self._session, excludeTurns=True)
+                self._listening = joined["thread"]["status"]["type"] == "active"
+                try:
+                    messages = server.notifications()
+                    while self._listening and (message := await anext(messages, None)):
+                        self._hear(message["method"], message.get("params") or {}, heard)
+                finally:
+                    self._listening = False
+                    self._under_review.clear()
+
+    def _hear(self, method: str, params: Message, heard: Callable[[], None]) -> None:
+        if method == "item/autoApprovalReview/started":
+            self._under_review.add(params["reviewId"])
+        elif method == "item/autoApprovalReview/completed":
+            self._under_review.discard(params["reviewId"])
+            self._verdicts.append(params)
+            heard()
+        elif method == "turn/completed" and params["threadId"] == self._session:
+            self._listening = False
+
+    def collect(self, *, expected: bool, last: bool = False) -> Iterator[Event]:
+        """`expected` looks for new rollouts too. `last` waits no longer for a missing half."""
+        if not self._ready:
+            return
+        self._assessments += self._logs.read(search=expected or bool(self._verdicts))
+        overdue = time.time() - (0 if last else _LAG_SECONDS)
+        for verdict in list(self._verdicts):
+            announced = _announced(verdict)
+            details = self._claim(verdict, announced)
+            if details or verdict["completedAtMs"] / 1000 < overdue:
+                self._verdicts.remove(verdict)
+                yield from self._report(_merged(announced, details), verdict["review"]["status"] == "aborted")
+        if self._under_review or self._verdicts:
+            return
+        while self._assessments and not (self._listening and self._assessments[0].ended > overdue):
+            assessment = self._assessments.pop(0)
+            if judgement := assessment.judgement:
+                call = self._calls.only_one(judgement.action, assessment.began)
+                yield from self._report(replace(judgement, call=call), judgement.finish == "interrupted")
+            else:
+                yield JudgeMissed()
+
+    def _claim(self, verdict: Message, announced: Judgement) -> Judgement | None:
+        """Take the turn that gave this verdict, with the failed attempts before it."""
+        began, ended = verdict["startedAtMs"] / 1000, verdict["completedAtMs"] / 1000 + _LAG_SECONDS
+        attempts = [
+            (each, each.judgement)
+            for each in self._assessments
+            if each.judgement and each.judgement.action == announced.action and began <= each.began <= ended
+        ]
+        failed = [attempt for attempt in attempts if not _is_decided(attempt[1])]
+        agreeing = [
+            (each, said)
+            for each, said in attempts
+            if said.decision == announced.decision and (said.reason or "").strip() in (announced.reason or "")
+        ]
+        if _is_decided(announced) and not agreeing:
+            return None
+        claimed = failed + agreeing[:1] if _is_decided(announced) else failed
+        for each, _said in claimed:
+            self._assessments.remove(each)
+        return claimed[-1][1] if claimed else None
+
+    def _report(self, judgement: Judgement, interrupted: bool) -> Iterator[Event]:
+        judgement = replace(judgement, tool=self._calls.tool_of(judgement.call) or judgement.tool)
+        yield Judged(judgement)
+        if judgement.call and interrupted:
+            yield HostActed(judgement.call, "cancelled")
+        elif judgement.call and judgement.decision != "allow":
+            self._blocked.appendleft(judgement)
+            yield HostActed(judgement.call, "blocked")
+
+    def overruled(self, note: str) -> Iterator[Event]:
+        """After `/approve`, Codex tells the model which denied action the person allows after all."""
+        if note.startswith(_APPROVAL):
+            with contextlib.suppress(BadReport, KeyError):
+                action = describe(last_json_object(note)["action"])
+                calls = {each.call for each in self._blocked if each.action == action and each.call}
+                if len(calls) == 1:
+                    yield HostActed(calls.pop(), "approved")
+
+
+def _is_decided(judgement: Judgement) -> bool:
+    return judgement.decision in ("allow", "deny")
+
+
+def _announced(verdict: Message) -> Judgement:
+    review, action = verdict["review"], verdict["action"]
+    reason = review.get("rationale")
+    decision: Decision = "failed"
+    if review["status"] == "approved":
+        decision = "allow"
+    elif review["status"] == "denied" and review.get("riskLevel"):
+        decision = "deny"
+    elif "not valid JSON" in (reason or ""):  # Codex also calls a review that went wrong "denied"
+        decision = "error"
+    return Judgement(
+        decision,
+        tool=action["type"],
+        call=verdict.get("targetItemId"),
+        action=describe(action),
+        arguments=json.dumps(action, indent=2, ensure_ascii=False),
+        risk=review.get("riskLevel"),
+        reason=reason,
+        finish=None if review["status"] in ("approved", "denied") else review["status"],
+    )
+
+
+def _merged(announced: Judgement, details: Judgement | None) -> Judgement:
+    if details is None:
+        return announced
+    return replace(details, call=announced.call, risk=announced.risk, reason=announced.reason)

@@ -1,0 +1,53 @@
+"""Past sessions, read from Codex's rollouts."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from handoff_review.agents.codex.home import Home
+from handoff_review.agents.codex.rollout import call_end, marks, script_of, text_of, time_of, unpack
+from handoff_review.agents.json_lines import Row, read_rows
+from handoff_review.core.session import LogLine, PastSession, Said
+
+_KINDS = marks("session_meta", "UserMessage", "task_complete", "CommandExecution", "FileChange")
+_OUTPUT_CHARS = 10_000
+
+
+def past_sessions(home: Home) -> Iterator[PastSession]:
+    titles = {row.get("id", ""): row.get("thread_name") for row in read_rows(home.titles)}
+    dated = []
+    for path in home.sessions.glob("*/*/*/rollout-*.jsonl"):
+        with suppress(OSError):
+            dated.append((path.stat().st_mtime, path))
+    for changed, path in sorted(dated, reverse=True):
+        # One in a format that we don't know mustn't hide the others.
+        with suppress(KeyError, TypeError, ValueError):
+            if session := _read(path, changed, titles):
+                yield session
+
+
+def _read(path: Path, changed: float, titles: Row) -> PastSession | None:
+    rows = read_rows(path, *_KINDS)
+    kind, meta = unpack(next(rows, {}))
+    if kind != "session_meta" or isinstance(meta.get("source"), dict):  # a subagent's, or the guardian's
+        return None
+    log: list[LogLine] = []
+    files: dict[str, None] = {}
+    for row in rows:
+        kind, body = unpack(row)
+        if kind == "UserMessage":
+            log.append(LogLine(time_of(row), Said.PROMPT, text_of(body["content"])))
+        elif kind == "task_complete" and body.get("last_agent_message"):
+            log.append(LogLine(time_of(row), Said.REPLY, body["last_agent_message"]))
+        elif kind == "CommandExecution":
+            ended, command = call_end(body), script_of(body["command"])
+            log.append(
+                LogLine(time_of(row), Said.COMMAND, command, ended.succeeded, ended.output[-_OUTPUT_CHARS:])
+            )
+        elif kind == "FileChange" and body.get("status") == "completed":
+            files |= {change.get("move_path") or name: None for name, change in body["changes"].items()}
+    if not log:
+        return None
+    return PastSession(
+        meta["id"], meta["cwd"], changed, titles.get(meta["id"]) or "", tuple(files), tuple(log)
+    )

@@ -1,0 +1,121 @@
+"""Codex's hook payloads as our events, and our answers as its hook output."""
+
+import contextlib
+import re
+
+import psutil
+
+from handoff_review.agents.apply_patch import patched_paths
+from handoff_review.agents.codex.home import Home
+from handoff_review.agents.interface import Answer, Env, Payload
+from handoff_review.core import events
+from handoff_review.core.events import CallKind, Event
+from handoff_review.core.session import Traits
+
+# The TUI refuses slash commands that it doesn't know, so ours is a skill, which other clients send as a link.
+COMMAND = re.compile(r"\s*(?:[$/]handoff-review|\[\$handoff-review\]\([^)]*\))(?:\s+|$)")
+
+_WAITS = re.compile(r"mcp__handoff__.*|request_user_input.*|.*(?:wait|wait_agent|sleep)")
+_READS = re.compile(r"view_image|update_plan|web.*|clock.*|collaboration.*|.*_agent|.*mcp_resource.*|.*_goal")
+
+
+def events_of(payload: Payload) -> list[Event]:
+    call = str(payload.get("tool_use_id"))
+    match payload["hook_event_name"]:
+        case "PreToolUse":
+            return [call_of(payload)]
+        case "PermissionRequest":
+            return [events.CallWaiting()]
+        case "PostToolUse":
+            # A patch piped through the shell ends here, and that shell call gets no hook of its own.
+            ended = filter(None, (call, payload.get("parent_tool_use_id")))
+            output = payload.get("tool_response")
+            return [events.CallEnded(one, output=output if isinstance(output, str) else "") for one in ended]
+    return [] if payload.get("agent_id") else _turn_events(payload)
+
+
+def _turn_events(payload: Payload) -> list[Event]:
+    match payload["hook_event_name"]:
+        case "SessionStart" if payload.get("source") != "compact":
+            return [events.SessionStarted(resumed=payload.get("source") == "resume")]
+        case "UserPromptSubmit":
+            prompt = str(payload.get("prompt") or "")
+            typed = COMMAND.match(prompt)
+            return [events.CommandTyped(prompt[typed.end() :].strip()) if typed else events.Prompted(prompt)]
+        case "Stop":
+            return [events.TurnEnded(payload.get("last_assistant_message") or "")]
+        case "Interrupt":
+            return [events.TurnEnded(interrupted=True)]
+        case "SessionEnd":
+            return [events.SessionEnded()]
+    return []
+
+
+def call_of(payload: Payload) -> events.CallStarted:
+    call, tool, given = (
+        str(payload.get("tool_use_id")),
+        str(payload.get("tool_name")),
+        payload.get("tool_input"),
+    )
+    text = str(given.get("command") or "") if isinstance(given, dict) else ""
+    if tool == "Bash":
+        return events.CallStarted(call, tool, CallKind.COMMAND, command=text)
+    if tool == "apply_patch":
+        folder = payload.get("workspace_cwd") or payload["cwd"]
+        return events.CallStarted(call, tool, CallKind.EDIT, patched_paths(text, folder))
+    return events.CallStarted(call, tool, _kind_of(tool))
+
+
+def _kind_of(tool: str) -> CallKind:
+    if tool.startswith("mcp__") and not tool.startswith("mcp__handoff__"):
+        return CallKind.COMMAND
+    if _WAITS.fullmatch(tool):
+        return CallKind.WAIT
+    return CallKind.READ if _READS.fullmatch(tool) else CallKind.COMMAND
+
+
+def traits_of(payload: Payload, env: Env, parent_pid: int) -> Traits:
+    if payload.get("agent_id"):  # the transcript and the model are the subagent's
+        return Traits()
+    pid, words = _codex_above(parent_pid)
+    # In the shared server, the process and the environment belong to no session in particular.
+    shared = "app-server" in words and any(word.endswith("unix://") for word in words)
+    address = {"home": str(Home.named_by(env).folder), "server": "shared" if shared else "own"}
+    return Traits(
+        model=payload.get("model"),
+        mode=payload.get("permission_mode"),
+        transcript=payload.get("transcript_path"),
+        pid=pid,
+        attended={"exec", "e", "review"}.isdisjoint(words) if pid else None,
+        address=address,
+    )
+
+
+def is_shared(traits: Traits) -> bool:
+    return (traits.address or {}).get("server") == "shared"
+
+
+def _codex_above(pid: int) -> tuple[int | None, list[str]]:
+    """Some shells stay between Codex and the hook that they run."""
+    with contextlib.suppress(psutil.Error):
+        process: psutil.Process | None = psutil.Process(pid)
+        for _level in range(3):
+            if process and process.name().startswith("codex"):
+                return process.pid, process.cmdline()[1:]
+            process = process.parent() if process else None
+    return None, []
+
+
+def output_of(payload: Payload, answer: Answer) -> Payload | None:
+    output: dict[str, object] = {}
+    if answer.command_output is not None:
+        return {"continue": False, "stopReason": "\n".join([*answer.notices, answer.command_output])}
+    if answer.notices:
+        output["systemMessage"] = "\n".join(answer.notices)
+    if answer.context:
+        context = "\n\n".join(answer.context)
+        output["hookSpecificOutput"] = {
+            "hookEventName": payload["hook_event_name"],
+            "additionalContext": context,
+        }
+    return output or None

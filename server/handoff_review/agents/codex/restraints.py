@@ -1,0 +1,85 @@
+"""How a reviewer's Codex is started: read-only in its own sandbox and in ours, with nothing of the user's."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from handoff_review.agents.codex.home import NAME, TITLE, Home, socket_folder
+from handoff_review.agents.interface import Assignment
+from handoff_review.agents.process import Launch, confine
+from handoff_review.agents.sandbox import Confinement, try_sandbox
+from handoff_review.agents.settings_files import Data, read_settings
+
+_PROFILE = "handoff_review"
+_FEATURES_OFF = (
+    *("hooks", "plugins", "apps", "memories", "goals", "multi_agent", "image_generation"),
+    *("browser_use", "computer_use", "shell_snapshot", "unbounded_connection_retries"),
+)
+_USERS_OWN = ("config.toml", "hooks.json", "AGENTS.md", "rules", "plugins", "packages")
+
+
+async def launch(assignment: Assignment, words: Sequence[str], loosened: Data | None = None) -> Launch:
+    """`words` follow `codex`. Every setting is given at each start, whatever a resumed session had."""
+    home = Home.named_by(assignment.env)
+    # Seatbelt sandboxes don't nest, and only Codex's own keeps commands from sockets.
+    wrapped = sys.platform != "darwin" and await try_sandbox(assignment.env) is not None
+    # Codex hides its sockets' folder from commands itself, and runs none unless that folder is private.
+    hidden = tuple(path for path in assignment.hidden if path not in (socket_folder(), home.socket.parent))
+    settings = _settings(assignment, home, () if wrapped else hidden) | (loosened or {})
+    command = [NAME, words[0], *_overrides(settings), *words[1:]]
+    needs = Confinement(
+        writable=[home.folder, socket_folder()],
+        read_only=[*(home.folder / name for name in _USERS_OWN), *home.folder.glob("*.config.toml")],
+    )
+    confined = await confine(replace(assignment, hidden=hidden), TITLE, command, needs)
+    return confined if wrapped else replace(confined, command=confined.command[-len(command) :], sandbox=None)
+
+
+def _settings(assignment: Assignment, home: Home, hidden: Sequence[Path]) -> Data:
+    spec = assignment.spec
+    # While any path is denied, not even a command that the user's rules allow leaves the sandbox.
+    denied = {str(path): "deny" for path in (home.folder / "auth.json", *hidden)}
+    files = {":root": "read", **denied, str(assignment.scratch): "write"}
+    if any(assignment.workspace.is_relative_to(path) for path in hidden):
+        files[str(assignment.workspace)] = "read"
+    chosen = {"model": spec.model, "model_provider": spec.provider, "model_reasoning_effort": spec.effort}
+    return {
+        f"permissions.{_PROFILE}": {"filesystem": files},
+        "default_permissions": _PROFILE,
+        "approval_policy": "never",
+        "approvals_reviewer": "user",
+        "web_search": "disabled",
+        "agents.enabled": False,
+        "notify": [],
+        "mcp_servers": _servers_off(assignment, home),
+        **{f"features.{name}": False for name in _FEATURES_OFF},
+        **{key: value for key, value in chosen.items() if value},
+    }
+
+
+def _servers_off(assignment: Assignment, home: Home) -> Data:
+    """No setting turns them all off, and naming one that Codex doesn't load is fatal without its address."""
+    projects = [
+        folder / ".codex" for folder in (*reversed(assignment.workspace.parents), assignment.workspace)
+    ]
+    files = [folder / "config.toml" for folder in (*projects, Path("/etc/codex"), home.folder)]
+    files += [home.folder / f"{assignment.spec.preset}.config.toml"] if assignment.spec.preset else []
+    servers = {}
+    for file in filter(Path.is_file, files):
+        for name, server in read_settings(file).get("mcp_servers", {}).items():
+            if "url" in server or "command" in server:
+                address = {"url": "http://localhost"} if "url" in server else {"command": "false"}
+                servers[name] = address | {"enabled": False}
+    return servers
+
+
+def _overrides(settings: Data) -> list[str]:
+    return [word for key, value in settings.items() for word in ("-c", f"{key}={_as_toml(value)}")]
+
+
+def _as_toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_as_toml(key)}={_as_toml(inner)}" for key, inner in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)

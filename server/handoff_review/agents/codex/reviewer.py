@@ -1,0 +1,153 @@
+"""Codex as a reviewer, through `codex exec`."""
+
+import asyncio
+import contextlib
+import json
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from handoff_review.agents import failures
+from handoff_review.agents.codex import restraints
+from handoff_review.agents.codex.home import NAME, TITLE, Home
+from handoff_review.agents.codex.installer import list_hooks
+from handoff_review.agents.codex.rollout import marks, script_of, time_of, unpack
+from handoff_review.agents.codex.server import ServerError, ask_private_server
+from handoff_review.agents.hook_settings import is_ours
+from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
+from handoff_review.agents.json_lines import read_rows
+from handoff_review.agents.process import Process, running
+from handoff_review.agents.settings_files import write_atomically
+from handoff_review.core.protection import Protection
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.usage import Usage
+from handoff_review.core.words import _
+
+_TITLE_SECONDS = 10
+_NO_KEY = re.compile(r"missing environment variable", re.IGNORECASE)
+
+
+class CodexReviewer(Reviewer):
+    async def run(self, assignment: Assignment, progress: Progress) -> Reply:
+        home = Home.named_by(assignment.env)
+        # Given a name that it doesn't know, Codex may start a new session that has read nothing.
+        if assignment.session and not await asyncio.to_thread(home.rollout, assignment.session):
+            raise failures.session_gone(TITLE, assignment.session)
+        words = ["exec", "--json", "--skip-git-repo-check", "--ignore-rules", *_profile(assignment, home)]
+        if assignment.schema:
+            schema = assignment.scratch / "report-schema.json"
+            write_atomically(schema, json.dumps(strict(assignment.schema)))
+            words += ["--output-schema", str(schema)]
+        words += ["resume", assignment.session] if assignment.session else []
+        launch = await restraints.launch(assignment, [*words, "-"])
+        turn = _Turn(assignment, progress, Protection(True, launch.sandbox or _("Codex's own"), shell=True))
+        since = time.time()
+        try:
+            async with running(launch) as process:
+                process.send(assignment.prompt, last=True)
+                return await turn.read(process)
+        finally:
+            await turn.close()
+            if turn.session and (usage := await asyncio.to_thread(_spent, home, turn.session, since)).tokens:
+                progress.spent(usage)
+
+    async def opening(self, assignment: Assignment) -> Opening:
+        home, with_hooks = Home.named_by(assignment.env), {"features.hooks": True}
+        try:
+            listed = await list_hooks(await restraints.launch(assignment, ["app-server"], with_hooks))
+        except ServerError as error:
+            raise failures.explain(TITLE, str(error), login="codex login") from None
+        # Ours stay on, for `$handoff-review`. A profile's hooks can't be listed, so then none does.
+        theirs = {hook["key"]: {"enabled": False} for hook in listed if not is_ours(hook, NAME)}
+        loosened = {} if assignment.spec.preset else {**with_hooks, "hooks.state": theirs}
+        words = ["resume", "--no-daemon", *_profile(assignment, home), assignment.session or ""]
+        return (await restraints.launch(assignment, words, loosened)).as_opening()
+
+
+class _Turn:
+    def __init__(self, assignment: Assignment, progress: Progress, protection: Protection) -> None:
+        self.session: str | None = None
+        self._assignment = assignment
+        self._progress = progress
+        self._protection = protection
+        self._naming: asyncio.Task[None] | None = None
+
+    async def read(self, process: Process) -> Reply:
+        """An "error" may be a mere warning: only the turn's own end tells."""
+        text = ""
+        async for event in process.messages():
+            item = event.get("item") or {}
+            match event.get("type"), item.get("type"):
+                case "thread.started", None:
+                    self.session = event["thread_id"]
+                    self._progress.started(event["thread_id"], self._protection)
+                case "turn.started", None:
+                    self._naming = self._naming or asyncio.create_task(self._name())
+                case "item.started", "command_execution":
+                    self._progress.doing(_("Running {command}", command=script_of(item["command"])))
+                case "item.completed", "agent_message":
+                    text = item["text"]
+                case "turn.completed", None:
+                    await asyncio.gather(process.finish(), *filter(None, [self._naming]))
+                    return Reply(text)
+                case "turn.failed", None:
+                    await process.finish()
+                    raise _refusal(event["error"]["message"])
+        raise _refusal(await process.last_words())
+
+    async def _name(self) -> None:
+        """`exec` can't name a session. A review is no worse for having no title."""
+        with contextlib.suppress(ServerError, Refusal, TimeoutError):
+            async with asyncio.timeout(_TITLE_SECONDS):
+                launch = await restraints.launch(self._assignment, ["app-server"])
+                title = self._assignment.title
+                await ask_private_server(launch, "thread/name/set", threadId=self.session, name=title)
+
+    async def close(self) -> None:
+        if self._naming:
+            self._naming.cancel()
+            await asyncio.wait([self._naming])
+
+
+def _profile(assignment: Assignment, home: Home) -> list[str]:
+    preset = assignment.spec.preset
+    if preset and not (file := home.folder / f"{preset}.config.toml").is_file():
+        raise Refusal(
+            Code.INVALID,
+            _("Codex has no profile {name}: {path} doesn't exist.", name=preset, path=file),
+            _("Correct the reviewer's `preset` in config.toml."),
+        )
+    return [f"--profile={preset}"] if preset else []
+
+
+def _refusal(said: str) -> Refusal:
+    if "already has an active writer" in said:
+        return failures.open_elsewhere(TITLE)
+    return failures.explain(TITLE, said, login="codex login", status=401 if _NO_KEY.search(said) else None)
+
+
+def _spent(home: Home, session: str, since: float) -> Usage:
+    """From the rollout: `exec` tells only the session's running total, and nothing after a failure."""
+    rollout = home.rollout(session)
+    total = Usage()
+    for row in read_rows(rollout, *marks("token_usage_record")) if rollout else ():
+        if time_of(row) >= since:
+            used = unpack(row)[1]["usage"]
+            total += Usage(used["input_tokens"], used["output_tokens"])
+    return total
+
+
+def strict(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """OpenAI refuses a schema with optional properties, so those become required and nullable."""
+    if "items" in schema:
+        return {**schema, "items": strict(schema["items"])}
+    if "properties" not in schema:
+        return dict(schema)
+    properties = {
+        name: strict(part)
+        if name in schema.get("required", ())
+        else {"anyOf": [strict(part), {"type": "null"}]}
+        for name, part in schema["properties"].items()
+    }
+    return {**schema, "properties": properties, "required": list(properties), "additionalProperties": False}
