@@ -90,6 +90,7 @@ class Command(Generic[A]):
     applies: Callable[[Any], bool] | None = None  # given its job's subject, such as a review's Standing
     slash: bool = False  # a sub-command of `/handoff-review`
     default: bool = False  # what `handoff items` alone means
+    listed: bool = True  # False for one that only serves another command
 
 
 @dataclass(frozen=True)

@@ -23,14 +23,14 @@ class SlashCommands(Service):
 
     async def _run(self, typed: str, session: str, cwd: str, env: Env) -> str:
         try:
-            command, given = _read(typed)
+            command, given = read_typed(typed)
             result = await dispatch(Call(self.app, "slash", cwd, env, session=session), command, given)
         except Refusal as refusal:
             return printable(f"{refusal.code}: {refusal.message}\n{refusal.next_step}")
         return printable(result.sentence())
 
 
-def _read(typed: str) -> tuple[Command[Any], dict[str, Any]]:
+def read_typed(typed: str) -> tuple[Command[Any], dict[str, Any]]:
     """This is prose, not a shell's line: quotes mean nothing, and options come first or not at all."""
     words = typed.split()
     command = COMMANDS["review"]

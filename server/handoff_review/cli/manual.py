@@ -1,7 +1,7 @@
 """`handoff --help` and `handoff COMMAND --help`, from the command table."""
 
 from handoff_review.app.command_line import parser_for
-from handoff_review.app.jobs import COMMANDS
+from handoff_review.app.jobs import LISTED
 from handoff_review.cli.naming import find_command
 from handoff_review.core.words import _
 
@@ -18,7 +18,7 @@ OTHER_COMMANDS = {
 
 def run(arguments: list[str]) -> int:
     words = [word for word in arguments if word not in ("--help", "-h", "--json")]
-    rows = {name.replace(".", " "): _(command.title) for name, command in COMMANDS.items()} | OTHER_COMMANDS
+    rows = {name.replace(".", " "): _(command.title) for name, command in LISTED.items()} | OTHER_COMMANDS
     group = {name: title for name, title in rows.items() if words and name.split()[0] == words[0]}
     if not words:
         print(

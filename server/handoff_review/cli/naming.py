@@ -4,7 +4,7 @@ import difflib
 from typing import Any
 
 from handoff_review.app.command import Command
-from handoff_review.app.jobs import COMMANDS
+from handoff_review.app.jobs import COMMANDS, LISTED
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.words import _
 
@@ -27,7 +27,7 @@ def find_command(words: list[str]) -> tuple[Command[Any], list[str]]:
     if default and (not rest or rest[0].startswith("-")):
         return default, leading + rest
     typed = " ".join(words[:2]) if group else first
-    names = [command.name.replace(".", " ") for command in group or COMMANDS.values()]
+    names = [command.name.replace(".", " ") for command in group or LISTED.values()]
     near = difflib.get_close_matches(typed, [*names, "setup", "doctor", "hub"], n=1)
     raise Refusal(
         Code.INVALID,

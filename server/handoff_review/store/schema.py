@@ -5,6 +5,7 @@ from pathlib import Path
 
 from handoff_review.store.database import open_database
 
+STORE_NAME = "store.db"
 _FOLDER = Path(__file__).parent / "formats"
 
 
@@ -15,4 +16,4 @@ def migrations() -> list[str]:
 
 
 def open_store(folder: Path) -> sqlite3.Connection:
-    return open_database(folder / "store.db", migrations())
+    return open_database(folder / STORE_NAME, migrations())
