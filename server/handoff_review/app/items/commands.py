@@ -1,0 +1,170 @@
+"""What a person can do with batches."""
+
+import asyncio
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from handoff_review.app.command import Arguments, Call, Positional
+from handoff_review.app.items.calls import Calls
+from handoff_review.app.items.desk import MAX_SHEET_CHARS, Desk
+from handoff_review.app.items.results import BatchList, BatchResult, view_of
+from handoff_review.app.sessions.registry import Sessions
+from handoff_review.core.items.batch import Batch, Decision, Verdict
+from handoff_review.core.items.submission import invalid, verdicts_in
+from handoff_review.core.refusal import Ambiguous, Code, Refusal
+from handoff_review.core.words import _
+
+
+class OfSession(Arguments):
+    session: str | None = Field(None, title="ID", description="only this session's batches")
+
+
+class Listing(OfSession):
+    all: bool = Field(False, description="settled and dismissed batches too")
+
+
+class OfBatch(OfSession):
+    batch: Annotated[str | None, Positional("BATCH")] = Field(None, description="the batch, such as B3")
+
+
+class Decide(OfBatch):
+    accept: list[str] = Field([], title="ITEM", description="accept this item")
+    reject: list[str] = Field([], title="ITEM", description="reject this item")
+    accept_all: bool = Field(False, description="accept every item not named by --reject")
+    reject_all: bool = Field(False, description="reject every item not named by --accept")
+    note: str | None = Field(None, title="TEXT", description="a note on the items that this decides")
+    submit: bool = Field(False, description="submit the batch afterwards")
+    editor: bool = Field(False, description="open the sheet in $VISUAL or $EDITOR")
+
+
+class Submit(OfBatch):
+    file: Annotated[str | None, Positional("FILE")] = Field(
+        None, description="the verdicts as JSON, or - for standard input; without it, those on the sheet"
+    )
+    items: Any = None  # the verdicts themselves, from an editor
+
+
+async def list_batches(call: Call, asked: Listing) -> BatchList:
+    batches = [batch for batch in await _candidates(call, asked) if asked.all or batch.waiting]
+    return BatchList(batches=[view_of(call.app, batch) for batch in batches])
+
+
+async def show(call: Call, asked: OfBatch) -> BatchResult:
+    if asked.batch:
+        return _result(call, call.app.service(Desk).get(asked.batch))
+    batches = await _candidates(call, asked)
+    return _result(call, _only([batch for batch in batches if batch.waiting] or batches[-1:]))
+
+
+async def decide(call: Call, asked: Decide) -> BatchResult:
+    """Sets verdicts on the sheet. With none given it only picks the batch, for a door that asks."""
+    desk, batch = call.app.service(Desk), await _waiting(call, asked)
+    if decisions := _decisions(batch, asked):
+        drafted = {verdict.id: verdict for verdict in desk.draft_verdicts(batch)}
+        before = [drafted.get(name) or Verdict(name) for name in decisions]
+        note = asked.note
+        desk.mark(batch, [replace(v, decision=decisions[v.id], annotation=note or v.annotation) for v in before])
+    return await _submitted(call, batch, None) if asked.submit else _result(call, batch)
+
+
+def _decisions(batch: Batch, asked: Decide) -> dict[str, Decision]:
+    ids = [item.id for item in batch.items]
+    if unknown := [name for name in (*asked.accept, *asked.reject) if name not in ids]:
+        raise invalid(_("Unknown item: {ids}.", ids=", ".join(unknown)))
+    if (asked.accept_all and asked.reject_all) or set(asked.accept) & set(asked.reject):
+        raise invalid(_("An item can't be both accepted and rejected."))
+    rest = Decision.ACCEPT if asked.accept_all else Decision.REJECT
+    return {
+        **dict.fromkeys(ids if asked.accept_all or asked.reject_all else (), rest),
+        **dict.fromkeys(asked.accept, Decision.ACCEPT),
+        **dict.fromkeys(asked.reject, Decision.REJECT),
+    }
+
+
+async def submit(call: Call, asked: Submit) -> BatchResult:
+    batch, given = await _waiting(call, asked), asked.items
+    if asked.file:
+        given = items_in(await asyncio.to_thread(_read, Path(call.cwd, asked.file)))
+    return await _submitted(call, batch, None if given is None else verdicts_in(given))
+
+
+def items_in(content: bytes) -> object:
+    """Of a file of verdicts."""
+    if len(content) > MAX_SHEET_CHARS:
+        raise Refusal(
+            Code.TOO_LARGE,
+            _("A file of verdicts holds at most {n:,} bytes.", n=MAX_SHEET_CHARS),
+            _("Shorten them and submit again. The batch is still waiting."),
+        )
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise invalid(_("The verdicts aren't valid JSON: {cause}", cause=error)) from None
+    if isinstance(document, dict):
+        document = document["batch"] if isinstance(document.get("batch"), dict) else document
+        return document.get("items") or []
+    return document or []
+
+
+def _read(file: Path) -> bytes:
+    try:
+        # Opening a pipe that nobody writes to would never return.
+        if file.is_file():
+            with file.open("rb") as stream:
+                return stream.read(MAX_SHEET_CHARS + 1)
+        cause = _("there is no such file")
+    except OSError as error:
+        cause = str(error.strerror)
+    raise Refusal(
+        Code.NOT_FOUND,
+        _("{path} can't be read: {cause}.", path=file, cause=cause),
+        _("Name a file of verdicts, or give - and pipe them in."),
+    )
+
+
+async def dismiss(call: Call, asked: OfBatch) -> BatchResult:
+    return _result(call, call.app.service(Desk).dismiss((await _waiting(call, asked)).id))
+
+
+async def _submitted(call: Call, batch: Batch, verdicts: list[Verdict] | None) -> BatchResult:
+    desk = call.app.service(Desk)
+    desk.submit(batch.id, verdicts)
+    await call.app.service(Calls).handed_over(batch.id)
+    return _result(call, desk.get(batch.id))
+
+
+async def _candidates(call: Call, asked: OfSession) -> list[Batch]:
+    desk = call.app.service(Desk)
+    if not asked.session:
+        return await desk.in_workspace(await call.workspace())
+    session = call.app.service(Sessions).named(asked.session)
+    return [batch for batch in desk.stored.all() if batch.session == session.id]
+
+
+async def _waiting(call: Call, asked: OfBatch) -> Batch:
+    if asked.batch:
+        return call.app.service(Desk).get_waiting(asked.batch)
+    waiting = [batch for batch in await _candidates(call, asked) if batch.waiting]
+    return _only([batch for batch in waiting if not batch.released] or waiting)
+
+
+def _only(batches: list[Batch]) -> Batch:
+    if not batches:
+        raise Refusal(
+            Code.NO_PENDING_REVIEW,
+            _("No items are waiting."),
+            _("They come when an agent calls review_items. Ask yours to use it for a list of proposals."),
+        )
+    if len(batches) > 1:
+        choices = {batch.id: batch.title for batch in batches}
+        message = _("Several batches are waiting: {ids}.", ids=", ".join(list(choices)[:10]))
+        raise Ambiguous(message, _("Name one of them."), "batch", choices)
+    return batches[0]
+
+
+def _result(call: Call, batch: Batch) -> BatchResult:
+    return BatchResult(batch=view_of(call.app, batch))
