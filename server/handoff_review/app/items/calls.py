@@ -62,7 +62,9 @@ class Calls(Service):
         if not batch:
             items = await asyncio.to_thread(proposals, given)
             repository = await self._repository(call)
-            batch = Batch("none", title_of(title), items, tool.key, call.session, repository, time.time(), tool.id)
+            batch = Batch(
+                "none", title_of(title), items, tool.key, call.session, repository, time.time(), tool.id
+            )
             if not items:
                 return Answer(answer.structured(batch), answer.readable(batch))
             if not await self._someone_is_there(batch):
@@ -80,7 +82,9 @@ class Calls(Service):
 
     async def _repository(self, call: Call) -> str:
         session = self.app.service(Sessions).get(call.session)
-        return await self.app.timelines.repository_of(session.workspace if session else await call.workspace())
+        return await self.app.timelines.repository_of(
+            session.workspace if session else await call.workspace()
+        )
 
     async def _someone_is_there(self, batch: Batch) -> bool:
         session = self.app.service(Sessions).get(batch.session)
@@ -161,7 +165,9 @@ class Calls(Service):
         courier = self.app.service(Courier)
         # A crash between queueing it and noting that must not queue a second one.
         sent = [each.id for each in courier.stored.all() if (each.view, each.subject) == ("items", batch.id)]
-        delivery = sent[0] if sent else courier.queue(batch.session, "items", batch.id, answer.late_message(batch))
+        delivery = (
+            sent[0] if sent else courier.queue(batch.session, "items", batch.id, answer.late_message(batch))
+        )
         with self._desk.editing(batch.id) as stored:
             stored.delivery = delivery
         self.app.spawn("a delivery", courier.attempt(delivery))

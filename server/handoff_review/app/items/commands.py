@@ -67,7 +67,9 @@ async def decide(call: Call, asked: Decide) -> BatchResult:
         drafted = {verdict.id: verdict for verdict in desk.draft_verdicts(batch)}
         before = [drafted.get(name) or Verdict(name) for name in decisions]
         note = asked.note
-        desk.mark(batch, [replace(v, decision=decisions[v.id], annotation=note or v.annotation) for v in before])
+        desk.mark(
+            batch, [replace(v, decision=decisions[v.id], annotation=note or v.annotation) for v in before]
+        )
     return await _submitted(call, batch, None) if asked.submit else _result(call, batch)
 
 

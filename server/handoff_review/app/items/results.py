@@ -84,7 +84,9 @@ def _journey(app: App, batch: Batch) -> tuple[str | None, str]:
     if batch.state is State.DISMISSED:
         return None, ""
     if batch.released and not batch.session:
-        return None, _("The call has ended and its session is unknown, so give the agent the verdicts yourself.")
+        return None, _(
+            "The call has ended and its session is unknown, so give the agent the verdicts yourself."
+        )
     if batch.waiting:
         return None, _("The call has ended, so the verdicts will go as a message.") if batch.released else ""
     message = app.service(Courier).stored.get(batch.delivery) if batch.delivery else None

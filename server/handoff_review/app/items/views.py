@@ -35,7 +35,8 @@ async def tree(call: Call, query: TreeQuery) -> list[Node]:
         batch = desk.stored.get(query.parent)
         view = view_of(call.app, batch) if batch else None
         return [_item_node(view, item) for item in view.items] if view else []
-    batches = sorted(reversed(await desk.in_workspace(await call.workspace())), key=lambda b: not b.waiting)
+    batches = await desk.in_workspace(await call.workspace())
+    batches.sort(key=lambda batch: (not batch.waiting, -batch.created))
     hint = _("No items yet. Ask your agent to use review_items for a list of proposals.")
     return [_batch_node(view_of(call.app, batch)) for batch in batches] or [Node("empty", hint, "empty")]
 

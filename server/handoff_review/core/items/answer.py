@@ -15,9 +15,7 @@ _RELEASED = (
     " The batch stays open: don't ask again."
 )
 _DISMISSED = "The person dismissed the batch without deciding. Don't treat any item as accepted."
-_SETTLED = (
-    "Go ahead with accepted items, drop rejected ones, and use the person's own text for edited ones."
-)
+_SETTLED = "Go ahead with accepted items, drop rejected ones, and use the person's own text for edited ones."
 
 
 def structured(batch: Batch) -> dict[str, Any]:

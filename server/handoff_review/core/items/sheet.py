@@ -110,7 +110,10 @@ def write_block(item: Item, verdict: Verdict) -> str:
     detail = item.detail if verdict.final_detail is None else verdict.final_detail
     title, detail = shown(Item(item.id, verdict.final_title or item.title, detail))
     first, *more = _tidy(verdict.annotation or "").split("\n")
-    lines = [f"{verdict.decision} [{_label(item.id)}] {title}", *_indented(detail.split("\n") if detail else [])]
+    lines = [
+        f"{verdict.decision} [{_label(item.id)}] {title}",
+        *_indented(detail.split("\n") if detail else []),
+    ]
     return "\n".join([*lines, f"note: {first}".rstrip(), *_indented(more)])
 
 
@@ -182,7 +185,9 @@ def _problem_of(block: Block) -> Problem | None:
     if block.decision is Decision.EDIT and not block.rewritten:
         return Problem(block.line, _("An edit needs your own text. Rewrite the item, or make it accept."))
     if block.decision is Decision.REJECT and block.rewritten:
-        return Problem(block.line, _("Your text isn't sent with a rejection. Make it edit, or a note."), False)
+        return Problem(
+            block.line, _("Your text isn't sent with a rejection. Make it edit, or a note."), False
+        )
     return None
 
 
