@@ -3,6 +3,7 @@
 import os
 import signal
 
+import psutil
 import pytest
 
 from tests.reviews.scenario import ENDLESS, FIXED, RENAME, by_title
@@ -18,7 +19,7 @@ def reviewer_processes(world):
 def _command(process):
     try:
         return process.cmdline()
-    except Exception:
+    except psutil.Error:
         return []
 
 
@@ -62,10 +63,9 @@ def test_one_repair_turn_can_save_a_report(world, scenario):
 def test_a_hang_a_crash_and_a_cancel_each_end_the_reviewer(world, scenario):
     scenario.work()
 
-    def stuck(*command):
-        scenario.reviewer.clear()
+    def stuck(start, *command):
         scenario.reviewer.will(hold := Hold())
-        started = command[0](*command[1:])
+        started = start(*command)
         hold.wait()
         assert reviewer_processes(world)
         return started
@@ -116,7 +116,6 @@ def test_killing_the_hub_mid_review_loses_nothing(world, scenario):
 
     # The author's environment went with the hub, so another account must not be used in its place.
     assert world.refusal("retry", env={"ANTHROPIC_BASE_URL": "http://127.0.0.1:1"})["code"] == "NO_AGENT"
-    scenario.reviewer.clear()
     scenario.reviewer.will(Report(earlier=[{"id": "F1", "status": "fixed"}]))
     review = world.handoff("retry")["review"]
     assert (review["outcome"], review["reviewers"][0]["session"]) == (

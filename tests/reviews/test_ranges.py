@@ -39,14 +39,14 @@ def test_checks_alone_find_faults_and_never_approve(world):
     ("options", "code"),
     [
         (("--base", "HEAD"), "NO_CHANGES"),
-        (("--base", "nowhere"), "INVALID"),
+        (("--base", "nowhere"), "NOT_FOUND"),
         (("--base", "HEAD", "--reviewer", "nobody"), "NO_AGENT"),
         (("--base", "HEAD", "--auto"), "NO_SESSION"),
     ],
 )
 def test_a_refusal_has_a_code_and_a_next_step(world, options, code):
     refusal = world.refusal("review", *options)
-    assert refusal["code"] in ((code, "NOT_FOUND") if code == "INVALID" else (code,))
+    assert refusal["code"] == code
     assert refusal["message"]
     assert refusal["next"]
 
