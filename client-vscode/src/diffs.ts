@@ -1,0 +1,31 @@
+/** One file's changes in the diff editor, several in the multi-file one. */
+
+import { commands, type Disposable, Uri, workspace } from "vscode";
+import * as protocol from "./protocol";
+import type { Server } from "./server";
+
+/** The diff editor needs a document even for the side where the file doesn't exist. */
+const NOTHING = "handoff-nothing";
+
+export function showDiffs(server: Server): Disposable {
+  server.onClient((client) =>
+    client.onRequest(protocol.showDiff, async (diff) => {
+      await open(diff);
+      return null;
+    }),
+  );
+  return workspace.registerTextDocumentContentProvider(NOTHING, { provideTextDocumentContent: () => "" });
+}
+
+async function open({ title, files }: protocol.Diff): Promise<void> {
+  const parse = (uri: string | null) => (uri ? Uri.parse(uri) : undefined);
+  const rows = files.map(({ uri, before, after }) => [Uri.parse(uri), parse(before), parse(after)] as const);
+  const [first, second] = rows;
+  if (first && !second) {
+    const [file, before, after] = first;
+    const nothing = file.with({ scheme: NOTHING });
+    await commands.executeCommand("vscode.diff", before ?? nothing, after ?? nothing, title);
+  } else {
+    await commands.executeCommand("vscode.changes", title, rows);
+  }
+}

@@ -1,0 +1,38 @@
+/** The server's messages and progress. The library would show them with their links live. */
+
+import { window } from "vscode";
+import {
+  type MessageActionItem,
+  MessageType,
+  ShowMessageNotification,
+  ShowMessageRequest,
+} from "vscode-languageclient/node";
+import { withoutLinks } from "./plain";
+import type { Server } from "./server";
+
+const GLANCE_MS = 8000;
+
+export function showMessages(server: Server): void {
+  server.onClient((client) => {
+    client.onRequest(ShowMessageRequest.type, ({ type, message, actions }) => notify(type, message, actions ?? []));
+    client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
+      if (type === MessageType.Log) window.setStatusBarMessage(message, GLANCE_MS);
+      else void notify(type, message, []);
+    });
+  });
+  server.middleware.handleWorkDoneProgress = (token, progress, next) => {
+    if (progress.kind === "begin") progress.title = withoutLinks(progress.title);
+    progress.message &&= withoutLinks(progress.message);
+    next(token, progress);
+  };
+}
+
+async function notify(type: MessageType, message: string, buttons: MessageActionItem[]) {
+  const show =
+    type === MessageType.Error
+      ? window.showErrorMessage
+      : type === MessageType.Warning
+        ? window.showWarningMessage
+        : window.showInformationMessage;
+  return (await show(withoutLinks(message), ...buttons)) ?? null;
+}

@@ -1,0 +1,63 @@
+/** The status bar, and the context key that shows each command only when it applies. */
+
+import { commands, type Disposable, EventEmitter, l10n, StatusBarAlignment, ThemeColor, window } from "vscode";
+import { contextValue } from "./commands";
+import { withoutIcons } from "./plain";
+import * as protocol from "./protocol";
+import type { Server } from "./server";
+
+const NOTHING: protocol.Status = { text: "", tooltip: "", icon: "", tone: "", applies: [], badges: {}, captions: {} };
+const BACKGROUNDS: Partial<Record<protocol.Tone, ThemeColor>> = {
+  bad: new ThemeColor("statusBarItem.errorBackground"),
+};
+
+export class StatusBar implements Disposable {
+  current = NOTHING;
+
+  private readonly changed = new EventEmitter<protocol.Status>();
+  private readonly item = window.createStatusBarItem("handoff.status", StatusBarAlignment.Left, 0.2);
+  private readonly stop = window.createStatusBarItem("handoff.stop", StatusBarAlignment.Left, 0.1);
+
+  readonly onChange = this.changed.event;
+
+  constructor(server: Server) {
+    this.item.name = "Handoff Review";
+    this.stop.name = l10n.t("Stop the Loop");
+    this.stop.text = `$(debug-stop) ${this.stop.name}`;
+    this.stop.command = "handoff.stop";
+    this.stop.backgroundColor = new ThemeColor("statusBarItem.warningBackground");
+
+    server.onClient((client) =>
+      client.onNotification(protocol.status, (status) => {
+        this.show(status);
+      }),
+    );
+    server.onState((state) => {
+      if (state === "missing" || state === "failed") this.show(unavailable());
+      else if (state !== "running") this.show(NOTHING);
+    });
+  }
+
+  dispose(): void {
+    this.item.dispose();
+    this.stop.dispose();
+  }
+
+  private show(status: protocol.Status): void {
+    this.current = status;
+    this.item.text = `${status.icon && `$(${status.icon}) `}${withoutIcons(status.text)}`;
+    this.item.tooltip = status.tooltip;
+    this.item.command = status.command ?? undefined;
+    this.item.backgroundColor = BACKGROUNDS[status.tone];
+    this.item[status.text ? "show" : "hide"]();
+    this.stop[status.applies.includes("stop") ? "show" : "hide"]();
+    void commands.executeCommand("setContext", "handoff.applies", contextValue(status.applies));
+    this.changed.fire(status);
+  }
+}
+
+function unavailable(): protocol.Status {
+  const tooltip = l10n.t("Handoff Review isn't running.");
+  const command: protocol.Command = { title: tooltip, command: "handoff.reviews.focus", arguments: [{}] };
+  return { ...NOTHING, text: "Handoff", tooltip, icon: "warning", command };
+}

@@ -1,0 +1,95 @@
+/** One finding as a comment thread, updated in place so that the view and a half-typed reply stay put. */
+
+import {
+  type Comment,
+  type CommentController,
+  CommentMode,
+  type CommentThread,
+  CommentThreadCollapsibleState,
+  CommentThreadState,
+  MarkdownString,
+  Range,
+  Uri,
+} from "vscode";
+import { contextValue } from "./commands";
+import type * as protocol from "./protocol";
+
+/** VS Code hands these objects to menu commands, so they carry what a command needs. */
+export type DrawnThread = CommentThread & { finding?: Finding; actions?: protocol.Action[] };
+export type DrawnComment = Comment & { finding: Finding };
+
+export class Finding {
+  private readonly drawn: DrawnThread;
+  private readonly comments = new Map<string, DrawnComment>();
+  private editing = false;
+
+  constructor(
+    controller: CommentController,
+    private readonly avatar: (remark: protocol.Remark) => Uri,
+    public data: protocol.Thread,
+  ) {
+    this.drawn = controller.createCommentThread(Uri.parse(data.uri), asRange(data), []);
+    this.drawn.finding = this;
+    this.expand(data.undecided && !data.resolved);
+    this.draw();
+  }
+
+  update(data: protocol.Thread): void {
+    const before = this.data;
+    if (JSON.stringify(data) === JSON.stringify(before)) return;
+    this.data = data;
+    if (data.undecided !== before.undecided || data.resolved !== before.resolved) {
+      this.expand(data.undecided && !data.resolved);
+    } else if (data.comments.length > before.comments.length) {
+      this.expand(true);
+    }
+    this.draw();
+  }
+
+  expand(expanded: boolean): void {
+    const { Expanded, Collapsed } = CommentThreadCollapsibleState;
+    this.drawn.collapsibleState = expanded ? Expanded : Collapsed;
+  }
+
+  /** Turns the first comment into a text box with the title on its first line, or back. */
+  edit(editing: boolean): void {
+    this.editing = editing;
+    this.draw();
+  }
+
+  dispose(): void {
+    this.drawn.dispose();
+  }
+
+  private draw(): void {
+    const { data, drawn } = this;
+    drawn.range = asRange(data);
+    drawn.label = data.label;
+    drawn.state = data.resolved ? CommentThreadState.Resolved : CommentThreadState.Unresolved;
+    drawn.canReply = data.replies.length > 0;
+    drawn.actions = data.actions;
+    drawn.contextValue = contextValue([
+      ...data.actions.map(({ name }) => name),
+      ...data.replies.map(({ name }) => `reply:${name}`),
+    ]);
+    drawn.comments = data.comments.map((remark, index) => this.comment(remark, this.editing && index === 0));
+  }
+
+  /** VS Code knows a comment by its object, so each remark keeps one. */
+  private comment(remark: protocol.Remark, editing: boolean): DrawnComment {
+    const fresh: DrawnComment = {
+      finding: this,
+      author: { name: remark.author, iconPath: this.avatar(remark) },
+      body: editing ? `${this.data.title}\n\n${this.data.detail}`.trim() : new MarkdownString(remark.body),
+      mode: editing ? CommentMode.Editing : CommentMode.Preview,
+      timestamp: remark.at ? new Date(remark.at * 1000) : undefined,
+    };
+    const comment = Object.assign(this.comments.get(remark.id) ?? {}, fresh);
+    this.comments.set(remark.id, comment);
+    return comment;
+  }
+}
+
+function asRange({ range: { start, end } }: protocol.Thread): Range {
+  return new Range(start.line, start.character, end.line, end.character);
+}

@@ -1,0 +1,70 @@
+/** Keeps the comment threads the same as the server's, in files and in open diffs. */
+
+import { comments, Disposable, l10n, Range, type TextDocument, Uri, workspace } from "vscode";
+import { isServed } from "./documents";
+import * as protocol from "./protocol";
+import { serially } from "./serially";
+import type { Server } from "./server";
+import type { StatusBar } from "./status";
+import { Finding } from "./thread";
+
+export function drawThreads(server: Server, status: StatusBar, extension: Uri): Disposable {
+  const controller = comments.createCommentController("handoff", "Handoff Review");
+  controller.options = {
+    prompt: l10n.t("Ask the reviewer, or give your reason…"),
+    placeHolder: l10n.t("Write here, then choose below."),
+  };
+  const avatar = ({ role }: protocol.Remark) => Uri.joinPath(extension, "media", `${role}.svg`);
+  const findings = new Map<string, Finding>();
+
+  const refresh = serially(server.log, async () => {
+    // What is drawn, and typed into it, outlasts a restart.
+    if (server.state === "starting") return;
+    const gone = new Set(findings.keys());
+    for (const thread of await fetchThreads(server)) {
+      const key = `${thread.id} ${thread.uri}`;
+      if (gone.delete(key)) findings.get(key)?.update(thread);
+      else if (!findings.has(key)) findings.set(key, new Finding(controller, avatar, thread));
+    }
+    for (const key of gone) {
+      findings.get(key)?.dispose();
+      findings.delete(key);
+    }
+  });
+  server.watch("threads", refresh);
+
+  let canComment: boolean | undefined;
+  const offerComments = ({ applies }: protocol.Status) => {
+    if (canComment === applies.includes("comment")) return;
+    canComment = applies.includes("comment");
+    // Only setting the provider anew makes VS Code ask it again.
+    controller.commentingRangeProvider = {
+      provideCommentingRanges: (document) =>
+        canComment && takesComments(document) ? [new Range(0, 0, document.lineCount - 1, 0)] : [],
+    };
+  };
+
+  const refreshIfVirtual = (document: TextDocument) => {
+    if (isVirtual(document)) refresh();
+  };
+  return Disposable.from(
+    controller,
+    status.onChange(offerComments),
+    workspace.onDidOpenTextDocument(refreshIfVirtual),
+    workspace.onDidCloseTextDocument(refreshIfVirtual),
+  );
+}
+
+async function fetchThreads(server: Server): Promise<protocol.Thread[]> {
+  const places = [{}, ...workspace.textDocuments.filter(isVirtual).map(({ uri }) => ({ uri: uri.toString() }))];
+  const answers = await Promise.all(places.map((place) => server.request(protocol.threads, place)));
+  return answers.flatMap((threads) => threads ?? []);
+}
+
+function isVirtual({ uri }: TextDocument): boolean {
+  return uri.scheme === protocol.SCHEME;
+}
+
+function takesComments(document: TextDocument): boolean {
+  return isServed(document) && workspace.getWorkspaceFolder(document.uri) !== undefined;
+}
