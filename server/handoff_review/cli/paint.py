@@ -1,7 +1,7 @@
 """Text for a terminal. Whatever passes through here can't carry an escape code of its own."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -20,6 +20,11 @@ class Painter:
 
     colour: bool
     width: int | None  # None when the output isn't a terminal, so nothing is wrapped or cut
+
+    @classmethod
+    def of(cls, env: Mapping[str, str], width: int | None) -> "Painter":
+        colour = (width is not None and env.get("TERM") != "dumb") or bool(env.get("FORCE_COLOR"))
+        return cls(colour and not env.get("NO_COLOR"), width)
 
     def __call__(self, text: str, style: str = "") -> str:
         text = printable(text)

@@ -36,10 +36,8 @@ class Terminal:
         self.err = self._painter(2)
 
     def _painter(self, descriptor: int) -> Painter:
-        env, is_terminal = self.connection.env, descriptor in self.connection.terminals
-        colour = (is_terminal and env.get("TERM") != "dumb") or bool(env.get("FORCE_COLOR"))
-        width = (self.connection.columns or 80) if is_terminal else None
-        return Painter(colour and not env.get("NO_COLOR"), width)
+        is_terminal = descriptor in self.connection.terminals
+        return Painter.of(self.connection.env, (self.connection.columns or 80) if is_terminal else None)
 
     @property
     def can_ask(self) -> bool:

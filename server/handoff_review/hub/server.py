@@ -18,6 +18,7 @@ from handoff_review import places, wire
 from handoff_review.app.faults import as_refusal, log_fault
 from handoff_review.app.services import App
 from handoff_review.connection import Connection, read_frame
+from handoff_review.hook import door as hook_door
 from handoff_review.hook.spool import Spool
 from handoff_review.hub.wiring import build_app
 
@@ -25,7 +26,6 @@ log = logging.getLogger(__name__)
 
 Door = Callable[[Connection, App], Awaitable[int]]
 
-_DOORS = ("cli", "hook", "lsp", "mcp")
 _IDLE_SECONDS = 600
 _TICK_SECONDS = 2
 _STOP_SECONDS = 4
@@ -35,7 +35,7 @@ class Hub:
     def __init__(self, listener: socket.socket) -> None:
         self._listener = listener
         self._app: App | None = None
-        self._doors: dict[str, Door] = {}
+        self._doors: dict[str, Door] = {"hook": hook_door.serve}
         self._clients: list[Connection] = []
         self._last_use = time.monotonic()
         self._install = _identity(handoff_review.__file__)
@@ -111,7 +111,7 @@ class Hub:
     async def _door(self, name: str) -> Door:
         """Loaded on first use and off the loop: pygls and mcp each take about a second to import."""
         if name not in self._doors:
-            module = f"handoff_review.{_DOORS[_DOORS.index(name)]}.door"
+            module = f"handoff_review.{name}.door"
             self._doors[name] = (await asyncio.to_thread(importlib.import_module, module)).serve
         return self._doors[name]
 

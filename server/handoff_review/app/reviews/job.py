@@ -17,6 +17,7 @@ from handoff_review.app.reviews import (
 )
 from handoff_review.app.reviews.choosing import OfReview, is_open
 from handoff_review.app.reviews.notices import Notices
+from handoff_review.app.reviews.pruning import Pruning
 from handoff_review.app.reviews.replies import Replies
 from handoff_review.app.reviews.runner import Runner
 from handoff_review.app.reviews.triggers import Triggers
@@ -69,4 +70,4 @@ _COMMANDS: tuple[Command[Any], ...] = (
 )
 # fmt: on
 
-JOB = Job(_COMMANDS, (Runner, Replies, loop.Loop, Notices, Triggers), editor.TREES, editor.DOCUMENTS)
+JOB = Job(_COMMANDS, (Runner, Replies, loop.Loop, Notices, Triggers, Pruning), editor.TREES, editor.DOCUMENTS)
