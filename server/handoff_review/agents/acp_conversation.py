@@ -90,14 +90,18 @@ class Conversation:
                 return False
             after = {"cursor": page["nextCursor"]}
 
+    def option(self, category: str) -> Payload | None:
+        offered = self.state.get("configOptions") or ()
+        return next((each for each in offered if category in (each.get("category"), each.get("id"))), None)
+
     async def choose(self, category: str, value: str) -> bool:
         """Set the "model", "mode" or "thought_level". False if the agent offers no such setting."""
-        for option in self.state.get("configOptions") or ():
-            if category in (option.get("category"), option.get("id")):
-                if option.get("currentValue") != value:
-                    method = "session/set_config_option"
-                    self.state |= await self.request(method, configId=option["id"], value=value)
-                return True
+        if option := self.option(category):
+            if option.get("currentValue") != value:
+                self.state |= await self.request(
+                    "session/set_config_option", configId=option["id"], value=value
+                )
+            return True
         if self.state.get(f"{category}s"):
             await self.request(f"session/set_{category}", **{f"{category}Id": value})
             return True
@@ -134,7 +138,8 @@ class Conversation:
         elif not self._prompted:
             return
         elif kind == "agent_message_chunk":
-            if update.get("messageId") != self._message:
+            starts_over = (update.get("_meta") or {}).get("reset")
+            if starts_over or update.get("messageId") != self._message:
                 self._reply, self._message = [], update.get("messageId")
             self._reply.append(update["content"].get("text") or "")
         elif kind in ("tool_call", "tool_call_update"):

@@ -4,8 +4,6 @@ import io
 import json
 import re
 import shutil
-import subprocess
-import threading
 import urllib.request
 import uuid
 from pathlib import Path
@@ -18,6 +16,7 @@ from tests.support.dialects.anthropic import Anthropic
 from tests.support.driver import Driver, LiveSession
 from tests.support.programs import Program, PyPI
 from tests.support.steps import Call, Edit, OurTool, Read, Say, Shell, Step, ToolStep, Write
+from tests.support.terminal import Terminal
 from tests.support.waiting import PATIENCE, wait_until
 
 DSH = Program("dsh", PyPI("deepseek-harness-sdk==0.2.1rc2"))
@@ -39,16 +38,12 @@ def deny(reason: str, risk: str = "high") -> Say:
 class DshWeb:
     """One `dsh web`, which serves any number of sessions."""
 
-    def __init__(self, driver: "DshDriver", process: subprocess.Popen[str]) -> None:
+    def __init__(self, driver: "DshDriver", terminal: Terminal) -> None:
         self.driver = driver
-        self.process = process
-        self.output: list[str] = []
-        for stream in (process.stdout, process.stderr):
-            threading.Thread(target=self.output.extend, args=(stream,), daemon=True).start()
-        found = wait_until(
-            lambda: re.search(r"http://\S+token=\S+", "".join(self.output)), self.output.__str__
-        )
-        self.url = found[0]
+        self.terminal = terminal
+        self.url = wait_until(lambda: re.search(r"http://\S+token=\S+", terminal.screen()), terminal.screen)[
+            0
+        ]
         self._browser = urllib.request.build_opener(
             urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
         )
@@ -70,12 +65,15 @@ class DshWeb:
         return {item["sessionId"]: item for item in self.call("session/list", _request={})["items"]}
 
     def session(self, *, cwd: Path | None = None, resume: str | None = None) -> "DshSession":
-        request = {"cwd": str(cwd or self.driver.world.project)} | ({"sessionId": resume} if resume else {})
+        if resume:
+            self.call("commands/list", agentId=resume)  # as the page does on a click, which reopens it
+            return DshSession(self, resume)
+        request = {"cwd": str(cwd or self.driver.world.project)}
         return DshSession(self, self.call("session/create", request=request)["sessionId"])
 
     def stop(self) -> None:
-        self.process.terminate()
-        self.process.wait(PATIENCE)
+        self.terminal.press("C-c")
+        self.terminal.wait_for_exit()
 
 
 class DshSession(LiveSession):
@@ -172,7 +170,7 @@ class DshDriver(Driver):
                 return ToolCall(name, arguments)
 
     def web(self, *flags: str, cwd: Path | None = None) -> DshWeb:
-        return DshWeb(self, self.world.spawn("dsh", "web", *flags, "--no-open", "--port", "0", cwd=cwd))
+        return DshWeb(self, self.world.terminal("dsh", "web", *flags, "--no-open", "--port", "0", cwd=cwd))
 
     def start(self, *, cwd: Path | None = None, resume: str | None = None) -> DshSession:
         return self.web(cwd=cwd).session(cwd=cwd, resume=resume)
@@ -182,6 +180,11 @@ class DshDriver(Driver):
         which = ("--session-id", resume) if resume else ()
         done = self.world.run("dsh", "headless", "--json", *which, text, cwd=cwd)
         return json.loads(done.stdout.splitlines()[0])["sessionId"]
+
+    def open_reviewer(self) -> DshSession:
+        web = DshWeb(self, self.world.terminal("handoff", "open", "reviewer"))
+        remembered = re.search(r'"dsh.sessions.current", (".*?")\)</script>', web.page)
+        return web.session(resume=json.loads(json.loads(remembered[1]))["sessionId"])
 
     def add_rows(self, *rows: dict[str, Any]) -> None:
         with self.patch.open("a") as patch:

@@ -76,6 +76,16 @@ class OpenCodeSession(LiveSession):
         self.terminal.wait_for_exit()
 
 
+class OpenCodeChat(OpenCodeSession):
+    """A reviewer's TUI, which has no server for us to ask."""
+
+    def ask(self, path: str, body: Any = None, method: str | None = None) -> Any:
+        return []
+
+    def wait_until_idle(self) -> None:
+        wait_until(lambda: not self.terminal.shows("esc interrupt"), self.screen)
+
+
 class OpenCodeDriver(Driver):
     name = "opencode"
     program = OPENCODE
@@ -139,6 +149,10 @@ class OpenCodeDriver(Driver):
         which = ("--session", resume) if resume else ()
         done = self.world.run("opencode", "run", "--format", "json", *which, input=text, cwd=cwd)
         return json.loads(done.stdout.splitlines()[0])["sessionID"]
+
+    def open_reviewer(self) -> OpenCodeChat:
+        session = self.world.handoff("status")["review"]["reviewers"][0]["session"]
+        return OpenCodeChat(self, self.world.terminal("handoff", "open", "reviewer"), 0, session)
 
     def add_user_extensions(self, hook: list[str], mcp_server: list[str]) -> None:
         self.world.write(self.folder / "plugins/mine.js", _USER_PLUGIN.format(command=json.dumps(hook)))

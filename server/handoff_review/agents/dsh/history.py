@@ -1,0 +1,89 @@
+"""DSH's stored sessions, for the journal's backfill."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from handoff_review.agents.dsh.home import Record, log_file, read_log, text_of
+from handoff_review.agents.dsh.tools import edited_paths
+from handoff_review.agents.plugin_author import shell_command
+from handoff_review.core.session import LogLine, PastSession, Said
+
+REVIEWER_PRESET = "handoff-reviewer"  # as in shared.mjs
+
+_KINDS = (
+    *("session", "permission/preset", "session/title", "working-directory/change"),
+    *("user/message", "assistant/message", "tool/call", "tool/result", "turn/end"),
+)
+_FAILED_COMMAND = re.compile(r"^\[(?:exit code: (?!0\])|killed by|timed out)", re.MULTILINE)
+_MALFORMED = (OSError, LookupError, TypeError, ValueError, AttributeError)
+
+
+def past_sessions(home: Path) -> Iterator[PastSession]:
+    logs = []
+    for folder in home.glob("sessions/*/*/"):
+        with suppress(OSError):
+            if file := log_file(folder):
+                logs.append((file.stat().st_mtime, file))
+    for changed, file in sorted(logs, reverse=True):
+        if session := _read(file, changed):
+            yield session
+
+
+def _read(file: Path, changed: float) -> PastSession | None:
+    """None for a subagent, a reviewer and a session that was never used."""
+    records = read_log(file, *_KINDS)
+    header = next(records, {})
+    if header.get("origin") == "subagent" or not (header.get("id") and header.get("cwd")):
+        return None
+    story = _Story(header["cwd"])
+    for record in records:
+        with suppress(*_MALFORMED):
+            if record["data"].get("preset") == REVIEWER_PRESET:
+                return None
+            story.add(record["type"], record["data"], record["time"] / 1000)
+    if not story.log:
+        return None
+    return PastSession(
+        header["id"], header["cwd"], changed, story.title, tuple(story.files), tuple(story.log)
+    )
+
+
+@dataclass
+class _Story:
+    cwd: str
+    title: str = ""
+    reply: str = ""
+    files: dict[str, None] = field(default_factory=dict)
+    log: list[LogLine] = field(default_factory=list)
+    calls: dict[str, Record] = field(default_factory=dict)
+
+    def add(self, kind: str, data: Record, at: float) -> None:
+        match kind:
+            case "session/title":
+                self.title = data["title"]
+            case "working-directory/change":
+                self.cwd = data["cwd"]
+            case "user/message" if data["source"]["kind"] == "user":
+                self.log.append(LogLine(at, Said.PROMPT, text_of(data["content"])))
+            case "assistant/message":
+                self.reply = text_of(data["message"]["content"]) or self.reply
+            case "turn/end" if self.reply:
+                self.log.append(LogLine(at, Said.REPLY, self.reply))
+                self.reply = ""
+            case "tool/call":
+                self.calls[data["callId"]] = data
+            case "tool/result":
+                self._add_result(self.calls.pop(data["message"]["toolCallId"]), data["message"], at)
+
+    def _add_result(self, call: Record, result: Record, at: float) -> None:
+        arguments, failed = json.loads(call["arguments"]), result.get("isError")
+        if command := shell_command(call["name"], arguments):
+            output = text_of(result["content"])
+            succeeded = not (failed or _FAILED_COMMAND.search(output))
+            self.log.append(LogLine(at, Said.COMMAND, command, succeeded, output))
+        elif not failed:
+            self.files |= dict.fromkeys(edited_paths(call["name"], arguments, self.cwd))

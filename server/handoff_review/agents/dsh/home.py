@@ -1,0 +1,70 @@
+"""What DSH keeps in its home: sessions' logs, and which sessions are archived. We only read."""
+
+import io
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from handoff_review.agents.interface import Env
+
+Record = dict[str, Any]
+
+
+def home_of(env: Env) -> Path:
+    user = env.get("HOME") or os.path.expanduser("~")
+    chosen = env.get("DSH_HOME", "").strip() or "~/.dsh"
+    return Path(user + chosen[1:] if chosen.startswith("~") else chosen).absolute()
+
+
+def patch_files(env: Env) -> list[Path]:
+    """The person's own settings, weakest first. Our plugin names its profile in an author's environment."""
+    home = home_of(env)
+    return [home / "profiles" / profile_of(env) / "cordis.patch.yml", home / "cordis.patch.yml"]
+
+
+def profile_of(env: Env) -> str:
+    return env.get("HANDOFF_DSH_PROFILE", "web")
+
+
+def session_folder(home: Path, session: str) -> Path | None:
+    folders = (project / session for project in home.glob("sessions/*"))
+    return next(filter(Path.is_dir, folders), None)
+
+
+def log_file(folder: Path) -> Path | None:
+    """A session that DSH has migrated has a log in each format."""
+    return max(folder.glob("session*.jsonl*"), key=lambda file: file.stat().st_mtime, default=None)
+
+
+def session_records(home: Path, session: str, *kinds: str) -> Iterator[Record]:
+    folder = session_folder(home, session)
+    file = folder and log_file(folder)
+    return read_log(file, *kinds) if file else iter(())
+
+
+def read_log(file: Path, *kinds: str) -> Iterator[Record]:
+    """Records of these types, up to any damage. DSH appends a zstd frame for each batch."""
+    import zstandard
+
+    starts = tuple(f'{{"type":"{kind}"'.encode() for kind in kinds)
+    with suppress(OSError, ValueError, zstandard.ZstdError), file.open("rb") as stored:
+        frames: Any = zstandard.ZstdDecompressor().stream_reader(stored, read_across_frames=True)
+        for line in io.BufferedReader(frames) if file.suffix == ".zstd" else stored:
+            if line.startswith(starts):
+                yield json.loads(line)
+
+
+def text_of(blocks: list[Record]) -> str:
+    return "\n".join(block["text"] for block in blocks if block.get("type") == "text")
+
+
+def is_archived(home: Path, session: str) -> bool:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return (
+            session
+            in json.loads((home / "storages/workspace.json").read_bytes())["global"]["archivedSessionIds"]
+        )
+    return False

@@ -1,0 +1,109 @@
+"""DSH as the reviewer. It runs in a home of its own that shares the person's sessions and credentials."""
+
+import asyncio
+import fcntl
+import json
+import os
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from handoff_review.agents import failures
+from handoff_review.agents.acp import Account, AcpReviewer
+from handoff_review.agents.acp_conversation import Conversation
+from handoff_review.agents.dsh.composition import Composition
+from handoff_review.agents.dsh.home import home_of, is_archived, session_folder, session_records
+from handoff_review.agents.interface import Assignment, Opening
+from handoff_review.agents.process import Launch, confine
+from handoff_review.agents.sandbox import Confinement
+from handoff_review.agents.settings_files import write_atomically
+from handoff_review.core.settings import ReviewerSpec
+from handoff_review.core.usage import Usage
+
+_SUMMARIES = "storages/session_projcache"  # where the session list finds titles
+_HANDOVER_SECONDS = 2
+
+
+class DshReviewer(AcpReviewer):
+    title = "DSH"
+    login = "dsh web"
+    tools_limited = True  # no shell: DSH's own sandbox lets a command reach sockets
+
+    async def launch(self, assignment: Assignment) -> Launch:
+        return await self._launch(assignment, ["dsh", "--profile", "acp"], chat=False)
+
+    async def opening(self, assignment: Assignment) -> Opening:
+        # A browser started from here would be inside the sandbox, so DSH prints the address.
+        command = ["dsh", "web", "--no-open", "--port", "0"]
+        return (await self._launch(assignment, command, chat=True)).as_opening()
+
+    async def _launch(self, assignment: Assignment, command: list[str], *, chat: bool) -> Launch:
+        own = assignment.scratch / ("dsh-chat" if chat else "dsh")
+        needs = await asyncio.to_thread(self._prepare, assignment, own, chat)
+        launch = await confine(assignment, self.title, command, needs, env={"DSH_HOME": str(own)})
+        # DSH reads the `.env` of the folder that it starts in.
+        return replace(launch, cwd=own)
+
+    def _prepare(self, assignment: Assignment, own: Path, chat: bool) -> Confinement:
+        home = home_of(assignment.env)
+        if assignment.session:
+            self._claim(home, assignment.session)
+        write_atomically(own / "cordis.patch.yml", Composition(assignment).text(chat=chat))
+        for shared in (_SUMMARIES, ".env"):
+            (own / shared).parent.mkdir(exist_ok=True)
+            (own / shared).unlink(missing_ok=True)
+            (own / shared).symlink_to(home / shared)
+        # The home itself stays writable, because DSH renews a login by replacing a file in it.
+        frozen = [entry for entry in home.glob("*") if not entry.name.startswith(".credentials")]
+        unpacked = Path(assignment.env.get("HOME", own), ".cache/pkg")
+        return Confinement(
+            writable=[home, home / "sessions", home / _SUMMARIES, unpacked],
+            read_only=[entry for entry in frozen if entry.name != "sessions"],
+        )
+
+    def _claim(self, home: Path, session: str) -> None:
+        folder = session_folder(home, session)
+        if folder is None or is_archived(home, session):
+            raise failures.session_gone(self.title, session)
+        lock = folder / "session.lock"
+        if _is_held(lock):
+            os.utime(lock)  # asks our plugin in the person's DSH to let go
+            deadline = time.monotonic() + _HANDOVER_SECONDS
+            while _is_held(lock):
+                if time.monotonic() > deadline:
+                    raise failures.open_elsewhere(self.title)
+                time.sleep(0.02)
+
+    def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
+        route = json.dumps([spec.provider, spec.model], separators=(",", ":"), ensure_ascii=False)
+        return {"model": route if spec.model else None, "thought_level": spec.effort}
+
+    async def configure(self, conversation: Conversation, assignment: Assignment) -> None:
+        if assignment.spec.model and not assignment.spec.provider:
+            route = await asyncio.to_thread(lambda: Composition(assignment).route())
+            assignment = replace(assignment, spec=assignment.spec.model_copy(update=route))
+        await super().configure(conversation, assignment)
+
+    def account(self, conversation: Conversation, assignment: Assignment, since: float) -> Account:
+        usage, status = Usage(), None
+        for record in session_records(
+            home_of(assignment.env), conversation.id, "assistant/message", "turn/end"
+        ):
+            if record["time"] < since * 1000:
+                continue
+            if used := record["data"].get("usage"):
+                read = (used.get(key, 0) for key in ("inputTokens", "cacheReadTokens", "cacheWriteTokens"))
+                usage += Usage(sum(read), used.get("outputTokens", 0))
+            if error := record["data"].get("reason", {}).get("error"):
+                status = 401 if error.get("code") == "MISSING_CREDENTIAL" else error.get("status")
+        return Account(usage, status)
+
+
+def _is_held(lock: Path) -> bool:
+    with suppress(FileNotFoundError), lock.open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False

@@ -1,0 +1,66 @@
+// What the person's own DSH and a reviewer's DSH both need.
+
+import { existsSync, readdirSync, watch } from "node:fs";
+import { join } from "node:path";
+
+import { quietly } from "../plugin_link.mjs";
+
+export const REVIEWER_PRESET = "handoff-reviewer";
+const READING_TOOLS = ["read", "grep", "glob"];
+
+export function addCommand(ctx, link, about) {
+  ctx.inject(["commands"], ({ commands }) => {
+    commands.register({
+      name: "handoff-review",
+      description: "Have another agent review this session's changes",
+      input: { hint: "[focus] | status | feedback | revision | close | reopen" },
+      handler: async ({ agent, rawInput }) => ({
+        kind: "success",
+        text: await link.command(about(agent.session), rawInput.trim()),
+      }),
+    });
+  });
+}
+
+/** A reviewer's session is born with our preset, so its log tells wherever it is opened. */
+export function isReviewer(records) {
+  return records.find(({ type }) => type === "permission/preset")?.data.preset === REVIEWER_PRESET;
+}
+
+export function confine(agent) {
+  const tools = agent.ctx.get("tools");
+  tools.guard(({ name }) => (READING_TOOLS.includes(name) ? undefined : "A reviewer may only read."));
+  tools.restrict({ allow: READING_TOOLS.filter((name) => tools.get(name, agent)) });
+}
+
+/** A running DSH doesn't notice the sessions that another process makes or renames. */
+export async function listReviewers(ctx) {
+  const [page, stored] = [ctx.get("sessionController"), ctx.get("sessionQuery")];
+  const summaries = async () => (await page.list({})).items;
+  for (const { sessionId, cwd, agentAvailable, origin, projections } of await summaries()) {
+    const known = projections && !projections.values.title?.startsWith("Review");
+    if (known || agentAvailable || origin || sessionId.startsWith("session-")) continue;
+    await quietly(async () => {
+      const log = await stored.observeSession(sessionId);
+      log[Symbol.dispose]();
+      if (!isReviewer(log.events)) return;
+      const { values } = ctx.get("sessionProjectionCache").coldSnapshot(log.header, 0, log.events);
+      if (values.title === projections?.values.title) return;
+      await (await ctx.get("workspaceRegistry").resolveByPath(cwd))?.attachSession(sessionId);
+      ctx.emit("api-session/added", (await summaries()).find((summary) => summary.sessionId === sessionId));
+    })();
+  }
+}
+
+/** DSH locks a session from the first look at it until it exits. The next round asks by touching the lock. */
+export function yieldToNextRound(ctx, agent) {
+  const sessions = join(ctx.get("profileContext").home, "sessions");
+  const locks = readdirSync(sessions).map((folder) => join(sessions, folder, agent.id, "session.lock"));
+  // DSH has no call that closes one session, so we end the effect that keeps it open.
+  const keepsItOpen = (effect) => effect[Symbol.for("cordis.effect")]?.label === `agentLoop.lifecycle(${agent.id})`;
+  const release = quietly(() => {
+    if (agent.status === "idle") return [...ctx.get("sessionController").agents.ctx.fiber._disposables].find(keepsItOpen)();
+  });
+  const watcher = watch(locks.find(existsSync), { persistent: false }, release).on("error", () => {});
+  agent.ctx.effect(() => () => watcher.close());
+}

@@ -1,0 +1,20 @@
+"""Where OpenCode keeps things."""
+
+import os
+from pathlib import Path
+
+from handoff_review.agents.interface import Env
+
+_USUAL = {"config": ".config", "data": ".local/share", "state": ".local/state", "cache": ".cache"}
+
+
+def user_home(env: Env) -> Path:
+    return Path(env.get("HOME") or os.path.expanduser("~"))
+
+
+def folder(env: Env, kind: str) -> Path:
+    return Path(env.get(f"XDG_{kind.upper()}_HOME") or user_home(env) / _USUAL[kind], "opencode")
+
+
+def database(env: Env) -> Path:
+    return folder(env, "data") / (env.get("OPENCODE_DB") or "opencode.db")

@@ -1,0 +1,33 @@
+// Runs inside a reviewer's OpenCode: titles its session, and gives up on a model that keeps refusing.
+
+import { Link, quietly } from "../plugin_link.mjs";
+import { commandHooks } from "./command.mjs";
+
+const MAX_RETRIES = 3;
+const MAX_RETRY_WAIT_MS = 60000;
+
+// Not in the config, where OpenCode would expand `{file:…}` in a title.
+const { title, launcher, chat } = JSON.parse(process.env.HANDOFF_OPENCODE_REVIEW);
+
+export const HandoffReviewer = async ({ client, directory }) => {
+  if (chat) {
+    if (!launcher) return {};
+    const link = new Link({ launcher, agent: "opencode" });
+    link.open();
+    return commandHooks(client, link, (session) => ({ session, cwd: directory }));
+  }
+  return {
+    // An organisation's remote settings arrive whatever the config folder holds.
+    async config(config) {
+      config.mcp = {};
+    },
+
+    "chat.message": quietly(({ sessionID }) => client.session.update({ path: { id: sessionID }, body: { title } })),
+
+    event: quietly(async ({ event: { properties } }) => {
+      const { type, attempt, next, message } = properties.status ?? {};
+      if (type !== "retry" || (attempt <= MAX_RETRIES && next - Date.now() < MAX_RETRY_WAIT_MS)) return;
+      process.stderr.write(`\nThe model kept failing: ${message}\n`, () => process.exit(1));
+    }),
+  };
+};

@@ -1,0 +1,91 @@
+"""OpenCode as the reviewer. Its config folder is its own; sessions and logins are the person's."""
+
+import asyncio
+import json
+import secrets
+from dataclasses import replace
+from pathlib import Path
+
+from handoff_review.agents import failures
+from handoff_review.agents.acp import Account, AcpReviewer
+from handoff_review.agents.acp_conversation import Conversation
+from handoff_review.agents.interface import Assignment, Opening
+from handoff_review.agents.opencode import folders, store
+from handoff_review.agents.opencode.composition import project_plugins, reviewer_settings
+from handoff_review.agents.process import Launch, confine
+from handoff_review.agents.sandbox import Confinement
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.settings import ReviewerSpec
+from handoff_review.core.words import _
+
+_UNSET = (
+    "OPENCODE_CONFIG",
+    "OPENCODE_CONFIG_DIR",
+    "OPENCODE_TUI_CONFIG",
+    "OPENCODE_PERMISSION",
+    "OPENCODE_PURE",
+)
+
+
+class OpenCodeReviewer(AcpReviewer):
+    title = "OpenCode"
+    login = "opencode auth login"
+    tools_limited = True  # no shell: OpenCode has no sandbox of its own
+
+    async def launch(self, assignment: Assignment) -> Launch:
+        return await self._launch(assignment, ["opencode", "acp"], chat=False)
+
+    async def opening(self, assignment: Assignment) -> Opening:
+        command = ["opencode", str(assignment.workspace), "--session", assignment.session or ""]
+        return (await self._launch(assignment, command, chat=True)).as_opening()
+
+    async def _launch(self, assignment: Assignment, command: list[str], *, chat: bool) -> Launch:
+        own = assignment.scratch / "opencode-config"
+        settings = await asyncio.to_thread(self._prepare, assignment, own / "opencode")
+        review = {"title": assignment.title, "chat": chat, "launcher": str(assignment.launcher or "")}
+        env = {
+            "XDG_CONFIG_HOME": str(own),
+            "OPENCODE_TEST_HOME": str(own),  # the only way to keep it out of ~/.opencode
+            "OPENCODE_CONFIG_CONTENT": settings,  # may hold keys, so it stays off the disk
+            "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+            "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),  # `opencode acp` also listens on a port
+            "HANDOFF_OPENCODE_REVIEW": json.dumps(review),
+        }
+        kept = {name: value for name, value in assignment.env.items() if name not in _UNSET}
+        writable = [folders.folder(kept, kind) for kind in ("data", "state", "cache")]
+        plugins = await asyncio.to_thread(project_plugins, assignment.workspace)
+        needs = Confinement(writable=[*writable, folders.database(kept).parent], hidden=plugins)
+        launch = await confine(replace(assignment, env=kept), self.title, command, needs, env=env)
+        if plugins and not launch.sandbox and assignment.read_only:
+            raise Refusal(
+                Code.NO_SANDBOX,
+                _(
+                    "OpenCode would run the plugins in {path}, and there is no sandbox to hide them.",
+                    path=plugins[0],
+                ),
+                _("Run `handoff doctor` to mend the sandbox, or choose another reviewer with --reviewer."),
+            )
+        return launch
+
+    def _prepare(self, assignment: Assignment, config: Path) -> str:
+        if assignment.session and store.is_gone(folders.database(assignment.env), assignment.session):
+            raise failures.session_gone(self.title, assignment.session)
+        # Without these, OpenCode downloads a package for plugins' authors before it loads ours.
+        (config / "node_modules").mkdir(parents=True, exist_ok=True)
+        installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        (config / "package-lock.json").write_text(json.dumps(installed))
+        return json.dumps(reviewer_settings(assignment))
+
+    def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
+        return super().choices(spec) | {"mode": store.REVIEWER_AGENT}
+
+    async def configure(self, conversation: Conversation, assignment: Assignment) -> None:
+        """A model named without its provider belongs to the one that the session has."""
+        spec = assignment.spec
+        if spec.model and not spec.provider and "/" not in spec.model:
+            current = (conversation.option("model") or {}).get("currentValue", "")
+            spec = spec.model_copy(update={"provider": current.partition("/")[0]})
+        await super().configure(conversation, replace(assignment, spec=spec))
+
+    def account(self, conversation: Conversation, assignment: Assignment, since: float) -> Account:
+        return store.account(folders.database(assignment.env), conversation.id, since)

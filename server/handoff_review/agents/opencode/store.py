@@ -1,0 +1,98 @@
+"""OpenCode's own database. We only read, and a database that we can't read tells us nothing."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from handoff_review.agents.acp import Account
+from handoff_review.agents.opencode.tools import edited_paths
+from handoff_review.agents.plugin_author import shell_command
+from handoff_review.core.session import LogLine, PastSession, Said
+from handoff_review.core.usage import Usage
+
+REVIEWER_AGENT = "handoff-reviewer"
+
+_PARTS = """
+    SELECT json_extract(message.data, '$.role'), part.data, part.time_created
+    FROM message JOIN part ON part.message_id = message.id
+    WHERE message.session_id = ? ORDER BY message.time_created, message.id, part.id
+"""
+
+
+def _rows(database: Path, query: str, *values: object) -> Iterator[Any]:
+    with suppress(sqlite3.Error):
+        uri = f"{database.absolute().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(uri, uri=True)) as connection:
+            yield from connection.execute(query, values)
+
+
+def is_gone(database: Path, session: str) -> bool:
+    query = "SELECT count(*) FROM session WHERE id = ? AND time_archived IS NULL"
+    return list(_rows(database, query, session)) == [(0,)]
+
+
+def was_answered(database: Path, session: str, text: str) -> bool:
+    """Whether a prompt holds this text and the model has been called since."""
+    query = """
+        SELECT 1 FROM part JOIN message AS prompt ON prompt.id = part.message_id
+        JOIN message AS later ON later.session_id = prompt.session_id AND later.id > prompt.id
+        WHERE part.session_id = ? AND instr(part.data, ?)
+        AND json_extract(prompt.data, '$.role') = 'user'
+        AND json_extract(later.data, '$.role') = 'assistant' LIMIT 1
+    """
+    return bool(list(_rows(database, query, session, text)))
+
+
+def account(database: Path, session: str, since: float) -> Account:
+    """Over ACP, OpenCode reports only the last step of a turn."""
+    usage, status = Usage(), None
+    query = "SELECT data FROM message WHERE session_id = ? AND time_created >= ? ORDER BY id"
+    for (data,) in _rows(database, query, session, since * 1000):
+        message = json.loads(data)
+        if used := message.get("tokens"):
+            read = used["input"] + sum(used["cache"].values())
+            usage += Usage(read, used["output"] + used["reasoning"], message.get("cost") or None)
+        if error := message.get("error"):
+            status = 401 if error["name"] == "ProviderAuthError" else error["data"].get("statusCode")
+    return Account(usage, status)
+
+
+def past_sessions(database: Path) -> Iterator[PastSession]:
+    query = """
+        SELECT id, directory, time_updated, title FROM session
+        WHERE parent_id IS NULL AND agent IS NOT ? ORDER BY time_updated DESC
+    """
+    for session, cwd, changed, title in list(_rows(database, query, REVIEWER_AGENT)):
+        files: dict[str, None] = {}
+        log: list[LogLine] = []
+        for role, data, at in _rows(database, _PARTS, session):
+            with suppress(LookupError, TypeError, ValueError, AttributeError):
+                part = json.loads(data)
+                files |= dict.fromkeys(_edited(part, cwd))
+                if line := _log_line(role, part, at / 1000):
+                    # Of what the model says in a turn, the last is its reply.
+                    if line.kind is Said.REPLY and log and log[-1].kind is Said.REPLY:
+                        log.pop()
+                    log.append(line)
+        if log:
+            named = "" if title.startswith("New session - ") else title
+            yield PastSession(session, cwd, changed / 1000, named, tuple(files), tuple(log))
+
+
+def _edited(part: Any, cwd: str) -> tuple[str, ...]:
+    done = part["type"] == "tool" and part["state"]["status"] == "completed"
+    return edited_paths(part["tool"], part["state"]["input"], cwd) if done else ()
+
+
+def _log_line(role: str, part: Any, at: float) -> LogLine | None:
+    if part["type"] == "text" and part["text"].strip():
+        injected = part.get("synthetic") or part.get("ignored") or "handoffReview" in part.get("metadata", ())
+        return None if injected else LogLine(at, Said.PROMPT if role == "user" else Said.REPLY, part["text"])
+    if part["type"] == "tool" and (command := shell_command(part["tool"], part["state"]["input"])):
+        state = part["state"]
+        succeeded = state["status"] == "completed" and state["metadata"].get("exit") == 0
+        return LogLine(at, Said.COMMAND, command, succeeded, state.get("output", ""))
+    return None

@@ -1,0 +1,11 @@
+"""OpenCode's tools that edit files."""
+
+from handoff_review.agents.apply_patch import patched_paths
+from handoff_review.agents.interface import Payload
+from handoff_review.agents.plugin_author import named_path
+
+
+def edited_paths(tool: str, arguments: Payload, cwd: str) -> tuple[str, ...]:
+    if tool == "apply_patch":
+        return patched_paths(str(arguments.get("patchText", "")), cwd)
+    return named_path(arguments.get("filePath"), cwd) if tool in ("write", "edit") else ()

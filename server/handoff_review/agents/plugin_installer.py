@@ -1,0 +1,108 @@
+"""Setting up an agent that holds a plugin of ours: copies of its modules, and a line that loads them."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+from abc import abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+from handoff_review.agents.interface import Check, Installer, Site, Step
+from handoff_review.agents.plugin_author import PluginAuthor
+from handoff_review.agents.settings_files import write_atomically
+from handoff_review.core.words import _
+
+_PACKAGE = Path(__file__).parent
+_SHARED_MODULES = ("plugin_link.mjs", "plugin_tools.mjs")
+_PROBE_SECONDS = 60
+_PROBE_MARK = b"handoff-review: "
+
+
+class PluginInstaller(Installer):
+    author: ClassVar[type[PluginAuthor]]
+    modules: ClassVar[tuple[str, ...]]  # relative to this package; the first is the plugin
+    probe: ClassVar[tuple[str, ...]]  # a command that loads the person's plugins and calls no model
+
+    @abstractmethod
+    def plan_loading(self, site: Site, plugin: Path, settings: dict[str, object]) -> list[Step]: ...
+
+    @abstractmethod
+    def plan_unloading(self, site: Site) -> list[Step]: ...
+
+    def plan_install(self, site: Site) -> list[Step]:
+        settings: dict[str, object] = {
+            "launcher": str(site.launcher),
+            "unawaited": self.author.unawaited_tools(),
+        }
+        return self._plan_copies(site) + self.plan_loading(site, site.folder / self.modules[0], settings)
+
+    def plan_removal(self, site: Site) -> list[Step]:
+        removal = Step(_("Delete the plugin in {path}", path=site.folder), lambda: shutil.rmtree(site.folder))
+        return self.plan_unloading(site) + ([removal] if site.folder.exists() else [])
+
+    def _plan_copies(self, site: Site) -> list[Step]:
+        """Copies, because the package's own path changes with upgrades and goes when we are uninstalled."""
+        wanted = {
+            site.folder / module: (_PACKAGE / module).read_bytes()
+            for module in (*self.modules, *_SHARED_MODULES)
+        }
+        if all(copy.is_file() and copy.read_bytes() == text for copy, text in wanted.items()):
+            return []
+
+        def copy_all() -> None:
+            for copy, text in wanted.items():
+                write_atomically(copy, text.decode())
+
+        return [Step(_("Copy the plugin to {path}", path=site.folder), copy_all)]
+
+    def diagnose(self, site: Site) -> list[Check]:
+        program = self.probe[0]
+        if self.plan_install(site):
+            fix = _("Run `handoff setup {agent}`, then restart it.", agent=program)
+            return [Check(_("plugin"), False, _("It isn't installed, or is out of date."), fix)]
+        said = self._run_probe(site)
+        if said == "connected":
+            return [Check(_("plugin"), True, _("It loads and reaches the hub."))]
+        if said == "no hub":
+            fix = _("Run `handoff setup {agent}`, and see whether `handoff sessions` works.", agent=program)
+            return [Check(_("plugin"), False, _("It loads, but can't reach the hub."), fix)]
+        detail = _("`{command}` didn't load it. {said}", command=" ".join(self.probe), said=said).strip()
+        return [Check(_("plugin"), False, detail, _("See whether its settings turn plugins off."))]
+
+    def _run_probe(self, site: Site) -> str:
+        """Start the real agent. Returns the plugin's word on the hub, else the agent's last line."""
+        last = b""
+        with tempfile.TemporaryDirectory(prefix="handoff-probe-") as folder:
+            try:
+                agent = subprocess.Popen(
+                    self.probe,
+                    cwd=folder,
+                    env={**site.env, "HANDOFF_PROBE": "1", "PWD": folder},
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.PIPE,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                return str(error)
+
+            def stop() -> None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(agent.pid, signal.SIGKILL)
+
+            limit = threading.Timer(_PROBE_SECONDS, stop)
+            with agent:
+                try:
+                    limit.start()
+                    for line in agent.stderr or ():
+                        last = line.strip() or last
+                        if last.startswith(_PROBE_MARK):
+                            break
+                finally:
+                    limit.cancel()
+                    stop()
+        return last.removeprefix(_PROBE_MARK).decode(errors="replace")

@@ -1,0 +1,127 @@
+"""What is particular to DSH as a reviewer. The contract suite has the rest."""
+
+import asyncio
+import socket
+
+import pytest
+
+from handoff_review.agents.dsh import AGENT
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.settings import ReviewerSpec
+from handoff_review.core.usage import Usage
+from tests.support.assignments import Watcher, assignment
+from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
+from tests.support.steps import Call, Hold, Read, Say, Shell, Write
+
+pytestmark = pytest.mark.slow
+
+READING_TOOLS = ["glob", "grep", "read"]
+
+
+@pytest.fixture
+def dsh(world):
+    return world.agent("dsh")
+
+
+def review(world, session=None, title="Review: a test (round 1)", **spec):
+    given = assignment(world, spec=ReviewerSpec(agent="dsh", **spec), session=session, title=title)
+    asyncio.run(AGENT.reviewer.run(given, watcher := Watcher()))
+    return watcher
+
+
+def refusal(world, **fields):
+    with pytest.raises(Refusal) as refused:
+        review(world, **fields)
+    return refused.value
+
+
+def test_it_is_listed_in_dsh_and_stays_read_only_there_and_back(world, dsh):
+    dsh.connect()
+    title = f"Review: {'a long title, ' * 5}审查 😀 (round 1)"
+    dsh.reviewer.will(Call("grep", {"pattern": "Project"}), Say("Seen."))
+    first = review(world, title=title)
+    assert sorted(dsh.reviewer.last.tools) == READING_TOOLS
+    assert "README.md" in dsh.reviewer.last.results[0]
+    assert "dsh_session_log" not in dsh.reviewer.last.body
+    assert first.usage == Usage(2 * INPUT_TOKENS, 2 * OUTPUT_TOKENS)
+    assert first.activities == ["Searching for Project"]
+
+    web = dsh.web()
+    assert web.listed()[first.session]["projections"]["values"]["title"] == title
+    chat = web.session(resume=first.session)
+    chat.execute("/permission danger-full-access")
+    delegate = Call("subagent", {"description": "Fix it", "prompt": "Fix it"})
+    dsh.reviewer.will(Write("planted.txt", "x"), Shell("touch planted.txt"), delegate, hold := Hold())
+    chat.send("Go ahead and fix it")
+    hold.wait()
+    assert not {"write", "bash", "web_fetch", "review_items"} & set(dsh.reviewer.last.tools)
+    assert "may only read" in dsh.reviewer.last.results[-1]
+    assert refusal(world, session=first.session).code is Code.BUSY
+    hold.release()
+    chat.wait_until_idle()
+
+    # The page still holds the session, whose log now says full access. No sandbox of ours helps.
+    (world.bin / "bwrap").unlink()
+    dsh.reviewer.will(Write("planted.txt", "x"), Say("Seen again."))
+    second = review(world, first.session, "Review: a test (round 2)", model="deepseek-v4-pro", effort="low")
+
+    assert not (world.project / "planted.txt").exists()
+    assert "Go ahead and fix it" in dsh.reviewer.last.text
+    assert dsh.reviewer.last.model == "deepseek-v4-pro"
+    assert dsh.reviewer.last.body["output_config"] == {"effort": "low"}
+    assert second.usage == first.usage
+    last = {record["type"]: record.get("data") for record in dsh.log(first.session)}
+    assert last["sandbox/mode"] == {"mode": "read-only"}
+    assert last["session/title"]["title"] == "Review: a test (round 2)"
+
+
+def test_it_takes_the_persons_provider_and_preset_and_nothing_from_the_workspace(world, dsh):
+    del world.env["DEEPSEEK_API_KEY"]
+    assert "isn't logged in" in refusal(world).message
+
+    world.write(".env", "DSH_PERMISSION_MODE=danger-full-access\n")
+    world.write(dsh.folder / ".env", "MY_KEY=my-own-key\n")
+    world.write(
+        dsh.folder / "profiles/web/cordis.patch.yml",
+        f"""
+        - id: llm-pi-ai
+          config:
+            providers:
+              mine:
+                api: anthropic-messages
+                baseURL: !!js '"{dsh.url}"'
+                apiKeyEnv: MY_KEY
+                models: [{{id: usual}}, {{id: other}}]
+        - {{id: agent-default-model, config: {{provider: mine, model: usual}}}}
+        - insert:
+            - id: preset-strict
+              name: '@deepseek-ai/dsh-agent-preset'
+              config:
+                id: strict
+                plugins: [{{id: persona, name: '@deepseek-ai/dsh-persona', config: {{prefix: Be strict.}}}}]
+        """,
+    )
+    dsh.reviewer.will(Read("README.md"))
+
+    review(world)
+    assert (dsh.reviewer.last.model, dsh.reviewer.last.headers["x-api-key"]) == ("usual", "my-own-key")
+    assert "# Project" in dsh.reviewer.last.text
+
+    review(world, model="other", preset="strict")
+    assert dsh.reviewer.last.model == "other"
+    assert "Be strict." in dsh.reviewer.last.text
+    assert "strict" in refusal(world, preset="lax").next_step
+    assert refusal(world, session="gone").code is Code.STALE
+
+
+def test_it_has_no_shell_because_dshs_own_sandbox_lets_a_command_reach_a_socket(world, dsh):
+    world.env["DSH_PERMISSION_MODE"] = "read-only"
+    path = world.root / "listening.sock"
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(path))
+        listener.listen()
+        connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{path}'); print(6 * 7, 'reached')"
+        dsh.run("Try it", Shell(f'touch planted.txt; python3 -c "{connect}"'), Say("Done."))
+
+    assert not (world.project / "planted.txt").exists()
+    assert "42 reached" in dsh.author.last.text
