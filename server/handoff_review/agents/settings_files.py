@@ -6,9 +6,10 @@ rewritten, so comments, order and layout survive, and undoing a change restores 
 
 import copy
 import os
+import shutil
 import tempfile
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,14 @@ def plan_file(path: Path, text: str | None, description: str) -> list[Step]:
     if text is None:
         return [Step(description, path.unlink)] if path.exists() else []
     return [] if read_text(path) == text else [Step(description, lambda: write_atomically(path, text))]
+
+
+def plan_folder(folder: Path, files: Mapping[str, str] | None, description: str) -> list[Step]:
+    """The same for a folder, by the files' paths inside it, as one step."""
+    if files is None:
+        return [Step(description, lambda: shutil.rmtree(folder))] if folder.exists() else []
+    writes = [step for name, text in files.items() for step in plan_file(folder / name, text, description)]
+    return [Step(description, lambda: [step.apply() for step in writes])] if writes else []
 
 
 def table(data: Data, *keys: str) -> Data:

@@ -88,6 +88,7 @@ class CodexDriver(Driver):
     program = CODEX
     dialect = Responses()
     notices = "next prompt"
+    announces_resume = False
     reviewer_has_shell = True
 
     def prepare(self) -> None:
@@ -197,6 +198,12 @@ class CodexDriver(Driver):
         )
         terminal.wait_for(f"default · {cwd or self.world.project}")
         return CodexSession(self, terminal, new.pop())
+
+    def open_reviewer(self) -> CodexSession:
+        session = self.world.handoff("status")["review"]["reviewers"][0]["session"]
+        terminal = self.world.terminal("handoff", "open", "reviewer")
+        terminal.wait_for(f" · {self.world.project}")
+        return CodexSession(self, terminal, session)
 
     def _opened_in_terminals(self) -> set[str]:
         return {path.name for path in self.folder.glob("tui-thread-reference-capabilities/*")}

@@ -7,7 +7,6 @@ import asyncio
 import os
 import re
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from handoff_review.agents.codex.home import NAME, TITLE, Home
@@ -20,7 +19,7 @@ from handoff_review.agents.settings_files import (
     discard,
     edit,
     plan_edit,
-    plan_file,
+    plan_folder,
     read_settings,
     table,
 )
@@ -67,25 +66,24 @@ class CodexInstaller(Installer):
         server = {"command": str(site.launcher), **_SERVER}
         hooks = _("Add hooks to {path}. Codex will ask you to trust them.", path=home.hooks)
         tools = _("Add the MCP server `handoff` to {path}", path=home.config)
+        skill = _skill_folder(home)
         return [
             *_plan_hooks(home, site, HOOKS, hooks),
             *plan_edit(
                 home.config, lambda config: table(config, "mcp_servers", "handoff").update(server), tools
             ),
-            *_plan_skill(home),
+            *plan_folder(skill, _SKILL, _("Add the command $handoff-review as {path}", path=skill)),
         ]
 
     def plan_removal(self, site: Site) -> list[Step]:
         home = Home.named_by(site.env)
         tools = _("Remove the MCP server `handoff` from {path}", path=home.config)
         skill = _skill_folder(home)
-        steps = [
+        return [
             *_plan_hooks(home, site, {}, _("Remove our hooks from {path}", path=home.hooks)),
             *plan_edit(home.config, lambda config: discard(config, "mcp_servers", "handoff"), tools),
+            *plan_folder(skill, None, _("Remove {path}", path=skill)),
         ]
-        if skill.exists():
-            steps.append(Step(_("Remove {path}", path=skill), lambda: _remove_folder(skill)))
-        return steps
 
     def diagnose(self, site: Site) -> list[Check]:
         home = Home.named_by(site.env)
@@ -104,19 +102,6 @@ class CodexInstaller(Installer):
 
 def _skill_folder(home: Home) -> Path:
     return home.folder / "skills" / "handoff-review"
-
-
-def _plan_skill(home: Home) -> list[Step]:
-    folder = _skill_folder(home)
-    writes = [step for name, text in _SKILL.items() for step in plan_file(folder / name, text, name)]
-    description = _("Add the command $handoff-review as {path}", path=folder)
-    return [Step(description, lambda: [step.apply() for step in writes])] if writes else []
-
-
-def _remove_folder(folder: Path) -> None:
-    shutil.rmtree(folder)
-    with suppress(OSError):
-        folder.parent.rmdir()
 
 
 def _plan_hooks(home: Home, site: Site, events: dict[str, Data], description: str) -> list[Step]:

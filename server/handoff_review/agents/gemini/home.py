@@ -1,0 +1,18 @@
+"""Where Gemini CLI keeps things."""
+
+from pathlib import Path
+
+from handoff_review.agents.interface import Env
+
+NAME = "gemini"
+TITLE = "Gemini CLI"
+EXTENSION = "handoff-review"
+
+
+def gemini_folder(env: Env) -> Path:
+    return Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home(), ".gemini")
+
+
+def transcripts(folder: Path, session: str = "") -> list[Path]:
+    """Of all sessions, or of those whose id starts as this one does. Subagents' lie deeper."""
+    return sorted(folder.glob(f"tmp/*/chats/session-*{session[:8]}.jsonl"))

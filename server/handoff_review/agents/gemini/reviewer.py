@@ -1,0 +1,44 @@
+"""Gemini CLI as a reviewer, over ACP, with tools that read and no others."""
+
+import asyncio
+
+from handoff_review.agents.acp import Account, AcpReviewer
+from handoff_review.agents.acp_conversation import Conversation
+from handoff_review.agents.gemini import private_home, transcript
+from handoff_review.agents.gemini.home import NAME, TITLE, transcripts
+from handoff_review.agents.interface import Assignment, Opening
+from handoff_review.agents.process import Launch, confine
+from handoff_review.agents.sandbox import Confinement
+from handoff_review.core.settings import ReviewerSpec
+from handoff_review.core.usage import Usage
+
+
+class GeminiReviewer(AcpReviewer):
+    title = TITLE
+    login = NAME
+    tools_limited = True
+
+    async def launch(self, assignment: Assignment) -> Launch:
+        return await _launch(assignment, "--acp", "--extensions=none")
+
+    async def opening(self, assignment: Assignment) -> Opening:
+        return (await _launch(assignment, f"--resume={assignment.session}")).as_opening()
+
+    def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
+        return {}  # all are made as it starts
+
+    def account(self, conversation: Conversation, assignment: Assignment, since: float) -> Account:
+        """The protocol's count leaves out thinking, and all of a turn that failed."""
+        private_home.forget_login(assignment)
+        usage = Usage()
+        for path in transcripts(private_home.folder_of(assignment), conversation.id):
+            usage += transcript.spent_since(path, since)
+            transcript.set_title(path, assignment.title)
+        return Account(usage)
+
+
+async def _launch(assignment: Assignment, *words: str) -> Launch:
+    env = await asyncio.to_thread(private_home.furnish, assignment)
+    model = [f"--model={assignment.spec.model}"] if assignment.spec.model else []
+    needs = Confinement(writable=[private_home.folder_of(assignment).parent])
+    return await confine(assignment, TITLE, [NAME, *words, *model], needs, env=env)
