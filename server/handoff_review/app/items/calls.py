@@ -21,6 +21,8 @@ from handoff_review.core.words import ngettext
 _PROGRESS_SECONDS = 15
 # How long a new hub gives relays to repeat the calls that the last one left unanswered.
 _REPEAT_SECONDS = 10
+# How long a session whose turn has ended gets to show that it still took a call's result.
+_CONFIRM_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class ToolCall:
     key: str  # the same when a relay repeats the call
     id: str | None  # the agent's own
     interrupted: asyncio.Event
-    report: Callable[[str], Awaitable[None]]
+    report: Callable[[float, str], Awaitable[None]]  # seconds waited, and a line for the person
 
 
 @dataclass(frozen=True)
@@ -39,20 +41,24 @@ class Answer:
 
 @dataclass
 class _Waiter:
-    interrupted: asyncio.Event
-    call: str | None
+    batch: str
     session: str | None
-    # Claude Code reports a long call as done and still takes its result, whenever that comes.
-    backgrounded: bool = False
+    call: str | None
+    interrupted: asyncio.Event
     closed: asyncio.Event = field(default_factory=asyncio.Event)
+    # The agent reported the call as done, yet still takes its result whenever that comes.
+    backgrounded: bool = False
+    # The turn ended around the call: either a subagent is still waiting for it, or nobody is.
+    doubtful: bool = False
+    answered_at: float = 0
 
 
 class Calls(Service):
     def __init__(self, app: App) -> None:
         super().__init__(app)
         self._desk = app.service(Desk)
-        self._waiters: dict[str, _Waiter] = {}
-        self._unconfirmed: dict[tuple[str | None, str | None], str] = {}  # batches, by session and call
+        self._waiters: dict[str, _Waiter] = {}  # by batch, as is the next
+        self._unconfirmed: dict[str, _Waiter] = {}
         self._repeats_until: float | None = time.monotonic() + _REPEAT_SECONDS
         app.news.listen(self._on_change)
         app.service(Intake).listeners.append(self._on_arrival)
@@ -61,38 +67,36 @@ class Calls(Service):
         batch = next((each for each in self._desk.stored.all() if each.key == tool.key), None)
         if not batch:
             items = await asyncio.to_thread(proposals, given)
-            repository = await self._repository(call)
-            batch = Batch(
-                "none", title_of(title), items, tool.key, call.session, repository, time.time(), tool.id
-            )
+            repository = await self.app.timelines.repository_of(await call.workspace())
+            batch = Batch("none", title_of(title), items, tool.key, call.session, repository, time.time(), tool.id)
             if not items:
-                return Answer(answer.structured(batch), answer.readable(batch))
+                return _answer(batch)
             if not await self._someone_is_there(batch):
-                return Answer(answer.structured(batch), answer.readable(batch, answer.NOBODY_THERE))
+                return _answer(batch, answer.NOBODY_THERE)
             batch.id = self._desk.next_id()
             self._desk.add(batch)
-        if batch.waiting and not batch.released:
-            await self._wait(batch, tool)
+        waiter = _Waiter(batch.id, batch.session, batch.call, tool.interrupted)
+        if batch.waiting:
+            await self._wait(batch, waiter, tool)
         batch = self._end_call(batch.id, heard=not tool.interrupted.is_set())
-        return Answer(answer.structured(batch), answer.readable(batch))
+        if batch.answered and batch.call and not waiter.backgrounded:
+            waiter.answered_at, self._unconfirmed[batch.id] = time.monotonic(), waiter
+        return _answer(batch)
 
     async def handed_over(self, key: str) -> None:
         """Returns once a call that was waiting for this closed batch has taken its answer."""
         await self.app.news.until(lambda: key not in self._waiters)
-
-    async def _repository(self, call: Call) -> str:
-        session = self.app.service(Sessions).get(call.session)
-        return await self.app.timelines.repository_of(
-            session.workspace if session else await call.workspace()
-        )
 
     async def _someone_is_there(self, batch: Batch) -> bool:
         session = self.app.service(Sessions).get(batch.session)
         unattended = session is not None and session.traits.attended is False
         return not unattended or await self._desk.has_editor(batch.repository)
 
-    async def _wait(self, batch: Batch, tool: ToolCall) -> None:
-        waiter = self._waiters[batch.id] = _Waiter(tool.interrupted, batch.call, batch.session)
+    async def _wait(self, batch: Batch, waiter: _Waiter, tool: ToolCall) -> None:
+        if batch.released:
+            with self._desk.editing(batch.id) as stored:
+                stored.released = False
+        self._waiters[batch.id] = waiter
         message = ngettext(
             "Waiting for your verdict on {n} item: use your editor, or run `handoff items decide {id}`",
             "Waiting for your verdict on {n} items: use your editor, or run `handoff items decide {id}`",
@@ -102,10 +106,10 @@ class Calls(Service):
         ends = [asyncio.create_task(event.wait()) for event in (waiter.closed, waiter.interrupted)]
         try:
             while not any(end.done() for end in ends):
-                await tool.report(message)
+                await tool.report(round(time.time() - batch.created, 1), message)
                 await asyncio.wait(ends, timeout=_PROGRESS_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            self._waiters.pop(batch.id, None)
+            del self._waiters[batch.id]
             for end in ends:
                 end.cancel()
 
@@ -115,8 +119,6 @@ class Calls(Service):
             batch.released = not batch.answered
         if batch.answered and batch.delivery:
             self.app.service(Courier).withdraw(batch.delivery)
-        elif batch.answered and batch.call:
-            self._unconfirmed[batch.session, batch.call] = key
         self._send_if_owed(batch)
         return batch
 
@@ -130,33 +132,39 @@ class Calls(Service):
 
     async def _on_arrival(self, arrival: Arrival) -> None:
         """Not every agent cancels a call that it gives up on, so its own events count too."""
-        if not arrival.session or not (self._waiters or self._unconfirmed):
-            return
-        session = arrival.session.id
-        for event in arrival.observation.events:
-            if isinstance(event, events.CallEnded):
-                self._on_call_ended(session, event)
-        over = arrival.has(events.SessionEnded)
-        for waiter in self._waiters.values():
-            abandoned = waiter.call and not waiter.backgrounded and arrival.has(events.TurnEnded)
-            if waiter.session == session and (over or abandoned):
-                waiter.interrupted.set()
+        for waiter in [*self._waiters.values(), *self._unconfirmed.values()]:
+            if arrival.session and waiter.session == arrival.session.id:
+                for event in arrival.observation.events:
+                    self._follow(waiter, event)
 
-    def _on_call_ended(self, session: str, event: events.CallEnded) -> None:
-        for waiter in self._waiters.values():
-            if (waiter.session, waiter.call) == (session, event.call):
-                waiter.backgrounded = event.succeeded is True
-                if not waiter.backgrounded:
-                    waiter.interrupted.set()
-        # The agent gave up just as the verdicts left.
-        if (key := self._unconfirmed.pop((session, event.call), None)) and event.succeeded is False:
-            self._end_call(key, heard=False)
+    def _follow(self, waiter: _Waiter, event: events.Event) -> None:
+        match event:
+            case events.CallEnded(call, succeeded) if call == waiter.call and waiter.answered_at:
+                # It may have given up just as the verdicts left.
+                if self._unconfirmed.pop(waiter.batch, None) and succeeded is False:
+                    self._end_call(waiter.batch, heard=False)
+            case events.CallEnded(call, succeeded=True) if call == waiter.call:
+                waiter.backgrounded = True
+            case events.CallEnded(call) if call == waiter.call:
+                waiter.interrupted.set()
+            case events.SessionEnded():
+                waiter.interrupted.set()
+            case events.TurnEnded(interrupted=True) if not waiter.backgrounded:
+                waiter.interrupted.set()
+            case events.TurnEnded() if not waiter.answered_at:
+                waiter.doubtful = True
 
     async def tick(self) -> None:
-        if self._repeats_until and time.monotonic() > self._repeats_until:
+        now = time.monotonic()
+        for waiter in [each for each in self._unconfirmed.values() if now > each.answered_at + _CONFIRM_SECONDS]:
+            del self._unconfirmed[waiter.batch]
+            if waiter.doubtful:
+                self._end_call(waiter.batch, heard=False)
+        if self._repeats_until and now > self._repeats_until:
             self._repeats_until = None
             for batch in self._desk.stored.all():
-                self._send_if_owed(batch)
+                if batch.owed or (batch.waiting and not batch.released and batch.id not in self._waiters):
+                    self._end_call(batch.id, heard=False)
 
     def _send_if_owed(self, batch: Batch) -> None:
         may_be_repeated = self._repeats_until and not batch.released
@@ -171,3 +179,7 @@ class Calls(Service):
         with self._desk.editing(batch.id) as stored:
             stored.delivery = delivery
         self.app.spawn("a delivery", courier.attempt(delivery))
+
+
+def _answer(batch: Batch, summary: str | None = None) -> Answer:
+    return Answer(answer.structured(batch, summary), answer.readable(batch, summary))

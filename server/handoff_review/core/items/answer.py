@@ -18,11 +18,12 @@ _DISMISSED = "The person dismissed the batch without deciding. Don't treat any i
 _SETTLED = "Go ahead with accepted items, drop rejected ones, and use the person's own text for edited ones."
 
 
-def structured(batch: Batch) -> dict[str, Any]:
+def structured(batch: Batch, summary: str | None = None) -> dict[str, Any]:
     return {
         "title": batch.title,
         "callId": batch.id,
         "released": bool(batch.items) and batch.state is not State.SETTLED,
+        "message": summary or _summary(batch),
         "items": [item_json(*pair) for pair in zip(batch.items, batch.outcome, strict=True)],
     }
 

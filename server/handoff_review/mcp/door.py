@@ -1,0 +1,91 @@
+"""`handoff mcp`: our tools for agents. None of them gives a verdict."""
+
+import asyncio
+import uuid
+from typing import Any, cast
+
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from pydantic import ValidationError
+
+from handoff_review import __version__
+from handoff_review.app.command import Call
+from handoff_review.app.faults import as_refusal
+from handoff_review.app.items.calls import ToolCall
+from handoff_review.app.services import App
+from handoff_review.app.sessions.registry import Sessions
+from handoff_review.connection import Connection
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.mcp import items_tool
+from handoff_review.mcp.caller import find_caller
+from handoff_review.mcp.transport import Transport
+from handoff_review.relay.mcp import KEY
+
+_TOOLS = {module.TOOL.name: module for module in (items_tool,)}
+_INSTRUCTIONS = (
+    "Use review_items when you have a list of proposals and want the person's verdict on each."
+    " Use handoff to read or add to the journal of what sessions did in this workspace."
+)
+_MAX_FAULTS = 5
+
+Context = ServerRequestContext[Any]
+
+
+async def serve(connection: Connection, app: App) -> int:
+    transport = Transport(connection)
+
+    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name not in _TOOLS:
+            raise MCPError(types.INVALID_PARAMS, f"No such tool. There are: {', '.join(_TOOLS)}.")
+        interrupted = transport.interrupt_of(context.request_id)
+        # Shielded, because a call that the library cancels must still record that it has gone.
+        return await asyncio.shield(_run(connection, app, context, params, interrupted))
+
+    server = Server(
+        "handoff-review",
+        version=__version__,
+        title="Handoff Review",
+        instructions=_INSTRUCTIONS,
+        on_list_tools=_list_tools,
+        on_call_tool=call_tool,
+    )
+    async with stdio_server(cast(Any, transport), cast(Any, transport)) as streams:
+        await server.run(*streams, server.create_initialization_options())
+    return 0
+
+
+async def _list_tools(context: Context, params: object) -> types.ListToolsResult:
+    return types.ListToolsResult(tools=[module.TOOL for module in _TOOLS.values()])
+
+
+async def _run(
+    connection: Connection,
+    app: App,
+    context: Context,
+    params: types.CallToolRequestParams,
+    interrupted: asyncio.Event,
+) -> types.CallToolResult:
+    meta: dict[str, object] = dict(context.meta or {})
+
+    async def report(seconds: float, message: str) -> None:
+        await context.session.report_progress(seconds, message=message)
+
+    try:
+        caller = find_caller(app, params.name, meta, connection.pid)
+        session = app.service(Sessions).get(caller.session)
+        cwd = session.workspace if session else connection.cwd
+        call = Call(app, "mcp", cwd, connection.env, connection.pid, caller.session)
+        tool = ToolCall(str(meta.get(KEY) or uuid.uuid4()), caller.call, interrupted, report)
+        result: types.CallToolResult = await _TOOLS[params.name].run(call, tool, params.arguments or {})
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:_MAX_FAULTS]]
+        return _refused(Refusal(Code.INVALID, " ".join(faults), "Follow the tool's schema and call again."))
+    except Exception as error:
+        return _refused(as_refusal(error))
+    return result
+
+
+def _refused(refusal: Refusal) -> types.CallToolResult:
+    text = f"{refusal.code}: {refusal.message} {refusal.next_step}"
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=True)
