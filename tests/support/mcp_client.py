@@ -10,7 +10,11 @@ from typing import Any
 from tests.support.waiting import PATIENCE, wait_until
 from tests.support.world import World
 
-GREETING = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+GREETING = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "test", "version": "1"},
+}
 
 
 class McpClient:
@@ -79,7 +83,9 @@ class McpClient:
         request = self.begin("review_items", {"title": title, "items": listed}, progressToken=title, **meta)
 
         def progress() -> list[str]:
-            sent = [each["params"] for each in self.received if each.get("method") == "notifications/progress"]
+            sent = [
+                each["params"] for each in self.received if each.get("method") == "notifications/progress"
+            ]
             return [each["message"] for each in sent if each["progressToken"] == title]
 
         message = wait_until(progress, lambda: f"the batch {title!r}; got {self.received[-2:]}")[0]

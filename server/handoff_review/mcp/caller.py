@@ -20,7 +20,9 @@ def find_caller(app: App, tool: str, meta: Mapping[str, object], pid: int) -> Ca
     named = [value for value in meta.values() if isinstance(value, str)]
     if any(sessions.log.claimed_by(name) is not None for name in named):
         raise Refusal(
-            Code.WRONG_SESSION, "A reviewer's session can't use this tool.", "Put what you found in your report."
+            Code.WRONG_SESSION,
+            "A reviewer's session can't use this tool.",
+            "Put what you found in your report.",
         )
     running = [
         Caller(session, started.call)

@@ -50,8 +50,8 @@ async def serve(connection: Connection, app: App) -> int:
         on_list_tools=_list_tools,
         on_call_tool=call_tool,
     )
-    async with stdio_server(cast(Any, transport), cast(Any, transport)) as streams:
-        await server.run(*streams, server.create_initialization_options())
+    async with stdio_server(cast(Any, transport), cast(Any, transport)) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
     return 0
 
 
@@ -79,7 +79,9 @@ async def _run(
         tool = ToolCall(str(meta.get(KEY) or uuid.uuid4()), caller.call, interrupted, report)
         result: types.CallToolResult = await _TOOLS[params.name].run(call, tool, params.arguments or {})
     except ValidationError as error:
-        faults = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:_MAX_FAULTS]]
+        faults = [
+            f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:_MAX_FAULTS]
+        ]
         return _refused(Refusal(Code.INVALID, " ".join(faults), "Follow the tool's schema and call again."))
     except Exception as error:
         return _refused(as_refusal(error))

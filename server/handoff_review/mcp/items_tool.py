@@ -8,7 +8,9 @@ from pydantic import BaseModel, ConfigDict
 
 from handoff_review.app.command import Call
 from handoff_review.app.items.calls import Calls, ToolCall
+from handoff_review.app.languages import catalog_for, locale_of
 from handoff_review.core.items.batch import Decision, Item
+from handoff_review.core.words import catalog
 
 _TEXT = {"type": "string"}
 
@@ -81,6 +83,7 @@ class _Arguments(BaseModel):
 
 
 async def run(call: Call, tool: ToolCall, given: Mapping[str, object]) -> types.CallToolResult:
+    catalog.set(catalog_for(locale_of(call.env)))  # For the progress line, which the person reads.
     asked = _Arguments.model_validate(given)
     items = [Item(each.id or "", each.title, each.detail or "") for each in asked.items]
     answer = await call.app.service(Calls).ask(call, tool, asked.title, items)

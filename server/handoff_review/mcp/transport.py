@@ -62,10 +62,12 @@ class Transport:
                 self._shook_hands |= method == "initialize"
             case {"method": str()} | {"result": _} | {"error": _}:
                 pass
+            case {"id": int() | str() as request}:
+                return self._reject(request, INVALID_REQUEST, "A request needs a `method`.")
             case _:
-                request = message.get("id") if isinstance(message, dict) else None
-                cause = "A message must be one JSON object with a `method`."
-                return self._reject(request if isinstance(request, int | str) else None, INVALID_REQUEST, cause)
+                return self._reject(
+                    None, INVALID_REQUEST, "A message must be one JSON object with a `method`."
+                )
         return message
 
     def _reject(self, request: int | str | None, code: int, cause: str) -> None:

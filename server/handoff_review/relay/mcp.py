@@ -12,7 +12,9 @@ KEY = "handoff/key"  # in a tool call's `_meta`; the hub acts once for each
 MAX_LINE_BYTES = 8 << 20
 
 _REPEATED_GREETING = "handoff/initialize"
-_ID_AT_AN_END = rb'\A\s*\{(?:\s*"(?:jsonrpc|method)":\s*"[^"]*",)*\s*"id":\s*(\d+|"\w*")|"id":\s*(\d+|"\w*")\s*\}\s*\Z'
+_ID_AT_AN_END = (
+    rb'\A\s*\{(?:\s*"(?:jsonrpc|method)":\s*"[^"]*",)*\s*"id":\s*(\d+|"\w*")|"id":\s*(\d+|"\w*")\s*\}\s*\Z'
+)
 _INVALID_REQUEST, _INTERNAL_ERROR = -32600, -32603
 
 
@@ -107,7 +109,10 @@ class _Relay:
         write_all(1, line)
         request = self._unanswered.pop(message.get("id"), b"") if "method" not in message else b""
         if "result" in message and (asked := _parsed(request)).get("method") == "initialize":
-            again = (asked | {"id": _REPEATED_GREETING}, {"jsonrpc": "2.0", "method": "notifications/initialized"})
+            again = (
+                asked | {"id": _REPEATED_GREETING},
+                {"jsonrpc": "2.0", "method": "notifications/initialized"},
+            )
             self._greeting = "".join(f"{json.dumps(each)}\n" for each in again).encode()
 
     def _reconnect(self) -> Channel | NoHub:

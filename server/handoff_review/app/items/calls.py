@@ -68,7 +68,9 @@ class Calls(Service):
         if not batch:
             items = await asyncio.to_thread(proposals, given)
             repository = await self.app.timelines.repository_of(await call.workspace())
-            batch = Batch("none", title_of(title), items, tool.key, call.session, repository, time.time(), tool.id)
+            batch = Batch(
+                "none", title_of(title), items, tool.key, call.session, repository, time.time(), tool.id
+            )
             if not items:
                 return _answer(batch)
             if not await self._someone_is_there(batch):
@@ -156,7 +158,9 @@ class Calls(Service):
 
     async def tick(self) -> None:
         now = time.monotonic()
-        for waiter in [each for each in self._unconfirmed.values() if now > each.answered_at + _CONFIRM_SECONDS]:
+        for waiter in [
+            each for each in self._unconfirmed.values() if now > each.answered_at + _CONFIRM_SECONDS
+        ]:
             del self._unconfirmed[waiter.batch]
             if waiter.doubtful:
                 self._end_call(waiter.batch, heard=False)
