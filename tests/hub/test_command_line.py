@@ -71,6 +71,9 @@ def test_help_and_version_need_no_hub(world):
     assert "--fail-on" in world.run("handoff", "review", "--help").stdout
     assert world.run("handoff", "--version").stdout.startswith("handoff 0.")
     assert not world.handoff("hub", "status")["running"]
+    alone = world.run("handoff", "items", "--help").stdout
+    world.handoff("sessions")
+    assert world.run("handoff", "items", "--help").stdout == alone
 
 
 def test_settings_change_without_a_restart_and_a_bad_file_is_named(world):

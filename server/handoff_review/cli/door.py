@@ -5,6 +5,7 @@ from handoff_review.app.faults import as_refusal
 from handoff_review.app.languages import catalog_for, locale_of
 from handoff_review.app.services import App
 from handoff_review.cli import items, journal, records, reviews
+from handoff_review.cli.manual import HELP_WORDS, help_text
 from handoff_review.cli.naming import find_command
 from handoff_review.cli.terminal import Interrupted, Terminal, drawn_by
 from handoff_review.connection import Connection
@@ -17,10 +18,12 @@ _PLAIN = drawn_by(lambda paint, result: paint.prose(result.sentence()))
 async def serve(connection: Connection, app: App) -> int:
     catalog.set(catalog_for(locale_of(connection.env)))
     words = connection.arguments
-    terminal = Terminal(
-        connection, app, as_json="--json" in (words[: words.index("--")] if "--" in words else words)
-    )
+    options = words[: words.index("--")] if "--" in words else words
+    terminal = Terminal(connection, app, as_json="--json" in options)
     try:
+        if {*options} & {*HELP_WORDS}:
+            terminal.print(help_text(words))
+            return 0
         command, rest = find_command(words)
         return await _FLOWS.get(command.name, _PLAIN)(terminal, command.name, read_words(command, rest))
     except Interrupted:

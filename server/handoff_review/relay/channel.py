@@ -34,6 +34,7 @@ class Channel:
         wait: float = _HELLO_WAIT_SECONDS,
         at: float | None = None,
         first: bytes = b"",
+        start: bool = True,
     ) -> "Channel":
         """Reach the hub, starting one if there is none. `first` is sent along with the header."""
         header = _header(door, arguments, at or time.time())
@@ -48,6 +49,8 @@ class Channel:
                     channel.socket.settimeout(None)
                     return channel
             except (FileNotFoundError, ConnectionRefusedError):
+                if not start:
+                    break
                 from handoff_review.relay.starter import start_hub
 
                 start_hub()

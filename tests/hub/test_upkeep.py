@@ -1,0 +1,54 @@
+"""A full disk, and pruning."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.reviews.scenario import ENDLESS, Scenario
+from tests.support.steps import Write
+
+CONFLICTS = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> other\n"
+
+ON_A_SMALL_DISK = """
+handoff review --base HEAD~1 --json
+handoff accept F1 --note kept --json
+cat /dev/zero > "$HANDOFF_HOME/filler"
+handoff reject F1 --note "$(seq 20000)" --json
+rm "$HANDOFF_HOME/filler"
+handoff status --json
+handoff edit F1 --title mine --json
+handoff hub stop --json
+"""
+
+
+def test_a_full_disk_refuses_clearly_and_loses_nothing(world):
+    world.commit({"a.py": CONFLICTS})
+    small = ("bwrap", "--dev-bind", "/", "/", "--size", str(2 << 20), "--tmpfs", world.handoff_home)
+    printed = world.run(*small, "sh", "-c", ON_A_SMALL_DISK).stdout
+    _started, _accepted, refused, status, edited, _stopped = map(json.loads, printed.splitlines())
+    assert "disk space" in refused["error"]["next"]
+    assert [(each["verdict"], each["note"]) for each in status["review"]["findings"]] == [("accept", "kept")]
+    assert edited["review"]["findings"][0]["title"] == "mine"
+
+
+@pytest.mark.slow
+def test_old_sessions_are_pruned_unless_a_review_needs_them(world):
+    scenario = Scenario(world)
+    reviewed = scenario.work()
+    scenario.review(ENDLESS)
+    forgotten = scenario.work(Write("old.py", "old = 1\n"), goal="Long ago")
+    recent = scenario.work(Write("new.py", "new = 1\n"), goal="Today")
+    world.handoff("hub", "stop")
+    with closing(sqlite3.connect(world.handoff_home / "store.db")) as store, store:
+        store.execute(
+            "UPDATE sessions SET body = json_set(body, '$.last_activity', 1) WHERE id != ?", [recent]
+        )
+
+    def listed():
+        return {each["id"]: each["files_changed"] for each in world.handoff("sessions")["sessions"]}
+
+    world.wait_until(lambda: forgotten not in listed(), "the pruning")
+    assert listed() == {recent: 1, reviewed: 1}
+    assert scenario.status()["findings"][0]["line"] == 2
