@@ -83,7 +83,9 @@ class Driver(ABC):
     wakes: ClassVar[bool] = True  # feedback starts a turn in an idle session
     commands_skip_model: ClassVar[bool] = True  # `/handoff-review` costs no model turn
     notices: ClassVar[str | None] = "at once"  # or "next prompt"; None where it can't show one
+    announces_resume: ClassVar[bool] = True  # we hear of a resumed session before its first prompt
     reviewer_has_shell: ClassVar[bool] = False
+    reports_usage: ClassVar[bool] = True
     second_model: ClassVar[str] = "second-model"  # one that a reviewer's `model` may name
 
     def __init__(self, world: "World") -> None:
@@ -143,6 +145,10 @@ class Driver(ABC):
     @abstractmethod
     def run(self, text: str, *steps: Step, cwd: Path | None = None, resume: str | None = None) -> str:
         """One unattended turn in a process that then exits. Returns the session's id."""
+
+    def open_reviewer(self) -> LiveSession:
+        """`handoff open reviewer`, and the chat that it leads to. `quit` must end that command too."""
+        raise NotImplementedError
 
     @abstractmethod
     def add_user_extensions(self, hook: list[str], mcp_server: list[str]) -> None:

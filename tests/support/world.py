@@ -189,6 +189,41 @@ class World:
 
     wait_until = staticmethod(wait_until)
 
+    def wait_for_review(self, **fields: object) -> dict[str, Any]:
+        """The workspace's review, once these fields of its status have these values."""
+        seen: dict[str, Any] = {}
+
+        def fits() -> bool:
+            with contextlib.suppress(Refused):
+                seen.update(self.handoff("status")["review"])
+            return bool(seen) and all(seen[name] == value for name, value in fields.items())
+
+        wait_until(fits, lambda: f"a review with {fields}; it is {json.dumps(seen, indent=1)}")
+        return seen
+
+    def wait_for_session(self, session: str, **fields: object) -> dict[str, Any]:
+        """Its row in `handoff sessions`, once these fields have these values."""
+        seen: dict[str, Any] = {}
+
+        def fits() -> bool:
+            seen.update(
+                next((row for row in self.handoff("sessions")["sessions"] if row["id"] == session), {})
+            )
+            return bool(seen) and all(seen[name] == value for name, value in fields.items())
+
+        wait_until(fits, lambda: f"session {session} with {fields}; it is {seen}")
+        return seen
+
+    def changed_files(self, *options: str) -> list[str]:
+        return sorted(file["path"] for file in self.handoff("diff", *options)["files"])
+
+    def hub(self) -> psutil.Process:
+        return psutil.Process(self.handoff("hub", "status")["pid"])
+
+    def kill_hub(self) -> None:
+        self.hub().kill()
+        wait_until(lambda: not self.handoff("hub", "status")["running"], "the hub to die")
+
     # The end.
 
     def processes(self) -> list[psutil.Process]:

@@ -28,14 +28,43 @@ def update_json(file: Path, **keys: Any) -> None:
     file.write_text(json.dumps(old | keys, indent=2))
 
 
-class ClaudeSession(LiveSession):
+class ClaudeChat(LiveSession):
+    """The TUI as far as the screen tells, which is all that shows of one inside our sandbox."""
+
+    id = ""
+
     def __init__(self, driver: "ClaudeDriver", terminal: Terminal) -> None:
         super().__init__(driver)
         self.terminal = terminal
+        terminal.wait_for("❯")
+
+    def send(self, text: str) -> None:
+        self.terminal.enter(text)
+
+    def command(self, words: str) -> None:
+        self.send(f"/handoff-review {words}".strip())
+
+    def screen(self) -> str:
+        return self.terminal.screen(history=True)
+
+    def wait_until_idle(self) -> None:
+        wait_until(lambda: not self.terminal.shows("esc to interrupt"), self.screen)
+
+    def interrupt(self) -> None:
+        self.terminal.press("Escape")
+
+    def quit(self) -> None:
+        self.terminal.press("C-u")  # Esc puts an unanswered prompt back in the box
+        self.send("/exit")
+        self.terminal.wait_for_exit()
+
+
+class ClaudeSession(ClaudeChat):
+    def __init__(self, driver: "ClaudeDriver", terminal: Terminal) -> None:
+        super().__init__(driver, terminal)
         self._entry = driver.folder / "sessions" / f"{terminal.pid}.json"
         self._id = ""
-        wait_until(lambda: self.state().get("status") == "idle", lambda: f"a start:\n{self.screen()}")
-        terminal.wait_for("❯")
+        self.wait_until_idle()
 
     def state(self) -> dict[str, Any]:
         """Claude Code's own entry for this process."""
@@ -51,25 +80,8 @@ class ClaudeSession(LiveSession):
         self.state()
         return self._id
 
-    def send(self, text: str) -> None:
-        self.terminal.enter(text)
-
-    def command(self, words: str) -> None:
-        self.send(f"/handoff-review {words}".strip())
-
-    def screen(self) -> str:
-        return self.terminal.screen(history=True)
-
     def wait_until_idle(self) -> None:
         wait_until(lambda: self.state().get("status") == "idle", lambda: f"idleness:\n{self.screen()}")
-
-    def interrupt(self) -> None:
-        self.terminal.press("Escape")
-
-    def quit(self) -> None:
-        self.state()
-        self.send("/exit")
-        self.terminal.wait_for_exit()
 
 
 class ClaudeDriver(Driver):
@@ -164,6 +176,9 @@ class ClaudeDriver(Driver):
         which = ("--resume", resume) if resume else ()
         done = self.world.run("claude", "-p", "--output-format", "json", *which, *flags, input=text, cwd=cwd)
         return json.loads(done.stdout)["session_id"]
+
+    def open_reviewer(self) -> LiveSession:
+        return ClaudeChat(self, self.world.terminal("handoff", "open", "reviewer"))
 
     def add_user_extensions(self, hook: list[str], mcp_server: list[str]) -> None:
         settings = json.loads(self.settings.read_text()) if self.settings.exists() else {}
