@@ -210,7 +210,7 @@ def test_the_command_works_in_mid_turn_and_the_model_never_reads_its_output(worl
 def test_without_the_plugin_a_notice_waits_for_the_next_prompt(world, claude):
     (claude.folder / "skills/handoff-review/hooks/plugin.js").write_text("export const register = () => {}\n")
     session = reviewed(claude)
-    tray = world.handoff_home / "run/claude-notices" / session.id
+    tray = world.handoff_home / "plugins/claude/notices" / session.id
     world.wait_until(tray.exists, "the notice to be offered")
     world.wait_until(lambda: not tray.exists(), "the offer to lapse")
 

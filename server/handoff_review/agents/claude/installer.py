@@ -100,7 +100,7 @@ def _plan_plugin(site: Site) -> list[Step]:
     folder = folders.plugin(site.env)
     module = Path(__file__).with_name("plugin.js").read_text(encoding="utf-8")
     module = module.replace("__LAUNCHER__", json.dumps(str(site.launcher)))
-    module = module.replace("__NOTICES__", json.dumps(str(notices.folder())))
+    module = module.replace("__NOTICES__", json.dumps(str(notices.folder(site.folder))))
     # The manifest goes last: a running session loads the plugin as soon as that is there.
     files = {
         "hooks/plugin.js": module,

@@ -7,16 +7,17 @@ from pathlib import Path
 from urllib.parse import quote
 
 from handoff_review import places
+from handoff_review.agents.claude.names import NAME
 
 _PATIENCE_SECONDS = 3
 
 
-def folder() -> Path:
-    return Path(places.run_folder(), "claude-notices")
+def folder(ours: Path) -> Path:
+    return ours / "notices"
 
 
 async def show(session: str, text: str) -> bool:
-    tray = folder() / quote(session, safe="")
+    tray = folder(Path(places.plugin_folder(NAME))) / quote(session, safe="")
     tray.mkdir(parents=True, exist_ok=True)
     draft = tray / str(time.time_ns())
     draft.write_text(text, encoding="utf-8", errors="replace")
