@@ -34,6 +34,9 @@ def check(env: Env) -> list[Check]:
     loaded = next((message for message in messages if message.get("subtype") == "init"), None)
     if loaded is None:
         return [_no_start(done.stderr.decode(errors="replace").strip()[-500:])]
+    # The plugin may register its command just before the first list or just after it.
+    later = [each["name"] for message in messages for each in message.get("commands", [])]
+    commands = [*loaded.get("slash_commands", []), *later]
     servers = {server.get("name"): server.get("status") for server in loaded.get("mcp_servers", [])}
     return [
         _check(
@@ -45,7 +48,7 @@ def check(env: Env) -> list[Check]:
         ),
         _check(
             f"/{COMMAND}",
-            COMMAND in loaded.get("slash_commands", []),
+            COMMAND in commands,
             _("The plugin loaded."),
             _("The plugin didn't load, so there is no command, no notice and no auto-review record."),
             _("Update Claude Code, and see that `claude plugin list` shows `handoff` as enabled."),
