@@ -49,7 +49,7 @@ def test_a_sessions_work_reaches_the_reviewer_and_the_findings_come_back(world, 
         Shell("python3 check.py"),
         Say("Uploads are retried now."),
     )
-    listed = world.wait_for_session(session.id, activity="idle")
+    listed = world.wait_for_session(session.id, state="idle")
     assert (listed["agent"], listed["workspace"]) == (author.name, str(world.project))
     assert listed["title"] in ("Retry failed uploads", "Scripted title")
     files = world.handoff("diff")["files"]
@@ -85,7 +85,7 @@ def test_a_sessions_work_reaches_the_reviewer_and_the_findings_come_back(world, 
     nudge(author, session)
     world.wait_for_review(state="feedback_sent", delivery="delivered")
     session.wait_for("F1 is fixed.")
-    world.wait_for_session(session.id, activity="idle")
+    world.wait_for_session(session.id, state="idle")
     assert times_told(author, "[Handoff Review, message") == 1
     assert "The retries never stop" in author.author.last.text
     if author.commands_skip_model:
@@ -116,19 +116,19 @@ def test_feedback_reaches_a_busy_session_and_a_resumed_one(world, author, review
     started, gate = world.project / "started", world.root / "gate"
     session.begin("Run the long job", Shell(f"touch {started}; until test -e {gate}; do sleep 0.1; done"))
     world.wait_until(started.exists, "the command to start")
-    world.wait_for_session(session.id, activity="busy")
+    world.wait_for_session(session.id, state="busy")
     world.handoff("feedback", "--note", "While you were busy")
     gate.touch()
     author.author.wait_for("While you were busy")
     world.wait_for_review(delivery="delivered")
-    world.wait_for_session(session.id, activity="idle")
+    world.wait_for_session(session.id, state="idle")
     assert times_told(author, "While you were busy") == 1
     assert world.refusal("feedback", "--note", "While you were busy")["code"] == "DUPLICATE"
 
     key = session.id
     session.wait_until_idle()
     session.quit()
-    world.wait_for_session(key, activity="ended")
+    world.wait_for_session(key, state="ended")
     queued = world.handoff("feedback", "--note", "While you were away")["review"]
     assert (queued["delivery"], "resume" in queued["delivery_note"]) == ("queued", True)
     assert key in world.handoff("open", "author")["session"]
@@ -159,7 +159,7 @@ def test_an_interrupt_a_dead_hub_and_an_agents_own_verdict_do_no_harm(world, aut
     session.begin("Run the long job", Shell("touch started; sleep 300"))
     world.wait_until((world.project / "started").exists, "the command to start")
     session.interrupt()
-    world.wait_for_session(session.id, activity="idle")
+    world.wait_for_session(session.id, state="idle")
     world.write("mine.txt", "typed by the person after Esc\n")
     assert "mine.txt" not in world.changed_files()
 
@@ -177,7 +177,7 @@ def test_unattended_sessions_are_told_apart_and_a_deleted_one_is_stale(world, au
     assert world.refusal("review")["code"] == "AMBIGUOUS"
 
     reviewer.will(Report(ENDLESS))
-    world.wait_for_session(first, activity="ended")
+    world.wait_for_session(first, state="ended")
     assert world.handoff("review", "--session", first)["review"]["state"] == "feedback_ready"
     assert "Tidy up" not in reviewer.last.text
 

@@ -49,7 +49,9 @@ class Script:
         """Drop the steps not yet taken, and let go of held requests."""
         with self._lock:
             self._queues.clear()
-        for hold in self._holds:
+            holds, self._holds = self._holds, []
+        for hold in holds:
+            hold.dropped = not hold.released.is_set()
             hold.release()
 
     @property
@@ -132,7 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
         while isinstance(step, Hold):
             step.reached.set()
             step.released.wait()
-            step = script.next_step(request)
+            step = None if step.dropped else script.next_step(request)
         self._answer(step(request) if callable(step) else step or driver.unscripted(request), request)
 
     def _body(self) -> bytes:

@@ -101,6 +101,7 @@ class Hold:
     def __init__(self) -> None:
         self.reached = threading.Event()
         self.released = threading.Event()
+        self.dropped = False  # its script was cleared, so later steps aren't for this request
 
     def wait(self, timeout: float = PATIENCE) -> None:
         assert self.reached.wait(timeout), "No request reached the hold."

@@ -1,11 +1,12 @@
 """Tests wait for conditions, never for fixed times."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
-PATIENCE = 60.0
+PATIENCE = float(os.environ.get("HANDOFF_TEST_PATIENCE", 60))  # lower it to see failures sooner
 
 
 def wait_until(

@@ -33,15 +33,6 @@ def brief(world) -> str:
     return world.run("handoff", "review", "--dry-run").stdout
 
 
-def answer_prompt(session, *keys: str) -> None:
-    """A new dialog ignores keys for a moment."""
-    waiting = session.driver.world.wait_until
-    waiting(lambda: session.state().get("status") == "waiting", session.screen)
-    waiting(
-        lambda: session.terminal.press(*keys) or session.state().get("status") != "waiting", session.screen
-    )
-
-
 def test_feedback_comes_from_a_peer_whole_and_as_plain_text(world, claude):
     world.write("private.txt", "never attached")
     long = [
@@ -76,8 +67,8 @@ def test_feedback_answers_no_permission_prompt_and_waiting_there_is_not_the_sess
     session.terminal.press("Enter")
     world.wait_for_review(delivery="delivered")
     session.wait_for("touch declined.txt")
-    answer_prompt(session, "Escape")
-    world.wait_for_session(key, activity="idle")
+    session.answer("Escape")
+    world.wait_for_session(key, state="idle")
     files = {file["path"]: file["certain"] for file in world.handoff("diff", "--since", "start")["files"]}
     assert "made.txt" in files
     assert not files.get("by-hand.txt")
@@ -94,7 +85,7 @@ def test_a_session_that_holds_or_refuses_messages_is_respected(world, claude):
 
     update_json(claude.settings, crossSessionInbound="refuse")
     session = claude.start(resume=key)
-    world.wait_for_session(key, activity="idle")
+    world.wait_for_session(key, state="idle")
     too_long = world.handoff("feedback", "--note", "n" * CONTEXT_ROOM)["review"]
     assert "--print" in too_long["delivery_note"]
 
@@ -113,10 +104,10 @@ def test_after_clear_the_window_is_another_session(world, claude):
     world.wait_for_session(old, title="Uploads, at last")
     session.send("/compact")
     session.wait_for("Compacted")
-    world.wait_for_session(old, activity="idle")
+    world.wait_for_session(old, state="idle")
 
     session.send("/clear")
-    world.wait_for_session(old, activity="ended")
+    world.wait_for_session(old, state="ended")
     assert world.handoff("feedback")["review"]["delivery"] == "queued"
     session.prompt("Something else")
     assert "The retries never stop" not in claude.author.last.text
@@ -132,13 +123,13 @@ def test_the_goal_holds_the_persons_words_the_plan_and_nothing_injected(world, c
         return Write(re.search(r"/\S+/plans/\S+\.md", request.text)[0], "First the loop, then the tests.")
 
     session.begin("Plan the retries", write_plan, Call("ExitPlanMode"), Say("Approved."))
-    answer_prompt(session, "Enter")
+    session.answer("Enter")
     session.wait_for("Approved.")
     session.wait_until_idle()
 
     # A background subagent's work is the session's, and so the session is busy until it ends.
     def is_subagent(request):
-        return "Write the helper" in request.text and "Plan the retries" not in request.text
+        return "SubagentHandback" in request.tools
 
     steps = hold, *_ = Hold(), Shell("echo help > helper.py"), Call("SubagentHandback", {"message": "Done."})
     claude.author.will(*steps, when=is_subagent)
@@ -146,17 +137,17 @@ def test_the_goal_holds_the_persons_words_the_plan_and_nothing_injected(world, c
     session.begin("Delegate it", Call("Agent", task), Say("It is under way."))
     session.wait_for("It is under way.")
     hold.wait()
-    assert world.wait_for_session(session.id)["activity"] == "busy"
+    assert world.wait_for_session(session.id)["state"] == "busy"
     hold.release()
     claude.author.wait_for("<task-notification>")
-    world.wait_for_session(session.id, activity="idle")
+    world.wait_for_session(session.id, state="idle")
 
     with socket.socket(socket.AF_UNIX) as peer:
         peer.connect(session.state()["messagingSocketPath"])
         for text in ("Words of a peer", "/handoff-review"):
             peer.sendall(json.dumps({"type": "user", "message": {"content": text}}).encode() + b"\n")
     claude.author.wait_for("/handoff-review")
-    world.wait_for_session(session.id, activity="idle")
+    world.wait_for_session(session.id, state="idle")
 
     assert world.handoff("reviews")["reviews"] == []
     told = brief(world)
@@ -171,12 +162,12 @@ def test_every_way_a_turn_ends_or_starts_without_its_hook_is_seen(world, claude)
     session.begin("Think", hold := Hold())
     hold.wait()
     session.interrupt()
-    world.wait_for_session(session.id, activity="idle")
+    world.wait_for_session(session.id, state="idle")
     session.terminal.press("C-u")
 
     session.begin("Fail", Fail(400, "Your credit balance is too low", forever=True))
     session.wait_for("Credit balance")
-    world.wait_for_session(session.id, activity="idle")
+    world.wait_for_session(session.id, state="idle")
     claude.author.clear()
 
     # The queued prompt had its hook during the first turn.
@@ -185,9 +176,9 @@ def test_every_way_a_turn_ends_or_starts_without_its_hook_is_seen(world, claude)
     session.send("The second turn")
     first.release()
     second.wait()
-    assert world.wait_for_session(session.id)["activity"] == "busy"
+    assert world.wait_for_session(session.id)["state"] == "busy"
     second.release()
-    world.wait_for_session(session.id, activity="idle")
+    world.wait_for_session(session.id, state="idle")
 
 
 def test_the_command_works_in_mid_turn_and_the_model_never_reads_its_output(world, claude):

@@ -1,5 +1,6 @@
 """Claude Code: its TUI in tmux, and `-p` for tests that need no TUI."""
 
+import contextlib
 import json
 import shlex
 import sys
@@ -19,6 +20,7 @@ CLAUDE = Program("claude", Npm("@anthropic-ai/claude-code@2.1.358"))
 SOCAT = Program("socat", Conda("socat=1.8.1.3"), Apt("socat"))  # for Claude Code's own sandbox
 KEY = "dummy-key"
 TITLE = "Scripted title"
+SIZE = (100, 100)  # any wider, and a side panel cuts through wrapped lines
 UNASKED = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Write,Edit")
 
 
@@ -82,6 +84,17 @@ class ClaudeSession(ClaudeChat):
 
     def wait_until_idle(self) -> None:
         wait_until(lambda: self.state().get("status") == "idle", lambda: f"idleness:\n{self.screen()}")
+
+    def answer(self, key: str) -> None:
+        """Press a key at the next dialog, until it takes: a new one ignores keys for a moment."""
+        wait_until(lambda: self.state().get("status") == "waiting", self.screen)
+        opened = self.state()["statusUpdatedAt"]
+        for _ in range(20):
+            self.terminal.press(key)
+            with contextlib.suppress(AssertionError):
+                wait_until(lambda: self.state().get("statusUpdatedAt", opened) != opened, timeout=1)
+                return
+        raise AssertionError(f"The dialog stayed open:\n{self.screen()}")
 
 
 class ClaudeDriver(Driver):
@@ -162,7 +175,7 @@ class ClaudeDriver(Driver):
     ) -> ClaudeSession:
         self.trust(cwd or self.world.project)
         which = ("--resume", resume) if resume else ()
-        return ClaudeSession(self, self.world.terminal("claude", *which, *flags, cwd=cwd))
+        return ClaudeSession(self, self.world.terminal("claude", *which, *flags, cwd=cwd, size=SIZE))
 
     def run(
         self,
