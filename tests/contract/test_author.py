@@ -1,5 +1,6 @@
 """What every agent does as the author. The reviewer is always Claude Code, which starts soonest."""
 
+import json
 import sys
 
 import pytest
@@ -225,8 +226,6 @@ def test_doctor_sees_each_link_work_and_the_agent_outlives_our_uninstalling(worl
 
 
 def doctor(world) -> list[dict]:
-    import json
-
     return json.loads(world.run("handoff", "doctor", "--json", check=False).stdout)["checks"]
 
 

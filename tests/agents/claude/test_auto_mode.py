@@ -71,9 +71,12 @@ def test_every_kind_of_verdict_is_recorded_with_what_came_of_it(world, claude):
     session.wait_for("Insisted.")
 
     session.begin("Once more", Shell("touch ../unjudged"))
-    session.answer("Escape")
+    session.answer("Enter")  # here it starts on "No"
     assert record_of(world, "touch ../unjudged", "asked", "declined")["decision"] == "failed"
-    assert len(world.handoff("records")["records"]) == 11
+    session.begin("Never mind", Shell("touch ../unjudged-too"))
+    session.answer("Escape")
+    record_of(world, "touch ../unjudged-too", "cancelled")
+    assert len(world.handoff("records")["records"]) == 12
 
 
 @pytest.mark.parametrize("hub", ["dead", "hung"])
@@ -82,7 +85,7 @@ def test_calls_end_as_they_would_without_us(world, claude, hub):
     world.wait_for_session(session.id)
     if hub == "dead":
         world.kill_hub()
-        (world.handoff_home / "hub.db").write_text("no hub can start on this")
+        (world.handoff_home / "store.db").write_text("no hub can start on this")
     else:
         world.hub().suspend()
 

@@ -11,7 +11,7 @@ from handoff_review.core.events import HostActed
 from handoff_review.core.session import Session, Traits
 
 TITLE_ROWS = ('"custom-title"', '"ai-title"')
-_PERSONS_ANSWERS = ('"toolDenialByPerson"', '"source":"user_')
+_PERSONS_ANSWERS = ('"user-rejected"', '"source":"user_')
 
 
 class Title:
@@ -59,12 +59,14 @@ async def follow(session: Session, path: Path) -> AsyncIterator[Observation]:
 
 def _answers(row: Row) -> Iterator[HostActed]:
     decision = row.get("permissionDecision") or {}
-    by_person = str(decision.get("source")).startswith("user_")
-    if by_person or row.get("toolDenialByPerson"):
-        outcome = "approved" if decision.get("decision") == "accept" else "declined"
-        for result in blocks(row, "tool_result"):
-            yield HostActed(result["tool_use_id"], "asked")
-            yield HostActed(result["tool_use_id"], outcome)
+    if str(decision.get("source")).startswith("user_") and decision.get("decision") == "accept":
+        outcomes = ["asked", "approved"]
+    elif row.get("toolDenialKind") == "user-rejected":
+        outcomes = ["asked", "declined"] if row.get("toolDenialByPerson") else ["cancelled"]
+    else:
+        return
+    for result in blocks(row, "tool_result"):
+        yield from (HostActed(result["tool_use_id"], outcome) for outcome in outcomes)
 
 
 def has_received(path: Path, delivery: str) -> bool:
