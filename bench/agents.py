@@ -1,0 +1,63 @@
+"""What we add to a reviewer's start, and how soon feedback wakes an author. Real agents, a scripted model."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator
+
+from bench.harness import Figure, versus
+from tests.support import drivers
+from tests.support.model import Script
+from tests.support.steps import Report, Say, Write, finding
+from tests.support.world import World
+
+RUNS = 5
+FILES = {f"src/part_{number // 50}/file_{number}.py": f"value = {number}\n" * 40 for number in range(1000)}
+WORK = [Write(f"new_{number}.py", f"line = {number}\n" * 100) for number in range(5)]
+
+
+def measure() -> Iterator[Figure]:
+    for name in drivers.names():
+        yield _reviewers_start(name)
+        if drivers.load(name).wakes:
+            yield _waking(name)
+
+
+def _until_request(script: Script, act: Callable[[], object]) -> float:
+    seen, start = len(script.requests), time.monotonic()
+    act()
+    return World.wait_until(lambda: script.requests[seen:], "a model request")[0].at - start
+
+
+def _reviewers_start(name: str) -> Figure:
+    with World() as world, World() as bare:
+        for each in (world, bare):
+            each.commit(FILES)
+        agent, alone = world.agent(name), bare.agent(name)
+        world.agent("claude", connect=True).run("Add five files", *WORK)
+        command = ("review", "--new", "--since", "start", "--reviewer", name)
+        ours, theirs = [], []
+        for _ in range(RUNS + 1):
+            agent.reviewer.will(Report())
+            ours.append(_until_request(agent.reviewer, lambda: world.handoff(*command)))
+            theirs.append(_until_request(alone.author, lambda: alone.run("Say hello", Say("Hello."))))
+    with_us, without = statistics.median(ours[1:]), statistics.median(theirs[1:])
+    what = f"{name}: `handoff review` to the first model request, less the agent's own headless start"
+    return Figure(what, (with_us - without) * 1000, "ms", at_most=150, detail=versus(with_us, without))
+
+
+def _waking(name: str) -> Figure:
+    with World() as world:
+        world.commit(FILES)
+        world.configure(review={"max_deliveries_per_minute": 100})
+        world.agent("claude").reviewer.will(Report(finding("Too many lines", "new_0.py", 1)))
+        author = world.agent(name, connect=True)
+        session = author.start()
+        session.prompt("Add five files", *WORK)
+        world.handoff("review", "--reviewer", "claude")
+        times = []
+        for _ in range(RUNS + 1):
+            world.wait_for_session(session.id, state="idle")
+            session.wait_until_idle()
+            times.append(_until_request(author.author, lambda: world.handoff("feedback", "--resend")))
+    what = f"{name}: `handoff feedback` to an idle author's model request"
+    return Figure(what, statistics.median(times[1:]) * 1000, "ms", at_most=300)
