@@ -119,7 +119,9 @@ class Assignment:
     title: str
     spec: ReviewerSpec
     workspace: Path
-    scratch: Path  # its temp folder: writable, the same in every round, and holding the whole diff
+    # Its temp folder: writable, the same in every round, and holding the whole diff. Folders beside it
+    # whose names start with its name are the agent's own, and are removed with it.
+    scratch: Path
     env: Env  # already without session and messaging variables, and with REVIEWER_MARK
     hidden: tuple[Path, ...]  # secret files, the hub's folders and agents' sockets
     session: str | None = None  # None starts a new one

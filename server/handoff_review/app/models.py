@@ -129,4 +129,9 @@ async def ask_once(
         seconds = min(_SUMMARY_SECONDS, app.config.current().review.timeout_seconds)
         return (await take_turn(replace(assignment, prompt=prompt), _Aside(app, spent), seconds)).text
     finally:
-        await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
+        await remove_scratch(scratch)
+
+
+async def remove_scratch(scratch: Path) -> None:
+    for folder in list(scratch.parent.glob(f"{scratch.name}*")):
+        await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)

@@ -18,7 +18,7 @@ from handoff_review.app import models
 from handoff_review.app.command import Call, Positional, Result
 from handoff_review.app.reviews.book import Book
 from handoff_review.app.reviews.choosing import OfReview, choose_review
-from handoff_review.app.reviews.lifecycle import check_author
+from handoff_review.app.reviews.lifecycle import check_author, stop_loop
 from handoff_review.app.reviews.results import ReviewResult, result_for
 from handoff_review.app.reviews.runner import Runner, failure_from
 from handoff_review.app.reviews.turns import Conversation, take_report
@@ -154,6 +154,7 @@ async def chat(call: Call, review_id: str, reviewer: str) -> AsyncIterator[Openi
     app, runner = call.app, call.app.service(Runner)
     conversation = Conversation(app, review_id, reviewer, call.env, aside=True)
     runner.require_free(app.service(Book).get(review_id))
+    stop_loop(app, review_id, _("You opened the reviewer."))
     runner.chats.add(review_id)
     try:
         opening = await _opening(conversation)

@@ -11,6 +11,7 @@ from handoff_review.app.reviews.book import Book
 from handoff_review.app.reviews.choosing import OfReview, choose_review
 from handoff_review.app.reviews.lifecycle import stop_loop
 from handoff_review.app.reviews.results import ReviewResult, result_for
+from handoff_review.app.reviews.runner import Runner, author_is_busy
 from handoff_review.app.services import App, Service
 from handoff_review.app.sessions.callers import own_call
 from handoff_review.app.sessions.intake import Arrival, Intake
@@ -21,7 +22,6 @@ from handoff_review.core.review import auto
 from handoff_review.core.review.model import AutoLoop
 from handoff_review.core.review.rounds import require_open
 from handoff_review.core.review.standing import Standing
-from handoff_review.core.session_facts import is_typed
 from handoff_review.core.words import _
 
 
@@ -29,6 +29,8 @@ class Loop(Service):
     def __init__(self, app: App) -> None:
         super().__init__(app)
         self._book = app.service(Book)
+        self._stepping: set[str] = set()
+        self._turn_ended: dict[str, float] = {}
         for review in self._book.stored.all():
             stop_loop(app, review.id, _("The hub restarted."))
         app.news.listen(self._on_change)
@@ -39,27 +41,38 @@ class Loop(Service):
         return any(review.looping for review in self._book.stored.all())
 
     def _on_change(self, change: Change) -> None:
-        if change.view == "reviews" and change.subject and change.event == "settled":
-            self.step(change.subject)
-
-    def step(self, review_id: str) -> None:
-        if self._book.get(review_id).looping:
-            self.app.spawn("the loop", self._or_stop(review_id, self._send_feedback(review_id)))
+        if change.view == "reviews" and change.subject and change.event != "progress":
+            self._step(change.subject)
 
     async def _on_arrival(self, arrival: Arrival) -> None:
         if not arrival.session or not arrival.has(events.Prompted, events.TurnEnded, events.SessionEnded):
             return
+        if arrival.has(events.TurnEnded):
+            self._turn_ended[arrival.session.id] = arrival.at
         for review in self._book.of_session(arrival.session.id):
-            for event in arrival.observation.events if review.looping else ():
-                delivery = self._book.standing(review).delivery
-                if is_typed(event):
-                    stop_loop(self.app, review.id, _("You wrote to the author."))
-                elif isinstance(event, events.SessionEnded):
-                    stop_loop(self.app, review.id, _("The author's session ended."))
-                elif isinstance(event, events.TurnEnded) and event.interrupted:
-                    stop_loop(self.app, review.id, _("You interrupted the author."))
-                elif isinstance(event, events.TurnEnded) and delivery and delivery.state == "delivered":
-                    self.app.spawn("the loop", self._or_stop(review.id, self._send_revision(review.id)))
+            for reason in filter(None, map(auto.stop_on_event, arrival.observation.events)):
+                stop_loop(self.app, review.id, reason)
+            self._step(review.id)
+
+    def _step(self, review_id: str) -> None:
+        """Looks at facts, not at events, so their order doesn't matter."""
+        review = self._book.get(review_id)
+        busy = review.round.unfinished or self.app.service(Runner).is_busy(review_id)
+        if not review.looping or busy or review_id in self._stepping:
+            return
+        delivery = self._book.standing(review).delivery
+        if not delivery:
+            step = self._send_feedback(review_id)
+        elif (
+            delivery.state == "delivered"
+            and self._turn_ended.get(delivery.session, 0) > delivery.created
+            and not author_is_busy(self.app, review)
+        ):
+            step = self._send_revision(review_id)
+        else:
+            return
+        self._stepping.add(review_id)
+        self.app.spawn("the loop", self._or_stop(review_id, step))
 
     async def _or_stop(self, review_id: str, step: Awaitable[str | None]) -> None:
         try:
@@ -68,11 +81,11 @@ class Loop(Service):
             reason = as_refusal(error).message
         if reason:
             stop_loop(self.app, review_id, reason)
+        self._stepping.discard(review_id)
+        self._step(review_id)
 
     async def _send_feedback(self, review_id: str) -> str | None:
         standing, sessions = self._book.standing(self._book.get(review_id)), self.app.service(Sessions)
-        if standing.running or standing.delivery:
-            return None
         if reason := auto.stop_after_report(standing, self.app.config.current().review):
             return reason
         author = sessions.get(standing.review.recipient)
@@ -82,6 +95,9 @@ class Loop(Service):
             return _("This agent would take the feedback for your own word, so it is yours to send.")
         if self._book.get(review_id).looping:
             await sending.send(own_call(self.app, author), sending.Feedback(review=review_id))
+        delivery = self._book.standing(self._book.get(review_id)).delivery
+        if delivery and delivery.unsent and not author_is_busy(self.app, standing.review):
+            return _("The author's session can't be woken, so the feedback is yours to send.")
         return None
 
     async def _send_revision(self, review_id: str) -> str | None:
@@ -100,7 +116,9 @@ class Loop(Service):
         if reason := auto.stop_before_revision(latest, earlier):
             return reason
         author, review = self.app.service(Sessions).get(review.recipient), self._book.get(review_id)
-        if author and review.looping and not review.round.unfinished:
+        if not author:
+            return _("The author's session ended.")
+        if review.looping and not review.round.unfinished:
             await starting.revise(own_call(self.app, author), starting.Revise(review=review_id))
         return None
 
@@ -121,5 +139,4 @@ async def start_loop(call: Call, asked: OfReview) -> ReviewResult:
                 _("Send the feedback to one with --to SESSION."),
             )
         review.auto = AutoLoop()
-    call.app.service(Loop).step(review.id)
     return await result_for(call.app, review.id, _("The loop is on."))

@@ -41,7 +41,14 @@ async def whole_changes(app: App, review: Review) -> ChangeSet:
     if review.base_commit:
         return await app.timelines.range_changes(review.workspace, review.base_commit, scope)
     assert review.session
-    return await app.timelines.changes(review.workspace, review.session, scope)
+    changes = await app.timelines.changes(review.workspace, review.session, scope)
+    if review.recipient and review.recipient != review.session and review.packets:
+        scope = replace(scope, since=review.packets[0].taken_at)
+        heirs = await app.timelines.changes(review.workspace, review.recipient, scope)
+        return replace(
+            changes, files=changes.files + heirs.files, discarded=changes.discarded + heirs.discarded
+        )
+    return changes
 
 
 async def new_changes(app: App, review: Review) -> ChangeSet:
@@ -51,7 +58,8 @@ async def new_changes(app: App, review: Review) -> ChangeSet:
     digests: dict[str, str | None] = {}
     for file in (file for packet in review.packets for file in packet.files):
         digests.pop(file.old_path or "", None)
-        digests[file.path] = file.after
+        if "\ufffd" not in file.path:  # Such a name wasn't UTF-8, and as stored it names no file.
+            digests[file.path] = file.after
     texts = app.service(Book).texts
     briefed = {path: texts.get_optional(digest) for path, digest in digests.items()}
     if review.base_commit:

@@ -1,9 +1,8 @@
 """Dropping what no review and no recent session needs."""
 
-import asyncio
-import shutil
 import time
 
+from handoff_review.app.models import remove_scratch
 from handoff_review.app.reviews.book import Book
 from handoff_review.app.reviews.runner import Runner
 from handoff_review.app.services import App, Service
@@ -41,10 +40,12 @@ class Pruning(Service):
             keep = {session.id for session in sessions.stored.all()} - old
             sessions.log.forget(old)
             sessions.stored.delete(old - named)
+            for key in old:
+                sessions.presence.pop(key, None)
             await self.app.timelines.prune(keep)
         for review in reviews:
             for seat in review.seats:
                 scratch = book.scratch(review, seat.name)
                 long_closed = (book.get(review.id).closed_at or cutoff) < cutoff
                 if long_closed and scratch.exists() and not self.app.service(Runner).is_busy(review.id):
-                    await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
+                    await remove_scratch(scratch)

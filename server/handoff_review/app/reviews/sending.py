@@ -8,7 +8,7 @@ from handoff_review.app.command import Call
 from handoff_review.app.courier import Courier
 from handoff_review.app.reviews.book import Book
 from handoff_review.app.reviews.choosing import OfReview, choose_review
-from handoff_review.app.reviews.lifecycle import check_author, withdraw_unsent
+from handoff_review.app.reviews.lifecycle import check_author, stop_loop, withdraw_unsent
 from handoff_review.app.reviews.placing import overlapping, place_findings
 from handoff_review.app.reviews.results import ReviewResult, result_for
 from handoff_review.app.reviews.scope import several_sessions
@@ -117,6 +117,7 @@ async def _withdraw(call: Call, review: Review) -> ReviewResult:
     delivery = call.app.service(Book).standing(review).delivery
     if not delivery or delivery.state != "queued":
         raise Refusal(Code.NOT_FOUND, _("No feedback is queued."), _("Run `handoff status`."))
+    stop_loop(call.app, review.id, _("You stopped it."))
     call.app.service(Courier).withdraw(delivery.id)
     message = (
         _("Withdrawn. The agent already had it, and may still read it.")

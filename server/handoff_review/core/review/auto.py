@@ -3,13 +3,25 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from handoff_review.core import events
 from handoff_review.core.report import Severity
 from handoff_review.core.review.standing import Standing
+from handoff_review.core.session_facts import is_typed
 from handoff_review.core.settings import ReviewSettings
 from handoff_review.core.words import _
 
 # By path: a file's text before and after one round.
 Edits = Mapping[str, tuple[str | None, str | None]]
+
+
+def stop_on_event(event: events.Event) -> str | None:
+    if is_typed(event):
+        return _("You wrote to the author.")
+    if isinstance(event, events.SessionEnded):
+        return _("The author's session ended.")
+    if isinstance(event, events.TurnEnded) and event.interrupted:
+        return _("The author's turn was interrupted.")
+    return None
 
 
 def stop_after_report(standing: Standing, limits: ReviewSettings) -> str | None:
