@@ -31,14 +31,20 @@ class Loop(Service):
         self._book = app.service(Book)
         self._stepping: set[str] = set()
         self._turn_ended: dict[str, float] = {}
-        for review in self._book.stored.all():
-            stop_loop(app, review.id, _("The hub restarted."))
+        self._stop_all()
         app.news.listen(self._on_change)
         app.service(Intake).listeners.append(self._on_arrival)
 
     @property
     def working(self) -> bool:
         return any(review.looping for review in self._book.stored.all())
+
+    async def close(self) -> None:
+        self._stop_all()
+
+    def _stop_all(self) -> None:
+        for review in self._book.stored.all():
+            stop_loop(self.app, review.id, _("The hub restarted."))
 
     def _on_change(self, change: Change) -> None:
         if change.view == "reviews" and change.subject and change.event != "progress":
