@@ -7,7 +7,6 @@ import re
 import secrets
 import shlex
 import subprocess
-import zipfile
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,6 +27,10 @@ _BROWSER_FLAGS = [
     "--disable-component-update",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+# About as wide as a desktop's own font, so that rows are cut where people would see them cut.
+_FONTS = """<fontconfig><alias binding="strong">
+<family>sans-serif</family><prefer><family>Noto Sans CJK SC</family></prefer>
+</alias></fontconfig>"""
 _QUIET_EDITOR = {
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
@@ -35,6 +38,7 @@ _QUIET_EDITOR = {
     "extensions.ignoreRecommendations": True,
     "files.autoSave": "off",
     "git.enabled": False,
+    "remote.autoForwardPorts": False,
     "security.workspace.trust.enabled": False,
     "terminal.integrated.gpuAcceleration": "off",
     "workbench.reduceMotion": "on",
@@ -68,8 +72,11 @@ class CodeServer:
 
     def __init__(self, world: World, settings: dict[str, Any] | None = None) -> None:
         self.world = world
-        self.settings_file = world.home / ".local/share/code-server/User/settings.json"
+        self.data = world.home / ".local/share/code-server"
+        self.settings_file = self.data / "User/settings.json"
         world.write(self.settings_file, json.dumps(_QUIET_EDITOR | (settings or {})))
+        world.write(world.home / ".config/fontconfig/fonts.conf", _FONTS)
+        self._add_languages("zh-cn", "zh-tw")
         self._log = world.root / "code-server.log"
         self._windows: list[Workbench] = []
 
@@ -97,6 +104,13 @@ class CodeServer:
             self._browser.close()
             self._playwright.stop()
 
+    def _add_languages(self, *languages: str) -> None:
+        """VS Code speaks only languages that have a pack. These leave VS Code's own text in English."""
+        empty = self.world.write(self.data / "no-translations.json", '{"contents": {}}')
+        source = {"extensionIdentifier": {"id": "test.languages"}, "version": "1.0.0"}
+        pack = {"hash": "0", "extensions": [source], "translations": {"vscode": str(empty)}}
+        self.world.write(self.data / "languagepacks.json", json.dumps(dict.fromkeys(languages, pack)))
+
     def _address(self) -> str | None:
         found = self._log.exists() and re.search(r"listening on (http://[\d.:]+)", self._log.read_text())
         return found[1] if found else None
@@ -104,7 +118,7 @@ class CodeServer:
     def open(self, place: Path | None = None, language: str = "en") -> Workbench:
         """A folder or a .code-workspace file, in place of the window opened before."""
         place = place or self.world.project
-        self._context.add_cookies([{"name": "vscode.nls.locale", "value": language, "url": self.url}])
+        self.world.write(self.data / "User/argv.json", json.dumps({"locale": language}))
         page = self._windows[-1].page if self._windows else self._context.new_page()
         page.goto(f"{self.url}/?{'folder' if place.is_dir() else 'workspace'}={place}")
         page.locator(".monaco-workbench .statusbar-item").first.wait_for()
@@ -113,23 +127,3 @@ class CodeServer:
 
     def set(self, settings: dict[str, Any]) -> None:
         self.settings_file.write_text(json.dumps(json.loads(self.settings_file.read_text()) | settings))
-
-
-def add_languages(world: World, *languages: str) -> None:
-    """VS Code speaks only languages that have a pack. This one leaves VS Code's own text in English."""
-    localizations = [
-        {"languageId": language, "translations": [{"id": "vscode", "path": "./empty.json"}]}
-        for language in languages
-    ]
-    manifest = {
-        "name": "languages",
-        "publisher": "test",
-        "version": "1.0.0",
-        "engines": {"vscode": "^1.96.0"},
-        "contributes": {"localizations": localizations},
-    }
-    pack = world.root / "languages.vsix"
-    with zipfile.ZipFile(pack, "w") as archive:
-        archive.writestr("extension/package.json", json.dumps(manifest))
-        archive.writestr("extension/empty.json", '{"contents": {}}')
-    world.run("code-server", "--install-extension", pack)
