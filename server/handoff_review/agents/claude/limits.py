@@ -47,7 +47,7 @@ async def limited(assignment: Assignment, arguments: list[str], *, chat: bool = 
 
     command = [PROGRAM, *arguments, "--restricted", "--strict-mcp-config", "--no-chrome", "--tools", tools]
     command += ["--allowedTools", "Bash"] if shell_sandbox else []
-    command += ["--add-dir", str(assignment.scratch), str(assignment.workspace)]
+    command += ["--add-dir", str(assignment.scratch)]
     command += ["--permission-mode", "dontAsk", f"--name={assignment.title}"]
     command += [
         f"--{flag}={value}" for flag, value in (("model", spec.model), ("effort", spec.effort)) if value
@@ -98,7 +98,6 @@ def _environment(assignment: Assignment, users: dict[str, Any]) -> Env:
     env = {name: value for name, value in env.items() if name not in assignment.env}
     env |= {
         "CLAUDE_CODE_TMPDIR": str(assignment.scratch),
-        "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",  # brings back the project's conventions
         "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
         "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
         "DISABLE_AUTOUPDATER": "1",
