@@ -39,4 +39,8 @@ async def facts(call: Call, arguments: Arguments) -> Facts:
     return Facts(pid=os.getpid(), version=__version__, workspaces=workspaces, agents=agents)
 
 
-JOB = Job(commands=(Command("doctor.facts", N_("Show what the hub knows of its health"), Arguments, facts),))
+JOB = Job(
+    commands=(
+        Command("doctor.facts", N_("Show what the hub knows of its health"), Arguments, facts, listed=False),
+    )
+)

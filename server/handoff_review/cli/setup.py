@@ -1,32 +1,142 @@
-"""`handoff setup`: connect agents."""
+"""`handoff setup`: plan what each agent and editor needs, show it, then do it."""
 
-import argparse
 import json
-import os
-import shutil
-from pathlib import Path
+from dataclasses import dataclass, field
 
-from handoff_review import places
-from handoff_review.agents import registry
-from handoff_review.agents.interface import Site
-from handoff_review.cli.launcher import write_launcher
+from handoff_review.agents.interface import Step
+from handoff_review.cli import console, launcher, local_options, offers
+from handoff_review.cli.targets import Target, attempt, for_each, load_targets, target_names
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+
+
+@dataclass
+class _Plan:
+    name: str
+    title: str
+    steps: list[Step] = field(default_factory=list)
+    note: str = ""
+    error: Refusal | None = None
+
+    def as_json(self) -> dict[str, object]:
+        steps = [step.description for step in self.steps]
+        return {
+            "name": self.name,
+            "steps": steps,
+            "note": self.note,
+            "error": self.error and self.error.as_json(),
+        }
 
 
 def run(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser("handoff setup")
-    parser.add_argument("names", nargs="*")
-    for flag in ("--remove", "--dry-run", "--json"):
-        parser.add_argument(flag, action="store_true")
-    asked = parser.parse_args(arguments)
-    found = [agent for agent in registry.load_all() if shutil.which(agent.program)]
-    if not asked.dry_run and not asked.remove:
-        write_launcher()
-    done = []
-    for agent in map(registry.load, asked.names) if asked.names else found:
-        site = Site(dict(os.environ), Path(places.launcher()), Path(places.plugin_folder(agent.name)))
-        for step in (agent.installer.plan_removal if asked.remove else agent.installer.plan_install)(site):
-            done.append(step.description)
-            if not asked.dry_run:
-                step.apply()
-    print(json.dumps({"steps": done}) if asked.json else "\n".join(done))
+    asked = local_options.setup(target_names()).parse_intermixed_args(arguments)
+    targets = load_targets(asked.names)
+    if not asked.names and not asked.remove:
+        targets = _found(targets)
+    plans = (_plan_removal if asked.remove else _plan_install)(targets, bool(asked.names))
+    interactive = console.can_ask() and not (asked.json or asked.yes or asked.dry_run)
+    to_do = any(plan.steps for plan in plans)
+    if not asked.json:
+        _show(plans)
+    if to_do and interactive and console.ask(_("Go ahead? [Y/n]"), ["y", "yes", "n", "no"]).startswith("n"):
+        console.say(_("Nothing was changed."))
+        return 0
+    if not asked.dry_run:
+        _apply(plans, asked.remove)
+    error = next((plan.error for plan in plans if plan.error), None)
+    if asked.json:
+        result = {"dry_run": asked.dry_run, "targets": [plan.as_json() for plan in plans]}
+        print(json.dumps(result | ({"error": error.as_json()} if error else {})))
+        return 2 if error else 0
+    if error:
+        failed = ", ".join(plan.title for plan in plans if plan.error)
+        raise Refusal(
+            error.code, _("Not done for {names}: {cause}", names=failed, cause=error.message), error.next_step
+        )
+    console.say(*console.painter().prose(_ending(to_do, asked.dry_run, asked.remove)))
+    if not (asked.remove or asked.dry_run):
+        agents = [target.agent for target in targets if target.agent and target.program]
+        offers.offer_models(agents, ask=interactive and to_do)
     return 0
+
+
+def _found(targets: list[Target]) -> list[Target]:
+    if found := [target for target in targets if target.program]:
+        return found
+    raise Refusal(
+        Code.NO_AGENT,
+        _("No agent or editor that we know is on PATH."),
+        _("Install one of: {titles}.", titles=", ".join(target.title for target in targets)),
+    )
+
+
+def _plan_install(targets: list[Target], named: bool) -> list[_Plan]:
+    def plan(target: Target) -> _Plan:
+        steps = attempt(lambda: target.installer.plan_install(target.site))
+        if isinstance(steps, Refusal):
+            return _refused(target, steps, matters=named or bool(target.agent))
+        if not target.program:
+            return _Plan(
+                target.name, target.title, steps, _("`{program}` isn't on PATH.", program=target.programs[0])
+            )
+        return _Plan(target.name, target.title, steps, "" if steps else _("Already connected."))
+
+    return [_ours(launcher.plan_install()), *for_each(targets, plan)]
+
+
+def _plan_removal(targets: list[Target], named: bool) -> list[_Plan]:
+    """Every target is asked: the launcher goes only with the last one that runs it."""
+
+    def plan(target: Target) -> _Plan:
+        steps = attempt(lambda: target.installer.plan_removal(target.site))
+        if isinstance(steps, Refusal):
+            return _refused(target, steps, matters=bool(target.agent or target.program))
+        return _Plan(target.name, target.title, steps, _("Not connected.") if named and not steps else "")
+
+    plans, names = for_each(load_targets(), plan), {target.name for target in targets}
+    still_needed = any(each.error or (each.steps and each.name not in names) for each in plans)
+    chosen = [each for each in plans if each.name in names and (named or each.steps or each.error)]
+    return [*chosen, _ours([] if still_needed else launcher.plan_removal())]
+
+
+def _ours(steps: list[Step]) -> _Plan:
+    return _Plan("handoff", "Handoff Review", steps)
+
+
+def _refused(target: Target, refusal: Refusal, matters: bool) -> _Plan:
+    note = f"{refusal.message} {refusal.next_step}"
+    return _Plan(target.name, target.title, note=note, error=refusal if matters else None)
+
+
+def _apply(plans: list[_Plan], removing: bool) -> None:
+    """No agent is left pointing at a launcher that isn't there."""
+    for plan in plans:
+        if plan.name == "handoff" and removing and any(each.error for each in plans):
+            return
+        for step in plan.steps:
+            if isinstance(failure := attempt(step.apply), Refusal):
+                plan.error = failure
+                break
+        if plan.name == "handoff" and plan.error:
+            return
+
+
+def _show(plans: list[_Plan]) -> None:
+    paint = console.painter()
+    for plan in plans:
+        if plan.steps or plan.note:
+            steps = [
+                f"  {paint('•', 'green')} {paint(console.at_home(step.description))}" for step in plan.steps
+            ]
+            note = paint.prose(console.at_home(plan.note), "red" if plan.error else "dim", indent=2)
+            console.say(paint(plan.title, "bold"), *steps, *note, "")
+
+
+def _ending(changed: bool, dry_run: bool, removing: bool) -> str:
+    if not changed:
+        return _("Nothing to change.")
+    if dry_run:
+        return _("Nothing was changed. Run it again without --dry-run.")
+    if removing:
+        return _("Disconnected. Restart any agent that is running. Your reviews and config were kept.")
+    return _("Connected. Restart any agent that is running; `handoff doctor` checks each link.")

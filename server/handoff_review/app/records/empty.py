@@ -77,4 +77,4 @@ def _titles(agents: list[Agent]) -> str:
 
 
 def _hints(agents: list[Agent]) -> str:
-    return " ".join(_(agent.auto_review_hint) for agent in agents)
+    return "\n".join(_(agent.auto_review_hint) for agent in agents)

@@ -29,7 +29,9 @@ async def nodes(call: Call, query: TreeQuery) -> list[Node]:
     rows = [*map(_row, groups.pop(current.id, {}).values())] if current else []
     if not rows and (current or not groups):
         empty = await explain(call, workspace, current, (r for r in own if r.session or not groups))
-        rows.append(Node("records-empty", empty.message, "empty", empty.next, empty.next, "info"))
+        rows.append(
+            Node("records-empty", empty.message, "empty", one_line(empty.next, 500), empty.next, "info")
+        )
     for key, records in groups.items():
         owner = sessions.get(key)
         rows.append(

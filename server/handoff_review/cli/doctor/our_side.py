@@ -1,0 +1,150 @@
+"""What every review needs: the hub, its folder, the config, git and a sandbox."""
+
+import json
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from rich.filesize import decimal
+
+from handoff_review import __version__, places, wire
+from handoff_review.agents import registry
+from handoff_review.agents.interface import Check
+from handoff_review.agents.sandbox import NoSandbox, find_sandbox
+from handoff_review.agents.site import find_program
+from handoff_review.cli import launcher
+from handoff_review.cli.doctor.result import PATIENCE_SECONDS, Line, from_check, from_refusal, version_of
+from handoff_review.core.refusal import Refusal
+from handoff_review.core.settings import Settings
+from handoff_review.core.words import _
+from handoff_review.relay.channel import Channel, NoHub
+from handoff_review.store.config import ConfigFile
+
+Facts = dict[str, Any]  # app.health.Facts as JSON; empty when the hub didn't answer
+
+_LITTLE_ROOM = 100 << 20
+
+
+def ask_hub() -> tuple[Line, Facts]:
+    subject = _("hub")
+    try:
+        facts = json.loads(_hub_output())
+    except NoHub as fault:
+        return Line("fault", subject, str(fault), fault.next_step), {}
+    except TimeoutError:
+        return Line("fault", subject, _("It isn't answering."), _("Run `handoff hub stop`.")), {}
+    if error := facts.get("error"):
+        return Line("fault", subject, error["message"], error["next"]), {}
+    detail = _("Version {version} runs as process {pid}.", version=facts["version"], pid=facts["pid"])
+    if facts["version"] != __version__:
+        return Line(
+            "note", subject, detail, _("Run `handoff hub stop` to change to {version}.", version=__version__)
+        ), facts
+    return Line("ok", subject, detail), facts
+
+
+def _hub_output() -> bytes:
+    channel, output = Channel.open("cli", ["doctor", "facts", "--json"], wait=PATIENCE_SECONDS / 2), b""
+    with closing(channel.socket):
+        channel.socket.settimeout(PATIENCE_SECONDS)
+        while True:
+            for kind, data in channel.receive():
+                if kind == wire.EXIT:
+                    return output
+                output += data if kind == wire.STDOUT else b""
+
+
+def check(hub: Line, facts: Facts) -> list[Line]:
+    # A workspace that is scanned instead of watched is slower, not wrong.
+    workspaces = [from_check(Check(**each), otherwise="note") for each in facts.get("workspaces", ())]
+    return [hub, *_disk(), *_store(), *_config(), *_launcher(), _git(), _sandbox(), *workspaces]
+
+
+def _disk() -> Iterator[Line]:
+    folder = Path(places.state_folder())
+    if not folder.is_dir():
+        return
+    used = 0
+    for path in folder.rglob("*"):
+        with suppress(OSError):  # the hub is at work in there
+            used += path.lstat().st_size
+        if path.name.rpartition(".damaged-")[2].isdecimal():
+            detail = _("A damaged store was set aside as {path}", path=path)
+            yield Line("note", _("store"), detail, _("Salvage it with sqlite3's `.recover`, or delete it."))
+    free = shutil.disk_usage(folder).free
+    detail = _("{used} used and {free} free in {path}", used=decimal(used), free=decimal(free), path=folder)
+    if free < _LITTLE_ROOM:
+        yield Line("fault", _("disk"), detail, _("Free some disk space."))
+    else:
+        yield Line("ok", _("disk"), detail)
+
+
+def _store() -> Iterator[Line]:
+    """Damage deep in the file goes unseen when the hub opens it."""
+    path = Path(places.state_folder(), "store.db")
+    if not path.exists():
+        return
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+            (said,) = database.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.Error as error:
+        said = str(error)
+    if said != "ok":
+        fix = _("Run `handoff hub stop`, then move the file away. A new one is made.")
+        yield Line("fault", _("store"), _("{path} is damaged: {cause}", path=path, cause=said), fix)
+
+
+def _config() -> Iterator[Line]:
+    config = ConfigFile(Path(places.config_file()))
+    try:
+        settings = config.current()
+    except Refusal as refusal:
+        yield from_refusal(_("config"), refusal)
+        return
+    yield Line(
+        "ok", _("config"), str(config.path) if config.path.exists() else _("None, so the defaults hold.")
+    )
+    review = settings.review
+    for choice in dict.fromkeys([*review.reviewers, *review.base_reviewers, settings.journal.summarizer]):
+        if choice not in ("", "checks"):
+            yield _reviewer(choice, settings)
+
+
+def _reviewer(choice: str, settings: Settings) -> Line:
+    from handoff_review.app.models import spec_named
+
+    subject = _("reviewer {name}", name=choice)
+    try:
+        spec = spec_named(choice, settings)
+    except Refusal as refusal:
+        return from_refusal(subject, refusal)
+    program = registry.load(spec.agent).program if spec.agent else os.path.expanduser(spec.acp[0])
+    if found := find_program(program, os.environ):
+        return Line("ok", subject, found)
+    fix = _("Install it, or change the config.")
+    return Line("fault", subject, _("`{program}` isn't on PATH.", program=program), fix)
+
+
+def _launcher() -> Iterator[Line]:
+    if os.path.exists(places.launcher()) and launcher.plan_install():
+        detail = _("Agents run another install of Handoff Review, or one that has moved.")
+        yield Line("note", _("launcher"), detail, _("Run `handoff setup` to point them at this one."))
+
+
+def _git() -> Line:
+    if version := version_of("git"):
+        return Line("ok", "git", version)
+    return Line("fault", "git", _("`{program}` isn't on PATH.", program="git"), _("Install git."))
+
+
+def _sandbox() -> Line:
+    """A note only: an agent whose tools we can limit still reviews without it."""
+    try:
+        name = find_sandbox(os.environ).name
+    except NoSandbox as refusal:
+        return from_refusal(_("sandbox"), refusal, "note")
+    return Line("ok", _("sandbox"), _("{name} stopped a write outside its folder.", name=name))

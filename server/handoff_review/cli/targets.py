@@ -1,0 +1,77 @@
+"""The agents and editors that `setup` connects and `doctor` checks."""
+
+import importlib
+import os
+import pkgutil
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import dataclass
+from typing import TypeVar
+
+from handoff_review.agents import registry
+from handoff_review.agents.interface import Agent, Installer, Site
+from handoff_review.agents.site import find_program, site_for
+from handoff_review.cli import editors
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    title: str
+    programs: tuple[str, ...]
+    installer: Installer
+    agent: Agent | None = None
+
+    @property
+    def site(self) -> Site:
+        return site_for(self.name, dict(os.environ))
+
+    @property
+    def program(self) -> str | None:
+        """Where it is installed, if it is."""
+        return next(filter(None, (find_program(program, os.environ) for program in self.programs)), None)
+
+
+def target_names() -> list[str]:
+    return [*registry.names(), *(module.name for module in pkgutil.iter_modules(editors.__path__))]
+
+
+def load_targets(names: Sequence[str] = ()) -> list[Target]:
+    """All of them, when none is named."""
+    return [_load(name) for name in dict.fromkeys(name.lower() for name in names or target_names())]
+
+
+def _load(name: str) -> Target:
+    if name in registry.names():
+        agent = registry.load(name)
+        return Target(name, agent.title, (agent.program,), agent.installer, agent)
+    if name in target_names():
+        editor = importlib.import_module(f"{editors.__name__}.{name}")
+        return Target(name, editor.TITLE, tuple(editor.PROGRAMS), editor.INSTALLER)
+    raise Refusal(
+        Code.INVALID,
+        _("There is no agent or editor named {name}.", name=name),
+        _("Choose from: {names}.", names=", ".join(target_names())),
+    )
+
+
+def for_each(targets: Sequence[Target], work: Callable[[Target], T]) -> list[T]:
+    """All at once, since most of the time goes in waiting for their programs."""
+    with ThreadPoolExecutor(len(targets) or 1) as pool:
+        futures = [pool.submit(copy_context().run, work, target) for target in targets]
+        return [future.result() for future in futures]
+
+
+def attempt(work: Callable[[], T]) -> T | Refusal:
+    """One target's unreadable settings mustn't stop the others."""
+    try:
+        return work()
+    except Refusal as refusal:
+        return refusal
+    except OSError as error:
+        return Refusal(Code.INVALID, str(error), _("Check that path and its permissions, then try again."))
