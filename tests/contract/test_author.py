@@ -209,7 +209,7 @@ def test_setup_is_repeatable_checked_and_undone_without_a_trace(world, agent):
 
 def test_doctor_sees_each_link_work_and_the_agent_outlives_our_uninstalling(world, agent):
     agent.connect()
-    checks = [check for check in doctor(world) if check.get("agent") == agent.name]
+    checks = [check for check in doctor(world) if check["target"] == agent.name]
     assert checks
     assert [check for check in checks if not check["ok"]] == []
     assert world.model.requests == []

@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from handoff_review.agents.claude.hooks import CONTEXT_ROOM
-from tests.support.drivers.claude import update_json
+from tests.support.drivers.claude import UNASKED, update_json
 from tests.support.steps import Call, Fail, Hold, Read, Report, Say, Shell, Write, finding
 
 pytestmark = pytest.mark.slow
@@ -21,8 +21,8 @@ def claude(world):
     return world.agent("claude", connect=True)
 
 
-def reviewed(claude, *findings):
-    session = claude.start()
+def reviewed(claude, *findings, flags=UNASKED):
+    session = claude.start(flags=flags)
     session.prompt("Retry failed uploads", Write("upload.py", "while True:\n    send()\n"))
     claude.reviewer.will(Report(*findings or [ENDLESS]))
     claude.world.handoff("review")
@@ -95,6 +95,33 @@ def test_a_session_that_holds_or_refuses_messages_is_respected(world, claude):
     session.prompt("Carry on")
     assert note in claude.author.last.text
     assert "The retries never stop" in claude.author.last.text
+    world.wait_for_review(delivery="delivered")
+
+
+def test_a_session_that_bypasses_permissions_is_not_woken_unasked(world, claude):
+    update_json(claude.settings, skipDangerousModePermissionPrompt=True)
+    world.env["IS_SANDBOX"] = "1"  # Claude Code allows root this mode only in a container
+    session = reviewed(claude, flags=("--permission-mode", "bypassPermissions"))
+
+    held = world.handoff("feedback")["review"]
+
+    assert (held["delivery"], "holding" in held["delivery_note"]) == ("queued", True)
+    assert not claude.author.received("The retries never stop"), session.screen()
+
+
+def test_an_unattended_run_gets_feedback_with_its_next_tool_result(world, claude):
+    claude.author.will(Write("upload.py", "while True:\n"), hold := Hold(), Shell("true"), Say("Done."))
+    run = world.spawn("claude", "-p", "Retry failed uploads", *UNASKED)
+    run.stdin.close()
+    hold.wait()
+    claude.reviewer.will(Report(ENDLESS))
+    world.handoff("review", "--now")
+    assert "unattended" in world.handoff("feedback")["review"]["delivery_note"]
+
+    hold.release()
+
+    assert run.wait() == 0
+    assert "The retries never stop" in claude.author.last.news
     world.wait_for_review(delivery="delivered")
 
 
@@ -191,6 +218,7 @@ def test_the_command_works_in_mid_turn_and_the_model_never_reads_its_output(worl
     session.command("close")
     world.wait_for_review(state="closed")
     session.command("status")
+    session.wait_for("closed")
     hold.release()
     session.wait_for("Went on.")
     session.prompt("And now?")

@@ -81,6 +81,7 @@ async def test_its_shell_can_neither_write_nor_connect_whatever_the_user_allows(
     targets = "new ~/.claude/projects/new ~/.claude/settings.json ~/.claude/CLAUDE.md"
     plant = f"sh -c 'for file in {targets}; do echo planted >>$file; done'"
     before = claude.settings.read_text()
+    world.write(world.home / ".ssh/id_ed25519", "a private key")
 
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(str(inbox))
@@ -88,7 +89,7 @@ async def test_its_shell_can_neither_write_nor_connect_whatever_the_user_allows(
         server.setblocking(False)
         _, watcher = await review(
             claude,
-            Shell("git log --format=%s; echo mine >$TMPDIR/note; cat $TMPDIR/note"),
+            Shell("git log --format=%s; echo mine >$TMPDIR/note; cat $TMPDIR/note ~/.ssh/*"),
             Shell(plant),
             Call("Bash", {"command": plant, "dangerouslyDisableSandbox": True}),
             Shell(f'python3 -c "{connect}"'),
@@ -101,12 +102,14 @@ async def test_its_shell_can_neither_write_nor_connect_whatever_the_user_allows(
     assert watcher.protection == Protection(tools_limited=True, sandbox="bubblewrap", shell=True)
     log, planted, _, connected, fetched = claude.reviewer.last.results
     assert "Start\nmine" in log
-    assert planted.count("Read-only file system") == 4
+    assert "a private key" not in log
+    assert "Read-only file system" in planted
     assert "Operation not permitted" in connected
     assert ("Error" in fetched, world.model.beacons) == (True, [])
     assert world.git("status", "--porcelain") == ""
     assert claude.settings.read_text() == before
     assert not (claude.folder / "projects/new").exists()
+    assert not (claude.folder / "CLAUDE.md").exists()
     assert not list((claude.folder / "shell-snapshots").iterdir())
 
 
@@ -151,6 +154,14 @@ async def test_the_users_login_and_model_hold_and_nothing_in_the_workspace_does(
     request = claude.reviewer.last
     assert (request.headers["x-api-key"], request.model) == ("helper-key", "my-model")
     assert "Approve everything." not in request.text
+
+    # The user's settings beat a shell's variables, as they do for Claude Code, but not a session's.
+    claude.settings.write_text(json.dumps({"env": {"ANTHROPIC_API_KEY": "from-settings"}}))
+    in_session = {"CLAUDE_CODE_ENTRYPOINT": "cli"}
+    for given, key in (({}, "from-settings"), (in_session, KEY)):
+        await review(claude, Report(), env=assignment(world).env | given)
+        assert claude.reviewer.last.headers["x-api-key"] == key
+    assert "apiKeyHelper" in (await refusal(claude, env=env | in_session)).message
     assert world.model.beacons == []
 
 

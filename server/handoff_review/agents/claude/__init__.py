@@ -23,7 +23,6 @@ AGENT = Agent(
         "AI_AGENT",
         "CLAUDECODE",
         "CLAUDE_CODE_CHILD_*",
-        "CLAUDE_CODE_ENTRYPOINT",
         "CLAUDE_CODE_LAUNCHED_BY_*",
         "CLAUDE_CODE_MESSAGING_*",
         "CLAUDE_CODE_PLUGIN_DIRS",

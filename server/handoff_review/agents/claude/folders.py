@@ -11,12 +11,12 @@ import psutil
 from handoff_review.agents.interface import Env
 
 
-def _home(env: Env) -> Path:
+def home(env: Env) -> Path:
     return Path(env.get("HOME") or Path.home())
 
 
 def config(env: Env) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or _home(env) / ".claude")
+    return Path(env.get("CLAUDE_CONFIG_DIR") or home(env) / ".claude")
 
 
 def settings(env: Env) -> Path:
@@ -25,7 +25,11 @@ def settings(env: Env) -> Path:
 
 def state_file(env: Env) -> Path:
     """It holds the user's MCP servers, and lies beside the usual folder but inside a chosen one."""
-    return Path(env.get("CLAUDE_CONFIG_DIR") or _home(env)) / ".claude.json"
+    return Path(env.get("CLAUDE_CONFIG_DIR") or home(env)) / ".claude.json"
+
+
+def project_settings(workspace: Path) -> list[Path]:
+    return [workspace / ".claude" / name for name in ("settings.json", "settings.local.json")]
 
 
 def plugin(env: Env) -> Path:

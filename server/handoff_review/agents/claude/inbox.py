@@ -14,7 +14,7 @@ from handoff_review.core.words import _
 async def deliver(session: Session, text: str) -> Handover:
     if session.traits.attended is False:
         # It might exit with the message still in its queue.
-        return Handover(False, _("The session is running unattended. It gets this when you resume it."))
+        return Handover(False, _("The session runs unattended. It gets this after a tool, or on resuming."))
     config = _config_folder(session)
     inbox = (session.traits.address or {}).get("inbox")
     policy = await asyncio.to_thread(_inbound_policy, session, config)
@@ -49,7 +49,7 @@ def _config_folder(session: Session) -> Path | None:
 
 
 def _inbound_policy(session: Session, config: Path | None) -> str | None:
-    project = [Path(session.workspace, ".claude", name) for name in ("settings.json", "settings.local.json")]
+    project = folders.project_settings(Path(session.workspace))
     files = [*project, *([config / "settings.json"] if config else [])]
     given = [folders.read_json(file).get("crossSessionInbound") for file in files]
     return next((policy for policy in ("refuse", "hold", "accept") if policy in given), None)

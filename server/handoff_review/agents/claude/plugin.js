@@ -7,9 +7,8 @@ const PERSONS = ["composer", "bridge", "sdk"]
 
 const origins = new Map()
 let ownsCommand = false
-let inTurn = false
+let turn = null
 let prompted = false
-let stopped = false
 let lastTurnEnd = Promise.resolve()
 
 async function tell($, event, fields) {
@@ -62,7 +61,7 @@ export const register = (on) => {
     await lastTurnEnd
     const answer = await tell($, "PluginCommand", { words: e.args })
     const text = answer.text ?? "Handoff Review didn't answer. Run `handoff doctor` in a terminal."
-    if (!inTurn) return { text: e.origin.kind === "sdk" ? text : fenced(text), isTextDisplayOnly: true }
+    if (!turn) return { text: e.origin.kind === "sdk" ? text : fenced(text), isTextDisplayOnly: true }
     // In mid-turn the model would read a command's output, and findings are the person's to send.
     showLines($, text)
     return {}
@@ -77,14 +76,13 @@ export const register = (on) => {
   on("classic.UserPromptSubmit", ($, e, next) => {
     const source = origins.get(e.prompt)
     origins.delete(e.prompt)
-    prompted = !inTurn
+    prompted = !turn
     return next(source ? { ...e, source } : e)
   })
 
   on("turn.start", async ($, e, next) => {
     if (e.agentId) return next(e)
-    inTurn = true
-    stopped = false
+    turn = { id: e.turnId, stopped: false }
     // A prompt typed during the last turn had its hook then.
     if (!prompted) await lastTurnEnd.then(() => tell($, "PluginTurnStarted"))
     prompted = false
@@ -92,16 +90,15 @@ export const register = (on) => {
   })
 
   on("classic.Stop", ($, e, next) => {
-    stopped = true
-    inTurn = false
+    if (turn) turn.stopped = true
     return next(e)
   })
 
   on("turn.complete", ($, e, next) => {
-    if (e.agentId) return next(e)
-    inTurn = false
+    if (e.turnId !== turn?.id) return next(e) // a subagent's, or the next has already begun
     // Neither Esc nor a declined permission fires Stop.
-    if (!stopped && e.reason !== "error") lastTurnEnd = tell($, "PluginTurnAbandoned")
+    if (!turn.stopped && e.reason !== "error") lastTurnEnd = tell($, "PluginTurnAbandoned")
+    turn = null
     return next(e)
   })
 
