@@ -203,7 +203,7 @@ def test_every_way_a_turn_ends_or_starts_without_its_hook_is_seen(world, claude)
     session.send("The second turn")
     first.release()
     second.wait()
-    assert world.wait_for_session(session.id)["state"] == "busy"
+    world.wait_for_session(session.id, state="busy")
     second.release()
     world.wait_for_session(session.id, state="idle")
 

@@ -9,7 +9,8 @@ const origins = new Map()
 let ownsCommand = false
 let turn = null
 let prompted = false
-let lastTurnEnd = Promise.resolve()
+// Nothing waits for the hooks on a turn's start and end, so later events wait for this, to keep their order.
+let turnNews = Promise.resolve()
 
 async function tell($, event, fields) {
   try {
@@ -58,7 +59,7 @@ export const register = (on) => {
   on("command.run", { command: "handoff-review" }, async ($, e, next) => {
     if (!ownsCommand) return next(e)
     if (!PERSONS.includes(e.origin.kind)) return { text: `Only a person may run /${COMMAND}.` }
-    await lastTurnEnd
+    await turnNews
     const answer = await tell($, "PluginCommand", { words: e.args })
     const text = answer.text ?? "Handoff Review didn't answer. Run `handoff doctor` in a terminal."
     if (!turn) return { text: e.origin.kind === "sdk" ? text : fenced(text), isTextDisplayOnly: true }
@@ -69,7 +70,7 @@ export const register = (on) => {
 
   on("prompt.submit", async ($, e, next) => {
     origins.set(e.text, e.origin.kind)
-    await lastTurnEnd
+    await turnNews
     return next(e)
   })
 
@@ -80,24 +81,25 @@ export const register = (on) => {
     return next(source ? { ...e, source } : e)
   })
 
-  on("turn.start", async ($, e, next) => {
+  on("turn.start", ($, e, next) => {
     if (e.agentId) return next(e)
     turn = { id: e.turnId, stopped: false }
     // A prompt typed during the last turn had its hook then.
-    if (!prompted) await lastTurnEnd.then(() => tell($, "PluginTurnStarted"))
+    if (!prompted) turnNews = turnNews.then(() => tell($, "PluginTurnStarted"))
     prompted = false
     return next(e)
   })
 
-  on("classic.Stop", ($, e, next) => {
+  on("classic.Stop", async ($, e, next) => {
     if (turn) turn.stopped = true
+    await turnNews
     return next(e)
   })
 
   on("turn.complete", ($, e, next) => {
     if (e.turnId !== turn?.id) return next(e) // a subagent's, or the next has already begun
-    // Neither Esc nor a declined permission fires Stop.
-    if (!turn.stopped && e.reason !== "error") lastTurnEnd = tell($, "PluginTurnAbandoned")
+    // Esc, a declined permission and a server's error all end a turn without Stop.
+    if (!turn.stopped) turnNews = turnNews.then(() => tell($, "PluginTurnAbandoned"))
     turn = null
     return next(e)
   })
