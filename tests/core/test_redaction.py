@@ -172,6 +172,11 @@ def test_a_private_key_goes_line_by_line(text):
     ]
 
 
+def test_a_hunk_below_a_key_is_not_headed_by_its_last_line():
+    assert redact(f"@@ -40,6 +40,7 @@ {KEY[3]}\n") == f"@@ -40,6 +40,7 @@ {MASK}\n"
+    assert MASK not in redact("@@ -40,6 +40,7 @@ AbstractSingletonProxyFactory\n")
+
+
 def test_a_public_key_stays():
     text = "\n".join(private_key_lines("PUBLIC"))
     assert redact(text) == text

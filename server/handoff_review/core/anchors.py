@@ -72,6 +72,9 @@ def _holds(line: str, quoted: str) -> bool:
     return True
 
 
+_USUAL_MISCOUNT = 100
+
+
 def _find(lines: list[str], quoted: list[str], near: int | None) -> int | None:
     first, longest = quoted[0], max(quoted[0].split(MASK), key=len)
 
@@ -79,8 +82,12 @@ def _find(lines: list[str], quoted: list[str], near: int | None) -> int | None:
         following = filter(None, lines[index + 1 : index + 2 * len(quoted)])
         return sum(map(_holds, following, quoted[1:])), index == near or lines[index] == first
 
-    if near is not None and 0 <= near < len(lines) and len(quoted) == 1 and _holds(lines[near], first):
-        return near
+    if near is not None and 0 <= near < len(lines) and len(quoted) == 1:
+        if _holds(lines[near], first):
+            return near
+        around = range(max(near - _USUAL_MISCOUNT, 0), min(near + _USUAL_MISCOUNT + 1, len(lines)))
+        if same := [index for index in around if lines[index] == first]:
+            return min(same, key=lambda index: abs(index - near))
     fits = {i: fit(i) for i, line in enumerate(lines) if longest in line and _holds(line, first)}
     best_fit = max(fits.values(), default=None)
     best = [index for index in fits if fits[index] == best_fit]
@@ -116,6 +123,8 @@ class Follower:
 
     def __init__(self, old: str, new: str) -> None:
         self._texts = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+        self._edits: dict[int, int | None] = {}
+        self._leftovers: dict[int, tuple[list[int], list[int]]] = {}
 
     def follow(self, span: Span) -> Span | None:
         """None when its lines are gone. Of a span that was cut or torn apart, the first piece remains."""
@@ -145,7 +154,9 @@ class Follower:
         if index in self._moved:
             return self._moved[index]
         if run is None:
-            return self._edited(index)
+            if index not in self._edits:
+                self._edits[index] = self._edited(index)
+            return self._edits[index]
         now = index + run.new - run.old
         return None if now in self._taken else now
 
@@ -213,9 +224,14 @@ class Follower:
 
     def _edited(self, index: int) -> int | None:
         """The line of the same hunk that this one became, if each is the other's one best match."""
-        hunk = self._hunks[self._run_number(index)]
-        old = [line for line in hunk.old if line not in self._moved]
-        new = [line for line in hunk.new if line not in self._taken]
+        number = self._run_number(index)
+        if number not in self._leftovers:
+            hunk = self._hunks[number]
+            self._leftovers[number] = (
+                [line for line in hunk.old if line not in self._moved],
+                [line for line in hunk.new if line not in self._taken],
+            )
+        old, new = self._leftovers[number]
         if max(len(old), len(new)) > _LARGEST_REWRITE:
             return None
         now = _most_alike(self._old[index], self._new, new)

@@ -108,7 +108,8 @@ class _Assignment:
             )
         if self.quoted:
             return not _END_OF_A_STRING.match(self.value)  # as in "password=" + entered + "…"
-        if self.value[0] in "+/=-" and self._looks_generated():
+        # Base64's punctuation can pass for an expression, but a long one has words in it.
+        if len(self.value) >= 24 and self._looks_generated() and not re.search(f"(?i){HINTS}", self.value):
             return True
         return not _EXPRESSION.match(self.value)
 

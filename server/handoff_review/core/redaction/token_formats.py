@@ -92,7 +92,7 @@ _TOKENS = {
     "Twilio key": rf"SK{_HEX}{{32}}\b",
     "Vault token": rf"hv[sbr]\.{_URL64}{{24,}}|s\.{_ALNUM}{{24}}\b",
     "xAI key": rf"xai-{_ALNUM}{{60,}}",
-    "Yandex key": rf"AQVN{_URL64}{{35,38}}\b",
+    "Yandex key": rf"AQVN{_URL64}{{35,38}}\b|t1\.{_URL64}+=*\.{_URL64}{{86}}=*",
 }
 _WORD_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2}|\[[0-9;]*m)"
 
@@ -113,6 +113,8 @@ _SETTINGS = {
 _HEADERS = {
     "authorization header": r"""(?i:authorization["'\]]{0,2} ?[:=,] ?["'`]?(?:basic|(?:api-)?token)"""
     r"|\bbearer) ([\w~+/=@-][\w.~+/=@-]{7,})",
+    # git heads a hunk with the last line above it that starts with a letter, which may be a key's.
+    "encoded line": r"(?m)^@@ [-+\d, ]+ @@ ([A-Za-z0-9+/]{20,}=*)$",
 }
 _PATTERNS = {kind: f"{_WORD_START}({token})" for kind, token in _TOKENS.items()} | _SETTINGS | _HEADERS
 _KINDS = list(_PATTERNS)
@@ -142,7 +144,9 @@ def find(data: bytes) -> Iterator[Secret]:
             elif kind in _HEADERS:
                 if not reads_as_words(value) or any(map(str.isdigit, value[:40])):
                     yield Secret(start, end, kind, certain=False)
-            elif not reads_as_words(value[-40:]) and not _inside_base64(data, start, end):
+            elif (value.isupper() or not reads_as_words(value[-40:])) and not _inside_base64(
+                data, start, end
+            ):
                 yield Secret(start, end, kind)
 
 
