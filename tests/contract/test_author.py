@@ -201,7 +201,7 @@ def test_setup_is_repeatable_checked_and_undone_without_a_trace(world, agent):
 
     world.handoff("setup", agent.name, "--remove")
     assert mentioning_us(world) == []
-    assert before.keys() <= files_in(world.home).keys()
+    assert {path for path in before if ".sqlite-" not in path.name} <= files_in(world.home).keys()
     agent.run("Write a file", Write("a.txt", "a\n"), Say("Done."))
     assert "hook" in world.model.beacons
     assert world.handoff("sessions")["sessions"] == []

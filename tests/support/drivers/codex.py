@@ -55,7 +55,8 @@ class CodexSession(LiveSession):
 
     def send(self, text: str) -> None:
         # As a paste, or Codex would guess at one and take the Enter for a line break.
-        self.terminal.type(f"\x1b[200~{text}\x1b[201~")
+        # The space closes the list that a last word with $ or @ opens.
+        self.terminal.type(f"\x1b[200~{text} \x1b[201~")
         self.terminal.press("Enter")
 
     def command(self, words: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import time
 import uuid
 from pathlib import Path
 from typing import Any
@@ -17,14 +18,18 @@ from tests.support.waiting import wait_until
 
 GEMINI = Program("gemini", Npm("@google/gemini-cli@0.72.0"))
 MODEL = "gemini-2.5-pro"
+_INPUT_EDGE = "▀"
+_REPLY_MARK = "✦"
 UNASKED = ("--approval-mode", "yolo")
 
 
 class GeminiSession(LiveSession):
-    def __init__(self, driver: "GeminiDriver", terminal: Terminal, session: str) -> None:
+    def __init__(self, driver: "GeminiDriver", terminal: Terminal, session: str, resumed: bool) -> None:
         super().__init__(driver)
         self.terminal = terminal
         self._id = session
+        if resumed:  # it takes input before it has loaded the history
+            terminal.wait_for(_REPLY_MARK, history=True)
         self.wait_until_idle()
 
     @property
@@ -32,7 +37,10 @@ class GeminiSession(LiveSession):
         return self._id
 
     def send(self, text: str) -> None:
-        self.terminal.enter(text)
+        self.terminal.type(text)
+        self.terminal.wait_for(f"{text[-30:]}{_INPUT_EDGE}")
+        time.sleep(0.05)  # an Enter within 30 ms of the last key that it read is a line break to Gemini
+        self.terminal.press("Enter")
 
     def command(self, words: str) -> None:
         self.send(f"/handoff-review {words}")
@@ -103,11 +111,13 @@ class GeminiDriver(Driver):
         self, *, cwd: Path | None = None, resume: str | None = None, flags: tuple[str, ...] = UNASKED
     ) -> GeminiSession:
         session, which = _choose(resume)
-        return GeminiSession(self, self.world.terminal("gemini", *which, *flags, cwd=cwd), session)
+        return GeminiSession(
+            self, self.world.terminal("gemini", *which, *flags, cwd=cwd), session, bool(resume)
+        )
 
     def open_reviewer(self) -> GeminiSession:
         session = self.world.handoff("status")["review"]["reviewers"][0]["session"]
-        return GeminiSession(self, self.world.terminal("handoff", "open", "reviewer"), session)
+        return GeminiSession(self, self.world.terminal("handoff", "open", "reviewer"), session, True)
 
     def run(self, text: str, *steps: Step, cwd: Path | None = None, resume: str | None = None) -> str:
         self.author.will(*steps, when=text)
