@@ -11,12 +11,9 @@ from handoff_review.core.review.brief_diff import fit_diff
 from handoff_review.core.review.model import AUTHOR, Finding
 from handoff_review.core.review.rejections import Rejection
 from handoff_review.core.session import LogLine, Said
+from handoff_review.core.session_facts import is_check
 from handoff_review.core.settings import ReviewSettings
 
-_VERIFIES = re.compile(
-    r"\b(py|c|vi|unit)?tests?\b|\b(jest|rspec|phpunit|tox|nox|mypy|pyright|tsc|ruff|eslint|clippy|lint|vet"
-    r"|check|build|make|mvn|gradlew?)\b"
-)
 _OPEN_POINT = re.compile(r"[?？]\s*$|\b(not sure|unsure|untested|could ?n[o']t|TODO|assum\w+)\b", re.I)
 _ADDED_TODO = re.compile(r"^\+.*\b((?:TODO|FIXME|XXX)\b.*)$", re.MULTILINE)
 
@@ -167,7 +164,7 @@ def _verification(log: Sequence[LogLine], changes: ChangeSet, limit: int) -> str
     commands = [line for line in log if line.kind is Said.COMMAND]
     if not commands:
         return "No commands were seen."
-    checks = [line for line in commands if _VERIFIES.search(line.text.partition("\n")[0])]
+    checks = list(filter(is_check, commands))
     results = {True: "succeeded", False: "failed", None: "result unknown"}
     entries: list[str] = []
     for line in reversed(commands):
