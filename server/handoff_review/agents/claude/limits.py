@@ -42,8 +42,9 @@ async def limited(assignment: Assignment, arguments: list[str], *, chat: bool = 
 def _plan(assignment: Assignment, chat: bool) -> _Plan:
     spec, config = assignment.spec, folders.config(assignment.env)
     users = read_settings(folders.settings(assignment.env))
+    sandbox = shell.sandbox_settings(assignment)
     settings = login.kept_settings(users) | {
-        "permissions": {"deny": _denied_reads(assignment, users)},
+        "permissions": {"deny": _users_denials(users) + ([] if sandbox else _secret_denials(assignment))},
         "cleanupPeriodDays": _A_CENTURY_IN_DAYS,  # or it would prune the user's transcripts by its default
     }
     # Plain `-p` obeys the workspace's settings, which can name programs and a vendor, and asks no one.
@@ -53,7 +54,7 @@ def _plan(assignment: Assignment, chat: bool) -> _Plan:
         f"--{flag}={value}" for flag, value in (("model", spec.model), ("effort", spec.effort)) if value
     ]
 
-    if sandbox := shell.sandbox_settings(assignment):
+    if sandbox:
         settings["sandbox"] = sandbox
         flags += ["--tools", "Read,Grep,Glob,Bash", "--allowedTools", "Bash"]
     else:
@@ -84,10 +85,13 @@ def _needs(config: Path, blank: list[Path]) -> Confinement:
     return Confinement(writable=[config, sessions], read_only=frozen, blank=blank)
 
 
-def _denied_reads(assignment: Assignment, users: dict[str, Any]) -> list[str]:
-    """The user's own denials, and ours for where there is no sandbox to hide the files."""
+def _users_denials(users: dict[str, Any]) -> list[str]:
     permissions = users.get("permissions")
-    own = permissions.get("deny", []) if isinstance(permissions, dict) else []
+    return list(permissions.get("deny", [])) if isinstance(permissions, dict) else []
+
+
+def _secret_denials(assignment: Assignment) -> list[str]:
+    """For where no sandbox hides these files."""
     secrets = [path for path in assignment.hidden if path.is_relative_to(assignment.workspace)]
     files = [path for path in secrets if not assignment.scratch.is_relative_to(path)]
-    return [*own, *(f"Read(/{path})" for path in files[:_MAX_DENY_RULES])]
+    return [f"Read(/{path})" for path in files[:_MAX_DENY_RULES]]
