@@ -177,8 +177,10 @@ class Actor:
     def workspace(self) -> str:
         return self.stage.wait(self.stage.timelines.workspaces_of(self.name))[0]
 
-    def changes(self, **scope: Any) -> ChangeSet:
-        return self.stage.wait(self.stage.timelines.changes(self.workspace, self.name, Scope(**scope)))
+    def changes(self, workspace: Path | None = None, **scope: Any) -> ChangeSet:
+        return self.stage.wait(
+            self.stage.timelines.changes(str(workspace or self.workspace), self.name, Scope(**scope))
+        )
 
     def diff(self, **scope: Any) -> dict[str, str]:
         return summary(self.changes(**scope))

@@ -2,7 +2,15 @@
 
 import time
 
-from handoff_review.core.events import CallEnded, CallKind, CallStarted, CallWaiting, Prompted, TurnEnded
+from handoff_review.core.events import (
+    CallEnded,
+    CallKind,
+    CallStarted,
+    CallWaiting,
+    Prompted,
+    SessionStarted,
+    TurnEnded,
+)
 from tests.timeline.stage import Actor, lines
 
 
@@ -155,6 +163,23 @@ def test_a_session_that_began_before_the_baseline_has_a_gap(stage):
 
     assert a.diff() == {"a.txt": "+unseen ?"}
     assert "gap" in a.left_out()["."]
+
+
+def test_a_resumed_session_that_we_never_saw_has_a_gap(stage):
+    a = Actor(stage, "A", stage.project)
+    a.does(SessionStarted(resumed=True))
+    changes = a.changes()
+
+    assert not changes.empty
+    assert a.changes(since=changes.taken_at).empty
+
+
+def test_a_call_whose_start_we_missed_is_uncertain(stage):
+    a = stage.session()
+    stage.sh("echo unseen >> a.txt")
+    a.does(CallEnded("lost", True))
+
+    assert a.diff() == {"a.txt": "+unseen ?"}
 
 
 def test_a_save_during_a_command_is_the_persons(stage):

@@ -55,6 +55,7 @@ class File:
     version: Version  # without its content
     stamp: str
     revision: int = 0  # in memory only: grows whenever its steps or their owners change
+    written: float | None = None  # in memory only: the file's own time at its last step
 
 
 class Written(NamedTuple):

@@ -19,7 +19,8 @@ from handoff_review.core.timeline.versions import (
 
 # Ends a stamp taken so soon after a write that a second write could share it, so that it matches no file.
 TOO_FRESH = "?"
-_TICK_SECONDS, _COARSE_TICK_SECONDS = 0.05, 2.0
+CLOCK_TICK_SECONDS = 0.02  # a file's time lags the clock by up to this
+_COARSE_TICK_SECONDS = 2.0  # where times are in whole seconds
 
 
 class Sight(NamedTuple):
@@ -68,8 +69,8 @@ class Disk:
         except OSError:
             return Sight(Version(path, REGULAR, "", Hidden.UNREADABLE))
         if not stat.S_ISREG(status.st_mode) and not stat.S_ISLNK(status.st_mode):
-            return Sight(Version(path))
-        tick = _TICK_SECONDS if status.st_ctime_ns % 10**9 else _COARSE_TICK_SECONDS
+            return Sight(Version(path), _stamp(status))
+        tick = CLOCK_TICK_SECONDS if status.st_ctime_ns % 10**9 else _COARSE_TICK_SECONDS
         mark = TOO_FRESH if time.time() - status.st_ctime < tick else ""
         return Sight(self._read(path, full, status), _stamp(status) + mark, status.st_ctime)
 

@@ -42,11 +42,13 @@ class Git:
     ) -> bytes:
         # The hub may have been started from a git hook, whose variables name another repository.
         inherited = {k: v for k, v in os.environ.items() if k[:4] != "GIT_" or k.startswith("GIT_CONFIG_")}
+        # Else a damaged repository would be passed over for one around it.
+        ceiling = {"GIT_CEILING_DIRECTORIES": os.path.dirname(self.folder)}
         try:
             done = subprocess.run(
                 ["git", *_OPTIONS, *arguments],
                 cwd=self.folder,
-                env={**inherited, **_VARIABLES, **self.variables},
+                env={**inherited, **_VARIABLES, **ceiling, **self.variables},
                 input=input,
                 capture_output=True,
                 timeout=timeout,
@@ -63,9 +65,9 @@ class Git:
         """The answer to a question that git may answer with a quiet no."""
         return os.fsdecode(self.run(*arguments, ok=(0, 1))).removesuffix("\n") or None
 
-    def commit(self, name: str) -> str | None:
-        found = self.run("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}", ok=(0, 1))
-        return found.decode().strip() or None
+    def commit(self, name: str, ok: Container[int] = (0, 1)) -> str | None:
+        found = self.run("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}", ok=ok).strip()
+        return found.decode() if found.isalnum() else None
 
     def branch(self) -> str | None:
         ref = self.line("symbolic-ref", "--quiet", "HEAD")

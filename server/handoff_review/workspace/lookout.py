@@ -1,6 +1,7 @@
 """Which paths to look at since the last checkpoint: by the watcher where it can tell, else by a scan."""
 
 import errno
+import os
 import sys
 import time
 from collections.abc import Callable, Collection, Container
@@ -16,6 +17,9 @@ from handoff_review.workspace.watcher import Watcher, shared_file_system
 HAS_INOTIFY = sys.platform == "linux"
 _BUSY_SECONDS = 0.5
 _REMEMBERED_IGNORES = 10_000
+_MOST_PATHS_UNSCANNED = 2000  # past this, a scan sorts them faster and applies the limits
+
+Applied = tuple[Transition, set[str]]  # with the paths that it changes
 
 
 @dataclass
@@ -24,11 +28,9 @@ class Survey:
     earlier: dict[str, Position]
     written: set[str] = field(default_factory=set)  # the watcher saw these written
     listed: set[str] | None = None  # after a scan: all that may differ from HEAD
-    transitions: dict[str, list[tuple[Transition, set[str]]]] = field(
-        default_factory=dict
-    )  # with their paths
+    transitions: dict[str, list[Applied]] = field(default_factory=dict)
     rules_changed: bool = False  # so files may have come into view that were there before
-    signatures: dict[str, tuple[list[str], list[str]]] = field(default_factory=dict)
+    signatures: dict[str, list[str]] = field(default_factory=dict)
 
     def paths_in(self, *causes: Cause) -> set[str]:
         found = (paths for some in self.transitions.values() for t, paths in some if t.cause in causes)
@@ -42,7 +44,8 @@ class Lookout:
         self.watcher: Watcher | None = None
         self.blind_because: OSError | str | None = None  # an error, or the name of a shared file system
         self._scratch, self._flooded = scratch, flooded
-        self._signatures: dict[str, tuple[list[str], list[str]]] = {}
+        self._signatures: dict[str, list[str]] = {}
+        self._rules: dict[str, list[str]] = {}
         self._written: set[str] = set()
         self._must_scan = True
         self._rules_changed = bool(positions)  # anything may have happened while we were away
@@ -94,40 +97,44 @@ class Lookout:
         if written is None:
             return
         markers = {path for path in written if path.rpartition("/")[2] == ".git"}
-        unknown = {path for path in written - markers - self._ignored if path not in followed}
-        ignored = self.tree.unfollowed(unknown, self.positions)
-        self._written |= written - markers - ignored - self._ignored
+        unknown = {path for path in written - markers if path not in followed}
+        ignored = (unknown & self._ignored) | self.tree.unfollowed(unknown - self._ignored, self.positions)
+        self._written |= written - markers - ignored
         if len(self._ignored) + len(ignored) < _REMEMBERED_IGNORES:
             self._ignored |= ignored
-        self._must_scan = must_scan or bool(markers - {".git"})
+        self._must_scan = must_scan or bool(markers - {".git"}) or len(self._written) > _MOST_PATHS_UNSCANNED
 
     def survey(self, followed: Container[str], since: float) -> Survey:
         """Nothing is taken as dealt with until `settle`."""
         self._await_git()
         self.sift(followed)
         survey = Survey(dict(self.positions), dict(self.positions), written=self._written)
-        known = dict(self.tree.repositories)
-        replaced = self.tree.is_replaced()
-        if not (self._must_scan or replaced):
+        replaced = self.tree.replaced()
+        self._rules_changed |= bool(replaced) or self._have_rules_changed()
+        if not (self._must_scan or self._rules_changed):
             self._follow(survey, since)
-        moved = survey.paths_in(Cause.MOVE, Cause.REPLAY)
-        if self._must_scan or replaced or moved or self._rules_changed or _has_rules(self._written):
-            skipped = list(self.tree.skipped)
+        if self._must_scan or self._rules_changed or survey.paths_in(Cause.MOVE, Cause.REPLAY):
+            shape = set(self.tree.repositories), list(self.tree.skipped)
             survey.listed = self.tree.scan()
-            if replaced:
-                self._signatures.pop("", None)
+            if "" in replaced:
                 survey.positions.pop("", None)
             self._follow(survey, since)
-            self._rules_changed |= bool(self.positions) and known != self.tree.repositories
-            self._rules_changed |= skipped != self.tree.skipped
-        self._rules_changed |= _has_rules(self._written) or _has_rules(survey.paths_in(Cause.MOVE))
-        survey.rules_changed = self._rules_changed
+            self._rules_changed |= shape != (set(self.tree.repositories), self.tree.skipped)
+        survey.rules_changed = self._rules_changed or any(map(is_rule_file, survey.paths_in(Cause.MOVE)))
         return survey
+
+    def _have_rules_changed(self) -> bool:
+        known = self._rules
+        self._rules = {
+            prefix: repository.rules_signature() for prefix, repository in self.tree.repositories.items()
+        }
+        outside = any(known.get(prefix, rules) != rules for prefix, rules in self._rules.items())
+        return outside or any(map(is_rule_file, self._written))
 
     def is_current(self, survey: Survey) -> bool:
         """False if git was at work while we looked."""
         return all(
-            repository.history.signature(survey.positions[prefix]) == survey.signatures[prefix][0]
+            repository.history.signature(survey.positions[prefix]) == survey.signatures[prefix]
             for prefix, repository in self.tree.repositories.items()
         )
 
@@ -136,8 +143,13 @@ class Lookout:
             self._ignored = set()
         self.positions, self._signatures = survey.positions, survey.signatures
         self._written, self._must_scan, self._rules_changed = set(), False, False
-        if survey.rules_changed:
+        if (watcher := self.watcher) and (survey.rules_changed or self._moved_out_of_sight(survey, watcher)):
             self.close()  # it watches the wrong folders now
+
+    def _moved_out_of_sight(self, survey: Survey, watcher: Watcher) -> bool:
+        """A checkout can bring committed files into an ignored folder."""
+        unseen = (path for path in survey.paths_in(Cause.MOVE) if not watcher.covers(path))
+        return any(os.path.lexists(f"{self.tree.root}/{path}") for path in unseen)
 
     def _await_git(self) -> None:
         """Halfway through a checkout, what it brings in would look written."""
@@ -152,20 +164,21 @@ class Lookout:
         for prefix in survey.positions.keys() - self.tree.repositories.keys():
             del survey.positions[prefix]
         for prefix, repository in self.tree.repositories.items():
-            if prefix in survey.signatures and prefix in survey.positions:
+            if prefix in survey.signatures:
                 continue
-            old = survey.positions.get(prefix)
-            rules = repository.rules_signature()
-            signature = repository.history.signature(old or Position())
-            known_signature, known_rules = self._signatures.get(prefix, (None, rules))
-            self._rules_changed |= rules != known_rules
-            if old is None or signature != known_signature:
-                old = old or self._beginning(repository, since)
-                new, found = repository.history.follow(old)
-                survey.positions[prefix], survey.earlier[prefix] = new, old or new
-                changes = [(t, set(repository.commits.changed_paths(t.old, t.new))) for t in found]
-                survey.transitions[prefix] = changes
-            survey.signatures[prefix] = signature, rules
+            old, history = survey.positions.get(prefix), repository.history
+            signature = survey.signatures[prefix] = history.signature(old or Position())
+            if old and signature == self._signatures.get(prefix):
+                continue
+            new, found = history.follow(start := old or self._beginning(repository, since))
+            survey.positions[prefix], survey.earlier[prefix] = new, start or new
+            survey.transitions[prefix] = [
+                (t, set(repository.commits.changed_paths(t.old, t.new))) for t in found
+            ]
+            # On another branch, other files tell of a change.
+            renewed = history.signature(new)
+            if history.signature(old or Position()) == signature:
+                survey.signatures[prefix] = renewed
 
     def _beginning(self, repository: Repository, since: float) -> Position | None:
         """A repository made since the last checkpoint is followed from its start."""
@@ -173,12 +186,15 @@ class Lookout:
             return None
         return Position()
 
-    def begin_at_first_commit(self) -> None:
-        """For a worktree made during a call, when we weren't looking yet."""
-        history = self.tree.repositories[""].history
-        now, _ = history.follow(None)
-        self.positions = {"": replace(now, head=history.beginning()[0] or now.head, landmark=[], merging=[])}
+    def begin_at_creation(self) -> None:
+        """For a checkout made during a call, when we weren't looking yet."""
+        repository = self.tree.repositories[""]
+        start = Position()
+        if repository.found and repository.found.linked:
+            now, _ = repository.history.follow(None)
+            start = replace(now, head=repository.history.beginning()[0] or now.head, landmark=[], merging=[])
+        self.positions, self._rules_changed = {"": start}, True
 
 
-def _has_rules(paths: Collection[str]) -> bool:
-    return any(path.endswith(".gitignore") for path in paths)
+def is_rule_file(path: str) -> bool:
+    return path == ".gitignore" or path.endswith("/.gitignore")

@@ -21,6 +21,8 @@ TOOL_FOLDERS = """
 """.split()  # noqa: SIM905
 _PLAIN_IGNORES = [*(f"{name}/" for name in TOOL_FOLDERS), "*.pyc", "*.swp", ".DS_Store"]
 
+DOT_FILES = "."
+
 
 class Listing(NamedTuple):
     changed: list[str]  # tracked files that may differ from HEAD
@@ -38,13 +40,13 @@ class Repository:
         self._scratch = f"{scratch}/{hashlib.sha256(os.fsencode(prefix)).hexdigest()[:12]}"
         os.makedirs(self._scratch, mode=0o700, exist_ok=True)
         self._folders = self.found or self._stand_in()
-        self.git = Git(self.folder) if self.found else Git(self.folder, self._stand_in_variables())
+        self.git = Git(self.folder, {} if self.found else self._stand_in_variables())
         self.history = History(self.git, self._folders)
         self.commits = Commits(self.git, prefix, self._scratch)
         self._index_stamp: str | None = None
         self._submodules: list[str] = []
         self._assumed_unchanged: list[str] = []
-        self._skipping: list[str] = []
+        self.sparse: set[str] = set()  # files that git leaves off the disk, or doesn't look at
 
     @functools.cached_property
     def _settings(self) -> dict[str, str]:
@@ -71,11 +73,12 @@ class Repository:
         return self._settings.get(setting, "").lower() in ("false", "no", "off", "0")
 
     def rules_signature(self) -> list[str]:
-        """Changes with the ignore rules that live outside the working tree."""
+        """Changes with the ignore rules that the watcher may not see."""
         config = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
         personal = os.path.expanduser(self._settings.get("core.excludesfile") or f"{config}/git/ignore")
         own, common = self._folders
-        return [stamp(path) for path in (personal, f"{common}/info/exclude", f"{own}/info/sparse-checkout")]
+        others = (f"{common}/info/exclude", f"{own}/info/sparse-checkout", f"{self.folder}/.gitignore")
+        return [stamp(path) for path in (personal, *others)]
 
     def ignored(self, paths: Collection[str], head: str | None) -> set[str]:
         """A path that ends in a slash is a folder. What is committed is never ignored."""
@@ -99,11 +102,11 @@ class Repository:
         inner = [folder.removeprefix(self.prefix) for folder in skipped if folder.startswith(self.prefix)]
         rows = fields(git.run(*status, "-uno")) if inner else []
         if "" not in inner:
-            leaving_out = (f":(exclude,literal){folder}" for folder in inner)
+            leaving_out = (":(exclude).*" if f == DOT_FILES else f":(exclude,literal){f}" for f in inner)
             rows += fields(git.run(*status, "-uall", "--", *leaving_out, timeout=timeout))
         listing = Listing([*self._assumed_unchanged], [], [*self._submodules])
         root = self.folder.removesuffix(self.prefix.rstrip("/"))
-        listing.changed.extend(path for path in self._skipping if os.path.lexists(os.path.join(root, path)))
+        listing.changed.extend(path for path in self.sparse if os.path.lexists(os.path.join(root, path)))
         for row in rows:
             kind = (
                 listing.nested if row[-1] == "/" else listing.untracked if row[0] == "?" else listing.changed
@@ -121,13 +124,13 @@ class Repository:
         if current:
             shutil.copy2(source, copy)  # with its time, by which git knows which entries to distrust
         rows = self.git.using(GIT_INDEX_FILE=copy).run("ls-files", "--stage", "-v", "-z").split(b"\0")[:-1]
-        self._submodules, self._assumed_unchanged, self._skipping = [], [], []
+        self._submodules, self._assumed_unchanged, self.sparse = [], [], set()
         for row in [row for row in rows if not row.startswith(b"H 10")]:
             path = self.prefix + os.fsdecode(row.split(b"\t", 1)[1])
             if int(row[2:8], 8) == SUBMODULE:
                 self._submodules.append(f"{path}/")
             elif row[:1] in b"Ss":
-                self._skipping.append(path)
+                self.sparse.add(path)
             elif row[:1].islower():
                 self._assumed_unchanged.append(path)
         self._index_stamp = current

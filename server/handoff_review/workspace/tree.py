@@ -1,13 +1,17 @@
 """A workspace's repositories taken together, and the scan of all of them."""
 
+import contextlib
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 
+from handoff_review import places
+from handoff_review.workspace.disk import stamp
 from handoff_review.workspace.git import TIMEOUT_SECONDS, GitTimeout
 from handoff_review.workspace.history import Position
-from handoff_review.workspace.repository import Listing, Repository
-from handoff_review.workspace.roots import git_folders, relative_to
+from handoff_review.workspace.repository import DOT_FILES, Listing, Repository
+from handoff_review.workspace.roots import git_folders, is_too_wide, relative_to
 
 MAX_UNTRACKED_FILES = 20_000
 LISTING_SECONDS = 10
@@ -15,19 +19,23 @@ _MOST_SKIPPED_FOLDERS = 20
 
 
 class Tree:
-    def __init__(self, root: str, scratch: str, private: str) -> None:
-        """`private` is our own state folder, which a home folder's workspace would otherwise take in."""
+    def __init__(self, root: str, scratch: str, store: Path) -> None:
+        """A workspace around `store` or the state folder must not take our own files in."""
         self.root = root
         self._scratch = scratch
-        inside = relative_to(root, private)
-        self._private = [f"{inside}/"] if inside else []
+        ours = (relative_to(root, os.path.realpath(folder)) for folder in (store, places.state_folder()))
+        self._private = [f"{inside}/" for inside in ours if inside]
         self.repositories = {"": Repository(root, "", scratch)}
-        self.skipped: list[str] = []  # folders with more untracked files than we follow; "" is the root
+        self.skipped: list[str] = []  # how the paths begin whose untracked files we don't follow
+        self.skipped_under = "?"  # the stamp of the top .gitignore when that was decided
         self._worktrees: list[str] = []  # inside this one, but workspaces of their own
 
-    def is_replaced(self) -> bool:
-        """Whether `git init` has run here, or the repository is gone."""
-        return git_folders(self.root) != self.repositories[""].found
+    def skipped_names(self) -> list[str]:
+        return [{"": "*", DOT_FILES: ".*"}.get(start, start) for start in self.skipped]
+
+    def replaced(self) -> set[str]:
+        """The prefixes where `git init` has run, or the repository is gone."""
+        return {prefix for prefix, r in self.repositories.items() if git_folders(r.folder) != r.found}
 
     def by_repository(self, paths: Iterable[str]) -> dict[Repository, list[str]]:
         inner = sorted(self.repositories, key=len, reverse=True)
@@ -43,7 +51,8 @@ class Tree:
         foreign = (*self._private, *self._worktrees)
         found = {path for path in paths if path.startswith(foreign)}
         for repository, own in self.by_repository(self._reachable(set(paths) - found)).items():
-            found |= repository.ignored(own, positions.get(repository.prefix, Position()).head)
+            if git_folders(repository.folder) == repository.found:  # else a scan is due anyway
+                found |= repository.ignored(own, positions.get(repository.prefix, Position()).head)
         return found
 
     def unfollowed(self, paths: Collection[str], positions: Mapping[str, Position]) -> set[str]:
@@ -64,7 +73,8 @@ class Tree:
 
     def scan(self) -> set[str]:
         """Every path that may differ from its repository's HEAD. Also brings `repositories` up to date."""
-        known = {prefix: r for prefix, r in self.repositories.items() if git_folders(r.folder) == r.found}
+        known = {prefix: self.repositories[prefix] for prefix in self.repositories.keys() - self.replaced()}
+        self._reconsider_skipped()
         repositories: dict[str, Repository] = {}
         changed: set[str] = set()
         untracked: list[str] = []
@@ -83,12 +93,27 @@ class Tree:
         skipped = tuple(self.skipped)
         return changed.union(path for path in untracked if not path.startswith(skipped))
 
+    def _reconsider_skipped(self) -> None:
+        if self.skipped_under != (rules := stamp(f"{self.root}/.gitignore")):
+            self.skipped, self.skipped_under = _never_followed(self.root), rules
+        folders = [start for start in self.skipped if start.endswith("/")]
+        there = [folder for folder in folders if os.path.isdir(f"{self.root}/{folder}")]
+        settled = set(folders).difference(there) | self.ignored(there, {})
+        self.skipped = [start for start in self.skipped if start not in settled]
+
     def _list(self, repository: Repository) -> Listing:
-        try:
-            return repository.scan([*self.skipped, *self._private], LISTING_SECONDS)
-        except GitTimeout:
-            self.skipped.append(repository.prefix)
-            return repository.scan(self.skipped, TIMEOUT_SECONDS)
+        for _ in range(2):  # the first try may only have met a cold disk
+            with contextlib.suppress(GitTimeout):
+                return repository.scan([*self.skipped, *self._private], LISTING_SECONDS)
+        self.skipped.append(repository.prefix)
+        return repository.scan(self.skipped, TIMEOUT_SECONDS)
+
+
+def _never_followed(root: str) -> list[str]:
+    """In a home folder, programs write their own data all the time, and it is nothing to send a reviewer."""
+    if not is_too_wide(root):
+        return []
+    return [DOT_FILES, "Library/"] if root == os.path.realpath(os.path.expanduser("~")) else [""]
 
 
 def _crowded_folders(paths: list[str]) -> list[str]:

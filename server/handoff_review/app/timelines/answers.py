@@ -46,7 +46,7 @@ class Answers:
     def _work_out(self, session: str, scope: Scope, last: _Answer) -> _Answer:
         ledger, upstreams = self._ledger, self._authorship.upstreams()
         known = last.parts if upstreams == last.upstreams else {}
-        files = {ledger.files[file].id for file in self._store.files_of(session, scope.since or 0)}
+        files = set(self._store.files_of(session, scope.since or 0))
         if scope.include:
             files |= {file.id for file in ledger.files.values() if is_among(file.version.path, scope.include)}
         parts = {}
@@ -103,6 +103,8 @@ class Answers:
         return list(authors)
 
     def file_once_at(self, path: str) -> File | None:
+        if "\ufffd" in path:  # as we showed a name that isn't UTF-8
+            path = next((name for name in self._ledger.by_path if shown_path(name) == path), path)
         file = self._ledger.by_path.get(path)
         if file and file.version.exists:
             return file

@@ -10,12 +10,14 @@ from handoff_review.core.changes import Scope
 from handoff_review.core.timeline.owners import Owners, owners
 from handoff_review.core.timeline.text import split
 from handoff_review.core.timeline.undo import Undone, Upstream, discarded, undo
-from handoff_review.core.timeline.versions import Cause, Step
+from handoff_review.core.timeline.versions import Cause, Step, Version
 from handoff_review.core.timeline.weave import Weave
 from handoff_review.store.timeline import File
 from handoff_review.workspace.lookout import Lookout
+from handoff_review.workspace.repository import Repository
 
 _WOVEN_LINES = 200_000
+_UPSTREAM_PATHS = 50_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Authorship:
     def __init__(self, ledger: Ledger, lookout: Lookout) -> None:
         self._ledger, self._store, self._lookout = ledger, ledger.store, lookout
         self._weaves: Cache[int, tuple[Weave, list[Cause]]] = Cache(_WOVEN_LINES)
+        self._upstream_paths: Cache[tuple[str, str], frozenset[str]] = Cache(_UPSTREAM_PATHS)
 
     def owners(self, file: File) -> dict[int, Owners]:
         return {step: owners(claims) for step, claims in self._store.claims(file.id).items()}
@@ -74,13 +77,17 @@ class Authorship:
         scope: Scope,
     ) -> Part:
         weave = self._weave(file, steps)
-        first = next(step for step in steps if step.id in mine)
-        upstream = self._upstream(file, first.upstream) if scope.skip_merged else None
-        change = undo(weave, steps, self._store.with_content(file.version), mine, upstream)
+        first = next(index for index, step in enumerate(steps) if step.id in mine)
+        today = self._store.with_content(file.version)
+        upstream = self._upstream(steps, first, today) if scope.skip_merged else None
+        change = undo(weave, steps, today, mine, upstream)
         part = replace(part, discarded=discarded(weave, steps, mine, ever))
         if change.before != change.after:
             return replace(part, change=change)
-        return replace(part, omission=(file.version.path, Why.MERGED)) if change.merged else part
+        if change.merged:
+            return replace(part, omission=(today.path, Why.MERGED))
+        put_aside = any(step.cause is Cause.MOVE for step in steps[first:])
+        return replace(part, omission=(today.path, Why.BROUGHT_IN)) if put_aside else part
 
     def _weave(self, file: File, steps: list[Step]) -> Weave:
         causes = [step.cause for step in steps]
@@ -93,21 +100,32 @@ class Authorship:
         self._weaves.put(file.id, (weave, causes), len(weave.texts) + 2 * len(weave.touches) + 10)
         return weave
 
-    def _upstream(self, file: File, then: str | None) -> Upstream | None:
-        path = file.version.path
-        (repository,) = self._lookout.tree.by_repository([path])
-        now = self.upstreams().get(repository.prefix)
+    def _upstream(self, steps: list[Step], first: int, today: Version) -> Upstream | None:
+        """None where the remote's default branch has the file as it had at the session's `first` step."""
+        (repository,) = self._lookout.tree.by_repository([today.path])
+        then, now = steps[first].upstream, self.upstreams().get(repository.prefix)
         if now is None or now == then or not repository.is_there:
             return None
-        if then is None or not repository.git.commit(then):
-            # With no earlier tip to go by, the file's first version stands in for it.
-            old = self._store.with_content(self._store.steps(file.id)[0].version)
-        else:
-            old = repository.commits.versions(then, {path: self._store.with_content(file.version)})[path]
-        new = repository.commits.versions(now, {path: self._store.with_content(file.version)})[path]
-        return (
-            None if old == new or new.hidden else Upstream(old, new, split(old.data)[1], split(new.data)[1])
-        )
+        names = {path: replace(today, path=path) for path in (steps[first - 1].version.path, today.path)}
+        changed = self._changed_upstream(repository, then, now) if then else None
+        if changed is not None and changed.isdisjoint(names):
+            return None
+
+        def at(commit: str | None) -> Version:
+            return max(
+                repository.commits.versions(commit, names).values(), key=lambda version: version.exists
+            )
+
+        # With no earlier tip to go by, the file's first version stands in for it.
+        old, new = self._store.with_content(steps[0].version) if changed is None else at(then), at(now)
+        return None if new.hidden else Upstream(old, new, split(old.data)[1], split(new.data)[1])
+
+    def _changed_upstream(self, repository: Repository, then: str, now: str) -> frozenset[str] | None:
+        """None if `git gc` has dropped the earlier tip."""
+        if (changed := self._upstream_paths.get((then, now))) is None and repository.git.commit(then):
+            changed = frozenset(repository.commits.changed_paths(then, now))
+            self._upstream_paths.put((then, now), changed, len(changed) + 1)
+        return changed
 
     def upstreams(self) -> Mapping[str, str | None]:
         return {prefix: position.upstream for prefix, position in self._lookout.positions.items()}

@@ -21,10 +21,11 @@ class Calls:
     def __init__(self, ledger: Ledger, recorder: Recorder, tree: Tree) -> None:
         self._ledger, self._store = ledger, ledger.store
         self._recorder, self._tree = recorder, tree
+        self._last_heard: dict[str, float] = {}
         self._lapsed: list[tuple[Running, float]] = []  # each with the checkpoint that closed it
-        self._unrecorded: dict[
-            int, list[tuple[str, Why]]
-        ] = {}  # by call: paths it names that we don't follow
+
+    def heard_from(self, session: str, at: float) -> None:
+        self._last_heard[session] = at
 
     def start(self, session: str, event: CallStarted, at: float, *, late: bool, look: bool = True) -> None:
         if self._find(session, event.call):
@@ -45,9 +46,9 @@ class Calls:
         finally:
             self._store.add_call(call)
             self._ledger.running[call.id] = running
-        self._unrecorded[call.id] = [(path, Why.IGNORED) for path in ignored]
+        running.unrecorded = [(path, Why.IGNORED) for path in ignored]
         if event.kind is CallKind.EDIT and not paths:
-            self._unrecorded[call.id] = [(path, Why.OUTSIDE) for path in inside]
+            running.unrecorded = [(path, Why.OUTSIDE) for path in inside]
         if late and is_first:
             self._ledger.note([session], [""], Why.GAP, time.time())
         if late or (look and time.time() - at > HOOK_WAIT_SECONDS):
@@ -56,7 +57,7 @@ class Calls:
             if writes := [write for write in self._store.writes_since(since) if write.at > since]:
                 call.doubtful = True
                 self._ledger.claim(writes, [running])
-                self._save(call)
+                self._ledger.save_call(call)
 
     def wait(self, session: str, event: CallWaiting, at: float) -> None:
         running = self._find(session, event.call)
@@ -64,10 +65,16 @@ class Calls:
             return
         self._recorder.checkpoint()
         (running.call.wait if event.waiting else running.call.resume)(at)
-        self._save(running.call)
+        self._ledger.save_call(running.call)
 
     def end(self, session: str, event: CallEnded, at: float, *, late: bool) -> None:
         running = self._find(session, event.call) or self._reopen(session, event.call)
+        if running is None and event.succeeded:
+            # Its start never reached us, so it may have been anything, at any time since the last event.
+            ran = event.ran_seconds
+            started = self._last_heard.get(session, self._recorder.at or at) if ran is None else at - ran
+            self.start(session, CallStarted(event.call, "", CallKind.COMMAND), started, late=True)
+            running = self._find(session, event.call)
         if running is None:
             return
         call = running.call
@@ -77,15 +84,14 @@ class Calls:
         # An edit that failed has most likely written nothing.
         call.doubtful |= late or (call.kind is CallKind.EDIT and event.succeeded is False)
         if event.succeeded is not False:
-            for path, why in self._unrecorded.get(call.id, ()):
+            for path, why in running.unrecorded:
                 self._ledger.note([session], [path], why, time.time())
         self._close([call])
 
     def lapse(self, session: str, at: float) -> None:
         """At a turn's start or end, a call that is still open was most likely denied or interrupted."""
-        unended = [
-            r for r in self._ledger.running.values() if r.call.session == session and r.call.ended is None
-        ]
+        own = (running for running in self._ledger.running.values() if running.call.session == session)
+        unended = [running for running in own if running.call.ended is None and running.call.started <= at]
         for running in unended:
             running.call.lapse(at)
         self._close(running.call for running in unended)
@@ -111,24 +117,12 @@ class Calls:
             # They stay among the running, to claim what the next checkpoint finds.
             for call in calls:
                 call.lapsed = True
+                self._ledger.save_call(call)
                 self._ledger.note([call.session], [""], Why.GAP, time.time())
             raise
         for call in calls:
             if call.kind is CallKind.COMMAND:
-                self._ledger.note([call.session], self._tree.skipped, Why.CROWDED, self._recorder.at)
-        for running in list(self._ledger.running.values()):
-            if running.call.ended is not None:
-                del self._ledger.running[running.call.id]
-                self._unrecorded.pop(running.call.id, None)
-                if not self._save(running.call):
-                    self._store.drop_call(running.call)
-
-    def _save(self, call: Call) -> bool:
-        """Returns whether it has claims, whose owners may now differ."""
-        self._store.save_call(call)
-        files = self._store.files_claimed_by(call)
-        self._ledger.touch(self._ledger.files[file] for file in files)
-        return bool(files)
+                self._ledger.note([call.session], self._tree.skipped_names(), Why.CROWDED, self._recorder.at)
 
     def _find(self, session: str, key: str | None) -> Running | None:
         for running in reversed(self._ledger.running.values()):

@@ -36,9 +36,10 @@ def find(ledger: Ledger, tree: Tree, survey: Survey, paths: Collection[str]) -> 
     for repository, own in tree.by_repository(sorted(paths)).items():
         position = survey.positions[repository.prefix]
         sights = {path: disk.look(path) for path in own}
+        sights = {p: s for p, s in sights.items() if s.version.exists or p not in repository.sparse}
         earlier = _earlier(ledger, repository, survey.earlier[repository.prefix].head, sights)
         findings = [
-            Finding(earlier[p], as_git_sees(repository, earlier[p], sights[p]), position) for p in own
+            Finding(earlier[p], as_git_sees(repository, earlier[p], sights[p]), position) for p in sights
         ]
         findings = _with_renames(ledger, findings)
         transitions = [
@@ -55,12 +56,12 @@ def find(ledger: Ledger, tree: Tree, survey: Survey, paths: Collection[str]) -> 
 
 def candidates(ledger: Ledger, survey: Survey, unwatched: Collection[str]) -> set[str]:
     """A file that we don't follow yet was as its commit has it, so git can move it without our looking."""
-    paths = survey.written | survey.paths_in(Cause.WRITE, Cause.REPLAY)
-    moved = survey.paths_in(Cause.MOVE)
-    if survey.listed is not None:
-        paths -= moved - survey.listed - survey.paths_in(Cause.WRITE, Cause.REPLAY)
-        paths |= {path for path in survey.listed | moved if (path in ledger.by_path) == (path in moved)}
-        paths |= survey.listed & moved
+    paths = survey.paths_in(Cause.WRITE, Cause.REPLAY)
+    if survey.listed is None:
+        paths |= survey.written
+    else:
+        paths |= survey.listed.difference(ledger.by_path)
+        paths |= (survey.written | survey.paths_in(Cause.MOVE)).intersection(ledger.by_path)
     for path in unwatched if survey.listed is None else ledger.by_path:
         if stamp(f"{ledger.root}/{path}") != ledger.by_path[path].stamp:
             paths.add(path)

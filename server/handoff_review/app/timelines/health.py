@@ -13,8 +13,8 @@ def checks(worker: Worker) -> list[Check]:
     if (timeline := worker.timeline) is None:
         return []
     found = [_watching(subject, timeline.lookout)]
-    if skipped := timeline.lookout.tree.skipped:
-        folders = ", ".join(folder or "." for folder in skipped)
+    if skipped := timeline.lookout.tree.skipped_names():
+        folders = ", ".join(skipped)
         detail = _("Too many untracked files to follow what commands do in: {folders}", folders=folders)
         fix = _("Add those folders to .gitignore, or start the agent in the project's own folder.")
         found.append(Check(subject, False, detail, fix))

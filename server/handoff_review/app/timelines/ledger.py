@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from handoff_review.app.timelines.reasons import Why
 from handoff_review.core.events import CallKind
@@ -14,6 +14,7 @@ from handoff_review.store.timeline import File, TimelineStore, Written
 class Running:
     call: Call
     command: str = ""  # never stored: it may hold a secret
+    unrecorded: list[tuple[str, Why]] = field(default_factory=list)  # paths it names that we don't follow
 
 
 class Ledger:
@@ -49,6 +50,20 @@ class Ledger:
                 self.store.add_claims((write.step, call.id, named) for write, named in claims)
                 self.touch(self.files[write.file] for write, _ in claims)
                 self.writers.add(call.session)
+
+    def save_call(self, call: Call) -> bool:
+        """Returns whether it has claims, whose owners may now differ."""
+        self.store.save_call(call)
+        files = self.store.files_claimed_by(call)
+        self.touch(self.files[file] for file in files)
+        return bool(files)
+
+    def retire_calls(self) -> None:
+        """A call that has ended has its last claims with the checkpoint after."""
+        for call in [running.call for running in self.running.values() if running.call.ended is not None]:
+            del self.running[call.id]
+            if not self.save_call(call):
+                self.store.drop_call(call)
 
     def note(self, sessions: Iterable[str], paths: Collection[str], why: Why, at: float) -> None:
         for session in set(sessions):

@@ -32,9 +32,10 @@ def resolve(workspace: str, ref: str) -> str:
             _("Review a session's changes instead, or run `git init` there."),
         )
     git = Git(workspace)
-    if ref == "HEAD" and head(workspace)[1] is None:
+    now = git.commit("HEAD")
+    if ref == "HEAD" and now is None:
         return str(git.line("hash-object", "-t", "tree", "--stdin"))
-    found = None if ref.startswith("-") or "\0" in ref else git.commit(ref)
+    found = None if ref.startswith("-") or "\0" in ref else git.commit(ref, ok=(0, 1, 128))
     if found is None and ref == git.line("hash-object", "-t", "tree", "--stdin"):
         return ref  # as resolved before the first commit
     if found is None:
@@ -43,7 +44,7 @@ def resolve(workspace: str, ref: str) -> str:
             _("git knows no commit called {ref} here.", ref=ref),
             _("Give a branch, tag or commit. A shallow clone may need `git fetch --unshallow`."),
         )
-    if git.commit("HEAD") and (base := git.line("merge-base", found, "HEAD")):
+    if now and (base := git.line("merge-base", found, "HEAD")):
         return base
     raise Refusal(
         Code.INVALID,
@@ -81,7 +82,7 @@ def range_changes(workspace: str, base: str, scope: Scope, folder: Path) -> Chan
                 Undone(before[p], as_git_sees(repository, before[p], s).version) for p, s in sights.items()
             ]
         rendered, omissions = render(tree, (c for c in changes if c.before != c.after), scope, {})
-        omissions += ((skipped, Why.CROWDED) for skipped in tree.skipped)
+        omissions += ((skipped, Why.CROWDED) for skipped in tree.skipped_names())
     return ChangeSet(workspace, taken_at, tuple(rendered.values()), left_out(omissions))
 
 
@@ -120,4 +121,4 @@ def _text(version: Version) -> str | None:
 @contextmanager
 def _tree(workspace: str, folder: Path) -> Iterator[Tree]:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        yield Tree(workspace, scratch, str(folder))
+        yield Tree(workspace, scratch, folder)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from handoff_review.core.changes import LeftOut
+from handoff_review.core.secret_files import is_secret_file
 from handoff_review.core.timeline.text import shown_path
 from handoff_review.core.timeline.versions import MAX_FILE_BYTES, Hidden
 from handoff_review.core.words import N_, _, ngettext
@@ -32,7 +33,7 @@ _WORDS: dict[Why | Hidden, str] = {
     Hidden.UNSTORED: N_("a gap in what we saw: too much changed at once to keep every file"),
     Why.IGNORED: N_("ignored by git"),
     Why.CROWDED: N_("a gap in what we saw: too many untracked files here to follow what commands do to them"),
-    Why.GAP: N_("a gap in what we saw: part of the session ran while changes weren't being recorded"),
+    Why.GAP: N_("a gap in what we saw: part of the session wasn't recorded; `--base REF` covers it"),
     Why.REPOSITORY_GONE: N_("a nested repository was removed"),
     Why.OUTSIDE: N_("outside the workspace"),
     Why.BROUGHT_IN: N_("brought in or put aside by git (a checkout, pull, rebase, merge or stash)"),
@@ -50,18 +51,19 @@ Omission = tuple[str, Why | Hidden]
 def left_out(omissions: Iterable[Omission]) -> tuple[LeftOut, ...]:
     by_reason: dict[Why | Hidden, list[str]] = {}
     for path, why in sorted(set(omissions)):
-        by_reason.setdefault(why, []).append(shown_path(path) or ".")
+        reason = Hidden.SECRET if why is Why.IGNORED and is_secret_file(path) else why
+        by_reason.setdefault(reason, []).append(shown_path(path) or ".")
     entries = []
     for why, paths in by_reason.items():
         if why in _SUMMED_UP and (more := len(paths) - _MOST_LISTED) > 0:
             paths[_MOST_LISTED:] = [ngettext("and {n} more file", "and {n} more files", more)]
-        reason = _(_WORDS[why], megabytes=MAX_FILE_BYTES >> 20)
-        entries += [LeftOut(path, reason, why not in _NOT_ITS_WORK) for path in paths]
+        words = _(_WORDS[why], megabytes=MAX_FILE_BYTES >> 20)
+        entries += [LeftOut(path, words, why not in _NOT_ITS_WORK) for path in paths]
     return tuple(sorted(entries, key=lambda entry: not entry.unseen_work))
 
 
 def is_among(path: str, patterns: Iterable[str]) -> bool:
-    """Patterns are paths, folders or globs. A glob without a slash fits a name in any folder."""
+    """Patterns are paths, folders or globs. A star crosses folders."""
     for pattern in patterns:
         plain = pattern.removeprefix("./").rstrip("/")
         if plain in ("", ".", path) or path.startswith(f"{plain}/"):

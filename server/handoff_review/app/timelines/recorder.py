@@ -12,11 +12,10 @@ from handoff_review.app.timelines.reasons import Why
 from handoff_review.core.events import CallKind
 from handoff_review.core.timeline.versions import Cause, Hidden, Version
 from handoff_review.store.timeline import File, Written
-from handoff_review.workspace.disk import TOO_FRESH, Disk
-from handoff_review.workspace.lookout import Lookout, Survey
+from handoff_review.workspace.disk import CLOCK_TICK_SECONDS, TOO_FRESH, Disk
+from handoff_review.workspace.lookout import Lookout, Survey, is_rule_file
 
 _ATTEMPTS = 3
-_CLOCK_TICK_SECONDS = 0.02  # a file's time lags the clock by up to this
 _LATE_SAVE_SECONDS = 5
 _MOST_NOTED = 200
 
@@ -35,6 +34,7 @@ class Recorder:
             is_baseline = not self._lookout.positions
             survey, findings = self._look()
             self._record(survey, findings, started, is_baseline)
+        self._ledger.retire_calls()
         self.at = started
 
     def _look(self) -> tuple[Survey, list[Finding]]:
@@ -42,11 +42,10 @@ class Recorder:
         for _ in range(_ATTEMPTS):
             survey = self._lookout.survey(ledger, self.at)
             paths = candidates(ledger, survey, self._unwatched)
-            survey.rules_changed |= bool(self.at) and any(path.endswith(".gitignore") for path in paths)
+            survey.rules_changed |= any(self._has_changed(path) for path in paths if is_rule_file(path))
             if survey.rules_changed:
                 ledger.ignored = self._tree.ignored(ledger.by_path, survey.positions)
                 ledger.generation += 1
-                survey.written = survey.written - self._tree.ignored(survey.written, survey.positions)
                 paths = candidates(ledger, survey, self._unwatched)
             if survey.listed is not None:
                 skipped = tuple(self._tree.skipped)
@@ -57,12 +56,17 @@ class Recorder:
                 break
         return survey, findings
 
+    def _has_changed(self, path: str) -> bool:
+        file = self._ledger.by_path.get(path)
+        return file is None or file.version.digest != Disk(self._tree.root).look(path).version.digest
+
     def _record(self, survey: Survey, findings: list[Finding], at: float, is_baseline: bool) -> None:
         ledger = self._ledger
         writes: list[Written] = []
         for finding in findings:
-            is_news = finding.before.exists or finding.after.exists or survey.positions != survey.earlier
-            if is_news or finding.passed or finding.before.path in ledger.by_path:
+            # The watcher reports every temporary file that came and went.
+            is_news = finding.before.exists or finding.after.exists or finding.before.path in ledger.by_path
+            if is_news or survey.listed is not None or survey.transitions:
                 writes += self._add_steps(finding, at, self._cause(finding, survey, is_baseline))
         ledger.claim(writes, ledger.running.values())
         if survey.transitions or survey.listed is not None:
@@ -70,22 +74,24 @@ class Recorder:
         if survey.positions != self._lookout.positions:
             self._store.set_fact("positions", {prefix: asdict(p) for prefix, p in survey.positions.items()})
             ledger.generation += 1
-        if findings or survey.positions != self._lookout.positions:
+        if findings or survey.rules_changed or survey.positions != self._lookout.positions:
             self._store.set_fact("at", at)
-            self._store.set_fact("skipped", self._tree.skipped)
+            self._store.set_fact("skipped", [self._tree.skipped, self._tree.skipped_under])
         self._store.commit()
         self._lookout.settle(survey)
         self._check_watched(ledger.by_path if survey.listed is not None else [f.after.path for f in findings])
 
     def _cause(self, finding: Finding, survey: Survey, is_baseline: bool) -> Cause:
         sight = finding.sight
-        is_old = sight.written is not None and sight.written < self.at - _CLOCK_TICK_SECONDS
-        if is_baseline or (survey.rules_changed and is_old and sight.version.exists):
+        full = os.path.join(self._tree.root, sight.version.path)
+        is_saved = finding.before != finding.after and self._buffers.came_first(full, sight)
+        is_old = sight.written is not None and sight.written < self.at - CLOCK_TICK_SECONDS
+        came_into_view = survey.rules_changed and is_old and finding.before.path == finding.after.path
+        if is_baseline or (came_into_view and sight.version.exists):
             return Cause.BASELINE
         if finding.before.hidden is Hidden.UNSTORED and sight.stamp == self._stamp_of(finding.before.path):
             return Cause.BASELINE
-        full = os.path.join(self._tree.root, sight.version.path)
-        if finding.before != finding.after and self._buffers.came_first(full, sight):
+        if is_saved:
             return Cause.PERSON
         return Cause.DISCARD if finding.discards else Cause.WRITE
 
@@ -98,14 +104,15 @@ class Recorder:
         file = ledger.by_path.get(finding.before.path) or self._follow(finding.before, at)
         if finding.moved_early:
             self._correct_to_move(file)
-        written = finding.sight.written
-        # A file keeps its time when its folder is moved.
-        if written is None or (cause is not Cause.BASELINE and written < self.at - _CLOCK_TICK_SECONDS):
-            written = at
+        written = finding.sight.written or at
+        if cause is not Cause.BASELINE:
+            # It was after the last checkpoint, though a file keeps its time when its folder is moved.
+            written = at if written < self.at - CLOCK_TICK_SECONDS else max(written, self.at)
         writes = []
         for why, version in (*finding.passed, (cause, finding.after)):
             if version != file.version:
                 step = self._store.add_step(file, version, why, at, written, finding.position.upstream)
+                file.written = finding.sight.written
                 ledger.touch([file])
                 if why in (Cause.WRITE, Cause.DISCARD, Cause.REPLAY):
                     writes.append(Written(step, file.id, version.path, written))
@@ -160,11 +167,12 @@ class Recorder:
     def saved(self, path: str, text: str, written: float) -> None:
         """An editor says that it wrote this. If we took that very write for a command's, it was not."""
         file = self._ledger.by_path.get(path)
-        if file is None or time.time() - written > _LATE_SAVE_SECONDS:
+        if file is None or file.written != written or time.time() - written > _LATE_SAVE_SECONDS:
             return
         step = self._store.steps(file.id)[-1]
-        claims = [claim for claim in self._store.claims(file.id).get(step.id, ()) if claim.written == written]
-        by_edit_tool = any(c.call.kind is CallKind.EDIT and c.call.waiting_since is None for c in claims)
-        if claims and not by_edit_tool and is_text_of(self._store.with_content(file.version).data, text):
+        claims = self._store.claims(file.id).get(step.id)
+        if not claims or any(c.call.kind is CallKind.EDIT and c.call.waiting_since is None for c in claims):
+            return
+        if is_text_of(self._store.with_content(file.version).data, text):
             self._store.set_cause(step.id, Cause.PERSON)
             self._ledger.touch([file])

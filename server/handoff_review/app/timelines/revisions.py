@@ -6,7 +6,7 @@ from dataclasses import replace
 from handoff_review.app.timelines.reasons import Omission, Why, is_among, left_out
 from handoff_review.core.changes import ChangeSet, FileChange, Scope
 from handoff_review.core.timeline.patches import file_change
-from handoff_review.core.timeline.text import readable
+from handoff_review.core.timeline.text import readable, shown_path
 from handoff_review.core.timeline.versions import REGULAR, Version
 from handoff_review.workspace.disk import Disk
 
@@ -23,8 +23,8 @@ def revise(
     disk = Disk(own.workspace)
     renames = {file.old_path: file.path for file in own.files if file.old_path}
     for old_path, text in briefed.items():
-        path = renames.get(old_path) or (old_path if text is None else renamed_to(old_path))
-        after = disk.look(path).version
+        name = renames.get(old_path) or (old_path if text is None else renamed_to(old_path))
+        path, after = shown_path(name), disk.look(name).version
         today = None if after.data is None else readable(after.data)[0]
         mine = files.get(path)
         if mine and mine.before == text:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from handoff_review.core.events import CallKind, CallStarted
+from handoff_review.workspace.disk import CLOCK_TICK_SECONDS
 from handoff_review.workspace.roots import ancestry, checkout_of, git_folders, is_too_wide, linked_worktrees
 
 _WORD = r"""(?:"([^"$`]+)"|'([^']+)'|([^\s;&|()<>"'$`=]+))"""
@@ -47,6 +48,13 @@ def workspaces_for(call: CallStarted, cwd: str, visited: Sequence[str], known: C
         nearest = (next((f for f in ancestry(path) if f == here or f in others), None) for path in named)
         found += (workspace for workspace in nearest if workspace and not is_too_wide(workspace))
     return [workspace for workspace in dict.fromkeys(found) if workspace]
+
+
+def made_since(started: float, call: CallStarted, cwd: str, here: str, known: Collection[str]) -> list[str]:
+    """Checkouts that weren't there when a command began: worktrees, and repositories that it entered."""
+    worktrees = [path for path, made in linked_worktrees(here).items() if made > started - CLOCK_TICK_SECONDS]
+    entered = workspaces_for(call, cwd, [here], known) if "git" in call.command else []
+    return [path for path in dict.fromkeys([*worktrees, *entered]) if path not in known]
 
 
 def _inner_holder(folder: str, here: str, known: Collection[str]) -> str | None:

@@ -9,19 +9,18 @@ import shutil
 import time
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from handoff_review.agents.interface import Check
-from handoff_review.app.timelines import health, ranges, routes
+from handoff_review.app.timelines import health, ranges
 from handoff_review.app.timelines.buffers import Buffers
 from handoff_review.app.timelines.revisions import revise
+from handoff_review.app.timelines.router import Router
 from handoff_review.app.timelines.timeline import Timeline
 from handoff_review.app.timelines.visits import Visits
 from handoff_review.app.timelines.worker import Worker
 from handoff_review.core.changes import ChangeSet, Scope
 from handoff_review.core.events import (
     CallEnded,
-    CallKind,
     CallStarted,
     CallWaiting,
     Event,
@@ -30,20 +29,12 @@ from handoff_review.core.events import (
     SessionStarted,
     TurnEnded,
 )
-from handoff_review.core.timeline.owners import HOOK_DELAY_SECONDS
 from handoff_review.workspace.disk import stamp
-from handoff_review.workspace.roots import linked_worktrees, main_worktree, relative_to
+from handoff_review.workspace.roots import main_worktree, relative_to
 from handoff_review.workspace.secrets import find_secret_files
 
 _RECORDED = (SessionStarted, SessionEnded, Prompted, TurnEnded, CallStarted, CallWaiting, CallEnded)
-_REMEMBERED_CALLS = 2000
 _RESTING_AFTER_SECONDS = 30 * 60
-
-
-class _Route(NamedTuple):
-    call: CallStarted
-    started: float
-    workspaces: list[str]  # none for a call that can't write
 
 
 class Timelines:
@@ -55,11 +46,11 @@ class Timelines:
         self._visits = Visits(folder / "index.db")
         self._buffers = Buffers()
         self._workers: dict[str, Worker] = {}
-        self._routes: dict[tuple[str, str], _Route] = {}
+        self._router = Router(self._visits)
         self._turns: dict[str, asyncio.Lock] = {}
 
     async def workspace_of(self, cwd: str) -> str:
-        return await asyncio.to_thread(routes.workspace_of, cwd, self._visits.workspaces)
+        return await self._router.workspace_of(cwd)
 
     async def repository_of(self, workspace: str) -> str:
         return await asyncio.to_thread(main_worktree, workspace)
@@ -72,68 +63,34 @@ class Timelines:
 
     async def observe(self, session: str, cwd: str, event: Event, at: float, *, late: bool = False) -> None:
         """Returns when the agent may go on. `late`: replayed after its hook gave up."""
-        if isinstance(event, CallStarted) and event.kind in (CallKind.READ, CallKind.WAIT):
-            self._remember(session, _Route(event, at, []))
-        elif isinstance(event, _RECORDED):
-            # A session's events must reach each worker in their order, even if nobody waits for them.
+        if isinstance(event, _RECORDED):
             await asyncio.shield(self._observe(session, cwd, event, at, late))
 
     async def _observe(self, session: str, cwd: str, event: Event, at: float, late: bool) -> None:
+        # A session's events must reach each worker in their order, even if nobody waits for them.
         async with self._turns.setdefault(session, asyncio.Lock()):
-            jobs = [
-                self._deliver(workspace, session, event, at, late)
-                for workspace in await self._route(session, cwd, event, at)
-            ]
+            is_stranger = not self._visits.of(session)
+            workspaces = await self._adopt(session, event.call) if isinstance(event, CallEnded) else []
+            workspaces += await self._router.workspaces_for(session, cwd, event, at)
+            jobs = []
+            for workspace in dict.fromkeys(workspaces):
+                returning = self._visits.arrive(session, workspace, at)
+                has_past = returning or (is_stranger and event == SessionStarted(resumed=True))
+                job = functools.partial(
+                    Timeline.observe, session=session, event=event, at=at, late=late, has_past=has_past
+                )
+                jobs.append(self._worker(workspace).run(job))
         await asyncio.gather(*jobs)
 
-    def _deliver(
-        self, workspace: str, session: str, event: Event, at: float, late: bool
-    ) -> asyncio.Future[None]:
-        returning = self._visits.arrive(session, workspace, at)
-        return self._worker(workspace).run(
-            lambda t: t.observe(session, event, at, late=late, returning=returning)
-        )
-
-    async def _route(self, session: str, cwd: str, event: Event, at: float) -> list[str]:
-        visited, known = list(self._visits.of(session)), self._visits.workspaces
-        if isinstance(event, CallStarted):
-            workspaces = await asyncio.to_thread(routes.workspaces_for, event, cwd, visited, known)
-            self._remember(session, _Route(event, at, workspaces))
-            return workspaces
-        if isinstance(event, CallWaiting | CallEnded):
-            keys = (
-                key for key in reversed(self._routes) if key[0] == session and event.call in (None, key[1])
-            )
-            if (key := next(keys, None)) is None:
-                return visited  # it began before the hub did
-            if isinstance(event, CallWaiting):
-                return self._routes[key].workspaces
-            route = self._routes.pop(key)
-            return route.workspaces + await self._new_worktrees(session, route)
-        if isinstance(event, SessionStarted | Prompted):
-            visited.append(await asyncio.to_thread(routes.place_of, cwd, visited, known))
-        if isinstance(event, SessionStarted):
-            return visited[-1:]
-        return [workspace for workspace in dict.fromkeys(visited) if os.path.isdir(workspace)]
-
-    def _remember(self, session: str, route: _Route) -> None:
-        self._routes[session, route.call.call] = route
-        if len(self._routes) > _REMEMBERED_CALLS:
-            del self._routes[next(iter(self._routes))]
-
-    async def _new_worktrees(self, session: str, route: _Route) -> list[str]:
-        if route.call.kind is not CallKind.COMMAND:
+    async def _adopt(self, session: str, call: str) -> list[str]:
+        """Follow a session into the checkouts that its command made."""
+        if (made := await self._router.made_by(session, call)) is None:
             return []
-        made = await asyncio.to_thread(linked_worktrees, route.workspaces[0])
-        since = route.started - HOOK_DELAY_SECONDS / 10
-        new = [path for path, at in made.items() if at > since and path not in self._visits.workspaces]
-        makers = (r for r in self._routes.values() if r.workspaces and "worktree" in r.call.command)
-        if new and "worktree" not in route.call.command and any(makers):
-            return []
-        for worktree in new:
-            self._visits.arrive(session, worktree, route.started)
-            self._worker(worktree).soon(lambda t: t.begin_during(session, route.call, route.started))
-        return new
+        route, workspaces = made
+        for workspace in workspaces:
+            self._visits.arrive(session, workspace, route.started)
+            self._worker(workspace).soon(lambda t: t.begin_during(session, route.call, route.started))
+        return workspaces
 
     def buffer_changed(self, path: str, text: str | None) -> None:
         path = os.path.realpath(path)
@@ -142,7 +99,7 @@ class Timelines:
         elif self._buffers.hold(path, text, stamp(path)):
             # Perhaps a reload. Record the write behind it now, before a save makes it look like the person's.
             for worker, _ in self._open_around(path):
-                worker.soon(lambda timeline: timeline.recorder.checkpoint())
+                worker.soon(Timeline.catch_up)
 
     def buffer_saved(self, path: str, text: str) -> None:
         path = os.path.realpath(path)
@@ -228,6 +185,7 @@ class Timelines:
         workers, self._workers = self._workers, {}
         await asyncio.gather(*(worker.close() for worker in workers.values()))
         await self._visits.close()
+        self._router.close()
 
     def _worker(self, workspace: str) -> Worker:
         if workspace not in self._workers:

@@ -23,19 +23,20 @@ class Timeline:
     def __init__(self, root: str, folder: Path, buffers: Buffers, flooded: Callable[[], None]) -> None:
         """`folder` is this workspace's own, inside the folder of all timelines."""
         folder.mkdir(mode=0o700, exist_ok=True)
-        tree = Tree(root, str(folder), str(folder.parent))
+        tree = Tree(root, str(folder), folder.parent)
         self.store = TimelineStore(database_in(folder))
         self.ledger = Ledger(root, self.store)
-        tree.skipped = self.store.fact("skipped") or []
+        if skipped := self.store.fact("skipped"):
+            tree.skipped, tree.skipped_under = skipped
         positions = {prefix: Position(**p) for prefix, p in (self.store.fact("positions") or {}).items()}
         self.lookout = Lookout(tree, str(folder), positions, flooded)
         self.recorder = Recorder(self.ledger, self.lookout, buffers)
         self._calls = Calls(self.ledger, self.recorder, tree)
         self._answers = Answers(self.ledger, self.lookout)
 
-    def observe(self, session: str, event: Event, at: float, *, late: bool, returning: bool) -> None:
-        """`returning`: the session has been in this workspace before."""
-        self._arrive(session, at, returning)
+    def observe(self, session: str, event: Event, at: float, *, late: bool, has_past: bool) -> None:
+        """`has_past`: the session has worked before, so if it is new to us, we missed that."""
+        self._arrive(session, at, has_past)
         match event:
             case CallStarted():
                 self._calls.start(session, event, at, late=late)
@@ -45,18 +46,20 @@ class Timeline:
                 self._calls.end(session, event, at, late=late)
             case _:
                 self._calls.lapse(session, at)
+        self._calls.heard_from(session, at)
 
     def begin_during(self, session: str, call: CallStarted, started: float) -> None:
-        """This worktree was made by a call that is still running."""
-        self._arrive(session, started, returning=False)
-        self.lookout.begin_at_first_commit()
+        """This checkout was made by a call that is still running."""
+        self._arrive(session, started, has_past=False)
+        self.lookout.begin_at_creation()
+        self.recorder.at = started
         self._calls.start(session, call, started, late=False, look=False)
 
-    def _arrive(self, session: str, at: float, returning: bool) -> None:
+    def _arrive(self, session: str, at: float, has_past: bool) -> None:
         if session not in self.ledger.arrivals:
             self.ledger.arrivals[session] = at
             self.store.add_arrival(session, at)
-            if returning:  # and yet unknown here: the store was lost
+            if has_past:
                 self.ledger.note([session], [""], Why.GAP, time.time())
 
     def watch(self) -> None:
@@ -64,9 +67,13 @@ class Timeline:
             self.lookout.watch()
             self.recorder.checkpoint()
 
+    def catch_up(self) -> None:
+        if self.ledger.running:
+            self.recorder.checkpoint()
+
     def changes(self, session: str, scope: Scope, *, visited: bool) -> ChangeSet:
         if visited:
-            self._arrive(session, time.time(), returning=True)
+            self._arrive(session, time.time(), has_past=True)
         self.recorder.checkpoint()
         return self._answers.changes(session, scope, self.recorder.at)
 

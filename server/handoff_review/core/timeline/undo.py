@@ -38,12 +38,7 @@ def undo(
     weave: Weave, steps: Sequence[Step], after: Version, mine: Mine, upstream: Upstream | None
 ) -> Undone:
     live = set(weave.live)
-    inherited = _inherited(weave, mine)
-    work = {
-        line: own
-        for line, touches in weave.touches.items()
-        if (own := [touch for touch in touches if touch.step in mine or (line, touch.step) in inherited])
-    }
+    work = _work(weave, mine)
     merged = _merged(weave, live, work, upstream) if upstream else {}
     before, certain = set(live), True
     for line, own in work.items():
@@ -58,7 +53,7 @@ def undo(
         return Undone(after, after, merged=bool(merged))
     if lines and mode == ABSENT:  # others wrote in a file that the session made
         mode = after.mode or REGULAR
-    if before == live and (path, mode) != (after.path, after.mode):
+    if before == live and (path, mode) != _place(after):
         certain = all(mine.values())
     version = version_of(path, mode, join(wrapping, lines)) if mode else Version(path)
     return Undone(version, after, certain, bool(merged))
@@ -77,9 +72,14 @@ def _frame(
     with_text = [step for step in steps if step.version.exists and step.id in weave.wrappings]
     wrapping = undone(lambda step: weave.wrappings[step.id], with_text) if with_text else Wrapping()
     path, mode = undone(lambda step: step.version.path, steps), undone(lambda step: step.version.mode, steps)
-    if upstream and upstream.then.mode != upstream.now.mode:
-        path, mode = upstream.now.path, upstream.now.mode
+    reframed = any(b.id in mine and _place(a.version) != _place(b.version) for a, b in pairwise(steps))
+    if upstream and reframed and _place(upstream.then) != _place(upstream.now):
+        path, mode = _place(upstream.now)
     return path, mode, wrapping
+
+
+def _place(version: Version) -> tuple[str, int]:
+    return version.path, version.mode
 
 
 def _merged(weave: Weave, live: set[int], work: Mapping[int, object], upstream: Upstream) -> dict[int, bool]:
@@ -90,25 +90,39 @@ def _merged(weave: Weave, live: set[int], work: Mapping[int, object], upstream: 
     return {line: i in now for i, line in enumerate(ids) if line in work and (i in then) != (i in now)}
 
 
-def _inherited(weave: Weave, mine: Mine) -> set[tuple[int, int]]:
-    """Others' touches that replaced lines of the session's, as (line, step): these stay in its diff."""
+def _work(weave: Weave, mine: Mine) -> dict[int, list[Touch]]:
+    """By line, the touches that count as the session's."""
+    inherited = _inherited(weave, mine)
+    work = {}
+    for line, touches in weave.touches.items():
+        own = [touch for touch in touches if touch.step in mine or (line, touch.step) in inherited]
+        if own and own[-1].step in mine:
+            # Overwriting someone's correction is a change to show. Their mere reformatting is not.
+            own = [touch for touch in own if touch.step in mine or inherited[line, touch.step]]
+        if own:
+            work[line] = own
+    return work
+
+
+def _inherited(weave: Weave, mine: Mine) -> dict[tuple[int, int], bool]:
+    """Others' touches, as (line, step), that replaced the session's lines, and if with the same words."""
     owned: set[int] = set()
-    inherited: set[tuple[int, int]] = set()
+    inherited: dict[tuple[int, int], bool] = {}
     for step, swaps in weave.swaps.items():
         if step in mine:
             for swap in swaps:
                 owned.difference_update(swap.removed)
                 owned.update(swap.added)
         elif owned and any(not owned.isdisjoint(swap.removed) for swap in swaps):
-            for pair in _replacements(weave, swaps):
+            for pair, is_same in _replacements(weave, swaps):
                 if pair.added and not owned.isdisjoint(pair.removed):
-                    inherited.update((line, step) for line in (*pair.removed, *pair.added))
+                    inherited |= {(line, step): is_same for line in (*pair.removed, *pair.added)}
                     owned.update(pair.added)
                 owned.difference_update(pair.removed)
     return inherited
 
 
-def _replacements(weave: Weave, swaps: Sequence[Swap]) -> Iterator[Swap]:
+def _replacements(weave: Weave, swaps: Sequence[Swap]) -> Iterator[tuple[Swap, bool]]:
     """One step's hunks, cut into the smallest parts in which some lines stand for others."""
 
     def gist(ids: Sequence[int]) -> list[str]:
@@ -117,7 +131,7 @@ def _replacements(weave: Weave, swaps: Sequence[Swap]) -> Iterator[Swap]:
     rest: list[Swap] = []
     for swap in swaps:  # what a formatter did
         old, new = gist(swap.removed), gist(swap.added)
-        yield from (Swap([swap.removed[i]], [swap.added[j]]) for i, j in matches(old, new).items())
+        yield from ((Swap([swap.removed[i]], [swap.added[j]]), True) for i, j in matches(old, new).items())
         rest += (_part(swap, hunk) for hunk in differences(old, new))
     arrivals: dict[str, list[int]] = {}
     for swap in rest:
@@ -129,13 +143,13 @@ def _replacements(weave: Weave, swaps: Sequence[Swap]) -> Iterator[Swap]:
             if is_telling(text) and arrivals.get(text):
                 twin = arrivals[text].pop(0)
                 relocated |= {line, twin}
-                yield Swap([line], [twin])
+                yield Swap([line], [twin]), True
     for swap in rest:
         removed, added = ([line for line in side if line not in relocated] for side in swap)
         if len(removed) == len(added):
-            yield from (Swap([old], [new]) for old, new in zip(removed, added, strict=True))
+            yield from ((Swap([old], [new]), False) for old, new in zip(removed, added, strict=True))
         else:
-            yield Swap(removed, added)
+            yield Swap(removed, added), "".join(gist(removed)) == "".join(gist(added))
 
 
 def _part(swap: Swap, hunk: Hunk) -> Swap:

@@ -1,0 +1,69 @@
+"""Git ranges and revisions."""
+
+import pytest
+
+from handoff_review.core.changes import Scope
+from handoff_review.core.refusal import Code, Refusal
+from tests.timeline.conftest import NUMBERS
+from tests.timeline.stage import summary
+
+
+def since(stage, base, **scope):
+    return stage.wait(stage.timelines.range_changes(str(stage.project), base, Scope(**scope)))
+
+
+def test_a_range_runs_from_the_merge_base_to_the_working_tree(stage):
+    stage.sh("git clone -q . ../lib; git submodule -q add ../lib sub; git commit -qm Sub; git branch work")
+    stage.sh("echo upstream >> b.txt; git commit -qam Upstream; git checkout -q work; git mv a.txt z.txt")
+    stage.sh("git commit -qm Move; echo dirty >> z.txt; echo new > c.txt; echo x > run.log; echo K=1 > .env")
+    stage.sh("cd sub; echo inner >> b.txt; git commit -qam Inner")
+    changes = since(stage, "main")
+
+    assert summary(changes) == {"c.txt": "+new", "sub/b.txt": "+inner", "z.txt": "+dirty"}
+    assert [entry.path for entry in changes.left_out] == [".env"]
+    assert list(summary(since(stage, "main", exclude=("sub", "*.txt")))) == []
+    base = stage.wait(stage.timelines.resolve(changes.workspace, "main"))
+    assert base == stage.sh("git rev-parse main~").strip()
+    assert stage.wait(stage.timelines.read_at(changes.workspace, base, "a.txt")) == NUMBERS
+    assert stage.wait(stage.timelines.head(changes.workspace)) == (
+        "work",
+        stage.sh("git rev-parse @").strip(),
+    )
+
+
+def test_before_the_first_commit_everything_is_new(folder):
+    folder.sh("git init -q; echo new > c.txt")
+    base = folder.wait(folder.timelines.resolve(str(folder.project), "HEAD"))
+
+    assert summary(since(folder, base)) == {"c.txt": "+new"}
+
+
+@pytest.mark.parametrize(
+    "base", ["nowhere", "--output=x", "HEAD~5", "HEAD:a.txt", "HEAD..main", "@{upstream}", ""]
+)
+def test_a_base_that_is_no_commit_is_refused(stage, base):
+    with pytest.raises(Refusal) as refused:
+        since(stage, base)
+
+    assert refused.value.code is Code.NOT_FOUND
+
+
+def test_a_revision_takes_in_anyones_changes_to_the_briefed_files(stage):
+    a, b = stage.session("A"), stage.session("B")
+    a.runs("sed -i s/one/first/ a.txt; echo new > c.txt; echo same > d.txt")
+    briefed = a.changes()
+    stage.sh("sed -i.bak s/first/byhand/ a.txt; rm a.txt.bak; echo unrelated >> b.txt")
+    b.runs("mv c.txt moved.txt")
+    a.writes("e.txt", "later\n")
+    texts = {file.path: file.after for file in briefed.files}
+    revision = stage.wait(stage.timelines.revision(a.workspace, "A", Scope(briefed.taken_at), texts))
+
+    assert summary(revision) == {"a.txt": "-first +byhand", "e.txt": "+later", "moved.txt": ""}
+    assert [file.others for file in revision.files] == [("",), (), ("B",)]
+
+
+def test_a_revision_needs_no_timeline(stage):
+    briefed = {"a.txt": NUMBERS, "b.txt": "red\n", "gone.txt": "old\n"}
+    revision = stage.wait(stage.timelines.revision(str(stage.project), None, Scope(), briefed))
+
+    assert summary(revision) == {"b.txt": "+green +blue", "gone.txt": "-old"}
