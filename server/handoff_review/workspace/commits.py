@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 from handoff_review.core.refusal import Code, Refusal
@@ -25,6 +26,15 @@ class Entry(NamedTuple):
     size: int  # -1 for a folder or a submodule
 
 
+def overlay(*commits: str) -> str:
+    """Stands for the files of several commits together, wherever `Commits` takes one."""
+    return " ".join(commits)
+
+
+def _layers(commit: str | None) -> list[str]:
+    return (commit or "").split()
+
+
 class Commits:
     """Paths are the workspace's: they begin with the repository's `prefix`."""
 
@@ -35,11 +45,11 @@ class Commits:
 
     def entries(self, commit: str | None, paths: Collection[str]) -> dict[str, Entry]:
         found: dict[str, Entry] = {}
-        local = sorted(path.removeprefix(self._prefix) for path in paths) if commit else []
+        local = sorted(path.removeprefix(self._prefix) for path in paths)
         git = self._git.using(GIT_LITERAL_PATHSPECS="1")
-        for start in range(0, len(local), _PATHS_PER_CALL):
+        for layer, start in product(_layers(commit), range(0, len(local), _PATHS_PER_CALL)):
             some = local[start : start + _PATHS_PER_CALL]
-            for row in fields(git.run("ls-tree", "-l", "-t", "-z", str(commit), "--", *some)):
+            for row in fields(git.run("ls-tree", "-l", "-t", "-z", layer, "--", *some)):
                 facts, path = row.split("\t", 1)
                 mode, _kind, blob, size = facts.split()
                 found[self._prefix + path] = Entry(int(mode, 8), blob, int(size) if size.isdigit() else -1)
@@ -48,10 +58,10 @@ class Commits:
         return {path: found[path] for path in paths if path in found}
 
     def changed_paths(self, old: str | None, new: str | None) -> list[str]:
-        if old and new:
-            output = self._git.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
-        else:
-            output = self._git.run("ls-tree", "-r", "-z", "--name-only", old or new or "")
+        output = b""
+        for pair in zip_longest(_layers(old), _layers(new)):
+            listing = ("diff-tree", "--no-renames") if all(pair) else ("ls-tree",)
+            output += self._git.run(*listing, "-r", "-z", "--name-only", *filter(None, pair))
         return [self._prefix + path for path in fields(output)]
 
     def versions(self, commit: str | None, on_disk: Mapping[str, Version]) -> dict[str, Version]:

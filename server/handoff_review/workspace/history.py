@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from handoff_review.core.timeline.moves import LogEntry, Transition, transitions
 from handoff_review.core.timeline.versions import Cause
+from handoff_review.workspace.commits import overlay
 from handoff_review.workspace.disk import small_text, stamp
 from handoff_review.workspace.git import Git, fields
 from handoff_review.workspace.roots import GitFolders
@@ -74,7 +75,7 @@ class History:
             *(Transition(b, a, maybe=True) for a, b in old.merging if self._abandoned([a, b], new, entries)),
             *self._with_merges(transitions(old.head, entries), entries),
             *(Transition(a, b) for a, b in new.merging if [a, b] not in old.merging),
-            *(t for stash in _only_in(old, new) for t in applied(stash, old.stashes[stash])),
+            *(applied(stash, old.stashes[stash]) for stash in _only_in(old, new)),
         ]
 
     def _entries_since(self, old: Position, new: Position, log: list[LogEntry]) -> list[LogEntry]:
@@ -163,13 +164,11 @@ def _only_in(one: Position, other: Position) -> list[str]:
     return [stash for stash in one.stashes if stash not in other.stashes]
 
 
-def applied(stash: str, parents: Sequence[str]) -> list[Transition]:
-    """A stash's third parent holds the untracked files."""
-    changes = [(parents[0], stash), *((None, untracked) for untracked in parents[2:])]
-    return [Transition(old, new, maybe=True) for old, new in changes]
+def applied(stash: str, parents: Sequence[str]) -> Transition:
+    """A stash's third parent holds its untracked files."""
+    return Transition(parents[0], overlay(stash, *parents[2:]), maybe=True)
 
 
 def _pushed(stash: str, parents: Sequence[str]) -> list[Transition]:
-    changes = applied(stash, parents)
-    written = [Transition(old, new, Cause.WRITE) for old, new, *_ in changes]
-    return [*written, *(Transition(new, old, maybe=True) for old, new, *_ in changes)]
+    base, stashed = applied(stash, parents)[:2]
+    return [Transition(base, stashed, Cause.WRITE), Transition(stashed, base, maybe=True)]

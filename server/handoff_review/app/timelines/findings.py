@@ -14,6 +14,7 @@ from handoff_review.workspace.repository import Repository
 from handoff_review.workspace.tree import Tree
 
 CHECKPOINT_BYTES = 64 * 1024 * 1024
+_NEWEST_STASHES = 10
 
 
 @dataclass
@@ -110,7 +111,7 @@ def _applied(ledger: Ledger, repository: Repository, position: Position) -> list
     commands = [running.command for running in ledger.running.values()]
     if not any("stash" in command and ("apply" in command or "pop" in command) for command in commands):
         return []
-    found = (t for stash, parents in list(position.stashes.items())[:10] for t in applied(stash, parents))
+    found = (applied(stash, parents) for stash, parents in list(position.stashes.items())[:_NEWEST_STASHES])
     return [(t, set(repository.commits.changed_paths(t.old, t.new))) for t in found]
 
 
