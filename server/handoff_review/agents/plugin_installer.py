@@ -1,14 +1,12 @@
 """Setting up an agent that holds a plugin of ours: copies of its modules, and a line that loads them."""
 
-import contextlib
-import os
+import re
 import shutil
-import signal
 import subprocess
 import tempfile
-import threading
 from abc import abstractmethod
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import ClassVar
 
 from handoff_review.agents.interface import Check, Installer, Site, Step
@@ -19,13 +17,13 @@ from handoff_review.core.words import _
 _PACKAGE = Path(__file__).parent
 _SHARED_MODULES = ("plugin_link.mjs", "plugin_tools.mjs")
 _PROBE_SECONDS = 60
-_PROBE_MARK = b"handoff-review: "
+_PROBE_WORD = re.compile(r"^handoff-review: (connected|no hub)$", re.MULTILINE)
 
 
 class PluginInstaller(Installer):
     author: ClassVar[type[PluginAuthor]]
     modules: ClassVar[tuple[str, ...]]  # relative to this package; the first is the plugin
-    probe: ClassVar[tuple[str, ...]]  # a command that loads the person's plugins and calls no model
+    probe: ClassVar[tuple[str, ...]]  # a command that loads the person's plugins, calls no model and exits
 
     @abstractmethod
     def plan_loading(self, site: Site, plugin: Path, settings: dict[str, object]) -> list[Step]: ...
@@ -75,34 +73,25 @@ class PluginInstaller(Installer):
 
     def _run_probe(self, site: Site) -> str:
         """Start the real agent. Returns the plugin's word on the hub, else the agent's last line."""
-        last = b""
-        with tempfile.TemporaryDirectory(prefix="handoff-probe-") as folder:
+        # Errors go to a file: a server that the agent leaves behind would keep a pipe open.
+        with (
+            tempfile.TemporaryDirectory(prefix="handoff-probe-") as folder,
+            tempfile.TemporaryFile() as errors,
+        ):
+            env = {**site.env, "HANDOFF_PROBE": "1", "PWD": folder}
             try:
-                agent = subprocess.Popen(
+                subprocess.run(
                     self.probe,
                     cwd=folder,
-                    env={**site.env, "HANDOFF_PROBE": "1", "PWD": folder},
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.PIPE,
-                    start_new_session=True,
+                    env=env,
+                    stdin=DEVNULL,
+                    stdout=DEVNULL,
+                    stderr=errors,
+                    timeout=_PROBE_SECONDS,
                 )
-            except OSError as error:
+            except (OSError, subprocess.TimeoutExpired) as error:
                 return str(error)
-
-            def stop() -> None:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(agent.pid, signal.SIGKILL)
-
-            limit = threading.Timer(_PROBE_SECONDS, stop)
-            with agent:
-                try:
-                    limit.start()
-                    for line in agent.stderr or ():
-                        last = line.strip() or last
-                        if last.startswith(_PROBE_MARK):
-                            break
-                finally:
-                    limit.cancel()
-                    stop()
-        return last.removeprefix(_PROBE_MARK).decode(errors="replace")
+            errors.seek(0)
+            said = errors.read().decode(errors="replace").strip()
+        word = _PROBE_WORD.search(said)
+        return word[1] if word else said.rpartition("\n")[2]

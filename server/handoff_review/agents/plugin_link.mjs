@@ -1,6 +1,7 @@
 // The connection from a plugin inside an agent to the hub. Nothing here throws, and every wait is bounded.
 
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { writeSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 export const PATIENCE_MS = 5000;
@@ -58,12 +59,9 @@ export class Link {
     this.#settings = { launcher, agent, env, announce, requests: { ping: () => ({ done: true }), ...requests } };
   }
 
-  async open() {
+  open() {
+    if (process.env.HANDOFF_PROBE) this.#probe();
     this.#connect();
-    if (process.env.HANDOFF_PROBE) {
-      const answer = await this.ask({ kind: "ping" }, COMMAND_MS);
-      process.stderr.write(`\nhandoff-review: ${answer ? "connected" : "no hub"}\n`);
-    }
   }
 
   /** Returns at once. While the hub is away, the event is kept for it. */
@@ -98,6 +96,13 @@ export class Link {
     clearTimeout(this.#retry);
     await this.ask({ kind: "ping" }, PARTING_MS);
     this.#child?.input.end();
+  }
+
+  /** For `handoff doctor`. It blocks, because the agent that doctor starts has nothing else to stay for. */
+  #probe() {
+    const { launcher, agent } = this.#settings;
+    const { stdout } = spawnSync(launcher, ["hook", agent], { input: '{"kind": "ping"}', timeout: COMMAND_MS });
+    writeSync(2, `\nhandoff-review: ${stdout?.length ? "connected" : "no hub"}\n`);
   }
 
   #connect() {

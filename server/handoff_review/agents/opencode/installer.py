@@ -22,7 +22,7 @@ export const HandoffReview = (opencode) =>
 class OpenCodeInstaller(PluginInstaller):
     author = OpenCodeAuthor
     modules = ("opencode/bridge.mjs", "opencode/command.mjs")
-    probe = ("opencode", "acp")
+    probe = ("opencode", "debug", "config")
 
     def plan_loading(self, site: Site, plugin: Path, settings: dict[str, object]) -> list[Step]:
         text = _LOADER.format(settings=json.dumps(settings), plugin=json.dumps(plugin.as_uri()))
