@@ -119,7 +119,7 @@ export class Link {
     for (const line of this.#unsent.splice(0)) this.#child.input.write(line);
     this.#unsentBytes = 0;
     quietly(announce)();
-    this.#write({ id: 0, event: { kind: "ping" } });
+    this.ask({ kind: "ping" }); // tells a hub that is there from one that exits at once, or hangs
   }
 
   #lost() {
