@@ -9,13 +9,57 @@ if TYPE_CHECKING:
 
 # Names a virtual document, as in ("reviews", "R3", "2", "brief.md"). It is enough to rebuild it.
 Address = tuple[str, ...]
+# A file by its real path, or a virtual document.
+Document = str | Address
+
+
+@dataclass(frozen=True)
+class Place:
+    """Lines count from 1 here, as everywhere outside the LSP door."""
+
+    document: Document
+    line: int | None = None
+    end_line: int | None = None
 
 
 @dataclass(frozen=True)
 class Action:
     title: str
-    command: str  # a name in the command table
+    command: str  # a name in the command table, or an editor's own such as "editor.open"
     arguments: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Lens:
+    line: int
+    action: Action
+
+
+@dataclass(frozen=True)
+class Choice:
+    id: str
+    label: str
+    description: str = ""
+    picked: bool = False
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A question for the person: a choice if it has any, else text."""
+
+    title: str
+    hint: str = ""
+    value: str = ""
+    multiline: bool = False
+    choices: tuple[Choice, ...] | None = None
+    many: bool = False
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    tone: str = ""
+    offers: tuple[Action, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -31,6 +75,8 @@ class Node:
     expanded: bool = False
     document: Address | None = None  # opened on a click
     actions: tuple[Action, ...] = ()
+    file: str | None = None  # the one that the row stands for
+    click: Action | None = None  # in place of opening `document`
 
 
 @dataclass(frozen=True)

@@ -17,17 +17,27 @@ _MAX_CODE_LINES = 8
 async def place_findings(app: App, review: Review, findings: Iterable[Finding] | None = None) -> list[Placed]:
     """Against the files on disk, in the order given."""
     chosen = list(review.findings if findings is None else findings)
-    by_path: dict[str | None, list[Finding]] = defaultdict(list)
-    for finding in chosen:
-        by_path[finding.path].append(finding)
     placed: dict[str, Placed] = {}
-    for path, group in by_path.items():
-        text = await app.timelines.read(review.workspace, path) if path else None
-        if path and text is None:
-            path = await app.timelines.renamed_to(review.workspace, path)
-            text = await app.timelines.read(review.workspace, path)
-        placed |= {each.finding.id: each for each in await place_in_text(app, group, path, text)}
+    for path, group in by_path(chosen).items():
+        now, text = await read_today(app, review.workspace, path) if path else (None, None)
+        placed |= {each.finding.id: each for each in await place_in_text(app, group, now, text)}
     return [placed[finding.id] for finding in chosen]
+
+
+def by_path(findings: Iterable[Finding]) -> dict[str | None, list[Finding]]:
+    groups: dict[str | None, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        groups[finding.path].append(finding)
+    return groups
+
+
+async def read_today(app: App, workspace: str, path: str) -> tuple[str, str | None]:
+    """A file's name after any renames, and its text."""
+    text = await app.timelines.read(workspace, path)
+    if text is None:
+        path = await app.timelines.renamed_to(workspace, path)
+        text = await app.timelines.read(workspace, path)
+    return path, text
 
 
 async def place_in_text(
@@ -43,6 +53,7 @@ def _place(
     findings: Sequence[Finding], versions: dict[str, str], path: str | None, text: str
 ) -> list[Placed]:
     old_lines = {digest: version.split("\n") for digest, version in versions.items()}
+    followers = {digest: _follower(version, text) for digest, version in versions.items()}
     new_lines = text.split("\n")
     placed = []
     for finding in findings:
@@ -50,7 +61,7 @@ def _place(
             placed.append(Placed(finding, path, None, None))
             continue
         was = old_lines[anchor.version][anchor.line - 1 : anchor.end_line]
-        span = _follower(versions[anchor.version], text).follow(Span(anchor.line, anchor.end_line))
+        span = followers[anchor.version].follow(Span(anchor.line, anchor.end_line))
         now = new_lines[span.line - 1 : span.end_line] if span else None
         placed.append(
             Placed(

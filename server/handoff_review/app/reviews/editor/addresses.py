@@ -1,0 +1,42 @@
+"""The names of a review's virtual documents.
+
+A set of changes is a session's, a round's or a suggested fix. Under its address are its patch and
+each file's two sides.
+"""
+
+from typing import Literal
+
+from handoff_review.app.reviews.editor.board import key_of
+from handoff_review.app.views import Address
+
+
+def of_session(session: str, workspace: str) -> Address:
+    return ("sessions", session, key_of(workspace))
+
+
+def of_round(review: str, number: int) -> Address:
+    return ("reviews", review, str(number))
+
+
+def of_fix(review: str, finding: str) -> Address:
+    return ("reviews", review, finding)
+
+
+def patch(changes: Address) -> Address:
+    return (*changes, "changes.diff")
+
+
+def side(changes: Address, which: Literal["before", "after"], path: str) -> Address:
+    return (*changes, which, *path.split("/"))
+
+
+def brief(review: str, number: int) -> Address:
+    return (*of_round(review, number), "brief.md")
+
+
+def report(review: str, number: int) -> Address:
+    return (*of_round(review, number), "report.md")
+
+
+def finding(review: str, key: str) -> Address:
+    return (*of_fix(review, key), f"{key}.md")

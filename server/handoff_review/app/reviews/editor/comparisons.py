@@ -1,0 +1,104 @@
+"""The files of a set of changes, each with its text before and after."""
+
+import difflib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.editor.board import Board, key_of
+from handoff_review.app.services import App
+from handoff_review.app.sessions.registry import Sessions
+from handoff_review.app.views import Address
+from handoff_review.core.changes import FileChange
+from handoff_review.core.markup import one_line
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.review.model import Review
+from handoff_review.core.words import _
+
+Text = Callable[[], str]  # read only if that side is opened
+
+
+@dataclass(frozen=True)
+class Pair:
+    path: str
+    before: Text | None
+    after: Text | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    title: str
+    workspace: str
+    pairs: list[Pair]
+    patch: Text
+    live: bool = False  # the files on disk are its after side
+
+
+def no_document() -> Refusal:
+    return Refusal(Code.NOT_FOUND, _("There is no such document."), _("Open it again from the Reviews view."))
+
+
+async def comparison(app: App, address: Address, *, fresh: bool = False) -> Comparison:
+    match address:
+        case ("sessions", session, key):
+            return await _of_session(app, session, key, fresh)
+        case ("reviews", review, number) if number.isdecimal():
+            return _of_round(app, app.service(Book).get(review), int(number))
+        case ("reviews", review, finding):
+            return _of_fix(app, app.service(Book).get(review), finding)
+    raise no_document()
+
+
+async def _of_session(app: App, name: str, key: str, fresh: bool) -> Comparison:
+    session = app.service(Sessions).named(name)
+    workspace = next((each for each in (session.workspace, *session.elsewhere) if key_of(each) == key), None)
+    if workspace is None:
+        raise no_document()
+    changes = await app.service(Board).changes(session, workspace, fresh=fresh)
+    return Comparison(
+        one_line(session.title, 60),
+        changes.workspace,
+        list(map(_pair, changes.files)),
+        lambda: "".join(file.patch for file in changes.files),
+        live=True,
+    )
+
+
+def _pair(file: FileChange) -> Pair:
+    before, after = (None if text is None else partial(str, text) for text in (file.before, file.after))
+    return Pair(file.path, before, after)
+
+
+def _of_round(app: App, review: Review, number: int) -> Comparison:
+    texts, packet = app.service(Book).texts, review.round_numbered(number).packet
+    if not packet:
+        raise Refusal(
+            Code.NOT_FOUND, _("That round's changes haven't been taken."), _("Run `handoff status`.")
+        )
+
+    def stored(digest: str | None) -> Text | None:
+        return partial(texts.get, digest) if digest else None
+
+    pairs = [Pair(file.path, stored(file.before), stored(file.after)) for file in packet.files]
+    title = _("Review {id}, round {n}", id=review.id, n=number)
+    return Comparison(title, review.workspace, pairs, partial(texts.get, packet.diff))
+
+
+def _of_fix(app: App, review: Review, key: str) -> Comparison:
+    finding = review.finding(key)
+    if finding.suggestion is None or not finding.anchor or not finding.path:
+        raise Refusal(Code.INVALID, _("{id} has no suggested fix.", id=finding.id), _("Send it as feedback."))
+    anchor, path = finding.anchor, finding.path
+    old = app.service(Book).texts.get(anchor.version).split("\n")
+    new = [*old[: anchor.line - 1], *fix_lines(finding.suggestion), *old[anchor.end_line :]]
+    return Comparison(
+        _("Suggested fix for {id}", id=finding.id),
+        review.workspace,
+        [Pair(path, partial("\n".join, old), partial("\n".join, new))],
+        lambda: "\n".join(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", lineterm="")) + "\n",
+    )
+
+
+def fix_lines(suggestion: str) -> list[str]:
+    return suggestion.replace("\r\n", "\n").removesuffix("\n").split("\n")

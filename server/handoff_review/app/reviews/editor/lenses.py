@@ -1,0 +1,90 @@
+"""What an editor offers in a file: its lenses, and the choices at the cursor."""
+
+from dataclasses import replace
+
+from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.editor import addresses, steps, threads
+from handoff_review.app.reviews.editor.board import Board
+from handoff_review.app.reviews.editor.marks import Mark
+from handoff_review.app.reviews.editor.window import Authorship, Window, review_of
+from handoff_review.app.reviews.wording import term
+from handoff_review.app.views import Action, Lens, Place
+from handoff_review.core.markup import one_line
+from handoff_review.core.review.standing import Standing
+from handoff_review.core.words import _
+
+_AUTHORS_SHOWN = 3
+
+
+async def file_lenses(window: Window, file: str, marks: list[Mark]) -> list[Lens]:
+    """Who changed it and the next step. A review of a git range has no author, but still a next step."""
+    book, authorship = window.app.service(Book), (await window.authorship(file))[:_AUTHORS_SHOWN]
+    actions = [action for each in authorship for action in _author_lenses(window, each)]
+    shown = {action.arguments.get("review") for action in actions}
+    for key in dict.fromkeys(mark.review for mark in marks if mark.review not in shown):
+        actions += steps.next_steps(book.standing(book.get(key)))[:1]
+    return [Lens(1, action) for action in actions]
+
+
+def _author_lenses(window: Window, authorship: Authorship) -> list[Action]:
+    session, changes, file = authorship.session, authorship.changes, authorship.file
+    who = f"{session.agent}: {one_line(session.title, 40)}"
+    size = f"+{file.added} −{file.removed}" + ("" if file.certain else f" · {_('uncertain')}")
+    review = review_of(window.app, session, changes.workspace)
+    standing = window.app.service(Book).standing(review) if review else None
+    return [
+        Action(f"{who} ({size})", "editor.menu", {"session": session.id}),
+        steps.show_diff(addresses.of_session(session.id, changes.workspace), file.path),
+        steps.next_steps(standing, changes)[0] if standing else steps.hand_off(session.id),
+    ]
+
+
+def finding_lenses(marks: list[Mark]) -> list[Lens]:
+    lenses = []
+    for mark in (each for each in marks if each.finding.kept):
+        title = f"{threads.label(mark)} · {term(mark.finding.reviewer)}"
+        actions = [Action(title, "editor.open", {"document": addresses.finding(mark.review, mark.finding.id)})]
+        actions += steps.verdicts(mark) + ([steps.preview_fix(mark)] if mark.can_apply else [])
+        lenses += [Lens(mark.line, action) for action in actions]
+    return lenses
+
+
+def finding_choices(standing: Standing, mark: Mark) -> list[Action]:
+    """Named after the finding, since a menu may hold several findings' choices."""
+    choices, named = steps.finding_steps(standing, mark), {"ids": [mark.key]}
+    if choices and mark.finding.kept:
+        choices += [
+            Action(_("Reject without a reason"), "reject", named),
+            Action(_("Accept with a note…"), "accept", named | {"ask": ["note"]}),
+        ]
+    return [replace(each, title=f"{mark.finding.id}: {each.title}") for each in choices]
+
+
+async def review_choices(window: Window, place: Place | None) -> list[Action]:
+    """Everything that applies to the current session and review."""
+    current = await window.current(place)
+    session, review = current.session, current.review
+    changes = await window.app.service(Board).changes(session, current.workspace) if session else None
+    choices = []
+    if review:
+        standing = window.app.service(Book).standing(review)
+        choices += steps.next_steps(standing, changes)
+        if any(finding.kept for finding in review.findings):
+            choices.insert(1 if review.looping else 0, Action(_("Next finding"), "editor.next"))
+        if place and place.line and isinstance(place.document, str):
+            choices.append(Action(_("Add your own finding here…"), "comment", {"review": review.id}))
+        choices += steps.other_steps(standing)
+    elif session and changes and not changes.empty:
+        start = steps.hand_off(session.id)
+        choices += [
+            start,
+            Action(_("Hand off with a reviewer and a focus…"), "review", {"ask": ["reviewer", "focus"], **start.arguments}),
+            Action(_("Hand off and loop until done"), "review", {"auto": True, **start.arguments}),
+        ]
+    else:
+        choices.append(steps.hand_off_uncommitted())
+    if session and changes and changes.files:
+        choices.append(steps.show_diff(addresses.of_session(session.id, changes.workspace)))
+    if not review and any(each.closed for each in window.app.service(Book).in_workspace(current.workspace)):
+        choices.append(Action(_("Reopen review"), "reopen"))
+    return choices

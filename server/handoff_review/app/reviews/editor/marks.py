@@ -1,0 +1,114 @@
+"""Findings where an editor draws them: in its unsaved text if it has any, else in the file on disk."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from handoff_review.app.reviews.editor import addresses
+from handoff_review.app.reviews.editor.board import Board, Today
+from handoff_review.app.reviews.placing import by_path, overlapping, place_in_text
+from handoff_review.app.services import App, Service
+from handoff_review.app.views import Document, Place
+from handoff_review.core.review.feedback import Placed
+from handoff_review.core.review.model import Finding, Review
+
+
+@dataclass(frozen=True)
+class Mark:
+    review: str
+    placed: Placed
+    document: Document  # the finding's own page where there is no file to show it in
+    group: str  # the key of the first finding on overlapping lines
+
+    @property
+    def finding(self) -> Finding:
+        return self.placed.finding
+
+    @property
+    def key(self) -> str:
+        return f"{self.review}.{self.finding.id}"
+
+    @property
+    def line(self) -> int:
+        """One with no lines sits at the top."""
+        return self.placed.line or 1
+
+    @property
+    def end_line(self) -> int:
+        return self.placed.end_line or 1
+
+    @property
+    def place(self) -> Place:
+        return Place(self.document, self.line, self.end_line)
+
+    @property
+    def undecided(self) -> bool:
+        return self.finding.kept and self.finding.verdict == "pending"
+
+    @property
+    def can_apply(self) -> bool:
+        return self.finding.suggestion is not None and self.finding.kept and self.placed.unchanged
+
+    def touches(self, place: Place) -> bool:
+        return bool(place.line and self.line <= (place.end_line or place.line) and place.line <= self.end_line)
+
+
+class _Drawn(NamedTuple):
+    findings: list[Finding]
+    today: Today | None
+    marks: list[Mark]
+
+
+class Marks:
+    """Places a file's findings again only when they or its text have changed."""
+
+    def __init__(self, app: App, buffers: Mapping[str, str]) -> None:
+        self._app = app
+        self._buffers = buffers
+        self._drawn: dict[str, dict[str | None, _Drawn]] = {}
+
+    async def of(self, review: Review, only: str | None = None) -> list[Mark]:
+        """`only` names the one file that is wanted."""
+        board, drawn = self._app.service(Board), self._drawn.setdefault(review.id, {})
+        marks = []
+        for path, findings in by_path(review.findings).items():
+            today = await board.today(review.workspace, path) if path else None
+            file = os.path.join(review.workspace, today.path) if today else None
+            if only and file != only:
+                continue
+            if today and file in self._buffers:
+                today = Today(today.path, self._buffers[file])
+            last = drawn.get(path)
+            if not last or last.today != today or last.findings != findings:
+                placed = await place_in_text(self._app, findings, *(today or (None, None)))
+                shown_in = file if file and (file in self._buffers or os.path.isfile(file)) else None
+                last = drawn[path] = _Drawn(findings, today, marks_for(review, placed, shown_in))
+            marks += last.marks
+        return marks
+
+    def keep_only(self, reviews: set[str]) -> None:
+        self._drawn = {key: drawn for key, drawn in self._drawn.items() if key in reviews}
+
+
+class SavedMarks(Service):
+    """The same for views that all editors share."""
+
+    def __init__(self, app: App) -> None:
+        super().__init__(app)
+        self.of = Marks(app, {}).of
+
+
+def marks_for(review: Review, placed: list[Placed], document: Document | None) -> list[Mark]:
+    """Of one file, from its top down."""
+    marks = [
+        Mark(
+            review.id,
+            each,
+            document or addresses.finding(review.id, each.finding.id),
+            f"{review.id}.{group[0].finding.id}",
+        )
+        for group in overlapping(placed)
+        for each in group
+    ]
+    return sorted(marks, key=lambda mark: (mark.line, mark.finding.severity.rank))

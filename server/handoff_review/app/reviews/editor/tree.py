@@ -1,0 +1,216 @@
+"""The Reviews tree: sessions, their changed files, and their reviews' rounds.
+
+A node's id is its workspace's key, its kind and the names that rebuild it, joined by slashes.
+"""
+
+import os
+
+from handoff_review.app.command import Arguments, Call
+from handoff_review.app.reviews import verdicts
+from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.editor import addresses, status, steps
+from handoff_review.app.reviews.editor.board import Board, key_of
+from handoff_review.app.reviews.editor.tree_rounds import RoundRows, tokens
+from handoff_review.app.reviews.editor.window import review_of
+from handoff_review.app.sessions.registry import Sessions
+from handoff_review.app.views import Action, Node, TreeQuery
+from handoff_review.core.changes import ChangeSet, FileChange, LeftOut
+from handoff_review.core.markup import one_line
+from handoff_review.core.review.model import Review
+from handoff_review.core.session import Session
+from handoff_review.core.words import _, ngettext
+
+_ENDED_SHOWN = 3
+_FILE_ICONS = {"added": "diff-added", "modified": "diff-modified", "deleted": "diff-removed", "renamed": "diff-renamed"}
+
+
+async def nodes(call: Call, query: TreeQuery) -> list[Node]:
+    """`call.cwd` is a workspace."""
+    rows = _Rows(call, query.session)
+    kind, _slash, name = (query.parent or "").partition("/")[2].partition("/")
+    session = rows.sessions.get(name)
+    match kind:
+        case "":
+            return await rows.top()
+        case "earlier":
+            return rows.earlier()
+        case "session" if session:
+            return await rows.of_session(session)
+        case "changes" if session:
+            return await rows.files(session)
+        case "review":
+            return rows.rounds.of(rows.book.get(name))
+        case "rejections":
+            return await rows.rejections()
+    return await rows.rounds.below(kind, name)
+
+
+class _Rows:
+    def __init__(self, call: Call, current: str | None) -> None:
+        self.call, self.workspace, self.current = call, call.cwd, current
+        self.book, self.board = call.app.service(Book), call.app.service(Board)
+        self.sessions = call.app.service(Sessions)
+        self.prefix = key_of(self.workspace)
+        self.rounds = RoundRows(call.app, self.prefix)
+
+    def _split(self) -> tuple[list[Session | Review], list[Session | Review]]:
+        """What is going on, and what is over. Taking a session's changes costs too much to do for all."""
+        reviews, sessions = self.book.in_workspace(self.workspace), self.sessions.in_workspace(self.workspace)
+        wanted = {self.current, *(each.session for each in reviews if not each.closed)}
+        wanted |= {each.id for each in [session for session in sessions if not session.live][:_ENDED_SHOWN]}
+        known = {session.id for session in sessions}
+        present: list[Session | Review] = []
+        past: list[Session | Review] = []
+        for session in sessions:
+            (present if session.live or session.id in wanted else past).append(session)
+        for review in (each for each in reviews if each.session not in known):
+            (past if review.closed else present).append(review)
+        return present, past
+
+    async def top(self) -> list[Node]:
+        present, past = self._split()
+        rows = [
+            self._review(each)
+            if isinstance(each, Review)
+            else self._session(each, await self.board.changes(each, self.workspace))
+            for each in present
+        ]
+        if not rows:
+            hint = _("No agent has worked here yet. Run `handoff setup`, then ask your agent for a change.")
+            start = steps.hand_off_uncommitted()
+            rows.append(Node(f"{self.prefix}/empty", hint, "empty", tooltip=hint, icon="info", actions=(start,)))
+        if past:
+            rows.append(self._group("earlier", _("Earlier"), len(past), "history"))
+        if self.book.rejections.all() and (rejections := await self.rejections()):
+            rows.append(self._group("rejections", _("Remembered rejections"), len(rejections), "circle-slash"))
+        return rows
+
+    def _group(self, kind: str, label: str, count: int, icon: str) -> Node:
+        return Node(f"{self.prefix}/{kind}", label, kind, str(count), icon=icon, tone="muted", has_children=True)
+
+    def earlier(self) -> list[Node]:
+        past = self._split()[1]
+        return [self._review(each) if isinstance(each, Review) else self._session(each, None) for each in past]
+
+    def _session(self, session: Session, changes: ChangeSet | None) -> Node:
+        facts, tooltip = [session.agent, status.activity_of(session)], one_line(session.title, 400)
+        icon, tone = "hubot", "" if session.live else "muted"
+        actions: list[Action] = []
+        if review := review_of(self.call.app, session, self.workspace):
+            standing = self.book.standing(review)
+            facts = [session.agent, status.summary(standing), tokens(review.usage)]
+            tooltip, (icon, tone) = status.details(self.call.app, standing), status.look(standing)
+            actions = steps.next_steps(standing, changes) + steps.other_steps(standing)
+        elif not changes or not changes.empty:
+            facts += [ngettext("{n} file", "{n} files", len(changes.files))] if changes else []
+            actions = [steps.hand_off(session.id)]
+        actions.append(Action(_("Pin as the current session"), "editor.pin", {"session": session.id}))
+        return Node(
+            f"{self.prefix}/session/{session.id}",
+            one_line(session.title, 80),
+            "session",
+            " · ".join(filter(None, facts)),
+            tooltip,
+            icon,
+            tone,
+            has_children=True,
+            expanded=bool(review or (changes and not changes.empty and (session.live or session.id == self.current))),
+            actions=tuple(actions),
+        )
+
+    def _review(self, review: Review) -> Node:
+        standing = self.book.standing(review)
+        label = _("Review {id}", id=review.id) if review.session else one_line(self.book.title_of(review), 80)
+        return Node(
+            f"{self.prefix}/review/{review.id}",
+            label,
+            "review",
+            " · ".join(filter(None, (status.summary(standing), tokens(review.usage)))),
+            status.details(self.call.app, standing),
+            *status.look(standing),
+            has_children=True,
+            expanded=not review.closed,
+            actions=(*steps.next_steps(standing), *steps.other_steps(standing)),
+        )
+
+    async def of_session(self, session: Session) -> list[Node]:
+        changes = await self.board.changes(session, self.workspace)
+        review = review_of(self.call.app, session, self.workspace)
+        key, address = f"{self.prefix}/changes/{session.id}", addresses.of_session(session.id, changes.workspace)
+        if changes.files or changes.left_out:
+            facts = [ngettext("{n} file", "{n} files", len(changes.files)), _size(*changes.files)]
+            facts += [os.path.basename(changes.workspace)] if changes.workspace != self.workspace else []
+            first = Node(
+                key,
+                _("Changes"),
+                "changes",
+                " · ".join(facts),
+                icon="diff-multiple",
+                has_children=True,
+                expanded=not review,
+                actions=(steps.show_diff(address),) if changes.files else (),
+            )
+        else:
+            first = Node(key, _("No changes to review"), "note", icon="dash", tone="muted")
+        others = [each for each in self.book.of_session(session.id) if each.session == session.id and each is not review]
+        return [first, *(self.rounds.of(review) if review else []), *map(self._review, others)]
+
+    async def files(self, session: Session) -> list[Node]:
+        changes = await self.board.changes(session, self.workspace)
+        rows = [self._file(session, changes, file) for file in changes.files]
+        unique = {entry.path: entry for entry in changes.left_out}
+        return rows + [self._left_out(session, changes, entry) for entry in unique.values()]
+
+    def _file(self, session: Session, changes: ChangeSet, file: FileChange) -> Node:
+        folder, name = os.path.split(file.path)
+        whole = os.path.join(changes.workspace, file.path)
+        doubt = "" if file.certain else _("Someone else may have made part of this change.")
+        diff = steps.show_diff(addresses.of_session(session.id, changes.workspace), file.path)
+        exclude = Action(_("Leave out of the review"), "exclude", {"session": session.id, "paths": [whole]})
+        return Node(
+            f"{self.prefix}/file/{session.id}/{file.path}",
+            one_line(name),
+            "file",
+            " · ".join(filter(None, (_size(file), doubt and _("uncertain"), one_line(folder)))),
+            "\n".join(filter(None, (one_line(file.path, 400), doubt))),
+            _FILE_ICONS[file.status] if file.certain else "question",
+            "" if file.certain else "warning",
+            actions=(diff, exclude),
+            file=whole,
+            click=diff,
+        )
+
+    def _left_out(self, session: Session, changes: ChangeSet, entry: LeftOut) -> Node:
+        whole = os.path.join(changes.workspace, entry.path)
+        include = Action(_("Count as the session's"), "include", {"session": session.id, "paths": [whole]})
+        reason = _("left out: {reason}", reason=one_line(entry.reason))
+        return Node(
+            f"{self.prefix}/left-out/{session.id}/{entry.path}",
+            one_line(entry.path),
+            "left_out",
+            reason,
+            reason,
+            "eye-closed",
+            "muted",
+            actions=() if os.path.isabs(entry.path) else (include,),
+        )
+
+    async def rejections(self) -> list[Node]:
+        listed = await verdicts.list_rejections(self.call, Arguments())
+        return [
+            Node(
+                f"{self.prefix}/rejection/{each.id}",
+                one_line(each.title),
+                "rejection",
+                " · ".join(one_line(part) for part in (each.path, each.reason) if part),
+                one_line(each.reason, 400),
+                "circle-slash",
+                "muted",
+                actions=(Action(_("Forget"), "rejections.forget", {"ids": [each.id], "folder": self.workspace}),),
+            )
+            for each in listed.rejections
+        ]
+
+
+def _size(*files: FileChange) -> str:
+    return f"+{sum(file.added for file in files)} −{sum(file.removed for file in files)}"
