@@ -11,7 +11,8 @@ from handoff_review.core.events import (
     SessionStarted,
     TurnEnded,
 )
-from tests.timeline.stage import Actor, lines
+from tests.support.waiting import wait_until
+from tests.timeline.stage import Actor, Stage, lines
 
 
 def test_older_uncommitted_work_is_context(stage):
@@ -131,6 +132,31 @@ def test_time_at_a_permission_prompt_is_not_running(stage):
     a.does(CallEnded(call, True, ran_seconds=time.time() - approved))
 
     assert a.diff() == {"a.txt": "+built"}
+
+
+def test_an_edit_by_hand_at_the_prompt_is_parted_from_the_commands_to_the_same_file():
+    with Stage() as stage:
+        stage.patch("app.timelines.worker._LOOK_SECONDS", 0.01)
+        stage.commit({"a.txt": "one\n"})
+        a = stage.session()
+        call = a.begins("make")
+        a.does(CallWaiting())
+        stage.announced.clear()
+        stage.sh("echo byhand >> a.txt")
+        wait_until(lambda: stage.announced, "a look")
+        stage.sh("sleep 0.4; echo built >> a.txt")
+        a.does(CallEnded(call, True, ran_seconds=time.time() - (stage.project / "a.txt").stat().st_ctime))
+
+        assert a.diff() == {"a.txt": "+built"}
+
+
+def test_a_prompt_whose_answer_we_never_learn_leaves_doubt(stage):
+    a = stage.session()
+    with a.running("./generate a.txt"):
+        a.does(CallWaiting())
+        stage.sh("echo named >> a.txt; echo unnamed >> b.txt")
+
+    assert a.diff() == {"a.txt": "+named", "b.txt": "+unnamed ?"}
 
 
 def test_a_denied_edit_owns_nothing(stage):

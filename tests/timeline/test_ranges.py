@@ -1,5 +1,7 @@
 """Git ranges and revisions."""
 
+import time
+
 import pytest
 
 from handoff_review.core.changes import Scope
@@ -60,6 +62,18 @@ def test_a_revision_takes_in_anyones_changes_to_the_briefed_files(stage):
 
     assert summary(revision) == {"a.txt": "-first +byhand", "e.txt": "+later", "moved.txt": ""}
     assert [file.others for file in revision.files] == [("",), (), ("B",)]
+
+
+@pytest.mark.parametrize("has_timeline", [False, True])
+def test_stray_writes_since_a_moment(stage, has_timeline):
+    a = stage.session() if has_timeline else None
+    stage.sh("echo older >> a.txt; sleep 0.03")
+    moment = time.time()
+    stage.sh("sleep 0.03; rm b.txt; echo stray > c.txt; echo x > run.log")
+    if a:
+        a.writes("d.txt", "mine\n")
+
+    assert stage.wait(stage.timelines.written_since(str(stage.project), moment)) == ["b.txt", "c.txt"]
 
 
 def test_a_revision_needs_no_timeline(stage):

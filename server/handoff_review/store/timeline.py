@@ -139,11 +139,10 @@ class TimelineStore:
         query = f"SELECT id, file, path, written FROM steps WHERE at > ? AND {_CLAIMABLE}"
         return [Written(s, f, os.fsdecode(path), when) for s, f, path, when in self._db.execute(query, (at,))]
 
-    def files_changed_since(self, at: float, cause: Cause) -> list[int]:
-        """Those with a step of this cause that no call claims."""
-        query = """SELECT DISTINCT file FROM steps WHERE at > ? AND cause = ?
-                   AND NOT EXISTS (SELECT 1 FROM claims WHERE step = steps.id)"""
-        return [file for (file,) in self._db.execute(query, (at, cause))]
+    def files_unclaimed_since(self, at: float) -> list[int]:
+        query = """SELECT DISTINCT file FROM steps WHERE at > :at AND written >= :at
+                   AND cause IN ('write', 'discard') AND id NOT IN (SELECT step FROM claims)"""
+        return [file for (file,) in self._db.execute(query, {"at": at})]
 
     def last_file_at(self, path: str) -> int | None:
         query = "SELECT file FROM steps WHERE path = ? AND mode != 0 ORDER BY id DESC LIMIT 1"

@@ -11,7 +11,6 @@ from handoff_review.app.timelines.reasons import Omission, Why, is_among, left_o
 from handoff_review.core import words
 from handoff_review.core.changes import ChangeSet, Discarded, Scope
 from handoff_review.core.timeline.text import shown_path
-from handoff_review.core.timeline.versions import Cause
 from handoff_review.store.timeline import File
 from handoff_review.workspace.lookout import Lookout
 
@@ -83,9 +82,7 @@ class Answers:
         ]
         if session in self._ledger.arrivals:
             since = max(scope.since or 0, self._ledger.arrivals[session])
-            for cause in (Cause.WRITE, Cause.DISCARD):
-                files = (self._ledger.files[file] for file in self._store.files_changed_since(since, cause))
-                found += ((file.version.path, Why.NOBODY) for file in files)
+            found += ((path, Why.NOBODY) for path in self._ledger.unowned_since(since))
         return [(path, why) for path, why in found if not is_among(path or ".", scope.exclude)]
 
     def authors_of(self, path: str) -> list[str]:

@@ -71,6 +71,9 @@ class Ledger:
                 self.store.add_note(session, path, why, at)
                 self.generation += 1
 
+    def unowned_since(self, at: float) -> set[str]:
+        return {self.files[file].version.path for file in self.store.files_unclaimed_since(at)}
+
     def commanding(self) -> set[str]:
         """The sessions with a command open."""
         return {r.call.session for r in self.running.values() if r.call.kind is CallKind.COMMAND}

@@ -12,7 +12,7 @@ from handoff_review.app.timelines.findings import CHECKPOINT_BYTES, as_git_sees
 from handoff_review.app.timelines.reasons import Why, left_out
 from handoff_review.core.changes import ChangeSet, Scope
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.timeline.text import readable
+from handoff_review.core.timeline.text import readable, shown_path
 from handoff_review.core.timeline.undo import Undone
 from handoff_review.core.timeline.versions import Version
 from handoff_review.core.words import _
@@ -92,6 +92,12 @@ def _inner_base(tree: Tree, inner: Repository, bases: dict[str, str | None]) -> 
     path = inner.prefix.rstrip("/")
     entry = outer.commits.entries(bases[outer.prefix], [path]).get(path)
     return entry.id if entry and entry.mode == SUBMODULE and inner.git.commit(entry.id) else None
+
+
+def written_since(workspace: str, since: float, folder: Path) -> list[str]:
+    with _tree(workspace, folder) as tree:
+        sights = map(Disk(workspace, budget=0).look, tree.scan())
+        return sorted(shown_path(sight.version.path) for sight in sights if (sight.written or 0) > since)
 
 
 def read(workspace: str, path: str) -> str | None:

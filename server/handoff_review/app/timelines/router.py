@@ -28,7 +28,8 @@ class Route:
     call: CallStarted
     cwd: str
     started: float
-    workspaces: list[str]  # none for a call that can't write, or that has ended
+    workspaces: list[str]  # none for a call that can't write
+    ended: bool = False
 
 
 class Router:
@@ -53,12 +54,9 @@ class Router:
             if len(self._routes) > _REMEMBERED_CALLS:
                 del self._routes[next(iter(self._routes))]
             return found
-        if isinstance(event, CallWaiting | CallEnded) and (
-            route := self._routes.get((session, event.call or ""))
-        ):
-            found = route.workspaces
-            if isinstance(event, CallEnded):
-                route.workspaces = []
+        if isinstance(event, CallWaiting | CallEnded) and (route := self._find(session, event.call)):
+            found = [] if route.ended else route.workspaces
+            route.ended |= isinstance(event, CallEnded)
             return found
         if isinstance(event, SessionStarted | Prompted) or (isinstance(event, CallEnded) and not visited):
             visited.append(await self._off_loop(routes.place_of, cwd, visited, known))
@@ -67,15 +65,24 @@ class Router:
     async def made_by(self, session: str, call: str) -> tuple[Route, list[str]] | None:
         """The worktrees and repositories that a command has made, which no timeline has seen yet."""
         route = self._routes.get((session, call))
-        if route is None or not route.workspaces or route.call.kind is not CallKind.COMMAND:
+        if route is None or route.ended or route.call.kind is not CallKind.COMMAND:
             return None
         here, known = route.workspaces[0], self._visits.workspaces
         made = await self._off_loop(routes.made_since, route.started, route.call, route.cwd, here, known)
         if made and "worktree" not in route.call.command:
-            others = (other for other in self._routes.values() if here in other.workspaces)
+            others = (
+                other for other in self._routes.values() if here in other.workspaces and not other.ended
+            )
             if any("worktree add" in other.call.command for other in others):
                 return None
         return route, [workspace for workspace in made if workspace not in self._visits.workspaces]
+
+    def _find(self, session: str, call: str | None) -> Route | None:
+        if call is not None:
+            return self._routes.get((session, call))
+        return next(
+            (r for key, r in reversed(self._routes.items()) if key[0] == session and not r.ended), None
+        )
 
     async def _off_loop(self, function: Callable[..., T], *arguments: object) -> T:
         return await asyncio.wrap_future(self._threads.submit(function, *arguments))

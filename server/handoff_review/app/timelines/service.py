@@ -149,6 +149,12 @@ class Timelines:
             return path
         return await self._worker(workspace).run(lambda timeline: timeline.renamed_to(path))
 
+    async def written_since(self, workspace: str, since: float) -> list[str]:
+        """Files that were written or deleted after then, by no session's call and no editor's save."""
+        if workspace not in self._visits.workspaces:
+            return await asyncio.to_thread(ranges.written_since, workspace, since, self._folder)
+        return await self._worker(workspace).run(lambda timeline: timeline.written_since(since))
+
     async def head(self, workspace: str) -> tuple[str | None, str | None]:
         """The branch and the commit."""
         return await asyncio.to_thread(ranges.head, workspace)

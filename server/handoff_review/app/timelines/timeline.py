@@ -13,6 +13,7 @@ from handoff_review.app.timelines.recorder import Recorder
 from handoff_review.app.timelines.revisions import revise
 from handoff_review.core.changes import ChangeSet, Scope
 from handoff_review.core.events import CallEnded, CallStarted, CallWaiting, Event
+from handoff_review.core.timeline.text import shown_path
 from handoff_review.store.timeline import TimelineStore
 from handoff_review.workspace.history import Position
 from handoff_review.workspace.lookout import Lookout
@@ -67,6 +68,13 @@ class Timeline:
             self.lookout.watch()
             self.recorder.checkpoint()
 
+    @property
+    def wants_a_look(self) -> bool:
+        """Few agents say when a permission prompt is answered. Looks part what came before from after."""
+        running = self.ledger.running.values()
+        is_waiting = any(r.call.waiting_since is not None for r in running)
+        return is_waiting and bool(self.lookout.watcher) and not any("git " in r.command for r in running)
+
     def catch_up(self) -> None:
         if self.ledger.running:
             self.recorder.checkpoint()
@@ -81,6 +89,10 @@ class Timeline:
         own = self.changes(session or "", scope if session else Scope(), visited=False)
         since = scope.since or 0
         return revise(own, scope, briefed, self._name_now, lambda p: self._answers.others(p, session, since))
+
+    def written_since(self, since: float) -> list[str]:
+        self.recorder.checkpoint()
+        return sorted(shown_path(path) for path in self.ledger.unowned_since(since))
 
     def authors_of(self, path: str) -> list[str]:
         return self._answers.authors_of(path)

@@ -19,6 +19,8 @@ from handoff_review.store.database import is_damage, set_aside
 
 log = logging.getLogger(__name__)
 
+_LOOK_SECONDS = 1
+
 T = TypeVar("T")
 
 
@@ -34,6 +36,7 @@ class Worker:
         self._folder, self._buffers, self._changed = folder, buffers, changed
         self._loop = asyncio.get_running_loop()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="timeline")
+        self._will_look = False
 
     def run(self, job: Callable[[Timeline], T]) -> asyncio.Future[T]:
         # A hook that stops waiting must not take its checkpoint with it.
@@ -94,7 +97,14 @@ class Worker:
             ledger.writers = set()
         if timeline.lookout.wants_watcher:
             self.soon(Timeline.watch)  # after the answer, so that the agent doesn't wait for it
+        if timeline.wants_a_look and not self._will_look:
+            self._will_look = True
+            self._loop.call_soon_threadsafe(self._loop.call_later, _LOOK_SECONDS, self.soon, self._look)
         return result
+
+    def _look(self, timeline: Timeline) -> None:
+        self._will_look = False
+        timeline.catch_up()
 
     def _flooded(self) -> None:
         self.soon(lambda timeline: timeline.lookout.sift(timeline.ledger))

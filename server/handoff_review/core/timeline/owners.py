@@ -1,5 +1,6 @@
 """Whose change it is, from the tool calls that were open when it was made."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -39,11 +40,13 @@ class Call:
     def end(self, at: float, ran_seconds: float | None) -> None:
         if self.waiting_since is not None and ran_seconds is not None:
             self.resume(max(self.waiting_since, at - ran_seconds))
-        # With no word of when the prompt was answered, all of the wait may have been running.
-        self.waiting_since = None
-        self.ended, self.lapsed = at, False
         waited = sum(end - start for start, end in self.waits)
         self.ran_seconds = at - self.started - waited if ran_seconds is None else ran_seconds
+        if (
+            self.waiting_since is not None
+        ):  # with no word of the answer, all of the wait may have been running
+            self.waiting_since, self.ran_seconds = None, math.inf
+        self.ended, self.lapsed = at, False
 
     def lapse(self, at: float) -> None:
         self.ended, self.lapsed = at, True
