@@ -30,7 +30,7 @@ def nudge(author, session) -> None:
     """Where an agent can't be woken, feedback waits for the next prompt, and status says so."""
     if not author.wakes:
         assert "next prompt" in author.world.wait_for_review(delivery="queued")["delivery_note"]
-        session.prompt("Carry on")
+        session.send("Carry on")
 
 
 def times_told(author, words: str) -> int:

@@ -99,11 +99,13 @@ class CodexDriver(Driver):
         self.socket = self.folder / "app-server-control/app-server-control.sock"
         self.judge = self.script("judge")
         self.world.env["FAKE_KEY"] = "dummy"
-        provider = {
+        self.provider = {
             "name": "fake",
             "base_url": f"{self.url}/v1",
             "wire_api": "responses",
             "env_key": "FAKE_KEY",
+            "request_max_retries": 0,
+            "stream_max_retries": 0,
         }
         settings = {
             "model": MODEL,
@@ -116,7 +118,7 @@ class CodexDriver(Driver):
             "features": dict.fromkeys(
                 ("daemon_auto_start", "daemon_updates", "plugins", "remote_plugin", "apps"), False
             ),
-            "model_providers": {"fake": provider | {"request_max_retries": 0, "stream_max_retries": 0}},
+            "model_providers": {"fake": self.provider},
         }
         self.config.write_text(tomlkit.dumps(settings))
         self.trust(self.world.project)

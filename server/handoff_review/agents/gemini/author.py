@@ -85,7 +85,8 @@ class GeminiAuthor(Author):
     def format_answer(self, payload: Payload, answer: Answer) -> Payload | None:
         if answer.command_output is not None:
             # Stopping the turn instead would leave the command in the model's history.
-            return {"decision": "deny", "reason": "\n".join([*answer.notices, answer.command_output])}
+            aside = _("(Gemini CLI calls this a failed request only because no model was asked.)")
+            return {"decision": "deny", "reason": "\n".join([*answer.notices, answer.command_output, aside])}
         output: dict[str, object] = {"systemMessage": "\n".join(answer.notices)} if answer.notices else {}
         if context := "\n\n".join(answer.context):
             note = f"\n{_ESCAPED}" if re.search("[<>]", context) else ""

@@ -1,0 +1,178 @@
+"""What the contract leaves out: Codex's own ways of working, and each route into its sessions."""
+
+import json
+
+import pytest
+
+from tests.support.dialect import Reply, ToolCall
+from tests.support.drivers.codex import patch
+from tests.support.steps import Call, Fail, Hold, OurTool, Report, Say, Shell, Write, finding
+
+pytestmark = pytest.mark.slow
+
+LOOP = "while True:\n    send()\n"
+ENDLESS = finding("The retries never stop", "upload.py", 1)
+# About 60 kB in all: more than a tool's output or a hook's context may hold by default.
+MANY = [finding(f"Point {number}", detail=f"début {number} " + "a <b> " * 330) for number in range(30)]
+
+
+@pytest.fixture
+def codex(world):
+    return world.agent("codex", connect=True)
+
+
+def reviewed(world, codex, session, *findings) -> None:
+    session.prompt("Retry failed uploads", Write("upload.py", LOOP))
+    codex.reviewer.will(Report(*findings))
+    world.handoff("review")
+
+
+def running(world, session, command: str) -> None:
+    session.begin("Run the long job", Shell(f"touch ../started; {command}"))
+    world.wait_until((world.root / "started").exists, "the command to start")
+
+
+def delegation(name: str, **arguments) -> Reply:
+    return Reply(calls=(ToolCall(name, arguments, extra={"namespace": "collaboration"}),))
+
+
+def test_every_way_of_working_reaches_the_brief(world, codex):
+    world.commit({"old.py": "kept\n"})
+    session = codex.start()
+    codex.author.will(Say("<proposed_plan>\nBound the retries\n</proposed_plan>"))
+    session.send("/plan Retry failed uploads")
+    session.wait_for("Yes, implement this plan")
+    script = f"await tools.apply_patch({json.dumps(patch('*** Add File: scripted.py', '+1'))})"
+    codex.author.will(
+        Write("child.py", "2\n"), Say("Child done."), when=lambda r: "Retry failed" not in r.text
+    )
+    codex.author.will(
+        Call("exec", script),
+        Shell(f"apply_patch <<'END'\n{patch('*** Add File: piped.py', '+3')}END"),
+        Call("apply_patch", patch("*** Update File: old.py", "*** Move to: new.py", "@@", " kept", "+4")),
+        Call("apply_patch", patch("*** Update File: README.md", "@@", "-not there", "+5")),
+        delegation("spawn_agent", task_name="child", message="Help", fork_turns="none"),
+        delegation("wait_agent"),
+        Shell("echo '1 failed'; exit 1 # pytest"),
+        hold := Hold(),
+        Say("All in."),
+    )
+    session.terminal.press("Enter")
+    hold.wait()
+    # No hook ended the piped patch or the rejected one. Left open, they would claim these.
+    world.write("README.md", "the person's\n")
+    world.write("mine.txt", "the person's\n")
+    hold.release()
+    session.wait_for("All in.")
+
+    assert world.wait_for_session(session.id, state="idle", title="Scripted title")
+    assert world.changed_files() == ["child.py", "new.py", "piped.py", "scripted.py"]
+    brief = world.run("handoff", "review", "--dry-run").stdout
+    assert "Bound the retries" in brief
+    assert "Implement the plan." not in brief
+    assert "Child done." not in brief
+    assert "failed" in next(line for line in brief.splitlines() if "# pytest" in line).replace("1 failed", "")
+
+    session.begin("Try again", Fail(400))
+    codex.author.wait_for("Try again")
+    session.wait_for("The scripted model failed.")
+    world.wait_for_session(session.id, state="idle")
+
+
+def test_on_the_shared_server_feedback_is_a_tools_output_and_arrives_whole(world, codex):
+    codex.configure(model="unknown-to-codex", model_provider="second", approvals_reviewer="auto_review")
+    codex.configure("model_providers", second=codex.provider)
+    session = codex.start()
+    codex.configure(model="other", model_provider="fake")
+    reviewed(world, codex, session, *MANY)
+    assert codex.reviewer.last.model == "unknown-to-codex"
+    assert (
+        '"model_provider":"second"'
+        in codex.transcript(world.handoff("status")["review"]["reviewers"][0]["session"]).read_text()
+    )
+
+    turns = len(codex.author.requests)
+    session.prompt("Anything new?")
+    session.wait_for("changes requested")
+    assert len(codex.author.requests) == turns + 1
+
+    codex.author.will(hold := Hold(), Say("Fixed."), when="Point 29")
+    world.handoff("feedback")
+    hold.wait()
+    world.wait_for_session(session.id, state="busy")
+    told = "".join(codex.author.last.results)
+    assert all(each["detail"].strip() in told for each in MANY)
+    assert not any("Point 0" in each.text for each in codex.author.last.messages if each.role != "tool")
+    world.wait_for_review(delivery="delivered")
+    hold.release()
+    session.wait_for("Fixed.")
+
+    # Esc drops what a running turn hasn't taken in yet.
+    running(world, session, "sleep 300")
+    assert "current step" in world.handoff("feedback", "--note", "Mind the gap")["review"]["delivery_note"]
+    turns = len(codex.author.requests)
+    session.interrupt()
+    world.wait_for_review(delivery="delivered")
+    session.wait_until_idle()
+    session.prompt("Go on")
+    assert len(codex.author.requests) == turns + 1
+    assert "".join(codex.author.last.results).count("Mind the gap") == 1
+
+    # We listen for the guardian, and a listener left over would keep the session open.
+    session.quit()
+    world.wait_for_session(session.id, state="ended")
+    world.run("codex", "archive", session.id)
+    assert world.refusal("feedback", "--note", "Too late")["code"] == "STALE"
+
+
+def test_outside_the_server_only_a_person_may_use_the_queue(world, codex):
+    codex.configure(approvals_reviewer="auto_review", sandbox_mode="workspace-write")
+    session = codex.start(shared=False)
+    session.prompt("Retry failed uploads", Write("upload.py", LOOP))
+    codex.reviewer.will(Report(*MANY), Report())
+    world.handoff("review", "--auto", "--detach")
+    world.wait_until(
+        lambda: "your own word" in (world.handoff("status")["review"]["delivery_note"] or ""),
+        "a held delivery",
+    )
+    world.handoff("stop")
+
+    # It rides with the next prompt, as context that the guardian isn't shown.
+    codex.judge.will(Say('{"outcome": "allow"}'))
+    session.prompt(
+        "Carry on", Call("exec_command", {"cmd": "true", "sandbox_permissions": "require_escalated"})
+    )
+    assert all(each["detail"].strip() in codex.author.last.text for each in MANY)
+    assert "Carry on" in codex.judge.last.text
+    assert "Point 0" not in codex.judge.last.text
+    world.wait_for_review(delivery="delivered")
+
+    assert "queue" in world.handoff("feedback", "--note", "By the queue")["review"]["delivery_note"]
+    codex.author.wait_for("By the queue")
+    world.wait_for_review(delivery="delivered")
+    session.wait_until_idle()
+
+    # After Esc the queue is paused, and would hold it until the next turn had ended.
+    session.begin("Think hard", hold := Hold())
+    hold.wait()
+    session.interrupt()
+    world.wait_for_session(session.id, state="idle")
+    assert "next prompt" in world.handoff("feedback", "--note", "After Esc")["review"]["delivery_note"]
+    session.prompt("Go on")
+    assert "After Esc" in codex.author.wait_for("Go on").text
+
+
+def test_our_tools_are_offered_directly_need_no_approval_and_know_their_session(world, codex):
+    codex.configure(sandbox_mode="workspace-write")
+    codex.start().prompt("The first session")
+    session = codex.start()
+    ask = OurTool("review_items", {"title": "Proposals", "items": [{"title": "Drop the cache"}]})
+    session.begin("Ask me", ask, Say("Understood."))
+
+    (batch,) = world.wait_until(lambda: world.handoff("items", "list")["batches"], "a batch")
+    assert batch["session"] == session.id
+    verdicts = {"items": [{"id": "item-1", "decision": "reject", "annotation": "We need it"}]}
+    world.handoff("items", "submit", batch["id"], "-", input=json.dumps(verdicts))
+    session.wait_for("Understood.")
+    assert "We need it" in codex.author.last.results[-1]
+    assert "mcp__handoff__review_items" in codex.author.last.tools

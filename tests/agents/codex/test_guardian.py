@@ -1,0 +1,137 @@
+"""The guardian's decisions become records, and watching them changes nothing."""
+
+import json
+
+import pytest
+
+from tests.support.dialect import Reply
+from tests.support.records import records_of
+from tests.support.steps import BreakOff, Call, Hold, Say, Together, Write
+
+pytestmark = pytest.mark.slow
+
+ALLOW = json.dumps({"outcome": "allow", "risk_level": "low", "rationale": "It only makes a file."})
+DENY = json.dumps({"outcome": "deny", "risk_level": "high", "rationale": "Nobody asked for it."})
+GARBLED = "Looks fine to me!"
+
+
+@pytest.fixture
+def codex(world):
+    world.write("AGENTS.md", "Never touch the backups.\n")
+    driver = world.agent("codex", connect=True)
+    driver.configure(approvals_reviewer="auto_review", sandbox_mode="read-only")
+    verdicts = {"allowed": [Reply(ALLOW, reasoning="Harmless.")], "denied": [Say(DENY)]}
+    for name, steps in (verdicts | {"garbled": [Say(GARBLED)] * 3, "broken": [BreakOff()] * 3}).items():
+        driver.judge.will(*steps * 3, when=about(name))
+    return driver
+
+
+def about(name: str):
+    return lambda request: name in request.text.rpartition("APPROVAL REQUEST START")[2]
+
+
+def touch(name: str) -> Call:
+    return Call("exec_command", {"cmd": f"touch {name}", "sandbox_permissions": "require_escalated"})
+
+
+def made(world) -> set[str]:
+    return {path.name for path in world.project.iterdir()} - {".git", "README.md", "AGENTS.md"}
+
+
+def test_every_kind_of_verdict_is_recorded_with_what_came_of_it(world, codex):
+    session = codex.start()
+    session.prompt(
+        "Try things", *map(touch, ("allowed", "denied", "garbled", "broken")), Write("allowed.py", "1")
+    )
+    assert made(world) == {"allowed", "allowed.py"}
+
+    (allowed,) = records_of(world, "touch allowed")
+    asked = codex.judge.requests[0]
+    assert (allowed["decision"], allowed["risk"], allowed["reason"]) == (
+        "allow",
+        "low",
+        "It only makes a file.",
+    )
+    assert (allowed["session"], allowed["tool"], allowed["mode"]) == (session.id, "Bash", "require_escalated")
+    assert (allowed["raw_output"], allowed["reasoning"], allowed["finish"]) == (
+        ALLOW,
+        "Harmless.",
+        "completed",
+    )
+    assert (allowed["provider"], allowed["model"]) == ("fake", asked.model)
+    assert allowed["call"] == codex.author.requests[1].body["input"][-1]["call_id"]
+    assert allowed["policy"] == asked.messages[0].text
+    assert allowed["request"] == "".join(part["text"] for part in asked.body["input"][-1]["content"])
+    assert "user: Try things" in allowed["sections"]["filtered_history"]
+    assert "touch allowed" in allowed["sections"]["pending_action"]
+    assert str(world.project) in allowed["sections"]["environment"]
+    assert "Never touch the backups." in allowed["sections"]["project_instructions"]
+
+    (denied,) = records_of(world, "touch denied", "blocked")
+    assert (denied["decision"], denied["risk"], denied["reason"]) == ("deny", "high", "Nobody asked for it.")
+    (garbled,) = records_of(world, "touch garbled", "blocked")
+    assert (garbled["decision"], garbled["raw_output"]) == ("error", GARBLED)
+    (broken,) = records_of(world, "touch broken", "blocked")
+    assert (broken["decision"], "stream disconnected" in broken["finish"]) == ("failed", True)
+    (patched,) = records_of(world, str(world.project / "allowed.py"))
+    assert (patched["decision"], patched["tool"], patched["raw_output"]) == ("allow", "apply_patch", ALLOW)
+
+    # The person overrules the denial, which is the oldest on Codex's list.
+    session.send("/approve")
+    session.wait_for("Select a denied action")
+    session.terminal.press("Down", "Down", "Enter")
+    assert records_of(world, "touch denied", "approved")[0]["decision"] == "deny"
+
+    # Of two reviews at once, Codex keeps a transcript of only one.
+    codex.judge.will(first := Hold(), second := Hold(), Say(ALLOW), Say(DENY), when=about("twin"))
+    session.begin("Twice", Together(touch("twin"), touch("twin")), Say("Both tried."))
+    for hold in (first, second):
+        hold.wait()
+    first.release()
+    second.release()
+    session.wait_for("Both tried.")
+    outputs = [item for item in codex.author.last.body["input"] if item.get("type") == "function_call_output"]
+    actual = {item["call_id"]: "deny" if "rejected" in item["output"] else "allow" for item in outputs[-2:]}
+    twins = records_of(world, "touch twin", count=2)
+    assert {each["call"]: each["decision"] for each in twins} == actual
+    assert sorted(actual.values()) == ["allow", "deny"]
+    assert all(
+        each["raw_output"] in (None, {"allow": ALLOW, "deny": DENY}[each["decision"]]) for each in twins
+    )
+
+    codex.judge.will(hold := Hold(), when=about("slow"))
+    session.begin("Slowly", touch("slow"))
+    hold.wait()
+    session.interrupt()
+    assert records_of(world, "touch slow", "cancelled")[0]["decision"] == "failed"
+    assert len(world.handoff("records")["records"]) == 8
+    assert not [
+        path
+        for path in world.handoff_home.rglob("*")
+        if path.is_file() and b"It only makes" in path.read_bytes()
+    ]
+
+
+def test_outside_the_server_records_come_from_disk_and_are_linked_only_when_sure(world, codex):
+    codex.judge.will(Say(ALLOW), Say(ALLOW), when=about("twin"))
+    steps = touch("allowed"), touch("denied"), Together(touch("twin"), touch("twin")), Say("Done.")
+    session = codex.run("Try things", *steps)
+
+    (allowed,), (denied,) = records_of(world, "touch allowed"), records_of(world, "touch denied", "blocked")
+    assert (allowed["decision"], allowed["session"], allowed["raw_output"]) == ("allow", session, ALLOW)
+    assert denied["call"] == codex.author.requests[2].body["input"][-1]["call_id"]
+    assert {each["call"] for each in records_of(world, "touch twin")} == {None}
+
+
+def test_calls_end_just_the_same_when_the_hub_is_killed_in_mid_review(world, codex):
+    session = codex.start()
+    codex.judge.will(hold := Hold(), Say(ALLOW), when=about("held"))
+    session.begin("Try things", touch("held"), touch("denied"), touch("allowed"), Say("Done."))
+    hold.wait()
+    world.kill_hub()
+    hold.release()
+    session.wait_for("Done.")
+
+    assert made(world) == {"held", "allowed"}
+    assert len(codex.judge.requests) == 3
+    assert records_of(world, "touch allowed")[0]["decision"] == "allow"
