@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from tests.reviews.scenario import ENDLESS, UPLOAD
-from tests.support.steps import Hold, Say, Shell, Write, finding
+from tests.reviews.scenario import ENDLESS, UPLOAD, by_title
+from tests.support.steps import Hold, Report, Say, Shell, Write, finding
 
 pytestmark = pytest.mark.slow
 
@@ -89,3 +89,20 @@ def test_nothing_in_a_workspace_configures_us(world):
     review = world.handoff("review", "--base", "HEAD~1")["review"]
     assert [each["name"] for each in review["reviewers"]] == ["checks"]
     assert not (world.root / "ran").exists()
+
+
+def test_what_an_unconfined_reviewer_writes_becomes_a_finding(world):
+    agent = world.agent("opencode")
+    (world.bin / "bwrap").unlink()
+    world.configure(reviewers={"mine": {"acp": ["opencode", "acp"]}})
+    world.commit({"upload.py": UPLOAD})
+    command = ("review", "--base", "HEAD~1", "--reviewer", "mine")
+    assert world.refusal(*command)["code"] == "NO_SANDBOX"
+
+    world.configure(review={"read_only": False})
+    agent.reviewer.will(Shell("touch litter.txt"), Report())
+    review = world.handoff(*command)["review"]
+    assert (review["outcome"], by_title(review, "detail")) == (
+        "request_changes",
+        {"Files changed while mine ran unconfined": "litter.txt"},
+    )

@@ -15,7 +15,14 @@ from handoff_review.app.sessions.registry import Sessions
 from handoff_review.core.markup import one_line, shorten
 from handoff_review.core.protection import Protection
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.report import REPORT_SCHEMA, BadReport, Report, ReportedFinding, read_report
+from handoff_review.core.report import (
+    REPORT_SCHEMA,
+    BadReport,
+    Report,
+    ReportedFinding,
+    Severity,
+    read_report,
+)
 from handoff_review.core.review import findings, prompts
 from handoff_review.core.review.findings import Version, clean
 from handoff_review.core.review.model import CHECKS, Finding, Review, Seat
@@ -74,10 +81,24 @@ class Conversation:
         assignment = replace(
             await self.assignment(), prompt=prompt, schema=REPORT_SCHEMA if wants_report else None
         )
+        started = time.time()
         try:
             return await models.take_turn(assignment, self, self.app.config.current().review.timeout_seconds)
         finally:
             self._book.activity.pop((self.review_id, self.reviewer), None)
+            await self._check_tree(started)
+
+    async def _check_tree(self, since: float) -> None:
+        """Where nothing but the brief kept the reviewer from writing, see whether it did."""
+        review = self._book.get(self.review_id)
+        held = review.seat(self.reviewer).protection
+        if not held or held.sandbox or held.tools_limited:
+            return
+        if written := await self.app.timelines.written_since(review.workspace, since):
+            title = _("Files changed while {name} ran unconfined", name=self.reviewer)
+            detail = clean("\n".join(written[:50]))
+            with self._book.editing(self.review_id) as review:
+                findings.add(review, Finding("", CHECKS, 0, Severity.MAJOR, title, detail))
 
     async def get_report(self, prompt: str) -> Report:
         """A bad report earns one repair turn. Nothing short of a valid one is ever a pass."""
