@@ -14,48 +14,60 @@ _FILES_OF_A_COMMIT = 2
 _LONGEST_JUMP = 5  # commits to one file, since a finding is followed from its round and not step by step
 
 
+# For each line: the commit, file and line that it began as. Two with one origin are the same line.
+Origins = list[tuple[str, str]]
+_BEST_FIRST = ["right", "lost", "wrong", "gone", "gone, but placed"]
+
+
 def measure() -> Iterator[Figure]:
-    counts = Counter(outcome for repository in repositories() for outcome in _replay(repository))
+    """Plain blame sees no moves, and with -M it takes repeated boilerplate for moved. So either may vouch."""
+    verdicts = [pair for repository in repositories() for pair in _replay(repository)]
+    counts = Counter(min(pair, key=_BEST_FIRST.index) for pair in verdicts)
     surviving = counts["right"] + counts["lost"] + counts["wrong"]
     detail = f"{counts['right']:,} of {surviving:,}; {counts['lost']:,} marked outdated"
     yield Figure(
         "Surviving lines placed right", 100 * counts["right"] / surviving, "%", at_least=99, detail=detail
     )
-    wrong = counts["wrong"] + counts["gone, and put on another line"]
-    detail = f"{wrong:,} of {counts.total():,}, deleted lines included"
-    yield Figure("Lines placed on a wrong one", 100 * wrong / counts.total(), "%", at_most=0.1, detail=detail)
+    for what, judged, target in (
+        ("Lines placed on a wrong one", counts, 0.1),
+        ("The same by `blame -M` alone", Counter(moved for moved, _plain in verdicts), None),
+    ):
+        wrong = judged["wrong"] + judged["gone, but placed"]
+        detail = f"{wrong:,} of {len(verdicts):,}, deleted lines included"
+        yield Figure(what, 100 * wrong / len(verdicts), "%", at_most=target, detail=detail)
     yield from _speed()
 
 
-def _replay(repository: Path) -> Iterator[str]:
+def _replay(repository: Path) -> Iterator[tuple[str, str]]:
+    """For each line, what blame says of its placing when it looks for moved lines, and when it doesn't."""
     for commit, changes in commits(repository, _COMMITS):
         for file in [file for file in changes.files if file.status == "modified"][:_FILES_OF_A_COMMIT]:
-            log = git(repository, "log", f"-{_LONGEST_JUMP + 1}", "--first-parent", "--diff-filter=AM",
-                      "--format=%H", commit, "--", file.path).split()  # fmt: skip
+            options = [f"-{_LONGEST_JUMP + 1}", "--first-parent", "--diff-filter=AM", "--format=%H"]
+            log = git(repository, "log", *options, commit, "--", file.path).split()
             after = _origins(repository, commit, file.path)
             for earlier in {*log[1:2], *log[1:][-1:]}:
-                before = git(repository, "show", f"{earlier}:{file.path}")
-                yield from _judge(before, file.after, _origins(repository, earlier, file.path), after)
+                old = git(repository, "show", f"{earlier}:{file.path}")
+                follower, before = Follower(old, file.after), _origins(repository, earlier, file.path)
+                # Nobody quotes a brace.
+                lines = [n for n, line in enumerate(old.split("\n"), 1) if any(map(str.isalnum, line))]
+                spans = {line: follower.follow(Span(line, line)) for line in lines}
+                yield from zip(*map(_judge, [spans] * 2, before, after), strict=True)
 
 
-def _origins(repository: Path, commit: str, path: str) -> list[tuple[str, ...]]:
-    """For each line: the commit, file and line that it began as. Two with one origin are the same line."""
-    blamed = git(repository, "blame", "-M", "-w", "-n", "-s", "-l", "-f", commit, "--", path)
-    return [re.match(r"(\S+) (.*?) +(\d+) +\d+\) ", line).groups() for line in blamed.split("\n")[:-1]]
+def _origins(repository: Path, commit: str, path: str) -> list[Origins]:
+    blamed = [git(repository, "blame", *moves, "-wnslf", commit, "--", path) for moves in (["-M"], [])]
+    return [re.findall(r"(?m)^(\S+ .*?) +(\d+) +\d+\) ", each) for each in blamed]
 
 
-def _judge(old: str, new: str, before: list[tuple[str, ...]], after: list[tuple[str, ...]]) -> Iterator[str]:
-    places, known, follower = defaultdict(set), set(before), Follower(old, new)
+def _judge(spans: dict[int, Span | None], before: Origins, after: Origins) -> Iterator[str]:
+    places, known = defaultdict(set), set(before)
     for number, origin in enumerate(after, 1):
         places[origin].add(number)
-    for number, (origin, line) in enumerate(zip(before, old.split("\n"), strict=False), 1):
-        if not any(map(str.isalnum, line)):
-            continue  # nobody quotes a brace
-        span = follower.follow(Span(number, number))
-        if origin in places:
-            yield "lost" if span is None else "right" if span.line in places[origin] else "wrong"
+    for line, span in spans.items():
+        if survives := places.get(before[line - 1]):
+            yield "lost" if span is None else "right" if span.line in survives else "wrong"
         else:
-            yield "gone, and put on another line" if span and after[span.line - 1] in known else "gone"
+            yield "gone, but placed" if span and after[span.line - 1] in known else "gone"
 
 
 def _speed() -> Iterator[Figure]:
