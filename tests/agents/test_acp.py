@@ -11,6 +11,7 @@ from handoff_review.core.protection import Protection
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.settings import ReviewerSpec
 from tests.support.assignments import Watcher, assignment
+from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.steps import Hold, Read, Say, Shell, Write
 
 OWN_FOLDERS = ["~/.local", "~/.cache", "~/.config/opencode"]
@@ -46,6 +47,7 @@ async def test_it_changes_nothing_is_granted_nothing_and_remembers_its_rounds(wo
     assert first.protection == Protection(tools_limited=False, sandbox="bubblewrap", shell=True)
     assert "Reading a.py" in first.activities
     assert first.usage.tokens > 0
+    assert first.usage.dollars == pytest.approx(4 * (INPUT_TOKENS + OUTPUT_TOKENS) / 1e6)
     assert not world.processes()
 
     agent.reviewer.will(Shell("echo asked-$((6 * 7))"))
@@ -70,6 +72,8 @@ async def test_a_lost_session_is_stale_and_an_unknown_model_is_named(world):
     agent = world.agent("opencode")
 
     assert (await refusal_of(world, spec=named(), session="ses_gone")).code is Code.STALE
+    forgetful = ["sh", "-c", "opencode acp | sed -u 's/resume/other/; s/loadSession/other/'"]
+    assert (await refusal_of(world, spec=named(acp=forgetful), session="ses_any")).code is Code.STALE
     refusal = await refusal_of(world, spec=named(model="scripted/no-such-model"))
 
     assert refusal.code is Code.INVALID

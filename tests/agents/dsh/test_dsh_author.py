@@ -61,19 +61,23 @@ def test_a_running_dsh_is_connected_and_a_subagent_works_for_its_parent(world, d
 
     assert world.wait_until(listed_title, "the reviewer's title") == "Review: Scripted title (round 1)"
 
-    # A failed turn ends too, and the model never sees a notice.
-    session.begin("Try again", Fail(400))
-    world.wait_until(lambda: dsh.author.finished, "the request")
+    # A goal is a prompt, a failed turn ends too, and the model never sees a notice.
+    session.wait_for("Send the findings here")
+    dsh.author.will(Write("goal.txt", "x"), Fail(400), when="Ship by Friday")
+    session.execute("/goal Ship by Friday")
+    world.wait_until(lambda: dsh.author.finished, "the goal's turn")
+    session.execute("/goal clear")
     world.wait_for_session(session.id, state="idle")
-    session.wait_for("R1")
-    assert "R1" not in dsh.author.last.text.replace(str(world.root), "")
+    assert not dsh.author.received("Send the findings here")
+    world.handoff("close")
+    assert "Ship by Friday" in world.run("handoff", "review", "--dry-run", "--since", "start").stdout
 
     session.quit()
     (past,) = AGENT.author.history(world.env)
     assert (past.id, past.title, past.files) == (
         session.id,
         "Scripted title",
-        (f"{world.project}/inner/upload.py",),
+        (f"{world.project}/inner/upload.py", f"{world.project}/goal.txt"),
     )
     assert [(line.kind, line.text, line.succeeded) for line in past.log][:3] == [
         (Said.PROMPT, "Retry failed uploads", None),

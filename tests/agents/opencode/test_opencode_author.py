@@ -29,8 +29,9 @@ def test_subagents_refused_calls_and_a_planning_session(world):
 
     # What the person does at a permission prompt, and after refusing, isn't the session's.
     session.begin("One more thing", Shell("touch asked.txt"))
-    (question,) = world.wait_until(lambda: session.ask("/permission"), "the permission prompt")
-    world.wait_for_session(session.id, state="busy")
+    session.wait_for("Permission required")
+    (question,) = session.ask("/permission")
+    assert world.changed_files() == ["helper.txt", "upload.py"]
     world.write("mine.txt", "typed while it asks\n")
     session.ask(f"/permission/{question['id']}/reply", {"reply": "reject"})
     world.wait_for_session(session.id, state="idle", title="Scripted title")

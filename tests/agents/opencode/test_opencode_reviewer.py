@@ -70,7 +70,7 @@ def test_with_no_sandbox_it_takes_the_persons_models_and_nothing_that_runs(world
     assert opencode.reviewer.last.headers["authorization"] == "Bearer key-in-a-file"
     assert "Be strict." in opencode.reviewer.last.text
     assert "hunter2" not in opencode.reviewer.last.text
-    assert first.usage == Usage(4 * INPUT_TOKENS, 4 * OUTPUT_TOKENS)
+    assert first.usage == Usage(4 * INPUT_TOKENS, 4 * OUTPUT_TOKENS, pytest.approx(0.0006))
     assert statuses == [401]
 
     title = "Review: {file:~/.profile} 审查 (round 2)"

@@ -100,11 +100,15 @@ class OpenCodeDriver(Driver):
             "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
             "npm_config_offline": "true",
         }
-        variants = {"variants": {"high": {"reasoningEffort": "high"}}}
+        model = {
+            "variants": {"high": {"reasoningEffort": "high"}},
+            "cost": {"input": 1, "output": 1},
+            "limit": {"context": 1_000_000, "output": 8000},
+        }
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{self.url}/v1", "apiKey": "dummy-key"},
-            "models": {"first-model": variants, self.second_model: variants},
+            "models": {"first-model": model, self.second_model: model},
         }
         self.configure(
             model="scripted/first-model",

@@ -58,13 +58,15 @@ export function apply(ctx, { launcher, unawaited }) {
     }),
   );
 
+  const guard = quietly((agent) => {
+    if (!isReviewer(agent.session.snapshotEvents())) return;
+    confine(agent);
+    yieldToNextRound(ctx, agent);
+  });
+  open().forEach(guard);
   on("agent/created", ({ agent, source }) => {
-    if (isReviewer(agent.session.snapshotEvents())) {
-      confine(agent);
-      yieldToNextRound(ctx, agent);
-    } else if (isRoot(agent.session)) {
-      tell(agent.session, "start", { resumed: source === "resume" });
-    }
+    guard(agent);
+    if (isRoot(agent.session)) tell(agent.session, "start", { resumed: source === "resume" });
   });
   on("agent/disposed", ({ agent }) => isRoot(agent.session) && tell(agent.session, "end"));
 
@@ -94,13 +96,18 @@ export function apply(ctx, { launcher, unawaited }) {
     } else if (type === "turn/end") {
       turn.interrupted = data.reason.kind === "aborted";
     } else if (type === "command/run" && data.name === "goal") {
-      turn.goal = true;
-    } else if (type === "goal/change" && turn.goal && ["create", "edit"].includes(data.operation)) {
-      tell(session, "prompt", { text: data.goal.objective, byPerson: true });
+      turn.typingGoal = true;
+    } else if (type === "goal/change" && turn.typingGoal && ["create", "edit"].includes(data.operation)) {
+      turn.goal = data.goal.objective;
     } else if (type === "command/done") {
-      turn.goal = false;
+      turn.typingGoal = false;
     } else if (type === "session/title" || type === "permission/preset") {
       queueMicrotask(quietly(() => tell(session, "traits")));
+    }
+    // A goal that the person typed is a prompt, once there is a turn for it to belong to.
+    if (turn.goal && turn.announced) {
+      tell(session, "prompt", { text: turn.goal, byPerson: true });
+      turn.goal = undefined;
     }
   }
 

@@ -51,7 +51,7 @@ class Composition:
         settings: dict[str, object] = {"title": assignment.title}
         if chat:
             launcher = assignment.launcher and str(assignment.launcher)
-            settings["chat"] = {"session": assignment.session, "launcher": launcher}
+            settings["chat"] = {"session": assignment.session, "cwd": str(assignment.workspace), "launcher": launcher}
         configs = {
             "session-persistence-jsonl": {"root": str(home / "sessions")},
             "credentials": {"dshHome": str(home)},

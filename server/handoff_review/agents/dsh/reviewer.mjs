@@ -19,7 +19,7 @@ export function apply(ctx, { title, chat }) {
   if (chat) openChat(ctx, chat);
 }
 
-function openChat(ctx, { session, launcher }) {
+function openChat(ctx, { session, cwd, launcher }) {
   // The page has no address for a session; it opens the one that it remembers.
   const remembered = JSON.stringify(JSON.stringify({ sessionId: session })).replaceAll("<", "\\u003c");
   const script = `<script>localStorage.setItem("dsh.sessions.current", ${remembered})</script>`;
@@ -30,5 +30,5 @@ function openChat(ctx, { session, launcher }) {
   const link = new Link({ launcher, agent: "dsh" });
   link.open();
   ctx.effect(() => () => link.close());
-  addCommand(ctx, link, ({ id, header }) => ({ session: id, cwd: header.cwd }));
+  addCommand(ctx, link, () => ({ session, cwd }));
 }

@@ -14,7 +14,7 @@ export const HandoffReviewer = async ({ client, directory }) => {
     if (!launcher) return {};
     const link = new Link({ launcher, agent: "opencode" });
     link.open();
-    return commandHooks(client, link, (session) => ({ session, cwd: directory }));
+    return commandHooks(client, link, () => ({ session: chat, cwd: directory }));
   }
   return {
     // An organisation's remote settings arrive whatever the config folder holds.

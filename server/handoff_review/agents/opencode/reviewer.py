@@ -42,7 +42,7 @@ class OpenCodeReviewer(AcpReviewer):
     async def _launch(self, assignment: Assignment, command: list[str], *, chat: bool) -> Launch:
         own = assignment.scratch / "opencode-config"
         settings = await asyncio.to_thread(self._prepare, assignment, own / "opencode")
-        review = {"title": assignment.title, "chat": chat, "launcher": str(assignment.launcher or "")}
+        review = {"title": assignment.title, "chat": chat and assignment.session, "launcher": str(assignment.launcher or "")}
         env = {
             "XDG_CONFIG_HOME": str(own),
             "OPENCODE_TEST_HOME": str(own),  # the only way to keep it out of ~/.opencode
