@@ -1,6 +1,7 @@
 """The text of a review's virtual documents, and the findings that show in them."""
 
 import re
+from collections.abc import Iterator
 
 from handoff_review.app.command import Call
 from handoff_review.app.reviews.book import Book
@@ -62,19 +63,26 @@ async def marks_in_side(app: App, address: Address) -> list[Mark]:
         return []
     names = {path, file.old_path or path}
     findings = [each for each in review.findings if each.path in names and each.round <= shown.number]
-    placed = await place_in_text(app, findings, path, book.texts.get(file.after))
-    return marks_for(review, [each for each in placed if not each.outdated], address)
+    text = book.texts.get(file.after)
+    placed = await place_in_text(app, findings, path, text)
+    return marks_for(review, [each for each in placed if not each.outdated], address, text)
+
+
+def outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """The lines of our own Markdown that aren't quoted text, numbered from 0."""
+    fence = ""
+    for number, line in enumerate(lines):
+        if fence:
+            fence = "" if line == fence else fence
+        elif line.startswith("```"):
+            fence = line[: len(line) - len(line.lstrip("`"))]
+        else:
+            yield number, line
 
 
 def finding_in_report(lines: list[str], line: int) -> str | None:
-    """The id of the finding whose part of a report holds that line."""
-    fence, found = "", None
-    for text in lines[:line]:
-        if fence:
-            fence = "" if text == fence else fence
-        elif text.startswith("```"):
-            fence = text[: len(text) - len(text.lstrip("`"))]
-        elif text.startswith("## ") or (found is None or found.startswith("-")):
-            named = _NAMES_FINDING.match(text)
-            found = named[0] if named else None
-    return found.split()[1] if found else None
+    """The finding whose section holds that line, or that the line lists as settled."""
+    above = [text for _number, text in outside_fences(lines[:line])]
+    heading = next((text for text in reversed(above) if text.startswith("## ")), "")
+    named = _NAMES_FINDING.match(heading) or (_NAMES_FINDING.match(above[-1]) if heading else None)
+    return named[1] if named else None

@@ -96,7 +96,11 @@ class Filling:
         if not best:
             raise Refusal(Code.NOT_FOUND, _("There is no finding for that."), _("See the Reviews view."))
         choices = [
-            Choice(mark.key, one_line(mark.finding.title), f"{threads.label(mark)} · {one_line(mark.placed.location)}")
+            Choice(
+                mark.key,
+                one_line(mark.finding.title),
+                f"{threads.label(mark)} · {one_line(mark.placed.location)}",
+            )
             for mark in best
         ]
         self.given[argument] = await self.ask(Prompt(_(self.command.title), choices=tuple(choices)))
@@ -142,7 +146,9 @@ class Filling:
         finding = self._key.rpartition(".")[2]
         match self.command.name, key:
             case "reject", "note":
-                return Prompt(_("Reject {id}", id=finding), _("Why? The reviewer is told. You may leave it empty."))
+                return Prompt(
+                    _("Reject {id}", id=finding), _("Why? The reviewer is told. You may leave it empty.")
+                )
             case "accept", "note":
                 return Prompt(_("Accept {id}", id=finding), _("A note for the author"))
             case "feedback", "note":
@@ -156,11 +162,15 @@ class Filling:
                 return Prompt(_("Review focus"), _("What to look at most. You may leave it empty."))
             case _name, "base":
                 return Prompt(_("Review a git range"), _("Everything since this ref"), "HEAD")
-        return Prompt(f"{_(self.command.title)}: {key}", self.command.arguments.model_fields[key].description or "")
+        return Prompt(
+            f"{_(self.command.title)}: {key}", self.command.arguments.model_fields[key].description or ""
+        )
 
     async def _session(self, key: str) -> dict[str, Any]:
         current = await self.window.current(self.place)
-        choices = session_choices(self.window, current.workspace, current.session.id if current.session else None)
+        choices = session_choices(
+            self.window, current.workspace, current.session.id if current.session else None
+        )
         if not choices or (len(choices) == 1 and key == "session"):
             return {}
         return {key: await self.ask(Prompt(_("Which session?"), choices=choices))}
@@ -179,7 +189,9 @@ class Filling:
             for name, spec in settings.reviewers.items()
         }
         described[CHECKS] = _("the built-in checks alone, with no model")
-        return tuple(Choice(name, name, text, name in settings.review.reviewers) for name, text in described.items())
+        return tuple(
+            Choice(name, name, text, name in settings.review.reviewers) for name, text in described.items()
+        )
 
     async def _rejections(self) -> Any:
         call = self.window.call(self.window.workspace_at(self.place))
@@ -192,7 +204,9 @@ class Filling:
 
 def session_choices(window: Window, workspace: str, current: str | None) -> tuple[Choice, ...]:
     """The current one first."""
-    sessions = sorted(window.app.service(Sessions).in_workspace(workspace), key=lambda each: each.id != current)
+    sessions = sorted(
+        window.app.service(Sessions).in_workspace(workspace), key=lambda each: each.id != current
+    )
     reviewed = {each.session for each in window.app.service(Book).in_workspace(workspace) if not each.closed}
     return tuple(
         Choice(

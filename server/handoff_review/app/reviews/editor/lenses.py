@@ -43,7 +43,9 @@ def finding_lenses(marks: list[Mark]) -> list[Lens]:
     lenses = []
     for mark in (each for each in marks if each.finding.kept):
         title = f"{threads.label(mark)} · {term(mark.finding.reviewer)}"
-        actions = [Action(title, "editor.open", {"document": addresses.finding(mark.review, mark.finding.id)})]
+        actions = [
+            Action(title, "editor.open", {"document": addresses.finding(mark.review, mark.finding.id)})
+        ]
         actions += steps.verdicts(mark) + ([steps.preview_fix(mark)] if mark.can_apply else [])
         lenses += [Lens(mark.line, action) for action in actions]
     return lenses
@@ -60,9 +62,9 @@ def finding_choices(standing: Standing, mark: Mark) -> list[Action]:
     return [replace(each, title=f"{mark.finding.id}: {each.title}") for each in choices]
 
 
-async def review_choices(window: Window, place: Place | None) -> list[Action]:
+async def review_choices(window: Window, place: Place | None, named: str | None = None) -> list[Action]:
     """Everything that applies to the current session and review."""
-    current = await window.current(place)
+    current = await window.current(place, named)
     session, review = current.session, current.review
     changes = await window.app.service(Board).changes(session, current.workspace) if session else None
     choices = []
@@ -78,11 +80,15 @@ async def review_choices(window: Window, place: Place | None) -> list[Action]:
         start = steps.hand_off(session.id)
         choices += [
             start,
-            Action(_("Hand off with a reviewer and a focus…"), "review", {"ask": ["reviewer", "focus"], **start.arguments}),
+            Action(
+                _("Hand off with a reviewer and a focus…"),
+                "review",
+                {"ask": ["reviewer", "focus"], **start.arguments},
+            ),
             Action(_("Hand off and loop until done"), "review", {"auto": True, **start.arguments}),
         ]
     else:
-        choices.append(steps.hand_off_uncommitted())
+        choices.append(steps.hand_off_uncommitted(current.workspace))
     if session and changes and changes.files:
         choices.append(steps.show_diff(addresses.of_session(session.id, changes.workspace)))
     if not review and any(each.closed for each in window.app.service(Book).in_workspace(current.workspace)):

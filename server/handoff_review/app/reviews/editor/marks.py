@@ -20,6 +20,7 @@ class Mark:
     placed: Placed
     document: Document  # the finding's own page where there is no file to show it in
     group: str  # the key of the first finding on overlapping lines
+    edges: tuple[str, str]  # the text of its first and last lines
 
     @property
     def finding(self) -> Finding:
@@ -51,7 +52,9 @@ class Mark:
         return self.finding.suggestion is not None and self.finding.kept and self.placed.unchanged
 
     def touches(self, place: Place) -> bool:
-        return bool(place.line and self.line <= (place.end_line or place.line) and place.line <= self.end_line)
+        return bool(
+            place.line and self.line <= (place.end_line or place.line) and place.line <= self.end_line
+        )
 
 
 class _Drawn(NamedTuple):
@@ -77,13 +80,14 @@ class Marks:
             file = os.path.join(review.workspace, today.path) if today else None
             if only and file != only:
                 continue
-            if today and file in self._buffers:
+            if today and file and file in self._buffers:
                 today = Today(today.path, self._buffers[file])
             last = drawn.get(path)
             if not last or last.today != today or last.findings != findings:
-                placed = await place_in_text(self._app, findings, *(today or (None, None)))
+                now, text = today or (None, None)
+                placed = await place_in_text(self._app, findings, now, text)
                 shown_in = file if file and (file in self._buffers or os.path.isfile(file)) else None
-                last = drawn[path] = _Drawn(findings, today, marks_for(review, placed, shown_in))
+                last = drawn[path] = _Drawn(findings, today, marks_for(review, placed, shown_in, text or ""))
             marks += last.marks
         return marks
 
@@ -99,14 +103,16 @@ class SavedMarks(Service):
         self.of = Marks(app, {}).of
 
 
-def marks_for(review: Review, placed: list[Placed], document: Document | None) -> list[Mark]:
+def marks_for(review: Review, placed: list[Placed], document: Document | None, text: str) -> list[Mark]:
     """Of one file, from its top down."""
+    lines = text.split("\n")
     marks = [
         Mark(
             review.id,
             each,
             document or addresses.finding(review.id, each.finding.id),
             f"{review.id}.{group[0].finding.id}",
+            (lines[each.line - 1], lines[each.end_line - 1]) if each.line and each.end_line else ("", ""),
         )
         for group in overlapping(placed)
         for each in group

@@ -14,8 +14,8 @@ def hand_off(session: str) -> Action:
     return Action(_("Hand off for review"), "review", {"session": session})
 
 
-def hand_off_uncommitted() -> Action:
-    return Action(_("Review uncommitted changes"), "review", {"base": "HEAD"})
+def hand_off_uncommitted(workspace: str) -> Action:
+    return Action(_("Review uncommitted changes"), "review", {"base": "HEAD", "folder": workspace})
 
 
 def show_diff(changes: Address, path: str | None = None) -> Action:
@@ -94,7 +94,9 @@ def verdicts(mark: Mark) -> list[Action]:
 
 
 def preview_fix(mark: Mark) -> Action:
-    return Action(_("Preview fix"), "editor.compare", {"changes": addresses.of_fix(mark.review, mark.finding.id)})
+    return Action(
+        _("Preview fix"), "editor.compare", {"changes": addresses.of_fix(mark.review, mark.finding.id)}
+    )
 
 
 def apply_fix(key: str) -> Action:

@@ -7,7 +7,7 @@ from handoff_review.app.reviews.editor.marks import Mark
 from handoff_review.app.reviews.wording import term
 from handoff_review.app.views import Action
 from handoff_review.core.markup import fenced, markdown_text, one_line, printable, shorten
-from handoff_review.core.review.model import PERSON, Review
+from handoff_review.core.review.model import AUTHOR, PERSON, Review
 from handoff_review.core.review.standing import Standing
 from handoff_review.core.words import _
 
@@ -15,9 +15,17 @@ from handoff_review.core.words import _
 @dataclass(frozen=True)
 class Comment:
     id: str
-    author: str
+    by: str  # a reviewer's name, AUTHOR or PERSON
     body: str  # Markdown
     at: float | None = None
+
+    @property
+    def author(self) -> str:
+        return term(self.by)
+
+    @property
+    def role(self) -> str:
+        return self.by if self.by in (AUTHOR, PERSON) else "reviewer"
 
 
 def state(mark: Mark) -> str:
@@ -49,11 +57,11 @@ def comments(review: Review, mark: Mark) -> list[Comment]:
     if finding.suggestion is not None:
         parts += [_("Applied fix:") if mark.placed.applied else _("Suggested fix:"), _fix(mark)]
     opened = review.round_numbered(finding.round).opened if finding.reviewer != PERSON else None
-    found = [Comment("finding", term(finding.reviewer), "\n\n".join(filter(None, parts)), opened)]
+    found = [Comment("finding", finding.reviewer, "\n\n".join(filter(None, parts)), opened)]
     if finding.note:
-        found.append(Comment("note", term(PERSON), markdown_text(finding.note)))
+        found.append(Comment("note", PERSON, markdown_text(finding.note)))
     found += [
-        Comment(f"remark-{number}", term(remark.by), markdown_text(remark.text), remark.at)
+        Comment(f"remark-{number}", remark.by, markdown_text(remark.text), remark.at)
         for number, remark in enumerate(review.thread(finding))
     ]
     waiting = (each for each in review.questions if each.waiting and each.finding == finding.id)

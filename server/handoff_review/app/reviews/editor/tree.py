@@ -21,7 +21,12 @@ from handoff_review.core.session import Session
 from handoff_review.core.words import _, ngettext
 
 _ENDED_SHOWN = 3
-_FILE_ICONS = {"added": "diff-added", "modified": "diff-modified", "deleted": "diff-removed", "renamed": "diff-renamed"}
+_FILE_ICONS = {
+    "added": "diff-added",
+    "modified": "diff-modified",
+    "deleted": "diff-removed",
+    "renamed": "diff-renamed",
+}
 
 
 async def nodes(call: Call, query: TreeQuery) -> list[Node]:
@@ -77,20 +82,28 @@ class _Rows:
         ]
         if not rows:
             hint = _("No agent has worked here yet. Run `handoff setup`, then ask your agent for a change.")
-            start = steps.hand_off_uncommitted()
-            rows.append(Node(f"{self.prefix}/empty", hint, "empty", tooltip=hint, icon="info", actions=(start,)))
+            start = steps.hand_off_uncommitted(self.workspace)
+            rows.append(
+                Node(f"{self.prefix}/empty", hint, "empty", tooltip=hint, icon="info", actions=(start,))
+            )
         if past:
             rows.append(self._group("earlier", _("Earlier"), len(past), "history"))
         if self.book.rejections.all() and (rejections := await self.rejections()):
-            rows.append(self._group("rejections", _("Remembered rejections"), len(rejections), "circle-slash"))
+            rows.append(
+                self._group("rejections", _("Remembered rejections"), len(rejections), "circle-slash")
+            )
         return rows
 
     def _group(self, kind: str, label: str, count: int, icon: str) -> Node:
-        return Node(f"{self.prefix}/{kind}", label, kind, str(count), icon=icon, tone="muted", has_children=True)
+        return Node(
+            f"{self.prefix}/{kind}", label, kind, str(count), icon=icon, tone="muted", has_children=True
+        )
 
     def earlier(self) -> list[Node]:
         past = self._split()[1]
-        return [self._review(each) if isinstance(each, Review) else self._session(each, None) for each in past]
+        return [
+            self._review(each) if isinstance(each, Review) else self._session(each, None) for each in past
+        ]
 
     def _session(self, session: Session, changes: ChangeSet | None) -> Node:
         facts, tooltip = [session.agent, status.activity_of(session)], one_line(session.title, 400)
@@ -114,7 +127,9 @@ class _Rows:
             icon,
             tone,
             has_children=True,
-            expanded=bool(review or (changes and not changes.empty and (session.live or session.id == self.current))),
+            expanded=bool(
+                review or (changes and not changes.empty and (session.live or session.id == self.current))
+            ),
             actions=tuple(actions),
         )
 
@@ -136,7 +151,10 @@ class _Rows:
     async def of_session(self, session: Session) -> list[Node]:
         changes = await self.board.changes(session, self.workspace)
         review = review_of(self.call.app, session, self.workspace)
-        key, address = f"{self.prefix}/changes/{session.id}", addresses.of_session(session.id, changes.workspace)
+        key, address = (
+            f"{self.prefix}/changes/{session.id}",
+            addresses.of_session(session.id, changes.workspace),
+        )
         if changes.files or changes.left_out:
             facts = [ngettext("{n} file", "{n} files", len(changes.files)), _size(*changes.files)]
             facts += [os.path.basename(changes.workspace)] if changes.workspace != self.workspace else []
@@ -152,7 +170,11 @@ class _Rows:
             )
         else:
             first = Node(key, _("No changes to review"), "note", icon="dash", tone="muted")
-        others = [each for each in self.book.of_session(session.id) if each.session == session.id and each is not review]
+        others = [
+            each
+            for each in self.book.of_session(session.id)
+            if each.session == session.id and each is not review
+        ]
         return [first, *(self.rounds.of(review) if review else []), *map(self._review, others)]
 
     async def files(self, session: Session) -> list[Node]:
@@ -206,7 +228,9 @@ class _Rows:
                 one_line(each.reason, 400),
                 "circle-slash",
                 "muted",
-                actions=(Action(_("Forget"), "rejections.forget", {"ids": [each.id], "folder": self.workspace}),),
+                actions=(
+                    Action(_("Forget"), "rejections.forget", {"ids": [each.id], "folder": self.workspace}),
+                ),
             )
             for each in listed.rejections
         ]

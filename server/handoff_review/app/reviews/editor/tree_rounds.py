@@ -17,7 +17,12 @@ from handoff_review.core.usage import Usage
 from handoff_review.core.words import _, ngettext
 
 _FLAT_UP_TO = 40  # more findings than this are listed by file
-_SEVERITIES = {"blocker": ("error", "bad"), "major": ("warning", "warning"), "minor": ("info", ""), "nit": ("comment", "")}
+_SEVERITIES = {
+    "blocker": ("error", "bad"),
+    "major": ("warning", "warning"),
+    "minor": ("info", ""),
+    "nit": ("comment", ""),
+}
 
 
 def tokens(usage: Usage) -> str:
@@ -107,7 +112,15 @@ class RoundRows:
         return [
             Node(f"{key}/report", _("Report"), "report", icon="output", document=addresses.report(*named)),
             Node(f"{key}/brief", _("Brief"), "brief", icon="note", document=addresses.brief(*named)),
-            Node(f"{key}/diff", _("Diff"), "diff", files, icon="diff", document=addresses.patch(changes), click=steps.show_diff(changes)),
+            Node(
+                f"{key}/diff",
+                _("Diff"),
+                "diff",
+                files,
+                icon="diff",
+                document=addresses.patch(changes),
+                click=steps.show_diff(changes),
+            ),
         ]
 
 
@@ -136,7 +149,11 @@ class _Findings:
         else:
             rows = self.grouped(kept)
         if settled:
-            rows.append(Node(self._id("settled"), _("Settled"), "settled", str(settled), "", "check-all", "muted", True))
+            rows.append(
+                Node(
+                    self._id("settled"), _("Settled"), "settled", str(settled), "", "check-all", "muted", True
+                )
+            )
         return rows
 
     def _in_file(self, path: str, marks: list[Mark]) -> Node:
@@ -151,7 +168,16 @@ class _Findings:
             who = ", ".join(dict.fromkeys(wording.term(mark.finding.reviewer) for mark in group))
             first = group[0]
             rows.append(
-                Node(f"{self._id('group')}/{key}", _where(first), "findings", who, "", *_look(first), True, True)
+                Node(
+                    f"{self._id('group')}/{key}",
+                    _where(first),
+                    "findings",
+                    who,
+                    "",
+                    *_look(first),
+                    True,
+                    True,
+                )
                 if len(group) > 1
                 else self.row(first)
             )
@@ -159,7 +185,11 @@ class _Findings:
 
     def row(self, mark: Mark) -> Node:
         finding = mark.finding
-        facts = [finding.id, _where(mark), "" if mark.undecided and not mark.placed.outdated else threads.state(mark)]
+        facts = [
+            finding.id,
+            _where(mark),
+            "" if mark.undecided and not mark.placed.outdated else threads.state(mark),
+        ]
         facts += [wording.term(finding.reviewer)] if len(self._standing.review.seats) > 1 else []
         return Node(
             f"{self._id('finding')}/{finding.id}",

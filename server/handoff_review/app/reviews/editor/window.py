@@ -68,6 +68,15 @@ class Window:
             or any(not review.closed for review in book.in_workspace(each))
         ]
 
+    def concerns(self, workspace: str) -> bool:
+        """Whether news of a workspace may matter here. Asked for every event of every agent."""
+        if any(inside(folder, workspace) for folder in self._folders) or workspace in self.roots:
+            return True
+        sessions = self.app.service(Sessions).stored.all()
+        return any(inside(workspace, file) for file in self.buffers) or any(
+            workspace in each.elsewhere and each.workspace in self.roots for each in sessions
+        )
+
     def workspace_at(self, place: Place | None) -> str:
         document = place.document if place else None
         if isinstance(document, str):
@@ -94,14 +103,18 @@ class Window:
             review
             for review in reversed(book.stored.all())
             if not review.closed
-            and (review.workspace in here or ((author := book.author_of(review)) and author.workspace in here))
+            and (
+                review.workspace in here or ((author := book.author_of(review)) and author.workspace in here)
+            )
         ]
 
     async def marks(self) -> list[Mark]:
         """In reading order."""
         reviews = self.reviews()
         self._marks.keep_only({review.id for review in reviews})
-        return sorted([mark for review in reviews for mark in await self._marks.of(review)], key=reading_order)
+        return sorted(
+            [mark for review in reviews for mark in await self._marks.of(review)], key=reading_order
+        )
 
     async def marks_in(self, document: Document) -> list[Mark]:
         if isinstance(document, str):
@@ -145,14 +158,15 @@ class Window:
                 found.append(Authorship(session, changes, changed))
         return found
 
-    async def current(self, place: Place | None = None) -> Current:
+    async def current(self, place: Place | None = None, named: str | None = None) -> Current:
         place = place or self.focus
         sessions, book = self.app.service(Sessions), self.app.service(Book)
         workspace, document = self.workspace_at(place), place.document if place else None
-        if review := self.review_behind(document):
+        if not named and (review := self.review_behind(document)):
             return Current(workspace, book.author_of(review), None if review.closed else review, True)
         reviews = [each for each in book.in_workspace(workspace) if not each.closed]
-        session = sessions.get(self.pinned)
+        shown = document[1] if isinstance(document, tuple) and document[:-1][:1] == ("sessions",) else None
+        session = sessions.get(named or shown or self.pinned)
         if session and not session.works_in(workspace):
             workspace = session.workspace
         if not session and isinstance(document, str):
@@ -171,6 +185,27 @@ def review_of(app: App, session: Session, workspace: str) -> Review | None:
     """Its open review here, or else in a worktree that it went on to."""
     opened = (each for each in app.service(Book).of_session(session.id) if not each.closed)
     return open_review_of(app, session, workspace) or next(opened, None)
+
+
+def neighbour(marks: list[Mark], place: Place | None, visited: str | None, *, backwards: bool) -> Mark:
+    """The next undecided one after the cursor, going round; with none undecided, the next of all."""
+    marks = marks[::-1] if backwards else marks
+    start = 0
+    on_visited = (
+        n
+        for n, mark in enumerate(marks)
+        if mark.key == visited
+        and (not place or not place.line or (place.document, place.line) == (mark.document, mark.line))
+    )
+    if (number := next(on_visited, None)) is not None:
+        start = number + 1
+    elif place:
+        here = order_of(place)
+        start = sum(
+            reading_order(mark) >= here if backwards else reading_order(mark) <= here for mark in marks
+        )
+    ring = marks[start:] + marks[:start]
+    return next((mark for mark in ring if mark.undecided), ring[0])
 
 
 def reading_order(mark: Mark) -> tuple[bool, str, int]:

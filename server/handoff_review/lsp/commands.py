@@ -1,0 +1,103 @@
+"""Running a command for an editor: as the CLI would for a script, or with a dialogue for a person."""
+
+import asyncio
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from handoff_review.app.dispatch import dispatch
+from handoff_review.app.faults import as_refusal
+from handoff_review.app.jobs import COMMANDS, LISTED
+from handoff_review.app.reviews.editor.filling import Filling
+from handoff_review.app.reviews.editor.notices import refusal_notice
+from handoff_review.app.views import Action
+from handoff_review.core.markup import one_line
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+from handoff_review.lsp import outcomes
+from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.own_commands import OWN
+from handoff_review.lsp.protocol import malformed
+from handoff_review.lsp.sheets import Sheets
+from handoff_review.lsp.talk import BackedOut, Extras, Talk
+from handoff_review.lsp.to_lsp import PREFIX
+
+M = TypeVar("M", bound=BaseModel)
+
+NAMES = [*LISTED, *OWN]
+_LAST_WORDS_SECONDS = 2
+
+
+def read(shape: type[M], given: object) -> M:
+    try:
+        return shape.model_validate({} if given is None else given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise malformed(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".lstrip(": ")) from None
+
+
+class Commands:
+    """A command runs to its end even if the editor goes: only its questions are dropped."""
+
+    def __init__(self, editor: Editor, sheets: Sheets) -> None:
+        self._editor, self._sheets = editor, sheets
+        self._running: set[asyncio.Task[None]] = set()
+
+    async def execute(self, command: str, arguments: object) -> Any:
+        name = command.removeprefix(PREFIX)
+        if name not in NAMES or name == command:
+            raise Refusal(
+                Code.INVALID,
+                _("There is no command {name}.", name=one_line(command, 60)),
+                _("Ask `handoff/commands` for the list."),
+            )
+        extras = read(Extras, arguments)
+        given = {key: value for key, value in dict(arguments or {}).items() if key not in Extras.model_fields}  # type: ignore[call-overload]
+        talk = Talk(self._editor, self._sheets, extras)
+        work = _converse(talk, name, given) if extras.interactive or name in OWN else _obey(talk, name, given)
+        task = self._editor.app.spawn("an editor's command", work)
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        reply = await asyncio.shield(talk.reply)
+        if isinstance(reply, Refusal):
+            raise reply
+        return reply
+
+    async def perform(self, action: Action) -> Any:
+        return await self.execute(PREFIX + action.command, {"interactive": True, **action.arguments})
+
+    async def finish(self) -> None:
+        """Quitting the editor closes a form too, and one that was saved is sent."""
+        for form in list(self._editor.forms.open.values()):
+            form.submit(form.saved)
+        self._editor.client.drop_questions()
+        if self._running:
+            await asyncio.wait(self._running, timeout=_LAST_WORDS_SECONDS)
+
+
+async def _obey(talk: Talk, name: str, given: dict[str, Any]) -> None:
+    try:
+        talk.hand_back((await dispatch(talk.call, COMMANDS[name], given)).as_json())
+    except Exception as error:
+        talk.hand_back(as_refusal(error))
+
+
+async def _converse(talk: Talk, name: str, given: dict[str, Any]) -> None:
+    try:
+        if name in OWN:
+            await OWN[name].run(talk, read(OWN[name].arguments, given))
+            return
+        filling = Filling(talk.editor.window, COMMANDS[name], given, talk.place, await talk.lines(), talk.ask)
+        await filling.complete(talk.extras.ask)
+        await outcomes.prepare(talk, name, given)
+        result = await talk.run(name, given)
+        await outcomes.present(talk, name, given, result)
+        talk.hand_back(result.as_json())
+    except BackedOut:
+        pass
+    except Exception as error:
+        refusal = as_refusal(error)
+        talk.editor.say(refusal_notice(name, given | {"folder": talk.call.cwd}, refusal))
+        talk.hand_back({"error": refusal.as_json()})
+    finally:
+        talk.hand_back()

@@ -1,0 +1,149 @@
+"""One connected editor: its documents and folders, and the ways to show, tell or ask its person something."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from typing import Any
+
+from lsprotocol import types
+
+from handoff_review.app.command import Call
+from handoff_review.app.jobs import DOCUMENTS
+from handoff_review.app.reviews.editor.board import inside
+from handoff_review.app.reviews.editor.comparisons import no_document
+from handoff_review.app.reviews.editor.window import Window
+from handoff_review.app.views import Action, Address, Document, Notice, Place, Prompt
+from handoff_review.core.markup import printable
+from handoff_review.core.words import _
+from handoff_review.lsp import to_lsp, uris
+from handoff_review.lsp.buffers import Buffers
+from handoff_review.lsp.client import Client
+from handoff_review.lsp.forms import Forms
+from handoff_review.lsp.protocol import dig
+from handoff_review.lsp.shelf import Copy, Shelf
+
+_TYPES = {"bad": types.MessageType.Error, "warning": types.MessageType.Warning}
+_KEPT_PAGES = 20
+
+
+class Editor:
+    def __init__(self, client: Client, asker: Call) -> None:
+        self.client, self.app = client, asker.app
+        self.buffers = Buffers()
+        self.window = Window(asker, self.buffers.texts)
+        self.shelf = Shelf(self.app)
+        self.forms = Forms(self.shelf)
+        self.ready = asyncio.Event()  # the folders' workspaces are known
+        self.filters: dict[str, dict[str, list[str]]] = {}  # by view
+        self.offers: tuple[Action, ...] = ()  # the last notice's buttons, where the editor has none
+        self.typed: dict[tuple[str, str], str] = {}  # answers whose command was refused, by question
+        self.pages: dict[Address, str] = {}  # text that only a command's result holds
+        self.served: dict[Address, tuple[str, int]] = {}  # virtual documents it has read: URI, text's hash
+        self.toggled: set[str] = set()  # rows of the overview that were opened or shut
+        self.perform: Callable[[Action], Awaitable[object]]
+        self.outlook_changed: Callable[[], None]
+        self._aliases: dict[str, str] = {}
+
+    async def open_folders(self, paths: list[str]) -> None:
+        """A folder opened through a link keeps that name in all that we send."""
+        self._aliases = {os.path.realpath(path): path for path in paths}
+        await self.window.open_folders(list(self._aliases))
+
+    def document_of(self, uri: str) -> Document | None:
+        """A plain editor's copy stands for its virtual document."""
+        buffer = self.buffers.get(uri)
+        document = buffer.document if buffer else uris.document_of(uri)
+        copy = self.shelf.copies.get(document) if isinstance(document, str) else None
+        return copy.address if copy else document
+
+    def copy_at(self, uri: str) -> Copy | None:
+        file = uris.document_of(uri)
+        return self.shelf.copies.get(file) if isinstance(file, str) else None
+
+    def uri_of(self, document: Document) -> str:
+        if buffer := self.buffers.by_document.get(document):
+            return buffer.uri
+        if isinstance(document, tuple):
+            return uris.virtual_uri(document)
+        real = max((each for each in self._aliases if inside(each, document)), key=len, default="")
+        return uris.file_uri(
+            self._aliases[real].rstrip("/") + "/" + os.path.relpath(document, real) if real else document
+        )
+
+    async def lines_at(self, uri: str) -> list[str]:
+        if buffer := self.buffers.get(uri):
+            return buffer.lines
+        document = self.document_of(uri)
+        return (await self.text_of(document)).split("\n") if isinstance(document, tuple) else []
+
+    async def text_of(self, address: Address) -> str:
+        if address in self.pages:
+            return self.pages[address]
+        if address[0] not in DOCUMENTS:
+            raise no_document()
+        return await DOCUMENTS[address[0]](self.window.call(self.window.workspace_at(None)), address)
+
+    async def show(self, place: Place) -> None:
+        document = place.document
+        if isinstance(document, tuple):
+            text = await self.text_of(document)
+            if not self.client.reads_virtual:
+                document = self.shelf.put(Copy(document, text))
+        self.show_uri(self.uri_of(document), place.line)
+
+    async def show_text(self, name: str, text: str) -> None:
+        address = ("results", str(max((int(each[1]) for each in self.pages), default=0) + 1), name)
+        self.pages = dict(list(self.pages.items())[-_KEPT_PAGES:]) | {address: text}
+        await self.show(Place(address))
+
+    def show_uri(self, uri: str, line: int | None = None) -> None:
+        if not (self.client.is_plugin or self.client.can("window.showDocument.support")):
+            self.say(Notice(_("Open {path}", path=uris.path_of(uri) or uri)))
+            return
+        selection = {"selection": to_lsp.span(line - 1, 0, line - 1, 0)} if line else {}
+        self.client.send(types.WINDOW_SHOW_DOCUMENT, {"uri": uri, "takeFocus": True, **selection})
+
+    def say(self, notice: Notice, *, routine: bool = False) -> None:
+        """A plugin shows a routine message in passing."""
+        quiet = routine and self.client.is_plugin
+        kind = _TYPES.get(notice.tone, types.MessageType.Log if quiet else types.MessageType.Info)
+        message = {"type": kind.value, "message": inert(notice.text)}
+        if notice.offers and self.client.option("buttons", self.client.is_plugin):
+            self.client.spawn("a notice", self._offer(message, notice.offers))
+        else:
+            self.offers = notice.offers
+            self.client.notify(types.WINDOW_SHOW_MESSAGE, message)
+
+    async def _offer(self, message: dict[str, Any], offers: tuple[Action, ...]) -> None:
+        picked = await self._button(message, [each.title for each in offers])
+        if picked is not None:
+            await self.perform(offers[picked])
+
+    async def _button(self, message: dict[str, Any], titles: list[str]) -> int | None:
+        buttons = {"actions": [{"title": title} for title in titles]}
+        title = dig(await self.client.request(types.WINDOW_SHOW_MESSAGE_REQUEST, message | buttons), "title")
+        return titles.index(title) if title in titles else None
+
+    async def ask(self, prompt: Prompt) -> Any:
+        """None if the person backs out."""
+        choices = prompt.choices
+        if self.client.is_plugin:
+            asked = {"title": prompt.title, "prompt": prompt.hint, "value": prompt.value}
+            shape = {"multiline": prompt.multiline, "many": prompt.many}
+            listed = {"choices": [asdict(each) for each in choices]} if choices is not None else {}
+            return await self.client.request("handoff/ask", asked | shape | listed)
+        if choices and not prompt.many and self.client.can("window.showMessage"):
+            titles = [f"{n}. {each.label}  {each.description}".strip() for n, each in enumerate(choices, 1)]
+            picked = await self._button(
+                {"type": types.MessageType.Info.value, "message": prompt.title}, titles
+            )
+            return None if picked is None else choices[picked].id
+        form = self.forms.make(prompt)
+        self.show_uri(uris.file_uri(form.file), 1)
+        return await self.forms.answer_to(form)
+
+
+def inert(text: str) -> str:
+    """VS Code makes a link of `[text](target)` in any message, and a link can run a command."""
+    return printable(text).replace("](", "] (")

@@ -1,0 +1,164 @@
+"""Answers about one document: lenses, code actions, hover, folds, text and threads."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lsprotocol import types
+
+from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.editor import lenses, threads
+from handoff_review.app.reviews.editor.comparisons import no_document
+from handoff_review.app.reviews.editor.documents import outside_fences
+from handoff_review.app.reviews.editor.marks import Mark
+from handoff_review.app.views import Action, Document, Place
+from handoff_review.core.review.model import Review
+from handoff_review.core.words import _
+from handoff_review.lsp import to_lsp, trees
+from handoff_review.lsp.client import Json
+from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.own_commands import general_choices
+from handoff_review.lsp.sheets import Sheets
+
+_QUICK_FIX = types.CodeActionKind.QuickFix.value
+
+
+class Features:
+    def __init__(self, editor: Editor, sheets: Sheets) -> None:
+        self._editor, self._sheets, self._window = editor, sheets, editor.window
+        self._book = editor.app.service(Book)
+        self._lenses: tuple[list[Mark], list[Json]] = [], []
+        self._threads: dict[str, tuple[tuple[object, ...], Json]] = {}
+
+    async def code_lens(self, params: types.CodeLensParams) -> list[Json]:
+        document = self._editor.document_of(params.text_document.uri)
+        if document is None:
+            return []
+        if batch := self._sheets.batch_in(document):
+            return list(map(to_lsp.lens, self._sheets.lenses(batch)))
+        marks = await self._window.marks_in(document)
+        heading = await lenses.file_lenses(self._window, document, marks) if isinstance(document, str) else []
+        if self._lenses[0] != marks:
+            self._lenses = marks, list(map(to_lsp.lens, lenses.finding_lenses(marks)))
+        return [*map(to_lsp.lens, heading), *self._lenses[1]]
+
+    async def code_action(self, params: types.CodeActionParams) -> list[Json]:
+        uri, start, end = params.text_document.uri, params.range.start, params.range.end
+        document = self._editor.document_of(uri)
+        if document is None:
+            return []
+        # A selection of whole lines ends at the start of the next one.
+        last = max(start.line, end.line - (end.character == 0))
+        place = Place(document, start.line + 1, last + 1)
+        if (own := self._own_file_choices(uri, place)) is not None:
+            found = [to_lsp.code_action(each, _QUICK_FIX) for each in own]
+        else:
+            marks = await self._marks_at(uri, place)
+            found = [each for mark in marks for each in self._about(mark, document)]
+            if not self._editor.client.is_plugin:
+                found += await self._general(place, {"uri": uri, "line": start.line, "endLine": last})
+        only = params.context.only
+        return [each for each in found if not only or each.get("kind", "") in only]
+
+    async def _marks_at(self, uri: str, place: Place) -> list[Mark]:
+        is_page = isinstance(place.document, tuple) and place.document[-1] == "report.md"
+        marks = await self._window.marks_at(place, await self._editor.lines_at(uri) if is_page else [])
+        return [mark for mark in marks if mark.finding.status == "open"]
+
+    def _own_file_choices(self, uri: str, place: Place) -> list[Action] | None:
+        """For a sheet, a form or a row of the overview."""
+        editor, line = self._editor, place.line or 1
+        if batch := self._sheets.batch_in(place.document):
+            return self._sheets.choices(batch, line)
+        if isinstance(place.document, str) and (form := editor.forms.open.get(place.document)):
+            return form.choices()
+        copy = editor.copy_at(uri)
+        if copy and line in copy.rows:
+            return [*trees.row_choices(*copy.rows[line]), Action(_("Refresh"), "editor.overview")]
+        return None
+
+    def _about(self, mark: Mark, document: Document) -> list[Json]:
+        client, buffer = self._editor.client, self._editor.buffers.by_document.get(document)
+        concerns = {"diagnostics": [to_lsp.diagnostic(mark, client.units)]} if mark.finding.kept else {}
+        found = []
+        for action in lenses.finding_choices(self._book.standing(self._book.get(mark.review)), mark):
+            edit = {}
+            if action.command == "apply" and buffer and isinstance(document, str):
+                edit = {"edit": client.edit_of(buffer, [to_lsp.fix(mark, buffer, client.units)])}
+                action = replace(action, arguments={**action.arguments, "in_editor": True})
+            found.append(to_lsp.code_action(action, _QUICK_FIX) | concerns | edit)
+        return found
+
+    async def _general(self, place: Place, at: Json) -> list[Json]:
+        """An editor with no plugin reaches every command from here."""
+        choices = await general_choices(self._editor, self._sheets, place)
+        choices.append(Action(_("Show the overview"), "editor.overview"))
+        return [
+            to_lsp.code_action(
+                Action(_("Handoff: {title}", title=each.title), each.command, {"at": at, **each.arguments})
+            )
+            for each in choices
+        ]
+
+    async def hover(self, params: types.HoverParams) -> Json | None:
+        document = self._editor.document_of(params.text_document.uri)
+        if document is None or self._editor.client.option("threads"):
+            return None
+        place = Place(document, params.position.line + 1)
+        marks = [mark for mark in await self._window.marks_in(document) if mark.touches(place)]
+        texts = [
+            threads.hover(self._book.get(each.review), each)
+            for each in marks
+            if each.finding.status == "open"
+        ]
+        return {"contents": {"kind": "markdown", "value": "\n\n---\n\n".join(texts)}} if texts else None
+
+    async def folding_range(self, params: types.FoldingRangeParams) -> list[Json] | None:
+        """Nothing for the person's own files, so that their language's folds stand."""
+        document = self._editor.document_of(params.text_document.uri)
+        if not isinstance(document, tuple) or not document[-1].endswith(".md") or "after" in document[3:4]:
+            return None
+        lines = await self._editor.lines_at(params.text_document.uri)
+        starts = [number for number, line in outside_fences(lines) if line.startswith("## ")]
+        return [
+            {"startLine": start, "endLine": _last_filled(lines, start, end)}
+            | ({"kind": "region"} if document[0] == "records" and index else {})
+            for index, (start, end) in enumerate(zip(starts, [*starts[1:], len(lines)], strict=False))
+        ]
+
+    async def content(self, params: types.TextDocumentContentParams) -> Json:
+        address = self._editor.document_of(params.uri)
+        if not isinstance(address, tuple):
+            raise no_document()
+        text = await self._editor.text_of(address)
+        self._editor.served[address] = params.uri, hash(text)
+        return {"text": text}
+
+    async def threads(self, uri: str | None) -> list[Json]:
+        editor = self._editor
+        if uri is None:
+            marks = await self._window.marks()
+        else:
+            document = editor.document_of(uri)
+            marks = await self._window.marks_in(document) if document else []
+        standings = {key: self._book.standing(self._book.get(key)) for key in {mark.review for mark in marks}}
+        moods = {key: _mood(each.review, each.at_rest) for key, each in standings.items()}
+        uris = {document: uri or editor.uri_of(document) for document in {mark.document for mark in marks}}
+        drawn = {}
+        for mark in marks:
+            facts = (mark, moods[mark.review], uris[mark.document])
+            known = self._threads.get(mark.key)
+            if not known or known[0] != facts:
+                known = facts, to_lsp.thread(standings[mark.review], mark, facts[2], editor.client.units)
+            drawn[mark.key] = known
+        if uri is None:
+            self._threads = drawn
+        return [thread for _facts, thread in drawn.values()]
+
+
+def _mood(review: Review, at_rest: bool) -> object:
+    """All of a review that a thread depends on, besides its finding."""
+    return at_rest, review.questions, [seat.session for seat in review.seats]
+
+
+def _last_filled(lines: Sequence[str], start: int, end: int) -> int:
+    return next(number for number in range(end - 1, start - 1, -1) if lines[number].strip())

@@ -1,0 +1,30 @@
+"""Work that is redone whenever something changes, without ever running twice at once or hogging the hub."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from handoff_review.app.faults import log_fault
+
+
+class Lane:
+    """The first change is acted on at once; those that come during the rest after it share one run."""
+
+    def __init__(self, work: Callable[[], Awaitable[None]], rest: float, every: float | None = None) -> None:
+        self._work, self._rest, self._every = work, rest, every
+        self._woken = asyncio.Event()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def run(self) -> None:
+        while True:
+            self._woken.clear()
+            began = time.monotonic()
+            with log_fault("updating an editor"):
+                await self._work()
+            await asyncio.sleep(max(self._rest, min(time.monotonic() - began, 2)))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._every):
+                    await self._woken.wait()

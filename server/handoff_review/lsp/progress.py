@@ -1,0 +1,50 @@
+"""A progress bar for each review that is being waited for. Cancelling the bar cancels the review."""
+
+import uuid
+from dataclasses import dataclass
+
+from lsprotocol import types
+
+from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.editor.notices import progress_of
+from handoff_review.app.views import Action
+from handoff_review.core.words import _
+from handoff_review.lsp.editor import Editor, inert
+
+
+@dataclass
+class _Bar:
+    token: str
+    message: str
+
+
+class Progress:
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._bars: dict[str, _Bar] = {}  # by review
+
+    async def update(self) -> None:
+        client, book = self._editor.client, self._editor.app.service(Book)
+        if not client.can("window.workDoneProgress"):
+            return
+        reviews = self._editor.window.reviews()
+        waits = {each.id: inert(text) for each in reviews if (text := progress_of(book, each))}
+        for key in self._bars.keys() - waits.keys():
+            self._report(self._bars.pop(key), kind="end")
+        for key, message in waits.items():
+            if key not in self._bars:
+                bar = self._bars[key] = _Bar(str(uuid.uuid4()), message)
+                await client.request(types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": bar.token})
+                self._report(
+                    bar, kind="begin", title=_("Review {id}", id=key), message=message, cancellable=True
+                )
+            elif self._bars[key].message != message:
+                self._bars[key].message = message
+                self._report(self._bars[key], kind="report", message=message, cancellable=True)
+
+    def _report(self, bar: _Bar, **value: object) -> None:
+        self._editor.client.notify(types.PROGRESS, {"token": bar.token, "value": value})
+
+    async def cancel(self, params: types.WorkDoneProgressCancelParams) -> None:
+        for key in [key for key, bar in self._bars.items() if bar.token == params.token]:
+            await self._editor.perform(Action("", "cancel", {"review": key}))

@@ -1,0 +1,178 @@
+"""pygls's protocol, made fit to share a process: every request is answered, and nothing exits or logs."""
+
+import json
+from collections.abc import Callable, Generator
+from typing import Any
+
+import attrs
+from cattrs import Converter
+from lsprotocol import converters, types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import (
+    JsonRPCNotification,
+    JsonRPCRequestMessage,
+    JsonRPCResponseMessage,
+    LanguageServerProtocol,
+    lsp_method,
+)
+
+from handoff_review import __version__
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+
+SCHEME = "handoff"
+
+# Making its hooks takes longer than all the rest of a connection's start.
+_CONVERTER = converters.get_converter()
+
+# We keep documents ourselves, since pygls splits lines at form feeds too; its `exit` would end the hub.
+_REPLACED = (
+    types.EXIT,
+    types.TEXT_DOCUMENT_DID_OPEN,
+    types.TEXT_DOCUMENT_DID_CHANGE,
+    types.TEXT_DOCUMENT_DID_CLOSE,
+    types.WORKSPACE_EXECUTE_COMMAND,
+    types.WINDOW_WORK_DONE_PROGRESS_CANCEL,
+)
+
+
+def error_for(refusal: Refusal, code: int = types.LSPErrorCodes.RequestFailed) -> JsonRpcException:
+    return JsonRpcException(f"{refusal.message} {refusal.next_step}", code, refusal.as_json())
+
+
+def malformed(cause: str) -> Refusal:
+    return Refusal(
+        Code.INVALID,
+        _("The editor sent a message that can't be read: {cause}", cause=cause),
+        _("Update the editor's Handoff Review plugin, or its configuration."),
+    )
+
+
+class Protocol(LanguageServerProtocol):
+    """Incoming LSP parameters are lsprotocol's types. Our own methods', and all that goes out, are JSON."""
+
+    def __init__(self, server: LanguageServer, converter: Converter) -> None:
+        super().__init__(server, converter)
+        self.offered: dict[str, Any] | None = None  # the parameters of `initialize`, as they came
+        self.commands: list[str] = []
+        self.send_bytes: Callable[[bytes], None] = lambda data: None
+        self.on_offer: Callable[[dict[str, Any]], None] = lambda offered: None
+        for method in _REPLACED:
+            del self.fm.builtin_features[method]
+
+    @property
+    def was_shut_down(self) -> bool:
+        return self._shutdown
+
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
+        result = yield from super().lsp_initialize(params)
+        capabilities = result.capabilities
+        capabilities.execute_command_provider = types.ExecuteCommandOptions(self.commands)
+        capabilities.workspace = types.WorkspaceOptions(
+            workspace_folders=types.WorkspaceFoldersServerCapabilities(True, True),
+            text_document_content=types.TextDocumentContentOptions([SCHEME]),
+        )
+        return result
+
+    def structure_message(self, data: dict[str, Any]) -> dict[str, Any]:
+        """pygls calls this for every nested object too, so the work is left to `handle_message`."""
+        return data
+
+    def handle_message(self, message: Any) -> None:
+        if not isinstance(message, dict) or not isinstance(message.get("id"), str | int | None):
+            self.refuse(None, types.ErrorCodes.InvalidRequest, _("it isn't a JSON-RPC message"))
+        elif "method" in message:
+            self._take_call(message.get("id"), message["method"], message.get("params"))
+        elif (key := message.get("id")) in self._result_types:
+            error = message.get("error") and types.ResponseError(types.ErrorCodes.InternalError, "")
+            self._handle_response(key, message.get("result"), error or None)
+
+    def _take_call(self, key: str | int | None, method: object, params: Any) -> None:
+        if method == types.CANCEL_REQUEST:
+            return  # Every request is answered at once, and a command that has begun can't be taken back.
+        if fault := self._out_of_turn(method):
+            if key is not None:
+                self.refuse(key, *fault)
+            return
+        assert isinstance(method, str)
+        try:
+            structured = self._structured(method, params)
+        except Exception:
+            if key is not None:
+                self.refuse(
+                    key, types.ErrorCodes.InvalidParams, _("the parameters of {method}", method=method)
+                )
+            return
+        if key is None:
+            self._handle_notification(method, structured)
+        else:
+            self._handle_request(key, method, structured)
+
+    def _out_of_turn(self, method: object) -> tuple[int, str] | None:
+        if not isinstance(method, str):
+            return types.ErrorCodes.InvalidRequest, _("it isn't a JSON-RPC message")
+        if method == types.EXIT:
+            return None
+        if self.offered is None and method != types.INITIALIZE:
+            return types.ErrorCodes.ServerNotInitialized, _("it came before `initialize`")
+        if self._shutdown or (self.offered is not None and method == types.INITIALIZE):
+            return types.ErrorCodes.InvalidRequest, _("it came after `shutdown`, or is a second `initialize`")
+        return None
+
+    def _structured(self, method: str, params: Any) -> Any:
+        if method == types.INITIALIZE:
+            # Editors' capabilities outgrow lsprotocol's types, and we read only a few of them.
+            wanted = {name: params.get(name) for name in ("rootUri", "rootPath", "workspaceFolders")}
+            encodings = dig(params, "capabilities.general.positionEncodings")
+            wanted["capabilities"] = {"general": {"positionEncodings": encodings}}
+            structured = _CONVERTER.structure(wanted, types.InitializeParams)
+            self.offered = params
+            self.on_offer(params)
+            return structured
+        known = method in self.fm.features or method in self.fm.builtin_features
+        shape: Any = types.METHOD_TO_TYPES.get(method, (None,) * 3)[2] if known else None
+        if shape is None or method == types.INITIALIZED:
+            return params
+        return _CONVERTER.structure(params, shape)
+
+    def refuse(self, key: str | int | None, code: int, cause: str) -> None:
+        error = error_for(malformed(cause), code).to_response_error()
+        self._send_data({"jsonrpc": self.VERSION, "id": key, "error": error})
+
+    def get_message_type(self, method: str) -> None:
+        return None
+
+    def get_result_type(self, method: str) -> None:
+        return None
+
+    def _serialize_message(self, data: Any) -> dict[str, Any]:
+        """An envelope's content is JSON already, and may be large: don't copy it."""
+        if isinstance(data, JsonRPCResponseMessage):
+            return attrs.asdict(data, recurse=False)
+        if isinstance(data, JsonRPCNotification | JsonRPCRequestMessage):
+            return attrs.asdict(data, recurse=False, filter=lambda _field, value: value is not None)
+        return super()._serialize_message(data)
+
+    def _send_data(self, data: Any) -> None:
+        """Half a surrogate pair would make some editors drop the connection."""
+        text = json.dumps(data, default=self._serialize_message, ensure_ascii=False, separators=(",", ":"))
+        body = text.encode("utf-8", "replace")
+        self.send_bytes(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+
+
+class Server(LanguageServer):
+    protocol: Protocol
+
+    def __init__(self) -> None:
+        super().__init__("handoff", __version__, protocol_cls=Protocol, converter_factory=lambda: _CONVERTER)
+
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """Handlers report their own faults, without the message's content."""
+
+
+def dig(value: Any, path: str) -> Any:
+    for name in path.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value

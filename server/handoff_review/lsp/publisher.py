@@ -1,0 +1,140 @@
+"""Keeping one editor up to date: diagnostics, trees, documents, status, progress and notices."""
+
+from contextlib import suppress
+
+from lsprotocol import types
+
+from handoff_review.app.news import Change
+from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.editor.notices import notice_of
+from handoff_review.core.refusal import Refusal
+from handoff_review.lsp import standing
+from handoff_review.lsp.buffers import Buffer
+from handoff_review.lsp.client import Json
+from handoff_review.lsp.diagnostics import Diagnostics
+from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.lanes import Lane
+from handoff_review.lsp.progress import Progress
+from handoff_review.lsp.sheets import Sheets
+
+_DISK_SECONDS = 2  # how soon findings follow a file that something we don't hear of has changed
+
+
+class Publisher:
+    """`hear` runs in whoever published the news, so it only takes notes; the lanes do the work."""
+
+    def __init__(self, editor: Editor, sheets: Sheets) -> None:
+        self._editor, self._sheets, self._client = editor, sheets, editor.client
+        self._diagnostics = Diagnostics(editor, sheets)
+        self.progress = Progress(editor)
+        self._news: list[Change] = []
+        self._views: set[str] = set()
+        self._stale: set[str] = set()  # views whose documents may have changed
+        self._status: Json = {}
+        self._attached = False
+        self._findings = Lane(self._publish_findings, 0.03, _DISK_SECONDS)
+        self._events = Lane(self._publish_events, 0.02)
+        self._bars = Lane(self.progress.update, 0.1)
+        self._outlook = Lane(self._publish_status, 0.05)
+        self._pages = Lane(self._refresh_documents, 0.1)
+        # An agent at work changes its timeline at every call, and taking its changes shares its worker.
+        self._timeline = Lane(self._publish_timeline, 0.5)
+
+    def start(self) -> None:
+        for lane in (self._findings, self._events, self._bars, self._outlook, self._pages, self._timeline):
+            self._client.spawn("updating an editor", lane.run())
+
+    def hear(self, change: Change) -> None:
+        if change.view == "reviews":
+            if change.workspace and not self._editor.window.concerns(change.workspace):
+                return
+            self._bars.wake()
+            if change.subject is None or change.event == "progress":
+                self._timeline.wake()
+                return
+            self._findings.wake()
+        self._news.append(change)
+        self._events.wake()
+
+    def touched(self, buffer: Buffer) -> None:
+        self._diagnostics.touched.add(buffer.document)
+        self._findings.wake()
+
+    def outlook_changed(self) -> None:
+        self._views |= {"reviews", "items", "records", "journal"}
+        self._attached = False
+        for lane in (self._events, self._findings, self._bars):
+            lane.wake()
+
+    def focus_changed(self) -> None:
+        self._outlook.wake()
+
+    async def _publish_findings(self) -> None:
+        before = [(mark.key, mark.placed.unchanged) for mark in self._diagnostics.marks]
+        if await self._diagnostics.publish():
+            self._client.notify("handoff/didChange", {"views": ["threads"]})
+            if before != [(mark.key, mark.placed.unchanged) for mark in self._diagnostics.marks]:
+                self._refresh_lenses()
+        for file in self._editor.shelf.unclaimed():
+            if file not in self._editor.buffers.by_document:
+                self._editor.shelf.remove(file)
+
+    async def _publish_timeline(self) -> None:
+        self._views.add("reviews")
+        self._events.wake()
+        self._findings.wake()
+
+    async def _publish_events(self) -> None:
+        news, self._news = self._news, []
+        views, self._views = self._views | {change.view for change in news}, set()
+        about_threads = any(change.view == "reviews" for change in news)
+        if views:
+            self._client.notify("handoff/didChange", {"views": sorted(views) + ["threads"] * about_threads})
+        self._stale |= views
+        self._pages.wake()
+        if views & {"reviews", "items"}:
+            self._outlook.wake()
+            self._refresh_lenses()
+        self._say(news)
+        for key in dict.fromkeys(change.subject for change in news if change.view == "items"):
+            if key and (batch := self._sheets.desk.stored.get(key)):
+                self._sheets.follow(batch)
+                self._diagnostics.touched.add(self._sheets.file_of(batch))
+        if not self._attached or any(change.event == "requested" for change in news):
+            self._attached = True
+            await self._sheets.announce()
+
+    def _say(self, news: list[Change]) -> None:
+        """One notice for a review, however many events came together."""
+        book = self._editor.app.service(Book)
+        events = {
+            change.subject: change.event for change in news if change.view == "reviews" and change.event
+        }
+        for review in self._editor.window.reviews() if events else ():
+            if (event := events.get(review.id)) and (notice := notice_of(book, review, event)):
+                self._editor.say(notice)
+
+    def _refresh_lenses(self) -> None:
+        if self._client.can("workspace.codeLens.refreshSupport"):
+            self._client.send(types.WORKSPACE_CODE_LENS_REFRESH)
+
+    async def _publish_status(self) -> None:
+        if not self._client.is_plugin:
+            return
+        status = await standing.status(self._editor, self._sheets)
+        if self._status and status["session"] != self._status["session"]:
+            self._client.notify("handoff/didChange", {"views": ["records"]})
+        if status != self._status:
+            self._status = status
+            self._client.notify("handoff/status", status)
+
+    async def _refresh_documents(self) -> None:
+        views, self._stale = self._stale, set()
+        served = self._editor.served
+        for address, (uri, digest) in list(served.items()):
+            if ("reviews" if address[0] == "sessions" else address[0]) in views:
+                with suppress(Refusal):
+                    now = hash(await self._editor.text_of(address))
+                    if now != digest and address in served:
+                        served[address] = uri, now
+                        self._client.send(types.WORKSPACE_TEXT_DOCUMENT_CONTENT_REFRESH, {"uri": uri})

@@ -1,0 +1,221 @@
+"""A batch's sheet as a real file. The stored draft is the truth, and each open buffer feeds or follows it."""
+
+import os
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from lsprotocol.types import DiagnosticSeverity
+
+from handoff_review import places
+from handoff_review.app.items.desk import Desk
+from handoff_review.app.views import Action, Document, Lens, Notice
+from handoff_review.core.items.batch import Batch, Decision
+from handoff_review.core.items.sheet import Block, Sheet, lines_of, read_sheet
+from handoff_review.core.line_diff import hunks
+from handoff_review.core.markup import one_line
+from handoff_review.core.words import _, ngettext
+from handoff_review.lsp import to_lsp
+from handoff_review.lsp.buffers import Buffer
+from handoff_review.lsp.client import Json
+from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.forms import SUFFIX
+
+
+class Sheets:
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self.desk = editor.app.service(Desk)
+        self._folder = Path(os.path.realpath(places.run_folder()), "sheets")
+        self._pushed: defaultdict[str, list[str]] = defaultdict(list)  # by batch: texts that may echo back
+        self._announced: set[str] = set()
+
+    def file_of(self, batch: Batch) -> str:
+        return str(self._folder / f"{batch.id}{SUFFIX}")
+
+    def batch_in(self, document: Document | None) -> Batch | None:
+        if isinstance(document, str) and document.endswith(SUFFIX) and Path(document).parent == self._folder:
+            return self.desk.stored.get(Path(document).stem)
+        return None
+
+    def _buffer(self, batch: Batch) -> Buffer | None:
+        return self._editor.buffers.by_document.get(self.file_of(batch))
+
+    async def waiting(self) -> list[Batch]:
+        if not any(batch.waiting for batch in self.desk.stored.all()):
+            return []
+        workspaces = self._editor.window.workspaces()
+        found = {batch.id: batch for each in workspaces for batch in await self.desk.in_workspace(each)}
+        return [batch for batch in found.values() if batch.waiting]
+
+    def uri_of(self, batch: Batch) -> str:
+        """Brings the file up to date, unless that would pull it from under this editor."""
+        if not self._buffer(batch):
+            self._write(batch)
+        return self._editor.uri_of(self.file_of(batch))
+
+    def _write(self, batch: Batch) -> None:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        text, file = self.desk.sheet_text(batch), Path(self.file_of(batch))
+        if _text_in(file) != text:
+            file.write_text(text, "utf-8")
+        self._witness(batch).write_text(text, "utf-8")
+
+    def _witness(self, batch: Batch) -> Path:
+        """The file's text as we last knew it. Any other text in an editor was typed while we were away."""
+        return self._folder / f".{batch.id}"
+
+    async def announce(self) -> None:
+        for batch in await self.waiting():
+            if batch.id not in self._announced:
+                self._announced.add(batch.id)
+                self._editor.client.notify(
+                    "handoff/itemsRequested", {"batch": batch.id, "uri": self.uri_of(batch)}
+                )
+                text = ngettext(
+                    "{n} item waits for your verdict: {title} ({author})",
+                    "{n} items wait for your verdict: {title} ({author})",
+                    len(batch.items),
+                    title=batch.title,
+                    author=one_line(self.desk.author_of(batch), 60),
+                )
+                self._editor.say(Notice(text, offers=(open_sheet(batch),)))
+
+    # What the editor does with the buffer.
+
+    def opened(self, batch: Batch, buffer: Buffer) -> None:
+        if buffer.text == _text_in(self._witness(batch)):
+            self.follow(batch)
+        else:
+            self.desk.save_draft(batch.id, buffer.text)
+
+    def changed(self, batch: Batch, buffer: Buffer) -> None:
+        """An echo of our own edit may be older than the draft, which another editor has typed into since."""
+        pushed = self._pushed[batch.id]
+        if buffer.text in pushed:
+            del pushed[: pushed.index(buffer.text) + 1]
+            self.follow(batch)
+        else:
+            pushed.clear()
+            self.desk.save_draft(batch.id, buffer.text)
+
+    def saved(self, batch: Batch, buffer: Buffer) -> None:
+        self._witness(batch).write_text(buffer.text, "utf-8", "replace")
+
+    def closed(self, batch: Batch) -> None:
+        self._pushed.pop(batch.id, None)
+        if batch.waiting:
+            self._write(batch)
+        else:
+            self._remove(batch)
+
+    def _remove(self, batch: Batch) -> None:
+        for file in (Path(self.file_of(batch)), self._witness(batch)):
+            file.unlink(missing_ok=True)
+
+    def follow(self, batch: Batch) -> None:
+        """Bring this editor's buffer in line with the draft, one edit at a time."""
+        buffer, client = self._buffer(batch), self._editor.client
+        if not batch.waiting:
+            if not buffer:
+                self._remove(batch)
+            elif client.is_plugin:
+                client.notify("handoff/closeDocument", {"uri": buffer.uri})
+        elif buffer and not self._pushed[batch.id]:
+            draft = "\n".join(lines_of(self.desk.sheet_text(batch)))
+            if edits := _edits_between(buffer, draft, self._editor):
+                self._pushed[batch.id].append(draft)
+                client.spawn("a sheet", self._push(batch, client.edit_of(buffer, edits)))
+
+    async def _push(self, batch: Batch, edit: Json) -> None:
+        if not await self._editor.client.apply(batch.title, edit):
+            self._pushed.pop(batch.id, None)
+
+    def mark(self, batch: Batch, decision: Decision, item: str | None) -> None:
+        lines = lines_of(self.desk.sheet_text(batch))
+        for edit in self.desk.sheet(batch).edits(decision, None if item is None else [item]):
+            lines[edit.line] = edit.text + lines[edit.line][edit.length :]
+        self.desk.save_draft(batch.id, "\n".join(lines), "marked")
+
+    # What it draws.
+
+    def read(self, batch: Batch) -> Sheet:
+        buffer = self._buffer(batch)
+        return read_sheet(batch, buffer.text) if buffer else self.desk.sheet(batch)
+
+    def lenses(self, batch: Batch) -> list[Lens]:
+        if not batch.waiting:
+            return []
+        sheet = self.read(batch)
+        return [Lens(1, each) for each in _whole(batch, sheet)] + [
+            Lens(block.line + 1, each) for block in sheet.blocks for each in _verdicts(batch, block)
+        ]
+
+    def choices(self, batch: Batch, line: int) -> list[Action]:
+        if not batch.waiting:
+            return []
+        sheet = self.read(batch)
+        block = sheet.block_at(line - 1)
+        return (_verdicts(batch, block) if block else []) + _whole(batch, sheet)
+
+    def diagnostics(self, batch: Batch, buffer: Buffer) -> list[Json]:
+        units = self._editor.client.units
+        return [
+            {
+                "range": to_lsp.span(each.line, 0, each.line, units.count(buffer.line(each.line))),
+                "severity": (DiagnosticSeverity.Error if each.blocks else DiagnosticSeverity.Warning).value,
+                "source": to_lsp.SOURCE,
+                "message": each.message,
+            }
+            for each in (self.read(batch).problems if batch.waiting else ())
+        ]
+
+
+def open_sheet(batch: Batch) -> Action:
+    return Action(_("Open the sheet of {id}", id=batch.id), "editor.sheet", {"batch": batch.id})
+
+
+def _whole(batch: Batch, sheet: Sheet) -> list[Action]:
+    named = {"batch": batch.id}
+    undecided = ngettext("Submit ({n} undecided)", "Submit ({n} undecided)", sheet.undecided)
+    return [
+        Action(undecided if sheet.undecided else _("Submit"), "items.submit", named),
+        Action(_("Accept all"), "editor.mark", named | {"decision": "accept"}),
+        Action(_("Reject all"), "editor.mark", named | {"decision": "reject"}),
+    ]
+
+
+def _verdicts(batch: Batch, block: Block) -> list[Action]:
+    titles = {Decision.ACCEPT: _("Accept"), Decision.REJECT: _("Reject"), Decision.EDIT: _("Edit")}
+    return [
+        Action(
+            f"✓ {title}" if decision is block.decision else title,
+            "editor.mark",
+            {"batch": batch.id, "item": block.item.id, "decision": decision.value},
+        )
+        for decision, title in titles.items()
+    ]
+
+
+def _text_in(file: Path) -> str | None:
+    with suppress(OSError):
+        return file.read_text("utf-8-sig", "replace")
+    return None
+
+
+def _edits_between(buffer: Buffer, text: str, editor: Editor) -> list[Json]:
+    """Only the lines that differ, so that the cursor stays. A missing last newline is no difference."""
+    old, new = (each.removesuffix("\n") + "\n" for each in (buffer.text, text))
+    lines, last = new.split("\n"), len(buffer.lines) - 1
+    edits = []
+    for hunk in hunks(old, new):
+        replacement = "".join(lines[number] + buffer.ending for number in hunk.new)
+        end = (
+            (hunk.old.stop, 0)
+            if hunk.old.stop <= last
+            else (last, editor.client.units.count(buffer.line(last)))
+        )
+        start = (hunk.old.start, 0) if hunk.old.start <= last else end
+        lead = buffer.ending if hunk.old.start > last else ""
+        edits.append({"range": to_lsp.span(*start, *end), "newText": lead + replacement})
+    return edits

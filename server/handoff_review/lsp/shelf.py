@@ -1,0 +1,82 @@
+"""Real files for an editor that can't open virtual documents. They last no longer than it needs them."""
+
+import os
+import shutil
+import tempfile
+import time
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from handoff_review import places
+from handoff_review.app.services import App, Service
+from handoff_review.app.views import Address, Node
+
+_UNCLAIMED_SECONDS = 60  # an editor that hasn't reported opening a file won't report closing it
+
+
+class Shelves(Service):
+    """Clears what a hub that was killed left behind."""
+
+    def __init__(self, app: App) -> None:
+        super().__init__(app)
+        self.folder = Path(os.path.realpath(places.run_folder()), "editors")
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    async def close(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+@dataclass
+class Copy:
+    address: Address
+    text: str
+    rows: dict[int, tuple[str, Node]] = field(default_factory=dict)  # an overview's view and node, by line
+    made: float = field(default_factory=time.monotonic)
+
+
+class Shelf:
+    """A file is never rewritten, since these editors don't reload. New text gets a new path."""
+
+    def __init__(self, app: App) -> None:
+        self._shelves = app.service(Shelves)
+        self._folder: Path | None = None
+        self._numbers = count(1)
+        self.copies: dict[str, Copy] = {}
+
+    def new_file(self, name: str, text: str) -> str:
+        if self._folder is None:
+            self._shelves.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._folder = Path(tempfile.mkdtemp(prefix="", dir=self._shelves.folder))
+        file = self._folder / str(next(self._numbers)) / name
+        file.parent.mkdir(mode=0o700, parents=True)
+        file.write_text(text, "utf-8", "replace")
+        return str(file)
+
+    def put(self, copy: Copy) -> str:
+        same = (
+            file
+            for file, each in self.copies.items()
+            if (each.address, each.text) == (copy.address, copy.text)
+        )
+        file = next(same, None) or self.new_file(copy.address[-1], copy.text)
+        os.chmod(file, 0o400)
+        self.copies[file] = copy
+        return file
+
+    def remove(self, file: str) -> None:
+        if self._folder and Path(file).parent.parent == self._folder:
+            self.copies.pop(file, None)
+            shutil.rmtree(Path(file).parent, ignore_errors=True)
+
+    def holds(self, file: str) -> bool:
+        return Path(file).is_relative_to(self._shelves.folder)
+
+    def unclaimed(self) -> list[str]:
+        return [
+            file for file, each in self.copies.items() if time.monotonic() - each.made > _UNCLAIMED_SECONDS
+        ]
+
+    def close(self) -> None:
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)

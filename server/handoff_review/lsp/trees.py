@@ -1,0 +1,124 @@
+"""The trees for one editor: over its folders, with its filters, and as one page where it has no tree view."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+
+from handoff_review.app.jobs import TREES
+from handoff_review.app.records import job as records
+from handoff_review.app.reviews.editor.board import key_of
+from handoff_review.app.views import Action, Choice, Node, TreeQuery
+from handoff_review.core.markup import markdown_text, one_line
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import N_, _
+from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.shelf import Copy
+
+TITLES = {
+    "reviews": N_("Reviews"),
+    "items": N_("Items"),
+    "records": N_("Auto-review"),
+    "journal": N_("Journal"),
+}
+OVERVIEW = ("overview", "overview.md")
+
+Filters = Mapping[str, list[str]]
+
+
+async def nodes(editor: Editor, view: str, parent: str | None, filters: Filters | None = None) -> list[Node]:
+    if view not in TREES:
+        raise Refusal(
+            Code.INVALID,
+            _("There is no view named {name}.", name=one_line(view, 40)),
+            _("Choose one of: {names}.", names=", ".join(TREES)),
+        )
+    window = editor.window
+    workspaces = window.workspaces()
+    if view == "reviews" and len(workspaces) > 1 and not parent:
+        return [_folder(workspace) for workspace in workspaces]
+    if view in ("reviews", "items"):
+        # These stay put when the active file changes, so they don't wait to learn its author.
+        session = window.pinned
+        if view == "reviews" and parent:
+            workspaces = [each for each in workspaces if parent.partition("/")[0] == key_of(each)]
+    else:
+        current = await window.current()
+        workspaces, session = [current.workspace], current.session.id if current.session else None
+    query = TreeQuery(parent, session, editor.filters.get(view, {}) if filters is None else filters)
+    found = {node.id: node for each in workspaces for node in await TREES[view](window.call(each), query)}
+    return (
+        [node for node in found.values() if node.kind != "empty"]
+        if len(found) > 1 and len(workspaces) > 1
+        else list(found.values())
+    )
+
+
+def _folder(workspace: str) -> Node:
+    name = one_line(os.path.basename(workspace) or workspace)
+    return Node(
+        key_of(workspace), name, "folder", "", one_line(workspace, 400), "root-folder", "", True, True
+    )
+
+
+def click_of(node: Node) -> Action | None:
+    if node.click or not node.document:
+        return node.click
+    if node.document[0] == "items":
+        item = {"item": node.id.partition("/")[2]} if node.kind == "item" else {}
+        return Action(_("Open"), "editor.sheet", {"batch": node.document[1], **item})
+    return Action(_("Open"), "editor.open", {"document": node.document})
+
+
+def filter_choices(editor: Editor, view: str) -> tuple[Choice, ...]:
+    """Each id is a filter's name and one of its values."""
+    if view != "records":
+        return ()
+    offered = {"session": (_("Session"), {"all": _("all sessions")}), **records.filters()}
+    chosen = editor.filters.get(view, {})
+    return tuple(
+        Choice(f"{name}:{value}", label, title, value in chosen.get(name, ()))
+        for name, (title, labels) in offered.items()
+        for value, label in labels.items()
+    )
+
+
+def caption(editor: Editor, view: str) -> str:
+    return " · ".join(each.label for each in filter_choices(editor, view) if each.picked)
+
+
+async def overview(editor: Editor, toggled: set[str]) -> Copy:
+    """`toggled` holds the rows, as view and id, that the person has opened or shut."""
+    lines = [
+        f"# {_('Handoff Review')}",
+        "",
+        _("Each row has code actions. This page doesn't change by itself."),
+    ]
+    copy = Copy(OVERVIEW, "")
+
+    async def add(view: str, parent: str | None, depth: int) -> None:
+        for node in await nodes(editor, view, parent):
+            node = replace(node, expanded=node.expanded != (f"{view}/{node.id}" in toggled))
+            lines.append(_row(node, depth))
+            copy.rows[len(lines)] = view, node
+            if node.has_children and node.expanded:
+                await add(view, node.id, depth + 1)
+
+    for view in (each for each in TITLES if each in TREES):
+        lines += ["", f"## {_(TITLES[view])} {caption(editor, view)}".rstrip(), ""]
+        await add(view, None, 0)
+    copy.text = "\n".join(lines) + "\n"
+    return copy
+
+
+def _row(node: Node, depth: int) -> str:
+    text = markdown_text(one_line("  ·  ".join(filter(None, (node.label, node.description))), 400))
+    return f"{'  ' * depth}- {text}{' …' if node.has_children and not node.expanded else ''}"
+
+
+def row_choices(view: str, node: Node) -> list[Action]:
+    fold = Action(
+        _("Collapse") if node.expanded else _("Expand"), "editor.overview", {"toggle": f"{view}/{node.id}"}
+    )
+    offered = [click_of(node), *node.actions, fold if node.has_children else None]
+    offered += [Action(_("Filter…"), "editor.filter", {"view": view})] if view == "records" else []
+    return list({each.title: each for each in offered if each}.values())
