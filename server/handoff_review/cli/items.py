@@ -1,5 +1,157 @@
-"""How `handoff items` looks in a terminal."""
+"""How `handoff items` looks in a terminal, and deciding a batch there."""
 
-from handoff_review.cli.terminal import Flow
+import shlex
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-FLOWS: dict[str, Flow] = {}
+from handoff_review.app.items.commands import items_in
+from handoff_review.app.items.desk import MAX_SHEET_CHARS, Desk
+from handoff_review.app.items.results import BatchList, BatchResult
+from handoff_review.app.items.views import DECISIONS
+from handoff_review.cli.paint import Painter, ago
+from handoff_review.cli.terminal import Flow, Interrupted, Terminal, drawn_by
+from handoff_review.core.items.batch import Batch, Decision, Item, Verdict
+from handoff_review.core.markup import one_line
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+
+_STYLES = {"pending": "dim", "accept": "green", "reject": "red", "edit": "yellow"}
+_KEYS = {"a": Decision.ACCEPT, "r": Decision.REJECT, "e": Decision.EDIT}
+_FOR_THE_REST = {"A": Decision.ACCEPT, "R": Decision.REJECT}
+
+
+def _batches(paint: Painter, result: BatchList) -> list[str]:
+    rows = [
+        [each.id, ago(each.created), one_line(each.title, 40), one_line(each.author, 30), each.status]
+        for each in result.batches
+    ]
+    return paint.table(rows, ["bold", "dim", "", "cyan", ""]) or paint.prose(result.sentence())
+
+
+def _batch(paint: Painter, result: BatchResult) -> list[str]:
+    batch = result.batch
+    lines = [*_heading(paint, result), ""]
+    for item in batch.items:
+        verdict = paint(_(DECISIONS[item["decision"]][0]), _STYLES[item["decision"]])
+        title = " ".join((item.get("finalTitle") or item["title"]).split())
+        lines.append(f"{paint(one_line(item['id']), 'bold')}  {verdict}  {paint(title)}")
+        lines += paint.prose(item.get("finalDetail", item.get("detail", "")), indent=4)
+        if note := item.get("annotation"):
+            lines += paint.prose(_("Note: {text}", text=note), "cyan", indent=4)
+    hint = _("Decide with `handoff items decide {id}`.", id=batch.id) if batch.state == "waiting" else ""
+    return [*lines, "", *paint.prose(f"{batch.status} {hint}".strip())]
+
+
+def _heading(paint: Painter, result: BatchResult) -> list[str]:
+    batch = result.batch
+    return [paint(f"{batch.id}: {batch.title}", "bold"), paint(_("From {author}", author=batch.author), "dim")]
+
+
+def _say(terminal: Terminal, result: BatchResult) -> int:
+    return terminal.show(result, lambda: terminal.out.prose(result.sentence()))
+
+
+async def _submit(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
+    file = given.get("file", "")
+    if file in ("-", "/dev/stdin"):
+        given = given | {"file": None, "items": items_in(await _read_input(terminal))}
+    elif file.startswith("/dev/fd/"):
+        raise Refusal(
+            Code.INVALID, _("The hub can't open this shell's {path}.", path=file), _("Give - and pipe the verdicts in.")
+        )
+    return _say(terminal, await terminal.run(name, given))
+
+
+async def _read_input(terminal: Terminal) -> bytes:
+    stream, content = terminal.connection.open_input(), bytearray()
+    while len(content) <= MAX_SHEET_CHARS and (chunk := await terminal.unless_interrupted(stream.read(1 << 20))):
+        content += chunk
+    return bytes(content)
+
+
+async def _decide(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
+    result: BatchResult = await terminal.run(name, given)
+    if terminal.as_json or given.keys() & {"accept", "reject", "accept_all", "reject_all", "submit"}:
+        return _say(terminal, result)
+    desk, named = terminal.app.service(Desk), {"batch": result.batch.id}
+    batch = desk.get(result.batch.id)
+    terminal.warn(*_heading(terminal.err, result))
+    try:
+        await (_edit_sheet if given.get("editor") else _ask_each)(terminal, desk, batch)
+        result = await terminal.run("items.show", named)
+        terminal.warn("", *_batch(terminal.err, result)[3:-2], "")
+        if not result.batch.undecided and await _confirms(terminal, _("Submit? [Y/n] ")):
+            result = await terminal.run("items.submit", named)
+    except Interrupted:
+        terminal.warn("", *terminal.err.prose(_("Nothing was submitted. Your answers so far are kept.")))
+        raise
+    return _say(terminal, result)
+
+
+async def _confirms(terminal: Terminal, question: str) -> bool:
+    return (await terminal.ask(question)).strip().lower() in ("", "y", "yes")
+
+
+async def _ask_each(terminal: Terminal, desk: Desk, batch: Batch) -> None:
+    """Each answer goes on the sheet as it is given. With none undecided, it goes over them all again."""
+    drafted = {verdict.id: verdict for verdict in desk.draft_verdicts(batch)}
+    pairs = [(item, drafted.get(item.id) or Verdict(item.id)) for item in batch.items]
+    pairs = [pair for pair in pairs if pair[1].decision is Decision.PENDING] or pairs
+    paint = terminal.err
+    guide = _("a accept, r reject, e edit, each with a note after it if you like; A or R for all the rest; Enter skips")
+    terminal.warn(*paint.prose(guide, "dim"))
+    for number, (item, before) in enumerate(pairs):
+        title, detail = before.final_title or item.title, before.final_detail or item.detail
+        terminal.warn("", *paint.prose(f"{number + 1}/{len(pairs)}  {title}", "bold"), *paint.prose(detail, indent=4))
+        key, note = await _ask_key(terminal)
+        desk.get_waiting(batch.id)  # It may have been settled elsewhere meanwhile.
+        if key in _FOR_THE_REST:
+            decision = _FOR_THE_REST[key]
+            desk.mark(batch, [replace(v, decision=decision, annotation=note or v.annotation) for _i, v in pairs[number:]])
+            return
+        if key:
+            verdict = replace(before, decision=_KEYS[key], annotation=note or before.annotation)
+            desk.mark(batch, [await _ask_text(terminal, item, verdict) if key == "e" else verdict])
+
+
+async def _ask_key(terminal: Terminal) -> tuple[str, str]:
+    while True:
+        word, _space, note = (await terminal.ask("[a/r/e/A/R] ")).strip().partition(" ")
+        key = word[0].lower() if word.lower() in ("accept", "reject", "edit", "e") else word
+        if key in ("", *_KEYS, *_FOR_THE_REST):
+            return key, note.strip()
+
+
+async def _ask_text(terminal: Terminal, item: Item, verdict: Verdict) -> Verdict:
+    title = (await terminal.ask(_("Title (Enter keeps it): "))).strip() or verdict.final_title
+    detail = (await terminal.ask(_("Detail (Enter keeps it): "))).strip() or verdict.final_detail
+    unchanged = (title or item.title, detail or item.detail) == (item.title, item.detail)
+    decision = Decision.PENDING if unchanged else Decision.EDIT
+    return replace(verdict, decision=decision, final_title=title, final_detail=detail)
+
+
+async def _edit_sheet(terminal: Terminal, desk: Desk, batch: Batch) -> None:
+    connection = terminal.connection
+    editor = shlex.split(connection.env.get("VISUAL") or connection.env.get("EDITOR") or "vi")
+    with tempfile.TemporaryDirectory(dir=terminal.app.folder) as folder:
+        file = Path(folder, f"{batch.id}.handoff-items")
+        file.write_text(desk.sheet_text(batch), encoding="utf-8")
+        while True:
+            status = await connection.run_in_terminal([*editor, str(file)], connection.cwd, connection.env)
+            desk.save_draft(batch.id, file.read_text(encoding="utf-8-sig", errors="replace"), "marked")
+            if status:
+                raise Interrupted
+            problems = [each for each in desk.sheet(desk.get_waiting(batch.id)).problems if each.blocks]
+            terminal.warn(*(terminal.err(f"{each.line + 1}: {each.message}", "red") for each in problems[:10]))
+            if not problems or not await _confirms(terminal, _("Edit it again? [Y/n] ")):
+                return
+
+
+FLOWS: dict[str, Flow] = {
+    "items.list": drawn_by(_batches),
+    "items.show": drawn_by(_batch),
+    "items.decide": _decide,
+    "items.submit": _submit,
+}

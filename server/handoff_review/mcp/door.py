@@ -17,12 +17,12 @@ from handoff_review.app.services import App
 from handoff_review.app.sessions.registry import Sessions
 from handoff_review.connection import Connection
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.mcp import items_tool
+from handoff_review.mcp import items_tool, journal_tool
 from handoff_review.mcp.caller import find_caller
 from handoff_review.mcp.transport import Transport
 from handoff_review.relay.mcp import KEY
 
-_TOOLS = {module.TOOL.name: module for module in (items_tool,)}
+_TOOLS = {module.TOOL.name: module for module in (items_tool, journal_tool)}
 _INSTRUCTIONS = (
     "Use review_items when you have a list of proposals and want the person's verdict on each."
     " Use handoff to read or add to the journal of what sessions did in this workspace."
