@@ -46,7 +46,10 @@ def _batch(paint: Painter, result: BatchResult) -> list[str]:
 
 def _heading(paint: Painter, result: BatchResult) -> list[str]:
     batch = result.batch
-    return [paint(f"{batch.id}: {batch.title}", "bold"), paint(_("From {author}", author=batch.author), "dim")]
+    return [
+        paint(f"{batch.id}: {batch.title}", "bold"),
+        paint(_("From {author}", author=batch.author), "dim"),
+    ]
 
 
 def _say(terminal: Terminal, result: BatchResult) -> int:
@@ -59,14 +62,18 @@ async def _submit(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
         given = given | {"file": None, "items": items_in(await _read_input(terminal))}
     elif file.startswith("/dev/fd/"):
         raise Refusal(
-            Code.INVALID, _("The hub can't open this shell's {path}.", path=file), _("Give - and pipe the verdicts in.")
+            Code.INVALID,
+            _("The hub can't open this shell's {path}.", path=file),
+            _("Give - and pipe the verdicts in."),
         )
     return _say(terminal, await terminal.run(name, given))
 
 
 async def _read_input(terminal: Terminal) -> bytes:
     stream, content = terminal.connection.open_input(), bytearray()
-    while len(content) <= MAX_SHEET_CHARS and (chunk := await terminal.unless_interrupted(stream.read(1 << 20))):
+    while len(content) <= MAX_SHEET_CHARS and (
+        chunk := await terminal.unless_interrupted(stream.read(1 << 20))
+    ):
         content += chunk
     return bytes(content)
 
@@ -100,16 +107,23 @@ async def _ask_each(terminal: Terminal, desk: Desk, batch: Batch) -> None:
     pairs = [(item, drafted.get(item.id) or Verdict(item.id)) for item in batch.items]
     pairs = [pair for pair in pairs if pair[1].decision is Decision.PENDING] or pairs
     paint = terminal.err
-    guide = _("a accept, r reject, e edit, each with a note after it if you like; A or R for all the rest; Enter skips")
+    guide = _(
+        "a: accept, r: reject, e: edit, A or R: all the rest, Enter: skip. A note may follow the letter."
+    )
     terminal.warn(*paint.prose(guide, "dim"))
     for number, (item, before) in enumerate(pairs):
         title, detail = before.final_title or item.title, before.final_detail or item.detail
-        terminal.warn("", *paint.prose(f"{number + 1}/{len(pairs)}  {title}", "bold"), *paint.prose(detail, indent=4))
+        terminal.warn(
+            "", *paint.prose(f"{number + 1}/{len(pairs)}  {title}", "bold"), *paint.prose(detail, indent=4)
+        )
         key, note = await _ask_key(terminal)
         desk.get_waiting(batch.id)  # It may have been settled elsewhere meanwhile.
         if key in _FOR_THE_REST:
             decision = _FOR_THE_REST[key]
-            desk.mark(batch, [replace(v, decision=decision, annotation=note or v.annotation) for _i, v in pairs[number:]])
+            desk.mark(
+                batch,
+                [replace(v, decision=decision, annotation=note or v.annotation) for _i, v in pairs[number:]],
+            )
             return
         if key:
             verdict = replace(before, decision=_KEYS[key], annotation=note or before.annotation)
@@ -144,7 +158,9 @@ async def _edit_sheet(terminal: Terminal, desk: Desk, batch: Batch) -> None:
             if status:
                 raise Interrupted
             problems = [each for each in desk.sheet(desk.get_waiting(batch.id)).problems if each.blocks]
-            terminal.warn(*(terminal.err(f"{each.line + 1}: {each.message}", "red") for each in problems[:10]))
+            terminal.warn(
+                *(terminal.err(f"{each.line + 1}: {each.message}", "red") for each in problems[:10])
+            )
             if not problems or not await _confirms(terminal, _("Edit it again? [Y/n] ")):
                 return
 

@@ -43,13 +43,14 @@ def _added(paint: Painter, result: results.Backfilled) -> list[str]:
 async def _backfill(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
     await terminal.run(name, given)
     run = terminal.app.service(Backfill).run
-    assert run is not None and run.task is not None
+    assert run is not None
     try:
         await terminal.wait(
-            lambda: run.finished, lambda: _("Reading {agent}'s history: {n} sessions", agent=run.agent, n=run.scanned)
+            lambda: run.finished,
+            lambda: _("Reading {agent}'s history: {n} sessions", agent=run.agent, n=run.scanned),
         )
     except Interrupted:
-        run.task.cancel()
+        run.cancel()
         raise
     result = results.backfilled(run)
     return terminal.show(result, lambda: _added(terminal.out, result))

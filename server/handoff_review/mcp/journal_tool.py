@@ -35,7 +35,10 @@ TOOL = types.Tool(
         "type": "object",
         "properties": {
             "action": {"type": "string", "enum": list(get_args(_Action))},
-            **{name: {"type": "string", "description": f"For append: {what}."} for name, what in _APPENDED.items()},
+            **{
+                name: {"type": "string", "description": f"For append: {what}."}
+                for name, what in _APPENDED.items()
+            },
             "limit": {"type": "integer", "description": "For read: how many entries. The default is 10."},
         },
         "required": ["action"],
@@ -60,12 +63,12 @@ class _Arguments(BaseModel):
 
 async def run(call: Call, tool: ToolCall, given: Mapping[str, object]) -> types.CallToolResult:
     asked = _Arguments.model_validate(given)
-    arguments: Mapping[str, object] = {
+    by_action: dict[str, dict[str, object]] = {
         "read": {"limit": asked.limit or 10},
         "append": asked.model_dump(exclude={"action", "limit"}) | {"key": tool.key},
         "clear": {"key": tool.key},
-    }.get(asked.action, {})
-    result = await dispatch(call, COMMANDS[f"journal.{asked.action}"], arguments)
+    }
+    result = await dispatch(call, COMMANDS[f"journal.{asked.action}"], by_action.get(asked.action, {}))
     labelled = {"message": LABEL} if isinstance(result, Entries) else {}
     return types.CallToolResult(
         content=[types.TextContent(type="text", text=_readable(call, result))],

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
@@ -33,7 +34,7 @@ class Run:
     newest: defaultdict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))  # by repository
     added: list[Entry] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
-    task: asyncio.Task[None] | None = None
+    cancel: Callable[[], object] = lambda: None
     finished: bool = False
 
 
@@ -50,8 +51,9 @@ class Backfill(Service):
     def start(self, run: Run, env: Env) -> None:
         if self.working:
             raise Refusal(Code.BUSY, _("A backfill is already running."), _("Wait for it to finish."))
-        self.run, run.task = run, self.app.spawn("a backfill", self._fill(run, env))
-        run.task.add_done_callback(lambda _: self._finish(run))
+        task = self.app.spawn("a backfill", self._fill(run, env))
+        task.add_done_callback(lambda _: self._finish(run))
+        self.run, run.cancel = run, task.cancel
 
     def _finish(self, run: Run) -> None:
         run.finished = True
@@ -121,6 +123,8 @@ class Backfill(Service):
 
 
 def _entry_text(past: PastSession, workspace: str) -> Fields:
-    paths = (os.path.relpath(os.path.realpath(os.path.join(past.cwd, path)), workspace) for path in past.files)
+    paths = (
+        os.path.relpath(os.path.realpath(os.path.join(past.cwd, path)), workspace) for path in past.files
+    )
     inside = [path for path in paths if path.split(os.sep)[0] != os.pardir]
     return by_rules(gather(past.title, past.log, list(dict.fromkeys(inside))))

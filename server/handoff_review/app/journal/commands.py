@@ -115,7 +115,8 @@ async def append(call: Call, asked: Append) -> Changed:
     if not (entry := next(iter(_changed_by(journals, asked.key)), None)):
         session = sessions.named(asked.session) if asked.session else sessions.get(call.session)
         session = session or calling_session(call)
-        entry = journals.entry_for(repository, session and session.id, session and session.agent)
+        author = (session.id, session.agent) if session else (None, None)
+        entry = journals.entry_for(repository, *author)
         entry = replace(_keyed(entry, asked.key), appended=_words(entry, asked), updated=time.time())
         await journals.put(repository, entry)
     return Changed(message=_("Added to the journal."), entries=[view_of(entry)])
@@ -130,7 +131,9 @@ def _words(entry: Entry, asked: Append) -> Fields:
             _("Shorten it. Nothing was added."),
         )
     if (words := cleaned(given)) == Fields():
-        raise Refusal(Code.INVALID, _("There is nothing to add."), _("Give a text, or a title, result or next."))
+        raise Refusal(
+            Code.INVALID, _("There is nothing to add."), _("Give a text, or a title, result or next.")
+        )
     return entry.appended.followed_by(words)
 
 
@@ -143,14 +146,18 @@ async def clear(call: Call, asked: Clear) -> Changed:
         return Changed(message=message, entries=list(map(view_of, entries)))
     if not (entries := _changed_by(journals, asked.key)):
         now = time.time()
-        entries = [replace(_keyed(e, asked.key), cleared=now) for e in _chosen(journals.entries(repository), asked)]
+        entries = [
+            replace(_keyed(e, asked.key), cleared=now) for e in _chosen(journals.entries(repository), asked)
+        ]
         await journals.put(repository, *entries)
     message = _(
         "Cleared {entries}. `handoff journal undo` brings them back, for {days} days.",
         entries=count_of(len(entries)),
         days=UNDO_DAYS,
     )
-    return Changed(message=message if entries else _("There was nothing to clear."), entries=list(map(view_of, entries)))
+    return Changed(
+        message=message if entries else _("There was nothing to clear."), entries=list(map(view_of, entries))
+    )
 
 
 def _changed_by(journals: Journals, key: str | None) -> list[Entry]:
@@ -173,7 +180,9 @@ async def flush(call: Call, asked: OfJournal) -> Changed:
     _require_enabled(call)
     repository = await repository_for(call, asked)
     sessions = await call.app.service(Scribe).flush(repository)
-    entries = [view_of(each) for each in call.app.service(Journals).entries(repository) if each.session in sessions]
+    entries = [
+        view_of(each) for each in call.app.service(Journals).entries(repository) if each.session in sessions
+    ]
     return Changed(message=_("The journal is up to date."), entries=entries)
 
 
@@ -203,7 +212,9 @@ def _spending(days: list[Day]) -> results.Spending:
 async def backfill(call: Call, asked: Fill) -> results.Backfilled:
     _require_enabled(call)
     here = await repository_for(call, OfJournal())
-    run = Run(asked.per, None if asked.all else await call.app.service(Journals).known() | {here}, asked.dry_run)
+    run = Run(
+        asked.per, None if asked.all else await call.app.service(Journals).known() | {here}, asked.dry_run
+    )
     call.app.service(Backfill).start(run, call.env)
     return results.backfilled(run)
 
@@ -211,5 +222,7 @@ async def backfill(call: Call, asked: Fill) -> results.Backfilled:
 def _require_enabled(call: Call) -> None:
     if not call.app.config.current().journal.enabled:
         raise Refusal(
-            Code.INVALID, _("The journal is off."), _("Turn it on with `handoff config set journal.enabled true`.")
+            Code.INVALID,
+            _("The journal is off."),
+            _("Turn it on with `handoff config set journal.enabled true`."),
         )

@@ -37,7 +37,9 @@ class Journals(Service):
 
     def entry_for(self, repository: str, session: str | None, agent: str | None) -> Entry:
         """The session's entry, or a blank one that isn't stored yet."""
-        return self.entry_of(repository, session) or Entry(secrets.token_hex(4), repository, 0, session, agent)
+        return self.entry_of(repository, session) or Entry(
+            secrets.token_hex(4), repository, 0, session, agent
+        )
 
     async def repository_of(self, workspace: str) -> str:
         if workspace not in self._repositories:
@@ -74,7 +76,9 @@ class Journals(Service):
         # A session that went on after the clear has a newer entry, which takes over the old one's words.
         pairs = [(old, self.entry_of(repository, old.session)) for old in taken]
         restored = [
-            replace(new, appended=old.appended.followed_by(new.appended)) if new else replace(old, cleared=None)
+            replace(new, appended=old.appended.followed_by(new.appended))
+            if new
+            else replace(old, cleared=None)
             for old, new in pairs
         ]
         self.stored.put(*restored)

@@ -91,14 +91,25 @@ class Status(JournalView):
         if n := self.pending:
             lines.append(ngettext("{n} entry is due for an update.", "{n} entries are due for an update.", n))
         if n := self.cleared:
-            lines.append(_("Cleared: {entries}. `handoff journal undo` undoes the latest clear.", entries=count_of(n)))
+            lines.append(
+                _("Cleared: {entries}. `handoff journal undo` undoes the latest clear.", entries=count_of(n))
+            )
         name = self.summarizer
         lines.append(_("Written by {name}.", name=name) if name else _("Written by rules, with no model."))
         if name or self.total.summaries:
             limit = self.max_per_day or "∞"
             today, total = self.today, self.total
-            lines.append(_("Today: {n} of {limit} summaries, {tokens:,} tokens.", n=today.summaries, limit=limit, tokens=today.tokens))
-            lines.append(_("In all: {n} summaries, {tokens:,} tokens.", n=total.summaries, tokens=total.tokens))
+            lines.append(
+                _(
+                    "Today: {n} of {limit} summaries, {tokens:,} tokens.",
+                    n=today.summaries,
+                    limit=limit,
+                    tokens=today.tokens,
+                )
+            )
+            lines.append(
+                _("In all: {n} summaries, {tokens:,} tokens.", n=total.summaries, tokens=total.tokens)
+            )
         if name and self.last_failure:
             lines.append(_("The rules stood in: {cause}", cause=self.last_failure))
         return "\n".join([*lines, *([_("Markdown: {path}", path=self.file)] if self.file else [])])
@@ -122,7 +133,9 @@ class Backfilled(Result):
 
 def backfilled(run: Run) -> Backfilled:
     added = [view_of(entry) for entry in run.added]
-    return Backfilled(running=not run.finished, dry_run=run.dry, scanned=run.scanned, entries=added, faults=run.faults)
+    return Backfilled(
+        running=not run.finished, dry_run=run.dry, scanned=run.scanned, entries=added, faults=run.faults
+    )
 
 
 def count_of(entries: int) -> str:

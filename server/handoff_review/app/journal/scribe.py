@@ -89,7 +89,9 @@ class Scribe(Service):
         if settings.enabled:
             await self.settled(repository, _WAIT_FOR_WRITES_SECONDS)
             others = [entry for entry in self._journals.entries(repository) if entry.session != key]
-            if text := notes_within(others[: settings.inject_entries], min(settings.inject_chars, arrival.room)):
+            if text := notes_within(
+                others[: settings.inject_entries], min(settings.inject_chars, arrival.room)
+            ):
                 arrival.answer.context.append(text)
 
     async def _note_progress(self, arrival: Arrival) -> None:
@@ -114,7 +116,9 @@ class Scribe(Service):
             self._write_now(key)
         elif settings.auto_write:
             self._stop_timer(key)
-            self._timers[key] = asyncio.get_running_loop().call_later(settings.debounce_seconds, self._write_now, key)
+            self._timers[key] = asyncio.get_running_loop().call_later(
+                settings.debounce_seconds, self._write_now, key
+            )
 
     def _stop_timer(self, key: str) -> None:
         if timer := self._timers.pop(key, None):
@@ -143,7 +147,9 @@ class Scribe(Service):
             for repository, facts in found.items():
                 entry = self._journals.entry_for(repository, session.id, session.agent)
                 updated = max(entry.updated, session.last_activity)
-                await self._journals.put(repository, replace(entry, made=by_rules(facts), source="rules", updated=updated))
+                await self._journals.put(
+                    repository, replace(entry, made=by_rules(facts), source="rules", updated=updated)
+                )
             if home in found and self.app.config.current().journal.summarizer:
                 self._unsummarized[session.id] = found[home]
         self._change(session.id, written=digest, behind=session.id in self._timers)
@@ -155,15 +161,25 @@ class Scribe(Service):
 
     def _start_summaries(self) -> None:
         for key in self._unsummarized.keys() - self._summarizing.keys():
-            if time.time() >= self._mark(key).summarized_at + self.app.config.current().journal.min_gap_seconds:
+            if (
+                time.time()
+                >= self._mark(key).summarized_at + self.app.config.current().journal.min_gap_seconds
+            ):
                 self._change(key, summarized_at=time.time())
-                self._summarizing[key] = self.app.spawn("a summary", self._summarize(key, self._unsummarized.pop(key)))
+                self._summarizing[key] = self.app.spawn(
+                    "a summary", self._summarize(key, self._unsummarized.pop(key))
+                )
 
     async def _summarize(self, key: str, facts: Facts) -> None:
         repository, session = self._mark(key).repository, self._sessions.get(key)
         try:
             settings = self.app.config.current().journal
-            if not (session and settings.enabled and settings.summarizer and self._journals.entry_of(repository, key)):
+            if not (
+                session
+                and settings.enabled
+                and settings.summarizer
+                and self._journals.entry_of(repository, key)
+            ):
                 return
             made = await self.app.service(Summarizer).summarize(session, facts)
             # Meanwhile the entry may have been cleared, or written again from newer facts.

@@ -31,7 +31,9 @@ async def tree(call: Call, query: TreeQuery) -> list[Node]:
     if repository is None:
         return []
     fill = Action(_("Add earlier sessions"), "journal.backfill")
-    empty = Node(f"{query.parent}/empty", _("No entries yet"), "empty", tooltip=how_to_fill(), actions=(fill,))
+    empty = Node(
+        f"{query.parent}/empty", _("No entries yet"), "empty", tooltip=how_to_fill(), actions=(fill,)
+    )
     return [_entry_node(entry) for entry in journals.entries(repository)] or [empty]
 
 

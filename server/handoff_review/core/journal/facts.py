@@ -16,7 +16,7 @@ _MAX_FILES, _MAX_CHECKS, _MAX_FINDINGS = 8, 3, 5
 _RESULTS = {True: "passed", False: "failed", None: "ran, result unknown"}
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _STILL_TO_DO = re.compile(
-    r"[?？]$|\b(next( steps?)?[:,]|next steps?\b|TODO\b|still (need|to|fail)|remain(s|ing)\b|not yet\b|left to\b)"
+    r"[?？]$|\b(next[:,]|next steps?\b|TODO\b|still (need|to|fail)|remain(s|ing)\b|not yet\b|left to\b)"
     r"|下一步|尚未|还需",
     re.IGNORECASE,
 )
@@ -40,7 +40,9 @@ class Facts:
         return hashlib.sha256(ascii(self).encode()).hexdigest()[:16]
 
 
-def gather(title: str, log: Sequence[LogLine], files: Sequence[str], last_change: float | None = None) -> Facts:
+def gather(
+    title: str, log: Sequence[LogLine], files: Sequence[str], last_change: float | None = None
+) -> Facts:
     prompts = [line.text for line in log if line.kind is Said.PROMPT]
     replies = [line.text for line in log if line.kind is Said.REPLY]
     checks = [

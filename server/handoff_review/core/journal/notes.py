@@ -38,5 +38,7 @@ def stamp(entry: Entry) -> str:
 
 def _lines(entry: Entry, limit: int | None) -> str:
     title, *rest = (shorten(text, limit) if limit else text for text in astuple(entry.fields))
-    labelled = [f"  {name}: {text}" for name, text in zip(("Done", "Result", "Next"), rest, strict=True) if text]
+    labelled = [
+        f"  {name}: {text}" for name, text in zip(("Done", "Result", "Next"), rest, strict=True) if text
+    ]
     return "\n".join([f"- {title} ({entry.agent or 'note'}, {stamp(entry)})", *labelled])
