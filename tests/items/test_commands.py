@@ -1,0 +1,159 @@
+"""`review_items` through `handoff mcp`, decided through `handoff items`."""
+
+import json
+
+import pytest
+
+from tests.support.hooked_session import HookedSession
+from tests.support.mcp_client import McpClient, text_of
+
+VERDICTS = [
+    {"id": "item-3", "decision": "edit", "finalTitle": "Log it 日本", "finalDetail": "At debug level"},
+    {"id": "item-1", "decision": "accept"},
+    {"id": "mine", "decision": "reject", "annotation": "It is public API"},
+]
+ITEMS = ("Drop the cache", {"id": "mine", "title": "Rename send", "detail": "To post"}, "Print it")
+
+
+def decisions(batch) -> list[str]:
+    return [item["decision"] for item in batch["items"]]
+
+
+def test_batches_wait_side_by_side_and_each_settles_once(world):
+    client = McpClient(world)
+    request, batch = client.propose("Clean-ups", *ITEMS)
+    _, other = client.propose("Others", "Something else")
+    assert world.refusal("items", "decide", "--accept-all")["code"] == "AMBIGUOUS"
+
+    for content, cause in ((json.dumps({"items": VERDICTS[:2]}), "Missing item: mine"), ("{", "valid JSON")):
+        assert cause in world.refusal("items", "submit", batch, "-", input=content)["message"]
+    assert world.refusal("items", "submit", batch, "nowhere.json")["code"] == "NOT_FOUND"
+    assert not client.responses(request)
+
+    world.write("verdicts.json", json.dumps({"items": VERDICTS}, ensure_ascii=False).encode("utf-16"))
+    assert world.handoff("items", "submit", batch, "verdicts.json")["batch"]["delivery"] == "delivered"
+    result = client.result(request)
+    assert result["structuredContent"] | {"message": ""} == {
+        "title": "Clean-ups",
+        "callId": batch,
+        "released": False,
+        "message": "",
+        "items": [
+            VERDICTS[1] | {"title": "Drop the cache"},
+            VERDICTS[2] | {"title": "Rename send"},
+            VERDICTS[0] | {"title": "Print it"},
+        ],
+    }
+    assert "- reject [mine] Rename send\n  note: It is public API" in text_of(result)
+    assert world.refusal("items", "submit", batch, "verdicts.json")["code"] == "NO_PENDING_REVIEW"
+    assert [each["id"] for each in world.handoff("items", "list")["batches"]] == [other]
+    assert len(world.handoff("items", "list", "--all")["batches"]) == 2
+
+
+@pytest.mark.slow
+def test_calls_that_return_without_verdicts(world):
+    client = McpClient(world)
+    empty = client.call("review_items", {"title": "None", "items": []})["structuredContent"]
+    assert (empty["items"], empty["released"]) == ([], False)
+
+    unattended = HookedSession(world, attended=False)
+    alone = client.call("review_items", {"title": "T", "items": [{"title": "a"}]}, threadId=unattended.id)
+    assert "unattended" in alone["structuredContent"]["message"]
+    assert world.handoff("items")["batches"] == []
+
+    interrupted, kept = client.propose("Interrupted", "a", "b")
+    client.cancel(interrupted)
+    dismissed, batch = client.propose("Dismissed", "a", "b")
+    world.handoff("items", "dismiss", batch)
+    for request in (interrupted, dismissed):
+        result = client.result(request)["structuredContent"]
+        assert (result["released"], decisions(result)) == (True, ["pending", "pending"])
+    assert [each["id"] for each in world.handoff("items")["batches"]] == [kept]
+
+
+@pytest.mark.slow
+def test_verdicts_follow_a_call_that_has_gone_as_one_message(world):
+    session, neighbour, client = HookedSession(world), HookedSession(world), McpClient(world)
+
+    def propose(title: str) -> tuple[str, int, str]:
+        call = session.begin_call("mcp__handoff__review_items")
+        return call, *client.propose(title, f"{title} item", toolUseId=call)
+
+    def decide(batch: str) -> None:
+        world.handoff("items", "decide", batch, "--reject-all", "--note", "Not now", "--submit")
+
+    _, request, batch = propose("Cancelled")
+    client.cancel(request)
+    client.result(request)
+    decide(batch)
+    assert neighbour.prompt("Hello") == ""
+    assert "- reject [item-1] Cancelled item\n  note: Not now" in session.prompt("Go on")
+
+    call, request, batch = propose("Timed out")
+    session.end_call(call, succeeded=False)
+    assert client.result(request)["structuredContent"]["released"]
+    decide(batch)
+    assert "Timed out item" in session.prompt("Go on")
+
+    call, request, batch = propose("Crossed")
+    decide(batch)
+    client.result(request)
+    session.end_call(call, succeeded=False)
+    assert "Crossed item" in session.prompt("Go on")
+
+    call, request, batch = propose("Heard")
+    decide(batch)
+    assert session.end_call(call) + session.prompt("Go on") == ""
+
+    _, request, batch = propose("Abandoned")
+    session.end_turn()
+    decide(batch)
+    assert "Abandoned item" in world.wait_until(lambda: session.prompt("Go on"))
+
+
+@pytest.mark.slow
+def test_a_terminal_keeps_each_answer_through_ctrl_c_and_a_restart(world):
+    client = McpClient(world)
+    request, batch = client.propose("Clean-ups", *ITEMS, {"title": "\x1b]0;owned\x07 Paint"})
+    terminal = world.terminal("handoff", "items", "decide")
+    terminal.wait_for("1/4")
+    terminal.enter("r It is hit in tests")
+    terminal.wait_for("To post")
+    terminal.press("C-c")
+    terminal.wait_for("Your answers so far are kept")
+    world.handoff("hub", "stop")
+
+    done = world.run("handoff", "items", "decide", batch, input="what\ne\nRename to post\n\nA\ny\n")
+    assert "\x1b" not in done.stderr + done.stdout
+    first, second, *rest = client.result(request)["structuredContent"]["items"]
+    assert (first["decision"], first["annotation"]) == ("reject", "It is hit in tests")
+    assert (second["finalTitle"], second["finalDetail"]) == ("Rename to post", "To post")
+    assert [each["decision"] for each in rest] == ["accept", "accept"]
+
+
+@pytest.mark.slow
+def test_the_sheet_opens_in_the_persons_editor_from_any_worktree(world):
+    world.git("worktree", "add", "--quiet", str(linked := world.root / "linked"))
+    client = McpClient(world, cwd=linked)
+    request, _ = client.propose("Clean-ups", *ITEMS)
+    assert world.handoff("items", cwd=world.folder("elsewhere"))["batches"] == []
+
+    editor = world.write(world.tmp / "edit.sh", "sed 's/^pending/accept/; s/Print/Log/' $1 > $1~; mv $1~ $1")
+    world.run("handoff", "items", "decide", "--editor", input="y\n", env={"EDITOR": f"sh {editor}"})
+    assert decisions(client.result(request)["structuredContent"]) == ["accept", "accept", "edit"]
+
+
+@pytest.mark.slow
+def test_an_agent_cannot_give_verdicts(world):
+    session, client = HookedSession(world), McpClient(world)
+    _, batch = client.propose("Clean-ups", "Drop the cache")
+    session.begin_call("Bash", command="handoff items")
+    inside = {"env": {"CLAUDE_CODE_SESSION_ID": session.id}}
+    verdicts = json.dumps({"items": [{"id": "item-1", "decision": "accept"}]})
+
+    for words in (("decide", batch, "--accept-all"), ("submit", batch, "-"), ("dismiss", batch)):
+        assert world.refusal("items", *words, input=verdicts, **inside)["code"] == "WRONG_SESSION"
+    assert client.call("review_items", {"title": "T", "items": [{"title": "a", "decision": "accept"}]})[
+        "isError"
+    ]
+    assert decisions(world.handoff("items", "show", **inside)["batch"]) == ["pending"]

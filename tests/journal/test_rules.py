@@ -1,0 +1,98 @@
+"""What an entry says, and how much of it a new session is told."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from handoff_review.app.journal.markdown import journal_markdown
+from handoff_review.core.journal.entry import Entry, Fields, cleaned
+from handoff_review.core.journal.facts import by_rules, gather
+from handoff_review.core.journal.notes import LABEL, notes_within
+from handoff_review.core.journal.summary import prompt_for, read_summary
+from handoff_review.core.report import BadReport
+from handoff_review.core.session import LogLine, Said
+from tests.support.secrets import github_token
+
+LOG = [
+    LogLine(1, Said.PROMPT, "Retry failed uploads"),
+    LogLine(2, Said.COMMAND, "pytest -q", False),
+    LogLine(3, Said.COMMAND, "ls", True),
+    LogLine(4, Said.COMMAND, "pytest -q", True),
+    LogLine(5, Said.COMMAND, "ruff check", False),
+    LogLine(6, Said.REPLY, "Added three tries. Next: add a backoff."),
+]
+
+
+def entry(title: str, text: str = "did it") -> Entry:
+    return Entry(title, "/project", 0, "s", "claude", made=cleaned(Fields(title, text, text, text)))
+
+
+def test_an_entry_is_made_from_the_facts():
+    facts = replace(gather("", LOG, ["upload.py"], last_change=5.5), findings=("No limit (upload.py)",))
+    assert by_rules(facts) == Fields(
+        "Retry failed uploads",
+        "Changed upload.py. Last reply: Added three tries. Next: add a backoff.",
+        "`pytest -q` passed. `ruff check` failed. Files changed after that.",
+        "Open findings: No limit (upload.py). Get `ruff check` to pass. Next: add a backoff.",
+    )
+
+
+@pytest.mark.parametrize(
+    "line", [LogLine(2, Said.REPLY, "All tests pass!"), LogLine(2, Said.COMMAND, "pytest")]
+)
+def test_a_claim_or_an_unseen_exit_status_is_no_result(line):
+    assert by_rules(gather("", [LOG[0], line], [])).result == "undetermined"
+
+
+def test_a_secret_is_removed_before_any_cut():
+    token = github_token()
+    log = [
+        LogLine(1, Said.PROMPT, "x" * 85 + f" {token}"),
+        LogLine(2, Said.COMMAND, f"make test TOKEN={token}", True),
+        LogLine(3, Said.COMMAND, "echo hunter2 > .env && make test", True),
+        LogLine(4, Said.REPLY, "y" * 285 + f" {token}"),
+    ]
+    facts = gather(f"Use {token}", log, [])
+    for text in (repr(by_rules(facts)), prompt_for(facts)):
+        assert token[:10] not in text
+        assert "hunter2" not in text
+
+
+def test_appended_words_stand_before_what_the_rules_wrote():
+    appended = Fields(done="One", next="Old").followed_by(Fields(done="Two", result="Works", next="New"))
+    both = Entry("1", "/project", 0, made=Fields("Title", "Changed a.py.", "undetermined"), appended=appended)
+    assert both.fields == Fields("Title", "One. Two. Changed a.py.", "Works", "New")
+
+
+@settings(max_examples=40, deadline=None)
+@given(st.lists(st.text("ab `\n", max_size=900), min_size=1, max_size=4), st.integers(0, 2500))
+def test_notes_keep_to_their_budget_and_inside_their_fence(texts, budget):
+    told = notes_within([entry(f"Entry {n}", text) for n, text in enumerate(texts)], budget)
+    assert len(told) <= budget
+    assert told or budget < 400
+    if told:
+        label, fence, first, *rest = told.split("\n")
+        assert (label, rest[-1], first[:9]) == (LABEL, fence, "- Entry 0")
+        assert fence not in "\n".join(rest[:-1])
+
+
+def test_long_entries_share_the_default_budget():
+    told = notes_within([entry(f"Entry {n}", "word " * 500) for n in range(3)], 1200)
+    assert told.count("Next: word") == 3
+    assert len(told) > 1150
+
+
+@pytest.mark.parametrize(
+    "reply", ["", "Sure!", '{"title": "T"}', '{"title": "T", "done": ["a"]}', '{"title": "T", "do']
+)
+def test_a_reply_that_is_no_entry_is_not_taken_for_one(reply):
+    with pytest.raises(BadReport):
+        read_summary(reply)
+
+
+def test_an_entry_stays_text_in_markdown():
+    text = journal_markdown("/project", [entry("<img src=x>", "[run](command:evil) ![](http://a/b)\n# Head")])
+    assert "\\<img" in text
+    assert "\\[run\\](command:evil) \\!\\[\\](http\\://a/b) \\# Head" in text

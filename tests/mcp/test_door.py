@@ -1,0 +1,140 @@
+"""`handoff mcp` as a protocol: bad messages, both eras, and hubs that die."""
+
+import asyncio
+import json
+import os
+import signal
+
+import jsonschema
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests.support.hooked_session import HookedSession
+from tests.support.mcp_client import GREETING, McpClient, text_of
+from tests.support.world import HANDOFF
+
+
+def hub_pid(world) -> int:
+    return world.wait_until(lambda: world.handoff("hub", "status").get("pid"), "a hub")
+
+
+def test_a_malformed_message_gets_a_clear_error_and_the_server_serves_on(world):
+    client = McpClient(world)
+    for line in ("{nope", "[]", "3", "[" * 100_000, '{"jsonrpc":"2.0","id":[],"method":"ping"}'):
+        before = len(client.responses(None))
+        client.send_line(line)
+        world.wait_until(lambda n=before: len(client.responses(None)) > n, f"an error for {line[:20]}")
+
+    client.send({"id": "no-method"})
+    client.send({"id": "bad-params", "method": "tools/call", "params": 3})
+    client.send({"method": "tools/call", "params": {"arguments": "x" * (9 << 20)}, "id": 999})
+    for request in ("no-method", "bad-params", client.request("nonsense"), client.begin("accept", {})):
+        assert client.response(request)["error"]["message"]
+    assert "TOO_LARGE" in client.response(999)["error"]["message"]
+
+    for tool, arguments, cause in (
+        ("review_items", {"title": "T"}, "items: Field required"),
+        (
+            "review_items",
+            {"title": "T", "items": [{"title": "a", "description": "b"}]},
+            "items.0.description",
+        ),
+        ("review_items", {"title": "T", "items": [{"title": "a"}] * 1001}, "TOO_LARGE"),
+        ("handoff", {"action": "undo"}, "action: Input should be"),
+        ("handoff", {"action": "append"}, "nothing to add"),
+    ):
+        result = client.call(tool, arguments)
+        assert result["isError"]
+        assert cause in text_of(result)
+
+    client.propose("Half a pair", "broken \ud83d")
+    assert world.handoff("items", "show")["batch"]["items"][0]["title"] == "broken \ufffd"
+    assert "nope" not in (world.handoff_home / "hub.log").read_text()
+
+
+@pytest.mark.slow
+def test_requests_piped_in_are_answered_before_the_server_exits(world):
+    call = {"name": "review_items", "arguments": {"title": "T", "items": [{"title": "a"}]}}
+    requests = [("initialize", GREETING), ("tools/list", {}), ("tools/call", call)]
+    lines = [
+        json.dumps({"jsonrpc": "2.0", "id": n, "method": m, "params": p}) for n, (m, p) in enumerate(requests)
+    ]
+    printed = world.run("handoff", "mcp", input="\r\n".join(lines)).stdout
+    results = {each["id"]: each["result"] for each in map(json.loads, printed.splitlines())}
+
+    tools = {tool["name"]: tool for tool in results[1]["tools"]}
+    assert list(tools) == ["review_items", "handoff"]
+    assert "Not for questions" in tools["review_items"]["description"]
+    assert results[2]["structuredContent"]["released"]
+    jsonschema.validate(results[2]["structuredContent"], tools["review_items"]["outputSchema"])
+    assert world.run("handoff", "mcp", env={"HANDOFF_REVIEWER": "1"}, check=False).returncode == 2
+
+
+@pytest.mark.slow
+async def test_the_protocol_without_a_handshake_waits_and_cancels(world):
+    server = StdioServerParameters(command=str(HANDOFF), args=["mcp"], env=world.env, cwd=world.project)
+    async with Client(server) as client:
+        assert client.protocol_version >= "2026"
+        waiting = asyncio.Event()
+
+        async def on_progress(*_: object) -> None:
+            waiting.set()
+
+        arguments = {"title": "T", "items": [{"title": "a"}]}
+        call = asyncio.create_task(client.call_tool("review_items", arguments, progress_callback=on_progress))
+        await waiting.wait()
+        call.cancel()
+        await asyncio.to_thread(world.wait_until, lambda: world.handoff("items", "show")["batch"]["released"])
+
+        os.kill(hub_pid(world), signal.SIGKILL)
+        assert (await client.call_tool("handoff", {"action": "read"})).structured_content["entries"] == []
+
+
+@pytest.mark.slow
+def test_a_waiting_call_and_its_draft_outlive_the_hub(world):
+    session = HookedSession(world)
+    client = McpClient(world, session=session.id)
+    request, batch = client.propose("Clean-ups", "a", "b")
+    world.handoff("items", "decide", "--reject", "item-1", "--note", "Kept")
+
+    os.kill(hub_pid(world), signal.SIGKILL)
+    world.handoff("items", "decide", "--accept", "item-2", "--submit")
+
+    items = client.result(request)["structuredContent"]["items"]
+    assert [(each["decision"], each.get("annotation")) for each in items] == [
+        ("reject", "Kept"),
+        ("accept", None),
+    ]
+    assert [each["id"] for each in world.handoff("items", "list", "--all")["batches"]] == [batch]
+    assert [each["id"] for each in client.received if "id" in each] == [1, request]
+    assert session.prompt("Go on") == ""
+
+    world.handoff("hub", "stop")
+    assert not world.handoff("hub", "status")["running"]
+    assert not client.call("handoff", {"action": "status"})["isError"]
+
+
+@pytest.mark.slow
+def test_a_call_whose_answer_died_with_the_hub_acts_once(world):
+    """`--key` is what the relay adds to a tool call, and sends again to the next hub."""
+    world.handoff("journal", "append", "First", "--key", "one")
+    os.kill(hub_pid(world), signal.SIGKILL)
+    world.wait_until(lambda: not world.handoff("hub", "status")["running"])
+    world.handoff("journal", "append", "First", "--key", "one")
+    assert len(world.handoff("journal", "clear", "--key", "two")["entries"]) == 1
+    world.handoff("journal", "append", "Second")
+    world.handoff("journal", "clear", "--key", "two")
+    assert [each["done"] for each in world.handoff("journal", "read")["entries"]] == ["Second"]
+
+
+@pytest.mark.slow
+def test_verdicts_reach_a_session_whose_relay_died_with_the_hub(world):
+    session = HookedSession(world)
+    client = McpClient(world, session=session.id)
+    client.propose("Clean-ups", "Drop the cache")
+    client.process.send_signal(signal.SIGSTOP)
+    os.kill(hub_pid(world), signal.SIGKILL)
+    client.process.kill()
+
+    world.handoff("items", "decide", "--accept-all", "--submit")
+    assert "- accept [item-1] Drop the cache" in world.wait_until(lambda: session.prompt("Go on"))
