@@ -149,7 +149,10 @@ def write_transcript(world, name: str, cwd: Path, minute: int) -> Path:
         "origin": {"kind": "human"},
     }
     row["message"] = {"content": f"Task {name}"}
-    return world.write(world.home / f".claude/projects/any/{name}.jsonl", json.dumps(row) + "\n{cut off")
+    return world.write(
+        world.home / f".claude/projects/any/{name}.jsonl",
+        json.dumps(row, separators=(",", ":")) + "\n{cut off",
+    )
 
 
 @pytest.mark.slow

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from handoff_review.core import events
 from handoff_review.core.journal.entry import UNDETERMINED, Fields, clean, cleaned, sentence
 from handoff_review.core.markup import shorten
-from handoff_review.core.review.brief import _VERIFIES
 from handoff_review.core.session import LogLine, Said
-from handoff_review.core.session_facts import log_line
+from handoff_review.core.session_facts import is_check, log_line
 
 _MAX_FILES, _MAX_CHECKS, _MAX_FINDINGS = 8, 3, 5
 _RESULTS = {True: "passed", False: "failed", None: "ran, result unknown"}
@@ -45,9 +44,7 @@ def gather(
 ) -> Facts:
     prompts = [line.text for line in log if line.kind is Said.PROMPT]
     replies = [line.text for line in log if line.kind is Said.REPLY]
-    checks = [
-        line for line in log if line.kind is Said.COMMAND and _VERIFIES.search(line.text.partition("\n")[0])
-    ]
+    checks = [line for line in log if is_check(line)]
     latest = list({line.text: line for line in checks}.values())
     latest.sort(key=lambda line: line.at)
     return Facts(
