@@ -1,9 +1,9 @@
 /** Turns a click or a key into the server's command. The server asks for the rest and shows the result. */
 
 import { commands, type Disposable, Uri, window } from "vscode";
+import { entryOf, VARIANTS } from "./entries";
 import { type Action, type Arguments, PREFIX } from "./protocol";
 import type { Server } from "./server";
-import variants from "./variants.json";
 
 /** A row or a comment thread: something whose menu was opened. */
 interface Subject {
@@ -11,46 +11,34 @@ interface Subject {
 }
 
 export function routeCommands(server: Server): Disposable[] {
-  const run = async (name: string, fixed: Arguments, source: unknown) => {
-    const given = await argumentsFrom(source, name);
-    return given && server.execute(name, { ...given, ...fixed });
-  };
-  server.middleware.executeCommand = (command, [source]) => run(command.slice(PREFIX.length), {}, source);
-  return Object.entries(variants).map(([id, { name, ...fixed }]) =>
-    commands.registerCommand(id, (source: unknown) => run(name, fixed, source)),
-  );
-}
-
-/** A menu's `when` clause looks for `,accept,` in this. */
-export function contextValue(names: string[]): string {
-  return `,${names.join(",")},`;
-}
-
-async function argumentsFrom(source: unknown, name: string): Promise<Arguments | undefined> {
-  if (isSubject(source)) {
-    const fitting = source.actions.filter((action) => action.name === name);
-    if (fitting.length) return (await choose(fitting))?.arguments[0];
-  } else if (source instanceof Uri) {
-    const isActive = source.toString() === window.activeTextEditor?.document.uri.toString();
-    return { interactive: true, at: isActive ? cursor() : { uri: source.toString() } };
-  } else if (typeof source === "object" && source !== null) {
-    // A lens's arguments are complete; a person's own key binding may give just some.
-    return "interactive" in source ? source : { interactive: true, at: cursor(), ...source };
+  function run(entry: string, source: unknown): Promise<unknown> {
+    const action = isSubject(source) && source.actions.find((each) => entryOf(each) === entry);
+    if (action) return server.execute(action.name, action.arguments[0]);
+    const { name, ...fixed } = VARIANTS[entry] ?? { name: entry };
+    return server.execute(name, { ...fixed, ...argumentsFrom(source) });
   }
-  return { interactive: true, at: cursor() };
+
+  server.middleware.executeCommand = (command, [source]) => run(command.slice(PREFIX.length), source);
+  return Object.keys(VARIANTS).map((entry) =>
+    commands.registerCommand(PREFIX + entry, (source: unknown) => run(entry, source)),
+  );
 }
 
 function isSubject(source: unknown): source is Subject {
   return typeof source === "object" && source !== null && "actions" in source;
 }
 
-/** Menus are fixed in the manifest, so one entry may stand for several of a row's actions. */
-async function choose(actions: Action[]): Promise<Action | undefined> {
-  if (actions.length === 1) return actions[0];
-  return window.showQuickPick(actions.map((action) => ({ ...action, label: action.title })));
+function argumentsFrom(source: unknown): Arguments {
+  const usual = { interactive: true, at: cursor() };
+  if (source instanceof Uri) {
+    return source.toString() === usual.at?.uri ? usual : { ...usual, at: { uri: source.toString() } };
+  }
+  if (typeof source !== "object" || source === null || isSubject(source)) return usual;
+  // The server's own commands are complete; a key binding gives just some arguments.
+  return "interactive" in source ? source : { ...usual, ...source };
 }
 
-function cursor(): Arguments | undefined {
+function cursor(): { uri: string; line: number; endLine: number } | undefined {
   const editor = window.activeTextEditor;
   if (!editor) return undefined;
   const { start, end, isSingleLine } = editor.selection;

@@ -32,7 +32,7 @@ function reportMissing(): Promise<void> {
     ? l10n.t("The setting handoff.path names {0}, which isn't a program.", configuredPath())
     : l10n.t("Handoff Review needs the handoff command, which isn't installed or isn't on PATH.");
   return offer(message, {
-    [l10n.t("How to Install")]: "handoff.getStarted",
+    [l10n.t("How to Install")]: "handoff.reviews.focus",
     [l10n.t("Open Settings")]: "handoff.openSettings",
   });
 }

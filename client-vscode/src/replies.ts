@@ -1,4 +1,4 @@
-/** The buttons under a thread's text boxes. */
+/** The buttons of a thread that involve its text boxes. */
 
 import { CancellationError, commands, type Disposable } from "vscode";
 import type { Arguments } from "./protocol";
@@ -37,18 +37,21 @@ export function takeReplies(server: Server): Disposable[] {
     finding.edit(false);
   }
 
-  return Object.entries({
-    ask: replyWith("ask"),
-    accept: replyWith("accept"),
-    reject: replyWith("reject"),
-    add: addFinding,
-    discard: ({ thread }: Reply) => {
+  return [
+    commands.registerCommand("handoff.thread.ask", replyWith("ask")),
+    commands.registerCommand("handoff.thread.accept", replyWith("accept")),
+    commands.registerCommand("handoff.thread.reject", replyWith("reject")),
+    commands.registerCommand("handoff.thread.add", addFinding),
+    commands.registerCommand("handoff.thread.discard", ({ thread }: Reply) => {
       thread.dispose();
-    },
-    edit: (thread: DrawnThread) => thread.finding?.edit(true),
-    save: saveEdit,
-    cancel: ({ finding }: DrawnComment) => {
+    }),
+    commands.registerCommand("handoff.thread.preview", (thread: DrawnThread) =>
+      commands.executeCommand("handoff.editor.compare", thread),
+    ),
+    commands.registerCommand("handoff.thread.edit", (thread: DrawnThread) => thread.finding?.edit(true)),
+    commands.registerCommand("handoff.thread.save", saveEdit),
+    commands.registerCommand("handoff.thread.cancel", ({ finding }: DrawnComment) => {
       finding.edit(false);
-    },
-  }).map(([name, run]) => commands.registerCommand(`handoff.thread.${name}`, run));
+    }),
+  ];
 }

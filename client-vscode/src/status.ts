@@ -1,7 +1,7 @@
 /** The status bar, and the context key that shows each command only when it applies. */
 
 import { commands, type Disposable, EventEmitter, l10n, StatusBarAlignment, ThemeColor, window } from "vscode";
-import { contextValue } from "./commands";
+import { contextValue } from "./entries";
 import { withoutIcons } from "./plain";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
@@ -15,17 +15,12 @@ export class StatusBar implements Disposable {
   current = NOTHING;
 
   private readonly changed = new EventEmitter<protocol.Status>();
-  private readonly item = window.createStatusBarItem("handoff.status", StatusBarAlignment.Left, 0.2);
-  private readonly stop = window.createStatusBarItem("handoff.stop", StatusBarAlignment.Left, 0.1);
+  private readonly item = window.createStatusBarItem("handoff.status", StatusBarAlignment.Left);
 
   readonly onChange = this.changed.event;
 
   constructor(server: Server) {
     this.item.name = "Handoff Review";
-    this.stop.name = l10n.t("Stop the Loop");
-    this.stop.text = `$(debug-stop) ${this.stop.name}`;
-    this.stop.command = "handoff.stop";
-    this.stop.backgroundColor = new ThemeColor("statusBarItem.warningBackground");
 
     server.onClient((client) =>
       client.onNotification(protocol.status, (status) => {
@@ -40,7 +35,6 @@ export class StatusBar implements Disposable {
 
   dispose(): void {
     this.item.dispose();
-    this.stop.dispose();
   }
 
   private show(status: protocol.Status): void {
@@ -50,7 +44,6 @@ export class StatusBar implements Disposable {
     this.item.command = status.command ?? undefined;
     this.item.backgroundColor = BACKGROUNDS[status.tone];
     this.item[status.text ? "show" : "hide"]();
-    this.stop[status.applies.includes("stop") ? "show" : "hide"]();
     void commands.executeCommand("setContext", "handoff.applies", contextValue(status.applies));
     this.changed.fire(status);
   }

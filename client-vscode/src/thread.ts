@@ -9,9 +9,10 @@ import {
   CommentThreadState,
   MarkdownString,
   Range,
+  type TextEditor,
   Uri,
 } from "vscode";
-import { contextValue } from "./commands";
+import { contextValue, entryOf } from "./entries";
 import type * as protocol from "./protocol";
 
 /** VS Code hands these objects to menu commands, so they carry what a command needs. */
@@ -51,6 +52,10 @@ export class Finding {
     this.drawn.collapsibleState = expanded ? Expanded : Collapsed;
   }
 
+  isAtCursorOf({ document, selection }: TextEditor): boolean {
+    return this.data.range.start.line === selection.start.line && this.drawn.uri.toString() === document.uri.toString();
+  }
+
   /** Turns the first comment into a text box with the title on its first line, or back. */
   edit(editing: boolean): void {
     this.editing = editing;
@@ -69,7 +74,7 @@ export class Finding {
     drawn.canReply = data.replies.length > 0;
     drawn.actions = data.actions;
     drawn.contextValue = contextValue([
-      ...data.actions.map(({ name }) => name),
+      ...data.actions.map(entryOf),
       ...data.replies.map(({ name }) => `reply:${name}`),
     ]);
     drawn.comments = data.comments.map((remark, index) => this.comment(remark, this.editing && index === 0));

@@ -1,6 +1,16 @@
 /** Keeps the comment threads the same as the server's, in files and in open diffs. */
 
-import { comments, Disposable, l10n, Range, type TextDocument, Uri, workspace } from "vscode";
+import {
+  comments,
+  Disposable,
+  l10n,
+  Range,
+  type TextDocument,
+  TextEditorRevealType,
+  Uri,
+  window,
+  workspace,
+} from "vscode";
 import { isServed } from "./documents";
 import * as protocol from "./protocol";
 import { serially } from "./serially";
@@ -32,6 +42,19 @@ export function drawThreads(server: Server, status: StatusBar, extension: Uri): 
     }
   });
   server.watch("threads", refresh);
+
+  // The server goes to a finding by showing its line. Its thread hangs below, and needs room there.
+  server.middleware.window = {
+    showDocument: async (params, token, next) => {
+      const shown = await next(params, token);
+      const editor = window.activeTextEditor;
+      const here = [...findings.values()].filter((finding) => editor && finding.isAtCursorOf(editor));
+      for (const finding of here) finding.expand(true);
+      if (here.length) editor?.revealRange(editor.selection, TextEditorRevealType.InCenter);
+      if (shown instanceof Error) throw shown;
+      return shown;
+    },
+  };
 
   let canComment: boolean | undefined;
   const offerComments = ({ applies }: protocol.Status) => {

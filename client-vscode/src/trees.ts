@@ -13,7 +13,7 @@ import {
   Uri,
   window,
 } from "vscode";
-import { contextValue } from "./commands";
+import { contextValue, entryOf } from "./entries";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 import type { StatusBar } from "./status";
@@ -68,7 +68,8 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
     item.description = node.description;
     item.tooltip = node.tooltip || [node.label, node.description].join("\n").trim();
     item.command = node.command ?? undefined;
-    item.contextValue = contextValue([`kind:${node.kind}`, ...node.actions.map(({ name }) => name)]);
+    const entries = node.actions.map(entryOf);
+    item.contextValue = contextValue([...entries, ...entries.slice(0, 1).map((entry) => `first:${entry}`)]);
     if (node.icon) item.iconPath = new ThemeIcon(node.icon, COLORS[node.tone]);
     else if (node.uri) item.resourceUri = Uri.parse(node.uri);
     return item;
