@@ -4,14 +4,31 @@ import asyncio
 import json
 import os
 import signal
+import sys
 
 import jsonschema
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_PROTOCOL_VERSION
 
 from tests.support.hooked_session import HookedSession
 from tests.support.mcp_client import GREETING, McpClient, text_of
 from tests.support.world import HANDOFF
+
+STRAIGHT_TO_THE_HUB = """
+from handoff_review.relay import channel, pump
+pump.pump(channel.Channel.open("mcp", []), forward_input=True)
+"""
+MODERN = {"protocolVersion": LATEST_PROTOCOL_VERSION, "clientCapabilities": {}}
+
+
+def lines_of(requests: list[tuple[str, dict]]) -> str:
+    messages = ({"jsonrpc": "2.0", "id": n, "method": m, "params": p} for n, (m, p) in enumerate(requests))
+    return "\r\n".join(map(json.dumps, messages))
+
+
+def answers(done) -> dict:
+    return {each["id"]: each["result"] for each in map(json.loads, done.stdout.splitlines())}
 
 
 def hub_pid(world) -> int:
@@ -53,14 +70,31 @@ def test_a_malformed_message_gets_a_clear_error_and_the_server_serves_on(world):
 
 
 @pytest.mark.slow
+def test_the_relay_opens_as_the_library_would_with_no_hub(world):
+    envelope = {f"io.modelcontextprotocol/{key}": value for key, value in MODERN.items()}
+    openings = [
+        [("initialize", GREETING | {"protocolVersion": v}), ("tools/list", {})]
+        for v in HANDSHAKE_PROTOCOL_VERSIONS
+    ]
+    openings.append([(method, {"_meta": envelope}) for method in ("server/discover", "tools/list")])
+    blocked = {"HANDOFF_HOME": str(world.write("a-file", "") / "home")}
+
+    for requests in openings:
+        by_relay = answers(world.run("handoff", "mcp", input=lines_of(requests), env=blocked))
+        assert by_relay == answers(
+            world.run(sys.executable, "-c", STRAIGHT_TO_THE_HUB, input=lines_of(requests))
+        )
+        assert len(by_relay[1]["tools"]) == 2
+
+    client = McpClient(world, env=blocked)
+    assert "NO_HUB" in client.response(client.begin("handoff", {"action": "read"}))["error"]["message"]
+
+
+@pytest.mark.slow
 def test_requests_piped_in_are_answered_before_the_server_exits(world):
     call = {"name": "review_items", "arguments": {"title": "T", "items": [{"title": "a"}]}}
     requests = [("initialize", GREETING), ("tools/list", {}), ("tools/call", call)]
-    lines = [
-        json.dumps({"jsonrpc": "2.0", "id": n, "method": m, "params": p}) for n, (m, p) in enumerate(requests)
-    ]
-    printed = world.run("handoff", "mcp", input="\r\n".join(lines)).stdout
-    results = {each["id"]: each["result"] for each in map(json.loads, printed.splitlines())}
+    results = answers(world.run("handoff", "mcp", input=lines_of(requests)))
 
     tools = {tool["name"]: tool for tool in results[1]["tools"]}
     assert list(tools) == ["review_items", "handoff"]

@@ -9,7 +9,6 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
-from handoff_review import __version__
 from handoff_review.app.command import Call
 from handoff_review.app.faults import as_refusal
 from handoff_review.app.items.calls import ToolCall
@@ -17,16 +16,12 @@ from handoff_review.app.services import App
 from handoff_review.app.sessions.registry import Sessions
 from handoff_review.connection import Connection
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.mcp import items_tool, journal_tool
+from handoff_review.mcp import items_tool, journal_tool, offer
 from handoff_review.mcp.caller import find_caller
 from handoff_review.mcp.transport import Transport
 from handoff_review.relay.mcp import KEY
 
-_TOOLS = {module.TOOL.name: module for module in (items_tool, journal_tool)}
-_INSTRUCTIONS = (
-    "Use review_items when you have a list of proposals and want the person's verdict on each."
-    " Use handoff to read or add to the journal of what sessions did in this workspace."
-)
+_TOOLS = {"review_items": items_tool.run, "handoff": journal_tool.run}
 _MAX_FAULTS = 5
 
 Context = ServerRequestContext[Any]
@@ -43,10 +38,10 @@ async def serve(connection: Connection, app: App) -> int:
         return await asyncio.shield(_run(connection, app, context, params, interrupted))
 
     server = Server(
-        "handoff-review",
-        version=__version__,
-        title="Handoff Review",
-        instructions=_INSTRUCTIONS,
+        offer.SERVER["name"],
+        version=offer.SERVER["version"],
+        title=offer.SERVER["title"],
+        instructions=offer.INSTRUCTIONS,
         on_list_tools=_list_tools,
         on_call_tool=call_tool,
     )
@@ -56,7 +51,7 @@ async def serve(connection: Connection, app: App) -> int:
 
 
 async def _list_tools(context: Context, params: object) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[module.TOOL for module in _TOOLS.values()])
+    return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in offer.TOOLS])
 
 
 async def _run(
@@ -77,7 +72,7 @@ async def _run(
         cwd = session.workspace if session else connection.cwd
         call = Call(app, "mcp", cwd, connection.env, connection.pid, caller.session)
         tool = ToolCall(str(meta.get(KEY) or uuid.uuid4()), caller.call, interrupted, report)
-        result: types.CallToolResult = await _TOOLS[params.name].run(call, tool, params.arguments or {})
+        return await _TOOLS[params.name](call, tool, params.arguments or {})
     except ValidationError as error:
         faults = [
             f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:_MAX_FAULTS]
@@ -85,7 +80,6 @@ async def _run(
         return _refused(Refusal(Code.INVALID, " ".join(faults), "Follow the tool's schema and call again."))
     except Exception as error:
         return _refused(as_refusal(error))
-    return result
 
 
 def _refused(refusal: Refusal) -> types.CallToolResult:

@@ -9,63 +9,8 @@ from pydantic import BaseModel, ConfigDict
 from handoff_review.app.command import Call
 from handoff_review.app.items.calls import Calls, ToolCall
 from handoff_review.app.languages import catalog_for, locale_of
-from handoff_review.core.items.batch import Decision, Item
+from handoff_review.core.items.batch import Item
 from handoff_review.core.words import catalog
-
-_TEXT = {"type": "string"}
-
-# Written out because some models' APIs refuse the `$ref` and `anyOf` that pydantic would generate.
-TOOL = types.Tool(
-    name="review_items",
-    title="Ask for verdicts on a list of proposals",
-    description=(
-        "Get the person's verdict on each of a list of proposals, such as findings, planned changes or"
-        " clean-ups. They accept, reject or rewrite each item and may add a note. The call waits until they"
-        " submit the whole batch, which can take long. Put all the proposals in one call, each with enough"
-        " detail to be judged alone. Not for questions, for choosing between options, or for approval or"
-        " permission to act: ask those in the usual way. If `released` is true, nothing was decided."
-    ),
-    input_schema={
-        "type": "object",
-        "properties": {
-            "title": {**_TEXT, "description": "What the list is about, in a few words."},
-            "items": {
-                "type": "array",
-                "description": "The proposals.",
-                "items": {
-                    "type": "object",
-                    "properties": {
-                        "id": {**_TEXT, "description": "Unique in the list. Defaults to item-1, item-2, ..."},
-                        "title": {**_TEXT, "description": "The proposal, in one line."},
-                        "detail": {**_TEXT, "description": "What it involves and why."},
-                    },
-                    "required": ["title"],
-                },
-            },
-        },
-        "required": ["title", "items"],
-    },
-    output_schema={
-        "type": "object",
-        "properties": {
-            **dict.fromkeys(("title", "callId", "message"), _TEXT),
-            "released": {"type": "boolean"},
-            "items": {
-                "type": "array",
-                "items": {
-                    "type": "object",
-                    "properties": {
-                        **dict.fromkeys(("id", "title", "finalTitle", "finalDetail", "annotation"), _TEXT),
-                        "decision": {**_TEXT, "enum": [each.value for each in Decision]},
-                    },
-                    "required": ["id", "title", "decision"],
-                },
-            },
-        },
-        "required": ["title", "callId", "released", "items"],
-    },
-    annotations=types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
-)
 
 
 class _Proposal(BaseModel):

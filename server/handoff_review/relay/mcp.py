@@ -6,6 +6,7 @@ import re
 import select
 
 from handoff_review import wire
+from handoff_review.mcp.opening import opening_result
 from handoff_review.relay.channel import Channel, NoHub, write_all
 
 KEY = "handoff/key"  # in a tool call's `_meta`; the hub acts once for each
@@ -16,6 +17,9 @@ _ID_AT_AN_END = (
     rb'\A\s*\{(?:\s*"(?:jsonrpc|method)":\s*"[^"]*",)*\s*"id":\s*(\d+|"\w*")|"id":\s*(\d+|"\w*")\s*\}\s*\Z'
 )
 _INVALID_REQUEST, _INTERNAL_ERROR = -32600, -32603
+_QUIET_SECONDS = 0.2
+
+Message = dict[str, object]
 
 
 def relay_mcp(arguments: list[str]) -> int:
@@ -25,7 +29,8 @@ def relay_mcp(arguments: list[str]) -> int:
 class _Relay:
     def __init__(self, arguments: list[str]) -> None:
         self._arguments = arguments
-        self._channel: Channel | None = Channel.open("mcp", arguments)
+        self._channel: Channel | None = None
+        self._tried_hub = False
         self._input = bytearray()
         self._input_open = True
         self._greeting = b""
@@ -34,8 +39,11 @@ class _Relay:
     def run(self) -> int:
         while self._channel or self._input_open:
             hub = [self._channel.socket.fileno()] if self._channel else []
-            ready = select.select(hub + [0] * self._input_open, [], [])[0]
-            if not self._channel or ready == [0]:
+            quiet = None if self._tried_hub else _QUIET_SECONDS
+            ready = select.select(hub + [0] * self._input_open, [], [], quiet)[0]
+            if not ready:
+                self._connect()  # Once the opening is over, so that the first call finds the hub ready.
+            elif not self._channel or ready == [0]:
                 self._read_input()
             elif (status := self._read_hub(self._channel)) is not None:
                 return status
@@ -60,17 +68,37 @@ class _Relay:
             found = re.search(_ID_AT_AN_END, line[:256] + b"\0" + line[-256:])
             cause = f"TOO_LARGE: A message holds at most {MAX_LINE_BYTES >> 20} MiB. Send less at a time."
             _write_error(found and json.loads(found[1] or found[2]), _INVALID_REQUEST, cause)
-        elif line.strip():
-            connected = self._channel or self._reconnect()
-            line = self._remember(line) + b"\n"
+        elif line.strip() and not self._answer_here(message := _parsed(line)):
+            connected = self._channel or self._connect()
+            line = self._remember(message, line) + b"\n"
             if isinstance(connected, NoHub):
                 self._give_up(connected)
             else:
                 connected.send(wire.STDIN, line)
 
-    def _remember(self, line: bytes) -> bytes:
+    def _answer_here(self, message: Message) -> bool:
+        match message:
+            case {"method": "notifications/initialized"}:
+                return bool(self._greeting)
+            case {"jsonrpc": "2.0", "method": str(method), "id": int() | str() as request}:
+                result = opening_result(method, message.get("params"), greeted=bool(self._greeting))
+            case _:
+                return False
+        if result:
+            write_all(1, _as_line({"id": request, "result": result}))
+            self._keep_greeting(message)
+            if method == "initialize" and self._channel:
+                self._channel.send(wire.STDIN, self._greeting)
+        return bool(result)
+
+    def _keep_greeting(self, request: Message) -> None:
+        if request.get("method") == "initialize":
+            again = _as_line(request | {"id": _REPEATED_GREETING})
+            self._greeting = again + _as_line({"method": "notifications/initialized"})
+
+    def _remember(self, message: Message, line: bytes) -> bytes:
         """Returns the line to send. The hub says what is wrong with one that we can't read."""
-        match message := _parsed(line):
+        match message:
             case {"method": "notifications/cancelled", "params": {"requestId": int() | str() as cancelled}}:
                 self._unanswered.pop(cancelled, None)
             case {"method": str(method), "id": int() | str() as request}:
@@ -89,7 +117,7 @@ class _Relay:
             channel.socket.close()
             self._channel = None
             # With nothing unanswered the next message reconnects, so that a stopped hub stays stopped.
-            if self._unanswered and self._input_open and isinstance(fault := self._reconnect(), NoHub):
+            if self._unanswered and self._input_open and isinstance(fault := self._connect(), NoHub):
                 self._give_up(fault)
             return None
         for kind, data in frames:
@@ -108,14 +136,11 @@ class _Relay:
             return
         write_all(1, line)
         request = self._unanswered.pop(message.get("id"), b"") if "method" not in message else b""
-        if "result" in message and (asked := _parsed(request)).get("method") == "initialize":
-            again = (
-                asked | {"id": _REPEATED_GREETING},
-                {"jsonrpc": "2.0", "method": "notifications/initialized"},
-            )
-            self._greeting = "".join(f"{json.dumps(each)}\n" for each in again).encode()
+        if "result" in message:
+            self._keep_greeting(_parsed(request))
 
-    def _reconnect(self) -> Channel | NoHub:
+    def _connect(self) -> Channel | NoHub:
+        self._tried_hub = True
         try:
             self._channel = Channel.open("mcp", self._arguments)
         except NoHub as fault:
@@ -130,7 +155,7 @@ class _Relay:
         self._unanswered.clear()
 
 
-def _parsed(line: bytes) -> dict[str, object]:
+def _parsed(line: bytes) -> Message:
     try:
         message = json.loads(line)
     except (ValueError, RecursionError):
@@ -138,6 +163,9 @@ def _parsed(line: bytes) -> dict[str, object]:
     return message if isinstance(message, dict) else {}
 
 
+def _as_line(message: Message) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+
+
 def _write_error(request: object, code: int, cause: str) -> None:
-    reply = {"jsonrpc": "2.0", "id": request, "error": {"code": code, "message": cause}}
-    write_all(1, f"{json.dumps(reply)}\n".encode())
+    write_all(1, _as_line({"id": request, "error": {"code": code, "message": cause}}))

@@ -1,0 +1,105 @@
+"""`review_items` in each real agent, by what its model received."""
+
+import json
+import time
+
+import pytest
+
+from tests.support import drivers
+from tests.support.steps import OurTool, Say
+
+pytestmark = pytest.mark.slow
+
+NOTE = "It is public API"
+OWN_TEXT = "Log it at debug level"
+VERDICTS = [
+    {"id": "item-1", "decision": "reject", "annotation": NOTE},
+    {"id": "item-2", "decision": "edit", "finalTitle": OWN_TEXT},
+]
+# Seconds after which each gives up on a tool call, or sends it to the background, unless told otherwise.
+DEFAULT_LIMITS = {"claude": 120, "codex": 300, "dsh": 60, "gemini": 600, "opencode": 60}
+
+
+def proposals(title: str) -> OurTool:
+    return OurTool(
+        "review_items", {"title": title, "items": [{"title": "Rename send"}, {"title": "Print it"}]}
+    )
+
+
+def waiting_batch(world) -> dict:
+    return world.wait_until(lambda: world.handoff("items")["batches"], "a batch")[0]
+
+
+def submit(world, note: str = NOTE) -> None:
+    verdicts = [VERDICTS[0] | {"annotation": note}, VERDICTS[1]]
+    world.handoff("items", "submit", waiting_batch(world)["id"], "-", input=json.dumps({"items": verdicts}))
+
+
+@pytest.mark.parametrize("name", drivers.names())
+def test_verdicts_reach_the_model_in_the_call_or_after_it(world, name):
+    agent = world.agent(name, connect=True)
+    session = agent.start()
+    session.begin("Propose clean-ups", proposals("Clean-ups"), Say("Will do."))
+    batch = waiting_batch(world)
+    assert any(tool.endswith("review_items") for tool in agent.author.last.tools)
+    submit(world)
+    result = agent.author.wait_for(NOTE).results[-1]
+    assert OWN_TEXT in result
+    assert batch["session"] == session.id
+    session.wait_for("Will do.")
+    session.wait_until_idle()
+
+    session.begin("Propose more", proposals("More"))
+    waiting_batch(world)
+    session.interrupt()
+    world.wait_until(lambda: waiting_batch(world)["released"], "the call's release")
+    session.wait_until_idle()
+    submit(world, "Said too late")
+    if not agent.wakes:
+        session.send("Go on")
+    late = agent.author.wait_for("Said too late").text
+    assert (late.count("Said too late"), late.count("ended before they came")) == (1, 1)
+    world.wait_until(
+        lambda: world.handoff("items", "show")["batch"]["delivery"] == "delivered", "its receipt"
+    )
+
+    session.wait_until_idle()
+    session.prompt("Check the journal", OurTool("handoff", {"action": "status"}))
+    assert str(world.project) in agent.author.last.results[-1]
+
+
+@pytest.mark.parametrize("name", drivers.names())
+def test_an_unattended_run_is_told_that_nobody_is_there(world, name):
+    agent = world.agent(name, connect=True)
+    agent.run("Propose clean-ups", proposals("Clean-ups"))
+    assert "this run is unattended" in agent.author.last.results[-1]
+
+
+def test_a_call_that_claude_code_has_backgrounded_gets_its_verdicts_once(world):
+    world.env["CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"] = "1000"
+    claude = world.agent("claude", connect=True)
+    session = claude.start()
+    session.prompt("Propose clean-ups", proposals("Clean-ups"))
+    assert not waiting_batch(world)["released"]
+
+    submit(world)
+    claude.author.wait_for(NOTE)
+    session.wait_until_idle()
+    session.prompt("Anything else?")
+    assert claude.author.last.text.count(NOTE) == 1
+    assert not world.handoff("items", "show")["batch"]["released"]
+
+
+@pytest.mark.soak
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("name", drivers.names())
+def test_a_call_waits_past_the_agents_default_limit(world, name):
+    agent = world.agent(name, connect=True)
+    session = agent.start()
+    session.begin("Propose clean-ups", proposals("Clean-ups"))
+    waiting_batch(world)
+    time.sleep(DEFAULT_LIMITS[name] + 15)
+    assert not waiting_batch(world)["released"]
+
+    submit(world)
+    assert "ended before they came" not in agent.author.wait_for(NOTE).text
