@@ -58,6 +58,10 @@ NAMED = {
         'password := "{}"',
         'apiKey: "{}",',
         "PASSWORD={}\r\n",
+        'db.setPassword("{}");',
+        'if password == "{}":',
+        "password: |\n  {}\n",
+        'SERVICE_TOKEN = "{}"',
     ],
     "swordfish": [
         "password: {}\n",
@@ -68,6 +72,15 @@ NAMED = {
     "super-secret-value": ["API_KEY={}", 'client_secret = "{}"', "STRIPE_KEY: {}\n"],
     "correct horse battery staple": ['passphrase = "{}"'],
     "p@ss;w0rd&x!": ["PGPASSWORD={} psql", "password: {}\n", 'password="{}"'],
+    "blue.falcon.nine": ["DB_PASSWORD={}", 'password = "{}"'],
+    "BLUE_FALCON_42": ["DEPLOY_KEY={}", 'api_key = "{}"'],
+    noise(40): [
+        'const apiKey =\n  "{}";',
+        '+API_KEY = (\n+    "{}"\n+)',
+        'secret = """{}"""',
+        'process.env.API_KEY || "{}"',
+        'os.getenv("API_KEY") or "{}"',
+    ],
     "p@ss:w0rd": ["amqp://guest:{}@queue"],
     "pässwörd123": ['password = "{}"', "PASSWORD={}"],
     "abc123def456": ['PAYMENT_KEY = "{}"', "github_token: {}", "Authorization: Bearer {}"],
@@ -107,6 +120,8 @@ def login(password: str, api_key: SecretStr, key: Ed25519PrivateKey):
 API_KEY = os.environ["API_KEY"]
 API_KEY=$OPENAI_API_KEY
 API_KEY=$(cat key)
+API_KEY=os.getenv(NAME)
+  API_KEY: process.env.API_KEY
 API_KEY=your-key-here
 API_KEY=
   GITHUB_TOKEN: ${{{{ secrets.GITHUB_TOKEN }}}}

@@ -3,25 +3,48 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum
+from functools import lru_cache
 
 from handoff_review.core.redaction.names import HINTS, WORD, Name, classify
 from handoff_review.core.redaction.secret import Secret, compiled, reads_as_words, stands_in
 
 _TYPE = r"(?:: ?&?(?:'static )?[\w.\[\]]+(?: ?\| ?\w+)? | string |\[\d*\] ?)"
-_OPERATORS = (
-    rf"""\\?["'`]?\]?(?:{_TYPE}=|[ \t]*(?:=>|[:?]?=|:))[ \t]*""",
-    r"""["'], ?""",  # a call's first argument, as in getenv with a default
-    r"""" +value=|>""",  # XML
-    r"""["']?\r?\n[+-]? +value: +""",  # a container's environment
-)
-_BEFORE_A_SPACE = r"--[\w-]*(?:key|token|secret|password)|[A-Z_]+_(?:KEY|TOKEN|SECRET|PASSWORD)"
-_IN_A_SENTENCE = r"(?i:password|(?:api )?key|token|secret)"
+_ASSIGNS = rf"""\\?["'`]?\]?(?:{_TYPE}=|[ \t]*(?:=>|[:?]?=|:))[ \t]*"""
+_NEXT_LINE = r"\r?\n[+-]?[ \t]+"
+
+
+class _Link(Enum):
+    """What stands between a name and its value. Of two that fit, the first holds."""
+
+    COMPARISON = r"""["']?[\])]? (?:\|\||\?\?|or|===?) """  # or a fallback
+    YAML_BLOCK = rf": *[|>]-?{_NEXT_LINE}"
+    WRAPPED = rf"{_ASSIGNS}[(\\]?{_NEXT_LINE}"  # formatters put a long value on a line of its own
+    ASSIGNMENT = _ASSIGNS
+    ENTRY = rf"""" +value=|["']?{_NEXT_LINE}value: +"""  # in XML, and in a container's environment
+    ELEMENT = ">"
+    SECOND_ARGUMENT = r"""["'], ?"""  # as in getenv with a default
+    SETTER = r"\("
+    SENTENCE = " is:? +"
+    SPACE = " +"
+
+
+_AFTER_ANY_NAME = "|".join(link.value for link in _Link if link not in (_Link.SENTENCE, _Link.SPACE))
 _NAMED = (
-    rf"([\w.-]*(?i:{HINTS})[\w.-]*)({'|'.join(_OPERATORS)})"
-    rf"|({_BEFORE_A_SPACE})( +)|({_IN_A_SENTENCE})( is:? +)"
+    rf"([\w.-]*(?i:{HINTS})[\w.-]*)({_AFTER_ANY_NAME})"
+    rf"|((?i:password|(?:api )?key|token|secret))({_Link.SENTENCE.value})"
+    rf"|(--[\w-]*(?:key|token|secret|password)|[A-Z_]+_(?:KEY|TOKEN|SECRET|PASSWORD))({_Link.SPACE.value})"
 )
 
-_QUOTED = re.compile(rb"""[bru@]?(?:"((?:[^"\\\n]|\\.)*+)|'((?:[^'\\\n]|\\.)*+)|`([^`\n]*)|\\"([^"\\\n]*))""")
+
+@lru_cache(maxsize=256)
+def _link_of(operator: str) -> _Link:
+    return next((link for link in _Link if re.fullmatch(link.value, operator)), _Link.ASSIGNMENT)
+
+
+_QUOTED = re.compile(
+    rb"""[bru@]?(?:""(?=")|\'\'(?=\'))?(?:"((?:[^"\\\n]|\\.)*+)|'((?:[^'\\\n]|\\.)*+)|`([^`\n]*)|\\"([^"\\\n]*))"""
+)
 _BARE = re.compile(rb"""([^\s"'`<>,;&\\]*[^\s"'`<>,;&\\)\]}.])""")
 _TO_A_SPACE = re.compile(rb"""((?:[^\s"'`\\;&]|[;&](?![\s&]|\w+=))*[^\s"'`\\,;&)])""")
 _JUDGED = 200  # characters of a value that decide, so that a long one is read only once
@@ -62,10 +85,12 @@ _TOKEN_LIKE = re.compile(r"[\w+/=.:~%|-]+")
 _EXPRESSION = re.compile(
     r"[\w.?!*@$:+-]*(?:[(\[{]|->|::|==.)|[*&!@(\[{|+=:/~-]|[A-Za-z_$][\w$]{0,24}(?:[?!]?\.[A-Za-z_]\w{0,30})+(?!\w)"
 )
-_REFERENCE = re.compile(
-    r"[A-Z]+(?:_[A-Z\d]+)+$|[A-Za-z_-]+(?:[.:/][A-Za-z_-]+\d?)+$|[.~]{0,2}/[a-z_./-]*$|\w+://|arn:|\\[ux]"
+_SYMBOL = re.compile(r"[A-Z]+(?:_[A-Z\d]+)+|[A-Za-z_-]+(?:[.:/][A-Za-z_-]+\d?)+")
+_PLACE = re.compile(
+    r"[.~]{0,2}/[a-z_./-]*$|\w+://|arn:|\\[ux]"
     r"|\d+(?:\.\d+)+$|.*\.(?:pem|key|crt|json|txt|zip|[jw]ar|ya?ml)$"
 )
+_SETTER = re.compile(r"(?:^|\.)(?:set|with)")
 _END_OF_A_STRING = re.compile(r"\s*[+,).;%]\s|[)\];,]|\+\w+[+.(]|\.\w+\(")
 _NOT_VALUES = re.compile(
     r"none|null|nil|true|false|undefined|str(?:ing)?|int|any|bytes|bool(?:ean)?|number|unknown|object|text|never|void"
@@ -100,16 +125,24 @@ class _Assignment:
     def _assigns_a_literal(self) -> bool:
         if self.before.endswith("::") or (self.before.endswith(":") and self.operator == ":"):
             return False  # a part of a longer name
-        if self.operator == ">":
-            return self.before.endswith("<") and self.after == "</"
-        if "," in self.operator:
-            return (
-                self.quoted and self.before[-2:-1] == "(" and (self.name.isupper() or self._looks_generated())
-            )
+        match _link_of(self.operator):
+            case _Link.ELEMENT:
+                return self.before.endswith("<") and self.after == "</"
+            case _Link.YAML_BLOCK:
+                return self.after[:1] in "\r\n"
+            case _Link.SETTER:
+                return self.quoted and self.kind is not Name.KEY and bool(_SETTER.search(self.name))
+            case _Link.SECOND_ARGUMENT:
+                in_a_call = self.quoted and self.before[-2:-1] == "("
+                return in_a_call and (self.name.isupper() or self._looks_generated())
+            case _Link.COMPARISON | _Link.WRAPPED:
+                return self.quoted and self.after[:1] != ":"
         if self.quoted:
             return not _END_OF_A_STRING.match(self.value)  # as in "password=" + entered + "…"
         # Base64's punctuation can pass for an expression, but a long one has words in it.
         if len(self.value) >= 24 and self._looks_generated() and not re.search(f"(?i){HINTS}", self.value):
+            return True
+        if self._exported() and not self.after[:1].strip() and not re.search(r"\w[(\[]|env\.", self.value):
             return True
         return not _EXPRESSION.match(self.value)
 
@@ -118,10 +151,11 @@ class _Assignment:
         letters = _letters(self.value)
         if _NOT_VALUES.fullmatch(letters) or letters in _letters(self.name):
             return True
-        if _REFERENCE.match(self.value) and (
-            reads_as_words(self.value) or not re.search(r"\w{16}", self.value)
-        ):
+        if _PLACE.match(self.value) and (reads_as_words(self.value) or not re.search(r"\w{16}", self.value)):
             return True
+        if _SYMBOL.fullmatch(self.value) and reads_as_words(self.value):
+            names_a_secret = classify(self.value) is not None and not self.value[-1].isdigit()
+            return not self._exported() and (names_a_secret or self.kind in (Name.KEY, Name.SERVICE))
         if not self.value.isidentifier() or re.search("[0-9a-f]{10}", self.value):
             return False
         words = [word.lower() for word in WORD.findall(self.value)]
@@ -144,7 +178,9 @@ class _Assignment:
         if self.kind in (Name.PASSWORD, Name.SECRET):
             return True
         mixed = len(self.value) >= 8 and bool(re.search(r"[A-Za-z]\d|\d[A-Za-z]|\d{3}", self.value))
-        return self.name.endswith(("_KEY", "_TOKEN")) and (self._exported() or mixed)
+        if self.name.lower().endswith("token"):
+            return self.name.endswith("_TOKEN") or (self.quoted and (mixed or "secret" in self.value))
+        return self.name.endswith("_KEY") and (self._exported() or mixed)
 
     def _is_passphrase(self) -> bool:
         words = re.fullmatch(r"[a-z\d]+(?: [a-z\d]+){2,7}", self.value)
@@ -154,7 +190,7 @@ class _Assignment:
         """In a settings file or a command it is the secret; in code it is a variable that holds one."""
         if not re.fullmatch(r"[A-Za-z_-]+\W?", self.value):
             is_argument = self.value.isidentifier() and self.after.startswith((",", ")", "<"))
-            return not is_argument or self.operator.startswith(" is")
+            return not is_argument or _link_of(self.operator) is _Link.SENTENCE
         if self._exported():
             return self.operator == "=" or not self.after.startswith(";")
         if not self.value.islower() or self.after.startswith((",", ")", "<", ";", "}")):
