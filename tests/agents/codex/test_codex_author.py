@@ -11,7 +11,7 @@ from tests.support.steps import Call, Fail, Hold, OurTool, Report, Say, Shell, W
 pytestmark = pytest.mark.slow
 
 LOOP = "while True:\n    send()\n"
-ENDLESS = finding("The retries never stop", "upload.py", 1)
+ESCALATED = Call("exec_command", {"cmd": "true", "sandbox_permissions": "require_escalated"})
 # About 60 kB in all: more than a tool's output or a hook's context may hold by default.
 MANY = [finding(f"Point {number}", detail=f"début {number} " + "a <b> " * 330) for number in range(30)]
 
@@ -22,13 +22,13 @@ def codex(world):
 
 
 def reviewed(world, codex, session, *findings) -> None:
-    session.prompt("Retry failed uploads", Write("upload.py", LOOP))
+    session.prompt("Retry failed uploads", Shell("echo 'send()' > upload.py"))
     codex.reviewer.will(Report(*findings))
     world.handoff("review")
 
 
-def running(world, session, command: str) -> None:
-    session.begin("Run the long job", Shell(f"touch ../started; {command}"))
+def running(world, session, command: str, *then) -> None:
+    session.begin("Run the long job", Shell(f"touch ../started; {command}"), *then)
     world.wait_until((world.root / "started").exists, "the command to start")
 
 
@@ -40,7 +40,9 @@ def test_every_way_of_working_reaches_the_brief(world, codex):
     world.commit({"old.py": "kept\n"})
     session = codex.start()
     codex.author.will(Say("<proposed_plan>\nBound the retries\n</proposed_plan>"))
-    session.send("/plan Retry failed uploads")
+    session.terminal.press("BTab")
+    session.wait_for("Plan mode")
+    session.send("Retry failed uploads")
     session.wait_for("Yes, implement this plan")
     script = f"await tools.apply_patch({json.dumps(patch('*** Add File: scripted.py', '+1'))})"
     codex.author.will(
@@ -53,7 +55,7 @@ def test_every_way_of_working_reaches_the_brief(world, codex):
         Call("apply_patch", patch("*** Update File: README.md", "@@", "-not there", "+5")),
         delegation("spawn_agent", task_name="child", message="Help", fork_turns="none"),
         delegation("wait_agent"),
-        Shell("echo '1 failed'; exit 1 # pytest"),
+        Shell("exit 1 # pytest"),
         hold := Hold(),
         Say("All in."),
     )
@@ -71,7 +73,7 @@ def test_every_way_of_working_reaches_the_brief(world, codex):
     assert "Bound the retries" in brief
     assert "Implement the plan." not in brief
     assert "Child done." not in brief
-    assert "failed" in next(line for line in brief.splitlines() if "# pytest" in line).replace("1 failed", "")
+    assert "# pytest\n(failed)" in brief
 
     session.begin("Try again", Fail(400))
     codex.author.wait_for("Try again")
@@ -121,6 +123,16 @@ def test_on_the_shared_server_feedback_is_a_tools_output_and_arrives_whole(world
     # We listen for the guardian, and a listener left over would keep the session open.
     session.quit()
     world.wait_for_session(session.id, state="ended")
+
+    # A resumed session shows itself with its first prompt, even if that is a command which stops the turn.
+    world.handoff("feedback", "--note", "While you were away")
+    session = codex.start(resume=session.id)
+    session.command("status")
+    world.wait_for_review(delivery="delivered")
+    session.wait_until_idle()
+    session.prompt("Back again")
+    assert "".join(codex.author.last.results).count("While you were away") == 1
+    session.quit()
     world.run("codex", "archive", session.id)
     assert world.refusal("feedback", "--note", "Too late")["code"] == "STALE"
 
@@ -129,21 +141,18 @@ def test_outside_the_server_only_a_person_may_use_the_queue(world, codex):
     codex.configure(approvals_reviewer="auto_review", sandbox_mode="workspace-write")
     session = codex.start(shared=False)
     session.prompt("Retry failed uploads", Write("upload.py", LOOP))
-    codex.reviewer.will(Report(*MANY), Report())
-    world.handoff("review", "--auto", "--detach")
-    world.wait_until(
-        lambda: "your own word" in (world.handoff("status")["review"]["delivery_note"] or ""),
-        "a held delivery",
-    )
-    world.handoff("stop")
+    codex.reviewer.will(Report(*MANY))
+    assert "your own word" in world.run("handoff", "review", "--auto").stdout
+    assert world.handoff("status")["review"]["delivery"] is None
 
-    # It rides with the next prompt, as context that the guardian isn't shown.
+    # A running turn takes it in as a hook's context, which the guardian isn't shown.
+    running(world, session, "until test -e ../gate; do sleep 0.1; done", ESCALATED)
+    world.handoff("feedback")
     codex.judge.will(Say('{"outcome": "allow"}'))
-    session.prompt(
-        "Carry on", Call("exec_command", {"cmd": "true", "sandbox_permissions": "require_escalated"})
-    )
+    (world.root / "gate").touch()
+    codex.judge.wait_for("Run the long job")
+    world.wait_for_session(session.id, state="idle")
     assert all(each["detail"].strip() in codex.author.last.text for each in MANY)
-    assert "Carry on" in codex.judge.last.text
     assert "Point 0" not in codex.judge.last.text
     world.wait_for_review(delivery="delivered")
 
@@ -172,7 +181,7 @@ def test_our_tools_are_offered_directly_need_no_approval_and_know_their_session(
     (batch,) = world.wait_until(lambda: world.handoff("items", "list")["batches"], "a batch")
     assert batch["session"] == session.id
     verdicts = {"items": [{"id": "item-1", "decision": "reject", "annotation": "We need it"}]}
-    world.handoff("items", "submit", batch["id"], "-", input=json.dumps(verdicts))
+    world.handoff("items", "submit", batch["id"], str(world.write("../verdicts.json", json.dumps(verdicts))))
     session.wait_for("Understood.")
     assert "We need it" in codex.author.last.results[-1]
     assert "mcp__handoff__review_items" in codex.author.last.tools

@@ -14,6 +14,7 @@ from handoff_review.core.settings import ReviewerSpec
 from handoff_review.core.usage import Usage
 from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
+from tests.support.drivers.codex import CodexSession
 from tests.support.steps import Fail, Say, Shell, Write
 
 pytestmark = pytest.mark.slow
@@ -131,9 +132,11 @@ async def test_each_failure_has_its_cause(world, codex):
     ).code is Code.INVALID
 
     resumed = replace(task, session=watcher.session)
-    opened = codex.start(resume=watcher.session)
+    opening = await AGENT.reviewer.opening(resumed)
+    chat = world.terminal(*opening.command, env=opening.env)
+    chat.wait_for(f" · {world.project}")
     assert (await refusal(resumed)).code is Code.BUSY
-    opened.quit()
+    CodexSession(codex, chat, watcher.session).quit()
     world.run("codex", "archive", watcher.session)
     assert (await refusal(resumed)).code is Code.STALE
 

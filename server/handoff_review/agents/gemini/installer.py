@@ -97,6 +97,7 @@ def _check_extension(site: Site) -> Check:
         done = subprocess.run(
             [program, "extensions", "list", "--output-format", "json"],
             env={**site.env, "GEMINI_CLI_NO_RELAUNCH": "true"},
+            cwd=gemini_folder(site.env).parent,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
