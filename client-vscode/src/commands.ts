@@ -4,6 +4,7 @@ import { commands, type Disposable, Uri, window } from "vscode";
 import { entryOf, VARIANTS } from "./entries";
 import { type Action, type Arguments, PREFIX } from "./protocol";
 import type { Server } from "./server";
+import { toServer } from "./uris";
 
 /** A row or a comment thread: something whose menu was opened. */
 interface Subject {
@@ -31,7 +32,7 @@ function isSubject(source: unknown): source is Subject {
 function argumentsFrom(source: unknown): Arguments {
   const usual = { interactive: true, at: cursor() };
   if (source instanceof Uri) {
-    return source.toString() === usual.at?.uri ? usual : { ...usual, at: { uri: source.toString() } };
+    return toServer(source) === usual.at?.uri ? usual : { ...usual, at: { uri: toServer(source) } };
   }
   if (typeof source !== "object" || source === null || isSubject(source)) return usual;
   // The server's own commands are complete; a key binding gives just some arguments.
@@ -43,5 +44,5 @@ function cursor(): { uri: string; line: number; endLine: number } | undefined {
   if (!editor) return undefined;
   const { start, end, isSingleLine } = editor.selection;
   const endLine = !isSingleLine && end.character === 0 ? end.line - 1 : end.line;
-  return { uri: editor.document.uri.toString(), line: start.line, endLine };
+  return { uri: toServer(editor.document.uri), line: start.line, endLine };
 }

@@ -3,6 +3,7 @@
 import { commands, type Disposable, Uri, workspace } from "vscode";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
+import { sideOf } from "./uris";
 
 /** The diff editor needs a document even for the side where the file doesn't exist. */
 const NOTHING = "handoff-nothing";
@@ -18,8 +19,11 @@ export function showDiffs(server: Server): Disposable {
 }
 
 async function open({ title, files }: protocol.Diff): Promise<void> {
-  const parse = (uri: string | null) => (uri ? Uri.parse(uri) : undefined);
-  const rows = files.map(({ uri, before, after }) => [Uri.parse(uri), parse(before), parse(after)] as const);
+  const rows = files.map(({ uri, before, after }) => {
+    const file = Uri.parse(uri);
+    const side = (served: string | null) => (!served ? undefined : served === uri ? file : sideOf(file, served));
+    return [file, side(before), side(after)] as const;
+  });
   const [first, second] = rows;
   if (first && !second) {
     const [file, before, after] = first;

@@ -1,9 +1,10 @@
-/** Tells the server which document is active, and folds the sections that it wants folded. */
+/** Tells the server which document is active, and folds and closes the ones that it says to. */
 
-import { commands, type Disposable, type TextDocument, type TextEditor, window } from "vscode";
+import { commands, type Disposable, TabInputText, type TextDocument, type TextEditor, Uri, window } from "vscode";
 import { FoldingRangeKind, FoldingRangeRequest } from "vscode-languageclient/node";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
+import { toServer } from "./uris";
 
 export function followDocuments(server: Server): Disposable[] {
   const folded = new WeakSet<TextDocument>();
@@ -12,7 +13,7 @@ export function followDocuments(server: Server): Disposable[] {
     const client = server.running();
     if (!client || !editor || !isServed(editor.document)) return;
     const { document } = editor;
-    const uri = document.uri.toString();
+    const uri = toServer(document.uri);
     await client.sendNotification(protocol.focus, { uri });
     if (document.uri.scheme !== protocol.SCHEME || folded.has(document)) return;
 
@@ -24,9 +25,24 @@ export function followDocuments(server: Server): Disposable[] {
     }
   }
 
+  server.onClient((client) => client.onNotification(protocol.closeDocument, ({ uri }) => close(Uri.parse(uri))));
   return [window.onDidChangeActiveTextEditor(follow), server.onState(() => follow(window.activeTextEditor))];
 }
 
-export function isServed({ uri }: TextDocument): boolean {
+function isServed({ uri }: TextDocument): boolean {
   return uri.scheme === "file" || uri.scheme === protocol.SCHEME;
+}
+
+/** The server has its text, so there is nothing to save. */
+async function close(uri: Uri): Promise<void> {
+  const tabs = () =>
+    window.tabGroups.all
+      .flatMap((group) => group.tabs)
+      .filter(({ input }) => input instanceof TabInputText && input.uri.toString() === uri.toString());
+  const dirty = tabs().find((tab) => tab.isDirty);
+  if (dirty) {
+    await window.showTextDocument(uri, { viewColumn: dirty.group.viewColumn });
+    await commands.executeCommand("workbench.action.files.revert");
+  }
+  await window.tabGroups.close(tabs());
 }

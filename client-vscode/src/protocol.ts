@@ -99,6 +99,7 @@ export const focus = new NotificationType<{ uri: string }>("handoff/focus");
 
 export const didChange = new NotificationType<{ views: string[] }>("handoff/didChange");
 export const status = new NotificationType<Status>("handoff/status");
+export const closeDocument = new NotificationType<{ uri: string }>("handoff/closeDocument");
 export const ask = new RequestType<Question, string | string[] | null, void>("handoff/ask");
 export const showDiff = new RequestType<Diff, null, void>("handoff/showDiff");
 export const runInTerminal = new RequestType<Program, null, void>("handoff/runInTerminal");

@@ -4,6 +4,7 @@ import { CancellationError, commands, type Disposable } from "vscode";
 import type { Arguments } from "./protocol";
 import type { Server } from "./server";
 import type { DrawnComment, DrawnThread } from "./thread";
+import { toServer } from "./uris";
 
 interface Reply {
   thread: DrawnThread;
@@ -25,7 +26,7 @@ export function takeReplies(server: Server): Disposable[] {
   };
 
   async function addFinding({ thread, text }: Reply): Promise<void> {
-    const at = { uri: thread.uri.toString(), line: thread.range.start.line, endLine: thread.range.end.line };
+    const at = { uri: toServer(thread.uri), line: thread.range.start.line, endLine: thread.range.end.line };
     await send("comment", { interactive: true, at, text });
     thread.dispose();
   }

@@ -13,6 +13,7 @@ import {
 } from "vscode-languageclient/node";
 import { findExecutable } from "./executable";
 import * as protocol from "./protocol";
+import { fromServer, toServer } from "./uris";
 
 /** Also the context key `handoff.state`, which picks the text of an empty view. */
 export type State = "starting" | "running" | "untrusted" | "missing" | "failed";
@@ -117,6 +118,7 @@ export class Server {
         documentSelector: [{ scheme: "file" }, { scheme: protocol.SCHEME }],
         initializationOptions: { plugin: true, threads: true },
         initializationFailedHandler: () => false,
+        uriConverters: { code2Protocol: toServer, protocol2Code: fromServer },
         middleware: this.middleware,
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,

@@ -15,7 +15,7 @@ export class StatusBar implements Disposable {
   current = NOTHING;
 
   private readonly changed = new EventEmitter<protocol.Status>();
-  private readonly item = window.createStatusBarItem("handoff.status", StatusBarAlignment.Left);
+  private readonly item = window.createStatusBarItem("handoff.status", StatusBarAlignment.Left, 1);
 
   readonly onChange = this.changed.event;
 

@@ -10,10 +10,11 @@ import {
   MarkdownString,
   Range,
   type TextEditor,
-  Uri,
+  type Uri,
 } from "vscode";
 import { contextValue, entryOf } from "./entries";
 import type * as protocol from "./protocol";
+import { fromServer } from "./uris";
 
 /** VS Code hands these objects to menu commands, so they carry what a command needs. */
 export type DrawnThread = CommentThread & { finding?: Finding; actions?: protocol.Action[] };
@@ -29,7 +30,8 @@ export class Finding {
     private readonly avatar: (remark: protocol.Remark) => Uri,
     public data: protocol.Thread,
   ) {
-    this.drawn = controller.createCommentThread(Uri.parse(data.uri), asRange(data), []);
+    // A thread made empty, even for a moment, opens its reply box.
+    this.drawn = controller.createCommentThread(fromServer(data.uri), asRange(data), this.asComments());
     this.drawn.finding = this;
     this.expand(data.undecided && !data.resolved);
     this.draw();
@@ -77,7 +79,11 @@ export class Finding {
       ...data.actions.map(entryOf),
       ...data.replies.map(({ name }) => `reply:${name}`),
     ]);
-    drawn.comments = data.comments.map((remark, index) => this.comment(remark, this.editing && index === 0));
+    drawn.comments = this.asComments();
+  }
+
+  private asComments(): DrawnComment[] {
+    return this.data.comments.map((remark, index) => this.comment(remark, this.editing && index === 0));
   }
 
   /** VS Code knows a comment by its object, so each remark keeps one. */

@@ -11,17 +11,17 @@ import {
   window,
   workspace,
 } from "vscode";
-import { isServed } from "./documents";
 import * as protocol from "./protocol";
 import { serially } from "./serially";
 import type { Server } from "./server";
 import type { StatusBar } from "./status";
 import { Finding } from "./thread";
+import { fileShownIn, toServer } from "./uris";
 
 export function drawThreads(server: Server, status: StatusBar, extension: Uri): Disposable {
   const controller = comments.createCommentController("handoff", "Handoff Review");
   controller.options = {
-    prompt: l10n.t("Ask the reviewer, or give your reason…"),
+    prompt: l10n.t("Ask or reply…"),
     placeHolder: l10n.t("Write here, then choose below."),
   };
   const avatar = ({ role }: protocol.Remark) => Uri.joinPath(extension, "media", `${role}.svg`);
@@ -79,7 +79,7 @@ export function drawThreads(server: Server, status: StatusBar, extension: Uri): 
 }
 
 async function fetchThreads(server: Server): Promise<protocol.Thread[]> {
-  const places = [{}, ...workspace.textDocuments.filter(isVirtual).map(({ uri }) => ({ uri: uri.toString() }))];
+  const places = [{}, ...workspace.textDocuments.filter(isVirtual).map(({ uri }) => ({ uri: toServer(uri) }))];
   const answers = await Promise.all(places.map((place) => server.request(protocol.threads, place)));
   return answers.flatMap((threads) => threads ?? []);
 }
@@ -89,5 +89,6 @@ function isVirtual({ uri }: TextDocument): boolean {
 }
 
 function takesComments(document: TextDocument): boolean {
-  return isServed(document) && workspace.getWorkspaceFolder(document.uri) !== undefined;
+  const file = fileShownIn(document.uri);
+  return file !== undefined && workspace.getWorkspaceFolder(file) !== undefined;
 }

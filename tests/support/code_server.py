@@ -18,7 +18,7 @@ from tests.support.workbench import Workbench
 from tests.support.world import World
 
 CODE_SERVER = Program("code-server", Conda("code-server=4.114.0"))
-CHROMIUM = Program("chromium", Apt("chromium", "fonts-dejavu-core", "fonts-noto-cjk"))
+CHROMIUM = Program("chromium", Apt("chromium", "fonts-dejavu-core", "fonts-noto-cjk", "fonts-open-sans"))
 
 _BROWSER_FLAGS = [
     "--disable-gpu",
@@ -29,10 +29,11 @@ _BROWSER_FLAGS = [
 ]
 # About as wide as a desktop's own font, so that rows are cut where people would see them cut.
 _FONTS = """<fontconfig><alias binding="strong">
-<family>sans-serif</family><prefer><family>Noto Sans CJK SC</family></prefer>
+<family>sans-serif</family><prefer><family>Open Sans</family></prefer>
 </alias></fontconfig>"""
 _QUIET_EDITOR = {
     "chat.disableAIFeatures": True,
+    "comments.openView": "never",
     "editor.minimap.enabled": False,
     "extensions.autoCheckUpdates": False,
     "extensions.ignoreRecommendations": True,
