@@ -86,7 +86,9 @@ class Chaos:
         if not self.tries("items", "submit", batch, "-", input=verdicts):
             self.tries("items", "submit", batch, "-", input=verdicts)
         self.promises.append((("items", "show", batch), f"item-{mark}."))
-        assert f"item-{mark}." in json.dumps(tool.result(request))
+        result = tool.result(request)["structuredContent"]
+        # A call whose agent has died is released, and its verdicts follow as a message.
+        assert result["released"] or result["items"][0]["annotation"] == f"item-{mark}."
         tool.process.stdin.close()
 
     def kill_during_a_round(self, mark, victim):
