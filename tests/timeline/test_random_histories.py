@@ -130,7 +130,8 @@ class Play:
             line for file in self.stage.project.rglob("*.txt") for line in file.read_text().splitlines()
         }
         shown = {line for file in changes.files for line in changed_lines(file.patch)}
-        wanted = {f"+{line}" for line in on_disk if line.startswith(f"{name} ")}
+        # A union merge can bring a removed line back. Git brought that one in.
+        wanted = {f"+{line}" for line in on_disk - self.removed_by.keys() if line.startswith(f"{name} ")}
         for line, removers in self.removed_by.items():
             if removers == {name} and line not in on_disk | self.anyones and not line.startswith(f"{name} "):
                 wanted.add(f"-{line}")

@@ -1,6 +1,5 @@
 """The same, through the real hook and the real `handoff diff`."""
 
-
 import pytest
 
 from tests.timeline.hooks import HookedSession

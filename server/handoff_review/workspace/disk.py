@@ -21,6 +21,7 @@ from handoff_review.core.timeline.versions import (
 TOO_FRESH = "?"
 CLOCK_TICK_SECONDS = 0.02  # a file's time lags the clock by up to this
 _COARSE_TICK_SECONDS = 2.0  # where times are in whole seconds
+_REWRITE_SECONDS = 0.005
 
 
 class Sight(NamedTuple):
@@ -56,6 +57,7 @@ class Disk:
     def __init__(self, root: str, budget: float = float("inf")) -> None:
         self._root = root
         self._budget = budget
+        self._patient = True
         self._real_folders = {"": True}
 
     def look(self, path: str) -> Sight:
@@ -70,6 +72,11 @@ class Disk:
             return Sight(Version(path, REGULAR, "", Hidden.UNREADABLE))
         if not stat.S_ISREG(status.st_mode) and not stat.S_ISLNK(status.st_mode):
             return Sight(Version(path), _stamp(status))
+        if not status.st_size and self._patient and time.time() - status.st_ctime < CLOCK_TICK_SECONDS:
+            # Most programs empty a file before they write it.
+            self._patient = False
+            time.sleep(_REWRITE_SECONDS)
+            return self.look(path)
         tick = CLOCK_TICK_SECONDS if status.st_ctime_ns % 10**9 else _COARSE_TICK_SECONDS
         mark = TOO_FRESH if time.time() - status.st_ctime < tick else ""
         return Sight(self._read(path, full, status), _stamp(status) + mark, status.st_ctime)

@@ -4,7 +4,7 @@ import errno
 import os
 import sys
 import time
-from collections.abc import Callable, Collection, Container
+from collections.abc import Callable, Collection, Container, Iterable
 from dataclasses import dataclass, field, replace
 
 from handoff_review.core.timeline.moves import Transition
@@ -52,14 +52,28 @@ class Lookout:
         self._ignored: set[str] = set()
         self._stale_lock = False
 
-    def watch(self) -> None:
-        """Start the watcher. A scan must follow, for what it missed."""
+    def watch(self) -> bool:
+        """Start the watcher. Unless `cover` follows, the next survey scans for what it missed."""
         self._must_scan = True
         self.blind_because = shared_file_system(self.tree.root)
         try:
             self.watcher = None if self.blind_because else self._new_watcher()
         except OSError as error:
             self.blind_because = error
+        return self.watcher is not None
+
+    def cover(self, followed: Container[str], stale: Iterable[str]) -> None:
+        """Scan now for what a new watcher missed, so that no agent waits for it."""
+        self._rules_changed |= bool(self.tree.replaced())
+        if not self._rules_changed:
+            self._written.update(stale, (path for path in self._scan() if path not in followed))
+            self._must_scan = False
+
+    def _scan(self) -> set[str]:
+        shape = set(self.tree.repositories), list(self.tree.skipped)
+        listed = self.tree.scan()
+        self._rules_changed |= shape != (set(self.tree.repositories), self.tree.skipped)
+        return listed
 
     def _new_watcher(self) -> Watcher:
         def unwanted(folders: Collection[str]) -> set[str]:
@@ -114,12 +128,10 @@ class Lookout:
         if not (self._must_scan or self._rules_changed):
             self._follow(survey, since)
         if self._must_scan or self._rules_changed or survey.paths_in(Cause.MOVE, Cause.REPLAY):
-            shape = set(self.tree.repositories), list(self.tree.skipped)
-            survey.listed = self.tree.scan()
+            survey.listed = self._scan()
             if "" in replaced:
                 survey.positions.pop("", None)
             self._follow(survey, since)
-            self._rules_changed |= shape != (set(self.tree.repositories), self.tree.skipped)
         survey.rules_changed = self._rules_changed or any(map(is_rule_file, survey.paths_in(Cause.MOVE)))
         return survey
 

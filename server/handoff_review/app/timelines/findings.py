@@ -63,10 +63,12 @@ def candidates(ledger: Ledger, survey: Survey, unwatched: Collection[str]) -> se
     else:
         paths |= survey.listed.difference(ledger.by_path)
         paths |= (survey.written | survey.paths_in(Cause.MOVE)).intersection(ledger.by_path)
-    for path in unwatched if survey.listed is None else ledger.by_path:
-        if stamp(f"{ledger.root}/{path}") != ledger.by_path[path].stamp:
-            paths.add(path)
+    paths |= stale(ledger, unwatched if survey.listed is None else ledger.by_path)
     return paths - ledger.ignored
+
+
+def stale(ledger: Ledger, followed: Collection[str]) -> set[str]:
+    return {path for path in followed if stamp(f"{ledger.root}/{path}") != ledger.by_path[path].stamp}
 
 
 def _earlier(

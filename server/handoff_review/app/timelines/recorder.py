@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import asdict
 
 from handoff_review.app.timelines.buffers import Buffers, is_text_of
-from handoff_review.app.timelines.findings import Finding, candidates, find
+from handoff_review.app.timelines.findings import Finding, candidates, find, stale
 from handoff_review.app.timelines.ledger import Ledger
 from handoff_review.app.timelines.reasons import Why
 from handoff_review.core.events import CallKind
@@ -36,6 +36,12 @@ class Recorder:
             self._record(survey, findings, started, is_baseline)
         self._ledger.retire_calls()
         self.at = started
+
+    def watch(self) -> None:
+        ledger = self._ledger
+        if self._lookout.wants_watcher and self._lookout.watch():
+            self._check_watched(ledger.by_path)
+            self._lookout.cover(ledger.by_path, stale(ledger, ledger.by_path))
 
     def _look(self) -> tuple[Survey, list[Finding]]:
         ledger = self._ledger

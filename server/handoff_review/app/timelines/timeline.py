@@ -63,11 +63,6 @@ class Timeline:
             if has_past:
                 self.ledger.note([session], [""], Why.GAP, time.time())
 
-    def watch(self) -> None:
-        if self.lookout.wants_watcher:
-            self.lookout.watch()
-            self.recorder.checkpoint()
-
     @property
     def wants_a_look(self) -> bool:
         """Few agents say when a permission prompt is answered. Looks part what came before from after."""

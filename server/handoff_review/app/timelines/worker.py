@@ -96,7 +96,7 @@ class Worker:
             self._loop.call_soon_threadsafe(self._changed, ledger.writers)
             ledger.writers = set()
         if timeline.lookout.wants_watcher:
-            self.soon(Timeline.watch)  # after the answer, so that the agent doesn't wait for it
+            self.soon(lambda later: later.recorder.watch())  # after the answer: no agent waits for it
         if timeline.wants_a_look and not self._will_look:
             self._will_look = True
             self._loop.call_soon_threadsafe(self._loop.call_later, _LOOK_SECONDS, self.soon, self._look)

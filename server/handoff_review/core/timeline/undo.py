@@ -38,7 +38,7 @@ def undo(
     weave: Weave, steps: Sequence[Step], after: Version, mine: Mine, upstream: Upstream | None
 ) -> Undone:
     live = set(weave.live)
-    work = _work(weave, mine)
+    work = _work(weave, mine, live)
     merged = _merged(weave, live, work, upstream) if upstream else {}
     before, certain = set(live), True
     for line, own in work.items():
@@ -90,13 +90,15 @@ def _merged(weave: Weave, live: set[int], work: Mapping[int, object], upstream: 
     return {line: i in now for i, line in enumerate(ids) if line in work and (i in then) != (i in now)}
 
 
-def _work(weave: Weave, mine: Mine) -> dict[int, list[Touch]]:
+def _work(weave: Weave, mine: Mine, live: set[int]) -> dict[int, list[Touch]]:
     """By line, the touches that count as the session's."""
     inherited = _inherited(weave, mine)
     work = {}
     for line, touches in weave.touches.items():
         own = [touch for touch in touches if touch.step in mine or (line, touch.step) in inherited]
-        if own and own[-1].step in mine:
+        if own and own[-1].step not in mine and own[-1].added != (line in live):
+            own = [touch for touch in own if touch.step in mine]  # git has undone the replacement
+        elif own and own[-1].step in mine:
             # Overwriting someone's correction is a change to show. Their mere reformatting is not.
             own = [touch for touch in own if touch.step in mine or inherited[line, touch.step]]
         if own:

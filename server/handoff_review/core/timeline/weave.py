@@ -76,6 +76,7 @@ class Weave:
 
     def _rewrite(self, lines: Lines, *, by_git: bool) -> list[Swap]:
         old, order = self.live, self.order
+        first_new = len(self.texts)
         swaps: list[Swap] = []
         self.live, self.order = [], []
         at_live = at_order = 0
@@ -83,18 +84,18 @@ class Weave:
             start = order.index(old[hunk.old.start - 1], at_order) + 1 if hunk.old.start else 0
             stop = order.index(old[hunk.old.stop], start) if hunk.old.stop < len(old) else len(order)
             removed = old[hunk.old.start : hunk.old.stop]
-            gap, added = self._fill(order[start:stop], removed, lines[hunk.new.start : hunk.new.stop], by_git)
+            gap, added = self._fill(order[start:stop], removed, lines[hunk.new.start : hunk.new.stop])
             self.order += order[at_order:start] + gap
             self.live += old[at_live : hunk.old.start] + added
             at_live, at_order = hunk.old.stop, stop
             swaps.append(Swap(removed, added))
         self.order += order[at_order:]
         self.live += old[at_live:]
+        if by_git:
+            self._inherit(range(first_new, len(self.texts)), self._parked.union(old).difference(self.live))
         return swaps
 
-    def _fill(
-        self, gap: list[int], removed: list[int], new: Lines, by_git: bool
-    ) -> tuple[list[int], list[int]]:
+    def _fill(self, gap: list[int], removed: list[int], new: Lines) -> tuple[list[int], list[int]]:
         """Put new lines between two that stay. Returns that stretch of the weave, and the lines' ids."""
         leaving = set(removed)
         revived = self._recognise([line for line in gap if line not in leaving], new)
@@ -105,19 +106,18 @@ class Weave:
             stop = len(gap) if line is None else gap.index(line, at_gap)
             fresh = range(len(self.texts), len(self.texts) + index - at_new)
             self.texts += new[at_new:index]
-            if by_git and fresh:
-                self._inherit(fresh)
             back = [] if line is None else [line]
             filled += [*gap[at_gap:stop], *fresh, *back]
             added += [*fresh, *back]
             at_gap, at_new = stop + 1, index + 1
         return filled, added
 
-    def _inherit(self, fresh: range) -> None:
+    def _inherit(self, fresh: range, away: set[int]) -> None:
         """Git may put lines back a little way from where it took them."""
-        parked = sorted(self._parked.intersection(self.touches))
-        for index, line in self._recognise(parked, self.lines(fresh)).items():
-            self.touches[fresh[index]] = self.touches.pop(line)
+        written = {line for line in away.intersection(self.touches) if self.touches[line][-1].added}
+        candidates = [line for line in self.order if line in written] if written else []
+        for index, line in self._recognise(candidates, self.lines(fresh)).items():
+            self.touches[fresh[index]] = list(self.touches[line])
             self._parked.add(fresh[index])
 
     def _recognise(self, gone: list[int], new: Lines) -> dict[int, int]:
