@@ -25,7 +25,9 @@ def replay(stage: Stage, histories: Sequence[Sequence[bytes]]) -> Counter[str]:
         added = _counted([line[1:] for line in changed_lines(file.patch) if line[0] == "+"] if file else [])
         # A line that A only moved, or put back as it was at the start, needn't be shown.
         missing = (own & (today - base)) - added
-        foreign = (added - own) & others
+        # Of two equal lines, blame may take either for the new one. What A did write is not B's.
+        written = stage.sh(f"git log -p --format= --author='^A ' -- {name}").split("\n")
+        foreign = (added - _counted([row[1:].rstrip("\r") for row in written if row[:1] == "+"])) & others
         tally.update(own=own.total(), others=others.total(), missing=missing.total())
         tally["certain" if file and file.certain else "uncertain"] += foreign.total()
     return tally
