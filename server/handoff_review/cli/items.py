@@ -150,7 +150,7 @@ async def _edit_sheet(terminal: Terminal, desk: Desk, batch: Batch) -> None:
     connection = terminal.connection
     editor = shlex.split(connection.env.get("VISUAL") or connection.env.get("EDITOR") or "vi")
     with tempfile.TemporaryDirectory(dir=terminal.app.folder) as folder:
-        file = Path(folder, f"{batch.id}.handoff-items")
+        file = Path(folder, f"{batch.id}.handoff")
         file.write_text(desk.sheet_text(batch), encoding="utf-8")
         while True:
             status = await connection.run_in_terminal([*editor, str(file)], connection.cwd, connection.env)

@@ -21,7 +21,7 @@ DECISIONS = {
 
 def sheet_address(batch: str) -> Address:
     """An editor opens a waiting batch's as a document that can be edited."""
-    return ("items", batch, f"{batch}.handoff-items")
+    return ("items", batch, f"{batch}.handoff")
 
 
 async def document(call: Call, address: Address) -> str:
