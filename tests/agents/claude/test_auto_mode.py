@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.dialect import Reply, ToolCall
+from tests.support.records import records_of
 from tests.support.steps import Say, Shell, Together
 
 pytestmark = pytest.mark.slow
@@ -16,17 +17,8 @@ def claude(world):
 
 
 def record_of(world, action: str, *outcomes: str) -> dict:
-    """The record of this command, once it has these outcomes."""
-    seen = {}
-
-    def complete() -> bool:
-        for row in world.handoff("records")["records"]:
-            if row["action"] == action:
-                seen.update(world.handoff("records", "show", row["id"])["record"])
-        return bool(seen) and {*outcomes} <= {each["what"] for each in seen["outcomes"]}
-
-    world.wait_until(complete, lambda: f"{action!r} with {outcomes}; it is {seen}")
-    return seen
+    (record,) = records_of(world, action, *outcomes)
+    return record
 
 
 def with_verdict(command: str, status) -> Reply:
@@ -61,8 +53,7 @@ def test_every_kind_of_verdict_is_recorded_with_what_came_of_it(world, claude):
     assert (denied["decision"], denied["reason"]) == ("deny", "It deletes the backups")
     for name in ("garbled", "broken"):
         assert record_of(world, f"touch ../{name}", "blocked")["decision"] == "failed"
-    twins = [row for row in world.handoff("records")["records"] if row["action"] == "touch ../twin"]
-    assert len({row["call"] for row in twins}) == len(twins) == 2
+    assert len({twin["call"] for twin in records_of(world, "touch ../twin", count=2)}) == 2
 
     # The third denial in a row goes to the person.
     session.begin("Insist", *(Shell(f"touch ../denied-{number}") for number in range(3)), Say("Insisted."))

@@ -1,8 +1,6 @@
 """Connecting Claude Code: hooks and permissions in its settings, our MCP server, and the plugin."""
 
 import json
-import shutil
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +9,7 @@ from handoff_review.agents.claude.hooks import HOOKED
 from handoff_review.agents.claude.names import MCP_SERVER, NAME, OUR_TOOLS
 from handoff_review.agents.hook_settings import is_ours, set_hooks
 from handoff_review.agents.interface import Check, Installer, Site, Step
-from handoff_review.agents.settings_files import Data, discard, plan_edit, plan_file, table
+from handoff_review.agents.settings_files import Data, discard, plan_edit, plan_folder, table
 from handoff_review.core.words import _
 
 _HOOK_SECONDS = 15  # a hook gives up on the hub well before this
@@ -50,9 +48,8 @@ class ClaudeInstaller(Installer):
             ),
             *plan_edit(state, _remove_server, _("Remove our MCP server from {path}", path=state)),
         ]
-        if (plugin := folders.plugin(site.env)).exists():
-            steps.append(Step(_("Remove the plugin {path}", path=plugin), partial(shutil.rmtree, plugin)))
-        return steps
+        plugin = folders.plugin(site.env)
+        return steps + plan_folder(plugin, None, _("Remove the plugin {path}", path=plugin))
 
     def diagnose(self, site: Site) -> list[Check]:
         if missing := self.plan_install(site):
@@ -107,11 +104,4 @@ def _plan_plugin(site: Site) -> list[Step]:
         "hooks/hooks.json": json.dumps({"modules": ["./plugin.js"]}) + "\n",
         ".claude-plugin/plugin.json": json.dumps(_MANIFEST, indent=2) + "\n",
     }
-    writes = [step.apply for name, text in files.items() for step in plan_file(folder / name, text, name)]
-    description = _("Write the plugin for /handoff-review to {path}", path=folder)
-    return [Step(description, partial(_apply_all, writes))] if writes else []
-
-
-def _apply_all(writes: list[Callable[[], object]]) -> None:
-    for write in writes:
-        write()
+    return plan_folder(folder, files, _("Write the plugin for /handoff-review to {path}", path=folder))
