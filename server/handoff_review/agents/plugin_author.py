@@ -65,7 +65,9 @@ class PluginAuthor(Author):
                 yield events.CallWaiting(payload["call"], payload["waiting"])
             case "result":
                 succeeded = not payload.get("failed") and payload.get("exitCode", 0) == 0
-                yield events.CallEnded(payload["call"], succeeded, payload.get("output") or "")
+                yield events.CallEnded(
+                    payload["call"], succeeded, payload.get("output") or "", payload.get("ran")
+                )
             case "turn":
                 yield events.TurnEnded(payload["reply"], payload.get("interrupted", False))
             case "command":

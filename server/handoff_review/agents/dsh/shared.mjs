@@ -7,6 +7,7 @@ import { quietly } from "../plugin_link.mjs";
 
 export const REVIEWER_PRESET = "handoff-reviewer";
 const READING_TOOLS = ["read", "grep", "glob"];
+const RECENT_REVIEWERS = 8;
 
 export function addCommand(ctx, link, about) {
   ctx.inject(["commands"], ({ commands }) => {
@@ -35,21 +36,20 @@ export function confine(agent) {
 
 /** A running DSH doesn't notice the sessions that another process makes or renames. */
 export async function listReviewers(ctx) {
-  const [page, stored] = [ctx.get("sessionController"), ctx.get("sessionQuery")];
-  const summaries = async () => (await page.list({})).items;
-  for (const { sessionId, cwd, agentAvailable, origin, projections } of await summaries()) {
-    const known = projections && !projections.values.title?.startsWith("Review");
-    if (known || agentAvailable || origin || sessionId.startsWith("session-")) continue;
-    await quietly(async () => {
-      const log = await stored.observeSession(sessionId);
-      log[Symbol.dispose]();
-      if (!isReviewer(log.events)) return;
-      const { values } = ctx.get("sessionProjectionCache").coldSnapshot(log.header, 0, log.events);
-      if (values.title === projections?.values.title) return;
-      await (await ctx.get("workspaceRegistry").resolveByPath(cwd))?.attachSession(sessionId);
-      ctx.emit("api-session/added", (await summaries()).find((summary) => summary.sessionId === sessionId));
-    })();
-  }
+  const summaries = async () => (await ctx.get("sessionController").list({})).items;
+  const isReview = (values) => values.title?.startsWith("Review: ");
+  const refresh = quietly(async ({ sessionId, cwd, projections }) => {
+    const log = await ctx.get("sessionQuery").observeSession(sessionId);
+    log[Symbol.dispose]();
+    if (!isReviewer(log.events)) return;
+    const { values } = ctx.get("sessionProjectionCache").coldSnapshot(log.header, 0, log.events);
+    if (!isReview(values) || values.title === projections?.values.title) return;
+    await (await ctx.get("workspaceRegistry").resolveByPath(cwd))?.attachSession(sessionId);
+    ctx.emit("api-session/added", (await summaries()).find((summary) => summary.sessionId === sessionId));
+  });
+  const closed = (await summaries()).filter(({ agentAvailable, origin }) => !agentAvailable && !origin);
+  const newestFirst = closed.filter(({ projections }) => !projections || isReview(projections.values));
+  for (const summary of newestFirst.slice(0, RECENT_REVIEWERS)) await refresh(summary);
 }
 
 /** DSH locks a session from the first look at it until it exits. The next round asks by touching the lock. */

@@ -65,16 +65,18 @@ export function bridge({ client, directory }, { launcher, unawaited }) {
   }
 
   const questions = new Map();
-  function follow(session, type, { info, part, error, id, requestID, tool }) {
+  function follow(session, type, { info, part, error, id, requestID, reply, tool }) {
     if (type === "message.part.updated" && part.type === "tool" && part.state.status === "error") {
-      // A call that fails or is rejected gets no `tool.execute.after`.
+      // A call that fails gets no `tool.execute.after`.
       report(session, "result", part.callID, { failed: true, output: part.state.error });
     } else if (type === "permission.asked" && tool) {
       questions.set(id, tool.callID);
       tell(session, "waiting", { call: tool.callID, waiting: true });
     } else if (type === "permission.replied" && questions.has(requestID)) {
-      tell(session, "waiting", { call: questions.get(requestID), waiting: false });
+      const call = questions.get(requestID);
       questions.delete(requestID);
+      if (reply === "reject") report(session, "result", call, { failed: true, ran: 0 });
+      else tell(session, "waiting", { call, waiting: false });
     } else if (type === "session.deleted") {
       if (session.root === session) tell(session, "end");
       sessions.delete(session.id);

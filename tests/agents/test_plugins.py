@@ -1,0 +1,53 @@
+"""The tools and notes that our plugins give to the agents that hold one."""
+
+import pytest
+
+from tests.support.steps import OurTool, Say, Write
+
+pytestmark = pytest.mark.slow
+
+PROPOSAL = OurTool("review_items", {"title": "Next steps", "items": [{"title": "Drop the cache"}]})
+
+
+@pytest.fixture(params=["dsh", "opencode"])
+def agent(request, world):
+    return world.agent(request.param, connect=True)
+
+
+def waiting_batch(world):
+    return world.wait_until(lambda: world.handoff("items", "list")["batches"], "a batch")[0]["id"]
+
+
+def accept(world, batch):
+    world.handoff("items", "submit", batch, "-", input='{"items": [{"id": "item-1", "decision": "accept"}]}')
+
+
+def test_notes_stay_text_and_tools_keep_their_optional_arguments(world, agent):
+    note = "Templates use {{ name }} and {file:README.md}"
+    world.handoff("journal", "append", note)
+    session = agent.start()
+
+    session.prompt("Look around", OurTool("handoff", {"action": "read"}), Write("a.txt", "a\n"))
+    assert note in agent.author.requests[0].text
+    assert note in agent.author.last.results[0]
+    offered = [tool.get("function", tool) for tool in agent.author.last.body["tools"]]
+    (journal,) = (tool for tool in offered if tool["name"] == "handoff")
+    assert (journal.get("parameters") or journal["input_schema"])["required"] == ["action"]
+
+    # The turn's abort signal is shared, so a finished call must have let go of it.
+    session.begin("Propose something", PROPOSAL, PROPOSAL)
+    accept(world, waiting_batch(world))
+    agent.author.wait_for(lambda request: "accept" in request.news and "Drop the cache" in request.news)
+    second = waiting_batch(world)
+    session.interrupt()
+    world.wait_for_session(session.id, state="idle")
+    asked = len(agent.author.requests)
+    accept(world, second)
+    world.wait_until(lambda: agent.author.requests[asked:], "the late verdicts")
+    assert agent.author.last.text.count("[Handoff Review, message") == 1
+
+
+def test_an_unattended_run_does_not_wait_for_verdicts(world, agent):
+    agent.run("Propose something", PROPOSAL, Say("Done."))
+
+    assert "pending" in agent.author.last.results[0]
