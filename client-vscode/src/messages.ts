@@ -1,6 +1,6 @@
 /** The server's messages and progress. The library would show them with their links live. */
 
-import { window } from "vscode";
+import { l10n, window } from "vscode";
 import {
   type MessageActionItem,
   MessageType,
@@ -11,13 +11,15 @@ import { withoutLinks } from "./plain";
 import type { Server } from "./server";
 
 const GLANCE_MS = 8000;
+const ONE_LINE = 60;
 
 export function showMessages(server: Server): void {
   server.onClient((client) => {
     client.onRequest(ShowMessageRequest.type, ({ type, message, actions }) => notify(type, message, actions ?? []));
     client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
       if (type === MessageType.Log) window.setStatusBarMessage(message, GLANCE_MS);
-      else void notify(type, message, []);
+      // Without a button, a notification shows one line, and a refusal's next step is at its end.
+      else void notify(type, message, message.length > ONE_LINE ? [{ title: l10n.t("Dismiss") }] : []);
     });
   });
   server.middleware.handleWorkDoneProgress = (token, progress, next) => {

@@ -26,11 +26,12 @@ export function mirrorSettings(server: Server, extension: Extension<unknown>): D
     if (!server.running()) return;
     for (const key of keys.filter(isChanged)) {
       known.set(key, editor().get(key));
-      await server.execute("config.set", { key, value: unlessDefault(key, editor().get(key)) }).catch(report);
+      const value = unlessDefault(key, editor().get(key));
+      await server.execute("config.set", { key: inFile(key), value }).catch(report);
     }
     const { settings } = (await server.execute("config.show", {})) as Configuration;
     for (const key of keys) {
-      const [table = "", name = ""] = key.split(".");
+      const [table = "", name = ""] = inFile(key).split(".");
       const value = settings[table]?.[name];
       if (isChanged(key) || isDeepStrictEqual(value, known.get(key))) continue;
       await editor().update(key, unlessDefault(key, value), ConfigurationTarget.Global);
@@ -52,7 +53,11 @@ export function mirrorSettings(server: Server, extension: Extension<unknown>): D
   ];
 }
 
-/** `handoff.review.max_rounds` is `max_rounds` in the table `[review]`. */
+/** `review.maxRounds` is `max_rounds` in the table `[review]`. */
+function inFile(key: string): string {
+  return key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+}
+
 function mirroredKeys({ contributes }: Manifest): string[] {
   const keys = contributes.configuration.flatMap(({ properties }) => Object.keys(properties));
   return keys.map((key) => key.slice(PREFIX.length)).filter((key) => /^(review|journal)\./.test(key));

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from pydantic.alias_generators import to_camel
 
 from handoff_review import __version__
 from handoff_review.app.jobs import LISTED, TREES
@@ -63,7 +64,7 @@ def test_each_tree_has_a_view():
 def test_settings_are_those_of_the_config_file_and_no_workspace_can_set_them():
     declared = {key: value for part in CONTRIBUTES["configuration"] for key, value in part["properties"].items()}
     defaults = {
-        f"handoff.{table}.{key}": value
+        f"handoff.{table}.{to_camel(key)}": value
         for table, keys in Settings().model_dump().items()
         for key, value in keys.items()
     }
