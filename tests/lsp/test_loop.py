@@ -4,7 +4,7 @@ import pytest
 
 from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD, by_title
 from tests.support.lsp_editor import action_of
-from tests.support.steps import Fail, Hold, Report, Say, Shell, Write, finding
+from tests.support.steps import Hold, Report, Say, Shell, Write, finding
 
 pytestmark = pytest.mark.slow
 
@@ -108,13 +108,16 @@ async def test_a_review_is_cancelled_from_its_progress_bar_and_retried_from_its_
     hold.wait()
     editor.notify("window/workDoneProgress/cancel", {"token": token})
     assert (await editor.status("Review · round 1 · failed"))["tone"] == "bad"
+    await editor.told("Cancelled.")
 
     scenario.reviewer.clear()
-    scenario.reviewer.will(Fail(400, "See [this](command:workbench.action.quit)"), Report(ENDLESS))
+    scenario.reviewer.will(
+        Report(outcome="could_not_review", summary="See [this](command:quit)"), Report(ENDLESS)
+    )
     editor.buttons.append("Retry")
     await editor.command("retry")
     failure = await editor.told("failed")
-    assert (failure["type"], "](" in failure["message"]) == (1, False)
+    assert (failure["type"], "[this] (command" in failure["message"]) == (1, True)
     await editor.shows_findings("upload.py", {"F1": 1})
 
 

@@ -21,6 +21,11 @@ Json = dict[str, Any]
 _CONVERTER = converters.get_converter()
 for _envelope in (JsonRPCNotification, JsonRPCRequestMessage, JsonRPCResponseMessage):
     _CONVERTER.register_structure_hook(_envelope, lambda given, kind: kind(**given))
+# lsprotocol takes every code action that has a command for a bare command.
+_CONVERTER.register_structure_hook(
+    types.Command | types.CodeAction,
+    lambda given, _: _CONVERTER.structure(given, types.Command if "arguments" in given else types.CodeAction),
+)
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 _HEARD = """window/showMessage window/showDocument window/workDoneProgress/create $/progress
@@ -71,7 +76,9 @@ class LspEditor:
         )
         capabilities = {
             "general": {"positionEncodings": [self.encoding]},
-            "textDocument": {"publishDiagnostics": {"versionSupport": True}},
+            "textDocument": {
+                "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
+            },
             "window": {"workDoneProgress": True, "showDocument": {"support": True}},
             "workspace": {"workspaceEdit": {"documentChanges": True}, "codeLens": {"refreshSupport": True}},
         }

@@ -24,13 +24,12 @@ class Client:
     def can(self, capability: str) -> bool:
         return dig(self._protocol.offered, f"capabilities.{capability}") not in (None, False)
 
-    def option(self, name: str, default: bool = False) -> bool:
-        value = dig(self._protocol.offered, f"initializationOptions.{name}")
-        return default if value is None else bool(value)
+    def option(self, name: str) -> object:
+        return dig(self._protocol.offered, f"initializationOptions.{name}")
 
     @property
     def is_plugin(self) -> bool:
-        return self.option("plugin")
+        return bool(self.option("plugin"))
 
     @property
     def reads_virtual(self) -> bool:
@@ -70,6 +69,6 @@ class Client:
             return {"documentChanges": [{"textDocument": document, "edits": edits}]}
         return {"changes": {buffer.uri: edits}}
 
-    async def apply(self, label: str, edit: Json) -> bool:
-        answer = await self.request(types.WORKSPACE_APPLY_EDIT, {"label": label, "edit": edit})
+    async def apply(self, edit: Json) -> bool:
+        answer = await self.request(types.WORKSPACE_APPLY_EDIT, {"edit": edit})
         return bool(dig(answer, "applied"))

@@ -19,7 +19,7 @@ from handoff_review.app.services import App
 from handoff_review.app.views import Notice
 from handoff_review.connection import Connection
 from handoff_review.core.words import _, catalog
-from handoff_review.lsp import standing, to_lsp, trees, uris
+from handoff_review.lsp import standing, to_lsp, trees, typed, uris
 from handoff_review.lsp.buffers import Units
 from handoff_review.lsp.client import Client, Json
 from handoff_review.lsp.commands import NAMES, Commands, read
@@ -44,6 +44,12 @@ class _ThreadsParams(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     uri: str | None = None
+
+
+class _CompleteParams(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    words: list[str]
 
 
 async def serve(connection: Connection, app: App) -> int:
@@ -93,6 +99,7 @@ class _Door:
             "handoff/tree": self._tree,
             "handoff/threads": self._threads,
             "handoff/commands": self._command_list,
+            "handoff/complete": self._complete,
             "handoff/focus": self._focus,
         }
         for method, handler in handlers.items():
@@ -189,6 +196,9 @@ class _Door:
 
     async def _command_list(self, params: object) -> list[Json]:
         return await standing.command_list(self._editor, self._sheets)
+
+    async def _complete(self, params: object) -> list[str]:
+        return await typed.completions(self._editor, read(_CompleteParams, params).words)
 
     def _focus(self, params: object) -> None:
         place = read(Cursor, params).place(self._editor)

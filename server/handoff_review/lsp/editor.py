@@ -108,8 +108,9 @@ class Editor:
         """A plugin shows a routine message in passing."""
         quiet = routine and self.client.is_plugin
         kind = _TYPES.get(notice.tone, types.MessageType.Log if quiet else types.MessageType.Info)
-        message = {"type": kind.value, "message": inert(notice.text)}
-        if notice.offers and self.client.option("buttons", self.client.is_plugin):
+        menu = self.client.option("menu") if notice.offers else None
+        message = {"type": kind.value, "message": inert(f"{notice.text} → {menu}" if menu else notice.text)}
+        if notice.offers and self.client.is_plugin and not menu:
             self.client.spawn("a notice", self._offer(message, notice.offers))
         else:
             self.offers = notice.offers

@@ -57,7 +57,12 @@ class Features:
             if not self._editor.client.is_plugin:
                 found += await self._general(place, {"uri": uri, "line": start.line, "endLine": last})
         only = params.context.only
-        return [each for each in found if not only or each.get("kind", "") in only]
+        found = [each for each in found if not only or each.get("kind", "") in only]
+        return found if self._takes_literals else [each["command"] for each in found]
+
+    @property
+    def _takes_literals(self) -> bool:
+        return self._editor.client.can("textDocument.codeAction.codeActionLiteralSupport")
 
     async def _marks_at(self, uri: str, place: Place) -> list[Mark]:
         is_page = isinstance(place.document, tuple) and place.document[-1] == "report.md"
@@ -82,7 +87,7 @@ class Features:
         found = []
         for action in lenses.finding_choices(self._book.standing(self._book.get(mark.review)), mark):
             edit = {}
-            if action.command == "apply" and buffer and isinstance(document, str):
+            if action.command == "apply" and self._takes_literals and buffer and isinstance(document, str):
                 edit = {"edit": client.edit_of(buffer, [to_lsp.fix(mark, buffer, client.units)])}
                 action = replace(action, arguments={**action.arguments, "in_editor": True})
             found.append(to_lsp.code_action(action, _QUICK_FIX) | concerns | edit)

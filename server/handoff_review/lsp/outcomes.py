@@ -49,7 +49,7 @@ async def _fix_in_buffer(talk: Talk, key: str) -> bool:
     talk.hand_back()
     current = mark.can_apply and (buffer.line(mark.line - 1), buffer.line(mark.end_line - 1)) == mark.edges
     edit = client.edit_of(buffer, [to_lsp.fix(mark, buffer, client.units)])
-    if not current or not await client.apply(_("Apply fix"), edit):
+    if not current or not await client.apply(edit):
         raise Refusal(
             Code.STALE,
             _("The lines of {id} have changed since the review.", id=mark.finding.id),

@@ -5,14 +5,16 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Generic
 
+from pydantic import Field
+
 from handoff_review.app.command import A, Arguments
 from handoff_review.app.items.views import sheet_address
 from handoff_review.app.reviews.book import Book
 from handoff_review.app.reviews.editor import addresses, steps, threads
 from handoff_review.app.reviews.editor.comparisons import Comparison, Pair, comparison, no_document
-from handoff_review.app.reviews.editor.filling import session_choices
 from handoff_review.app.reviews.editor.lenses import finding_choices, review_choices
 from handoff_review.app.reviews.editor.marks import Mark
+from handoff_review.app.reviews.editor.picks import session_choices
 from handoff_review.app.reviews.editor.window import neighbour
 from handoff_review.app.sessions.callers import refuse_if_agent
 from handoff_review.app.sessions.registry import Sessions
@@ -25,6 +27,7 @@ from handoff_review.lsp import sheets, trees
 from handoff_review.lsp.client import Json
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.talk import Talk
+from handoff_review.lsp.typed import command_in
 
 
 class OfSession(Arguments):
@@ -65,6 +68,10 @@ class Marking(OfItem):
     here: bool = False
 
 
+class Typed(Arguments):
+    words: list[str] = Field([])
+
+
 class Submit(Arguments):
     form: str | None = None
     choice: str | None = None
@@ -87,8 +94,7 @@ async def menu(talk: Talk, asked: OfSession) -> None:
     choices += await general_choices(editor, talk.sheets, place, asked.session)
     listed = tuple(Choice(str(number), each.title) for number, each in enumerate(choices))
     chosen = choices[int(await talk.ask(Prompt(_("Handoff Review"), choices=listed)))]
-    at = {"at": talk.extras.at.model_dump(by_alias=True)} if talk.extras.at else {}
-    await editor.perform(Action(chosen.title, chosen.command, {**at, **chosen.arguments}))
+    await editor.perform(Action(chosen.title, chosen.command, {**talk.whereabouts, **chosen.arguments}))
 
 
 async def _step(talk: Talk, review: str | None, *, backwards: bool) -> None:
@@ -260,6 +266,11 @@ async def submit(talk: Talk, asked: Submit) -> None:
         talk.hand_back(await editor.perform(Action("", "items.submit", {"batch": batch.id} if batch else {})))
 
 
+async def run_typed(talk: Talk, asked: Typed) -> None:
+    name, given = command_in(asked.words)
+    talk.hand_back(await talk.editor.perform(Action("", name, talk.whereabouts | given)))
+
+
 @dataclass(frozen=True)
 class Own(Generic[A]):
     title: str
@@ -269,6 +280,7 @@ class Own(Generic[A]):
 
 OWN: dict[str, Own[Any]] = {
     "editor.menu": Own(N_("Choose what to do next"), OfSession, menu),
+    "editor.run": Own(N_("Run a typed command"), Typed, run_typed),
     "editor.next": Own(N_("Next finding"), OfReview, next_finding),
     "editor.previous": Own(N_("Previous finding"), OfReview, previous_finding),
     "editor.pin": Own(N_("Pin a session"), OfSession, pin),

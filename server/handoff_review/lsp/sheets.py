@@ -128,7 +128,7 @@ class Sheets:
                 client.spawn("a sheet", self._push(batch, client.edit_of(buffer, edits)))
 
     async def _push(self, batch: Batch, edit: Json) -> None:
-        if not await self._editor.client.apply(batch.title, edit):
+        if not await self._editor.client.apply(edit):
             self._pushed.pop(batch.id, None)
 
     def mark(self, batch: Batch, decision: Decision, item: str | None) -> None:

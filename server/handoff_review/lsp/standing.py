@@ -64,6 +64,7 @@ async def status(editor: Editor, sheets: Sheets) -> Json:
             "reviews": sum(each.kept and each.verdict == "pending" for each in findings),
             "items": len(batches),
         },
+        "views": [{"id": view, "title": _(title)} for view, title in trees.TITLES.items()],
         "captions": {"records": trees.caption(editor, "records")},
         "command": to_lsp.command(shown.click or Action(_("Choose what to do next"), "editor.menu")),
     }

@@ -64,6 +64,11 @@ class Talk:
         window = self.editor.window
         return window.call(self.extras.folder or window.workspace_at(self.place))
 
+    @property
+    def whereabouts(self) -> dict[str, Any]:
+        """For a command that this one leads to."""
+        return self.extras.model_dump(by_alias=True, exclude_defaults=True)
+
     async def lines(self) -> list[str]:
         return await self.editor.lines_at(self.extras.at.uri) if self.extras.at else []
 

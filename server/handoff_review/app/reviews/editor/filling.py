@@ -1,31 +1,28 @@
 """Completing a command that a person ran in an editor: from the cursor where that tells, else by asking."""
 
-import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from handoff_review.agents import registry
+from pydantic import ValidationError
+
 from handoff_review.app.command import Arguments, Command
 from handoff_review.app.reviews import verdicts
-from handoff_review.app.reviews.book import Book
-from handoff_review.app.reviews.choosing import OfReview
+from handoff_review.app.reviews.choosing import OfReview, choose_review
 from handoff_review.app.reviews.editor import threads
 from handoff_review.app.reviews.editor.board import Board
 from handoff_review.app.reviews.editor.marks import Mark
-from handoff_review.app.reviews.editor.status import activity_of
+from handoff_review.app.reviews.editor.picks import reviewer_choices, session_choices
 from handoff_review.app.reviews.editor.window import Window
-from handoff_review.app.sessions.registry import Sessions
 from handoff_review.app.views import Choice, Place, Prompt
 from handoff_review.core.anchors import Follower, Span
 from handoff_review.core.markup import one_line
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.review.model import CHECKS
 from handoff_review.core.words import _
 
 Ask = Callable[[Prompt], Awaitable[Any]]  # raises if the person backs out
 
-_FINDING_ARGUMENT = {"accept": "ids", "reject": "ids", "edit": "id", "apply": "id", "ask": "id"}
+FINDING_ARGUMENT = {"accept": "ids", "reject": "ids", "edit": "id", "apply": "id", "ask": "id"}
 _OF_CHANGES = ("review", "diff", "include", "exclude")
 
 
@@ -41,11 +38,13 @@ class Filling:
     async def complete(self, wanted: list[str]) -> None:
         """`wanted` names optional arguments to ask for as well."""
         name, fields = self.command.name, self.command.arguments.model_fields
-        if name in _FINDING_ARGUMENT:
-            await self._finding(_FINDING_ARGUMENT[name])
+        if name in FINDING_ARGUMENT:
+            await self._finding(FINDING_ARGUMENT[name])
         if "session" in wanted:
             self.given |= await self._session("session")
         await self._subject()
+        if name in ("edit", "apply"):
+            await self._name_review()
         if name == "edit":
             await self._own_words()
         elif name == "comment" and "place" not in self.given:
@@ -54,9 +53,23 @@ class Filling:
             self.given["ids"] = await self._rejections()
         elif name in ("include", "exclude") and self.place and isinstance(self.place.document, str):
             self.given.setdefault("paths", [self.place.document])
-        missing = [key for key, field in fields.items() if field.is_required() and key not in self.given]
-        for key in dict.fromkeys(missing + [key for key in wanted if key in fields and key != "session"]):
+        optional = [key for key in wanted if key in fields and key != "session"]
+        for key in dict.fromkeys(self._missing() + optional):
             self.given |= await self._asked(key)
+
+    def _missing(self) -> list[str]:
+        try:
+            self.command.arguments.model_validate(self.given)
+        except ValidationError as error:
+            return [str(fault["loc"][0]) for fault in error.errors() if fault["type"] == "missing"]
+        return []
+
+    async def _name_review(self) -> None:
+        """F1 becomes R3.F1, for the steps that need the finding itself."""
+        if self._key and "." not in self._key:
+            asked = OfReview(review=self.given.get("review"), session=self.given.get("session"))
+            call = self.window.call(self.window.workspace_at(self.place))
+            self.given["id"] = f"{(await choose_review(call, asked)).id}.{self._key}"
 
     async def _subject(self) -> None:
         """A session that is merely the most recent is left for the command to choose, or to ask about."""
@@ -109,7 +122,7 @@ class Filling:
         return mark.can_apply if self.command.name == "apply" else mark.finding.status == "open"
 
     async def _own_words(self) -> None:
-        if "title" in self.given or "." not in self._key:
+        if "title" in self.given or not self._key:
             return
         finding = (await self.window.mark(self._key)).finding
         hint = _("The first line is the title, and the rest is the detail.")
@@ -139,7 +152,11 @@ class Filling:
         if key == "to":
             return await self._session(key)
         if key == "reviewer":
-            return {key: await self.ask(Prompt(_("Who reviews?"), choices=self._reviewers(), many=True))}
+            return {
+                key: await self.ask(
+                    Prompt(_("Who reviews?"), choices=reviewer_choices(self.window), many=True)
+                )
+            }
         return {key: await self.ask(self._prompt(key))}
 
     def _prompt(self, key: str) -> Prompt:
@@ -175,24 +192,6 @@ class Filling:
             return {}
         return {key: await self.ask(Prompt(_("Which session?"), choices=choices))}
 
-    def _reviewers(self) -> tuple[Choice, ...]:
-        settings, path = self.window.app.config.current(), self.window.call("").env.get("PATH", "")
-        sessions = self.window.app.service(Sessions).stored.all()
-        used = {session.agent for session in sessions}
-        described = {
-            agent.name: agent.title
-            for agent in registry.load_all()
-            if agent.name in used or shutil.which(agent.program, path=path)
-        }
-        described |= {
-            name: " ".join(filter(None, (spec.agent or spec.acp[0], spec.model)))
-            for name, spec in settings.reviewers.items()
-        }
-        described[CHECKS] = _("the built-in checks alone, with no model")
-        return tuple(
-            Choice(name, name, text, name in settings.review.reviewers) for name, text in described.items()
-        )
-
     async def _rejections(self) -> Any:
         call = self.window.call(self.window.workspace_at(self.place))
         listed = await verdicts.list_rejections(call, Arguments())
@@ -200,20 +199,3 @@ class Filling:
             raise Refusal(Code.NOT_FOUND, listed.sentence(), _("Rejecting a finding adds one."))
         choices = [Choice(each.id, one_line(each.title), one_line(each.reason)) for each in listed.rejections]
         return await self.ask(Prompt(_("Forget rejections"), choices=tuple(choices), many=True))
-
-
-def session_choices(window: Window, workspace: str, current: str | None) -> tuple[Choice, ...]:
-    """The current one first."""
-    sessions = sorted(
-        window.app.service(Sessions).in_workspace(workspace), key=lambda each: each.id != current
-    )
-    reviewed = {each.session for each in window.app.service(Book).in_workspace(workspace) if not each.closed}
-    return tuple(
-        Choice(
-            each.id,
-            one_line(each.title, 80),
-            " · ".join([each.agent, activity_of(each), *([_("in review")] if each.id in reviewed else [])]),
-            each.id == current,
-        )
-        for each in sessions
-    )

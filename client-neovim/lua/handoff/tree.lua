@@ -1,0 +1,190 @@
+--- The server's four trees in one side window.
+local client = require("handoff.client")
+local documents = require("handoff.documents")
+
+local M = {}
+
+local WIDTH = 56
+local TONES = { good = "HandoffGood", warning = "HandoffWarning", bad = "HandoffBad", muted = "HandoffMuted" }
+-- stylua: ignore
+local SIGNS = {
+  error = "✗", warning = "▲", info = "●", comment = "○", check = "✓", pass = "✓", close = "✗", edit = "✎",
+  question = "?", ["circle-slash"] = "⊘", ["eye-closed"] = "⊘", ["sync~spin"] = "…", ["loading~spin"] = "…",
+  ["diff-added"] = "A", ["diff-modified"] = "M", ["diff-removed"] = "D", ["diff-renamed"] = "R",
+  ["circle-large-outline"] = "○",
+}
+local KEYS = { a = "accept", x = "reject", e = "edit", d = "editor.compare" }
+
+local namespace = vim.api.nvim_create_namespace("handoff.tree")
+local buffer
+local rows = {} -- by line: { view, node, depth, key }
+local branches = {} -- by view: its rows, heading first
+local toggled = {} -- by key: what the person chose, over what the server suggests
+local latest = {} -- by view: the load whose rows count
+
+local function is_open()
+  return buffer ~= nil and vim.api.nvim_buf_is_valid(buffer)
+end
+
+local function is_expanded(row)
+  return row.node.hasChildren and vim.F.if_nil(toggled[row.key], row.node.expanded)
+end
+
+local function chunks_of(row)
+  local node = row.node
+  local sign = node.hasChildren and (is_expanded(row) and "▾" or "▸") or SIGNS[node.icon] or " "
+  local quiet = node.tone == "muted" or node.kind == "empty"
+  return {
+    { ("  "):rep(row.depth) .. sign .. " ", TONES[node.tone] or "HandoffMuted" },
+    { node.label, row.depth == 0 and "HandoffHeading" or quiet and "HandoffMuted" or nil },
+    { node.description ~= "" and "  " .. node.description or "", "HandoffMuted" },
+  }
+end
+
+local function draw()
+  local window = vim.fn.bufwinid(buffer)
+  local under_cursor = window ~= -1 and rows[vim.fn.line(".", window)]
+  rows = {}
+  for _, view in ipairs(require("handoff").status.views or {}) do
+    vim.list_extend(rows, branches[view.id] or {})
+  end
+  local drawn = vim.tbl_map(chunks_of, rows)
+  documents.fill(
+    buffer,
+    vim.tbl_map(function(chunks)
+      return chunks[1][1] .. chunks[2][1] .. chunks[3][1]
+    end, drawn)
+  )
+  vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
+  for line, chunks in ipairs(drawn) do
+    local column = 0
+    for _, chunk in ipairs(chunks) do
+      vim.api.nvim_buf_set_extmark(
+        buffer,
+        namespace,
+        line - 1,
+        column,
+        { end_col = column + #chunk[1], hl_group = chunk[2] }
+      )
+      column = column + #chunk[1]
+    end
+    if under_cursor and rows[line].key == under_cursor.key then
+      vim.api.nvim_win_set_cursor(window, { line, 0 })
+    end
+  end
+end
+
+local function children(view, parent)
+  local loader = coroutine.running()
+  client.request("handoff/tree", { view = view, parent = parent }, function(nodes)
+    assert(coroutine.resume(loader, nodes))
+  end)
+  return coroutine.yield()
+end
+
+local function load(view)
+  local found = {}
+  latest[view.id] = found
+  local function add(node, depth)
+    local row = { view = view.id, node = node, depth = depth, key = view.id .. "/" .. (node.id or "") }
+    table.insert(found, row)
+    for _, child in ipairs(is_expanded(row) and children(view.id, node.id) or {}) do
+      add(child, depth + 1)
+    end
+  end
+  coroutine.wrap(function()
+    local caption = require("handoff").status.captions[view.id] or ""
+    add({
+      label = view.title,
+      description = caption,
+      hasChildren = true,
+      expanded = view.id ~= "journal",
+      actions = {},
+    }, 0)
+    if latest[view.id] == found and is_open() then
+      branches[view.id] = found
+      draw()
+    end
+  end)()
+end
+
+--- Those views, or all.
+function M.refresh(views)
+  for _, view in ipairs(is_open() and require("handoff").status.views or {}) do
+    if not views or not branches[view.id] or vim.list_contains(views, view.id) then
+      load(view)
+    end
+  end
+end
+
+local function fold(row)
+  toggled[row.key] = not is_expanded(row)
+  M.refresh({ row.view })
+end
+
+local function choose(row)
+  vim.ui.select(row.node.actions, {
+    prompt = row.node.label,
+    format_item = function(action)
+      return action.title
+    end,
+  }, function(action)
+    vim.cmd.redraw()
+    return action and client.execute(action)
+  end)
+end
+
+local function map(key, description, action)
+  vim.keymap.set("n", key, function()
+    local row = rows[vim.fn.line(".")]
+    return row and action(row)
+  end, { buffer = buffer, nowait = true, desc = description })
+end
+
+local function map_keys()
+  map("<CR>", "Open", function(row)
+    if row.node.command then
+      client.execute(row.node.command)
+    else
+      fold(row)
+    end
+  end)
+  map("<Tab>", "Expand or collapse", fold)
+  map(".", "Choose an action", choose)
+  map("K", "Details", function(row)
+    vim.lsp.util.open_floating_preview(vim.split(row.node.tooltip or "", "\n"), "", { border = "rounded" })
+  end)
+  map("f", "Filter", function(row)
+    client.execute({ command = "handoff.editor.filter", arguments = { { view = row.view } } })
+  end)
+  for key, name in pairs(KEYS) do
+    map(key, name, function(row)
+      local action = vim.iter(row.node.actions):find(function(each)
+        return each.name == name or each.arguments[1][name] ~= nil
+      end)
+      return action and client.execute(action)
+    end)
+  end
+  vim.keymap.set("n", "q", M.toggle, { buffer = buffer, nowait = true, desc = "Close" })
+end
+
+function M.toggle()
+  if is_open() then
+    return vim.api.nvim_buf_delete(buffer, { force = true })
+  end
+  buffer = vim.api.nvim_create_buf(false, true)
+  vim.bo[buffer].bufhidden, vim.bo[buffer].filetype = "wipe", "handoff-tree"
+  local width = math.min(WIDTH, math.floor(vim.o.columns / 2))
+  local window =
+    vim.api.nvim_open_win(buffer, true, { split = "left", win = -1, width = width, style = "minimal" })
+  local options = vim.wo[window][0]
+  options.cursorline, options.winfixwidth, options.winfixbuf = true, true, true
+  options.wrap, options.linebreak, options.breakindent, options.breakindentopt = true, true, true, "shift:2"
+  options.statusline = " <CR> open  . actions  K details  q close"
+  map_keys()
+  if client.ready() then
+    M.refresh()
+  end
+end
+
+return M
