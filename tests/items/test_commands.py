@@ -105,6 +105,9 @@ def test_verdicts_follow_a_call_that_has_gone_as_one_message(world):
     decide(batch)
     assert session.end_call(call) + session.prompt("Go on") == ""
 
+    world.handoff("items", "resend", "--to", neighbour.id)
+    assert "Heard item" in neighbour.prompt("Go on")
+
     _, request, batch = propose("Abandoned")
     session.end_turn()
     decide(batch)
@@ -151,7 +154,7 @@ def test_an_agent_cannot_give_verdicts(world):
     inside = {"env": {"CLAUDE_CODE_SESSION_ID": session.id}}
     verdicts = json.dumps({"items": [{"id": "item-1", "decision": "accept"}]})
 
-    for words in (("decide", batch, "--accept-all"), ("submit", batch, "-"), ("dismiss", batch)):
+    for words in (("decide", batch, "--accept-all"), ("submit", batch, "-"), ("dismiss", batch), ("resend",)):
         assert world.refusal("items", *words, input=verdicts, **inside)["code"] == "WRONG_SESSION"
     assert client.call("review_items", {"title": "T", "items": [{"title": "a", "decision": "accept"}]})[
         "isError"

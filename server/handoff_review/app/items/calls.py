@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -174,15 +174,25 @@ class Calls(Service):
         may_be_repeated = self._repeats_until and not batch.released
         if not batch.owed or not batch.session or batch.id in self._waiters or may_be_repeated:
             return
-        courier = self.app.service(Courier)
         # A crash between queueing it and noting that must not queue a second one.
-        sent = [each.id for each in courier.stored.all() if (each.view, each.subject) == ("items", batch.id)]
-        delivery = (
-            sent[0] if sent else courier.queue(batch.session, "items", batch.id, answer.late_message(batch))
-        )
+        stored = self.app.service(Courier).stored.all()
+        queued = [each.id for each in stored if (each.view, each.subject) == ("items", batch.id)]
+        self.app.spawn("a delivery", self._send(batch, batch.session, queued[0] if queued else None))
+
+    async def resend(self, batch: Batch, session: str) -> None:
+        courier = self.app.service(Courier)
+        courier.check_rate(session)
+        if batch.delivery:
+            courier.withdraw(batch.delivery)
+        await self._send(batch, session, None)
+
+    def _send(self, batch: Batch, session: str, delivery: str | None) -> Coroutine[Any, Any, None]:
+        """Stores the message at once, and returns the work of handing it over."""
+        courier = self.app.service(Courier)
+        delivery = delivery or courier.queue(session, "items", batch.id, answer.late_message(batch))
         with self._desk.editing(batch.id) as stored:
-            stored.delivery = delivery
-        self.app.spawn("a delivery", courier.attempt(delivery))
+            stored.session, stored.delivery, stored.answered = session, delivery, False
+        return courier.attempt(delivery)
 
 
 def _answer(batch: Batch, summary: str | None = None) -> Answer:

@@ -48,6 +48,10 @@ class Submit(OfBatch):
     items: Any = None  # the verdicts themselves, from an editor
 
 
+class Resend(OfBatch):
+    to: str | None = Field(None, title="SESSION", description="another session, say after /clear")
+
+
 async def list_batches(call: Call, asked: Listing) -> BatchList:
     batches = [batch for batch in await _candidates(call, asked) if asked.all or batch.waiting]
     return BatchList(batches=[view_of(call.app, batch) for batch in batches])
@@ -89,7 +93,7 @@ def _decisions(batch: Batch, asked: Decide) -> dict[str, Decision]:
 
 async def submit(call: Call, asked: Submit) -> BatchResult:
     batch, given = await _waiting(call, asked), asked.items
-    if asked.file:
+    if asked.file is not None:
         given = items_in(await asyncio.to_thread(_read, Path(call.cwd, asked.file)))
     return await _submitted(call, batch, None if given is None else verdicts_in(given))
 
@@ -130,6 +134,24 @@ def _read(file: Path) -> bytes:
 
 async def dismiss(call: Call, asked: OfBatch) -> BatchResult:
     return _result(call, call.app.service(Desk).dismiss((await _waiting(call, asked)).id))
+
+
+async def resend(call: Call, asked: Resend) -> BatchResult:
+    """With no batch named, the one settled last."""
+    desk = call.app.service(Desk)
+    batches = [desk.get(asked.batch)] if asked.batch else await _candidates(call, asked)
+    batch = max((each for each in batches if each.verdicts), key=lambda each: each.closed or 0, default=None)
+    if not batch:
+        raise Refusal(Code.NOT_FOUND, _("There are no verdicts to send."), _("Submit the batch first."))
+    session = call.app.service(Sessions).named(asked.to).id if asked.to else batch.session
+    if not session:
+        raise Refusal(
+            Code.NO_SESSION,
+            _("The session that proposed these items is unknown."),
+            _("Name one with --to SESSION, or give the agent the output of `handoff items show`."),
+        )
+    await call.app.service(Calls).resend(batch, session)
+    return _result(call, desk.get(batch.id))
 
 
 async def _submitted(call: Call, batch: Batch, verdicts: list[Verdict] | None) -> BatchResult:

@@ -13,6 +13,7 @@ _COMMANDS: tuple[Command[Any], ...] = (
     Command("items.decide", N_("Decide a batch's items"), commands.Decide, commands.decide, always),
     Command("items.submit", N_("Submit a batch's verdicts"), commands.Submit, commands.submit, always),
     Command("items.dismiss", N_("Dismiss a batch undecided"), commands.OfBatch, commands.dismiss, always),
+    Command("items.resend", N_("Send a batch's verdicts again"), commands.Resend, commands.resend, always),
 )
 
 JOB = Job(_COMMANDS, (Calls,), {"items": views.tree}, {"items": views.document})

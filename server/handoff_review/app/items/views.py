@@ -49,6 +49,7 @@ def _batch_node(batch: BatchView) -> Node:
         Action(_("Submit"), "items.submit", named),
         Action(_("Dismiss"), "items.dismiss", named),
     )
+    resend = Action(_("Send again"), "items.resend", named)
     return Node(
         batch.id,
         f"{batch.id}: {batch.title}",
@@ -60,7 +61,7 @@ def _batch_node(batch: BatchView) -> Node:
         has_children=True,
         expanded=waiting,
         document=sheet_address(batch.id),
-        actions=actions if waiting else (),
+        actions=actions if waiting else (resend,) if batch.delivery == "queued" else (),
     )
 
 

@@ -48,7 +48,7 @@ def readable(batch: Batch, summary: str | None = None) -> str:
 
 
 def late_message(batch: Batch) -> str:
-    return f"Verdicts for your earlier review_items call, which ended before they came.\n{readable(batch)}"
+    return f"Verdicts for an earlier review_items call, which ended before they came.\n{readable(batch)}"
 
 
 def _summary(batch: Batch) -> str:
