@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support.judgements import judged, send
+from tests.support.lsp_editor import path_of
+from tests.support.terminal_editors import Neovim
+
+REASON = "Nobody asked to publish."
+
+
+@pytest.mark.slow
+def test_neovim_shows_records_as_they_come_and_opens_one_folded(world):
+    neovim = Neovim(world, "README.md")
+    neovim.wait_for("# Project")
+    neovim.command("Handoff tree")
+    neovim.wait_for("Auto-review isn't installed or enabled.")
+
+    send(world, judged(world, "c1", "ls -la"))
+    send(world, judged(world, "c2", "npm publish", REASON))
+    neovim.wait_for("allow · ls -la")
+    neovim.wait_for("deny · npm publish")
+    neovim.type("/deny")
+    neovim.press("Enter", "Enter")
+
+    neovim.wait_for('"command": "npm publish"')
+    neovim.wait_for("## Result")
+    neovim.wait_until_gone("Raw output")
+
+
+async def test_a_plain_editors_file_of_a_record_is_private_and_goes_when_it_closes(world, connect):
+    send(world, judged(world, "c1", "npm publish", REASON))
+    editor = await connect(plugin=False)
+    row = (await editor.tree(view="records"))["deny · npm publish"]
+
+    await editor.run(row["command"])
+    uri = (await editor.next("window/showDocument"))["uri"]
+    file = Path(path_of(uri))
+    assert REASON in editor.open(uri)
+    assert file.is_relative_to(world.handoff_home / "run")
+
+    editor.close(uri)
+    await editor.until(lambda: not file.exists())
