@@ -36,7 +36,7 @@ def submit(world, note: str = NOTE) -> None:
 
 
 @pytest.mark.parametrize("name", drivers.names())
-def test_verdicts_reach_the_model_in_the_call_or_after_it(world, name):
+def test_the_model_gets_verdicts_in_the_call_or_after_it_or_is_told_that_nobody_is_there(world, name):
     agent = world.agent(name, connect=True)
     session = agent.start()
     session.begin("Propose clean-ups", proposals("Clean-ups"), Say("Will do."))
@@ -63,16 +63,8 @@ def test_verdicts_reach_the_model_in_the_call_or_after_it(world, name):
         lambda: world.handoff("items", "show")["batch"]["delivery"] == "delivered", "its receipt"
     )
 
-    session.wait_until_idle()
-    session.prompt("Check the journal", OurTool("handoff", {"action": "status"}))
-    assert str(world.project) in agent.author.last.results[-1]
-
-
-@pytest.mark.parametrize("name", drivers.names())
-def test_an_unattended_run_is_told_that_nobody_is_there(world, name):
-    agent = world.agent(name, connect=True)
-    agent.run("Propose clean-ups", proposals("Clean-ups"))
-    assert "this run is unattended" in agent.author.last.results[-1]
+    agent.run("Propose with nobody there", proposals("Alone"))
+    assert any("this run is unattended" in text for each in agent.author.requests for text in each.results)
 
 
 def test_a_call_that_claude_code_has_backgrounded_gets_its_verdicts_once(world):

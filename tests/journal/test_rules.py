@@ -33,7 +33,7 @@ def test_an_entry_is_made_from_the_facts():
     facts = replace(gather("", LOG, ["upload.py"], last_change=5.5), findings=("No limit (upload.py)",))
     assert by_rules(facts) == Fields(
         "Retry failed uploads",
-        "Changed upload.py. Last reply: Added three tries. Next: add a backoff.",
+        "Changed upload.py. Last reply: Added three tries.",
         "`pytest -q` passed. `ruff check` failed. Files changed after that.",
         "Open findings: No limit (upload.py). Get `ruff check` to pass. Next: add a backoff.",
     )
@@ -44,6 +44,32 @@ def test_an_entry_is_made_from_the_facts():
 )
 def test_a_claim_or_an_unseen_exit_status_is_no_result(line):
     assert by_rules(gather("", [LOG[0], line], [])).result == "undetermined"
+
+
+@pytest.mark.parametrize(
+    ("command", "succeeded", "result"),
+    [
+        ("cd /long/path && pytest -k 'a|b' 2>&1", False, "`pytest -k 'a|b'` failed."),
+        ("make lint && make test && git push", True, "`make lint` passed. `make test` passed."),
+        ("make test && git push", False, "undetermined"),
+        ("pytest | tail -20", True, "undetermined"),
+        ("npm test || true", True, "undetermined"),
+        ("cargo test\necho done", True, "undetermined"),
+        ("ls tests && git commit -m 'Add a test'", True, "undetermined"),
+    ],
+)
+def test_a_check_is_given_only_the_exit_status_that_is_its_own(command, succeeded, result):
+    assert by_rules(gather("", [LOG[0], LogLine(2, Said.COMMAND, command, succeeded)], [])).result == result
+
+
+def test_a_reply_in_markdown_becomes_plain_statements():
+    reply = (
+        "## Summary\n\nI added **retries**:\n- three tries\n\n```py\nx = 1\n```\n| a | b |\n---\n"
+        "**Next steps**\n1. Add a metric\n2. Tune limits\n\n## Notes\nIt is quick. Shall I push?"
+    )
+    made = by_rules(gather("", [LOG[0], LogLine(2, Said.REPLY, reply)], []))
+    assert made.done == "Last reply: I added retries: three tries. It is quick."
+    assert made.next == "Add a metric. Tune limits. Shall I push?"
 
 
 def test_a_secret_is_removed_before_any_cut():

@@ -45,10 +45,7 @@ async def _backfill(terminal: Terminal, name: str, given: dict[str, Any]) -> int
     run = terminal.app.service(Backfill).run
     assert run is not None
     try:
-        await terminal.wait(
-            lambda: run.finished,
-            lambda: _("Reading {agent}'s history: {n} sessions", agent=run.agent, n=run.scanned),
-        )
+        await terminal.wait(lambda: run.finished, lambda: run.progress)
     except Interrupted:
         run.cancel()
         raise

@@ -22,6 +22,7 @@ from handoff_review.core.words import _
 
 # How our own prompts start, for reviewers that another store knew as such.
 _OUR_PROMPTS = "You are a read-only reviewer"
+_ANNOUNCE_EVERY = 100
 
 
 @dataclass
@@ -36,6 +37,10 @@ class Run:
     faults: list[str] = field(default_factory=list)
     cancel: Callable[[], object] = lambda: None
     finished: bool = False
+
+    @property
+    def progress(self) -> str:
+        return _("Reading the history of {agent}. Sessions so far: {n}", agent=self.agent, n=self.scanned)
 
 
 class Backfill(Service):
@@ -58,7 +63,7 @@ class Backfill(Service):
     def _finish(self, run: Run) -> None:
         run.finished = True
         run.newest.clear()
-        self.app.news.publish(Change("journal"))
+        self.app.news.publish(Change("journal", event="backfilled"))
 
     async def _fill(self, run: Run, env: Env) -> None:
         for name in registry.names():
@@ -81,6 +86,8 @@ class Backfill(Service):
         try:
             while past := await loop.run_in_executor(thread, next, history, None):
                 run.scanned += 1
+                if run.scanned % _ANNOUNCE_EVERY == 1:
+                    self.app.news.publish(Change("journal"))
                 if past.cwd not in places:
                     places[past.cwd] = await self._place(run, past.cwd)
                 if (place := places[past.cwd]) and self._is_wanted(run, place[1], past):

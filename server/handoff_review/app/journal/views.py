@@ -3,6 +3,7 @@
 import os
 
 from handoff_review.app.command import Arguments, Call
+from handoff_review.app.journal.backfill import Backfill
 from handoff_review.app.journal.commands import list_journals
 from handoff_review.app.journal.journals import Journals, key_of
 from handoff_review.app.journal.markdown import byline, how_to_fill, journal_markdown, labelled
@@ -26,7 +27,12 @@ async def tree(call: Call, query: TreeQuery) -> list[Node]:
         ]
     if not query.parent:
         listed = (await list_journals(call, Arguments())).workspaces
-        return [_workspace_node(journals, each, current=each is listed[0]) for each in listed]
+        nodes = [_workspace_node(journals, each, current=each is listed[0]) for each in listed]
+        run = call.app.service(Backfill).run
+        busy = (
+            [Node("backfill", run.progress, "progress", icon="history")] if run and not run.finished else []
+        )
+        return busy + nodes
     repository = await _repository(call, query.parent)
     if repository is None:
         return []

@@ -1,24 +1,19 @@
 """What we know of a session, and the entry that the rules make of it."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from handoff_review.core import events
-from handoff_review.core.journal.entry import UNDETERMINED, Fields, clean, cleaned, sentence
+from handoff_review.core.journal.entry import MAX_TITLE_CHARS, UNDETERMINED, Fields, clean, cleaned, sentence
+from handoff_review.core.journal.reply import split_reply
+from handoff_review.core.journal.verification import checks_in
 from handoff_review.core.markup import shorten
 from handoff_review.core.session import LogLine, Said
-from handoff_review.core.session_facts import is_check, log_line
+from handoff_review.core.session_facts import log_line
 
 _MAX_FILES, _MAX_CHECKS, _MAX_FINDINGS = 8, 3, 5
 _RESULTS = {True: "passed", False: "failed", None: "ran, result unknown"}
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
-_STILL_TO_DO = re.compile(
-    r"[?？]$|\b(next[:,]|next steps?\b|TODO\b|still (need|to|fail)|remain(s|ing)\b|not yet\b|left to\b)"
-    r"|下一步|尚未|还需",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -31,6 +26,7 @@ class Facts:
     checks: tuple[tuple[str, bool | None], ...]  # each test, build or lint with its latest result
     changed_since_checks: bool
     reply: str
+    left_to_do: str  # by its last reply
     review: str = ""  # its outcome, as a sentence
     findings: tuple[str, ...] = ()  # those still open
 
@@ -44,16 +40,16 @@ def gather(
 ) -> Facts:
     prompts = [line.text for line in log if line.kind is Said.PROMPT]
     replies = [line.text for line in log if line.kind is Said.REPLY]
-    checks = [line for line in log if is_check(line)]
-    latest = list({line.text: line for line in checks}.values())
-    latest.sort(key=lambda line: line.at)
+    checks = checks_in(log)
+    said, left = split_reply(replies[-1] if replies else "")
     return Facts(
-        title=clean(title, 100),
+        title=clean(title, MAX_TITLE_CHARS),
         prompts=tuple(clean(text, 1000) for text in prompts[:1] + prompts[1:][-3:]),
         files=tuple(files),
-        checks=tuple((_command(line), line.succeeded) for line in latest[-_MAX_CHECKS:]),
+        checks=tuple((_command(line), line.succeeded) for line in checks[-_MAX_CHECKS:]),
         changed_since_checks=bool(checks) and (last_change or 0) > checks[-1].at,
-        reply=clean(replies[-1], 3000) if replies else "",
+        reply=said,
+        left_to_do=left,
     )
 
 
@@ -61,11 +57,12 @@ def _command(line: LogLine) -> str:
     """As a live session's log would hold it, since an agent's own history keeps secrets too."""
     started = events.CallStarted("", "", events.CallKind.COMMAND, command=line.text)
     logged = log_line(events.CallEnded(""), started, line.at)
-    return clean(logged.text.partition("\n")[0], 80) if logged else ""
+    return clean(logged.text, 80) if logged else ""
 
 
 def by_rules(facts: Facts) -> Fields:
     title = facts.title or (facts.prompts[0] if facts.prompts else f"Changes to {_listed(facts.files, 2)}")
+    title = shorten(title, MAX_TITLE_CHARS)
     return cleaned(Fields(title, _done(facts, title), _result(facts), _next(facts)))
 
 
@@ -92,8 +89,7 @@ def _result(facts: Facts) -> str:
 def _next(facts: Facts) -> str:
     parts = [f"Open findings: {_listed(facts.findings, _MAX_FINDINGS, '; ')}"] if facts.findings else []
     parts += [f"Get `{command}` to pass" for command, passed in facts.checks if passed is False]
-    open_points = [each for each in _SENTENCE_END.split(facts.reply) if _STILL_TO_DO.search(each)]
-    return " ".join(map(sentence, [*parts, *(shorten(each, 160) for each in open_points[-2:])]))
+    return " ".join(map(sentence, [*parts, shorten(facts.left_to_do, 300)])).strip()
 
 
 def _listed(names: Sequence[str], limit: int, separator: str = ", ") -> str:
