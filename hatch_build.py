@@ -1,4 +1,4 @@
-"""Puts the VS Code extension into a wheel, where this machine can build it."""
+"""Puts the editors' clients into a wheel: the Neovim plugin, and the VS Code extension if it builds."""
 
 import shutil
 import subprocess
@@ -8,10 +8,12 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class BuildExtension(BuildHookInterface):
+class AddClients(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             return
+        plugin = str(Path(self.root, "client-neovim"))
+        build_data["force_include"][plugin] = "handoff_review/cli/editors/client-neovim"
         script = Path(self.root, "scripts/build-vscode")
         if not shutil.which("npm") or subprocess.run(["bash", script], check=False).returncode:
             self.app.display_warning("The VS Code extension wasn't built. It needs Node 20 or later.")

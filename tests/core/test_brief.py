@@ -29,7 +29,9 @@ def brief_of(*files, log=(), last_change_at=None, limits=None, **fields):
 
 def headings(text):
     tokens = MarkdownIt().parse(text)
-    return [tokens[n + 1].content for n, token in enumerate(tokens) if token.tag == "h2" and token.nesting == 1]
+    return [
+        tokens[n + 1].content for n, token in enumerate(tokens) if token.tag == "h2" and token.nesting == 1
+    ]
 
 
 def test_no_text_can_add_a_section():
@@ -67,7 +69,9 @@ def test_the_budget_holds_and_a_cut_is_always_declared(sizes, budget, prompts):
 @pytest.mark.parametrize("padding", range(0, 60, 10))
 def test_a_secret_is_redacted_before_the_cut_can_halve_it(padding):
     file = added("a.py", ["x" * padding, *[f'call("{TOKEN}")'] * 300])
-    brief = brief_of(file, focus="y" * (350 + padding) + f" {TOKEN}", limits=ReviewSettings(max_handoff_chars=3200))
+    brief = brief_of(
+        file, focus="y" * (350 + padding) + f" {TOKEN}", limits=ReviewSettings(max_handoff_chars=3200)
+    )
     assert TOKEN[:9] not in brief.text + brief.diff
 
 
@@ -85,6 +89,11 @@ def test_verification_says_whether_files_changed_after_it(command, changed_at, v
     assert f"$ {command}\n(failed)" in text
     assert verdict in text
     assert ("the output" in text) == (not command.startswith("cat"))
+
+
+def test_a_piped_test_isnt_given_the_pipes_status():
+    log = [LogLine(5, Said.COMMAND, "pytest 2>&1 | tail -3", succeeded=True, output="1 failed")]
+    assert "$ pytest\n(result unknown)\n1 failed" in brief_of(numbered("a.py", 1), log=log).text
 
 
 def test_open_questions_come_from_the_reply_and_from_new_todos():

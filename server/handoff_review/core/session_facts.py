@@ -12,10 +12,6 @@ from handoff_review.core.redaction import redact
 from handoff_review.core.secret_files import is_secret_file
 from handoff_review.core.session import Activity, LogLine, Said, Session, Traits
 
-_VERIFIES = re.compile(
-    r"\b(py|c|vi|unit)?tests?\b|\b(jest|rspec|phpunit|tox|nox|mypy|pyright|tsc|ruff|eslint|clippy|lint|vet"
-    r"|check|build|make|mvn|gradlew?)\b"
-)
 _SHELL_WORD = re.compile(r"""[^\s'"<>;()|&=]+""")
 _MAX_TEXT = 20_000
 _MAX_COMMAND = 500
@@ -79,11 +75,6 @@ def log_line(event: events.Event, started: events.CallStarted | None, at: float)
             tail = redact(well_formed(output[-_MAX_OUTPUT - _REDACTION_MARGIN :]))[-_MAX_OUTPUT:]
             return LogLine(at, Said.COMMAND, _command(started.command, _MAX_COMMAND), event.succeeded, tail)
     return None
-
-
-def is_check(line: LogLine) -> bool:
-    """Whether it is a command that looks like a test, a build or a lint."""
-    return line.kind is Said.COMMAND and bool(_VERIFIES.search(line.text.partition("\n")[0]))
 
 
 def storable(event: events.Event) -> events.Event | None:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from handoff_review.core import events
 from handoff_review.core.journal.entry import MAX_TITLE_CHARS, UNDETERMINED, Fields, clean, cleaned, sentence
 from handoff_review.core.journal.reply import split_reply
-from handoff_review.core.journal.verification import checks_in
 from handoff_review.core.markup import shorten
 from handoff_review.core.session import LogLine, Said
 from handoff_review.core.session_facts import log_line
+from handoff_review.core.verification import checks_in
 
 _MAX_FILES, _MAX_CHECKS, _MAX_FINDINGS = 8, 3, 5
 _RESULTS = {True: "passed", False: "failed", None: "ran, result unknown"}

@@ -11,8 +11,8 @@ from handoff_review.core.review.brief_diff import fit_diff
 from handoff_review.core.review.model import AUTHOR, Finding
 from handoff_review.core.review.rejections import Rejection
 from handoff_review.core.session import LogLine, Said
-from handoff_review.core.session_facts import is_check
 from handoff_review.core.settings import ReviewSettings
+from handoff_review.core.verification import checks_in
 
 _OPEN_POINT = re.compile(r"[?？]\s*$|\b(not sure|unsure|untested|could ?n[o']t|TODO|assum\w+)\b", re.I)
 _ADDED_TODO = re.compile(r"^\+.*\b((?:TODO|FIXME|XXX)\b.*)$", re.MULTILINE)
@@ -164,14 +164,15 @@ def _verification(log: Sequence[LogLine], changes: ChangeSet, limit: int) -> str
     commands = [line for line in log if line.kind is Said.COMMAND]
     if not commands:
         return "No commands were seen."
-    checks = list(filter(is_check, commands))
+    checks = checks_in(commands)
+    others = [line for line in commands if all(line.at != check.at for check in checks)]
     results = {True: "succeeded", False: "failed", None: "result unknown"}
     entries: list[str] = []
-    for line in reversed(commands):
+    for line in sorted([*checks, *others[-5:]], key=lambda line: -line.at):
         # Any command may have printed files that aren't under review, so only checks show output.
         output = f"\n{line.output.strip()[-300:]}" if line in checks[-3:] and line.output.strip() else ""
         entry = f"$ {shorten(line.text, 200)}\n({results[line.succeeded]}){output}"
-        if sum(map(len, entries)) + len(entry) < limit and (line in checks or len(entries) < 8):
+        if sum(map(len, entries)) + len(entry) < limit:
             entries.insert(0, entry)
     if not checks:
         verdict = "None of these looks like a test, build or lint."

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from handoff_review.core.session import LogLine
-from handoff_review.core.session_facts import is_check
+from handoff_review.core.session import LogLine, Said
 
+_VERIFIES = re.compile(
+    r"\b(py|c|vi|unit)?tests?\b|\b(jest|rspec|phpunit|tox|nox|mypy|pyright|tsc|ruff|eslint|clippy|lint|vet"
+    r"|check|build|make|mvn|gradlew?)\b"
+)
 # One command of a shell line, and the operator after it.
 _STEP = re.compile(r"""((?:"[^"]*"|'[^']*'|>&|&>|[^;|&])+)([;|&]*)""")
 _REDIRECTION = re.compile(r"\s(\d?|&)>.*")
@@ -18,7 +21,7 @@ _ONLY_TOUCHES = re.compile(
 
 def checks_in(log: Sequence[LogLine]) -> list[LogLine]:
     """Each check once, as it last ran, oldest first."""
-    latest = {check.text: check for line in log if is_check(line) for check in _checks_of(line)}
+    latest = {check.text: check for line in log if line.kind is Said.COMMAND for check in _checks_of(line)}
     return sorted(latest.values(), key=lambda check: check.at)
 
 
@@ -27,7 +30,7 @@ def _checks_of(line: LogLine) -> Iterator[LogLine]:
     steps = _STEP.findall(first)
     for number, (command, _operator) in enumerate(steps):
         check = replace(line, text=_REDIRECTION.sub("", command).strip())
-        if is_check(check) and not _ONLY_TOUCHES.match(check.text):
+        if _VERIFIES.search(check.text) and not _ONLY_TOUCHES.match(check.text):
             # `pytest | tail` exits with tail's status, and `pytest && deploy` may have failed in either.
             after = {operator for _, operator in steps[number:]} - {""}
             shown = not more and (not after or (after == {"&&"} and line.succeeded))
