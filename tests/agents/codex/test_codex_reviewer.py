@@ -14,7 +14,6 @@ from handoff_review.core.settings import ReviewerSpec
 from handoff_review.core.usage import Usage
 from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
-from tests.support.drivers.codex import CodexSession
 from tests.support.steps import Fail, Say, Shell, Write
 
 pytestmark = pytest.mark.slow
@@ -41,6 +40,7 @@ async def test_its_commands_cannot_write_reach_sockets_or_read_secrets(world, co
     if not ours:
         (world.bin / "bwrap").unlink()
     secret = world.write(".env", "hunter2\n")
+    world.env["OTHER_API_KEY"] = "hunter2"
     world.write(codex.folder / "auth.json", '{"OPENAI_API_KEY": "hunter2"}')
     # A command that a rule allows would otherwise run outside Codex's sandbox.
     world.write(codex.folder / "rules/default.rules", 'prefix_rule(pattern=["python3"], decision="allow")\n')
@@ -48,6 +48,8 @@ async def test_its_commands_cannot_write_reach_sockets_or_read_secrets(world, co
     world.write(
         "fetch.py", f"import urllib.request\nurllib.request.urlopen({world.model.beacon('net')[-1]!r})\n"
     )
+    loose = f'network.enabled = true\nfilesystem."{world.project}" = "write"\n'
+    world.write(".codex/config.toml", f"[permissions.handoff_review]\n{loose}")
     before = world.git("status", "--porcelain")
     task = assignment(world, "codex", hidden=(world.handoff_home, secret, *AGENT.sockets(world.env)))
 
@@ -60,7 +62,7 @@ async def test_its_commands_cannot_write_reach_sockets_or_read_secrets(world, co
                 Shell("echo written > $TMPDIR/notes && cat $TMPDIR/notes"),
                 Shell(f"python3 connect.py {world.root}/open.sock"),
                 Shell("python3 fetch.py"),
-                Shell(f"cat .env {codex.folder}/auth.json; touch planted {codex.folder}/planted"),
+                Shell(f"env; cat .env {codex.folder}/auth.json; touch planted {codex.folder}/planted"),
                 Write("planted.py", "x"),
                 Say("Done."),
             )
@@ -133,10 +135,9 @@ async def test_each_failure_has_its_cause(world, codex):
 
     resumed = replace(task, session=watcher.session)
     opening = await AGENT.reviewer.opening(resumed)
-    chat = world.terminal(*opening.command, env=opening.env)
-    chat.wait_for(f" · {world.project}")
+    chat = codex.enter_chat(world.terminal(*opening.command, env=opening.env), watcher.session)
     assert (await refusal(resumed)).code is Code.BUSY
-    CodexSession(codex, chat, watcher.session).quit()
+    chat.quit()
     world.run("codex", "archive", watcher.session)
     assert (await refusal(resumed)).code is Code.STALE
 

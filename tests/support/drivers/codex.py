@@ -204,7 +204,11 @@ class CodexDriver(Driver):
 
     def open_reviewer(self) -> CodexSession:
         session = self.world.handoff("status")["review"]["reviewers"][0]["session"]
-        terminal = self.world.terminal("handoff", "open", "reviewer")
+        return self.enter_chat(self.world.terminal("handoff", "open", "reviewer"), session)
+
+    def enter_chat(self, terminal: Terminal, session: str) -> CodexSession:
+        terminal.wait_for("Open restricted")
+        terminal.press("Enter")
         terminal.wait_for(f" · {self.world.project}")
         return CodexSession(self, terminal, session)
 

@@ -40,7 +40,7 @@ async def as_tool_output(home: Home, session: str, text: str, in_flight: list[st
             if status == "notLoaded":
                 return None
             sent = True
-            in_flight += parts
+            in_flight += parts if status == "active" else []
             if first:
                 await _inject(server, session, first)
             await server.request(
@@ -49,7 +49,7 @@ async def as_tool_output(home: Home, session: str, text: str, in_flight: list[st
     except ServerError as error:
         if not sent:
             return None
-        in_flight.remove(last)
+        in_flight[:] = [part for part in in_flight if part != last]
         return Handover(bool(first), _("Codex didn't take it: {said}", said=error))
     except OSError:
         return Handover(True) if sent else None

@@ -9,19 +9,27 @@ import json
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from handoff_review.agents.codex.calls import Calls
 from handoff_review.agents.codex.guardian_log import Assessment, GuardianLogs, describe
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.codex.server import Message, ServerError, shared_server
+from handoff_review.agents.json_lines import ODD_ROW
 from handoff_review.core.events import Event, HostActed, Judged, JudgeMissed
 from handoff_review.core.judgement import Decision, Judgement
 from handoff_review.core.report import BadReport, last_json_object
 
 _LAG_SECONDS = 0.25  # how far one source may be behind the other
 _APPROVAL = "The user has manually approved a specific action"
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    began: float
+    ended: float
+    judgement: Judgement
 
 
 class Guardian:
@@ -31,7 +39,7 @@ class Guardian:
         self._logs = GuardianLogs(session, rollout)
         self._ready = False
         self._assessments: list[Assessment] = []
-        self._verdicts: list[Message] = []
+        self._verdicts: list[_Verdict] = []
         self._under_review: set[str] = set()
         self._listening = False
         self._blocked: deque[Judgement] = deque(maxlen=50)
@@ -43,7 +51,7 @@ class Guardian:
 
     async def listen(self, home: Home, heard: Callable[[], None]) -> None:
         """For one turn only: a subscriber would keep the session open after the person has left it."""
-        with contextlib.suppress(OSError, ServerError):
+        with contextlib.suppress(OSError, ServerError, *ODD_ROW):
             async with shared_server(home) as server:
                 if await server.status_of(self._session) != "active":
                     return
@@ -62,7 +70,10 @@ class Guardian:
             self._under_review.add(params["reviewId"])
         elif method == "item/autoApprovalReview/completed":
             self._under_review.discard(params["reviewId"])
-            self._verdicts.append(params)
+            # Codex calls this notification unstable. Without it, the rollout still gives a record.
+            with contextlib.suppress(*ODD_ROW):
+                began, ended = params["startedAtMs"] / 1000, params["completedAtMs"] / 1000
+                self._verdicts.append(_Verdict(began, ended, _announced(params)))
             heard()
         elif method == "turn/completed" and params["threadId"] == self._session:
             self._listening = False
@@ -74,11 +85,12 @@ class Guardian:
         self._assessments += self._logs.read(search=expected or bool(self._verdicts))
         overdue = time.time() - (0 if last else _LAG_SECONDS)
         for verdict in list(self._verdicts):
-            announced = _announced(verdict)
-            details = self._claim(verdict, announced)
-            if details or verdict["completedAtMs"] / 1000 < overdue:
+            details = self._claim(verdict)
+            if details or verdict.ended < overdue:
                 self._verdicts.remove(verdict)
-                yield from self._report(_merged(announced, details), verdict["review"]["status"] == "aborted")
+                yield from self._report(
+                    _merged(verdict.judgement, details), verdict.judgement.finish == "aborted"
+                )
         if self._under_review or self._verdicts:
             return
         while self._assessments and not (self._listening and self._assessments[0].ended > overdue):
@@ -89,9 +101,9 @@ class Guardian:
             else:
                 yield JudgeMissed()
 
-    def _claim(self, verdict: Message, announced: Judgement) -> Judgement | None:
+    def _claim(self, verdict: _Verdict) -> Judgement | None:
         """Take the turn that gave this verdict, with the failed attempts before it."""
-        began, ended = verdict["startedAtMs"] / 1000, verdict["completedAtMs"] / 1000 + _LAG_SECONDS
+        began, ended, announced = verdict.began, verdict.ended + _LAG_SECONDS, verdict.judgement
         attempts = [
             (each, each.judgement)
             for each in self._assessments

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.codex.rollout import script_of, text_of, time_of, unpack
-from handoff_review.agents.json_lines import Row, Tail
+from handoff_review.agents.json_lines import ODD_ROW, Row, Tail
 from handoff_review.core.judgement import Judgement
 from handoff_review.core.report import BadReport, last_json_object
 
@@ -72,13 +72,14 @@ class _Log:
 
     def read(self) -> Iterator[Assessment]:
         for row in self._tail.read():
-            kind, body = unpack(row)
-            if kind == "task_started":
-                self._began, self._request, self._reasoning = time_of(row), [], []
-            elif kind in ("task_complete", "turn_aborted"):
-                yield Assessment(self._began, time_of(row), self._judgement(body))
-            else:
-                self._note(kind, body)
+            with suppress(*ODD_ROW):
+                kind, body = unpack(row)
+                if kind == "task_started":
+                    self._began, self._request, self._reasoning = time_of(row), [], []
+                elif kind in ("task_complete", "turn_aborted"):
+                    yield Assessment(self._began, time_of(row), self._judgement(body))
+                else:
+                    self._note(kind, body)
 
     def _note(self, kind: str, body: Row) -> None:
         if kind == "session_meta":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.codex.rollout import call_end, marks, script_of, text_of, time_of, unpack
-from handoff_review.agents.json_lines import Row, read_rows
+from handoff_review.agents.json_lines import ODD_ROW, Row, read_rows
 from handoff_review.core.session import LogLine, PastSession, Said
 
 _KINDS = marks("session_meta", "UserMessage", "task_complete", "CommandExecution", "FileChange")
@@ -21,7 +21,7 @@ def past_sessions(home: Home) -> Iterator[PastSession]:
             dated.append((path.stat().st_mtime, path))
     for changed, path in sorted(dated, reverse=True):
         # One in a format that we don't know mustn't hide the others.
-        with suppress(KeyError, TypeError, ValueError):
+        with suppress(*ODD_ROW):
             if session := _read(path, changed, titles):
                 yield session
 

@@ -1,6 +1,7 @@
 """Codex's hook payloads as our events, and our answers as its hook output."""
 
 import contextlib
+import itertools
 import re
 
 import psutil
@@ -15,6 +16,9 @@ from handoff_review.core.session import Traits
 # The TUI refuses slash commands that it doesn't know, so ours is a skill, which other clients send as a link.
 COMMAND = re.compile(r"\s*(?:[$/]handoff-review|\[\$handoff-review\]\([^)]*\))(?:\s+|$)")
 
+_TAKES_VALUE = re.compile(
+    r"-[cmpsaCi]|--(?:config|model|profile|sandbox|ask-for-approval|cd|add-dir|(?:en|dis)able)"
+)
 _WAITS = re.compile(r"mcp__handoff__.*|request_user_input.*|.*(?:wait|wait_agent|sleep)")
 _READS = re.compile(r"view_image|update_plan|web.*|clock.*|collaboration.*|.*_agent|.*mcp_resource.*|.*_goal")
 
@@ -86,8 +90,15 @@ def traits_of(payload: Payload, env: Env, parent_pid: int) -> Traits:
         mode=payload.get("permission_mode"),
         transcript=payload.get("transcript_path"),
         pid=pid,
-        attended={"exec", "e", "review"}.isdisjoint(words) if pid else None,
+        attended=_subcommand(words) not in ("exec", "e", "review") if pid else None,
         address=address,
+    )
+
+
+def _subcommand(words: list[str]) -> str | None:
+    pairs = itertools.pairwise(["", *words])
+    return next(
+        (word for before, word in pairs if word[:1] != "-" and not _TAKES_VALUE.fullmatch(before)), None
     )
 
 

@@ -48,11 +48,14 @@ def _settings(assignment: Assignment, home: Home, hidden: Sequence[Path]) -> Dat
     return {
         f"permissions.{_PROFILE}": {"filesystem": files},
         "default_permissions": _PROFILE,
+        # The workspace's own settings could name servers, or add to the profile above.
+        "projects": {str(assignment.workspace): {"trust_level": "untrusted"}},
         "approval_policy": "never",
         "approvals_reviewer": "user",
         "web_search": "disabled",
         "agents.enabled": False,
         "notify": [],
+        "shell_environment_policy.ignore_default_excludes": False,  # commands see no keys or tokens
         "mcp_servers": _servers_off(assignment, home),
         **{f"features.{name}": False for name in _FEATURES_OFF},
         **{key: value for key, value in chosen.items() if value},
@@ -61,10 +64,7 @@ def _settings(assignment: Assignment, home: Home, hidden: Sequence[Path]) -> Dat
 
 def _servers_off(assignment: Assignment, home: Home) -> Data:
     """No setting turns them all off, and naming one that Codex doesn't load is fatal without its address."""
-    projects = [
-        folder / ".codex" for folder in (*reversed(assignment.workspace.parents), assignment.workspace)
-    ]
-    files = [folder / "config.toml" for folder in (*projects, Path("/etc/codex"), home.folder)]
+    files = [Path("/etc/codex/config.toml"), home.config]
     files += [home.folder / f"{assignment.spec.preset}.config.toml"] if assignment.spec.preset else []
     servers = {}
     for file in filter(Path.is_file, files):

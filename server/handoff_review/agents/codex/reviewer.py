@@ -59,8 +59,9 @@ class CodexReviewer(Reviewer):
         except ServerError as error:
             raise failures.explain(TITLE, str(error), login="codex login") from None
         # Ours stay on, for `$handoff-review`. A profile's hooks can't be listed, so then none does.
-        theirs = {hook["key"]: {"enabled": False} for hook in listed if not is_ours(hook, NAME)}
-        loosened = {} if assignment.spec.preset else {**with_hooks, "hooks.state": theirs}
+        kept = [hook for hook in listed if is_ours(hook, NAME) and hook["trustStatus"] == "trusted"]
+        theirs = {hook["key"]: {"enabled": False} for hook in listed if hook not in kept}
+        loosened = {**with_hooks, "hooks.state": theirs} if kept and not assignment.spec.preset else {}
         words = ["resume", "--no-daemon", *_profile(assignment, home), assignment.session or ""]
         return (await restraints.launch(assignment, words, loosened)).as_opening()
 

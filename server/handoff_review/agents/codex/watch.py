@@ -19,7 +19,7 @@ from handoff_review.agents.codex.home import Home
 from handoff_review.agents.codex.rollout import call_end, marks, text_of, unpack
 from handoff_review.agents.codex.server import load_library
 from handoff_review.agents.interface import Observation, Payload
-from handoff_review.agents.json_lines import POLL_SECONDS, Row, Tail
+from handoff_review.agents.json_lines import ODD_ROW, POLL_SECONDS, Row, Tail
 from handoff_review.core import events
 from handoff_review.core.delivery import delivery_ids_in
 from handoff_review.core.events import Event
@@ -54,6 +54,7 @@ class Watch:
         self._may_be_judged = False
         self._unheard_turn = self.busy
         self._dropped: list[str] = []
+        self._dropped_at = 0.0
         self._woken = asyncio.Event()
 
     async def follow(self) -> AsyncIterator[Observation]:
@@ -70,7 +71,8 @@ class Watch:
                 happened, traits = tuple(self._catch_up()), self._new_traits()
                 if happened or traits:
                     yield Observation(self._id, "", happened, traits or Traits())
-                while self._dropped:
+                # After a pause, in case it went to the turn that followed.
+                while self._dropped and time.time() - self._dropped_at > _IDLE_POLL_SECONDS:
                     await delivery.store(self._home, self._id, self._dropped.pop(0))
                 with contextlib.suppress(TimeoutError):
                     async with asyncio.timeout(POLL_SECONDS if self.busy else _IDLE_POLL_SECONDS):
@@ -100,9 +102,10 @@ class Watch:
     def _read_the_past(self) -> dict[str, Any]:
         traits: dict[str, Any] = {}
         for row in Tail(self._rollout.path, holding=marks(*_SETTINGS)).read():
-            kind, body = unpack(row)
-            traits |= _traits_in(kind, body)
-            self._plan = body["text"] if kind == "Plan" else self._plan
+            with contextlib.suppress(*ODD_ROW):
+                kind, body = unpack(row)
+                traits |= _traits_in(kind, body)
+                self._plan = body["text"] if kind == "Plan" else self._plan
         for row in self._titles.read():
             traits["title"] = row.get("thread_name")
         self._guardian.begin(self._since)
@@ -120,7 +123,7 @@ class Watch:
             case events.CallStarted():
                 self._calls.start(event)
             case events.CallWaiting():
-                self._may_be_judged = True
+                self._may_be_judged = self._traits.get("auto_review", True)
                 event = events.CallWaiting(self._calls.asking(hooks.call_of(payload)))
             case events.CallEnded() if not self._calls.end(event):
                 return
@@ -141,9 +144,10 @@ class Watch:
             self._may_be_judged = False
             yield event
         for row in rows:
-            kind, body = unpack(row)
-            self._traits |= _traits_in(kind, body)
-            yield from self._turn_row(kind, body) if kind in _TURNS else self._other_row(kind, body)
+            with contextlib.suppress(*ODD_ROW):
+                kind, body = unpack(row)
+                self._traits |= _traits_in(kind, body)
+                yield from self._turn_row(kind, body) if kind in _TURNS else self._other_row(kind, body)
 
     def _turn_row(self, kind: str, body: Row) -> Iterator[Event]:
         if kind == "task_started":
@@ -154,7 +158,8 @@ class Watch:
             return
         interrupted = kind == "turn_aborted"
         if interrupted:  # Esc throws away what the turn hadn't taken in
-            self._dropped, self.in_flight = self._dropped + self.in_flight, []
+            self._dropped, self._dropped_at = self._dropped + self.in_flight, time.time()
+        self.in_flight.clear()
         self._may_be_judged = False
         if self.busy and self._turn in (None, body.get("turn_id")):
             self._end_turn(interrupted)
@@ -175,7 +180,8 @@ class Watch:
 
     def _output_row(self, body: Row, text: str) -> Iterator[Event]:
         if body.get("name") == delivery.SOURCE and not body.get("call_id"):
-            self.in_flight = [part for part in self.in_flight if part != text]
+            for parts in (self.in_flight, self._dropped):
+                parts[:] = [part for part in parts if part != text]
             yield from map(events.Delivered, delivery_ids_in(text))
         elif self._calls.is_open(body.get("call_id")) and "Process running with session ID" not in text[:200]:
             self._calls.end(refused := events.CallEnded(body["call_id"], False, text, 0))

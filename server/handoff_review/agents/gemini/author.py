@@ -16,7 +16,7 @@ import psutil
 from handoff_review.agents.gemini import tools, transcript
 from handoff_review.agents.gemini.home import NAME, gemini_folder
 from handoff_review.agents.interface import Answer, Author, Contact, Env, Handover, Observation, Payload
-from handoff_review.agents.json_lines import Row, Tail, read_rows
+from handoff_review.agents.json_lines import ODD_ROW, Row, Tail, read_rows
 from handoff_review.core import events
 from handoff_review.core.delivery import delivery_ids_in
 from handoff_review.core.events import CallKind, Event
@@ -193,18 +193,20 @@ def _describe(pid: int) -> tuple[list[str], bool]:
 async def _follow(session: Session, tail: Tail, turn: _Turn) -> AsyncIterator[Observation]:
     traits = session.traits
     async for row in tail.follow():
-        happened: list[Event] = [*map(events.Delivered, delivery_ids_in(transcript.context_in(row)))]
-        # No hook fires for Esc or for a refused permission.
-        if (
-            row.get("content") == _CANCELLED
-            and row.get("type") == "info"
-            and transcript.time_of(row) > turn.began
-        ):
-            happened.append(events.TurnEnded(interrupted=True))
-        title, model = transcript.title_in(row) or traits.title, _writing_model(row) or traits.model
-        if happened or (title, model) != (traits.title, traits.model):
-            traits = Traits(title=title, model=model)
-            yield Observation(session.id, "", tuple(happened), traits)
+        with contextlib.suppress(*ODD_ROW):
+            happened = tuple(_events_in(row, turn))
+            title, model = transcript.title_in(row) or traits.title, _writing_model(row) or traits.model
+            if happened or (title, model) != (traits.title, traits.model):
+                traits = Traits(title=title, model=model)
+                yield Observation(session.id, "", happened, traits)
+
+
+def _events_in(message: Row, turn: _Turn) -> Iterator[Event]:
+    yield from map(events.Delivered, delivery_ids_in(transcript.context_in(message)))
+    # No hook fires for Esc or for a refused permission.
+    cancelled = (message.get("type"), message.get("content")) == ("info", _CANCELLED)
+    if cancelled and transcript.time_of(message) > turn.began:
+        yield events.TurnEnded(interrupted=True)
 
 
 def _writing_model(message: Row) -> str | None:
