@@ -156,8 +156,9 @@ def test_outside_the_server_only_a_person_may_use_the_queue(world, codex):
     assert "Point 0" not in codex.judge.last.text
     world.wait_for_review(delivery="delivered")
 
-    assert "queue" in world.handoff("feedback", "--note", "By the queue")["review"]["delivery_note"]
-    codex.author.wait_for("By the queue")
+    world.handoff("feedback", "--note", "By the queue")
+    woken = codex.author.wait_for("By the queue")
+    assert [each.role for each in woken.messages if "By the queue" in each.text] == ["user"]
     world.wait_for_review(delivery="delivered")
     session.wait_until_idle()
 

@@ -207,9 +207,12 @@ class CodexDriver(Driver):
         return self.enter_chat(self.world.terminal("handoff", "open", "reviewer"), session)
 
     def enter_chat(self, terminal: Terminal, session: str) -> CodexSession:
-        terminal.wait_for("Open restricted")
-        terminal.press("Enter")
-        terminal.wait_for(f" · {self.world.project}")
+        def is_open() -> bool:
+            if terminal.shows("Open restricted"):
+                terminal.press("Enter")  # it drops keys that come as the dialog opens
+            return terminal.shows(f" · {self.world.project}")
+
+        wait_until(is_open, terminal.screen)
         return CodexSession(self, terminal, session)
 
     def _opened_in_terminals(self) -> set[str]:

@@ -79,12 +79,12 @@ class _Turn:
         text = ""
         async for event in process.messages():
             item = event.get("item") or {}
+            if item.get("type", "error") != "error" and not self._naming:  # sooner would slow the start
+                self._naming = asyncio.create_task(self._name())
             match event.get("type"), item.get("type"):
                 case "thread.started", None:
                     self.session = event["thread_id"]
                     self._progress.started(event["thread_id"], self._protection)
-                case "turn.started", None:
-                    self._naming = self._naming or asyncio.create_task(self._name())
                 case "item.started", "command_execution":
                     self._progress.doing(_("Running {command}", command=script_of(item["command"])))
                 case "item.completed", "agent_message":
