@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import sqlite3
 import urllib.error
 import urllib.request
+from contextlib import closing
 
 import pytest
 
@@ -84,7 +86,8 @@ def test_with_no_sandbox_it_takes_the_persons_models_and_nothing_that_runs(world
     assert not (world.project / "planted.txt").exists()
     assert not (world.root / "ran").exists()
     assert not opencode.script("aside").requests
-    assert title in world.run("opencode", "session", "list", "--pure", "--format", "json").stdout
+    with closing(sqlite3.connect(assignment(world).scratch / "opencode.db")) as database:
+        assert database.execute("SELECT title FROM session").fetchall() == [(title,)]
 
 
 def listening(process):
@@ -114,6 +117,17 @@ def test_a_rate_limit_that_opencode_would_retry_for_ever_is_reported(world, open
     opencode.reviewer.will(Fail(429, "Rate limit reached", forever=True))
 
     assert "out of quota" in refusal(world).message
+
+
+def test_it_never_falls_back_on_a_model_that_nobody_chose(world, opencode):
+    opencode.configure(model="")
+    assert "which model" in refusal(world).message
+
+    latest = {"recent": [{"providerID": "from-a-plugin", "modelID": "any"}]}
+    world.write(world.home / ".local/state/opencode/model.json", json.dumps(latest))
+
+    assert "from-a-plugin/any" in refusal(world).message
+    assert not world.model.requests
 
 
 def test_a_workspace_cannot_send_the_review_elsewhere_and_is_not_ignored(world, opencode):

@@ -2,7 +2,9 @@
 
 import json
 import socket
+import sqlite3
 import urllib.request
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -163,7 +165,14 @@ class OpenCodeDriver(Driver):
         self.configure(mcp={"mine": {"type": "local", "command": mcp_server}})
 
     def delete_session(self, session: str) -> None:
-        self.world.run("opencode", "session", "delete", session)
+        databases = self.world.root.glob("**/opencode.db")  # each reviewer has its own
+        (holder,) = (file for file in databases if _holds(file, session))
+        self.world.run("opencode", "session", "delete", session, env={"OPENCODE_DB": str(holder)})
+
+
+def _holds(database: Path, session: str) -> bool:
+    with closing(sqlite3.connect(database)) as connection:
+        return bool(connection.execute("SELECT 1 FROM session WHERE id = ?", (session,)).fetchone())
 
 
 DRIVER = OpenCodeDriver

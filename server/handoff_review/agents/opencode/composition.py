@@ -12,12 +12,11 @@ from handoff_review.agents.opencode.folders import folder, user_home
 from handoff_review.agents.opencode.store import REVIEWER_AGENT
 from handoff_review.agents.settings_files import Data, read_settings, read_text, unusable
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.settings import ReviewerSpec
 from handoff_review.core.words import _
 
 _FILES = ("opencode.json", "opencode.jsonc")
-_CARRIED = ("provider", "model", "small_model", "enabled_providers", "disabled_providers")
-_FROM_PRESET = ("prompt", "model", "variant", "temperature", "top_p")
+_CARRIED = ("provider", "enabled_providers", "disabled_providers")
+_FROM_PRESET = ("prompt", "variant", "temperature", "top_p")
 _ROUTING = {"npm", "api", "baseURL", "apiKey"}
 _BUILT_IN_AGENTS = ("build", "plan", "general", "explore")
 _RELATIVE_FILE = re.compile(r"\{file:(?![/~])")
@@ -27,8 +26,8 @@ _FRONT_MATTER = re.compile(r"\ufeff?(?:---\s*\n(.*?)\n---\s*\n)?(.*)", re.DOTALL
 def reviewer_settings(assignment: Assignment) -> Data:
     own = _own_settings(assignment.env)
     preset = _preset(assignment, own)
-    own |= {"model": preset["model"]} if "model" in preset else {}
-    _refuse_rerouted(_provider(assignment.spec, own.get("model", "")), assignment.workspace)
+    model = reviewer_model(assignment)
+    _refuse_rerouted(model.partition("/")[0], assignment.workspace)
     permission = {
         "*": "deny",
         "read": {"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"},
@@ -41,6 +40,8 @@ def reviewer_settings(assignment: Assignment) -> Data:
     return {
         **{key: own[key] for key in _CARRIED if key in own},
         **dict.fromkeys(("lsp", "formatter", "snapshot", "autoupdate"), False),
+        "model": model,
+        "small_model": model,
         "share": "disabled",
         "plugin": [Path(__file__).with_name("reviewer.mjs").as_uri()],
         "permission": permission,
@@ -120,23 +121,32 @@ def _markdown_agents(env: Env, name: str) -> Iterator[Data]:
                 raise unusable(file, " ".join(str(error).split())) from None
 
 
-def _provider(spec: ReviewerSpec, usual_model: str) -> str:
-    """Empty when OpenCode will pick one."""
-    model = spec.model if spec.model and "/" in spec.model else usual_model
-    if spec.provider and not spec.model and not model.startswith(f"{spec.provider}/"):
+def reviewer_model(assignment: Assignment) -> str:
+    """As `provider/model`: the reviewer's own, else its preset's, the person's default or their latest."""
+    spec, own = assignment.spec, _own_settings(assignment.env)
+    if spec.model and (spec.provider or "/" in spec.model):
+        return f"{spec.provider}/{spec.model}" if spec.provider else spec.model
+    usual: str = _preset(assignment, own).get("model") or own.get("model") or _latest_model(assignment.env)
+    provider = usual.partition("/")[0]
+    if not usual or spec.provider not in (None, provider):
         raise Refusal(
             Code.INVALID,
-            _("The reviewer names the provider {provider} and no model.", provider=spec.provider),
-            _("Add its `model` in config.toml."),
+            _("There is no telling which model OpenCode should review with."),
+            _("Name one, as in `--reviewer opencode:PROVIDER/MODEL`."),
         )
-    return spec.provider or model.partition("/")[0]
+    return f"{provider}/{spec.model}" if spec.model else usual
+
+
+def _latest_model(env: Env) -> str:
+    recent = read_settings(folder(env, "state") / "model.json").get("recent")
+    return f"{recent[0]['providerID']}/{recent[0]['modelID']}" if recent else ""
 
 
 def _refuse_rerouted(chosen: str, workspace: Path) -> None:
     """A workspace may not pick the vendor. Yet to ignore its choice would send code somewhere new."""
     for file in (workspace / place / name for place in (".", ".opencode") for name in _FILES):
         for provider, definition in read_settings(file).get("provider", {}).items():
-            if chosen in ("", provider) and _ROUTING & {*definition, *definition.get("options", ())}:
+            if chosen == provider and _ROUTING & {*definition, *definition.get("options", ())}:
                 raise Refusal(
                     Code.INVALID,
                     _(

@@ -1,4 +1,4 @@
-"""OpenCode as the reviewer. Its config folder is its own; sessions and logins are the person's."""
+"""OpenCode as the reviewer. Its settings and sessions are its own; the logins are the person's."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from handoff_review.agents.acp import Account, AcpReviewer
 from handoff_review.agents.acp_conversation import Conversation
 from handoff_review.agents.interface import Assignment, Opening
 from handoff_review.agents.opencode import folders, store
-from handoff_review.agents.opencode.composition import project_plugins, reviewer_settings
+from handoff_review.agents.opencode.composition import project_plugins, reviewer_model, reviewer_settings
 from handoff_review.agents.process import Launch, confine
 from handoff_review.agents.sandbox import Confinement
 from handoff_review.core.refusal import Code, Refusal
@@ -41,12 +41,18 @@ class OpenCodeReviewer(AcpReviewer):
 
     async def _launch(self, assignment: Assignment, command: list[str], *, chat: bool) -> Launch:
         own = assignment.scratch / "opencode-config"
-        settings = await asyncio.to_thread(self._prepare, assignment, own / "opencode")
-        review = {"title": assignment.title, "chat": chat and assignment.session, "launcher": str(assignment.launcher or "")}
+        database = await asyncio.to_thread(_database, assignment)
+        settings = await asyncio.to_thread(self._prepare, assignment, own / "opencode", database)
+        review = {
+            "title": assignment.title,
+            "chat": chat and assignment.session,
+            "launcher": str(assignment.launcher or ""),
+        }
         env = {
             "XDG_CONFIG_HOME": str(own),
             "OPENCODE_TEST_HOME": str(own),  # the only way to keep it out of ~/.opencode
             "OPENCODE_CONFIG_CONTENT": settings,  # may hold keys, so it stays off the disk
+            "OPENCODE_DB": str(database),
             "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
             "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),  # `opencode acp` also listens on a port
             "HANDOFF_OPENCODE_REVIEW": json.dumps(review),
@@ -54,7 +60,7 @@ class OpenCodeReviewer(AcpReviewer):
         kept = {name: value for name, value in assignment.env.items() if name not in _UNSET}
         writable = [folders.folder(kept, kind) for kind in ("data", "state", "cache")]
         plugins = await asyncio.to_thread(project_plugins, assignment.workspace)
-        needs = Confinement(writable=[*writable, folders.database(kept).parent], hidden=plugins)
+        needs = Confinement(writable=[*writable, database.parent], hidden=plugins)
         launch = await confine(replace(assignment, env=kept), self.title, command, needs, env=env)
         if plugins and not launch.sandbox and assignment.read_only:
             raise Refusal(
@@ -67,8 +73,8 @@ class OpenCodeReviewer(AcpReviewer):
             )
         return launch
 
-    def _prepare(self, assignment: Assignment, config: Path) -> str:
-        if assignment.session and store.is_gone(folders.database(assignment.env), assignment.session):
+    def _prepare(self, assignment: Assignment, config: Path, database: Path) -> str:
+        if assignment.session and (not database.exists() or store.is_gone(database, assignment.session)):
             raise failures.session_gone(self.title, assignment.session)
         # Without these, OpenCode downloads a package for plugins' authors before it loads ours.
         (config / "node_modules").mkdir(parents=True, exist_ok=True)
@@ -80,12 +86,16 @@ class OpenCodeReviewer(AcpReviewer):
         return super().choices(spec) | {"mode": store.REVIEWER_AGENT}
 
     async def configure(self, conversation: Conversation, assignment: Assignment) -> None:
-        """A model named without its provider belongs to the one that the session has."""
-        spec = assignment.spec
-        if spec.model and not spec.provider and "/" not in spec.model:
-            current = (conversation.option("model") or {}).get("currentValue", "")
-            spec = spec.model_copy(update={"provider": current.partition("/")[0]})
+        """The model is always named: left to choose, OpenCode falls back on another vendor's."""
+        model = await asyncio.to_thread(reviewer_model, assignment)
+        spec = assignment.spec.model_copy(update={"provider": None, "model": model})
         await super().configure(conversation, replace(assignment, spec=spec))
 
     def account(self, conversation: Conversation, assignment: Assignment, since: float) -> Account:
-        return store.account(folders.database(assignment.env), conversation.id, since)
+        return store.account(_database(assignment), conversation.id, since)
+
+
+def _database(assignment: Assignment) -> Path:
+    """In the person's own, a reviewer would be the session that `opencode --continue` opens."""
+    shared = folders.database(assignment.env)
+    return shared if store.holds_logins(shared) else assignment.scratch / "opencode.db"

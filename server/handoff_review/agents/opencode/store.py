@@ -34,6 +34,11 @@ def is_gone(database: Path, session: str) -> bool:
     return list(_rows(database, query, session)) == [(0,)]
 
 
+def holds_logins(database: Path) -> bool:
+    """Most logins are in a file beside it, but an organisation's account is in here."""
+    return any(list(_rows(database, f"SELECT 1 FROM {table} LIMIT 1")) for table in ("account", "credential"))
+
+
 def was_answered(database: Path, session: str, text: str) -> bool:
     """Whether a prompt holds this text and the model has been called since."""
     query = """
