@@ -43,7 +43,11 @@ def measure() -> Iterator[Figure]:
             total += replay(stage, runs)
     detail = f"{total['missing']} of {total['own']:,} lines, in {total['histories']:,} histories"
     yield Figure(
-        "A's lines missing from its diff", 100 * total["missing"] / max(total["own"], 1), "%", 0.1, detail=detail
+        "A's lines missing from its diff",
+        100 * total["missing"] / max(total["own"], 1),
+        "%",
+        0.1,
+        detail=detail,
     )
     detail = f"B has {total['others']:,} lines; {total['uncertain']:,} are shown, marked uncertain"
     yield Figure("B's lines shown as certain", total["certain"], "lines", 0, detail=detail)
