@@ -109,15 +109,27 @@ def small_tree() -> Iterator[Figure]:
         yield from hooks(world, "small tree", files[FILES:])
 
 
-def first_event(world: World) -> Figure:
-    ours, theirs = [], []
-    for _ in range(5):
-        theirs.append(seconds(process(world, "git", "status")))
-        ours.append(TimedSession(world).took["SessionStart"])
+def first_events(world: World) -> Iterator[Figure]:
+    """A session's start needn't wait for the whole baseline. A tool call must."""
+    session = TimedSession(world)
+
+    def cold(event: str, **fields: object) -> float:
         world.handoff("hub", "stop")
-        world.run("rm", "-r", world.handoff_home / "timelines")
-    what = "first event, large tree, hub cold, against `git status`"
-    return against(what, statistics.median(ours), statistics.median(theirs), at_most=5)
+        world.run("rm", "-rf", world.handoff_home / "timelines")
+        session.event(event, **fields)
+        return session.took[event]
+
+    call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "first"}
+    git = process(world, "git", "status")
+    rounds = []
+    for _ in range(5):
+        world.handoff("hub", "stop")  # or its watcher's start would slow git down
+        rounds.append((seconds(git), cold("SessionStart"), cold("PreToolUse", **call)))
+    theirs, *ours = map(statistics.median, zip(*rounds, strict=True))
+    for name, took in zip(("a session's start", "a tool call"), ours, strict=True):
+        yield against(
+            f"first event, {name}, large tree, hub cold, against `git status`", took, theirs, at_most=5
+        )
 
 
 def diffs(world: World, session: TimedSession, file: Path) -> Iterator[Figure]:
@@ -190,7 +202,7 @@ def large_tree() -> Iterator[Figure]:
         files = source_files(world, 1200)
         for file in files[:FILES]:
             edit(file)
-        yield first_event(world)
+        yield from first_events(world)
         world.git("checkout", "--quiet", ".")
         yield from diffs(world, changed(world, files[:FILES]), files[0])
         yield from hooks(world, "large tree", files[FILES : FILES + 40])

@@ -23,7 +23,7 @@ class _DebianKernel(Source):
             apt-get download {package}; dpkg-deb -x *.deb deb; tar xf deb/usr/src/{package}.tar.xz
             rm -r deb *.deb; cd {package}
             sed -i '/Debian/,$d' .gitignore  # Debian's own last lines ignore the whole tree
-            {git} init -q; {git} add -A; {git} commit -qm Import; {git} repack -adq --window=0
+            {git} init -q; {git} add -fA; {git} commit -qm Import; {git} repack -adq --window=0
         """
         subprocess.run(["sh", "-ec", script], cwd=folder, check=True, capture_output=True)
 

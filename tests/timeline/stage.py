@@ -50,6 +50,7 @@ class Stage:
             "GIT_EDITOR": "true",
         }
         self._exits.enter_context(mock.patch.dict(os.environ, environment, clear=True))
+        self.patch("app.timelines.service._OPENING_SECONDS", None)
         if watcher == "none":
             self.patch("workspace.lookout.shared_file_system", lambda _: "nfs")
         if watcher == "portable":

@@ -42,6 +42,7 @@ class Commits:
         self._git = git
         self._prefix = prefix
         self._scratch = scratch
+        self._hashed: tuple[str, frozenset[int]] = "", frozenset()  # a commit, and its paths
 
     def entries(self, commit: str | None, paths: Collection[str]) -> dict[str, Entry]:
         found: dict[str, Entry] = {}
@@ -56,6 +57,16 @@ class Commits:
                 if size == "BAD":
                     raise self._missing(blob)
         return {path: found[path] for path in paths if path in found}
+
+    def present(self, commit: str | None, paths: Collection[str]) -> set[str]:
+        """Those that the commit has, as files or folders."""
+        if commit and len(paths) > _PATHS_PER_CALL:
+            # A build asks about thousands at a time, and nearly all can be ruled out without git.
+            if self._hashed[0] != commit:
+                everything = fields(self._git.run("ls-tree", "-r", "-t", "-z", "--name-only", commit))
+                self._hashed = commit, frozenset(hash(self._prefix + path) for path in everything)
+            paths = [path for path in paths if hash(path) in self._hashed[1]]
+        return set(self.entries(commit, paths))
 
     def changed_paths(self, old: str | None, new: str | None) -> list[str]:
         output = b""

@@ -58,12 +58,12 @@ class Disk:
         self._root = root
         self._budget = budget
         self._patient = True
-        self._real_folders = {"": True}
+        self._linked = {"": False}
 
     def look(self, path: str) -> Sight:
         full = f"{self._root}/{path}"
         try:
-            if not self._is_real(path.rpartition("/")[0]):
+            if self.is_beyond_link(path):
                 return self._missing(path)
             status = os.lstat(full)
         except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -107,8 +107,8 @@ class Disk:
         except OSError:
             return Version(path, mode, unread, Hidden.UNREADABLE)
 
-    def _is_real(self, folder: str) -> bool:
-        if folder not in self._real_folders:
-            inside = self._is_real(folder.rpartition("/")[0])
-            self._real_folders[folder] = inside and stat.S_ISDIR(os.lstat(f"{self._root}/{folder}").st_mode)
-        return self._real_folders[folder]
+    def is_beyond_link(self, path: str) -> bool:
+        folder = path.rstrip("/").rpartition("/")[0]
+        if folder not in self._linked:
+            self._linked[folder] = self.is_beyond_link(folder) or os.path.islink(f"{self._root}/{folder}")
+        return self._linked[folder]

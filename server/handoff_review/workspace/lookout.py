@@ -110,13 +110,16 @@ class Lookout:
             written, self.blind_because = None, error
         if written is None:
             return
+        if must_scan:  # and a scan finds all the rest
+            self._written.update(path for path in written if path in followed or is_rule_file(path))
+            return
         markers = {path for path in written if path.rpartition("/")[2] == ".git"}
         unknown = {path for path in written - markers if path not in followed}
         ignored = (unknown & self._ignored) | self.tree.unfollowed(unknown - self._ignored, self.positions)
         self._written |= written - markers - ignored
         if len(self._ignored) + len(ignored) < _REMEMBERED_IGNORES:
             self._ignored |= ignored
-        self._must_scan = must_scan or bool(markers - {".git"}) or len(self._written) > _MOST_PATHS_UNSCANNED
+        self._must_scan = bool(markers - {".git"}) or len(self._written) > _MOST_PATHS_UNSCANNED
 
     def survey(self, followed: Container[str], since: float) -> Survey:
         """Nothing is taken as dealt with until `settle`."""

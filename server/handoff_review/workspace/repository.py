@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Collection
 from typing import NamedTuple
@@ -22,6 +23,7 @@ TOOL_FOLDERS = """
 _PLAIN_IGNORES = [*(f"{name}/" for name in TOOL_FOLDERS), "*.pyc", "*.swp", ".DS_Store"]
 
 DOT_FILES = "."
+_UNUSUAL_ENTRY = re.compile(rb"\0(?!H 10)([^\0]+)")  # in the index: all but plain files that git looks at
 
 
 class Listing(NamedTuple):
@@ -84,13 +86,13 @@ class Repository:
         """A path that ends in a slash is a folder. What is committed is never ignored."""
         if not paths:
             return set()
-        # "./" keeps a leading colon from being read as magic. Git finds out by itself what is a folder.
+        # "./" keeps a leading colon from being read as magic. In order, git reads each folder's rules once.
         asked = {f"./{path.removeprefix(self.prefix).rstrip('/')}": path for path in paths}
         output = self.git.run(
-            "check-ignore", "--no-index", "--stdin", "-z", input=null_ended(asked), ok=(0, 1)
+            "check-ignore", "--no-index", "--stdin", "-z", input=null_ended(sorted(asked)), ok=(0, 1)
         )
         matching = {asked[path].rstrip("/"): asked[path] for path in fields(output)}
-        committed = self.commits.entries(head, matching)
+        committed = self.commits.present(head, matching)
         return {path for name, path in matching.items() if name not in committed}
 
     def scan(self, skipped: Collection[str], timeout: float) -> Listing:
@@ -123,9 +125,9 @@ class Repository:
                 os.unlink(leftover)
         if current:
             shutil.copy2(source, copy)  # with its time, by which git knows which entries to distrust
-        rows = self.git.using(GIT_INDEX_FILE=copy).run("ls-files", "--stage", "-v", "-z").split(b"\0")[:-1]
+        rows = self.git.using(GIT_INDEX_FILE=copy).run("ls-files", "--stage", "-v", "-z")
         self._submodules, self._assumed_unchanged, self.sparse = [], [], set()
-        for row in [row for row in rows if not row.startswith(b"H 10")]:
+        for row in _UNUSUAL_ENTRY.findall(b"\0" + rows):
             path = self.prefix + os.fsdecode(row.split(b"\t", 1)[1])
             if int(row[2:8], 8) == SUBMODULE:
                 self._submodules.append(f"{path}/")

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from handoff_review import places
-from handoff_review.workspace.disk import stamp
+from handoff_review.workspace.disk import Disk, stamp
 from handoff_review.workspace.git import TIMEOUT_SECONDS, GitTimeout
 from handoff_review.workspace.history import Position
 from handoff_review.workspace.repository import DOT_FILES, Listing, Repository
@@ -40,6 +40,8 @@ class Tree:
     def by_repository(self, paths: Iterable[str]) -> dict[Repository, list[str]]:
         inner = sorted(self.repositories, key=len, reverse=True)
         groups: dict[Repository, list[str]] = {}
+        if len(inner) == 1:
+            return {self.repositories[""]: every} if (every := list(paths)) else {}
         for path in paths:
             prefix = next(
                 prefix for prefix in inner if path.startswith(prefix) and (path != prefix or not path)
@@ -50,7 +52,9 @@ class Tree:
     def ignored(self, paths: Collection[str], positions: Mapping[str, Position]) -> set[str]:
         foreign = (*self._private, *self._worktrees)
         found = {path for path in paths if path.startswith(foreign)}
-        for repository, own in self.by_repository(self._reachable(set(paths) - found)).items():
+        disk = Disk(self.root)  # git refuses to answer for a path beyond a link
+        answerable = (path for path in paths if path not in found and not disk.is_beyond_link(path))
+        for repository, own in self.by_repository(answerable).items():
             if git_folders(repository.folder) == repository.found:  # else a scan is due anyway
                 found |= repository.ignored(own, positions.get(repository.prefix, Position()).head)
         return found
@@ -61,15 +65,9 @@ class Tree:
         crowded = {path for path in paths if path.startswith(skipped)}
         for repository, own in self.by_repository(crowded).items():
             head = positions.get(repository.prefix, Position()).head
-            committed = repository.commits.entries(head, [path.rstrip("/") for path in own])
+            committed = repository.commits.present(head, [path.rstrip("/") for path in own])
             crowded -= {path for path in own if path.rstrip("/") in committed}
         return crowded | self.ignored(set(paths) - crowded, positions)
-
-    def _reachable(self, paths: Collection[str]) -> list[str]:
-        """Git refuses to answer for a path beyond a link."""
-        folders = {f"{self.root}/{path.rstrip('/')}".rpartition("/")[0] for path in paths}
-        real = {folder for folder in folders if os.path.realpath(folder) == os.path.normpath(folder)}
-        return [path for path in paths if f"{self.root}/{path.rstrip('/')}".rpartition("/")[0] in real]
 
     def scan(self) -> set[str]:
         """Every path that may differ from its repository's HEAD. Also brings `repositories` up to date."""

@@ -14,7 +14,7 @@ from handoff_review.core.timeline.text import shown_path
 from handoff_review.store.timeline import File
 from handoff_review.workspace.lookout import Lookout
 
-_CACHED_BYTES = 32 * 1024 * 1024
+_CACHED_BYTES = 24 * 1024 * 1024
 
 
 @dataclass

@@ -16,7 +16,7 @@ from handoff_review.store.timeline import File
 from handoff_review.workspace.lookout import Lookout
 from handoff_review.workspace.repository import Repository
 
-_WOVEN_LINES = 200_000
+_WOVEN_LINES = 100_000
 _UPSTREAM_PATHS = 50_000
 
 

@@ -34,6 +34,7 @@ from handoff_review.workspace.roots import main_worktree, relative_to
 from handoff_review.workspace.secrets import find_secret_files
 
 _RECORDED = (SessionStarted, SessionEnded, Prompted, TurnEnded, CallStarted, CallWaiting, CallEnded)
+_OPENING_SECONDS: float | None = 0.15  # the most that a baseline holds up the start of a session or a turn
 _RESTING_AFTER_SECONDS = 30 * 60
 
 
@@ -47,6 +48,7 @@ class Timelines:
         self._buffers = Buffers()
         self._workers: dict[str, Worker] = {}
         self._router = Router(self._visits)
+        self._recordings: set[asyncio.Task[None]] = set()
         self._turns: dict[str, asyncio.Lock] = {}
 
     async def workspace_of(self, cwd: str) -> str:
@@ -63,8 +65,20 @@ class Timelines:
 
     async def observe(self, session: str, cwd: str, event: Event, at: float, *, late: bool = False) -> None:
         """Returns when the agent may go on. `late`: replayed after its hook gave up."""
-        if isinstance(event, _RECORDED):
-            await asyncio.shield(self._observe(session, cwd, event, at, late))
+        if not isinstance(event, _RECORDED):
+            return
+        recording = asyncio.create_task(self._observe(session, cwd, event, at, late))
+        self._recordings.add(recording)
+        recording.add_done_callback(self._recorded)
+        # Nothing is written until a call starts, and that will wait its turn.
+        patience = _OPENING_SECONDS if isinstance(event, SessionStarted | Prompted) else None
+        if (await asyncio.wait([recording], timeout=patience))[0]:
+            recording.result()
+
+    def _recorded(self, recording: asyncio.Task[None]) -> None:
+        self._recordings.discard(recording)
+        if not recording.cancelled():
+            recording.exception()  # the worker has logged it, and `health` tells of it
 
     async def _observe(self, session: str, cwd: str, event: Event, at: float, late: bool) -> None:
         # A session's events must reach each worker in their order, even if nobody waits for them.
@@ -188,6 +202,7 @@ class Timelines:
         return [check for worker in self._workers.values() for check in health.checks(worker)]
 
     async def close(self) -> None:
+        await asyncio.gather(*self._recordings, return_exceptions=True)
         workers, self._workers = self._workers, {}
         await asyncio.gather(*(worker.close() for worker in workers.values()))
         await self._visits.close()
