@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -87,7 +88,8 @@ class Calls(Service):
 
     async def handed_over(self, key: str) -> None:
         """Returns once a call that was waiting for this closed batch has taken its answer."""
-        await self.app.news.until(lambda: key not in self._waiters)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.app.news.until(lambda: key not in self._waiters), _CONFIRM_SECONDS)
 
     async def _someone_is_there(self, batch: Batch) -> bool:
         session = self.app.service(Sessions).get(batch.session)
