@@ -256,3 +256,15 @@ async def test_an_editor_started_by_an_agents_command_gives_no_verdicts(world, s
     assert (await agents.command("status"))["review"]["findings"][0]["verdict"] == "pending"
     assert (await persons.command("accept", id="R1.F1"))["review"]["findings"][0]["verdict"] == "accept"
     world.write("done", "")
+
+
+async def test_a_finding_follows_the_agents_edit_and_rename(scenario, connect):
+    session = scenario.work()
+    scenario.review(ENDLESS)
+    editor = await connect()
+    await editor.shows_findings("upload.py", {"F1": 1})
+    move = Shell("mkdir net; (echo import os; cat upload.py) > net/send.py; rm upload.py")
+    scenario.work(move, goal="Move it", resume=session)
+    await editor.shows_findings("net/send.py", {"F1": 2})
+    await editor.shows_findings("upload.py", {})
+    assert "Accept" in await editor.lenses("net/send.py", 2)

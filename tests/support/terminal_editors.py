@@ -58,14 +58,53 @@ class Helix(_InTerminal):
         self.type(f"/{text}")
         self.press("Enter")
 
-    def actions(self, showing: str) -> None:
-        """Open the menu of code actions, again if need be, until it has that entry."""
+    def choose(self, title: str) -> None:
+        """The code action whose title starts so."""
+        self._open_menu()
+        for _ in range(40):
+            chosen = self._highlighted()
+            if chosen.startswith(title):
+                self.press("Enter")
+                return
+            self.press("Down")
+            wait_until(lambda was=chosen: self._highlighted() != was, self.screen)
+        raise AssertionError(f"No code action {title!r} on\n{self.screen()}")
 
-        def offered() -> bool:
+    def _open_menu(self) -> None:
+        """Again if need be: Helix drops the request while the server is starting."""
+
+        def opened() -> bool:
             self.type(" a")
             with suppress(AssertionError):
-                return bool(self.wait_for(showing, timeout=1))
-            self.press("Escape")
+                return bool(wait_until(self._highlighted, timeout=5))
             return False
 
-        wait_until(offered, self.screen)
+        wait_until(opened, self.screen)
+
+    def _highlighted(self) -> str:
+        found = re.search(r"\x1b\[48;2;255;255;255m (\S[^\x1b]*)", self.terminal.screen(colours=True))
+        return found[1].strip() if found else ""
+
+    def write(self, keys: str) -> None:
+        """Keys that enter insert mode and type, then Escape."""
+        self.type(keys)
+        self.wait_for(" INS ")
+        self.press("Escape")
+        self.wait_for(" NOR ")
+
+
+class Emacs(_InTerminal):
+    def __init__(self, world: World, file: str) -> None:
+        world.add_program(EMACS)
+        world.write(world.home / ".emacs.d/init.el", documented("elisp"))
+        super().__init__(world, "emacs", "-nw", "--no-splash", file)
+
+    def command(self, text: str) -> None:
+        self.press("M-x")
+        self.wait_for("M-x")
+        self.terminal.enter(text)
+
+    def choose(self, title: str) -> None:
+        self.command("eglot-code-actions")
+        self.wait_for("Pick an action")
+        self.terminal.enter(title)

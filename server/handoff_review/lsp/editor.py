@@ -98,11 +98,13 @@ class Editor:
         await self.show(Place(address))
 
     def show_uri(self, uri: str, line: int | None = None) -> None:
-        if not (self.client.is_plugin or self.client.can("window.showDocument.support")):
-            self.say(Notice(_("Open {path}", path=uris.path_of(uri) or uri)))
-            return
         selection = {"selection": to_lsp.span(line - 1, 0, line - 1, 0)} if line else {}
-        self.client.send(types.WINDOW_SHOW_DOCUMENT, {"uri": uri, "takeFocus": True, **selection})
+        self.client.spawn("showing a document", self._show({"uri": uri, "takeFocus": True, **selection}))
+
+    async def _show(self, params: dict[str, Any]) -> None:
+        """Asked of every editor, since Helix can do it and doesn't say so."""
+        if not dig(await self.client.request(types.WINDOW_SHOW_DOCUMENT, params), "success"):
+            self.say(Notice(_("Open {path}", path=uris.path_of(params["uri"]) or params["uri"])))
 
     def say(self, notice: Notice, *, routine: bool = False) -> None:
         """A plugin shows a routine message in passing."""

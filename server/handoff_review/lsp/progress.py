@@ -23,21 +23,25 @@ class Progress:
         self._editor = editor
         self._bars: dict[str, _Bar] = {}  # by review
 
-    async def update(self) -> None:
-        client, book = self._editor.client, self._editor.app.service(Book)
-        if not client.can("window.workDoneProgress"):
-            return
-        reviews = self._editor.window.reviews()
+    def end_finished(self) -> dict[str, str]:
+        """Returns what is still waited for, by review."""
+        book, reviews = self._editor.app.service(Book), self._editor.window.reviews()
         waits = {each.id: inert(text) for each in reviews if (text := progress_of(book, each))}
         for key in self._bars.keys() - waits.keys():
             self._report(self._bars.pop(key), kind="end")
-        for key, message in waits.items():
+        return waits
+
+    async def update(self) -> None:
+        client = self._editor.client
+        if not client.can("window.workDoneProgress"):
+            return
+        for key, message in self.end_finished().items():
             if key not in self._bars:
-                bar = self._bars[key] = _Bar(str(uuid.uuid4()), message)
+                bar = _Bar(str(uuid.uuid4()), message)
                 await client.request(types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": bar.token})
-                self._report(
-                    bar, kind="begin", title=_("Review {id}", id=key), message=message, cancellable=True
-                )
+                if key in self.end_finished():
+                    self._bars[key], title = bar, _("Review {id}", id=key)
+                    self._report(bar, kind="begin", title=title, message=message, cancellable=True)
             elif self._bars[key].message != message:
                 self._bars[key].message = message
                 self._report(self._bars[key], kind="report", message=message, cancellable=True)

@@ -112,6 +112,7 @@ class Publisher:
         }
         for review in self._editor.window.reviews() if events else ():
             if (event := events.get(review.id)) and (notice := notice_of(book, review, event)):
+                self.progress.end_finished()  # Helix wipes its message line when a bar ends.
                 self._editor.say(notice)
 
     def _refresh_lenses(self) -> None:

@@ -1,17 +1,20 @@
 """URIs for files and virtual documents."""
 
 import os
-from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
+import re
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from handoff_review.app.views import Address, Document
 from handoff_review.lsp.protocol import SCHEME
 
+_FILE = re.compile("file:(?://[^/]*+)?+(/.*)", re.DOTALL)
+
 
 def path_of(uri: str) -> str | None:
     """As the editor names it, links and all."""
-    parts = urlsplit(uri)
-    path = os.fsdecode(unquote_to_bytes(parts.path.encode("utf-8", "replace")))
-    return path if parts.scheme == "file" and path.startswith("/") and "\0" not in path else None
+    found = _FILE.fullmatch(uri)
+    path = os.fsdecode(unquote_to_bytes(found[1].encode("utf-8", "replace"))) if found else ""
+    return path if path and "\0" not in path else None
 
 
 def document_of(uri: str) -> Document | None:

@@ -14,7 +14,8 @@ from handoff_review.app.reviews.placing import read_today
 from handoff_review.app.reviews.scope import OfChanges, choose_subject, unreviewed_since
 from handoff_review.app.services import App, Service
 from handoff_review.app.sessions.registry import Sessions
-from handoff_review.core.changes import ChangeSet
+from handoff_review.core.changes import ChangeSet, LeftOut
+from handoff_review.core.refusal import Refusal
 from handoff_review.core.session import Session
 from handoff_review.workspace.disk import stamp
 
@@ -77,7 +78,11 @@ class Board(Service):
 
         async def take() -> ChangeSet:
             call = Call(self.app, "hub", workspace, {})
-            return (await choose_subject(call, OfChanges(session=session.id))).changes
+            try:
+                return (await choose_subject(call, OfChanges(session=session.id))).changes
+            except Refusal as refusal:
+                # One session's trouble mustn't empty a whole view, nor pass for "no changes".
+                return ChangeSet(workspace, time.time(), left_out=(LeftOut(workspace, refusal.message),))
 
         places = (session.workspace, *session.elsewhere)
         key = ("changes", session.id, workspace, *(unreviewed_since(self.app, session, w) for w in places))

@@ -1,6 +1,7 @@
 """Findings where an editor draws them: in its unsaved text if it has any, else in the file on disk."""
 
 import os
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from handoff_review.app.services import App, Service
 from handoff_review.app.views import Document, Place
 from handoff_review.core.review.feedback import Placed
 from handoff_review.core.review.model import Finding, Review
+
+_KEPT_REVIEWS = 16
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,14 @@ class SavedMarks(Service):
 
     def __init__(self, app: App) -> None:
         super().__init__(app)
-        self.of = Marks(app, {}).of
+        self._marks = Marks(app, {})
+        self._recent: deque[str] = deque(maxlen=_KEPT_REVIEWS)
+
+    async def of(self, review: Review) -> list[Mark]:
+        if review.id not in self._recent:
+            self._recent.append(review.id)
+            self._marks.keep_only(set(self._recent))
+        return await self._marks.of(review)
 
 
 def marks_for(review: Review, placed: list[Placed], document: Document | None, text: str) -> list[Mark]:

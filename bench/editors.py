@@ -1,0 +1,159 @@
+"""How soon `handoff lsp` starts, and how soon it answers with 500 findings open."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from bench.harness import Figure, medians, versus
+from tests.support.steps import Report, Shell, finding
+from tests.support.world import HANDOFF, World
+
+_BARE = "from pygls.lsp.server import LanguageServer; LanguageServer('bare', '1').start_io()"
+_FINDINGS = 500
+_CAPABILITIES = {
+    "textDocument": {"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}}
+}
+
+
+class _Editor:
+    """As little as an editor can be, so that the times are the server's, with the answer parsed."""
+
+    def __init__(self, world: World, *command: object) -> None:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.process = subprocess.Popen(
+            command or (HANDOFF, "lsp"), cwd=world.project, env=world.env, **pipes
+        )
+        self._ids = count()
+        offer = {"capabilities": _CAPABILITIES, "initializationOptions": {"plugin": True}}
+        self.ask("initialize", {"rootUri": world.project.as_uri(), **offer})
+
+    def send(self, method: str, params: object, **more: object) -> None:
+        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
+        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+        self.process.stdin.flush()
+
+    def read(self) -> dict[str, Any]:
+        size = int(self.process.stdout.readline().split()[1])
+        while self.process.stdout.readline().strip():
+            pass
+        return json.loads(self.process.stdout.read(size))
+
+    def ask(self, method: str, params: object) -> Any:
+        key = next(self._ids)
+        self.send(method, params, id=key)
+        while (message := self.read()).get("id") != key:
+            pass
+        return message["result"]
+
+    def diagnostics(self, version: int) -> None:
+        while self.read().get("params", {}).get("version") != version:
+            pass
+
+    def close(self) -> None:
+        with self.process:
+            self.process.kill()
+
+
+def _start_up() -> Figure:
+    with World() as world:
+        editors: list[_Editor] = []
+        ours, bare = medians(
+            lambda: editors.append(_Editor(world)),
+            lambda: editors.append(_Editor(world, sys.executable, "-c", _BARE)),
+            runs=7,
+        )
+        for editor in editors:
+            editor.close()
+    return Figure(
+        "`initialize`, sooner than a bare pygls server", bare / ours, at_least=10, detail=versus(ours, bare)
+    )
+
+
+def _review(world: World, files: int, lines: int) -> None:
+    """By real Claude Code, with a scripted model."""
+    claude, each = world.agent("claude", connect=True), _FINDINGS // files
+    texts = {
+        f"part{n}.py": "".join(f"value_{n}_{line} = compute({line})\n" for line in range(lines))
+        for n in range(files)
+    }
+    world.commit(dict.fromkeys(texts, ""))
+    world.write(world.tmp / "texts.json", json.dumps(texts))
+    program = "import json, sys; [open(n, 'w').write(t) for n, t in json.load(open(sys.argv[1])).items()]"
+    claude.run("Compute the values", Shell(f'python3 -c "{program}" {world.tmp}/texts.json'))
+    found = [
+        finding(f"Value {line} of {name} is unchecked", name, line, detail="It may overflow. " * 12)
+        for name in texts
+        for line in range(1, lines + 1, lines // each)
+    ]
+    claude.reviewer.will(Report(*found))
+    assert len(world.handoff("review")["review"]["findings"]) == _FINDINGS
+
+
+def _answers(files: int, lines: int) -> Iterator[Figure]:
+    with World() as world:
+        _review(world, files, lines)
+        editor, file = _Editor(world), world.project / "part0.py"
+        editor.send("initialized", {})
+        document, start = {"uri": file.as_uri()}, {"line": 0, "character": 0}
+        editor.send(
+            "textDocument/didOpen",
+            {"textDocument": {**document, "languageId": "python", "version": 0, "text": file.read_text()}},
+        )
+        editor.diagnostics(0)
+
+        def tree(parent: dict[str, Any] | None = None) -> list[dict[str, Any]]:
+            return editor.ask("handoff/tree", {"view": "reviews", "parent": parent and parent["id"]})
+
+        here = {"range": {"start": start, "end": start}}
+        a_round = tree(tree()[0])[1]
+        a_file = tree(a_round)[0]
+        subjects = {
+            "lenses": lambda: editor.ask("textDocument/codeLens", {"textDocument": document}),
+            "code actions": lambda: editor.ask(
+                "textDocument/codeAction", {"textDocument": document, **here, "context": {"diagnostics": []}}
+            ),
+            "the tree's top": tree,
+            "a round's nodes": lambda: tree(a_round),
+            "a file's nodes": lambda: tree(a_file),
+        }
+        where = f"{_FINDINGS} findings in {files} file{'s' * (files > 1)} of {lines:,} lines"
+        for name, taken in zip(subjects, medians(*subjects.values()), strict=True):
+            yield Figure(f"{name}; {where}", taken * 1000, "ms", at_most=10)
+
+        versions, followed = count(1), []
+
+        def type_one() -> int:
+            version = next(versions)
+            changes = [{**here, "text": "\n"}]
+            editor.send(
+                "textDocument/didChange",
+                {"textDocument": {**document, "version": version}, "contentChanges": changes},
+            )
+            return version
+
+        for _ in range(15):
+            time.sleep(0.15)
+            began = time.perf_counter()
+            editor.diagnostics(type_one())
+            followed.append(time.perf_counter() - began)
+        yield Figure(
+            f"a keystroke until its findings have moved; {where}", statistics.median(followed) * 1000, "ms"
+        )
+        (taken,) = medians(
+            lambda: ([type_one() for _ in range(100)], editor.ask("handoff/complete", {"words": []}))
+        )
+        yield Figure(
+            f"the server's time for each keystroke of a burst; {where}", taken * 10, "ms", at_most=10
+        )
+        editor.close()
+
+
+def measure() -> Iterator[Figure]:
+    yield _start_up()
+    yield from _answers(files=20, lines=500)
+    yield from _answers(files=1, lines=10_000)

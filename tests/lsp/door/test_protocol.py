@@ -1,0 +1,170 @@
+"""The wire itself, byte by byte: whatever comes in, the hub lives and each request has an answer."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from pygls.exceptions import JsonRpcException
+
+from tests.support.world import HANDOFF
+
+SECRET = "only-in-this-buffer"
+
+
+class Wire:
+    def __init__(self, world) -> None:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.process = subprocess.Popen([HANDOFF, "lsp"], cwd=world.project, env=world.env, **pipes)
+
+    def write(self, body: bytes) -> None:
+        os.write(self.process.stdin.fileno(), b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+
+    def send(self, **message) -> None:
+        self.write(json.dumps({"jsonrpc": "2.0", **message}).encode())
+
+    def answer(self) -> dict:
+        while True:
+            size = int(self.process.stdout.readline().split()[1])
+            message = json.loads(self.process.stdout.read(size + 2).decode())
+            if "method" not in message:
+                return message
+
+    def ask(self, method, params=None) -> dict:
+        self.send(id=7, method=method, params=params)
+        answer = self.answer()
+        assert answer["id"] == 7
+        return answer
+
+    def start(self, **params) -> dict:
+        result = self.ask("initialize", {"capabilities": {}, **params})["result"]
+        self.send(method="initialized", params={})
+        return result["capabilities"]
+
+
+@pytest.fixture
+def wire(world):
+    made = Wire(world)
+    with made.process:
+        yield made
+
+
+def test_it_declares_its_commands_and_documents_to_a_client_of_any_age(wire):
+    unheard_of = {"textDocument": {"completion": {"completionItemKind": {"valueSet": [99]}}, "hover": 3}}
+    capabilities = wire.start(capabilities=unheard_of)
+    assert capabilities["positionEncoding"] == "utf-16"
+    assert capabilities["workspace"]["textDocumentContent"] == {"schemes": ["handoff"]}
+    commands = capabilities["executeCommandProvider"]["commands"]
+    assert {"handoff.review", "handoff.accept", "handoff.items.submit"} <= set(commands)
+    listed = {each["command"]: each for each in wire.ask("handoff/commands", {})["result"]}
+    assert list(listed) == commands
+    assert "reviewer" in listed["handoff.review"]["schema"]["properties"]
+    assert (listed["handoff.review"]["applies"], listed["handoff.feedback"]["applies"]) == (True, False)
+
+
+def test_every_malformed_message_is_answered_and_none_is_logged(world, wire):
+    assert wire.ask("handoff/tree", {"view": "reviews"})["error"]["code"] == -32002
+    wire.start()
+    for body, code in [
+        (b"{nonsense", -32700),
+        (b"\xff\xfe\xfd", -32700),
+        (b"[" * 50_000, -32700),
+        (b"[]", -32600),
+        (b'{"id":[]}', -32600),
+    ]:
+        wire.write(body)
+        assert wire.answer()["error"]["code"] == code
+    assert wire.ask(5)["error"]["code"] == -32600
+    assert wire.ask("initialize", {"capabilities": {}})["error"]["code"] == -32600
+    assert wire.ask("textDocument/rename", {})["error"]["code"] == -32601
+    assert wire.ask("textDocument/codeLens", {"textDocument": SECRET})["error"]["code"] == -32602
+    for method, params in [
+        ("handoff/tree", None),
+        ("handoff/tree", {"view": "half a pair \ud83d"}),
+        ("handoff/threads", {"uri": 4}),
+        ("workspace/executeCommand", {"command": "handoff.nothing"}),
+        ("workspace/executeCommand", {"command": "handoff.status", "arguments": [3]}),
+        ("workspace/executeCommand", {"command": "handoff.status", "arguments": [{}, {}]}),
+        (
+            "workspace/executeCommand",
+            {"command": "handoff.status", "arguments": [{"jsonrpc": {"id": SECRET}}]},
+        ),
+        ("workspace/executeCommand", {"command": "handoff.status", "arguments": [{"at": {"line": -1}}]}),
+    ]:
+        assert wire.ask(method, params)["error"]["data"]["code"] == "INVALID", params
+    for uri in [
+        "handoff:",
+        "handoff:/reviews",
+        "handoff:/reviews/R999/1/brief.md",
+        "handoff:/items",
+        "handoff:/records/x/y",
+        "handoff:/journal/..",
+        "file:///etc/passwd",
+    ]:
+        assert (
+            wire.ask("workspace/textDocumentContent", {"uri": uri})["error"]["data"]["code"] == "NOT_FOUND"
+        ), uri
+    for uri in [
+        "untitled:1",
+        "file://[",
+        "file:///a%00b",
+        "handoff:/reviews/R999/1/after/a",
+        "handoff:/sessions",
+    ]:
+        assert wire.ask("textDocument/codeLens", {"textDocument": {"uri": uri}})["result"] == []
+    assert wire.ask("handoff/tree", {"view": "reviews", "parent": "gone/round/R0/x"})["result"] == []
+
+    document = {"uri": (world.project / "a.py").as_uri(), "version": 1}
+    wire.send(method="textDocument/didOpen", params={"textDocument": {"text": SECRET}})
+    wire.send(
+        method="textDocument/didChange",
+        params={"textDocument": document, "contentChanges": [{"text": SECRET}]},
+    )
+    wire.send(id="never asked", result=SECRET)
+    assert wire.ask("handoff/tree", {"view": "items"})["result"][0]["kind"] == "empty"
+    assert (world.handoff_home / "hub.log").read_text() == ""
+
+
+def test_cancelling_a_command_does_not_hide_that_it_ran(world, wire):
+    wire.start()
+    arguments = [{"key": "journal.max_entries", "value": 41}]
+    wire.send(
+        id=1,
+        method="workspace/executeCommand",
+        params={"command": "handoff.config.set", "arguments": arguments},
+    )
+    wire.send(method="$/cancelRequest", params={"id": 1})
+    assert wire.answer()["result"]["settings"]["journal"]["max_entries"] == 41
+
+
+@pytest.mark.parametrize(("politely", "status"), [(True, 0), (False, 1)])
+def test_exit_ends_the_connection_and_not_the_hub(world, wire, politely, status):
+    wire.start()
+    hub = world.handoff("hub", "status")["pid"]
+    if politely:
+        assert wire.ask("shutdown")["result"] is None
+        assert wire.ask("handoff/commands")["error"]["code"] == -32600
+    wire.send(method="exit")
+    assert wire.process.wait(60) == status
+    assert world.handoff("hub", "status")["pid"] == hub
+
+
+async def test_a_refusal_is_an_error_for_a_script_and_a_message_with_a_way_on_for_a_person(world, connect):
+    editor = await connect()
+    with pytest.raises(JsonRpcException) as refused:
+        await editor.command("review")
+    assert refused.value.data == world.refusal("review")
+    assert not editor.heard["window/showMessage"]
+
+    world.write("new.txt", "text\n")
+    editor.buttons.append("Review uncommitted changes")
+    assert (await editor.command("review", interactive=True))["error"]["code"] == "NO_SESSION"
+    await editor.told("Only the built-in checks ran")
+    assert await editor.command("status") == world.handoff("status")
+
+
+async def test_a_changed_setting_reaches_every_editor(connect):
+    first, second = await connect(), await connect()
+    await second.tree()
+    await first.command("config.set", key="journal.inject_entries", value=2)
+    await second.until(lambda: any("config" in each["views"] for each in second.heard["handoff/didChange"]))
