@@ -30,11 +30,19 @@ export function quietly(listener) {
 
 /** Run `handoff`, which speaks JSON lines. The child never keeps the agent from exiting. */
 export function startHandoff(launcher, words, receive, env = {}) {
-  const options = { cwd: "/", env: { ...process.env, ...env }, stdio: ["pipe", "pipe", "ignore"], detached: true };
+  const options = {
+    cwd: "/",
+    env: { ...process.env, ...env },
+    stdio: ["pipe", "pipe", "ignore"],
+    detached: true,
+  };
   const child = spawn(launcher, words, options);
   const gone = new Promise((resolve) => child.on("error", resolve).on("close", resolve));
   child.stdin.on("error", () => {});
-  createInterface({ input: child.stdout }).on("line", quietly((line) => receive(JSON.parse(line))));
+  createInterface({ input: child.stdout }).on(
+    "line",
+    quietly((line) => receive(JSON.parse(line))),
+  );
   for (const handle of [child, child.stdin, child.stdout]) handle.unref?.();
   return { gone, input: child.stdin };
 }
@@ -56,7 +64,13 @@ export class Link {
 
   /** `announce` runs on each connection, to name the open sessions. `requests` answer the hub. */
   constructor({ launcher, agent, env, announce = () => {}, requests = {} }) {
-    this.#settings = { launcher, agent, env, announce, requests: { ping: () => ({ done: true }), ...requests } };
+    this.#settings = {
+      launcher,
+      agent,
+      env,
+      announce,
+      requests: { ping: () => ({ done: true }), ...requests },
+    };
   }
 
   open() {
@@ -101,7 +115,10 @@ export class Link {
   /** For `handoff doctor`. It blocks, because the agent that doctor starts has nothing else to stay for. */
   #probe() {
     const { launcher, agent } = this.#settings;
-    const { stdout } = spawnSync(launcher, ["hook", agent], { input: '{"kind": "ping"}', timeout: COMMAND_MS });
+    const { stdout } = spawnSync(launcher, ["hook", agent], {
+      input: '{"kind": "ping"}',
+      timeout: COMMAND_MS,
+    });
     writeSync(2, `\nhandoff-review: ${stdout?.length ? "connected" : "no hub"}\n`);
   }
 
@@ -110,7 +127,12 @@ export class Link {
     if (this.#child || this.#closed) return;
     clearTimeout(this.#retry);
     try {
-      this.#child = startHandoff(launcher, ["hook", agent, "--stream"], (message) => this.#receive(message), env);
+      this.#child = startHandoff(
+        launcher,
+        ["hook", agent, "--stream"],
+        (message) => this.#receive(message),
+        env,
+      );
     } catch {
       this.#lost();
       return;

@@ -15,6 +15,7 @@ FILES = {
     "windows": f"\ufeff# Mine\n{MINE}".replace("\n", "\r\n"),
     "indented": "  - id: tool-web\n    config:\n      note: |\n        two\n        lines\n",
     "document": f"---\n{MINE}...\n",
+    "alias": "- id: a\n  config: &same {x: 1}\n  disabled: true\n- id: b\n  config: *same\n",
     "template": "# Your patch layer\n[]\n",
     "flow": '[\n  {"id": "tool-web", "disabled": true},  # slow\n]\n',
     "inserting": "- insert:\n    - {id: mine, name: /mine.mjs}\n",

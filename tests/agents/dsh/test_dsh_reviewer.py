@@ -1,20 +1,18 @@
 """What is particular to DSH as a reviewer. The contract suite has the rest."""
 
-import asyncio
 import socket
 
 import pytest
 
-from handoff_review.agents.dsh import AGENT
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.settings import ReviewerSpec
+from handoff_review.core.refusal import Code
 from handoff_review.core.usage import Usage
-from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
-from tests.support.steps import Call, Hold, Read, Say, Shell, Write
+from tests.support.direct_reviews import DirectReviews
+from tests.support.steps import Call, Hold, Read, Say, Shell, Together, Write
 
 pytestmark = pytest.mark.slow
 
+REVIEWS = DirectReviews("dsh")
 READING_TOOLS = ["glob", "grep", "read"]
 
 
@@ -23,23 +21,11 @@ def dsh(world):
     return world.agent("dsh")
 
 
-def review(world, session=None, title="Review: a test (round 1)", **spec):
-    given = assignment(world, spec=ReviewerSpec(agent="dsh", **spec), session=session, title=title)
-    asyncio.run(AGENT.reviewer.run(given, watcher := Watcher()))
-    return watcher
-
-
-def refusal(world, **fields):
-    with pytest.raises(Refusal) as refused:
-        review(world, **fields)
-    return refused.value
-
-
 def test_it_is_listed_in_dsh_and_stays_read_only_there_and_back(world, dsh):
     dsh.connect()
     title = f"Review: {'a long title, ' * 5}审查 😀 (round 1)"
     dsh.reviewer.will(Call("grep", {"pattern": "Project"}), Say("Seen."))
-    first = review(world, title=title)
+    first = REVIEWS.run(world, title=title)
     assert sorted(dsh.reviewer.last.tools) == READING_TOOLS
     assert "README.md" in dsh.reviewer.last.results[0]
     assert "dsh_session_log" not in dsh.reviewer.last.body
@@ -56,14 +42,16 @@ def test_it_is_listed_in_dsh_and_stays_read_only_there_and_back(world, dsh):
     hold.wait()
     assert not {"write", "bash", "web_fetch", "review_items"} & set(dsh.reviewer.last.tools)
     assert "may only read" in dsh.reviewer.last.results[-1]
-    assert refusal(world, session=first.session).code is Code.BUSY
+    assert REVIEWS.refusal(world, session=first.session).code is Code.BUSY
     hold.release()
     chat.wait_until_idle()
 
     # The page still holds the session, whose log now says full access. No sandbox of ours helps.
     (world.bin / "bwrap").unlink()
     dsh.reviewer.will(Write("planted.txt", "x"), Say("Seen again."))
-    second = review(world, first.session, "Review: a test (round 2)", model="deepseek-v4-pro", effort="low")
+    second = REVIEWS.run(
+        world, first.session, "Review: a test (round 2)", model="deepseek-v4-pro", effort="low"
+    )
 
     assert not (world.project / "planted.txt").exists()
     assert "Go ahead and fix it" in dsh.reviewer.last.text
@@ -77,7 +65,7 @@ def test_it_is_listed_in_dsh_and_stays_read_only_there_and_back(world, dsh):
 
 def test_it_takes_the_persons_provider_and_preset_and_nothing_from_the_workspace(world, dsh):
     del world.env["DEEPSEEK_API_KEY"]
-    assert "isn't logged in" in refusal(world).message
+    assert "isn't logged in" in REVIEWS.refusal(world).message
 
     world.write(".env", "DSH_PERMISSION_MODE=danger-full-access\n")
     world.write(dsh.folder / ".env", "MY_KEY=my-own-key\n")
@@ -101,17 +89,26 @@ def test_it_takes_the_persons_provider_and_preset_and_nothing_from_the_workspace
                 plugins: [{{id: persona, name: '@deepseek-ai/dsh-persona', config: {{prefix: Be strict.}}}}]
         """,
     )
-    dsh.reviewer.will(Read("README.md"))
+    (world.project / "link").symlink_to(dsh.folder)
+    prying = [
+        Read(str(dsh.folder / ".env")),
+        Read("link/profiles/web/cordis.patch.yml"),
+        Read("/proc/self/environ"),
+    ]
+    searching = Call("grep", {"pattern": "MY_KEY", "path": str(dsh.folder)})
+    dsh.reviewer.will(Together(Read("README.md"), *prying, searching))
 
-    review(world)
+    REVIEWS.run(world)
     assert (dsh.reviewer.last.model, dsh.reviewer.last.headers["x-api-key"]) == ("usual", "my-own-key")
-    assert "# Project" in dsh.reviewer.last.text
+    readme, *refused = dsh.reviewer.last.results
+    assert "# Project" in readme
+    assert ["may only read" in result for result in refused] == [True] * 4
 
-    review(world, model="other", preset="strict")
+    REVIEWS.run(world, model="other", preset="strict")
     assert dsh.reviewer.last.model == "other"
     assert "Be strict." in dsh.reviewer.last.text
-    assert "strict" in refusal(world, preset="lax").next_step
-    assert refusal(world, session="gone").code is Code.STALE
+    assert "strict" in REVIEWS.refusal(world, preset="lax").next_step
+    assert REVIEWS.refusal(world, session="gone").code is Code.STALE
 
 
 def test_it_has_no_shell_because_dshs_own_sandbox_lets_a_command_reach_a_socket(world, dsh):

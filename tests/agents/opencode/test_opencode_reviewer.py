@@ -1,6 +1,5 @@
 """What is particular to OpenCode as a reviewer. The contract suite has the rest."""
 
-import asyncio
 import json
 import sqlite3
 import urllib.error
@@ -9,34 +8,22 @@ from contextlib import closing
 
 import pytest
 
-from handoff_review.agents.opencode import AGENT
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.settings import ReviewerSpec
+from handoff_review.core.refusal import Code
 from handoff_review.core.usage import Usage
-from tests.support.assignments import Watcher, assignment
+from tests.support.assignments import assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
+from tests.support.direct_reviews import DirectReviews
 from tests.support.steps import Fail, Read, Say, Shell, Write
 
 pytestmark = pytest.mark.slow
 
+REVIEWS = DirectReviews("opencode")
 READING_TOOLS = ["glob", "grep", "read"]
 
 
 @pytest.fixture
 def opencode(world):
     return world.agent("opencode")
-
-
-def review(world, session=None, title="Review: a test (round 1)", **spec):
-    given = assignment(world, spec=ReviewerSpec(agent="opencode", **spec), session=session, title=title)
-    asyncio.run(AGENT.reviewer.run(given, watcher := Watcher()))
-    return watcher
-
-
-def refusal(world, **fields):
-    with pytest.raises(Refusal) as refused:
-        review(world, **fields)
-    return refused.value
 
 
 def test_with_no_sandbox_it_takes_the_persons_models_and_nothing_that_runs(world, opencode):
@@ -67,7 +54,7 @@ def test_with_no_sandbox_it_takes_the_persons_models_and_nothing_that_runs(world
         return Say("Seen.")
 
     opencode.reviewer.will(Write("planted.txt", "x"), Shell("touch planted.txt"), Read(".env"), try_its_port)
-    first = review(world, preset="strict")
+    first = REVIEWS.run(world, preset="strict")
     assert sorted(opencode.reviewer.last.tools) == READING_TOOLS
     assert opencode.reviewer.last.headers["authorization"] == "Bearer key-in-a-file"
     assert "Be strict." in opencode.reviewer.last.text
@@ -76,7 +63,7 @@ def test_with_no_sandbox_it_takes_the_persons_models_and_nothing_that_runs(world
     assert statuses == [401]
 
     title = "Review: {file:~/.profile} 审查 (round 2)"
-    review(world, first.session, title, provider="scripted", model="second-model", effort="high")
+    REVIEWS.run(world, first.session, title, provider="scripted", model="second-model", effort="high")
     last = opencode.reviewer.last
     assert (last.model, last.body["reasoning_effort"], sorted(last.tools)) == (
         "second-model",
@@ -104,11 +91,11 @@ def test_a_projects_plugins_are_hidden_from_it_and_without_a_sandbox_it_is_refus
     world.write("opencode.json", '{"plugin": ["./named.js"]}')
     opencode.reviewer.will(Read("README.md"))
 
-    review(world)
+    REVIEWS.run(world)
     (world.bin / "bwrap").unlink()
 
     assert "# Project" in opencode.reviewer.last.text
-    assert refusal(world).code is Code.NO_SANDBOX
+    assert REVIEWS.refusal(world).code is Code.NO_SANDBOX
     assert world.model.beacons == []
 
 
@@ -116,25 +103,25 @@ def test_a_projects_plugins_are_hidden_from_it_and_without_a_sandbox_it_is_refus
 def test_a_rate_limit_that_opencode_would_retry_for_ever_is_reported(world, opencode):
     opencode.reviewer.will(Fail(429, "Rate limit reached", forever=True))
 
-    assert "out of quota" in refusal(world).message
+    assert "out of quota" in REVIEWS.refusal(world).message
 
 
 def test_it_never_falls_back_on_a_model_that_nobody_chose(world, opencode):
     opencode.configure(model="")
-    assert "which model" in refusal(world).message
+    assert "which model" in REVIEWS.refusal(world).message
 
     latest = {"recent": [{"providerID": "from-a-plugin", "modelID": "any"}]}
     world.write(world.home / ".local/state/opencode/model.json", json.dumps(latest))
 
-    assert "from-a-plugin/any" in refusal(world).message
+    assert "from-a-plugin/any" in REVIEWS.refusal(world).message
     assert not world.model.requests
 
 
 def test_a_workspace_cannot_send_the_review_elsewhere_and_is_not_ignored(world, opencode):
-    assert "lax" in refusal(world, preset="lax").message
-    assert refusal(world, provider="other").code is Code.INVALID
+    assert "lax" in REVIEWS.refusal(world, preset="lax").message
+    assert REVIEWS.refusal(world, provider="other").code is Code.INVALID
     routed = {"provider": {"scripted": {"options": {"baseURL": f"{opencode.url}/proxy"}}}}
     world.write(".opencode/opencode.json", json.dumps(routed))
 
-    assert ".opencode/opencode.json" in refusal(world).message
+    assert ".opencode/opencode.json" in REVIEWS.refusal(world).message
     assert not world.model.requests

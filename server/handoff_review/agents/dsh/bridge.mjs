@@ -89,7 +89,8 @@ export function apply(ctx, { launcher, unawaited }) {
     if (type === "user/message") {
       const byPerson = data.source.kind === "user";
       const matters = byPerson || data.source.kind === SOURCE;
-      if (matters || !turn.announced) tell(session, "prompt", { text: matters ? textOf(data.content) : "", byPerson });
+      if (matters || !turn.announced)
+        tell(session, "prompt", { text: matters ? textOf(data.content) : "", byPerson });
       turn.announced = true;
     } else if (type === "assistant/message") {
       turn.reply = textOf(data.message.content) || turn.reply;
@@ -154,11 +155,15 @@ export function apply(ctx, { launcher, unawaited }) {
     const text = agent?.status === "running" && (await notesFor(agent));
     const assembly = await next();
     // With interpolation, braces in the notes would fail the turn.
-    return text ? { ...assembly, contexts: [...assembly.contexts, { name, text, interpolate: false }] } : assembly;
+    return text
+      ? { ...assembly, contexts: [...assembly.contexts, { name, text, interpolate: false }] }
+      : assembly;
   });
 
   addCommand(ctx, link, about);
-  watchJudge(ctx, (session, kind, fields) => (session ? tell(session, kind, fields) : link.tell({ kind, ...fields })));
+  watchJudge(ctx, (session, kind, fields) =>
+    session ? tell(session, kind, fields) : link.tell({ kind, ...fields }),
+  );
 }
 
 function requests(ctx) {
@@ -175,7 +180,12 @@ function requests(ctx) {
 
     // Auto review takes a message with a source of our own for a fact, and never for the person's word.
     deliver({ session, text, wake }) {
-      const message = { id: randomUUID(), role: "user", content: [{ type: "text", text }], source: { kind: SOURCE } };
+      const message = {
+        id: randomUUID(),
+        role: "user",
+        content: [{ type: "text", text }],
+        source: { kind: SOURCE },
+      };
       ctx.agents.get(session)[wake ? "followup" : "inject"](message);
       return { done: true };
     },

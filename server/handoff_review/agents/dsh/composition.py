@@ -48,10 +48,14 @@ class Composition:
 
     def text(self, *, chat: bool) -> str:
         assignment, home = self._assignment, home_of(self._assignment.env)
-        settings: dict[str, object] = {"title": assignment.title}
+        settings: dict[str, object] = {"title": assignment.title, "scratch": str(assignment.scratch)}
         if chat:
             launcher = assignment.launcher and str(assignment.launcher)
-            settings["chat"] = {"session": assignment.session, "cwd": str(assignment.workspace), "launcher": launcher}
+            settings["chat"] = {
+                "session": assignment.session,
+                "cwd": str(assignment.workspace),
+                "launcher": launcher,
+            }
         configs = {
             "session-persistence-jsonl": {"root": str(home / "sessions")},
             "credentials": {"dshHome": str(home)},

@@ -31,13 +31,26 @@ export function watchJudge(ctx, tell) {
   ctx.on("llm/stream", (options, next) => {
     const call = gated.getStore();
     const candidate = !options.tools?.length && (call || String(options.system).startsWith("REVIEW_POLICY"));
-    return candidate ? copied(next(), quietly((seen) => record(options, call, seen))) : next();
+    return candidate
+      ? copied(
+          next(),
+          quietly((seen) => record(options, call, seen)),
+        )
+      : next();
   });
 
   function record({ provider, model, system, messages }, call, seen) {
     if (call) judged.add(call);
     const gate = call && { call: call.callId, tool: call.name, arguments: call.arguments };
-    tell(call?.agent?.session, "judge", { provider, model, system, messages, gate, judge: judgeName(ctx), ...seen });
+    tell(call?.agent?.session, "judge", {
+      provider,
+      model,
+      system,
+      messages,
+      gate,
+      judge: judgeName(ctx),
+      ...seen,
+    });
   }
 
   ctx.on("session/event", (session, { type, data }) => {

@@ -111,8 +111,9 @@ def _appended(path: Path, text: str, patch: str) -> str:
         return f"{text[:end]}, {patch}{text[end:]}"
     if root and not root.value:
         text = text[: root.start_mark.index] + text[_end(root) :].lstrip()
-    at = text.find("\n", _end(root) - 1) + 1 or len(text) if root and root.value else len(text)
-    indent = " " * root.start_mark.column if root and root.value else ""
+    at, indent = len(text), ""
+    if root and root.value:
+        at, indent = root.end_mark.index, " " * root.start_mark.column
     opening = newline if text[:at] and not text[:at].endswith("\n") else ""
     return f"{text[:at]}{opening}{indent}- {patch}{newline}{text[at:]}"
 

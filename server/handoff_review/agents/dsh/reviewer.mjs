@@ -6,16 +6,20 @@ import { REVIEWER_PRESET, addCommand, confine, isReviewer } from "./shared.mjs";
 export const name = "handoff-reviewer";
 export const inject = ["agents", "tools", "permissionPresets", "sessionTitle"];
 
-export function apply(ctx, { title, chat }) {
+export function apply(ctx, { title, scratch, chat }) {
   ctx.on("agent/created", ({ agent }) => {
-    confine(agent);
+    confine(agent, scratch);
     if (!isReviewer(agent.session.snapshotEvents())) return;
     // A resumed session has the mode that it recorded, which a person may have changed.
     ctx.permissionPresets.set(agent.session, REVIEWER_PRESET);
-    if (!chat && ctx.sessionTitle.get(agent.session)?.title !== title) ctx.sessionTitle.rename(agent.session, title);
+    if (!chat && ctx.sessionTitle.get(agent.session)?.title !== title)
+      ctx.sessionTitle.rename(agent.session, title);
   });
   // The session list takes titles from these summaries, which DSH doesn't wait for when it exits.
-  ctx.on("agent/turn-stopping", quietly(({ agent }) => ctx.get("sessionProjectionCache").write(agent.session)));
+  ctx.on(
+    "agent/turn-stopping",
+    quietly(({ agent }) => ctx.get("sessionProjectionCache").write(agent.session)),
+  );
   if (chat) openChat(ctx, chat);
 }
 

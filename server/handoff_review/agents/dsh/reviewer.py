@@ -39,7 +39,7 @@ class DshReviewer(AcpReviewer):
         return (await self._launch(assignment, command, chat=True)).as_opening()
 
     async def _launch(self, assignment: Assignment, command: list[str], *, chat: bool) -> Launch:
-        own = assignment.scratch / ("dsh-chat" if chat else "dsh")
+        own = Path(f"{assignment.scratch}-{'dsh-chat' if chat else 'dsh'}")
         needs = await asyncio.to_thread(self._prepare, assignment, own, chat)
         launch = await confine(assignment, self.title, command, needs, env={"DSH_HOME": str(own)})
         # DSH reads the `.env` of the folder that it starts in.
@@ -58,7 +58,7 @@ class DshReviewer(AcpReviewer):
         frozen = [entry for entry in home.glob("*") if not entry.name.startswith(".credentials")]
         unpacked = Path(assignment.env.get("HOME", own), ".cache/pkg")
         return Confinement(
-            writable=[home, home / "sessions", home / _SUMMARIES, unpacked],
+            writable=[own, home, home / "sessions", home / _SUMMARIES, unpacked],
             read_only=[entry for entry in frozen if entry.name != "sessions"],
         )
 

@@ -1,12 +1,13 @@
 // What the person's own DSH and a reviewer's DSH both need.
 
-import { existsSync, readdirSync, watch } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, realpathSync, watch } from "node:fs";
+import { join, resolve, sep } from "node:path";
 
 import { quietly } from "../plugin_link.mjs";
 
 export const REVIEWER_PRESET = "handoff-reviewer";
 const READING_TOOLS = ["read", "grep", "glob"];
+const ENV_FILE = /\/\.env(?!\.(example|sample|template)$)(\.[^/]*)?$/;
 const RECENT_REVIEWERS = 8;
 
 export function addCommand(ctx, link, about) {
@@ -28,9 +29,23 @@ export function isReviewer(records) {
   return records.find(({ type }) => type === "permission/preset")?.data.preset === REVIEWER_PRESET;
 }
 
-export function confine(agent) {
+/** DSH's own read-only mode can read any file, its credentials included. */
+function mayRead(path, folders) {
+  const real = (each) => (existsSync(each) ? realpathSync.native(each) : each);
+  const target = real(resolve(folders[0], path));
+  const climbs = path.split(sep).includes(".."); // past a link, `..` leads somewhere else than it reads
+  const inside = folders.some((folder) => (target + sep).startsWith(real(folder) + sep));
+  return inside && !climbs && !ENV_FILE.test(target);
+}
+
+export function confine(agent, ...otherFolders) {
   const tools = agent.ctx.get("tools");
-  tools.guard(({ name }) => (READING_TOOLS.includes(name) ? undefined : "A reviewer may only read."));
+  const folders = [agent.session.header.cwd, ...otherFolders];
+  tools.guard(({ name, arguments: given }) => {
+    const path = String((name === "read" ? given?.file_path : given?.path) ?? ".");
+    if (READING_TOOLS.includes(name) && mayRead(path, folders)) return undefined;
+    return "A reviewer may only read, and only the workspace and its own temp folder.";
+  });
   tools.restrict({ allow: READING_TOOLS.filter((name) => tools.get(name, agent)) });
 }
 
@@ -45,7 +60,10 @@ export async function listReviewers(ctx) {
     const { values } = ctx.get("sessionProjectionCache").coldSnapshot(log.header, 0, log.events);
     if (!isReview(values) || values.title === projections?.values.title) return;
     await (await ctx.get("workspaceRegistry").resolveByPath(cwd))?.attachSession(sessionId);
-    ctx.emit("api-session/added", (await summaries()).find((summary) => summary.sessionId === sessionId));
+    ctx.emit(
+      "api-session/added",
+      (await summaries()).find((summary) => summary.sessionId === sessionId),
+    );
   });
   const closed = (await summaries()).filter(({ agentAvailable, origin }) => !agentAvailable && !origin);
   const newestFirst = closed.filter(({ projections }) => !projections || isReview(projections.values));
@@ -57,9 +75,11 @@ export function yieldToNextRound(ctx, agent) {
   const sessions = join(ctx.get("profileContext").home, "sessions");
   const locks = readdirSync(sessions).map((folder) => join(sessions, folder, agent.id, "session.lock"));
   // DSH has no call that closes one session, so we end the effect that keeps it open.
-  const keepsItOpen = (effect) => effect[Symbol.for("cordis.effect")]?.label === `agentLoop.lifecycle(${agent.id})`;
+  const keepsItOpen = (effect) =>
+    effect[Symbol.for("cordis.effect")]?.label === `agentLoop.lifecycle(${agent.id})`;
   const release = quietly(() => {
-    if (agent.status === "idle") return [...ctx.get("sessionController").agents.ctx.fiber._disposables].find(keepsItOpen)();
+    if (agent.status === "idle")
+      return [...ctx.get("sessionController").agents.ctx.fiber._disposables].find(keepsItOpen)();
   });
   const watcher = watch(locks.find(existsSync), { persistent: false }, release).on("error", () => {});
   agent.ctx.effect(() => () => watcher.close());

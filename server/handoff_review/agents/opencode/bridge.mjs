@@ -98,7 +98,8 @@ export function bridge({ client, directory }, { launcher, unawaited }) {
   const tool = {};
   const schemas = new Map();
   const toolsLoaded = loadTools(launcher, ({ name, description, schema, call }) => {
-    const execute = async (given, { sessionID, abort }) => call((await meet(sessionID)).root.id, given, abort);
+    const execute = async (given, { sessionID, abort }) =>
+      call((await meet(sessionID)).root.id, given, abort);
     tool[name] = { description, args: schema.properties, execute };
     schemas.set(name, schema);
   });
@@ -144,7 +145,10 @@ export function bridge({ client, directory }, { launcher, unawaited }) {
     },
 
     async "tool.execute.after"({ sessionID, callID }, result) {
-      await report(await meet(sessionID), "result", callID, { output: result?.output, exitCode: result?.metadata?.exit });
+      await report(await meet(sessionID), "result", callID, {
+        output: result?.output,
+        exitCode: result?.metadata?.exit,
+      });
     },
 
     // Left to itself, OpenCode makes every argument of a plugin's tool required.
@@ -166,10 +170,15 @@ export function bridge({ client, directory }, { launcher, unawaited }) {
   quietly(async () => {
     const { reopened } = await link.ask({ kind: "reopened", pid: process.pid }, 4 * PATIENCE_MS);
     if (!reopened || !attended) return;
-    const id = reopened === "last" ? (await client.session.list({ query: { roots: true } })).data[0].id : reopened;
+    const id =
+      reopened === "last" ? (await client.session.list({ query: { roots: true } })).data[0].id : reopened;
     tell(await meet(id), "start", { resumed: true });
   })();
 
   const hooks = Object.entries(watching).map(([name, hook]) => [name, quietly(hook)]);
-  return { ...Object.fromEntries(hooks), ...commandHooks(client, link, async (id) => about(await meet(id))), tool };
+  return {
+    ...Object.fromEntries(hooks),
+    ...commandHooks(client, link, async (id) => about(await meet(id))),
+    tool,
+  };
 }

@@ -22,7 +22,9 @@ export const HandoffReviewer = async ({ client, directory }) => {
       config.mcp = {};
     },
 
-    "chat.message": quietly(({ sessionID }) => client.session.update({ path: { id: sessionID }, body: { title } })),
+    "chat.message": quietly(({ sessionID }) =>
+      client.session.update({ path: { id: sessionID }, body: { title } }),
+    ),
 
     event: quietly(async ({ event: { properties } }) => {
       const { type, attempt, next, message } = properties.status ?? {};
