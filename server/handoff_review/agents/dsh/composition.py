@@ -23,6 +23,12 @@ _DISABLED = """
     tool-subagent-list-agents tool-workflow tool-goal tool-working-directory tool-skill tool-todo plan-mode
     skill-filesystem session-title-llm session-log-deepseek session-telemetry-otel
 """
+# Nothing uses these in a review, and DSH starts sooner without them. Its page needs some.
+_UNUSED = """
+    plugin-manager config-editor plugin-package-inventory-deepseek subagent-spawn-in-process
+    subagent-fork-in-process ptc-runtime workflow-ptc web web-search-deepseek web-deepseek-api web-fetch-http
+    mcp-resources goal-round-driver command-goal command-feedback
+"""
 
 
 class Composition:
@@ -72,7 +78,8 @@ class Composition:
             "name": str(Path(__file__).with_name("reviewer.mjs")),
             "config": settings,
         }
-        ours: list[object] = [{"id": row, "disabled": True} for row in _DISABLED.split()]
+        disabled = _DISABLED if chat else _DISABLED + _UNUSED
+        ours: list[object] = [{"id": row, "disabled": True} for row in disabled.split()]
         ours += [{"id": row, "config": config} for row, config in configs.items()]
         inserting = patches.as_node({"insert": [plugin]})
         inserting.value[0][1].value += self._providers
