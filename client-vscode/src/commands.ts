@@ -2,6 +2,7 @@
 
 import { commands, type Disposable, Uri, window } from "vscode";
 import { entryOf, VARIANTS } from "./entries";
+import type { Contributions } from "./manifest";
 import { type Action, type Arguments, PREFIX } from "./protocol";
 import type { Server } from "./server";
 import { toServer } from "./uris";
@@ -11,17 +12,22 @@ interface Subject {
   actions: Action[];
 }
 
-export function routeCommands(server: Server): Disposable[] {
-  function run(entry: string, source: unknown): Promise<unknown> {
+export function routeCommands(server: Server, { menus }: Contributions): Disposable[] {
+  const onViews = new Set(menus["view/title"].map(({ command }) => command));
+
+  async function run(entry: string, sources: unknown[]): Promise<unknown> {
+    const [source] = sources;
+    // A row that is being redrawn arrives as nothing. Going by the cursor instead would hit something else.
+    if (sources.length && !source && !onViews.has(PREFIX + entry)) return undefined;
     const action = isSubject(source) && source.actions.find((each) => entryOf(each) === entry);
     if (action) return server.execute(action.name, action.arguments[0]);
     const { name, ...fixed } = VARIANTS[entry] ?? { name: entry };
     return server.execute(name, { ...fixed, ...argumentsFrom(source) });
   }
 
-  server.middleware.executeCommand = (command, [source]) => run(command.slice(PREFIX.length), source);
+  server.middleware.executeCommand = (command, sources) => run(command.slice(PREFIX.length), sources);
   return Object.keys(VARIANTS).map((entry) =>
-    commands.registerCommand(PREFIX + entry, (source: unknown) => run(entry, source)),
+    commands.registerCommand(PREFIX + entry, (...sources: unknown[]) => run(entry, sources)),
   );
 }
 

@@ -5,6 +5,7 @@ import { routeCommands } from "./commands";
 import { showDiffs } from "./diffs";
 import { followDocuments } from "./documents";
 import { superviseServer } from "./lifecycle";
+import type { Contributions } from "./manifest";
 import { showMessages } from "./messages";
 import { answerQuestions } from "./prompts";
 import { VIEWS } from "./protocol";
@@ -19,6 +20,7 @@ import { Tree } from "./trees";
 let server: Server | undefined;
 
 export async function activate(context: ExtensionContext): Promise<void> {
+  const { contributes } = context.extension.packageJSON as { contributes: Contributions };
   const log = window.createOutputChannel("Handoff Review", { log: true });
   const started = (server = new Server(log));
   const status = new StatusBar(started);
@@ -31,11 +33,11 @@ export async function activate(context: ExtensionContext): Promise<void> {
     showDiffs(started),
     ...VIEWS.map((view) => new Tree(view, started, status)),
     ...superviseServer(started),
-    ...routeCommands(started),
+    ...routeCommands(started, contributes),
     ...followDocuments(started),
     drawThreads(started, status, context.extensionUri),
     ...takeReplies(started),
-    ...mirrorSettings(started, context.extension),
+    ...mirrorSettings(started, contributes, context.extension.id),
   );
   // Awaited, so that the command or the restored document that woke us finds the server there.
   await started.restart();

@@ -2,19 +2,16 @@
 
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { commands, ConfigurationTarget, type Disposable, env, type Extension, Uri, window, workspace } from "vscode";
+import { commands, ConfigurationTarget, type Disposable, env, Uri, window, workspace } from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
+import type { Contributions } from "./manifest";
 import { withoutLinks } from "./plain";
 import { type Configuration, PREFIX } from "./protocol";
 import { serially } from "./serially";
 import type { Server } from "./server";
 
-interface Manifest {
-  contributes: { configuration: { properties: Record<string, unknown> }[] };
-}
-
-export function mirrorSettings(server: Server, extension: Extension<unknown>): Disposable[] {
-  const keys = mirroredKeys(extension.packageJSON as Manifest);
+export function mirrorSettings(server: Server, contributions: Contributions, extension: string): Disposable[] {
+  const keys = mirroredKeys(contributions);
   const editor = () => workspace.getConfiguration("handoff");
   // What the editor held after the last exchange. A value that differs now is the person's doing.
   const known = new Map(keys.map((key) => [key, editor().get(key)]));
@@ -47,7 +44,7 @@ export function mirrorSettings(server: Server, extension: Extension<unknown>): D
     commands.registerCommand("handoff.openSettings", () => {
       // These settings belong to the machine where the agents run.
       const command = env.remoteName ? "workbench.action.openRemoteSettings" : "workbench.action.openSettings";
-      return commands.executeCommand(command, { query: `@ext:${extension.id}` });
+      return commands.executeCommand(command, { query: `@ext:${extension}` });
     }),
     commands.registerCommand("handoff.openConfig", () => openConfig(server).catch(report)),
   ];
@@ -58,8 +55,8 @@ function inFile(key: string): string {
   return key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }
 
-function mirroredKeys({ contributes }: Manifest): string[] {
-  const keys = contributes.configuration.flatMap(({ properties }) => Object.keys(properties));
+function mirroredKeys({ configuration }: Contributions): string[] {
+  const keys = configuration.flatMap(({ properties }) => Object.keys(properties));
   return keys.map((key) => key.slice(PREFIX.length)).filter((key) => /^(review|journal)\./.test(key));
 }
 

@@ -1,5 +1,6 @@
 /** Draws any of the server's trees. */
 
+import { isDeepStrictEqual } from "node:util";
 import {
   type Disposable,
   EventEmitter,
@@ -15,8 +16,11 @@ import {
 } from "vscode";
 import { contextValue, entryOf } from "./entries";
 import * as protocol from "./protocol";
+import { serially } from "./serially";
 import type { Server } from "./server";
 import type { StatusBar } from "./status";
+
+type Parent = protocol.Node | undefined;
 
 const COLORS: Record<protocol.Tone, ThemeColor | undefined> = {
   "": undefined,
@@ -27,7 +31,9 @@ const COLORS: Record<protocol.Tone, ThemeColor | undefined> = {
 };
 
 export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
-  private readonly changed = new EventEmitter<void>();
+  private readonly changed = new EventEmitter<Parent>();
+  /** Each row's children. The top rows are under the tree itself. */
+  private readonly drawn = new WeakMap<object, Promise<protocol.Node[]>>();
   private readonly pane: TreeView<protocol.Node>;
 
   readonly onDidChangeTreeData = this.changed.event;
@@ -38,9 +44,8 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
     status: StatusBar,
   ) {
     this.pane = window.createTreeView(`handoff.${view}`, { treeDataProvider: this });
-    server.watch(view, () => {
-      this.changed.fire();
-    });
+    const refresh = serially(server.log, () => this.refresh());
+    server.watch(view, refresh);
     status.onChange(({ badges, captions }) => {
       const value = badges[view];
       this.pane.badge = value ? { value, tooltip: l10n.t("{0} waiting for you", value) } : undefined;
@@ -52,19 +57,17 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
     this.pane.dispose();
   }
 
-  async getChildren(parent?: protocol.Node): Promise<protocol.Node[]> {
-    const nodes = (await this.server.request(protocol.tree, { view: this.view, parent: parent?.id })) ?? [];
-    if (parent) return nodes;
-    // A row would cut the advice short; the view's message wraps.
-    const advice = nodes.filter(({ kind }) => kind === "empty");
-    this.pane.message = advice.map(({ label, description }) => `${label} ${description}`).join(" ") || undefined;
-    return nodes.flatMap((node) => (advice.includes(node) ? node.actions.map((each) => asRow(node, each)) : node));
+  getChildren(parent?: protocol.Node): Promise<protocol.Node[]> {
+    const rows = this.drawn.get(parent ?? this) ?? this.fetch(parent);
+    this.drawn.set(parent ?? this, rows);
+    return rows;
   }
 
   getTreeItem(node: protocol.Node): TreeItem {
     const { None, Collapsed, Expanded } = TreeItemCollapsibleState;
     const item = new TreeItem(node.label, node.hasChildren ? (node.expanded ? Expanded : Collapsed) : None);
-    item.id = node.id;
+    // VS Code keeps a known row as it was, so one that should now open or close needs a new id.
+    item.id = `${node.id} ${String(node.expanded)}`;
     item.description = node.description;
     item.tooltip = node.tooltip || [node.label, node.description].join("\n").trim();
     item.command = node.command ?? undefined;
@@ -73,6 +76,40 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
     if (node.icon) item.iconPath = new ThemeIcon(node.icon, COLORS[node.tone]);
     else if (node.uri) item.resourceUri = Uri.parse(node.uri);
     return item;
+  }
+
+  /** While VS Code redraws a row, its buttons don't work. So ask first, and redraw only what changed. */
+  private async refresh(): Promise<void> {
+    if (!this.pane.visible) this.drawn.delete(this);
+    const changed = this.drawn.has(this) ? await this.reload(undefined, undefined) : [undefined];
+    for (const parent of changed) this.changed.fire(parent);
+  }
+
+  /** Returns the topmost rows whose children changed. `old` is what `parent` was before. */
+  private async reload(parent: Parent, old: Parent): Promise<Parent[]> {
+    const before = await this.drawn.get(old ?? this);
+    if (!before) return [];
+    const fresh = await this.fetch(parent);
+    const rows = isDeepStrictEqual(fresh, before) ? before : fresh;
+    this.drawn.set(parent ?? this, Promise.resolve(rows));
+    const earlier = new Map(before.map((row) => [row.id, row]));
+    const below = await Promise.all(rows.map((row) => this.reload(row, earlier.get(row.id) ?? row)));
+    return rows === before ? below.flat() : [parent];
+  }
+
+  private async fetch(parent: Parent): Promise<protocol.Node[]> {
+    let nodes: protocol.Node[];
+    try {
+      nodes = (await this.server.request(protocol.tree, { view: this.view, parent: parent?.id })) ?? [];
+    } catch (error) {
+      this.pane.message = error instanceof Error ? error.message : String(error);
+      return [];
+    }
+    if (parent) return nodes;
+    // A row would cut the advice short; the view's message wraps.
+    const advice = nodes.filter(({ kind }) => kind === "empty");
+    this.pane.message = advice.map(({ label, description }) => `${label} ${description}`).join(" ") || undefined;
+    return nodes.flatMap((node) => (advice.includes(node) ? node.actions.map((each) => asRow(node, each)) : node));
   }
 }
 

@@ -71,11 +71,11 @@ def add_code_server(world: World) -> None:
 class CodeServer:
     """Use it in a `with`, after installing the extension. `open` then gives a window."""
 
-    def __init__(self, world: World, settings: dict[str, Any] | None = None) -> None:
+    def __init__(self, world: World) -> None:
         self.world = world
         self.data = world.home / ".local/share/code-server"
         self.settings_file = self.data / "User/settings.json"
-        world.write(self.settings_file, json.dumps(_QUIET_EDITOR | (settings or {})))
+        world.write(self.settings_file, json.dumps(_QUIET_EDITOR))
         world.write(world.home / ".config/fontconfig/fonts.conf", _FONTS)
         self._add_languages("zh-cn", "zh-tw")
         self._log = world.root / "code-server.log"
@@ -97,9 +97,10 @@ class CodeServer:
         self._context.request.post(f"{self.url}/login", form={"password": password}, max_redirects=0)
         return self
 
-    def __exit__(self, failure: object, *_: object) -> None:
+    def __exit__(self, *_: object) -> None:
         try:
-            if failure and self._windows:
+            if self._windows:
+                # pytest shows this only for a test that failed.
                 print(self._windows[-1].describe())
         finally:
             self._browser.close()

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from playwright.sync_api import Locator, Page, expect
 
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, wait_until
 
 expect.set_options(timeout=PATIENCE * 1000)
 
-# Set it to a folder to keep a picture of each scene, and of the window when a test fails.
+# Set it to a folder to keep a picture of each scene, and of the window when a test ends.
 PICTURES = os.environ.get("HANDOFF_TEST_PICTURES")
 
 Text = str | re.Pattern[str]
@@ -22,6 +22,7 @@ class Workbench:
         self.quick_input = page.locator(".quick-input-widget")
         self.choices = self.quick_input.locator(".monaco-list-row")
         self.status = page.locator('.statusbar-item[id$="handoff.status"]')
+        self.glance = page.locator(".statusbar .left-items")  # where a routine message shows for a moment
         self.tab = page.locator(".editor-group-container.active .tab.active")
         self.editor = page.locator(".editor-group-container.active .editor-container")
         self.dialog = page.locator(".monaco-dialog-box")
@@ -58,6 +59,14 @@ class Workbench:
             self.press("ArrowDown")
         raise AssertionError(f"Couldn't reach {label!r} in {self.choices.all_inner_texts()}")
 
+    def tick(self, *labels: Text) -> None:
+        """In a picker that takes several."""
+        for label in labels:
+            self.move_to(label)
+            self.press("Space")
+            expect(self.choices.filter(has_text=label).first).to_have_attribute("aria-checked", "true")
+        self.press("Enter")
+
     def answer(self, prompt: Text, text: str) -> None:
         expect(self.quick_input).to_contain_text(prompt)
         expect(self.quick_input).to_be_visible()
@@ -72,6 +81,9 @@ class Workbench:
 
     # What is on the screen.
 
+    def show_side_bar(self) -> None:
+        self.page.locator(".activitybar").get_by_role("tab", name="Handoff Review").click()
+
     def view(self, title: str) -> Locator:
         """One of the side bar's, unfolded."""
         header = self.page.locator(f'.sidebar .pane-header:has(h3:text-is("{title}"))')
@@ -81,6 +93,14 @@ class Workbench:
 
     def row(self, view: str, text: Text) -> Locator:
         return self.view(view).get_by_role("treeitem").filter(has_text=text).first
+
+    def choose(self, row: Locator, title: str) -> None:
+        """From a row's context menu."""
+        row.click(button="right")
+        entry = self.page.get_by_role("menuitem", name=title)
+        entry.hover()
+        expect(entry).to_be_focused()
+        self.press("Enter")
 
     def click_action(self, holder: Locator, title: Text) -> None:
         """A button that a row or a view shows under the mouse."""
@@ -93,17 +113,46 @@ class Workbench:
     def thread(self, text: Text) -> Locator:
         return self.editor.locator(".review-widget:visible").filter(has_text=text)
 
+    def reply(self, thread: Locator, text: str, button: str) -> None:
+        thread.locator(".review-thread-reply-button").click()
+        self.type(text)
+        thread.get_by_role("button", name=button).click()
+
     def notification(self, text: Text) -> Locator:
         return self.page.locator(".notifications-toasts .notification-list-item").filter(has_text=text)
 
-    def expect_text(self, text: str) -> None:
-        """In the active editor, which draws its spaces as no-break ones."""
-        expect(self.editor).to_contain_text(text)
+    def setting(self, key: str) -> Locator:
+        """Its box in the Settings editor, which must be open."""
+        settings = self.page.locator(".settings-editor")
+        settings.locator(".suggest-input-container").click()
+        self.press("Control+a")
+        self.type(f"@id:{key}")
+        expect(settings.locator(".setting-item-contents")).to_have_count(1)
+        return settings.locator(f'.setting-item-contents[data-key="{key}"] input')
+
+    def set_setting(self, key: str, value: str) -> None:
+        self.setting(key).fill(value)
+
+    def dismiss_notifications(self) -> None:
+        self.command("Notifications: Clear All Notifications")
+
+    def go_to_line(self, line: int) -> None:
+        self.press("Control+g")
+        self.answer("line", f":{line}")
+        self.expect_cursor(line)
+
+    def expect_cursor(self, line: int) -> None:
+        expect(self.page.locator('[id="status.editor.selection"]')).to_contain_text(f"Ln {line},")
+
+    def expect_problems(self, count: int) -> None:
+        """As the status bar has them, whatever their severity."""
+        item = self.page.locator('[id="status.problems"]')
+        wait_until(lambda: sum(map(int, item.inner_text().split())) == count, item.inner_text)
 
     def picture(self, name: str) -> None:
         if PICTURES:
             self.page.screenshot(path=Path(PICTURES, f"{name}.png"))
 
     def describe(self) -> str:
-        self.picture("failure")
+        self.picture("last-" + os.environ.get("PYTEST_CURRENT_TEST", "").partition("::test_")[2][:9])
         return f"--- the window\n{self.page.locator('body').inner_text()[:5000]}"

@@ -62,7 +62,9 @@ def test_each_tree_has_a_view():
 
 
 def test_settings_are_those_of_the_config_file_and_no_workspace_can_set_them():
-    declared = {key: value for part in CONTRIBUTES["configuration"] for key, value in part["properties"].items()}
+    declared = {
+        key: value for part in CONTRIBUTES["configuration"] for key, value in part["properties"].items()
+    }
     defaults = {
         f"handoff.{table}.{to_camel(key)}": value
         for table, keys in Settings().model_dump().items()
@@ -87,4 +89,6 @@ def test_all_its_text_is_translated(language):
 
 
 def test_the_lock_file_names_no_registry():
-    assert not [name for name, package in load("package-lock.json")["packages"].items() if "resolved" in package]
+    assert not [
+        name for name, package in load("package-lock.json")["packages"].items() if "resolved" in package
+    ]

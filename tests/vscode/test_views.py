@@ -1,0 +1,104 @@
+"""The sheet, and the Items, Auto-review and Journal views."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.steps import OurTool, Say, Shell
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+
+PROPOSAL = OurTool(
+    "review_items",
+    {
+        "title": "Next steps [quit](command:workbench.action.quit)",
+        "items": [
+            {"title": "Add jitter to the delay", "detail": "Clients that fail together retry together."},
+            {"title": "Switch to httpx"},
+            {"title": "Log each retry"},
+        ],
+    },
+)
+
+
+def test_items_records_and_the_journal(world, code):
+    claude = world.agent("claude", connect=True)
+    claude.verdicts["rm -rf"] = "It deletes files that nobody named."
+    window = code.open()
+    window.show_side_bar()
+    expect(window.view("Items")).to_contain_text("No items yet")
+    expect(window.view("Auto-review")).to_contain_text("auto-review")
+    window.open_file("README.md")
+
+    author = claude.start(flags=("--permission-mode", "auto"))
+    author.begin("Plan", Shell("python3 -c 'print(1)'"), Shell("rm -rf ../build"), PROPOSAL, Say("Thanks."))
+    announcement = window.notification("3 items")
+    expect(announcement).to_be_visible()
+    expect(announcement.locator(".notification-list-item-message a")).to_have_count(0)
+    window.type("Still typing. ")
+    expect(window.editor).to_contain_text("Still typing. # Project")
+    window.press("Control+s")
+    announcement.get_by_role("button", name="Open the sheet").click()
+
+    window = decide(world, code, window)
+    verdicts = claude.author.wait_for("Log each retry at DEBUG").news
+    assert "Too big a change" in verdicts
+    author.wait_until_idle()
+
+    read_the_records(window)
+    author.quit()
+    window.row("Journal", "project").click()
+    expect(window.editor).to_contain_text("Thanks.")
+    window.choose(window.row("Journal", "1 entry"), "Clear the Journal")
+    world.wait_until(lambda: not world.handoff("journal", "read")["entries"])
+    window.choose(window.row("Journal", "project"), "Restore the Cleared Journal")
+    expect(window.row("Journal", "1 entry")).to_be_visible()
+
+
+def decide(world, code, window):
+    expect(window.lens("Submit")).to_contain_text("3 undecided")
+    window.expect_cursor(6)
+    window.press("Shift+Alt+Y")
+    window.expect_cursor(10)
+    window.press("Shift+Alt+N")
+    window.expect_cursor(13)
+    window.press("Shift+Alt+S")
+    expect(window.notification("item-3")).to_be_visible()
+    window.press("End")
+    window.type(" at DEBUG")
+    window.go_to_line(11)
+    window.press("End")
+    window.type(" Too big a change")
+    window.go_to_line(12)
+    window.type("stray words")
+    window.expect_problems(1)
+    window.picture("sheet")
+    window.press("Shift+Home", "Delete")
+    window.expect_problems(0)
+    expect(window.tab).not_to_contain_class("dirty")
+
+    window = code.open()
+    window.show_side_bar()
+    window.row("Items", "Next steps").click()
+    expect(window.editor).to_contain_text("Too big a change")
+    window.click_action(window.row("Items", "Log each retry"), "Accept Item")
+    expect(window.editor).to_contain_text("accept [item-3]")
+    window.lens("Submit").click()
+    expect(window.page.locator(".tab").filter(has_text=".handoff")).to_have_count(0)
+    decisions = [item["decision"] for item in world.handoff("items", "show", "B1")["batch"]["items"]]
+    assert decisions == ["accept", "reject", "edit"]
+    return window
+
+
+def read_the_records(window):
+    expect(window.row("Auto-review", "print(1)")).to_contain_text("allow")
+    window.row("Auto-review", "rm -rf").click()
+    expect(window.editor).to_contain_text("It deletes files that nobody named.")
+    expect(window.editor.locator(".codicon-folding-collapsed")).to_have_count(3)
+    expect(window.editor).to_contain_text('"command": "rm -rf ../build"')
+    window.picture("record")
+
+    window.click_action(window.view("Auto-review"), "Filter")
+    window.tick("deny")
+    expect(window.row("Auto-review", "print(1)")).to_have_count(0)
+    expect(window.row("Auto-review", "rm -rf")).to_be_visible()
+    expect(window.view("Auto-review").locator(".pane-header")).to_contain_text("deny")
