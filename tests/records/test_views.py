@@ -144,7 +144,7 @@ async def test_a_record_says_what_the_agent_keeps_to_itself(hub):
     page = await hub.open((await hub.tree(session="one"))[0])
     assert "No reason was given." in page
     assert "Not exposed by Claude Code: Risk, Provider, Model." in page
-    assert "**Call:** not linked" in page
+    assert "- Call: not linked" in page
 
 
 async def test_what_a_model_wrote_stays_text(hub):

@@ -116,7 +116,7 @@ async def document(call: Call, address: Address) -> str:
 def _markdown(sections: list[Section]) -> str:
     blocks = []
     for number, section in enumerate(sections):
-        facts = [f"- **{label}:** {_inline(value)}" for label, value in section.facts.items()]
+        facts = [f"- {label}: {_inline(value)}" for label, value in section.facts.items()]
         blocks += [f"{'##' if number else '#'} {_inline(section.title)}", markdown_text(section.prose)]
         blocks.append("\n".join(facts))
         for label, text in section.texts:
