@@ -92,6 +92,14 @@ def test_ignored_files_are_left_alone_unless_committed_or_named(stage):
     }
 
 
+def test_an_ignored_file_counts_once_it_is_added_by_force(stage):
+    a = stage.session()
+    a.runs("mkdir build; echo one > build/kept.txt; git add -f build/kept.txt")
+    a.runs("echo two >> build/kept.txt")
+
+    assert a.diff() == {"build/kept.txt": "+one +two"}
+
+
 def test_ignore_rules_that_change_in_mid_session(stage):
     stage.sh("mkdir build; echo older > build/old.txt; sleep 0.1")
     a = stage.session()

@@ -33,6 +33,16 @@ def test_a_range_runs_from_the_merge_base_to_the_working_tree(stage):
     )
 
 
+def test_a_range_is_the_same_with_a_timeline_to_save_the_scan(stage):
+    stage.sh("echo committed >> a.txt; git commit -qam More; echo older > c.txt")
+    a = stage.session()
+    a.runs("rm b.txt; echo temporary > d.txt")
+    stage.sh("rm d.txt; echo forced > run.log; git add -f run.log")
+
+    expected = {"a.txt": "+committed", "b.txt": "-red -green -blue", "c.txt": "+older", "run.log": "+forced"}
+    assert summary(since(stage, "HEAD~")) == expected
+
+
 def test_before_the_first_commit_everything_is_new(folder):
     folder.sh("git init -q; echo new > c.txt")
     base = folder.wait(folder.timelines.resolve(str(folder.project), "HEAD"))

@@ -61,6 +61,19 @@ def test_pruning_drops_what_only_other_sessions_need(stage):
     assert stored() == 0
 
 
+def test_many_edits_of_a_large_file_take_little_room(stage):
+    text = "".join(f"{os.urandom(20).hex()}\n" for _ in range(10_000))
+    a = stage.session()
+    for number in range(20):
+        text = text[: number * 20_000] + "edited\n" + text[number * 20_000 :]
+        a.writes("large.txt", text)
+    stage.restart()
+
+    assert sum(file.stat().st_size for file in stage.state.rglob("timeline.db*")) < len(text)
+    stage.sh("echo byhand >> large.txt")
+    assert a.changes().files[0].before == "byhand\n"
+
+
 def test_a_slow_workspace_delays_no_other(stage):
     stage.sh("git clone -q . ../other; mkfifo ../gate; echo 'a.txt filter=slow' > .gitattributes")
     stage.sh("git config filter.slow.smudge 'cat ../gate > /dev/null; cat'")

@@ -7,18 +7,17 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import zstandard
-
 from handoff_review.core.events import CallKind
 from handoff_review.core.timeline.owners import Call, Claim
 from handoff_review.core.timeline.versions import Cause, Hidden, Step, Version
 from handoff_review.store.database import open_database
+from handoff_review.store.timeline_contents import Contents
 
 # Paths are bytes, as a name needn't be UTF-8.
 _FORMATS = (
     """
     CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    CREATE TABLE contents (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
+    CREATE TABLE contents (digest TEXT PRIMARY KEY, base TEXT, data BLOB NOT NULL);
     CREATE TABLE files (id INTEGER PRIMARY KEY, step INTEGER NOT NULL, stamp TEXT NOT NULL);
     CREATE TABLE steps (
         id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER NOT NULL, at REAL NOT NULL, written REAL NOT NULL,
@@ -71,8 +70,7 @@ class TimelineStore:
     def __init__(self, path: Path) -> None:
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
         self._db = open_database(path, _FORMATS)
-        self._compressor = zstandard.ZstdCompressor(level=1)
-        self._decompressor = zstandard.ZstdDecompressor()
+        self._contents = Contents(self._db)
 
     def commit(self) -> None:
         self._db.commit()
@@ -101,11 +99,8 @@ class TimelineStore:
     def add_step(
         self, file: File, version: Version, cause: Cause, at: float, written: float, upstream: str | None
     ) -> int:
-        known = "SELECT 1 FROM contents WHERE digest = ?"
-        if version.data is not None and not self._db.execute(known, (version.digest,)).fetchone():
-            self._insert(
-                "INSERT INTO contents VALUES (?, ?)", version.digest, self._compressor.compress(version.data)
-            )
+        if version.data is not None:
+            self._contents.put(version.digest, version.data, file.version.digest)
         state = os.fsencode(version.path), version.mode, version.digest, version.hidden
         query = "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         step = self._insert(query, file.id, at, written, cause, upstream, *state)
@@ -126,8 +121,7 @@ class TimelineStore:
     def with_content(self, version: Version) -> Version:
         if version.data is not None or version.hidden or not version.exists:
             return version
-        (data,) = self._db.execute("SELECT data FROM contents WHERE digest = ?", (version.digest,)).fetchone()
-        return replace(version, data=self._decompressor.decompress(data))
+        return replace(version, data=self._contents.get(version.digest))
 
     def steps(self, file: int) -> list[Step]:
         query = f"SELECT id, at, cause, upstream, {_VERSION} FROM steps WHERE file = ? ORDER BY id"
@@ -219,11 +213,11 @@ class TimelineStore:
                 AND (at < (SELECT min(at) FROM arrivals) OR file IN (SELECT file FROM others)) GROUP BY file;
             DELETE FROM steps WHERE id < (SELECT step FROM origins WHERE origins.file = steps.file);
             UPDATE steps SET cause = 'origin' WHERE id IN (SELECT step FROM origins);
-            DELETE FROM contents WHERE digest NOT IN (SELECT digest FROM steps);
             DROP TABLE others; DROP TABLE ours; DROP TABLE origins
         """
         for statement in statements.split(";"):
             self._db.execute(statement, {"keep": json.dumps(list(keep))})
+        self._contents.drop_unused()
         self._db.commit()
         (free,), (pages,) = (
             self._db.execute(f"PRAGMA {n}").fetchone() for n in ("freelist_count", "page_count")

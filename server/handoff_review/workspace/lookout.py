@@ -100,6 +100,9 @@ class Lookout:
             self.watcher.close()
             self.watcher = None
 
+    def distrust_watcher(self) -> None:
+        self._must_scan = True
+
     def sift(self, followed: Container[str]) -> None:
         """Take what the watcher has, less what is ignored. `followed` is known not to be."""
         must_scan, self._must_scan = self._must_scan, True  # a failure here would lose paths

@@ -116,6 +116,10 @@ class Repository:
             kind.append(self.prefix + row[3:])
         return listing
 
+    def staged(self, commit: str) -> list[str]:
+        output = self.git.run("diff-index", "--cached", "--name-only", "--no-renames", "-z", commit, "--")
+        return [self.prefix + path for path in fields(output)]
+
     def _copy_index(self) -> None:
         source, copy = f"{self._folders.own}/index", f"{self._scratch}/index"
         if (current := stamp(source)) == self._index_stamp:

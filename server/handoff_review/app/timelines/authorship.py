@@ -76,10 +76,14 @@ class Authorship:
         ever: dict[int, bool],
         scope: Scope,
     ) -> Part:
-        weave = self._weave(file, steps)
         first = next(index for index, step in enumerate(steps) if step.id in mine)
         today = self._store.with_content(file.version)
         upstream = self._upstream(steps, first, today) if scope.skip_merged else None
+        if not upstream and all(mine.get(step.id) and step.cause is Cause.WRITE for step in steps[first:]):
+            # The usual case needs no owners by line: nobody else has touched the file since.
+            before = self._store.with_content(steps[first - 1].version)
+            return replace(part, change=Undone(before, today) if before != today else None)
+        weave = self._weave(file, steps)
         change = undo(weave, steps, today, mine, upstream)
         part = replace(part, discarded=discarded(weave, steps, mine, ever))
         if change.before != change.after:

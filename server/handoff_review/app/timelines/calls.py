@@ -1,6 +1,7 @@
 """Following a workspace's tool calls, with a checkpoint wherever the set of running ones changes."""
 
 import os
+import re
 import time
 from collections.abc import Iterable
 
@@ -11,16 +12,18 @@ from handoff_review.core.events import CallEnded, CallKind, CallStarted, CallWai
 from handoff_review.core.refusal import Refusal
 from handoff_review.core.timeline.owners import HOOK_DELAY_SECONDS, Call
 from handoff_review.wire import HOOK_WAIT_SECONDS
+from handoff_review.workspace.lookout import Lookout
 from handoff_review.workspace.roots import relative_to
-from handoff_review.workspace.tree import Tree
 
 _REMEMBERED_LAPSES = 200
+# It makes an ignored file count, with no write for the watcher to see.
+_FORCED_ADD = re.compile(r" add\s(?:[^;&|\n]{0,200}\s)?-(?:\w*f|-force)")
 
 
 class Calls:
-    def __init__(self, ledger: Ledger, recorder: Recorder, tree: Tree) -> None:
+    def __init__(self, ledger: Ledger, recorder: Recorder, lookout: Lookout) -> None:
         self._ledger, self._store = ledger, ledger.store
-        self._recorder, self._tree = recorder, tree
+        self._recorder, self._lookout = recorder, lookout
         self._last_heard: dict[str, float] = {}
         self._lapsed: list[tuple[Running, float]] = []  # each with the checkpoint that closed it
 
@@ -34,7 +37,6 @@ class Calls:
         paths = [path for path in inside.values() if path] if event.kind is CallKind.EDIT else []
         call = Call(0, session, event.call, event.kind, at, paths, doubtful=late)
         running = Running(call, event.command)
-        is_first = look and not self._recorder.at
         ignored: set[str] = set()
         try:
             if look:
@@ -49,7 +51,7 @@ class Calls:
         running.unrecorded = [(path, Why.IGNORED) for path in ignored]
         if event.kind is CallKind.EDIT and not paths:
             running.unrecorded = [(path, Why.OUTSIDE) for path in inside]
-        if late and is_first:
+        if late and at < self._recorder.began:
             self._ledger.note([session], [""], Why.GAP, time.time())
         if late or (look and time.time() - at > HOOK_WAIT_SECONDS):
             # The agent went on without us, so what we just found may be this call's.
@@ -86,6 +88,8 @@ class Calls:
         if event.succeeded is not False:
             for path, why in running.unrecorded:
                 self._ledger.note([session], [path], why, time.time())
+        if _FORCED_ADD.search(running.command):
+            self._lookout.distrust_watcher()
         self._close([call])
 
     def lapse(self, session: str, at: float) -> None:
@@ -122,7 +126,9 @@ class Calls:
             raise
         for call in calls:
             if call.kind is CallKind.COMMAND:
-                self._ledger.note([call.session], self._tree.skipped_names(), Why.CROWDED, self._recorder.at)
+                self._ledger.note(
+                    [call.session], self._lookout.tree.skipped_names(), Why.CROWDED, self._recorder.at
+                )
 
     def _find(self, session: str, key: str | None) -> Running | None:
         for running in reversed(self._ledger.running.values()):

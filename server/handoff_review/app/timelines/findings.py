@@ -58,6 +58,8 @@ def find(ledger: Ledger, tree: Tree, survey: Survey, paths: Collection[str]) -> 
 def candidates(ledger: Ledger, survey: Survey, unwatched: Collection[str]) -> set[str]:
     """A file that we don't follow yet was as its commit has it, so git can move it without our looking."""
     paths = survey.paths_in(Cause.WRITE, Cause.REPLAY)
+    if not survey.paths_in(Cause.MOVE, Cause.REPLAY):
+        paths = paths.difference(ledger.by_path)  # a commit alone changes nothing on disk
     if survey.listed is None:
         paths |= survey.written
     else:

@@ -60,11 +60,13 @@ def head(workspace: str) -> tuple[str | None, str | None]:
     return git.branch(), git.commit("HEAD")
 
 
-def range_changes(workspace: str, base: str, scope: Scope, folder: Path) -> ChangeSet:
+def range_changes(workspace: str, base: str, scope: Scope, folder: Path, known: set[str] | None) -> ChangeSet:
+    """`known` saves a scan: it has every path on disk that may differ from HEAD."""
     taken_at = time.time()
-    bases: dict[str, str | None] = {"": resolve(workspace, base)}
+    start = resolve(workspace, base)
+    bases: dict[str, str | None] = {"": start}
     with _tree(workspace, folder) as tree:
-        paths = tree.scan()
+        paths = tree.scan() if known is None else known.union(tree.repositories[""].staged(start))
         for prefix, repository in tree.repositories.items():
             now = repository.git.commit("HEAD")
             if prefix:

@@ -27,12 +27,16 @@ class Recorder:
         self._buffers = buffers
         self._unwatched: set[str] = set()
         self.at: float = self._store.fact("at") or 0  # when the last checkpoint began to look
+        self.began: float = self._store.fact("began") or 0  # the baseline
 
     def checkpoint(self) -> None:
         started = max(time.time(), self.at + 1e-6)
         if os.path.isdir(self._tree.root):  # a worktree that was removed stays as we last saw it
             is_baseline = not self._lookout.positions
             survey, findings = self._look()
+            if is_baseline:
+                self.began = started
+                self._store.set_fact("began", started)
             self._record(survey, findings, started, is_baseline)
         self._ledger.retire_calls()
         self.at = started
@@ -49,7 +53,7 @@ class Recorder:
             survey = self._lookout.survey(ledger, self.at)
             paths = candidates(ledger, survey, self._unwatched)
             survey.rules_changed |= any(self._has_changed(path) for path in paths if is_rule_file(path))
-            if survey.rules_changed:
+            if survey.rules_changed or (ledger.ignored and survey.transitions):
                 ledger.ignored = self._tree.ignored(ledger.by_path, survey.positions)
                 ledger.generation += 1
                 paths = candidates(ledger, survey, self._unwatched)

@@ -147,7 +147,9 @@ class Timelines:
 
     async def range_changes(self, workspace: str, base: str, scope: Scope) -> ChangeSet:
         """From the merge base of `base` and HEAD to the working tree, untracked files included."""
-        return await asyncio.to_thread(ranges.range_changes, workspace, base, scope, self._folder)
+        worker = self._workers.get(workspace)
+        known = await worker.run(Timeline.uncommitted) if worker and worker.timeline else None
+        return await asyncio.to_thread(ranges.range_changes, workspace, base, scope, self._folder, known)
 
     async def resolve(self, workspace: str, ref: str) -> str:
         return await asyncio.to_thread(ranges.resolve, workspace, ref)

@@ -19,6 +19,8 @@ from handoff_review.workspace.history import Position
 from handoff_review.workspace.lookout import Lookout
 from handoff_review.workspace.tree import Tree
 
+_QUICKER_THAN_A_SCAN = 1000  # files
+
 
 class Timeline:
     def __init__(self, root: str, folder: Path, buffers: Buffers, flooded: Callable[[], None]) -> None:
@@ -32,7 +34,7 @@ class Timeline:
         positions = {prefix: Position(**p) for prefix, p in (self.store.fact("positions") or {}).items()}
         self.lookout = Lookout(tree, str(folder), positions, flooded)
         self.recorder = Recorder(self.ledger, self.lookout, buffers)
-        self._calls = Calls(self.ledger, self.recorder, tree)
+        self._calls = Calls(self.ledger, self.recorder, self.lookout)
         self._answers = Answers(self.ledger, self.lookout)
 
     def observe(self, session: str, event: Event, at: float, *, late: bool, has_past: bool) -> None:
@@ -84,6 +86,14 @@ class Timeline:
         own = self.changes(session or "", scope if session else Scope(), visited=False)
         since = scope.since or 0
         return revise(own, scope, briefed, self._name_now, lambda p: self._answers.others(p, session, since))
+
+    def uncommitted(self) -> set[str] | None:
+        """Every path that may differ from HEAD, where we know that more quickly than a scan would."""
+        tree, followed = self.lookout.tree, self.ledger.by_path
+        if not self.lookout.watcher or len(followed) > _QUICKER_THAN_A_SCAN:
+            return None
+        self.recorder.checkpoint()
+        return None if tree.skipped or len(tree.repositories) > 1 else followed.keys() - self.ledger.ignored
 
     def written_since(self, since: float) -> list[str]:
         self.recorder.checkpoint()
