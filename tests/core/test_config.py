@@ -20,7 +20,10 @@ def test_a_file_as_people_save_it_reads_the_same(config, saved):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("[review]\n# max_round = 1\nmax_round = 2\n", "line 3, `review.max_round`: there is no such setting"),
+        (
+            "[review]\n# max_round = 1\nmax_round = 2\n",
+            "line 3, `review.max_round`: there is no such setting",
+        ),
         ('[journal]\nenabled = true\n[review]\nread_only = "no"\n', "line 4, `review.read_only`"),
         ('[reviewers.a]\nagent = "x"\n[reviewers.b]\nmodel = "m"\n', "line 3, `reviewers.b`"),
         ("[review]\nmax_rounds = \n", "line 2"),

@@ -5,7 +5,20 @@ from markdown_it import MarkdownIt
 
 from handoff_review.core.markup import code_span, fenced, markdown_text, printable
 
-PIECES = ["`", "```", "\n", "\n\n", "\r", " ", "\\", "a", "[x](command:y)", "![x](//h/i)", "<b>", "<http://h>"]
+PIECES = [
+    "`",
+    "```",
+    "\n",
+    "\n\n",
+    "\r",
+    " ",
+    "\\",
+    "a",
+    "[x](command:y)",
+    "![x](//h/i)",
+    "<b>",
+    "<http://h>",
+]
 PIECES += ["# ", "===", "---", "~~~", "> ", "- ", "1. ", "    ", "[x]: //h", "[x]"]
 tricky = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 LIVE = {"link_open", "image", "html_inline", "html_block", "heading_open"}
@@ -29,7 +42,13 @@ def test_nothing_closes_a_fence(text):
 
 @given(tricky.filter(str.strip))
 def test_a_code_span_stays_one(text):
-    assert kinds(f"x {code_span(text)}") == ["paragraph_open", "inline", "text", "code_inline", "paragraph_close"]
+    assert kinds(f"x {code_span(text)}") == [
+        "paragraph_open",
+        "inline",
+        "text",
+        "code_inline",
+        "paragraph_close",
+    ]
 
 
 def test_code_in_prose_stays_readable():

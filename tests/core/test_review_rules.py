@@ -21,7 +21,9 @@ FILE = {"a.py": Version("v", "first()\nsecond()\n")}
 def review_with(*ends, number=1):
     """One model reviewer for each end: an outcome, a failure's code, or a run's state."""
     seats = [Seat(f"m{n}", ReviewerSpec(agent="x")) for n in range(len(ends))]
-    review = Review("R1", "/w", 0, "s", "s", seats, [rounds.new_round(n + 1, seats, 0) for n in range(number)])
+    review = Review(
+        "R1", "/w", 0, "s", "s", seats, [rounds.new_round(n + 1, seats, 0) for n in range(number)]
+    )
     checks, *runs = review.round.runs
     checks.state = "done"
     for run, end in zip(runs, ends, strict=True):
@@ -128,7 +130,9 @@ def test_an_earlier_reviews_rejection_never_hides_what_checks_find(reviewer, ver
 def test_who_may_settle_a_finding(raised_by, word, status):
     review = review_with("approve", "approve")
     finding = findings.add(review, found("x", raised_by))
-    findings.fold_in(review, "m0", [], [Earlier(id="f1", status=word), Earlier(id="F9", status=word)], [], FILE, 0)
+    findings.fold_in(
+        review, "m0", [], [Earlier(id="f1", status=word), Earlier(id="F9", status=word)], [], FILE, 0
+    )
     assert finding.status == status
 
 

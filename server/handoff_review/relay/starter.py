@@ -10,7 +10,7 @@ from handoff_review import places
 from handoff_review.relay.channel import at_socket, unreachable
 
 # The hub serves everyone, so it keeps nothing of one caller's session or credentials.
-_INHERITED = ("HOME", "PATH", "LANG", "USER", "XDG_CONFIG_HOME", "GIT_CONFIG_", "PYTHONPATH")
+_INHERITED = ("HOME", "PATH", "LANG", "TZ", "USER", "XDG_CONFIG_HOME", "GIT_CONFIG_", "PYTHONPATH")
 _starts = 0
 
 
