@@ -1,6 +1,7 @@
 """What the contract leaves out: Codex's own ways of working, and each route into its sessions."""
 
 import json
+import time
 
 import pytest
 
@@ -172,7 +173,7 @@ def test_outside_the_server_only_a_person_may_use_the_queue(world, codex):
     assert "After Esc" in codex.author.wait_for("Go on").text
 
 
-def test_our_tools_are_offered_directly_need_no_approval_and_know_their_session(world, codex):
+def test_our_tools_need_no_approval_and_a_command_that_does_claims_only_its_own(world, codex):
     codex.configure(sandbox_mode="workspace-write")
     codex.start().prompt("The first session")
     session = codex.start()
@@ -186,3 +187,14 @@ def test_our_tools_are_offered_directly_need_no_approval_and_know_their_session(
     session.wait_for("Understood.")
     assert "We need it" in codex.author.last.results[-1]
     assert "mcp__handoff__review_items" in codex.author.last.tools
+
+    # The request for permission names no call, and nothing tells when it is answered.
+    session.wait_until_idle()
+    escalated = {"cmd": "echo made | tee $(echo made).txt", "sandbox_permissions": "require_escalated"}
+    session.begin("Make it", Call("exec_command", escalated), Say("Made."))
+    session.wait_for("Yes, proceed")
+    typed = world.write("mine.txt", "typed by the person at the prompt\n").stat().st_mtime
+    world.wait_until(lambda: time.time() > typed + 2, "the person to take their time")
+    session.terminal.press("y")
+    session.wait_for("Made.")
+    assert world.changed_files("--session", session.id) == ["made.txt"]
