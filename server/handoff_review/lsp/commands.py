@@ -87,9 +87,11 @@ async def _converse(talk: Talk, name: str, given: dict[str, Any]) -> None:
         if name in OWN:
             await OWN[name].run(talk, read(OWN[name].arguments, given))
             return
+        await outcomes.prepare(talk, name, given)
         filling = Filling(talk.editor.window, COMMANDS[name], given, talk.place, await talk.lines(), talk.ask)
         await filling.complete(talk.extras.ask)
-        await outcomes.prepare(talk, name, given)
+        if name == "apply" and not (given.get("in_editor") or given.get("dry_run")):
+            given["in_editor"] = await outcomes.fix_in_buffer(talk, given["id"])
         result = await talk.run(name, given)
         await outcomes.present(talk, name, given, result)
         talk.hand_back(result.as_json())

@@ -16,7 +16,7 @@ from handoff_review.core.words import _
 from handoff_review.lsp import to_lsp, trees
 from handoff_review.lsp.client import Json
 from handoff_review.lsp.editor import Editor
-from handoff_review.lsp.own_commands import general_choices
+from handoff_review.lsp.own.choosing import general_choices
 from handoff_review.lsp.sheets import Sheets
 
 _QUICK_FIX = types.CodeActionKind.QuickFix.value

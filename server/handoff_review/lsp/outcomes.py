@@ -6,6 +6,12 @@ from typing import Any
 
 from handoff_review.app.command import Result
 from handoff_review.app.configuration import Configuration
+from handoff_review.app.journal import journals
+from handoff_review.app.journal.backfill import Backfill
+from handoff_review.app.journal.results import Backfilled, Entries, backfilled
+from handoff_review.app.records.reading import Listing, list_records
+from handoff_review.app.records.wording import decision
+from handoff_review.app.reviews.book import Book
 from handoff_review.app.reviews.changes import DiffResult
 from handoff_review.app.reviews.dialogue import Opened
 from handoff_review.app.reviews.editor import addresses
@@ -15,30 +21,49 @@ from handoff_review.app.reviews.results import ReviewResult
 from handoff_review.app.reviews.sending import FeedbackResult
 from handoff_review.app.reviews.starting import BriefResult
 from handoff_review.app.sessions.callers import refuse_if_agent
-from handoff_review.app.views import Notice, Place
-from handoff_review.core.markup import printable
+from handoff_review.app.views import Address, Choice, Notice, Place, Prompt
+from handoff_review.core.markup import one_line, printable
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.words import _
-from handoff_review.lsp import own_commands, to_lsp
+from handoff_review.lsp import to_lsp
+from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.own import choosing, comparing, marking, moving
 from handoff_review.lsp.talk import Talk
+from handoff_review.lsp.typed import setting_value
 
 # Their results are rows of a tree, which the overview shows in any editor.
 _LISTS = ("sessions", "reviews", "rejections.list", "items.list", "records.list", "journal.list")
 
 
 async def prepare(talk: Talk, name: str, given: dict[str, Any]) -> None:
+    """Completes the other jobs' commands, as `Filling` does a review's."""
     batch = talk.sheets.batch_in(talk.place.document) if talk.place else None
     if name.startswith("items.") and name != "items.list" and batch:
         given.setdefault("batch", batch.id)
-    if (
-        name == "apply"
-        and "." in str(given.get("id"))
-        and not (given.get("in_editor") or given.get("dry_run"))
-    ):
-        given["in_editor"] = await _fix_in_buffer(talk, given["id"])
+    elif name == "journal.append" and not given.keys() & {"text", "title", "done", "result", "next"}:
+        given["text"] = await talk.ask(
+            Prompt(_("Add to the journal"), _("What the next session should know"))
+        )
+    elif name == "config.set" and "key" not in given:
+        given["key"] = await talk.ask(Prompt(_("Change a setting"), _("Its name, such as review.max_rounds")))
+        hint = _("Its value. Leave it empty for the default.")
+        given["value"] = setting_value(await talk.ask(Prompt(given["key"], hint)))
+    elif name == "records.show" and "id" not in given:
+        given["id"] = await _pick_record(talk)
 
 
-async def _fix_in_buffer(talk: Talk, key: str) -> bool:
+async def _pick_record(talk: Talk) -> Any:
+    listed = await list_records(talk.call, Listing())
+    if listed.empty:
+        raise Refusal(Code.NOT_FOUND, listed.empty.message, listed.empty.next)
+    choices = (
+        Choice(each.id, one_line(f"{each.tool}: {each.action}", 100), decision(each.decision))
+        for each in reversed(listed.records)
+    )
+    return await talk.ask(Prompt(_("Show an auto-review record"), choices=tuple(choices)))
+
+
+async def fix_in_buffer(talk: Talk, key: str) -> bool:
     """Writing the file instead would clash with unsaved text, and couldn't be undone in the editor."""
     editor, client = talk.editor, talk.editor.client
     mark = await editor.window.mark(key)
@@ -61,7 +86,7 @@ async def _fix_in_buffer(talk: Talk, key: str) -> bool:
 async def present(talk: Talk, name: str, given: dict[str, Any], result: Result) -> None:
     editor = talk.editor
     if name in _LISTS:
-        await own_commands.show_overview(talk, own_commands.Overview())
+        await choosing.show_overview(talk, choosing.Overview())
     elif isinstance(result, DiffResult):
         await _diff(talk, given, result)
     elif isinstance(result, Opened):
@@ -73,14 +98,35 @@ async def present(talk: Talk, name: str, given: dict[str, Any], result: Result) 
     elif isinstance(result, Configuration) and name == "config.show":
         await editor.show(Place(result.path))
     elif name == "items.show" or (name == "items.decide" and given.keys() <= {"batch", "session"}):
-        await own_commands.open_sheet(talk, own_commands.OfItem(batch=result.as_json()["batch"]["id"]))
+        await marking.open_sheet(talk, marking.OfItem(batch=result.as_json()["batch"]["id"]))
+    elif name == "apply" and given.get("in_editor"):
+        editor.say(Notice(f"{result.sentence()} {_('Save the file to keep it.')}"), routine=True)
+    elif page := _page_of(name, result):
+        await editor.show(Place(page))
     else:
         await _other(talk, name, result)
     if talk.extras.advance:
-        await own_commands.advance(talk)
+        await moving.advance(talk)
+
+
+def _page_of(name: str, result: Result) -> Address | None:
+    if isinstance(result, Entries) and result.entries:
+        return ("journal", journals.key_of(result.workspace), "journal.md")
+    if name == "records.show":
+        return ("records", f"{result.as_json()['record']['id']}.md")
+    return ("records", "about.md") if name == "records.about" else None
+
+
+async def _report_backfill(editor: Editor) -> None:
+    run = editor.app.service(Backfill).run
+    assert run
+    await editor.app.news.until(lambda: run.finished)
+    editor.say(Notice(backfilled(run).sentence()))
 
 
 async def _other(talk: Talk, name: str, result: Result) -> None:
+    if isinstance(result, Backfilled) and result.running:
+        talk.editor.client.spawn("a notice", _report_backfill(talk.editor))
     text = result.sentence() or json.dumps(result.as_json(), indent=2, ensure_ascii=False)
     if text.count("\n") > 2:
         await talk.editor.show_text(f"{name}.txt", printable(text) + "\n")
@@ -106,12 +152,16 @@ async def _review(talk: Talk, given: dict[str, Any], result: ReviewResult) -> No
 
 
 async def _diff(talk: Talk, given: dict[str, Any], result: DiffResult) -> None:
-    """Only a session's plain changes have an address. Any other choice of them is shown as its patch."""
+    """A round and a session's plain changes have an address. Any other choice is shown as its patch."""
     if not result.files:
         talk.editor.say(Notice(_("No changes to review")))
+    elif "review" in given:
+        review = talk.editor.app.service(Book).get(given["review"])
+        changes = addresses.of_round(review.id, int(given.get("round") or review.round.number))
+        await comparing.compare(talk, comparing.Compare(changes=changes))
     elif result.session and given.keys() <= {"session"}:
         changes = addresses.of_session(result.session, result.workspace)
-        await own_commands.compare(talk, own_commands.Compare(changes=changes))
+        await comparing.compare(talk, comparing.Compare(changes=changes))
     else:
         await talk.editor.show_text("changes.diff", "".join(file.patch for file in result.files))
 

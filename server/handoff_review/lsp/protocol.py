@@ -44,7 +44,7 @@ def error_for(refusal: Refusal, code: int = types.LSPErrorCodes.RequestFailed) -
 def malformed(cause: str) -> Refusal:
     return Refusal(
         Code.INVALID,
-        _("The editor sent a message that can't be read: {cause}", cause=cause),
+        _("The editor sent a message that can't be read: {cause}.", cause=cause),
         _("Update the editor's Handoff Review plugin, or its configuration."),
     )
 

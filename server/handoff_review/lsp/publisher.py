@@ -1,11 +1,13 @@
 """Keeping one editor up to date: diagnostics, trees, documents, status, progress and notices."""
 
+import asyncio
 from contextlib import suppress
 
 from lsprotocol import types
 
 from handoff_review.app.news import Change
 from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.editor.board import Board
 from handoff_review.app.reviews.editor.notices import notice_of
 from handoff_review.core.refusal import Refusal
 from handoff_review.lsp import standing
@@ -17,6 +19,7 @@ from handoff_review.lsp.lanes import Lane
 from handoff_review.lsp.progress import Progress
 from handoff_review.lsp.sheets import Sheets
 
+_LONGEST_REST_SECONDS = 5
 _DISK_SECONDS = 2  # how soon findings follow a file that something we don't hear of has changed
 
 
@@ -37,8 +40,7 @@ class Publisher:
         self._bars = Lane(self.progress.update, 0.1)
         self._outlook = Lane(self._publish_status, 0.05)
         self._pages = Lane(self._refresh_documents, 0.1)
-        # An agent at work changes its timeline at every call, and taking its changes shares its worker.
-        self._timeline = Lane(self._publish_timeline, 0.5)
+        self._timeline = Lane(self._publish_timeline, 0.3)
 
     def start(self) -> None:
         for lane in (self._findings, self._events, self._bars, self._outlook, self._pages, self._timeline):
@@ -83,6 +85,8 @@ class Publisher:
         self._views.add("reviews")
         self._events.wake()
         self._findings.wake()
+        # Taking a session's changes holds up its agent's hooks, so large ones are taken less often.
+        await asyncio.sleep(min(self._editor.app.service(Board).last_effort * 10, _LONGEST_REST_SECONDS))
 
     async def _publish_events(self) -> None:
         news, self._news = self._news, []

@@ -84,16 +84,16 @@ class Sheets:
     # What the editor does with the buffer.
 
     def opened(self, batch: Batch, buffer: Buffer) -> None:
-        if buffer.text == _text_in(self._witness(batch)):
+        if _whole_lines(buffer.text) == _whole_lines(_text_in(self._witness(batch)) or ""):
             self.follow(batch)
         else:
             self.desk.save_draft(batch.id, buffer.text)
 
     def changed(self, batch: Batch, buffer: Buffer) -> None:
         """An echo of our own edit may be older than the draft, which another editor has typed into since."""
-        pushed = self._pushed[batch.id]
-        if buffer.text in pushed:
-            del pushed[: pushed.index(buffer.text) + 1]
+        pushed, text = self._pushed[batch.id], _whole_lines(buffer.text)
+        if text in pushed:
+            del pushed[: pushed.index(text) + 1]
             self.follow(batch)
         else:
             pushed.clear()
@@ -122,7 +122,7 @@ class Sheets:
             elif client.is_plugin:
                 client.notify("handoff/closeDocument", {"uri": buffer.uri})
         elif buffer and not self._pushed[batch.id]:
-            draft = "\n".join(lines_of(self.desk.sheet_text(batch)))
+            draft = _whole_lines("\n".join(lines_of(self.desk.sheet_text(batch))))
             if edits := _edits_between(buffer, draft, self._editor):
                 self._pushed[batch.id].append(draft)
                 client.spawn("a sheet", self._push(batch, client.edit_of(buffer, edits)))
@@ -203,12 +203,16 @@ def _text_in(file: Path) -> str | None:
     return None
 
 
-def _edits_between(buffer: Buffer, text: str, editor: Editor) -> list[Json]:
-    """Only the lines that differ, so that the cursor stays. A missing last newline is no difference."""
-    old, new = (each.removesuffix("\n") + "\n" for each in (buffer.text, text))
+def _whole_lines(text: str) -> str:
+    """Editors differ over a last newline, so it is no difference."""
+    return text.removesuffix("\n") + "\n"
+
+
+def _edits_between(buffer: Buffer, new: str, editor: Editor) -> list[Json]:
+    """Only the lines that differ, so that the cursor stays."""
     lines, last = new.split("\n"), len(buffer.lines) - 1
     edits = []
-    for hunk in hunks(old, new):
+    for hunk in hunks(_whole_lines(buffer.text), new):
         replacement = "".join(lines[number] + buffer.ending for number in hunk.new)
         end = (
             (hunk.old.stop, 0)

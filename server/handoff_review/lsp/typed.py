@@ -4,6 +4,8 @@ import re
 from itertools import takewhile
 from typing import Any
 
+import tomlkit
+
 from handoff_review.app.command import Positional
 from handoff_review.app.command_line import read_words
 from handoff_review.app.jobs import LISTED
@@ -53,7 +55,15 @@ def _arguments(name: str, words: list[str]) -> dict[str, Any]:
     if name in FINDING_ARGUMENT and name != "ask" and not ids:
         given = read_words(LISTED[name], ["F0", *words])
         return {key: value for key, value in given.items() if key != FINDING_ARGUMENT[name]}
-    return read_words(LISTED[name], words)
+    given = read_words(LISTED[name], words)
+    return given | {"value": setting_value(given.get("value", ""))} if name == "config.set" else given
+
+
+def setting_value(text: str) -> object:
+    try:
+        return tomlkit.value(text).unwrap()
+    except ValueError:
+        return text or None
 
 
 async def completions(editor: Editor, words: list[str]) -> list[str]:

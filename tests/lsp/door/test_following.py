@@ -75,7 +75,6 @@ async def test_a_comment_on_unsaved_text_is_anchored_in_the_saved_file(world, co
     await review(editor)
     editor.open("a.py")
     editor.type("a.py", "# page", "unsaved()\n# page")
-    editor.answers += ["Typed once", lambda question: question["value"]]
     await editor.command("comment", interactive=True, at=editor.at("a.py", 0))
     await editor.told("Save it first")
     await editor.command(

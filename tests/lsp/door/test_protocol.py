@@ -166,5 +166,24 @@ async def test_a_refusal_is_an_error_for_a_script_and_a_message_with_a_way_on_fo
 async def test_a_changed_setting_reaches_every_editor(connect):
     first, second = await connect(), await connect()
     await second.tree()
-    await first.command("config.set", key="journal.inject_entries", value=2)
+    changed = await first.command("editor.run", words=["config", "set", "journal.inject_entries", "2"])
+    assert changed["settings"]["journal"]["inject_entries"] == 2
     await second.until(lambda: any("config" in each["views"] for each in second.heard["handoff/didChange"]))
+
+
+@pytest.mark.parametrize("plugin", [True, False])
+async def test_every_command_run_bare_from_a_palette_asks_shows_or_says_something(
+    world, connect, review, plugin
+):
+    editor = await connect(plugin=plugin)
+    world.write("a.py", "first = 1\n")
+    await review(editor, ("a.py:1", "Name it well"))
+    responses = ("window/showMessage", "window/showDocument", "handoff/ask", "handoff/showDiff")
+    for command in editor.capabilities["executeCommandProvider"]["commands"]:
+        for method in responses:
+            editor.heard[method].clear()
+        reply = await editor.run(
+            {"command": command, "arguments": [{"interactive": True, "at": editor.at("a.py", 0)}]}
+        )
+        assert (reply or {}).get("error", {}).get("code") != "INTERNAL", command
+        await editor.until(lambda: any(editor.heard[method] for method in responses))

@@ -50,6 +50,8 @@ class Board(Service):
         self._answers: dict[Hashable, asyncio.Future[Any]] = {}
         self._files: dict[tuple[str, str], _Seen] = {}
         self._workspaces: set[str] | None = None
+        self._effort = 0.0  # seconds spent taking changes since they last went stale
+        self.last_effort = 0.0  # the same, for the time before
         app.news.listen(self._on_change)
 
     def _on_change(self, change: Change) -> None:
@@ -58,6 +60,7 @@ class Board(Service):
         self._workspaces = None
         if change.subject is None:
             self._answers.clear()
+            self.last_effort, self._effort = self._effort or self.last_effort, 0.0
             self._files = {key: seen for key, seen in self._files.items() if seen.today.text is not None}
 
     @property
@@ -77,12 +80,14 @@ class Board(Service):
         """What a review of the session would hold. They may be in a worktree that it went on to."""
 
         async def take() -> ChangeSet:
-            call = Call(self.app, "hub", workspace, {})
+            call, began = Call(self.app, "hub", workspace, {}), time.monotonic()
             try:
                 return (await choose_subject(call, OfChanges(session=session.id))).changes
             except Refusal as refusal:
                 # One session's trouble mustn't empty a whole view, nor pass for "no changes".
                 return ChangeSet(workspace, time.time(), left_out=(LeftOut(workspace, refusal.message),))
+            finally:
+                self._effort += time.monotonic() - began
 
         places = (session.workspace, *session.elsewhere)
         key = ("changes", session.id, workspace, *(unreviewed_since(self.app, session, w) for w in places))

@@ -83,6 +83,8 @@ class Filling:
             given["review"] = current.review.id
         elif current.session and self.command.name in _OF_CHANGES:
             given["session"] = current.session.id
+        elif current.review and self.command.name == "diff":
+            given["review"] = current.review.id
 
     @property
     def _key(self) -> str:

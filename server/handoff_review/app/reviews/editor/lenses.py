@@ -14,6 +14,7 @@ from handoff_review.core.review.standing import Standing
 from handoff_review.core.words import _
 
 _AUTHORS_SHOWN = 3
+_CROWD = 100
 
 
 async def file_lenses(window: Window, file: str, marks: list[Mark]) -> list[Lens]:
@@ -40,13 +41,15 @@ def _author_lenses(window: Window, authorship: Authorship) -> list[Action]:
 
 
 def finding_lenses(marks: list[Mark]) -> list[Lens]:
-    lenses = []
-    for mark in (each for each in marks if each.finding.kept):
+    """In a crowded file each finding has one lens, which offers the rest: thousands would slow typing."""
+    kept, lenses = [mark for mark in marks if mark.finding.kept], []
+    for mark in kept:
         title = f"{threads.label(mark)} · {term(mark.finding.reviewer)}"
-        actions = [
-            Action(title, "editor.open", {"document": addresses.finding(mark.review, mark.finding.id)})
-        ]
-        actions += steps.verdicts(mark) + ([steps.preview_fix(mark)] if mark.can_apply else [])
+        if len(kept) > _CROWD:
+            actions = [Action(title, "editor.menu", {"finding": mark.key})]
+        else:
+            page = Action(title, "editor.open", {"document": addresses.finding(mark.review, mark.finding.id)})
+            actions = [page, *steps.verdicts(mark), *([steps.preview_fix(mark)] if mark.can_apply else [])]
         lenses += [Lens(mark.line, action) for action in actions]
     return lenses
 

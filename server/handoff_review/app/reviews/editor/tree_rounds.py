@@ -77,7 +77,7 @@ class RoundRows:
                 runs = [self._run(review, shown, run) for run in shown.runs if run.state != "done"]
                 return runs + findings.top(kept, len(marks) - len(kept)) + self._pages(review, shown)
             case "in-file":
-                return findings.grouped([mark for mark in kept if (mark.placed.path or "") == rest])
+                return findings.grouped(_by_file(kept).get(rest, []))
             case "group":
                 return [findings.row(mark) for mark in kept if mark.group == rest]
             case "settled":
@@ -144,8 +144,7 @@ class _Findings:
 
     def top(self, kept: list[Mark], settled: int) -> list[Node]:
         if len(kept) > _FLAT_UP_TO:
-            by_file = _gathered(kept, lambda mark: mark.placed.path or "")
-            rows = [self._in_file(path, marks) for path, marks in by_file.items()]
+            rows = [self._in_file(name, marks) for name, marks in _by_file(kept).items()]
         else:
             rows = self.grouped(kept)
         if settled:
@@ -156,10 +155,13 @@ class _Findings:
             )
         return rows
 
-    def _in_file(self, path: str, marks: list[Mark]) -> Node:
+    def _in_file(self, name: str, marks: list[Mark]) -> Node:
+        part, _slash, path = name.partition("/")
         count = ngettext("{n} finding", "{n} findings", len(marks))
         label = one_line(path) or _("The whole change")
-        return Node(f"{self._id('in-file')}/{path}", label, "findings", count, "", *_look(marks[0]), True)
+        if part != "0":
+            count += " · " + _("from line {n}", n=min(mark.line for mark in marks))
+        return Node(f"{self._id('in-file')}/{name}", label, "findings", count, "", *_look(marks[0]), True)
 
     def grouped(self, marks: list[Mark]) -> list[Node]:
         """Findings on overlapping lines go under one row, which says who raised them."""
@@ -209,6 +211,15 @@ def _gathered(marks: list[Mark], key: Callable[[Mark], str]) -> dict[str, list[M
     for mark in sorted(marks, key=lambda mark: mark.finding.severity.rank):
         groups[key(mark)].append(mark)
     return groups
+
+
+def _by_file(marks: list[Mark]) -> dict[str, list[Mark]]:
+    """By part and path. A file with very many is split into parts, never within a group."""
+    seen: dict[str | None, dict[str, int]] = defaultdict(dict)
+    for mark in marks:
+        groups = seen[mark.placed.path]
+        groups.setdefault(mark.group, len(groups) // _FLAT_UP_TO)
+    return _gathered(marks, lambda mark: f"{seen[mark.placed.path][mark.group]}/{mark.placed.path or ''}")
 
 
 def _where(mark: Mark) -> str:

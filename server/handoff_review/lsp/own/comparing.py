@@ -1,0 +1,53 @@
+"""Showing a set of changes: side by side in a plugin, else as a patch."""
+
+import os
+
+from handoff_review.app.command import Arguments
+from handoff_review.app.reviews.editor import addresses, steps
+from handoff_review.app.reviews.editor.comparisons import Comparison, Pair, comparison
+from handoff_review.app.views import Address, Notice, Place
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+from handoff_review.lsp.client import Json
+from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.talk import Talk
+
+
+class Compare(Arguments):
+    changes: Address
+    path: str | None = None
+
+
+async def compare(talk: Talk, asked: Compare) -> None:
+    editor, address = talk.editor, asked.changes
+    compared = await comparison(editor.app, address, fresh=True)
+    pairs = [pair for pair in compared.pairs if asked.path in (None, pair.path)]
+    if not pairs:
+        raise Refusal(Code.NO_CHANGES, _("There are no changes to show."), _("See the Reviews view."))
+    if editor.client.is_plugin:
+        files = [_sides(editor, address, compared, pair) for pair in pairs]
+        whole = {"title": compared.title, "uri": editor.uri_of(addresses.patch(address)), "files": files}
+        editor.client.send("handoff/showDiff", whole)
+    else:
+        lines = compared.patch().split("\n")
+        heads = (
+            n
+            for n, line in enumerate(lines, 1)
+            if line.startswith("diff --git ") and line.endswith(f"/{asked.path}")
+        )
+        await editor.show(Place(addresses.patch(address), next(heads, None)))
+    if address[0] == "reviews" and not address[2].isdecimal():
+        mark = await editor.window.mark(f"{address[1]}.{address[2]}")
+        if mark.can_apply:
+            editor.say(Notice(compared.title, offers=(steps.apply_fix(mark.key),)))
+
+
+def _sides(editor: Editor, address: Address, compared: Comparison, pair: Pair) -> Json:
+    file = editor.uri_of(os.path.join(compared.workspace, pair.path))
+    before, after = (editor.uri_of(addresses.side(address, side, pair.path)) for side in ("before", "after"))
+    return {
+        "path": pair.path,
+        "uri": file,
+        "before": before if pair.before else None,
+        "after": None if not pair.after else file if compared.live else after,
+    }
