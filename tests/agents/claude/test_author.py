@@ -137,10 +137,10 @@ def test_after_clear_the_window_is_another_session(world, claude):
     world.wait_for_session(old, state="ended")
     assert world.handoff("feedback")["review"]["delivery"] == "queued"
     session.prompt("Something else")
-    assert "The retries never stop" not in claude.author.last.text
+    assert "Feedback from review R1" not in claude.author.last.text
 
     world.handoff("feedback", "--to", session.id)
-    assert claude.author.wait_for("The retries never stop").headers["x-claude-code-session-id"] == session.id
+    assert claude.author.wait_for("Feedback from review R1").headers["x-claude-code-session-id"] == session.id
 
 
 def test_the_goal_holds_the_persons_words_the_plan_and_nothing_injected(world, claude):
