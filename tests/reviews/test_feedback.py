@@ -1,8 +1,11 @@
 """Verdicts, and what reaches the author."""
 
+import json
+
 import pytest
 
 from tests.reviews.scenario import ENDLESS, FIXED, RENAME, UPLOAD, by_title
+from tests.support.hooked_session import HookedSession
 from tests.support.steps import Report, Say, Shell, finding
 
 pytestmark = pytest.mark.slow
@@ -111,3 +114,18 @@ def test_a_question_goes_to_the_same_reviewer_and_joins_the_thread(world, scenar
     scenario.reviewer.will(Say(" "), Say(" "), Say(" "))
     assert world.refusal("ask", "And?")["code"] == "REVIEW_FAILED"
     assert scenario.status()["state"] == "feedback_ready"
+
+
+def test_a_notice_that_had_to_wait_is_dropped_once_it_is_out_of_date(world):
+    session = HookedSession(world)
+    session.write("a.py", "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n")
+
+    def shown():
+        payload = {"hook_event_name": "Stop", "session_id": session.id, "cwd": str(world.project)}
+        return world.run("handoff", "hook", "claude", input=json.dumps(payload)).stdout
+
+    world.handoff("review", "--reviewer", "checks")
+    assert "Review R1" in shown()
+    world.handoff("revision", "--force")
+    world.handoff("close")
+    assert "Review R1" not in shown()

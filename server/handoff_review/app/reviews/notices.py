@@ -29,4 +29,13 @@ class Notices(Service):
             parts += [standing.failure.message, standing.failure.next_step]
         elif sending.can_send(standing) and not standing.delivery:
             parts.append(_("Send the findings here with /handoff-review feedback."))
-        self.app.spawn("a notice", self.app.service(Intake).notify(author, " ".join(parts)))
+
+        def holds() -> bool:
+            now = book.standing(book.get(review.id))
+            return (now.state, now.delivery, len(now.review.rounds)) == (
+                standing.state,
+                standing.delivery,
+                len(review.rounds),
+            )
+
+        self.app.spawn("a notice", self.app.service(Intake).notify(author, " ".join(parts), holds))

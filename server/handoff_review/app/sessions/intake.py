@@ -50,7 +50,7 @@ class Intake(Service):
         self._sessions = app.service(Sessions)
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._followers: dict[str, asyncio.Task[None]] = {}
-        self._notices: dict[str, list[str]] = {}
+        self._notices: dict[str, list[tuple[str, Callable[[], bool]]]] = {}
 
     async def take(
         self,
@@ -76,14 +76,14 @@ class Intake(Service):
                     event.words, observation.session, observation.cwd, env or {}
                 )
         if observation.shows_notices:
-            answer.notices += self._notices.pop(observation.session, [])
+            answer.notices += [text for text, holds in self._notices.pop(observation.session, []) if holds()]
         return answer
 
-    async def notify(self, session: Session, text: str) -> None:
-        """Show the person a line in the agent's own UI: now if it can, else at its next event."""
+    async def notify(self, session: Session, text: str, holds: Callable[[], bool] = lambda: True) -> None:
+        """Show the person a line in the agent's own UI: now, or else at its next event if it still holds."""
         author = registry.load(session.agent).author
         if session.live and not await author.notify(self._sessions.contact(session), text):
-            self._notices[session.id] = [*self._notices.get(session.id, []), text][-_MAX_NOTICES:]
+            self._notices[session.id] = [*self._notices.get(session.id, []), (text, holds)][-_MAX_NOTICES:]
 
     async def tick(self) -> None:
         for session in self._sessions.stored.all():
