@@ -216,6 +216,27 @@ def test_without_reflogs(branched):
     assert a.diff() == {"b.txt": "-red +RED"}
 
 
+@pytest.mark.parametrize("then", ["true", "git init -q; git add .; git commit -qm Afresh"])
+def test_a_repository_that_is_removed_or_begun_afresh(stage, then):
+    stage.sh("sleep 0.05")
+    a = stage.session()
+    a.replaces("a.txt", "one", "ONE")
+    a.runs(f"rm -rf .git; {then}")
+    a.runs("echo later >> b.txt")
+
+    assert a.diff() == {"a.txt": "-one +ONE", "b.txt": "+later"}
+    assert "gap" in a.left_out()["."]
+
+
+def test_garbage_collection_takes_nothing_that_we_need(stage):
+    stage.sh("echo stashed >> b.txt; git stash -q")
+    a = stage.session()
+    a.runs("sed -i s/one/ONE/ a.txt; git commit -qa --amend -m Again")
+    a.runs("git stash clear; git reflog expire --expire=now --all; git gc -q --prune=now")
+
+    assert a.diff() == {"a.txt": "-one +ONE"}
+
+
 def test_a_repository_with_no_commit_and_one_made_in_mid_session(folder):
     folder.write("old.txt", lines("one two"))
     a = folder.session()

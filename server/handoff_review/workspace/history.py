@@ -70,12 +70,13 @@ class History:
         if old is None:
             return new, []
         entries = self._entries_since(old, new, log)
+        popped = [stash for stash in _only_in(old, new) if self._git.commit(stash)]  # unless `git gc` ran too
         return new, [
             *(t for stash in _only_in(new, old) for t in _pushed(stash, new.stashes[stash])),
             *(Transition(b, a, maybe=True) for a, b in old.merging if self._abandoned([a, b], new, entries)),
             *self._with_merges(transitions(old.head, entries), entries),
             *(Transition(a, b) for a, b in new.merging if [a, b] not in old.merging),
-            *(applied(stash, old.stashes[stash]) for stash in _only_in(old, new)),
+            *(applied(stash, old.stashes[stash]) for stash in popped),
         ]
 
     def _entries_since(self, old: Position, new: Position, log: list[LogEntry]) -> list[LogEntry]:
@@ -102,12 +103,11 @@ class History:
             result.append(transition)
         return result
 
-    @staticmethod
-    def _abandoned(merge: list[str | None], new: Position, entries: Sequence[LogEntry]) -> bool:
+    def _abandoned(self, merge: list[str | None], new: Position, entries: Sequence[LogEntry]) -> bool:
         concluded = any(
             entry.message.startswith("commit") or "(continue)" in entry.message for entry in entries
         )
-        return merge not in new.merging and not concluded
+        return merge not in new.merging and not concluded and bool(self._git.commit(str(merge[1])))
 
     def _merging(self, head: str | None) -> list[list[str | None]]:
         own = self._folders.own

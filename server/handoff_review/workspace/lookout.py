@@ -30,6 +30,7 @@ class Survey:
     listed: set[str] | None = None  # after a scan: all that may differ from HEAD
     transitions: dict[str, list[Applied]] = field(default_factory=dict)
     rules_changed: bool = False  # so files may have come into view that were there before
+    lost: set[str] = field(default_factory=set)  # repositories that no longer have the commit we went by
     signatures: dict[str, list[str]] = field(default_factory=dict)
 
     def paths_in(self, *causes: Cause) -> set[str]:
@@ -129,14 +130,11 @@ class Lookout:
         self._await_git()
         self.sift(followed)
         survey = Survey(dict(self.positions), dict(self.positions), written=self._written)
-        replaced = self.tree.replaced()
-        self._rules_changed |= bool(replaced) or self._have_rules_changed()
+        self._rules_changed |= bool(self.tree.replaced()) or self._have_rules_changed()
         if not (self._must_scan or self._rules_changed):
             self._follow(survey, since)
         if self._must_scan or self._rules_changed or survey.paths_in(Cause.MOVE, Cause.REPLAY):
             survey.listed = self._scan()
-            if "" in replaced:
-                survey.positions.pop("", None)
             self._follow(survey, since)
         survey.rules_changed = self._rules_changed or any(map(is_rule_file, survey.paths_in(Cause.MOVE)))
         return survey
@@ -181,6 +179,7 @@ class Lookout:
     def _follow(self, survey: Survey, since: float) -> None:
         for prefix in survey.positions.keys() - self.tree.repositories.keys():
             del survey.positions[prefix]
+            survey.lost.add(prefix)
         for prefix, repository in self.tree.repositories.items():
             if prefix in survey.signatures:
                 continue
@@ -188,7 +187,11 @@ class Lookout:
             signature = survey.signatures[prefix] = history.signature(old or Position())
             if old and signature == self._signatures.get(prefix):
                 continue
-            new, found = history.follow(start := old or self._beginning(repository, since))
+            start = old if old and old.head and repository.git.commit(old.head) else None
+            if old and old.head and not start:
+                survey.lost.add(prefix)
+                self._rules_changed = True
+            new, found = history.follow(start := start or self._beginning(repository, since))
             survey.positions[prefix], survey.earlier[prefix] = new, start or new
             survey.transitions[prefix] = [
                 (t, set(repository.commits.changed_paths(t.old, t.new))) for t in found

@@ -34,7 +34,7 @@ _WORDS: dict[Why | Hidden, str] = {
     Why.IGNORED: N_("ignored by git"),
     Why.CROWDED: N_("a gap in what we saw: too many untracked files here to follow what commands do to them"),
     Why.GAP: N_("a gap in what we saw: part of the session wasn't recorded; `--base REF` covers it"),
-    Why.REPOSITORY_GONE: N_("a nested repository was removed"),
+    Why.REPOSITORY_GONE: N_("a gap in what we saw: its repository was removed or replaced"),
     Why.OUTSIDE: N_("outside the workspace"),
     Why.BROUGHT_IN: N_("brought in or put aside by git (a checkout, pull, rebase, merge or stash)"),
     Why.NOBODY: N_("owned by nobody: changed outside the session's tool calls"),

@@ -10,12 +10,14 @@ from handoff_review.app.timelines.findings import Finding, candidates, find, sta
 from handoff_review.app.timelines.ledger import Ledger
 from handoff_review.app.timelines.reasons import Why
 from handoff_review.core.events import CallKind
+from handoff_review.core.refusal import Refusal
 from handoff_review.core.timeline.versions import Cause, Hidden, Version
 from handoff_review.store.timeline import File, Written
 from handoff_review.workspace.disk import CLOCK_TICK_SECONDS, TOO_FRESH, Disk
+from handoff_review.workspace.git import GitTimeout
 from handoff_review.workspace.lookout import Lookout, Survey, is_rule_file
 
-_ATTEMPTS = 3
+_RETRIES = 2
 _LATE_SAVE_SECONDS = 5
 _MOST_NOTED = 200
 
@@ -48,23 +50,32 @@ class Recorder:
             self._lookout.cover(ledger.by_path, stale(ledger, ledger.by_path))
 
     def _look(self) -> tuple[Survey, list[Finding]]:
+        """A git command under way can move or remove what we are reading, so we may have to look again."""
+        for _ in range(_RETRIES):
+            try:
+                survey, findings = self._look_once()
+            except GitTimeout:
+                raise
+            except Refusal:
+                continue
+            if not findings or self._lookout.is_current(survey):
+                return survey, findings
+        return self._look_once()
+
+    def _look_once(self) -> tuple[Survey, list[Finding]]:
         ledger = self._ledger
-        for _ in range(_ATTEMPTS):
-            survey = self._lookout.survey(ledger, self.at)
+        survey = self._lookout.survey(ledger, self.at)
+        paths = candidates(ledger, survey, self._unwatched)
+        survey.rules_changed |= any(self._has_changed(path) for path in paths if is_rule_file(path))
+        if survey.rules_changed or (ledger.ignored and survey.transitions):
+            ledger.ignored = self._tree.ignored(ledger.by_path, survey.positions)
+            ledger.generation += 1
             paths = candidates(ledger, survey, self._unwatched)
-            survey.rules_changed |= any(self._has_changed(path) for path in paths if is_rule_file(path))
-            if survey.rules_changed or (ledger.ignored and survey.transitions):
-                ledger.ignored = self._tree.ignored(ledger.by_path, survey.positions)
-                ledger.generation += 1
-                paths = candidates(ledger, survey, self._unwatched)
-            if survey.listed is not None:
-                skipped = tuple(self._tree.skipped)
-                crowded = [path for path in paths if path.startswith(skipped) and path not in ledger]
-                paths -= self._tree.unfollowed(crowded, survey.positions)
-            findings = find(ledger, self._tree, survey, paths) if paths else []
-            if not paths or self._lookout.is_current(survey):
-                break
-        return survey, findings
+        if survey.listed is not None:
+            skipped = tuple(self._tree.skipped)
+            crowded = [path for path in paths if path.startswith(skipped) and path not in ledger]
+            paths -= self._tree.unfollowed(crowded, survey.positions)
+        return survey, find(ledger, self._tree, survey, paths) if paths else []
 
     def _has_changed(self, path: str) -> bool:
         file = self._ledger.by_path.get(path)
@@ -151,7 +162,7 @@ class Recorder:
     def _note_unseen(self, survey: Survey, at: float) -> None:
         sessions = self._ledger.commanding()
         self._ledger.note(sessions, sorted(survey.paths_in(Cause.MOVE))[:_MOST_NOTED], Why.BROUGHT_IN, at)
-        self._ledger.note(sessions, survey.earlier.keys() - survey.positions.keys(), Why.REPOSITORY_GONE, at)
+        self._ledger.note(sessions, survey.lost, Why.REPOSITORY_GONE, at)
 
     def _check_watched(self, paths: Collection[str]) -> None:
         """A file can be followed in a folder that isn't watched, as when an edit tool named it."""
