@@ -16,6 +16,7 @@ WORK = [Write(f"new_{number}.py", f"line = {number}\n" * 100) for number in rang
 
 
 def measure() -> Iterator[Figure]:
+    yield _our_share()
     for name in drivers.names():
         yield _reviewers_start(name)
         if drivers.load(name).wakes:
@@ -26,6 +27,24 @@ def _until_request(script: Script, act: Callable[[], object]) -> float:
     seen, start = len(script.requests), time.monotonic()
     act()
     return World.wait_until(lambda: script.requests[seen:], "a model request")[0].at - start
+
+
+def _our_share() -> Figure:
+    """The figures for each agent also hold what its own sandbox and settings cost it as a reviewer."""
+    with World() as world:
+        world.commit(FILES)
+        world.agent("claude", connect=True).run("Add five files", *WORK)
+        mark = world.folder("home/.claude/projects") / "started"
+        (world.bin / "claude").unlink()
+        world.write(world.bin / "claude", f"#!/bin/sh\necho >{mark}\n").chmod(0o755)
+        times = []
+        for _ in range(RUNS + 1):
+            start = time.time()
+            world.refusal("review", "--new", "--since", "start")
+            times.append(mark.stat().st_mtime - start)
+            assert times[-1] > 0
+    what = "`handoff review` to the start of the reviewer's program in our sandbox"
+    return Figure(what, statistics.median(times[1:]) * 1000, "ms", at_most=150)
 
 
 def _reviewers_start(name: str) -> Figure:
