@@ -18,7 +18,7 @@ end, {
 })
 
 for name, target in pairs({
-  HandoffLens = "LspCodeLens",
+  HandoffLens = "Comment",
   HandoffGood = "DiagnosticOk",
   HandoffWarning = "DiagnosticWarn",
   HandoffBad = "DiagnosticError",

@@ -58,7 +58,9 @@ function M.start()
     cmd = { handoff.program(), "lsp" },
     root_dir = folder,
     init_options = { plugin = true, menu = ":Handoff" },
-    capabilities = { workspace = { workspaceEdit = { documentChanges = true } } },
+    capabilities = {
+      workspace = { workspaceEdit = { documentChanges = true }, codeLens = { refreshSupport = true } },
+    },
     handlers = require("handoff.handlers"),
     on_init = function(client)
       focus(client, vim.api.nvim_get_current_buf())

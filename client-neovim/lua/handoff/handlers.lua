@@ -4,12 +4,9 @@ local ROUTINE = 4
 
 --- A message that wraps would stop the person's typing with a prompt, so news is cut to one line.
 local function fitted(text)
-  local room = vim.v.echospace - 1
-  if vim.fn.strdisplaywidth(text) <= room then
-    return text
-  end
-  local ending = "…" .. (text:match(" → :Handoff$") or "")
-  return vim.fn.matchstr(text, [[^.*\%<]] .. math.max(room - #ending, 2) .. "v") .. ending
+  local news, way = text:match("^(.*)( → :Handoff)$")
+  return require("handoff").fit((news or text):gsub("\n", " "), vim.v.echospace - 1 - #(way or ""))
+    .. (way or "")
 end
 
 local function reload_unmodified(client_id)

@@ -22,4 +22,12 @@ function M.program()
   return M.options.command or (installed and vim.fn.executable(launcher) == 1 and launcher) or "handoff"
 end
 
+--- Cut to that many columns, with an ellipsis.
+function M.fit(text, room)
+  if vim.fn.strdisplaywidth(text) <= room then
+    return text
+  end
+  return room > 1 and vim.fn.matchstr(text, ([[^.*\%%<%dv]]):format(room + 1)) .. "…" or ""
+end
+
 return M

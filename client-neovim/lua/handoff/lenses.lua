@@ -5,22 +5,28 @@ local M = {}
 
 local namespace = vim.api.nvim_create_namespace("handoff.lenses")
 
+local HEADINGS = { ["handoff.editor.menu"] = true, ["handoff.editor.open"] = true }
+
+--- By row: the titles for each session or finding, which get a line of their own.
 local function rows_of(lenses)
   local rows = {}
   for _, lens in ipairs(lenses) do
-    local row = lens.range.start.line
-    rows[row] = rows[row] or {}
-    table.insert(rows[row], lens.command.title)
+    local groups = rows[lens.range.start.line] or {}
+    rows[lens.range.start.line] = groups
+    if #groups == 0 or HEADINGS[lens.command.command] then
+      table.insert(groups, {})
+    end
+    table.insert(groups[#groups], lens.command.title)
   end
   return rows
 end
 
 --- A line above the first one stays hidden until the window is scrolled to it.
-local function reveal_top(buffer)
+local function reveal_top(buffer, count)
   for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
     vim.api.nvim_win_call(window, function()
       if vim.fn.line("w0") == 1 then
-        vim.fn.winrestview({ topfill = 1 })
+        vim.fn.winrestview({ topfill = count })
       end
     end)
   end
@@ -36,18 +42,20 @@ local function draw(buffer, lenses)
   vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
   -- Extra lines would put the two sides of a diff out of step.
   local rows = in_diff(buffer) and {} or rows_of(lenses)
-  for row, titles in pairs(rows) do
+  for row, groups in pairs(rows) do
     local line = vim.api.nvim_buf_get_lines(buffer, row, row + 1, false)[1]
     if line then
       local indent = (" "):rep(vim.fn.strdisplaywidth(line:match("^%s*")))
       vim.api.nvim_buf_set_extmark(buffer, namespace, row, 0, {
-        virt_lines = { { { indent .. table.concat(titles, " │ "), "HandoffLens" } } },
+        virt_lines = vim.tbl_map(function(titles)
+          return { { indent .. table.concat(titles, " │ "), "HandoffLens" } }
+        end, groups),
         virt_lines_above = true,
       })
     end
   end
   if rows[0] then
-    reveal_top(buffer)
+    reveal_top(buffer, #rows[0])
   end
 end
 

@@ -30,14 +30,19 @@ local function is_expanded(row)
   return row.node.hasChildren and vim.F.if_nil(toggled[row.key], row.node.expanded)
 end
 
-local function chunks_of(row)
+local function chunks_of(row, width)
   local node = row.node
   local sign = node.hasChildren and (is_expanded(row) and "▾" or "▸") or SIGNS[node.icon] or " "
   local quiet = node.tone == "muted" or node.kind == "empty"
+  local lead, fit = ("  "):rep(row.depth) .. sign .. " ", require("handoff").fit
+  -- Advice is wrapped; any other row keeps to one line.
+  local room = node.kind == "empty" and math.huge or width - vim.fn.strdisplaywidth(lead)
+  local label = fit(node.label, room)
+  local description = node.description ~= "" and "  " .. node.description or ""
   return {
-    { ("  "):rep(row.depth) .. sign .. " ", TONES[node.tone] or "HandoffMuted" },
-    { node.label, row.depth == 0 and "HandoffHeading" or quiet and "HandoffMuted" or nil },
-    { node.description ~= "" and "  " .. node.description or "", "HandoffMuted" },
+    { lead, TONES[node.tone] or "HandoffMuted" },
+    { label, row.depth == 0 and "HandoffHeading" or quiet and "HandoffMuted" or nil },
+    { fit(description, room - vim.fn.strdisplaywidth(label)), "HandoffMuted" },
   }
 end
 
@@ -48,7 +53,10 @@ local function draw()
   for _, view in ipairs(require("handoff").status.views or {}) do
     vim.list_extend(rows, branches[view.id] or {})
   end
-  local drawn = vim.tbl_map(chunks_of, rows)
+  local width = window ~= -1 and vim.fn.winwidth(window) or WIDTH
+  local drawn = vim.tbl_map(function(row)
+    return chunks_of(row, width)
+  end, rows)
   documents.fill(
     buffer,
     vim.tbl_map(function(chunks)
@@ -152,7 +160,8 @@ local function map_keys()
   map("<Tab>", "Expand or collapse", fold)
   map(".", "Choose an action", choose)
   map("K", "Details", function(row)
-    vim.lsp.util.open_floating_preview(vim.split(row.node.tooltip or "", "\n"), "", { border = "rounded" })
+    local details = ("%s\n%s\n\n%s"):format(row.node.label, row.node.description, row.node.tooltip or "")
+    vim.lsp.util.open_floating_preview(vim.split(vim.trim(details), "\n"), "", { border = "rounded" })
   end)
   map("f", "Filter", function(row)
     client.execute({ command = "handoff.editor.filter", arguments = { { view = row.view } } })

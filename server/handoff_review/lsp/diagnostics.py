@@ -43,7 +43,9 @@ class Diagnostics:
         uri = self._editor.uri_of(document)
         if old_uri not in ("", uri):
             self._send(old_uri, [])
-        self._send(uri, [to_lsp.diagnostic(mark, self._editor.client.units) for mark in marks])
+        # Of several on one line, Neovim shows the last.
+        ordered = sorted(marks, key=lambda mark: (mark.line, -mark.finding.severity.rank))
+        self._send(uri, [to_lsp.diagnostic(mark, self._editor.client.units) for mark in ordered])
         self._published[document] = uri, marks
         if not marks:
             del self._published[document]

@@ -102,7 +102,9 @@ class Protocol(LanguageServerProtocol):
         except Exception:
             if key is not None:
                 self.refuse(
-                    key, types.ErrorCodes.InvalidParams, _("the parameters of {method}", method=method)
+                    key,
+                    types.ErrorCodes.InvalidParams,
+                    _("the parameters of {method} are invalid", method=method),
                 )
             return
         if key is None:

@@ -66,6 +66,11 @@ class Sheets:
         return self._folder / f".{batch.id}"
 
     async def announce(self) -> None:
+        """Also clears the files of batches that closed with no editor attached."""
+        waiting = {batch.id for batch in self.desk.stored.all() if batch.waiting}
+        for file in self._folder.glob("*"):
+            if file.name.lstrip(".").partition(".")[0] not in waiting:
+                file.unlink(missing_ok=True)
         for batch in await self.waiting():
             if batch.id not in self._announced:
                 self._announced.add(batch.id)

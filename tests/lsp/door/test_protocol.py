@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from pygls.exceptions import JsonRpcException
 
+from handoff_review.app.languages import catalog_for
 from tests.support.world import HANDOFF
 
 SECRET = "only-in-this-buffer"
@@ -187,3 +188,12 @@ async def test_every_command_run_bare_from_a_palette_asks_shows_or_says_somethin
         )
         assert (reply or {}).get("error", {}).get("code") != "INTERNAL", command
         await editor.until(lambda: any(editor.heard[method] for method in responses))
+
+
+async def test_two_editors_speak_two_languages_at_once(connect):
+    chinese, english = await connect(locale="zh-tw"), await connect()
+    for editor, catalog in [(chinese, catalog_for("zh-tw")), (english, catalog_for("en"))]:
+        (row,) = (await editor.tree()).values()
+        assert row["actions"][0]["title"] == catalog.gettext("Review uncommitted changes")
+        await editor.command("editor.next")
+        await editor.told(catalog.gettext("There are no open findings."))

@@ -81,7 +81,7 @@ async def pin(talk: Talk, asked: OfSession) -> None:
 async def filter_view(talk: Talk, asked: OfView) -> None:
     editor = talk.editor
     if not (choices := trees.filter_choices(editor, asked.view)):
-        raise Refusal(Code.INVALID, _("That view has no filters."), _("The Auto-review view has."))
+        raise Refusal(Code.INVALID, _("That view has no filters."), _("Use the Auto-review view."))
     picked = await talk.ask(Prompt(_("Show only"), choices=choices, many=True))
     filters: dict[str, list[str]] = {}
     for name, _colon, value in (each.partition(":") for each in picked):

@@ -109,7 +109,7 @@ class Filling:
             return
         best = best or [mark for mark in await self.window.marks() if self._fits(mark)]
         if not best:
-            raise Refusal(Code.NOT_FOUND, _("There is no finding for that."), _("See the Reviews view."))
+            raise Refusal(Code.NOT_FOUND, _("No finding here fits that command."), _("See the Reviews view."))
         choices = [
             Choice(
                 mark.key,
