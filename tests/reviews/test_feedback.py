@@ -117,12 +117,14 @@ def test_a_question_goes_to_the_same_reviewer_and_joins_the_thread(world, scenar
 
 
 def test_a_notice_that_had_to_wait_is_dropped_once_it_is_out_of_date(world):
-    session = HookedSession(world)
+    session = HookedSession(world, attended=False)
     session.write("a.py", "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n")
 
     def shown():
         payload = {"hook_event_name": "Stop", "session_id": session.id, "cwd": str(world.project)}
-        return world.run("handoff", "hook", "claude", input=json.dumps(payload)).stdout
+        return world.run(
+            "handoff", "hook", "claude", input=json.dumps(payload), env={"CLAUDE_CODE_SESSION_ATTENDED": "0"}
+        ).stdout
 
     world.handoff("review", "--reviewer", "checks")
     assert "Review R1" in shown()

@@ -9,8 +9,9 @@ from pydantic.fields import FieldInfo
 
 from handoff_review.app.command import Command, Positional
 from handoff_review.app.dispatch import misuse
+from handoff_review.core.words import _, catalog
 
-_parsers: dict[str, "_Parser"] = {}
+_parsers: dict[tuple[str, object], "_Parser"] = {}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -19,18 +20,19 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parser_for(command: Command[Any]) -> argparse.ArgumentParser:
-    if command.name not in _parsers:
-        parser = _parsers[command.name] = _Parser(
+    key = (command.name, catalog.get())
+    if key not in _parsers:
+        parser = _parsers[key] = _Parser(
             prog=f"handoff {command.name.replace('.', ' ')}",
-            description=command.title,
+            description=_(command.title),
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
             add_help=False,  # argparse's own would print in the hub and exit it
         )
         for name, field in command.arguments.model_fields.items():
             _add(parser, name, field)
-        parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    return _parsers[command.name]
+        parser.add_argument("--json", action="store_true", help=_("print the result as JSON"))
+    return _parsers[key]
 
 
 def read_words(command: Command[Any], words: list[str]) -> dict[str, Any]:
@@ -52,7 +54,7 @@ def _unshield(value: object) -> object:
 def _add(parser: argparse.ArgumentParser, name: str, field: FieldInfo) -> None:
     shape = _without_none(field.annotation)
     many = get_origin(shape) is list
-    help_text = (field.description or "").replace("%", "%%") or argparse.SUPPRESS
+    help_text = _(field.description).replace("%", "%%") if field.description else argparse.SUPPRESS
     positional = next((mark for mark in field.metadata if isinstance(mark, Positional)), None)
     option = f"--{name.replace('_', '-')}"
     if positional:

@@ -7,6 +7,8 @@ from functools import cache
 from gettext import GNUTranslations, NullTranslations
 from pathlib import Path
 
+from handoff_review.core.words import ENGLISH
+
 FOLDER = Path(__file__).parent.parent / "locales"
 
 
@@ -14,7 +16,7 @@ def catalog_for(locale: str) -> NullTranslations:
     """Takes an editor's `zh-tw` as well as a shell's `zh_TW.UTF-8`. Any other language gets English."""
     language, *region = re.split(r"[-_.@:]", locale.lower())
     if language != "zh":
-        return NullTranslations()
+        return ENGLISH
     traditional = "hans" not in region and {"hant", "tw", "hk", "mo"} & set(region)
     return _load("zh_Hant" if traditional else "zh_Hans")
 

@@ -18,10 +18,10 @@ _MODULES = {"setup": "setup", "doctor": "doctor", "hub": "hub_control", "complet
 def run_locally(arguments: list[str]) -> int:
     first = arguments[0] if arguments else "help"
     try:
-        catalog.set(catalog_for(locale_of(os.environ)))
         if first == "--version":
             print(json.dumps({"version": __version__}) if "--json" in arguments else f"handoff {__version__}")
             return 0
+        catalog.set(catalog_for(locale_of(os.environ)))
         module = importlib.import_module(f"{__package__}.{_MODULES.get(first, 'manual')}")
         return int(module.run(arguments[1:] if first in (*_MODULES, "help") else arguments))
     except Refusal as refusal:

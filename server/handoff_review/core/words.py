@@ -3,8 +3,9 @@
 from contextvars import ContextVar
 from gettext import NullTranslations
 
+ENGLISH = NullTranslations()
 # Each door sets this for its connection, so two editors can speak two languages at once.
-catalog: ContextVar[NullTranslations] = ContextVar("catalog", default=NullTranslations())  # noqa: B039
+catalog: ContextVar[NullTranslations] = ContextVar("catalog", default=ENGLISH)
 
 
 def _(message: str, /, **values: object) -> str:

@@ -111,7 +111,7 @@ class Status(JournalView):
                 _("In all: {n} summaries, {tokens:,} tokens.", n=total.summaries, tokens=total.tokens)
             )
         if name and self.last_failure:
-            lines.append(_("The rules stood in: {cause}", cause=self.last_failure))
+            lines.append(_("Written by rules instead: {cause}", cause=self.last_failure))
         return "\n".join([*lines, *([_("Markdown: {path}", path=self.file)] if self.file else [])])
 
 

@@ -30,7 +30,11 @@ async def choose_review(
     named = {key.upper().partition(".")[0] for key in findings if "." in key}
     named |= {asked.review.upper()} if asked.review else set()
     if len(named) > 1:
-        raise Refusal(Code.INVALID, _("Those name different reviews."), _("Give one review's at a time."))
+        raise Refusal(
+            Code.INVALID,
+            _("Those ids belong to different reviews."),
+            _("Give ids from one review at a time."),
+        )
     if named:
         return book.get(named.pop())
     reviews = await _candidates(call, asked.session)
