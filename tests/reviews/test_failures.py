@@ -6,8 +6,9 @@ import signal
 import psutil
 import pytest
 
-from tests.reviews.scenario import ENDLESS, FIXED, RENAME, by_title
-from tests.support.steps import Fail, Hold, Report, Say
+from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD, by_title
+from tests.support.drivers.claude import UNASKED
+from tests.support.steps import Fail, Hold, Report, Say, Write
 
 pytestmark = pytest.mark.slow
 
@@ -142,3 +143,10 @@ def test_a_deleted_session_makes_the_review_stale(world, scenario):
     heir = scenario.work(Say("Hello."), goal="Take over")
     review = world.handoff("feedback", "--to", heir)["review"]
     assert (review["state"], review["delivery"]) == ("feedback_ready", "queued")
+
+
+def test_a_session_that_was_never_saved_isnt_taken_for_a_deleted_one(world, scenario):
+    scenario.work(Say("Saved."), goal="Another session")
+    scenario.claude.run(GOAL, Write("upload.py", UPLOAD), flags=(*UNASKED, "--no-session-persistence"))
+    scenario.review(ENDLESS)
+    assert scenario.status()["state"] == "feedback_ready"

@@ -1,6 +1,7 @@
 """Hook payloads in our own words. Events named `Plugin…` come from plugin.js, in the same envelope."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable
 
@@ -148,10 +149,16 @@ def _traits(payload: Payload, env: Env) -> Traits:
         mode=mode,
         auto_review=mode == "auto" if mode else None,
         attended={"0": False, "1": True}.get(own.get("CLAUDE_CODE_SESSION_ATTENDED", "")),
-        transcript=payload.get("transcript_path"),
+        transcript=_transcript(payload),
         pid=int(pid) if pid.isdigit() else None,
         address=({"inbox": inbox} if inbox else {}) if own else None,
     )
+
+
+def _transcript(payload: Payload) -> str | None:
+    """A session that ends without one never had one, so it can't later look deleted."""
+    path = payload.get("transcript_path")
+    return "" if path and payload["hook_event_name"] == "SessionEnd" and not os.path.exists(path) else path
 
 
 def format_answer(payload: Payload, answer: Answer) -> Payload | None:
