@@ -126,16 +126,18 @@ def test_a_home_folder_under_git(folder):
     assert folder.wait(folder.timelines.workspace_of(str(folder.home / "code"))) == str(folder.home / "code")
 
 
-def test_files_past_the_byte_budget_are_named(folder):
-    folder.patch("app.timelines.findings.CHECKPOINT_BYTES", 10)
+@pytest.mark.parametrize("room_for_the_rest", [False, True])
+def test_files_past_the_byte_budget_are_stored_later_or_named(folder, room_for_the_rest):
+    folder.patch("app.timelines.findings.CHECKPOINT_BYTES", 15)
+    folder.patch("app.timelines.recorder._TOPPED_UP_BYTES", 10_000 if room_for_the_rest else -1)
     for name in "abc":
         folder.write(f"{name}.txt", lines("one two"))
     a = folder.session()
-    a.runs("echo more >> a.txt; echo more >> b.txt")
     a.replaces("c.txt", "one", "ONE")
+    a.runs("echo more >> b.txt")
 
-    assert a.diff()["c.txt"] == "-one +ONE"
-    assert "gap" in a.left_out()["b.txt"]
+    assert a.diff() == {"c.txt": "-one +ONE"} | ({"b.txt": "+more"} if room_for_the_rest else {})
+    assert ("gap" in a.left_out().get("b.txt", "")) != room_for_the_rest
 
 
 def test_nothing_is_written_in_the_workspace(stage):

@@ -104,6 +104,19 @@ def test_the_watcher_follows_new_and_moved_folders_without_a_scan_each_time(watc
         assert "Watched" in details(stage)
 
 
+def test_files_that_became_ignored_cause_no_more_scans():
+    with Stage() as stage:
+        stage.commit({"a.txt": "one\n"})
+        a = stage.session()
+        a.runs("mkdir out; echo '*.o' > out/.gitignore")
+        a.runs("echo out/ > .gitignore; rm -r out; sleep 0.05")
+        a.runs("true")
+        stage.patch("workspace.tree.Tree.scan", None)
+        a.runs("echo two >> a.txt")
+
+        assert a.diff()["a.txt"] == "+two"
+
+
 if sys.platform == "linux":
 
     def test_a_scan_takes_over_when_the_watcher_overflows():

@@ -89,6 +89,9 @@ class Commits:
             data = blobs[entry.id]
             if path in converted and entry.mode != SYMLINK:
                 data = self._git.run("cat-file", "--filters", self._path_option(path), entry.id)
+            if data == on_disk[path].data and entry.mode == on_disk[path].mode:
+                found[path] = on_disk[path]
+                continue
             found[path] = self._like(on_disk[path], version_of(path, entry.mode, data), data, entry.id)
         return found
 

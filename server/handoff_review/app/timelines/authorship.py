@@ -79,19 +79,20 @@ class Authorship:
         first = next(index for index, step in enumerate(steps) if step.id in mine)
         today = self._store.with_content(file.version)
         upstream = self._upstream(steps, first, today) if scope.skip_merged else None
-        if not upstream and all(mine.get(step.id) and step.cause is Cause.WRITE for step in steps[first:]):
-            # The usual case needs no owners by line: nobody else has touched the file since.
-            before = self._store.with_content(steps[first - 1].version)
-            return replace(part, change=Undone(before, today) if before != today else None)
-        weave = self._weave(file, steps)
-        change = undo(weave, steps, today, mine, upstream)
-        part = replace(part, discarded=discarded(weave, steps, mine, ever))
+        causes = {step.cause for step in steps[first:]}
+        before = self._store.with_content(steps[first - 1].version)
+        is_alone = all(mine.get(step.id) and step.cause is not Cause.REPLAY for step in steps[first:])
+        if not upstream and Cause.DISCARD not in causes and (is_alone or before == today):
+            change = Undone(before, today)  # the usual case, which needs no owners by line
+        else:
+            weave = self._weave(file, steps)
+            change = undo(weave, steps, today, mine, upstream)
+            part = replace(part, discarded=discarded(weave, steps, mine, ever))
         if change.before != change.after:
             return replace(part, change=change)
         if change.merged:
             return replace(part, omission=(today.path, Why.MERGED))
-        put_aside = any(step.cause is Cause.MOVE for step in steps[first:])
-        return replace(part, omission=(today.path, Why.BROUGHT_IN)) if put_aside else part
+        return replace(part, omission=(today.path, Why.BROUGHT_IN)) if Cause.MOVE in causes else part
 
     def _weave(self, file: File, steps: list[Step]) -> Weave:
         causes = [step.cause for step in steps]

@@ -4,17 +4,18 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from handoff_review.app.timelines.ledger import Ledger
-from handoff_review.core.timeline.moves import Shift, Transition, retrace
+from handoff_review.core.timeline.moves import Shift, retrace
 from handoff_review.core.timeline.renames import find_renames
 from handoff_review.core.timeline.versions import REGULAR, SYMLINK, Cause, Hidden, Version
 from handoff_review.workspace.disk import Disk, Sight, stamp
 from handoff_review.workspace.history import Position, applied
-from handoff_review.workspace.lookout import Survey
+from handoff_review.workspace.lookout import Applied, Survey
 from handoff_review.workspace.repository import Repository
 from handoff_review.workspace.tree import Tree
 
 CHECKPOINT_BYTES = 64 * 1024 * 1024
 _NEWEST_STASHES = 10
+_RETRACED_AT_ONCE = 400  # files, each in several versions
 
 
 @dataclass
@@ -29,6 +30,10 @@ class Finding:
     @property
     def after(self) -> Version:
         return self.sight.version
+
+    @property
+    def paths(self) -> tuple[str, str]:
+        return self.before.path, self.after.path
 
 
 def find(ledger: Ledger, tree: Tree, survey: Survey, paths: Collection[str]) -> list[Finding]:
@@ -48,7 +53,8 @@ def find(ledger: Ledger, tree: Tree, survey: Survey, paths: Collection[str]) -> 
             *_applied(ledger, repository, position),
         ]
         if any(transition.cause is not Cause.WRITE for transition, _ in transitions):
-            _retrace(ledger, repository, findings, transitions)
+            for start in range(0, len(findings), _RETRACED_AT_ONCE):
+                _retrace(ledger, repository, findings[start : start + _RETRACED_AT_ONCE], transitions)
         if ledger.commanding():
             _mark_discards(ledger, repository, position.head, findings, survey.paths_in(Cause.WRITE))
         found += findings
@@ -110,7 +116,7 @@ def _is_free(ledger: Ledger, path: str) -> bool:
     return path not in ledger.by_path or ledger.store.last_file_at(path) != ledger.by_path[path].id
 
 
-def _applied(ledger: Ledger, repository: Repository, position: Position) -> list[tuple[Transition, set[str]]]:
+def _applied(ledger: Ledger, repository: Repository, position: Position) -> list[Applied]:
     """`git stash apply` leaves no trace but the command itself."""
     commands = [running.command for running in ledger.running.values()]
     if not any("stash" in command and ("apply" in command or "pop" in command) for command in commands):
@@ -120,30 +126,25 @@ def _applied(ledger: Ledger, repository: Repository, position: Position) -> list
 
 
 def _retrace(
-    ledger: Ledger,
-    repository: Repository,
-    findings: list[Finding],
-    transitions: list[tuple[Transition, set[str]]],
+    ledger: Ledger, repository: Repository, findings: list[Finding], transitions: list[Applied]
 ) -> None:
-    shifts: dict[str, list[Shift]] = {}
-    for transition, paths in transitions:
-        concerned = [f for f in findings if f.before.path in paths or f.after.path in paths]
-        today = {
-            path: replace(f.after, path=path) for f in concerned for path in (f.before.path, f.after.path)
-        }
-        old, new = (repository.commits.versions(commit, today) for commit in transition[:2])
-        for f in concerned:
-            shift = Shift(
-                _either(old, f.before.path, f.after.path),
-                _either(new, f.after.path, f.before.path),
-                transition,
-            )
-            shifts.setdefault(f.after.path, []).append(shift)
+    moved = {f.after.path: [t for t, paths in transitions if not paths.isdisjoint(f.paths)] for f in findings}
+    wanted: dict[str | None, dict[str, Version]] = {}
     for finding in findings:
-        if own := shifts.get(finding.after.path):
-            finding.passed = retrace(ledger.store.with_content(finding.before), own, finding.after)
-            is_plain_move = [shift.transition[2:] for shift in own] == [(Cause.MOVE, False)]
-            finding.moved_early = is_plain_move and finding.before == own[0].new
+        for commit in (commit for transition in moved[finding.after.path] for commit in transition[:2]):
+            wanted.setdefault(commit, {}).update({p: replace(finding.after, path=p) for p in finding.paths})
+    versions = {commit: repository.commits.versions(commit, today) for commit, today in wanted.items()}
+    for finding in findings:
+        was, now = finding.paths
+        shifts = [
+            Shift(_either(versions[t.old], was, now), _either(versions[t.new], now, was), t)
+            for t in moved[now]
+        ]
+        if shifts:
+            passed = retrace(ledger.store.with_content(finding.before), shifts, finding.after)
+            finding.passed = [(why, finding.after if v == finding.after else v) for why, v in passed]
+            is_plain_move = [shift.transition[2:] for shift in shifts] == [(Cause.MOVE, False)]
+            finding.moved_early = is_plain_move and finding.before == shifts[0].new
 
 
 def _either(versions: Mapping[str, Version], path: str, other: str) -> Version:

@@ -56,7 +56,9 @@ def left_out(omissions: Iterable[Omission]) -> tuple[LeftOut, ...]:
     entries = []
     for why, paths in by_reason.items():
         if why in _SUMMED_UP and (more := len(paths) - _MOST_LISTED) > 0:
-            paths[_MOST_LISTED:] = [ngettext("and {n} more file", "and {n} more files", more)]
+            paths[_MOST_LISTED:] = [
+                ngettext("and at least {n} more file", "and at least {n} more files", more)
+            ]
         words = _(_WORDS[why], megabytes=MAX_FILE_BYTES >> 20)
         entries += [LeftOut(path, words, why not in _NOT_ITS_WORK) for path in paths]
     return tuple(sorted(entries, key=lambda entry: not entry.unseen_work))

@@ -20,6 +20,7 @@ from handoff_review.workspace.lookout import Lookout, Survey, is_rule_file
 _RETRIES = 2
 _LATE_SAVE_SECONDS = 5
 _MOST_NOTED = 200
+_TOPPED_UP_BYTES, _HELPING_BYTES, _FILE_OVERHEAD_BYTES = 512 * 1024 * 1024, 2 * 1024 * 1024, 1024
 
 
 class Recorder:
@@ -28,6 +29,7 @@ class Recorder:
         self._lookout, self._tree = lookout, lookout.tree
         self._buffers = buffers
         self._unwatched: set[str] = set()
+        self.unstored = [file for file in ledger.files.values() if file.version.hidden is Hidden.UNSTORED]
         self.at: float = self._store.fact("at") or 0  # when the last checkpoint began to look
         self.began: float = self._store.fact("began") or 0  # the baseline
 
@@ -47,7 +49,7 @@ class Recorder:
         ledger = self._ledger
         if self._lookout.wants_watcher and self._lookout.watch():
             self._check_watched(ledger.by_path)
-            self._lookout.cover(ledger.by_path, stale(ledger, ledger.by_path))
+            self._lookout.cover(ledger.by_path, stale(ledger, ledger.by_path) - ledger.ignored)
 
     def _look(self) -> tuple[Survey, list[Finding]]:
         """A git command under way can move or remove what we are reading, so we may have to look again."""
@@ -68,7 +70,9 @@ class Recorder:
         paths = candidates(ledger, survey, self._unwatched)
         survey.rules_changed |= any(self._has_changed(path) for path in paths if is_rule_file(path))
         if survey.rules_changed or (ledger.ignored and survey.transitions):
-            ledger.ignored = self._tree.ignored(ledger.by_path, survey.positions)
+            suspects = ledger.by_path.keys() if survey.rules_changed else ledger.ignored
+            # What a scan lists is staged, if nothing else, and git ignores no such file.
+            ledger.ignored = self._tree.ignored(suspects - (survey.listed or set()), survey.positions)
             ledger.generation += 1
             paths = candidates(ledger, survey, self._unwatched)
         if survey.listed is not None:
@@ -138,6 +142,8 @@ class Recorder:
                 if why in (Cause.WRITE, Cause.DISCARD, Cause.REPLAY):
                     writes.append(Written(step, file.id, version.path, written))
         self._store.set_stamp(file, finding.sight.stamp)
+        if file.version.hidden is Hidden.UNSTORED:
+            self.unstored.append(file)
         if finding.before.path != finding.after.path:
             ledger.by_path[finding.after.path] = file
             self._follow(Version(finding.before.path), at)
@@ -176,14 +182,29 @@ class Recorder:
         ignored = self._tree.ignored([path for path in paths if path not in ledger], self._lookout.positions)
         disk = Disk(self._tree.root)
         for path in set(paths) - ignored:
-            file = ledger.by_path.get(path)
-            if file is None or file.version.hidden is Hidden.UNSTORED:
+            if (file := ledger.by_path.get(path)) is None:
                 sight = disk.look(path)
-                if file:
-                    self._store.add_step(file, sight.version, Cause.BASELINE, self.at, 0, None)
-                self._store.set_stamp(file or self._follow(sight.version, self.at), sight.stamp)
+                self._store.set_stamp(self._follow(sight.version, self.at), sight.stamp)
+            elif file.version.hidden is Hidden.UNSTORED:
+                self._store_late(file, disk)
         self._check_watched(set(paths) - ignored)
         return ignored
+
+    def top_up(self) -> None:
+        """Store some of what a checkpoint had no time for. Hooks get their turn between two helpings."""
+        disk, stored, total = Disk(self._tree.root), 0, self._store.fact("topped up") or 0
+        if total > _TOPPED_UP_BYTES:
+            self.unstored.clear()
+        while self.unstored and stored < _HELPING_BYTES:
+            stored += self._store_late(self.unstored.pop(), disk) + _FILE_OVERHEAD_BYTES
+        self._store.set_fact("topped up", total + stored)
+
+    def _store_late(self, file: File, disk: Disk) -> int:
+        sight = disk.look(file.version.path)
+        is_as_it_was = sight.stamp.removesuffix(TOO_FRESH) == file.stamp.removesuffix(TOO_FRESH)
+        if file.version.hidden is Hidden.UNSTORED and is_as_it_was:
+            self._store.add_step(file, sight.version, Cause.BASELINE, self.at, 0, None)
+        return len(sight.version.data or b"")
 
     def saved(self, path: str, text: str, written: float) -> None:
         """An editor says that it wrote this. If we took that very write for a command's, it was not."""

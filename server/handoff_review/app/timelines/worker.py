@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import contextvars
+import ctypes
 import logging
 import sqlite3
 import time
@@ -20,6 +21,7 @@ from handoff_review.store.database import is_damage, set_aside
 log = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 1
+_HEAVY_SECONDS = 0.2
 
 T = TypeVar("T")
 
@@ -36,7 +38,7 @@ class Worker:
         self._folder, self._buffers, self._changed = folder, buffers, changed
         self._loop = asyncio.get_running_loop()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="timeline")
-        self._will_look = False
+        self._will_look = self._will_top_up = False
 
     def run(self, job: Callable[[Timeline], T]) -> asyncio.Future[T]:
         # A hook that stops waiting must not take its checkpoint with it.
@@ -85,22 +87,31 @@ class Worker:
         if self.timeline is None:
             self.timeline = Timeline(self.root, self._folder, self._buffers, self._flooded)
         timeline, ledger = self.timeline, self.timeline.ledger
-        generation = ledger.generation
+        generation, started = ledger.generation, time.thread_time()
         try:
             result = job(timeline)
         except Refusal:
             timeline.store.commit()  # git failed before anything was half done
             raise
         timeline.store.commit()
+        if time.thread_time() - started > _HEAVY_SECONDS:
+            _give_back_memory()
         if ledger.generation != generation:
             self._loop.call_soon_threadsafe(self._changed, ledger.writers)
             ledger.writers = set()
         if timeline.lookout.wants_watcher:
             self.soon(lambda later: later.recorder.watch())  # after the answer: no agent waits for it
+        elif timeline.recorder.unstored and not self._will_top_up:
+            self._will_top_up = True
+            self.soon(self._top_up)
         if timeline.wants_a_look and not self._will_look:
             self._will_look = True
             self._loop.call_soon_threadsafe(self._loop.call_later, _LOOK_SECONDS, self.soon, self._look)
         return result
+
+    def _top_up(self, timeline: Timeline) -> None:
+        self._will_top_up = False
+        timeline.recorder.top_up()
 
     def _look(self, timeline: Timeline) -> None:
         self._will_look = False
@@ -113,3 +124,9 @@ class Worker:
         if self.timeline:
             timeline, self.timeline = self.timeline, None
             timeline.close()
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what thousands of freed files took, unless it is asked."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
