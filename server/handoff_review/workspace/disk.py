@@ -18,7 +18,7 @@ from handoff_review.core.timeline.versions import (
 )
 
 # Ends a stamp taken so soon after a write that a second write could share it, so that it matches no file.
-TOO_FRESH = "?"
+_TOO_FRESH = "?"
 CLOCK_TICK_SECONDS = 0.02  # a file's time lags the clock by up to this
 _COARSE_TICK_SECONDS = 2.0  # where times are in whole seconds
 _REWRITE_SECONDS = 0.005
@@ -36,6 +36,11 @@ def stamp(path: str) -> str:
         return _stamp(os.lstat(path))
     except OSError:
         return ""
+
+
+def is_same(one: str, other: str) -> bool:
+    """Whether two stamps tell of the same write, as far as stamps can."""
+    return one.removesuffix(_TOO_FRESH) == other.removesuffix(_TOO_FRESH)
 
 
 def _stamp(status: os.stat_result) -> str:
@@ -78,7 +83,7 @@ class Disk:
             time.sleep(_REWRITE_SECONDS)
             return self.look(path)
         tick = CLOCK_TICK_SECONDS if status.st_ctime_ns % 10**9 else _COARSE_TICK_SECONDS
-        mark = TOO_FRESH if time.time() - status.st_ctime < tick else ""
+        mark = _TOO_FRESH if time.time() - status.st_ctime < tick else ""
         return Sight(self._read(path, full, status), _stamp(status) + mark, status.st_ctime)
 
     def _missing(self, path: str) -> Sight:

@@ -76,7 +76,7 @@ class Tree:
         repositories: dict[str, Repository] = {}
         changed: set[str] = set()
         untracked: list[str] = []
-        worktrees = []
+        worktrees: list[str] = []
         waiting = [""]
         for prefix in waiting:
             repositories[prefix] = known.get(prefix) or Repository(self.root, prefix, self._scratch)

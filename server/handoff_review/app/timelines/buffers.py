@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from handoff_review.core.timeline.text import plain_endings, readable
-from handoff_review.workspace.disk import TOO_FRESH, Sight
+from handoff_review.workspace.disk import Sight, is_same
 
 _KEPT_TEXTS = 4  # typing goes on while a save is on its way
 
@@ -32,8 +32,8 @@ class Buffers:
     def came_first(self, path: str, sight: Sight) -> bool:
         """Whether an editor had this content before the disk did. Asked once for each write."""
         held = self._held.pop(path, ())
-        stamp = sight.stamp.removesuffix(TOO_FRESH)
-        return any(entry.stamp != stamp and is_text_of(sight.version.data, entry.text) for entry in held)
+        earlier = (entry.text for entry in held if not is_same(entry.stamp, sight.stamp))
+        return any(is_text_of(sight.version.data, text) for text in earlier)
 
 
 def is_text_of(data: bytes | None, text: str) -> bool:

@@ -7,7 +7,7 @@ from handoff_review.app.timelines.ledger import Ledger
 from handoff_review.core.timeline.moves import Shift, retrace
 from handoff_review.core.timeline.renames import find_renames
 from handoff_review.core.timeline.versions import REGULAR, SYMLINK, Cause, Hidden, Version
-from handoff_review.workspace.disk import Disk, Sight, stamp
+from handoff_review.workspace.disk import Disk, Sight, is_same, stamp
 from handoff_review.workspace.history import Position, applied
 from handoff_review.workspace.lookout import Applied, Survey
 from handoff_review.workspace.repository import Repository
@@ -38,11 +38,15 @@ class Finding:
 
 def find(ledger: Ledger, tree: Tree, survey: Survey, paths: Collection[str]) -> list[Finding]:
     disk = Disk(tree.root, CHECKPOINT_BYTES)
+    named = {
+        path for running in ledger.running.values() for path in running.call.paths
+    }  # first in the budget
     found: list[Finding] = []
-    for repository, own in tree.by_repository(sorted(paths)).items():
+    for repository, own in tree.by_repository(
+        sorted(paths, key=lambda path: (path not in named, path))
+    ).items():
         position = survey.positions[repository.prefix]
-        sights = {path: disk.look(path) for path in own}
-        sights = {p: s for p, s in sights.items() if s.version.exists or p not in repository.sparse}
+        sights = _sights(ledger, repository, disk, own)
         earlier = _earlier(ledger, repository, survey.earlier[repository.prefix].head, sights)
         findings = [
             Finding(earlier[p], as_git_sees(repository, earlier[p], sights[p]), position) for p in sights
@@ -77,6 +81,18 @@ def candidates(ledger: Ledger, survey: Survey, unwatched: Collection[str]) -> se
 
 def stale(ledger: Ledger, followed: Collection[str]) -> set[str]:
     return {path for path in followed if stamp(f"{ledger.root}/{path}") != ledger.by_path[path].stamp}
+
+
+def _sights(ledger: Ledger, repository: Repository, disk: Disk, paths: list[str]) -> dict[str, Sight]:
+    sights = {}
+    for path in paths:
+        sight, file = disk.look(path), ledger.by_path.get(path)
+        is_unread_and_same = (
+            sight.version.hidden is Hidden.UNSTORED and file and is_same(sight.stamp, file.stamp)
+        )
+        if not is_unread_and_same and (sight.version.exists or path not in repository.sparse):
+            sights[path] = sight
+    return sights
 
 
 def _earlier(

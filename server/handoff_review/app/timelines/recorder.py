@@ -13,7 +13,7 @@ from handoff_review.core.events import CallKind
 from handoff_review.core.refusal import Refusal
 from handoff_review.core.timeline.versions import Cause, Hidden, Version
 from handoff_review.store.timeline import File, Written
-from handoff_review.workspace.disk import CLOCK_TICK_SECONDS, TOO_FRESH, Disk
+from handoff_review.workspace.disk import CLOCK_TICK_SECONDS, Disk, is_same
 from handoff_review.workspace.git import GitTimeout
 from handoff_review.workspace.lookout import Lookout, Survey, is_rule_file
 
@@ -114,15 +114,12 @@ class Recorder:
         came_into_view = survey.rules_changed and is_old and finding.before.path == finding.after.path
         if is_baseline or (came_into_view and sight.version.exists):
             return Cause.BASELINE
-        if finding.before.hidden is Hidden.UNSTORED and sight.stamp == self._stamp_of(finding.before.path):
+        file = self._ledger.by_path.get(finding.before.path)
+        if file and file.version.hidden is Hidden.UNSTORED and is_same(sight.stamp, file.stamp):
             return Cause.BASELINE
         if is_saved:
             return Cause.PERSON
         return Cause.DISCARD if finding.discards else Cause.WRITE
-
-    def _stamp_of(self, path: str) -> str | None:
-        file = self._ledger.by_path.get(path)
-        return file.stamp.removesuffix(TOO_FRESH) if file else None
 
     def _add_steps(self, finding: Finding, at: float, cause: Cause) -> list[Written]:
         ledger = self._ledger
@@ -201,8 +198,7 @@ class Recorder:
 
     def _store_late(self, file: File, disk: Disk) -> int:
         sight = disk.look(file.version.path)
-        is_as_it_was = sight.stamp.removesuffix(TOO_FRESH) == file.stamp.removesuffix(TOO_FRESH)
-        if file.version.hidden is Hidden.UNSTORED and is_as_it_was:
+        if file.version.hidden is Hidden.UNSTORED and is_same(sight.stamp, file.stamp):
             self._store.add_step(file, sight.version, Cause.BASELINE, self.at, 0, None)
         return len(sight.version.data or b"")
 
