@@ -43,6 +43,7 @@ def test_committing_the_persons_work_does_not_take_it_over(stage):
         "git rebase -q --autostash main",
         "git checkout -q -m main",
         "git commit -qam Mine; git merge -q --squash main",
+        "git commit -qam Mine; git merge -q --squash main; git commit -qm Squashed",
     ],
 )
 @pytest.mark.parametrize("in_one_call", [False, True])

@@ -132,6 +132,7 @@ def test_files_past_the_byte_budget_are_stored_later_or_named(folder, room_for_t
     folder.patch("app.timelines.recorder._TOPPED_UP_BYTES", 10_000 if room_for_the_rest else -1)
     for name in "abc":
         folder.write(f"{name}.txt", lines("one two"))
+    folder.sh("sleep 0.05")  # or a scan would read them again, as too fresh to trust
     a = folder.session()
     a.replaces("c.txt", "one", "ONE")
     a.runs("echo more >> b.txt")

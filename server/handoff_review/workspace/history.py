@@ -53,8 +53,8 @@ class History:
         log = self._log("HEAD") if self._git.commit("HEAD") else []
         return (log[-1].commit, float(re.sub(r"\D", "", log[-1].stamp))) if log else (None, 0)
 
-    def follow(self, old: Position | None) -> tuple[Position, list[Transition]]:
-        """With no earlier position, there is nothing to tell."""
+    def follow(self, old: Position | None, commands: str = "") -> tuple[Position, list[Transition]]:
+        """With no earlier position, there is nothing to tell. `commands` are those that were running."""
         head = self._git.commit("HEAD")
         log = self._log("HEAD", _REFLOG_ENTRIES) if head else []
         upstream_ref, upstream, has_stash = self._refs()
@@ -74,7 +74,7 @@ class History:
         return new, [
             *(t for stash in _only_in(new, old) for t in _pushed(stash, new.stashes[stash])),
             *(Transition(b, a, maybe=True) for a, b in old.merging if self._abandoned([a, b], new, entries)),
-            *self._with_merges(transitions(old.head, entries), entries),
+            *self._with_merges(transitions(old.head, entries), entries, _squashed(commands)),
             *(Transition(a, b) for a, b in new.merging if [a, b] not in old.merging),
             *(applied(stash, old.stashes[stash]) for stash in popped),
         ]
@@ -93,13 +93,20 @@ class History:
             entries.append(LogEntry(new.head, parents, "", "commit" if committed else "reset"))
         return entries
 
-    def _with_merges(self, found: list[Transition], entries: Sequence[LogEntry]) -> list[Transition]:
-        """A merge that stopped at a conflict is logged as a plain commit."""
+    def _with_merges(
+        self, found: list[Transition], entries: Sequence[LogEntry], squashed: list[str]
+    ) -> list[Transition]:
+        """A merge that stopped at a conflict is logged as a plain commit, and so is a squash."""
         merges = {e.commit: e.parents for e in entries if e.message.startswith("commit (merge)")}
         result = []
         for transition in found:
             first, *others = merges.get(transition.new) or [""]
             result += [Transition(self._git.line("merge-base", first, other), other) for other in others]
+            if transition.cause is Cause.WRITE and transition.old:
+                for other in filter(None, (self._git.commit(name, ok=(0, 1, 128)) for name in squashed)):
+                    result.append(
+                        Transition(self._git.line("merge-base", transition.old, other), other, maybe=True)
+                    )
             result.append(transition)
         return result
 
@@ -158,6 +165,12 @@ def _position_of(landmark: list[str], log: Sequence[LogEntry]) -> int | None:
     if not landmark:
         return len(log)
     return next((i for i in range(len(log)) if _landmark(log[i : i + len(landmark)]) == landmark), None)
+
+
+def _squashed(commands: str) -> list[str]:
+    """The branches that were squash-merged. Once that is committed, only the command tells of it."""
+    merges = (words.split() for words in re.findall(r"\bmerge\s([^;&|\n]*)", commands))
+    return [word for words in merges if "--squash" in words for word in words if word[0].isalnum()]
 
 
 def _only_in(one: Position, other: Position) -> list[str]:

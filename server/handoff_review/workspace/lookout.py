@@ -125,17 +125,17 @@ class Lookout:
             self._ignored |= ignored
         self._must_scan = bool(markers - {".git"}) or len(self._written) > _MOST_PATHS_UNSCANNED
 
-    def survey(self, followed: Container[str], since: float) -> Survey:
+    def survey(self, followed: Container[str], since: float, commands: str) -> Survey:
         """Nothing is taken as dealt with until `settle`."""
         self._await_git()
         self.sift(followed)
         survey = Survey(dict(self.positions), dict(self.positions), written=self._written)
         self._rules_changed |= bool(self.tree.replaced()) or self._have_rules_changed()
         if not (self._must_scan or self._rules_changed):
-            self._follow(survey, since)
+            self._follow(survey, since, commands)
         if self._must_scan or self._rules_changed or survey.paths_in(Cause.MOVE, Cause.REPLAY):
             survey.listed = self._scan()
-            self._follow(survey, since)
+            self._follow(survey, since, commands)
         survey.rules_changed = self._rules_changed or any(map(is_rule_file, survey.paths_in(Cause.MOVE)))
         return survey
 
@@ -176,7 +176,7 @@ class Lookout:
             time.sleep(0.01)
         self._stale_lock = busy
 
-    def _follow(self, survey: Survey, since: float) -> None:
+    def _follow(self, survey: Survey, since: float, commands: str) -> None:
         for prefix in survey.positions.keys() - self.tree.repositories.keys():
             del survey.positions[prefix]
             survey.lost.add(prefix)
@@ -191,7 +191,8 @@ class Lookout:
             if old and old.head and not start:
                 survey.lost.add(prefix)
                 self._rules_changed = True
-            new, found = history.follow(start := start or self._beginning(repository, since))
+            start = start or self._beginning(repository, since)
+            new, found = history.follow(start, commands)
             survey.positions[prefix], survey.earlier[prefix] = new, start or new
             survey.transitions[prefix] = [
                 (t, set(repository.commits.changed_paths(t.old, t.new))) for t in found

@@ -1,5 +1,6 @@
 """Turning a survey into each changed file's states, from what it was to what it is."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -134,8 +135,7 @@ def _is_free(ledger: Ledger, path: str) -> bool:
 
 def _applied(ledger: Ledger, repository: Repository, position: Position) -> list[Applied]:
     """`git stash apply` leaves no trace but the command itself."""
-    commands = [running.command for running in ledger.running.values()]
-    if not any("stash" in command and ("apply" in command or "pop" in command) for command in commands):
+    if not re.search(r"\bstash\s+(?:apply|pop)\b", ledger.commands()):
         return []
     found = (applied(stash, parents) for stash, parents in list(position.stashes.items())[:_NEWEST_STASHES])
     return [(t, set(repository.commits.changed_paths(t.old, t.new))) for t in found]

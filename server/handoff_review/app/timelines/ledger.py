@@ -74,6 +74,9 @@ class Ledger:
     def unowned_since(self, at: float) -> set[str]:
         return {self.files[file].version.path for file in self.store.files_unclaimed_since(at)}
 
+    def commands(self) -> str:
+        return "\n".join(running.command for running in self.running.values())
+
     def commanding(self) -> set[str]:
         """The sessions with a command open."""
         return {r.call.session for r in self.running.values() if r.call.kind is CallKind.COMMAND}

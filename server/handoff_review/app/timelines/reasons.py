@@ -36,7 +36,7 @@ _WORDS: dict[Why | Hidden, str] = {
     Why.GAP: N_("a gap in what we saw: part of the session wasn't recorded; `--base REF` covers it"),
     Why.REPOSITORY_GONE: N_("a gap in what we saw: its repository was removed or replaced"),
     Why.OUTSIDE: N_("outside the workspace"),
-    Why.BROUGHT_IN: N_("brought in or put aside by git (a checkout, pull, rebase, merge or stash)"),
+    Why.BROUGHT_IN: N_("brought in or put aside by a checkout, pull, rebase, merge or stash"),
     Why.NOBODY: N_("owned by nobody: changed outside the session's tool calls"),
     Why.MERGED: N_("already on the remote's default branch"),
     Why.EXCLUDED: N_("excluded on request"),

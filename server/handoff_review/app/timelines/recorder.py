@@ -66,7 +66,7 @@ class Recorder:
 
     def _look_once(self) -> tuple[Survey, list[Finding]]:
         ledger = self._ledger
-        survey = self._lookout.survey(ledger, self.at)
+        survey = self._lookout.survey(ledger, self.at, ledger.commands())
         paths = candidates(ledger, survey, self._unwatched)
         survey.rules_changed |= any(self._has_changed(path) for path in paths if is_rule_file(path))
         if survey.rules_changed or (ledger.ignored and survey.transitions):

@@ -68,9 +68,8 @@ class Timeline:
     @property
     def wants_a_look(self) -> bool:
         """Few agents say when a permission prompt is answered. Looks part what came before from after."""
-        running = self.ledger.running.values()
-        is_waiting = any(r.call.waiting_since is not None for r in running)
-        return is_waiting and bool(self.lookout.watcher) and not any("git " in r.command for r in running)
+        is_waiting = any(r.call.waiting_since is not None for r in self.ledger.running.values())
+        return is_waiting and bool(self.lookout.watcher) and "git " not in self.ledger.commands()
 
     def catch_up(self) -> None:
         if self.ledger.running:
