@@ -21,7 +21,7 @@ def wheel(world):
 
 
 def git_url(world):
-    return f"git+{REPOSITORY.as_uri()}@{world.git('rev-parse', 'HEAD', cwd=REPOSITORY).strip()}"
+    return f"git+file://localhost{REPOSITORY}@{world.git('rev-parse', 'HEAD', cwd=REPOSITORY).strip()}"
 
 
 def tool(world, name, *arguments):

@@ -140,4 +140,4 @@ def _ids_seen(arrival: Arrival) -> set[str]:
 
 
 def _unconfirmed() -> str:
-    return _("Sent, but the session hasn't taken it in yet. If it never does, resend it.")
+    return _("It is on its way. If the session never takes it in, resend it.")

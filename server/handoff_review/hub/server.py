@@ -121,7 +121,7 @@ def _identity(path: str) -> tuple[int, ...]:
         status = os.stat(path)
     except FileNotFoundError:
         return ()
-    return status.st_ino, status.st_mtime_ns
+    return status.st_ino, status.st_ctime_ns
 
 
 def _peer_uid(peer: socket.socket) -> int:
