@@ -77,7 +77,12 @@ class Workbench:
         self.press("Control+p")
         self.quick_input.locator("input[type=text]").fill(name)
         self.pick(Path(name).name)
-        expect(self.tab).to_contain_text(Path(name).name)
+        self.expect_editing(name)
+
+    def expect_editing(self, name: str) -> None:
+        """A tab shows a while before its editor takes keys."""
+        editor = f'.editor-instance > .monaco-editor.focused[data-uri$="/{name}"]'
+        expect(self.editor.locator(editor)).to_be_visible()
 
     # What is on the screen.
 
@@ -119,7 +124,7 @@ class Workbench:
         thread.get_by_role("button", name=button).click()
 
     def notification(self, text: Text) -> Locator:
-        return self.page.locator(".notifications-toasts .notification-list-item").filter(has_text=text)
+        return self.page.locator(".notification-list-item:visible").filter(has_text=text)
 
     def setting(self, key: str) -> Locator:
         """Its box in the Settings editor, which must be open."""

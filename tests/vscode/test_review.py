@@ -1,0 +1,239 @@
+"""Reviews from start to end in VS Code, with real Claude Code as author and reviewer."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.steps import Fail, Hold, Report, Say, Shell, Write, finding
+from tests.vscode import uploader
+from tests.vscode.uploader import EMPTY, ENDLESS, GOAL, UNCAPPED, UNIT
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+
+FEEDBACK = "Handoff Review, message"
+PLACES = [("a.py", n) for n in (1, 2, 3, 4, 5)] + [("b.py", n) for n in (2, 4, 6)]
+
+
+@pytest.fixture
+def claude(world):
+    world.commit({"upload.py": uploader.BEFORE})
+    return world.agent("claude", connect=True)
+
+
+def findings(world, field: str) -> dict[str, object]:
+    return {each["id"]: each[field] for each in world.handoff("status")["review"]["findings"]}
+
+
+def test_the_whole_loop(world, claude, code):
+    window = code.open()
+    window.show_side_bar()
+    expect(window.view("Reviews")).to_contain_text("No agent has worked here yet")
+    author = claude.start()
+    author.prompt(GOAL, *uploader.WORK)
+
+    look_at_the_changes(world, window)
+    hand_off(claude, window)
+    talk_it_over(world, claude, window)
+    apply_the_fix(world, window)
+
+    claude.author.will(Shell("echo 'LIMIT = 30' >> backoff.py"), Say("F3: capped at 30 s."), when=FEEDBACK)
+    window.lens("Send feedback").click()
+    sent = claude.author.wait_for(FEEDBACK).news
+    assert all(
+        text in sent for text in ("Rewind it first.", "Add a docstring", "no upper bound", "has applied")
+    )
+    assert UNIT["title"] not in sent
+    window.open_file("backoff.py")
+    expect(window.thread("no upper bound")).to_contain_text("capped at 30 s.")
+    author.wait_until_idle()
+
+    claude.reviewer.will(Report(earlier=[{"id": f"F{n}", "status": "fixed"} for n in (1, 2, 3, 5)]))
+    window.lens("Send revision").click()
+    expect(window.status).to_contain_text("Review · round 2 · approved")
+    assert "Seconds are the default" in claude.reviewer.last.text
+    window.expect_problems(0)
+    expect(window.row("Reviews", "Round 2")).to_contain_text("tokens")
+
+    window.command("Handoff: Export as SARIF")
+    expect(window.editor).to_contain_text('"version": "2.1.0"')
+    window.command("Handoff: Close Review")
+    expect(window.status).to_be_hidden()
+    window.row("Reviews", "Remembered rejections").click()
+    window.click_action(window.row("Reviews", "Seconds are the default"), "Forget")
+    world.wait_until(lambda: not world.handoff("rejections")["rejections"])
+
+
+def look_at_the_changes(world, window):
+    expect(window.row("Reviews", "claude")).to_contain_text("idle")
+    expect(window.row("Reviews", "upload.py")).to_contain_text("+11 −2")
+    expect(window.row("Reviews", ".env")).to_contain_text("left out")
+    window.click_action(window.row("Reviews", "backoff.py"), "Leave File Out")
+    expect(window.row("Reviews", "backoff.py")).to_contain_text("left out")
+    assert [file["path"] for file in world.handoff("diff")["files"]] == ["upload.py"]
+    window.click_action(window.row("Reviews", "backoff.py"), "Count File")
+    expect(window.row("Reviews", "backoff.py")).to_contain_text("+5 −0")
+
+    window.row("Reviews", "upload.py").click()
+    expect(window.editor.locator(".monaco-diff-editor .editor.modified")).to_contain_text("while True:")
+    expect(window.editor.locator(".monaco-diff-editor .editor.original")).to_contain_text("import requests")
+    window.open_file("upload.py")
+    expect(window.lens("claude:")).to_contain_text("+11 −2")
+    expect(window.lens("Hand off")).to_be_visible()
+
+
+def hand_off(claude, window):
+    offered = window.search_commands("Handoff: feedback")
+    expect(offered.filter(has_text="Send Feedback")).to_have_count(0)
+    window.press("Escape")
+
+    claude.reviewer.will(thinking := Hold(), Report(ENDLESS, EMPTY, UNCAPPED, UNIT))
+    window.command("Handoff: Hand Off for Review With")
+    window.tick("claude")
+    window.answer("Review focus", "Mind the file position")
+    thinking.wait()
+    assert "Mind the file position" in claude.reviewer.last.text
+    expect(window.status).to_contain_text("reviewing")
+    thinking.release()
+    expect(window.status).to_contain_text("Review · round 1 · 4 findings")
+    expect(window.notification("4 findings")).to_have_count(1)
+    window.expect_problems(3)  # a nit is only a hint
+    expect(window.thread("never stop")).to_contain_text("while attempt < 5:")
+    window.picture("findings")
+    window.dismiss_notifications()
+
+
+def talk_it_over(world, claude, window):
+    thread = window.thread("never stop")
+    claude.reviewer.will(Say("Five ride out a restart."))
+    window.reply(thread, "Why five?", "Ask Reviewer")
+    expect(thread).to_contain_text("Five ride out a restart.")
+    assert "Why five?" in claude.reviewer.last.text
+    window.dismiss_notifications()
+
+    window.row("Reviews", "empty file").click()
+    window.expect_cursor(13)
+    window.thread("F2 ·").get_by_role("button", name="Edit Finding").click()
+    expect(window.thread("F2 ·").locator(".edit-textarea .monaco-editor.focused")).to_be_visible()
+    window.type("\nRewind it first.")
+    window.thread("F2 ·").get_by_role("button", name="Save").click()
+    expect(window.lens("F2 · blocker · rewritten")).to_be_visible()
+
+    window.row("Reviews", re.compile("^Diff")).click()
+    expect(window.tab).to_contain_text("round 1 (2 files)")
+    window.reply(window.thread("unit of BASE"), "Seconds are the default", "Reject with This Reason")
+    expect(window.row("Reviews", "Settled")).to_be_visible()
+    window.picture("diff")
+
+    window.open_file("backoff.py")
+    window.go_to_line(4)
+    window.command("Comments: Add Comment on Current Selection")
+    expect(window.thread("Start discussion").locator(".monaco-editor.focused")).to_be_visible()
+    window.type("Add a docstring")
+    window.thread("Start discussion").get_by_role("button", name="Add Finding").click()
+    expect(window.lens("F5 ·")).to_be_visible()
+    assert findings(world, "line")["F5"] == 4
+
+
+def apply_the_fix(world, window):
+    window.open_file("upload.py")
+    window.go_to_line(1)
+    window.type("# Uploads.\n")
+    window.row("Reviews", "never stop").click()
+    window.expect_cursor(13)
+    window.lens("Preview fix").click()
+    expect(window.editor.locator(".editor.modified")).to_contain_text("while attempt < 5:")
+    window.notification("Suggested fix").get_by_role("button", name="Apply fix").click()
+    window.open_file("upload.py")
+    expect(window.lens("fix applied")).to_be_visible()
+    window.press("Control+s", "Control+Home")
+    fixed = "# Uploads.\n" + uploader.AFTER.replace("while True", "while attempt < 5")
+    world.wait_until(lambda: world.read("upload.py") == fixed, lambda: world.read("upload.py"))
+
+
+def test_ten_findings_without_the_mouse_then_a_failure_and_a_loop(world, claude, code):
+    world.configure(reviewers={name: {"agent": "claude", "instructions": f"I am {name}."} for name in "ab"})
+    code.set({"workbench.colorTheme": "Default Dark Modern"})
+    window = code.open()
+    author = claude.start()
+    author.prompt(
+        GOAL, *(Write(name, "".join(f"v{n} = {n}\n" for n in range(1, 9))) for name in ("a.py", "b.py"))
+    )
+    first = [finding(f"Point {n}", *place, detail="One.\nTwo.") for n, place in enumerate(PLACES, 1)]
+    trap = "Point 10 [run](command:workbench.action.quit) ![](http://127.0.0.1:9/a.png)"
+    claude.reviewer.will(Report(*first), when="I am a.")
+    claude.reviewer.will(Fail(400, "No credit.", forever=True), when="I am b.")
+
+    expect(window.status).to_contain_text("2 changed files")
+    window.command("Handoff: Hand Off for Review With")
+    window.tick(re.compile("^aclaude"), re.compile("^bclaude"))
+    window.answer("Review focus", "")
+    failure = window.notification("No credit")
+    expect(failure).to_be_visible()
+    window.expect_problems(8)
+    claude.reviewer.clear()
+    claude.reviewer.will(Report(finding("Point 9", "b.py", 6), finding(trap)), when="I am b.")
+    failure.get_by_role("button", name="Retry").click()
+    expect(window.status).to_contain_text("10 findings")
+    window.dismiss_notifications()
+
+    triage(world, window)
+    claude.author.will(Say("I'll see."), when=FEEDBACK)
+    window.press("Shift+Alt+S")
+    sent = claude.author.wait_for(FEEDBACK).news
+    assert [n for n in range(1, 11) if re.search(rf"Point {n}\b", sent)] == [1, 4, 5, 6, 8, 10]
+    author.wait_until_idle()
+
+    # The hub goes, as it does after an upgrade, and the window carries on.
+    world.handoff("hub", "stop")
+    world.wait_until(lambda: world.handoff("hub", "status")["running"], "the window to start a hub")
+    window.show_side_bar()
+    author.prompt("Tidy up", Write("c.py", "v = 1\n"))
+    window.open_file("a.py")
+    expect(window.lens("F1 · major · accepted")).to_be_visible()
+
+    claude.reviewer.will(one := Hold(), when="I am a.")
+    claude.reviewer.will(two := Hold(), when="I am b.")
+    window.lens("Send revision").click()
+    one.wait(), two.wait()
+    window.command("Handoff: Loop Until Done")
+    expect(window.status).to_contain_text("Stop the loop")
+    window.status.click()
+    expect(window.status).not_to_contain_text("Stop the loop")
+    assert not world.handoff("status")["review"]["auto"]
+    window.page.locator('[id="status.progress"]').click()
+    window.notification("a: reviewing").get_by_role("button", name="Cancel").click()
+    expect(window.status).to_contain_text("failed")
+
+    author.quit()
+    window.choose(window.row("Reviews", "round 2 ·"), "Open Author")
+    expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("c.py")
+
+
+def triage(world, window):
+    def rule(on: int, key: str) -> None:
+        file, line = (*PLACES, ("b.py", 6), ("F10.md", 1))[on - 1]
+        expect(window.glance).to_contain_text(f"undecided: Point {on}")
+        window.expect_editing(file)
+        window.expect_cursor(line)
+        window.press(f"Shift+Alt+{key}")
+
+    window.press("Shift+Alt+J")
+    for number, key in enumerate("YNMEYYNYN", 1):
+        rule(number, key)
+        if key == "M":
+            window.answer("Reject F3", "It is generated")
+        if key == "E":
+            expect(window.quick_input).to_contain_text("Edit F4")
+            window.press("End")
+            window.type(" Three.")
+            window.press("Enter")
+    expect(window.thread("Point 10")).to_be_visible()
+    expect(window.thread("Point 10").locator(".comment-body").locator("a, img")).to_have_count(0)
+    rule(10, "Y")
+    expect(window.notification("Every finding has your verdict")).to_be_visible()
+    window.expect_problems(6)
+    verdicts = "accept reject reject edit accept accept reject accept reject accept"
+    assert list(findings(world, "verdict").values()) == verdicts.split()
+    assert findings(world, "note")["F3"] == "It is generated"
+    assert findings(world, "detail")["F4"] == "One.\nTwo. Three."
