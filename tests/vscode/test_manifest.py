@@ -35,8 +35,8 @@ def test_it_is_the_extension_that_setup_installs():
 
 def test_every_command_of_the_server_is_declared_and_every_declared_one_exists():
     clients = set(re.findall(r'registerCommand\("handoff\.([\w.]+)"', SOURCE))
-    through_settings = {"config.show", "config.set"}
-    assert SERVERS.keys() - through_settings | VARIANTS.keys() | clients == DECLARED
+    replaced = {"config.show", "config.set", "editor.run"}  # by the Settings editor and the Command Palette
+    assert SERVERS.keys() - replaced | VARIANTS.keys() | clients == DECLARED
     assert not SERVERS.keys() & (VARIANTS.keys() | clients)
 
 
