@@ -9,10 +9,10 @@ import table from "./variants.json";
 
 export const VARIANTS: Record<string, { name: string } & Arguments> = table;
 
-/** The entry that stands for one of a row's or a thread's actions. In a variant, `[]` matches any list. */
+/** The entry that stands for one of a row's or a thread's actions. In a variant, `null` matches any value. */
 export function entryOf({ name, arguments: [given] }: Action): string {
   const fits = ([key, value]: [string, unknown]) =>
-    isDeepStrictEqual(given[key], value) || (isDeepStrictEqual(value, []) && Array.isArray(given[key]));
+    value === null ? key in given : isDeepStrictEqual(given[key], value);
   const variant = Object.entries(VARIANTS).find(
     ([, { name: base, ...fixed }]) => base === name && Object.entries(fixed).every(fits),
   );

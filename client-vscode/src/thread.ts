@@ -1,5 +1,6 @@
 /** One finding as a comment thread, updated in place so that the view and a half-typed reply stay put. */
 
+import { isDeepStrictEqual } from "node:util";
 import {
   type Comment,
   type CommentController,
@@ -39,8 +40,10 @@ export class Finding {
 
   update(data: protocol.Thread): void {
     const before = this.data;
-    if (JSON.stringify(data) === JSON.stringify(before)) return;
     this.data = data;
+    // A typed line break moves every thread below it, which must not cost a redraw of each.
+    if (!isDeepStrictEqual(data.range, before.range)) this.drawn.range = asRange(data);
+    if (isDeepStrictEqual({ ...data, range: before.range }, before)) return;
     if (data.undecided !== before.undecided || data.resolved !== before.resolved) {
       this.expand(data.undecided && !data.resolved);
     } else if (data.comments.length > before.comments.length) {
@@ -70,7 +73,6 @@ export class Finding {
 
   private draw(): void {
     const { data, drawn } = this;
-    drawn.range = asRange(data);
     drawn.label = data.label;
     drawn.state = data.resolved ? CommentThreadState.Resolved : CommentThreadState.Unresolved;
     drawn.canReply = data.replies.length > 0;
