@@ -12,12 +12,10 @@ interface Reply {
 }
 
 export function takeReplies(server: Server): Disposable[] {
-  /** VS Code empties the box unless the command throws. The server has already said what is wrong. */
+  /** VS Code empties the box unless the command throws. The server says what is wrong, or is still asking. */
   async function send(name: string, given: Arguments): Promise<void> {
     const result = await server.execute(name, given);
-    if (result === undefined || (typeof result === "object" && result && "error" in result)) {
-      throw new CancellationError();
-    }
+    if (!result || (typeof result === "object" && "error" in result)) throw new CancellationError();
   }
 
   const replyWith = (name: string) => async (reply: Reply) => {

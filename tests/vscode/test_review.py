@@ -126,19 +126,29 @@ def talk_it_over(world, claude, window):
     window.picture("diff")
 
     window.open_file("backoff.py")
-    window.go_to_line(4)
-    window.command("Comments: Add Comment on Current Selection")
-    expect(window.thread("Start discussion").locator(".monaco-editor.focused")).to_be_visible()
-    window.type("Add a docstring")
-    window.thread("Start discussion").get_by_role("button", name="Add Finding").click()
+    add_finding(window, 4, "Add a docstring")
     expect(window.lens("F5 ·")).to_be_visible()
     assert findings(world, "line")["F5"] == 4
+
+
+def add_finding(window, line: int, text: str) -> None:
+    window.go_to_line(line)
+    window.command("Comments: Add Comment on Current Selection")
+    expect(window.thread("Start discussion").locator(".monaco-editor.focused")).to_be_visible()
+    window.type(text)
+    window.thread("Start discussion").get_by_role("button", name="Add Finding").click()
 
 
 def apply_the_fix(world, window):
     window.open_file("upload.py")
     window.go_to_line(1)
-    window.type("# Uploads.\n")
+    window.press("Enter", "ArrowUp")
+    window.type("# Uploads.")
+    add_finding(window, 1, "Words worth keeping")
+    expect(window.notification("Save it first")).to_be_visible()
+    window.thread("Words worth keeping").get_by_role("button", name="Discard").click()
+    expect(window.thread("Start discussion")).to_have_count(0)
+
     window.row("Reviews", "never stop").click()
     window.expect_cursor(13)
     window.lens("Preview fix").click()

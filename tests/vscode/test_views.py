@@ -49,7 +49,8 @@ def test_items_records_and_the_journal(world, code):
     window.row("Journal", "project").click()
     expect(window.editor).to_contain_text("Thanks.")
     window.choose(window.row("Journal", "1 entry"), "Clear the Journal")
-    world.wait_until(lambda: not world.handoff("journal", "read")["entries"])
+    expect(window.row("Journal", "No entries yet")).to_be_visible()
+    assert not world.handoff("journal", "read")["entries"]
     window.choose(window.row("Journal", "project"), "Undo the Last Clear")
     expect(window.row("Journal", "1 entry")).to_be_visible()
 
