@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from handoff_review.core.events import (
     CallEnded,
     CallKind,
@@ -215,6 +217,19 @@ def test_a_save_during_a_command_is_the_persons(stage):
         stage.sh("echo built >> a.txt")
 
     assert a.diff() == {"a.txt": "+built"}
+
+
+@pytest.mark.parametrize("halfway", [": > b.txt", "rm b.txt"])
+def test_a_look_in_the_middle_of_a_save_takes_no_lines_away(stage, halfway):
+    stage.patch("app.timelines.recorder._ONE_WRITE_SECONDS", 60)
+    a = stage.session()
+    a.replaces("b.txt", "red", "RED")
+    with a.running("make"):
+        stage.sh(halfway)
+        a.changes()
+        stage.saves("b.txt", lines("RED green blue typed"))
+
+    assert a.diff() == {"b.txt": "-red +RED"}
 
 
 def test_a_late_save_corrects_the_owner(stage):

@@ -55,6 +55,7 @@ class File:
     stamp: str
     revision: int = 0  # in memory only: grows whenever its steps or their owners change
     written: float | None = None  # in memory only: the file's own time at its last step
+    during: frozenset[int] = frozenset()  # in memory only: the calls that were open then
 
 
 class Written(NamedTuple):
@@ -116,6 +117,11 @@ class TimelineStore:
     def set_cause(self, step: int, cause: Cause) -> None:
         """Corrects a step to one that no session owns."""
         self._db.execute("UPDATE steps SET cause = ? WHERE id = ?", (cause, step))
+        self._db.execute("DELETE FROM claims WHERE step = ?", (step,))
+
+    def drop_step(self, step: int) -> None:
+        """Only a file's last step, and only when another is about to follow."""
+        self._db.execute("DELETE FROM steps WHERE id = ?", (step,))
         self._db.execute("DELETE FROM claims WHERE step = ?", (step,))
 
     def with_content(self, version: Version) -> Version:

@@ -33,7 +33,7 @@ class Part:
 class Authorship:
     def __init__(self, ledger: Ledger, lookout: Lookout) -> None:
         self._ledger, self._store, self._lookout = ledger, ledger.store, lookout
-        self._weaves: Cache[int, tuple[Weave, list[Cause]]] = Cache(_WOVEN_LINES)
+        self._weaves: Cache[int, tuple[Weave, list[tuple[int, Cause]]]] = Cache(_WOVEN_LINES)
         self._upstream_paths: Cache[tuple[str, str], frozenset[str]] = Cache(_UPSTREAM_PATHS)
 
     def owners(self, file: File) -> dict[int, Owners]:
@@ -95,7 +95,7 @@ class Authorship:
         return replace(part, omission=(today.path, Why.BROUGHT_IN)) if Cause.MOVE in causes else part
 
     def _weave(self, file: File, steps: list[Step]) -> Weave:
-        causes = [step.cause for step in steps]
+        causes = [(step.id, step.cause) for step in steps]
         weave, woven = self._weaves.get(file.id) or (Weave(), [])
         if causes[: len(woven)] != woven:  # a step was corrected
             weave = Weave()

@@ -19,6 +19,7 @@ from handoff_review.workspace.lookout import Lookout, Survey, is_rule_file
 
 _RETRIES = 2
 _LATE_SAVE_SECONDS = 5
+_ONE_WRITE_SECONDS, _BLOCK_BYTES = 1, 4096
 _MOST_NOTED = 200
 _TOPPED_UP_BYTES, _HELPING_BYTES, _FILE_OVERHEAD_BYTES = 512 * 1024 * 1024, 2 * 1024 * 1024, 1024
 
@@ -126,6 +127,8 @@ class Recorder:
         file = ledger.by_path.get(finding.before.path) or self._follow(finding.before, at)
         if finding.moved_early:
             self._correct_to_move(file)
+        elif self._was_half_written(file, finding):
+            self._store.drop_step(self._store.steps(file.id)[-1].id)
         written = finding.sight.written or at
         if cause is not Cause.BASELINE:
             # It was after the last checkpoint, though a file keeps its time when its folder is moved.
@@ -134,7 +137,7 @@ class Recorder:
         for why, version in (*finding.passed, (cause, finding.after)):
             if version != file.version:
                 step = self._store.add_step(file, version, why, at, written, finding.position.upstream)
-                file.written = finding.sight.written
+                file.written, file.during = finding.sight.written, frozenset(ledger.running)
                 ledger.touch([file])
                 if why in (Cause.WRITE, Cause.DISCARD, Cause.REPLAY):
                     writes.append(Written(step, file.id, version.path, written))
@@ -145,6 +148,17 @@ class Recorder:
             ledger.by_path[finding.after.path] = file
             self._follow(Version(finding.before.path), at)
         return writes
+
+    def _was_half_written(self, file: File, finding: Finding) -> bool:
+        """Whether our last look came in the middle of this very write, and so saw lines removed that stay."""
+        data, written = finding.after.data, finding.sight.written
+        if not (data and written and file.written) or finding.passed or file.version.hidden:
+            return False
+        if written - file.written > _ONE_WRITE_SECONDS or file.during != self._ledger.running.keys():
+            return False
+        seen = self._store.with_content(file.version).data or b""
+        is_part = len(seen) % _BLOCK_BYTES == 0 and len(seen) < len(data) and data.startswith(seen)
+        return is_part and self._store.steps(file.id)[-1].cause in (Cause.WRITE, Cause.DISCARD)
 
     def _follow(self, origin: Version, at: float) -> File:
         file = self._store.add_file(origin, at)

@@ -1,5 +1,6 @@
 """Today's file as it would be without one session's work."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -48,6 +49,7 @@ def undo(
             before ^= {line}
             certain &= mine.get(own[-1].step, False) and weave.touches[line][-1] == own[-1]
     lines = weave.lines([line for line in weave.order if line in before])
+    certain = certain and not _shows_others(weave, lines, live - before)
     path, mode, wrapping = _frame(weave, steps, mine, upstream)
     if not after.exists and mode == ABSENT:
         return Undone(after, after, merged=bool(merged))
@@ -57,6 +59,14 @@ def undo(
         certain = all(mine.values())
     version = version_of(path, mode, join(wrapping, lines)) if mode else Version(path)
     return Undone(version, after, certain, bool(merged))
+
+
+def _shows_others(weave: Weave, before: Lines, own: set[int]) -> bool:
+    """A patch may tell a reordering as the move of someone else's line, where that is shorter."""
+    after = weave.lines(weave.live)
+    shown = Counter(after[index] for hunk in differences(before, after) for index in hunk.new)
+    extra = shown - Counter(weave.lines(list(own)))
+    return any(weave.texts[line] in extra for line in weave.live if line in weave.touches and line not in own)
 
 
 def _frame(
