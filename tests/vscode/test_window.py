@@ -80,5 +80,5 @@ def test_two_folders_in_chinese(world, code):
 
     window = code.open(both, "zh-tw")
     window.show_side_bar()
-    expect(window.row("審查", "F1")).to_be_visible()
+    window.row("審查", "F1").click()
     expect(window.status).to_contain_text("審查 · 第 1 輪")
