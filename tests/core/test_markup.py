@@ -30,6 +30,7 @@ def kinds(markdown):
 
 
 @given(tricky)
+@example("a\n- ")
 @example("`a`\n```\n[x](command:y)")
 def test_prose_holds_nothing_live(text):
     assert not LIVE & set(kinds(markdown_text(text)))

@@ -7,7 +7,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BACKTICKS = re.compile("`+")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
-_LINE_MARKER = re.compile(r"^([ \t]*)([-=+])", re.MULTILINE)
+_UNDERLINE = re.compile(r"^([ \t]*)([-=]+[ \t]*)$", re.MULTILINE)  # would make the line above a heading
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n|]{1,200})`(?!`)")
 _CODE_BLOCK = re.compile(r"^```(\w*)[ \t]*\n(.*?)\n```[ \t]*$", re.MULTILINE | re.DOTALL)
 
@@ -59,10 +59,4 @@ def _prose(text: str) -> str:
     pieces = _CODE_SPAN.split(text)
     pieces[0::2] = [_MARKDOWN.sub(r"\\\g<0>", piece) for piece in pieces[0::2]]
     pieces[1::2] = [f"`{piece}`" for piece in pieces[1::2]]
-    return _LINE_MARKER.sub(_escape_marker, "".join(pieces))
-
-
-def _escape_marker(found: re.Match[str]) -> str:
-    """A list item is harmless; a rule under a line would make it a heading."""
-    is_item = found.string[found.end() : found.end() + 1] == " " and found[2] != "="
-    return found[0] if is_item else f"{found[1]}\\{found[2]}"
+    return _UNDERLINE.sub(r"\1\\\2", "".join(pieces))
