@@ -17,6 +17,7 @@ from handoff_review.app.views import Action, Node, TreeQuery
 from handoff_review.core.changes import ChangeSet, FileChange, LeftOut
 from handoff_review.core.markup import one_line
 from handoff_review.core.review.model import Review
+from handoff_review.core.secret_files import is_secret_file
 from handoff_review.core.session import Session
 from handoff_review.core.words import _, ngettext
 
@@ -214,7 +215,7 @@ class _Rows:
             reason,
             "eye-closed",
             "muted",
-            actions=() if os.path.isabs(entry.path) else (include,),
+            actions=() if os.path.isabs(entry.path) or is_secret_file(entry.path) else (include,),
         )
 
     async def rejections(self) -> list[Node]:
