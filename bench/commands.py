@@ -1,5 +1,6 @@
 """Every local review command as a whole process, with a warm hub, at the usual size and far above it."""
 
+import asyncio
 import subprocess
 import sys
 import time
@@ -7,6 +8,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from bench.harness import Figure, bare_python, medians, versus
+from handoff_review.app.command_line import read_words
+from handoff_review.cli.naming import find_command
+from tests.support.lsp_editor import LspEditor
+from tests.support.mcp_client import McpClient
 from tests.support.steps import Report, Shell, finding
 from tests.support.world import HANDOFF, World
 
@@ -73,6 +78,27 @@ def times(runs: int, **size: int) -> dict[str, tuple[float, float]]:
         return {line: tuple(medians(command(world, line), bare_python, runs=runs)) for line in COMMANDS}
 
 
+def through_editor_and_tool(**size: int) -> dict[str, tuple[float, float]]:
+    """The same commands over an open LSP connection, and the journal's actions over MCP."""
+    with World() as world, asyncio.Runner() as runner:
+        furnish(world, **size)
+        editor, tool = LspEditor(world), McpClient(world)
+        runner.run(editor.start())
+        calls: dict[str, Callable[[], object]] = {
+            f"MCP {action}": partial(
+                tool.call, "handoff", {"action": action} | ({"done": "x"} if action == "append" else {})
+            )
+            for action in ("list", "read", "append", "clear", "status", "flush")
+        }
+        for line in (line for line in COMMANDS if not line.startswith(("hub", "--"))):
+            row, words = find_command(line.split())
+            ask = partial(editor.command, row.name, **read_words(row, words))
+            calls[f"LSP {line}"] = lambda ask=ask: runner.run(ask())
+        found = {name: tuple(medians(call, bare_python, runs=9)) for name, call in calls.items()}
+        runner.run(editor.stop())
+    return found
+
+
 def worst(what: str, ratios: dict[str, tuple[float, float]], at_most: float | None) -> Figure:
     line, (ours, theirs) = max(ratios.items(), key=lambda item: item[1][0] / item[1][1])
     return Figure(what, ours / theirs, at_most=at_most, detail=f"`{line}`: {versus(ours, theirs)}")
@@ -126,6 +152,8 @@ def measure() -> Iterator[Figure]:
     by_cost = sorted(usual.items(), key=lambda item: item[1][0] / item[1][1])
     yield worst(f"slowest of {len(usual)} commands against a bare Python: 10 files, 10 findings", usual, 5)
     yield worst("their median", dict([by_cost[len(by_cost) // 2]]), 5)
+    connected = through_editor_and_tool(files=10, lines=200, findings=10, reviews=5)
+    yield worst(f"slowest of {len(connected)} calls over LSP and MCP, at that size", connected, 5)
     tenfold = times(5, files=100, lines=200, findings=100, reviews=50)
     grown = {line: (tenfold[line][0], usual[line][0]) for line in COMMANDS}
     yield worst("worst growth at ten times the files, findings and reviews", grown, 10)

@@ -1,12 +1,15 @@
-"""A full disk, and pruning."""
+"""A full disk, input without end, and pruning."""
 
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from tests.reviews.scenario import ENDLESS, Scenario
+from tests.support.hooked_session import HookedSession
+from tests.support.mcp_client import McpClient
 from tests.support.steps import Write
 
 CONFLICTS = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> other\n"
@@ -31,6 +34,22 @@ def test_a_full_disk_refuses_clearly_and_loses_nothing(world):
     assert "disk space" in refused["error"]["next"]
     assert [(each["verdict"], each["note"]) for each in status["review"]["findings"]] == [("accept", "kept")]
     assert edited["review"]["findings"][0]["title"] == "mine"
+
+
+def test_input_far_past_the_limits_is_refused_in_little_memory(world):
+    session = HookedSession(world)
+    call = session.begin_call("Bash", command="make huge.log")
+    with open(world.project / "huge.log", "wb") as file:
+        file.write(b"text\n" * 10_000)
+        file.truncate(8 << 30)
+    session.end_call(call)
+    for scope in ((), ("--base", "HEAD")):
+        assert "too large" in world.handoff("diff", *scope)["left_out"][0]["reason"]
+    _request, batch = McpClient(world).propose("Batch", "One")
+    endless = world.run("sh", "-c", f"cat /dev/zero | handoff items submit {batch} - --json", check=False)
+    assert json.loads(endless.stdout)["error"]["code"] == "TOO_LARGE"
+    status = Path(f"/proc/{world.handoff('hub', 'status')['pid']}/status").read_text()
+    assert int(status.partition("VmHWM:")[2].split()[0]) < 250_000
 
 
 @pytest.mark.slow

@@ -99,9 +99,6 @@ class Terminal:
             raise Interrupted
         return line.decode("utf-8", "replace").rstrip("\r\n")
 
-    async def read_input(self) -> bytes:
-        return await self.unless_interrupted(self.connection.open_input().read())
-
     async def unless_interrupted(self, work: Awaitable[T]) -> T:
         task = asyncio.ensure_future(work)
         signals = [
