@@ -13,7 +13,9 @@ def row(figure: Figure) -> str:
     bounds = (("at most", figure.at_most), ("at least", figure.at_least))
     target = ", ".join(f"{word} {bound:g}{unit}" for word, bound in bounds if bound is not None)
     verdict = "" if figure.met else " (missed)"
-    value = f"{figure.value:,.0f}" if figure.value > 100 else f"{figure.value:.3g}"
+    value = (
+        f"{figure.value:,.0f}" if figure.value > 100 else f"{figure.value:.{4 if figure.value > 99 else 3}g}"
+    )
     return f"| {figure.what} | {value}{unit} | {target}{verdict} | {figure.detail} |"
 
 
