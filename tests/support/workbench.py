@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from playwright.sync_api import Locator, Page, expect
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from tests.support.waiting import PATIENCE, wait_until
 
@@ -109,7 +110,16 @@ class Workbench:
 
     def click_action(self, holder: Locator, title: Text) -> None:
         """A button that a row or a view shows under the mouse."""
-        holder.hover()
+
+        def in_reach() -> bool:
+            holder.hover()
+            try:
+                holder.get_by_role("button", name=title).first.click(timeout=3000, trial=True)
+            except PlaywrightTimeout:
+                return False  # The row moved from under the mouse.
+            return True
+
+        wait_until(in_reach, f"the button {title!r}")
         holder.get_by_role("button", name=title).first.click()
 
     def lens(self, title: Text) -> Locator:
