@@ -216,6 +216,9 @@ def test_ten_findings_without_the_mouse_then_a_failure_and_a_loop(world, claude,
     expect(window.status).to_contain_text("failed")
 
     author.quit()
+    world.wait_for_session(author.id, state="ended")
+    # The session's end redraws the tree, and a menu opened on the old row does nothing.
+    expect(window.row("Journal", "1 entry")).to_be_visible()
     window.choose(window.row("Reviews", "round 2 ·"), "Open Author")
     expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("c.py")
 
