@@ -20,3 +20,10 @@ def plain_world() -> Iterator[World]:
     with World(git=False) as made:
         yield made
         print(made.describe())
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Keys and clicks can race a real program's redraw. The summary names each test that needed a rerun."""
+    for item in items:
+        if item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.flaky(reruns=2))

@@ -33,6 +33,7 @@ def test_the_whole_loop(world, scenario):
     editor.command("Handoff! edit")
     editor.wait_for("The first line is the title")
     editor.type("ccWait between tries")
+    editor.wait_for("Wait between tries")  # Ctrl-C throws away keys that haven't been read yet.
     editor.press("C-c")
     editor.command("wq")
     editor.wait_for("upload.py:2")

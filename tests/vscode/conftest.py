@@ -17,10 +17,3 @@ def code(world: World) -> Iterator[CodeServer]:
         world.run("code-server", "--install-extension", built_extension())
         with CodeServer(world) as server:
             yield server
-
-
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """A click can land while VS Code redraws. A second try shows as a rerun in the summary."""
-    for item in items:
-        if "code" in getattr(item, "fixturenames", ()):
-            item.add_marker(pytest.mark.flaky(reruns=1))
