@@ -33,14 +33,13 @@ async def check_author(app: App, review: Review, *, refuse: bool = False) -> Rev
     return review
 
 
-def withdraw_unsent(app: App, review: Review) -> bool:
+def withdraw_unsent(app: App, review: Review) -> None:
     """Feedback that hasn't left yet must not reach the author after it has been overtaken."""
     courier = app.service(Courier)
     sent = [courier.stored.get(sending.delivery) for each in review.rounds for sending in each.sent]
-    unsent = [delivery.id for delivery in sent if delivery and delivery.unsent]
-    for key in unsent:
-        courier.withdraw(key)
-    return bool(unsent)
+    for delivery in sent:
+        if delivery and delivery.unsent:
+            courier.withdraw(delivery.id)
 
 
 def stop_loop(app: App, review_id: str, because: str) -> None:

@@ -80,7 +80,7 @@ class Runner(Service):
         """Returns once the reviewer's processes are gone."""
         if task := self._tasks.get(review_id):
             task.cancel()
-            self._fail(review_id, Failure(Code.REVIEW_FAILED, cause, _("Run `handoff retry`.")))
+            self._fail(review_id, _broken_off(cause))
             await asyncio.wait([task])
 
     async def _guard(self, review_id: str, work: Awaitable[None]) -> None:
@@ -98,7 +98,7 @@ class Runner(Service):
     def _fail_abandoned(self, cause: str) -> None:
         for review_id in self._unsettled - self._tasks.keys():
             with log_fault("failing an abandoned review"):
-                self._fail(review_id, Failure(Code.REVIEW_FAILED, cause, _("Run `handoff retry`.")))
+                self._fail(review_id, _broken_off(cause))
 
     async def _run_round(self, review_id: str, asker: Env, whole: ChangeSet | None) -> None:
         if not self._book.get(review_id).round.packet:
@@ -150,8 +150,7 @@ class Runner(Service):
         conversation = Conversation(self.app, review.id, review.seats[0].name, asker, aside=True)
         prompt = prompts.summary_prompt(self._book.texts.get(review.round.packet.brief))
         with log_fault("a brief's summary"):
-            env = (await conversation.assignment()).env
-            spec = review.seats[0].spec
+            spec, env = review.seats[0].spec, conversation.environment()
             return clean(
                 await models.ask_once(self.app, spec, review.workspace, env, prompt, conversation.spent)
             )[:3000]
@@ -188,6 +187,10 @@ class Runner(Service):
 def author_is_busy(app: App, review: Review) -> bool:
     author = app.service(Sessions).get(review.recipient)
     return author is not None and author.activity is Activity.BUSY
+
+
+def _broken_off(cause: str) -> Failure:
+    return Failure(Code.REVIEW_FAILED, cause, _("Run `handoff retry`."))
 
 
 def failure_from(error: BaseException) -> Failure:

@@ -66,12 +66,14 @@ class Conversation:
             else:
                 review.round.run_of(self.reviewer).usage += usage
 
+    def environment(self) -> Env:
+        review = self._book.get(self.review_id)
+        author, seat = self._book.author_of(review), review.seat(self.reviewer)
+        return models.environment_for(self.app, author, self.asker, follows_author=seat.follows_author)
+
     async def assignment(self) -> Assignment:
         review = self._book.get(self.review_id)
-        seat = review.seat(self.reviewer)
-        env = models.environment_for(
-            self.app, self._book.author_of(review), self.asker, follows_author=seat.follows_author
-        )
+        seat, env = review.seat(self.reviewer), self.environment()
         title = f"Review: {self._book.title_of(review)} (round {review.round.number})"
         scratch = self._book.scratch(review, seat.name)
         assignment = await models.assignment_for(self.app, seat.spec, review.workspace, scratch, env, title)
