@@ -10,6 +10,7 @@ from tests.support.dialect import Dialect, Reply, Request, ToolCall
 from tests.support.model import Script
 from tests.support.programs import Program
 from tests.support.steps import Report, Say, Step, Together, ToolStep
+from tests.support.terminal import Terminal
 from tests.support.waiting import PATIENCE, wait_until
 
 if TYPE_CHECKING:
@@ -72,6 +73,20 @@ class LiveSession(ABC):
             return "".join(text.split()) in "".join(self.screen().split())
 
         wait_until(shown, lambda: f"{text!r} on\n{self.screen()}", timeout)
+
+
+class TerminalSession(LiveSession):
+    """One whose interface runs in a terminal."""
+
+    def __init__(self, driver: "Driver", terminal: Terminal) -> None:
+        super().__init__(driver)
+        self.terminal = terminal
+
+    def screen(self) -> str:
+        return self.terminal.screen(history=True)
+
+    def interrupt(self) -> None:
+        self.terminal.press("Escape")
 
 
 class Driver(ABC):

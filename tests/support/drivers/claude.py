@@ -10,7 +10,7 @@ from typing import Any
 
 from tests.support.dialect import Reply, Request, ToolCall
 from tests.support.dialects.anthropic import Anthropic
-from tests.support.driver import Driver, LiveSession
+from tests.support.driver import Driver, LiveSession, TerminalSession
 from tests.support.programs import Apt, Conda, Npm, Program
 from tests.support.steps import Call, Edit, OurTool, Read, Report, Say, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
@@ -30,14 +30,13 @@ def update_json(file: Path, **keys: Any) -> None:
     file.write_text(json.dumps(old | keys, indent=2))
 
 
-class ClaudeChat(LiveSession):
+class ClaudeChat(TerminalSession):
     """The TUI as far as the screen tells, which is all that shows of one inside our sandbox."""
 
     id = ""
 
     def __init__(self, driver: "ClaudeDriver", terminal: Terminal) -> None:
-        super().__init__(driver)
-        self.terminal = terminal
+        super().__init__(driver, terminal)
         terminal.wait_for("❯")
 
     def send(self, text: str) -> None:
@@ -46,14 +45,8 @@ class ClaudeChat(LiveSession):
     def command(self, words: str) -> None:
         self.send(f"/handoff-review {words}".strip())
 
-    def screen(self) -> str:
-        return self.terminal.screen(history=True)
-
     def wait_until_idle(self) -> None:
         wait_until(lambda: not self.terminal.shows("esc to interrupt"), self.screen)
-
-    def interrupt(self) -> None:
-        self.terminal.press("Escape")
 
     def quit(self) -> None:
         self.terminal.press("C-u")  # Esc puts an unanswered prompt back in the box

@@ -13,7 +13,7 @@ from websockets.sync.client import unix_connect
 from handoff_review.agents.settings_files import edit, table
 from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.responses import Responses
-from tests.support.driver import Driver, LiveSession
+from tests.support.driver import Driver, TerminalSession
 from tests.support.programs import Npm, Program
 from tests.support.steps import Call, Edit, OurTool, Read, Say, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
@@ -43,10 +43,9 @@ def _exchange(send: Callable[[str], None], receive: Callable[[], str], method: s
     return answer["result"]
 
 
-class CodexSession(LiveSession):
+class CodexSession(TerminalSession):
     def __init__(self, driver: "CodexDriver", terminal: Terminal, session: str) -> None:
-        super().__init__(driver)
-        self.terminal = terminal
+        super().__init__(driver, terminal)
         self._id = session
 
     @property
@@ -62,9 +61,6 @@ class CodexSession(LiveSession):
     def command(self, words: str) -> None:
         self.send(f"$handoff-review {words}")
 
-    def screen(self) -> str:
-        return self.terminal.screen(history=True)
-
     def wait_until_idle(self) -> None:
         def is_idle() -> bool:
             transcript = self.driver.transcript(self.id)
@@ -72,9 +68,6 @@ class CodexSession(LiveSession):
             return turns[-1:] != ["task_started"] and not self.terminal.shows("to interrupt")
 
         wait_until(is_idle, lambda: f"idleness:\n{self.screen()}")
-
-    def interrupt(self) -> None:
-        self.terminal.press("Escape")
 
     def quit(self) -> None:
         self.send("/quit")

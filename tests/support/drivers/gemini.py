@@ -10,7 +10,7 @@ from typing import Any
 from handoff_review.agents.settings_files import edit, table
 from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.generate_content import GenerateContent
-from tests.support.driver import Driver, LiveSession
+from tests.support.driver import Driver, TerminalSession
 from tests.support.programs import Npm, Program
 from tests.support.steps import Call, Edit, OurTool, Read, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
@@ -23,10 +23,9 @@ _REPLY_MARK = "✦"
 UNASKED = ("--approval-mode", "yolo")
 
 
-class GeminiSession(LiveSession):
+class GeminiSession(TerminalSession):
     def __init__(self, driver: "GeminiDriver", terminal: Terminal, session: str, resumed: bool) -> None:
-        super().__init__(driver)
-        self.terminal = terminal
+        super().__init__(driver, terminal)
         self._id = session
         if resumed:  # it takes input before it has loaded the history
             terminal.wait_for(_REPLY_MARK, history=True)
@@ -45,18 +44,12 @@ class GeminiSession(LiveSession):
     def command(self, words: str) -> None:
         self.send(f"/handoff-review {words}")
 
-    def screen(self) -> str:
-        return self.terminal.screen(history=True)
-
     def wait_until_idle(self) -> None:
         def is_idle() -> bool:
             bottom = self.terminal.screen()[-2000:]
             return "Type your message" in bottom and "esc to cancel" not in bottom
 
         wait_until(is_idle, lambda: f"idleness:\n{self.screen()}")
-
-    def interrupt(self) -> None:
-        self.terminal.press("Escape")
 
     def quit(self) -> None:
         self.send("/quit")
