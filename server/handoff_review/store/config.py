@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.settings import Settings
 from handoff_review.core.words import _
+from handoff_review.files import write_atomically
 
 
 class ConfigFile:
@@ -42,11 +43,10 @@ class ConfigFile:
             table[name] = value
         changed = tomlkit.dumps(document)
         settings = self._parse(changed)
-        target = self.path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name}.new")
-        draft.write_text(changed, encoding="utf-8")
-        draft.replace(target)
+        try:
+            write_atomically(self.path, changed.encode())
+        except OSError as error:
+            raise self._refusal(str(error.strerror)) from None
         return settings
 
     def _read(self) -> str:
