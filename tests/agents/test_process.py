@@ -71,8 +71,15 @@ async def test_long_lines_both_ways_and_noise_between_them(world):
         process.send(f'{{"text": "{long}"}}\n{{"cut": ', last=True)
         assert [message async for message in process.messages()] == [{"text": long}]
         assert await process.finish() == 3
-        assert process.stderr_tail.endswith("99999\n100000")
+        assert "99999\n100000" in process.stderr_tail
         assert len(process.stderr_tail) <= 4096
+
+
+async def test_the_output_ends_with_the_agent_even_if_its_child_holds_it_open(either_way):
+    async with await shell(either_way, "sleep 600 & echo {}; echo Please log in; exit 1") as process:
+        assert [message async for message in process.messages()] == [{}]
+        assert await process.last_words() == "Please log in"
+    either_way.wait_until(lambda: not either_way.processes(), "its child to end")
 
 
 async def test_a_missing_program_is_named(world):

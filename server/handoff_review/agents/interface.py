@@ -125,6 +125,7 @@ class Assignment:
     env: Env  # already without session and messaging variables, and with REVIEWER_MARK
     hidden: tuple[Path, ...]  # secret files, the hub's folders and agents' sockets
     session: str | None = None  # None starts a new one
+    once: bool = False  # never resumed, so it should leave no session in the agent's own store
     schema: Mapping[str, Any] | None = None  # None asks for prose
     read_only: bool = True  # False admits an agent that can't be confined
     launcher: Path | None = None  # only for `opening`, where `hidden` leaves the hub's socket in reach

@@ -46,7 +46,8 @@ class Tail:
                 if not line.endswith(b"\n"):
                     return
                 self.offset += len(line)
-                if (not self._holding or any(text in line for text in self._holding)) and (row := _row(line)):
+                wanted = not self._holding or any(text in line for text in self._holding)
+                if wanted and (row := parse_row(line)):
                     yield row
 
     async def follow(self) -> AsyncIterator[Row]:
@@ -65,7 +66,8 @@ def _size(path: Path) -> int:
         return 0
 
 
-def _row(line: bytes) -> Row | None:
+def parse_row(line: bytes) -> Row | None:
+    """None for anything but a JSON object."""
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):

@@ -2,25 +2,26 @@
 
 import asyncio
 import contextlib
-import json
 import os
 import shutil
 import signal
-from asyncio.subprocess import DEVNULL, PIPE
+from asyncio.subprocess import DEVNULL, PIPE, SubprocessStreamProtocol
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import psutil
 
 from handoff_review.agents import failures
 from handoff_review.agents.interface import Assignment, Env, Opening
+from handoff_review.agents.json_lines import Row, parse_row
 from handoff_review.agents.sandbox import Confinement, NoSandbox, find_sandbox
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.words import _
 
 MAX_LINE_BYTES = 64 * 1024 * 1024
+MAX_LINES = 1_000_000
+MAX_OUTPUT_BYTES = 512 * 1024 * 1024
 _STDERR_TAIL_BYTES = 4096
 _GRACE_SECONDS = 1.0
 # Its input closes when the hub goes, even by SIGKILL; it then ends the reviewer's process group.
@@ -101,7 +102,10 @@ class Process:
 
     async def _keep_tail(self, stderr: asyncio.StreamReader) -> None:
         while chunk := await stderr.read(65536):
-            self._stderr = (self._stderr + chunk)[-_STDERR_TAIL_BYTES:]
+            self._remember(chunk)
+
+    def _remember(self, said: bytes) -> None:
+        self._stderr = (self._stderr + said)[-_STDERR_TAIL_BYTES:]
 
     @property
     def stderr_tail(self) -> str:
@@ -113,14 +117,20 @@ class Process:
         if last:
             self.stdin.close()
 
-    async def messages(self) -> AsyncIterator[dict[str, Any]]:
-        """Each line of its output that is a JSON object, until the output closes."""
+    async def messages(self) -> AsyncIterator[Row]:
+        """Each line of its output that is a JSON object. Any other may be a complaint, and joins stderr's."""
+        lines = size = 0
         while line := await self._line():
-            try:
-                message = json.loads(line)
-            except ValueError:
-                continue
-            if isinstance(message, dict):
+            lines, size = lines + 1, size + len(line)
+            if lines > MAX_LINES or size > MAX_OUTPUT_BYTES:
+                raise Refusal(
+                    Code.REVIEW_FAILED,
+                    _("{agent} kept talking and never finished.", agent=self._title),
+                    _("Run `handoff retry`."),
+                )
+            if (message := parse_row(line)) is None:
+                self._remember(line)
+            else:
                 yield message
 
     async def _line(self) -> bytes:
@@ -178,17 +188,26 @@ def _signal(processes: Sequence[psutil.Process], number: signal.Signals) -> None
             process.send_signal(number)
 
 
-@contextlib.asynccontextmanager
-async def running(launch: Launch) -> AsyncIterator[Process]:
+class _Pipes(SubprocessStreamProtocol):
+    """They close soon after the agent exits, even if a process that it started still holds them."""
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._close = transport.close
+
+    def process_exited(self) -> None:
+        super().process_exited()
+        asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._close)
+
+
+async def _start(launch: Launch) -> asyncio.subprocess.Process:
+    loop = asyncio.get_running_loop()
     try:
-        child = await asyncio.create_subprocess_exec(
+        transport, pipes = await loop.subprocess_exec(
+            lambda: _Pipes(MAX_LINE_BYTES, loop),
             *launch.command,
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=PIPE,
             cwd=launch.cwd,
             env=launch.env,
-            limit=MAX_LINE_BYTES,
             start_new_session=True,
         )
     except OSError as error:
@@ -197,6 +216,12 @@ async def running(launch: Launch) -> AsyncIterator[Process]:
             _("{agent} couldn't be started: {error}", agent=launch.title, error=error),
             _("Run `handoff doctor`."),
         ) from error
+    return asyncio.subprocess.Process(transport, pipes, loop)
+
+
+@contextlib.asynccontextmanager
+async def running(launch: Launch) -> AsyncIterator[Process]:
+    child = await _start(launch)
     process = Process(launch.title, child)
     watchdog = None
     try:
