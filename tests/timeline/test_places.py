@@ -3,7 +3,16 @@
 import pytest
 
 from handoff_review.core.changes import Scope
+from handoff_review.workspace.roots import relative_to
 from tests.timeline.stage import lines
+
+
+def test_where_a_path_is_in_a_workspace():
+    inside = {"/w/a/b": "a/b", "a/./b/": "a/b", "a/../b": "b", "/w": "", ".": "", "..b": "..b"}
+    outside = dict.fromkeys(["/wider/a", "..", "a/../../b", "/", ".git", "sub/.git/config", "a\0"])
+
+    assert {path: relative_to("/w", path) for path in inside | outside} == inside | outside
+    assert (relative_to("/", "/a"), relative_to("/", "/")) == ("a", "")
 
 
 def test_from_a_sub_folder_paths_are_the_projects(stage):

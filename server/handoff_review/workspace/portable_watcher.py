@@ -35,10 +35,9 @@ class PortableWatcher:
         unsure = False
         for change, full in changes:
             folder, name = os.path.split(full)
-            inside = "" if folder == self._root else relative_to(self._root, f"{folder}/")
-            if inside not in self._folders:
+            inside = relative_to(self._root, folder)
+            if inside is None or not self.covers(path := os.path.join(inside, name)):
                 continue
-            path = f"{inside}{name}"
             if name != ".git" and os.path.isdir(full) and not os.path.islink(full):
                 if change != Change.modified or f"{path}/" not in self._folders:
                     arrived.add(f"{path}/")

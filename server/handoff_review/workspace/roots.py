@@ -78,7 +78,12 @@ def linked_worktrees(checkout: str) -> dict[str, float]:
 
 
 def relative_to(root: str, path: str) -> str | None:
-    """Where a path is in a workspace, or None if it is outside or in a git folder."""
-    prefix = root.rstrip("/") + "/"
-    inside = path.removeprefix(prefix)
-    return inside if path.startswith(prefix) and ".git" not in inside.split("/") else None
+    """Where a path is in a workspace: "" for its root, None outside it or in a git folder.
+
+    A relative path begins at the root. Links are the caller's to resolve.
+    """
+    prefix, full = os.path.join(root, ""), os.path.join(os.path.normpath(os.path.join(root, path)), "")
+    if not full.startswith(prefix) or "\0" in path:
+        return None
+    inside = full[len(prefix) : -1]
+    return None if ".git" in inside.split("/") else inside

@@ -1,6 +1,5 @@
 """Changes by git's account, which need no timeline."""
 
-import os
 import tempfile
 import time
 from collections.abc import Iterator
@@ -103,23 +102,19 @@ def written_since(workspace: str, since: float, folder: Path) -> list[str]:
 
 
 def read(workspace: str, path: str) -> str | None:
-    inside = _inside(workspace, path)
+    inside = relative_to(workspace, path)
     return _text(Disk(workspace).look(inside).version) if inside else None
 
 
 def read_at(workspace: str, commit: str, path: str, folder: Path) -> str | None:
-    inside = _inside(workspace, path)
-    if inside is None or commit.startswith("-") or git_folders(workspace) is None:
+    inside = relative_to(workspace, path)
+    if not inside or commit.startswith("-") or git_folders(workspace) is None:
         return None
     with _tree(workspace, folder) as tree:
         repository = tree.repositories[""]
         return _text(
             repository.commits.versions(repository.git.commit(commit), {inside: Version(inside)})[inside]
         )
-
-
-def _inside(workspace: str, path: str) -> str | None:
-    return None if "\0" in path else relative_to(workspace, os.path.normpath(os.path.join(workspace, path)))
 
 
 def _text(version: Version) -> str | None:
