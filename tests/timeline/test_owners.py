@@ -111,6 +111,17 @@ def test_a_call_with_no_end_closes_with_the_turn(stage):
     assert a.diff() == {"a.txt": "+during ?"}
 
 
+@pytest.mark.parametrize(("succeeded", "after"), [(None, {}), (False, {}), (True, {"b.txt": "+after"})])
+def test_an_end_that_follows_an_interrupt_stretches_only_a_call_that_outlived_it(stage, succeeded, after):
+    a = stage.session()
+    call = a.begins("make")
+    a.does(TurnEnded(interrupted=True))
+    stage.sh("echo after >> b.txt")
+    a.does(CallEnded(call, succeeded))
+
+    assert a.diff() == after
+
+
 def test_a_call_that_ends_after_a_typed_ahead_prompt_was_running_all_along(stage):
     a = stage.session()
     with a.running("make"):

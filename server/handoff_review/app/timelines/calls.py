@@ -70,7 +70,7 @@ class Calls:
         self._ledger.save_call(running.call)
 
     def end(self, session: str, event: CallEnded, at: float, *, late: bool) -> None:
-        running = self._find(session, event.call) or self._reopen(session, event.call)
+        running = self._find(session, event.call) or self._reopen(session, event)
         if running is None and event.succeeded:
             # Its start never reached us, so it may have been anything, at any time since the last event.
             ran = event.ran_seconds
@@ -92,20 +92,23 @@ class Calls:
             self._lookout.distrust_watcher()
         self._close([call])
 
-    def lapse(self, session: str, at: float) -> None:
+    def lapse(self, session: str, at: float, *, interrupted: bool) -> None:
         """At a turn's start or end, a call that is still open was most likely denied or interrupted."""
         own = (running for running in self._ledger.running.values() if running.call.session == session)
         unended = [running for running in own if running.call.ended is None and running.call.started <= at]
         for running in unended:
             running.call.lapse(at)
+            running.interrupted = interrupted
         self._close(running.call for running in unended)
         self._lapsed = [*self._lapsed[-_REMEMBERED_LAPSES:], *((r, self._recorder.at) for r in unended)]
 
-    def _reopen(self, session: str, key: str) -> Running | None:
+    def _reopen(self, session: str, end: CallEnded) -> Running | None:
         """It was running after all: a prompt can be typed ahead, and a subagent can outlast a turn."""
         for index, (running, closed_at) in enumerate(self._lapsed):
-            if (running.call.session, running.call.key) == (session, key):
+            if (running.call.session, running.call.key) == (session, end.call):
                 del self._lapsed[index]
+                if running.interrupted and not end.succeeded:
+                    return None  # only late word that it was stopped
                 if not self._store.files_claimed_by(running.call):
                     self._store.add_call(running.call)
                 self._ledger.running[running.call.id] = running

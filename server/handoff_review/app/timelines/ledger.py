@@ -15,6 +15,7 @@ class Running:
     call: Call
     command: str = ""  # never stored: it may hold a secret
     unrecorded: list[tuple[str, Why]] = field(default_factory=list)  # paths it names that we don't follow
+    interrupted: bool = False  # its turn was, while it ran
 
 
 class Ledger:

@@ -12,7 +12,7 @@ from handoff_review.app.timelines.reasons import Why
 from handoff_review.app.timelines.recorder import Recorder
 from handoff_review.app.timelines.revisions import revise
 from handoff_review.core.changes import ChangeSet, Scope
-from handoff_review.core.events import CallEnded, CallStarted, CallWaiting, Event
+from handoff_review.core.events import CallEnded, CallStarted, CallWaiting, Event, TurnEnded
 from handoff_review.core.timeline.text import shown_path
 from handoff_review.store.timeline import TimelineStore
 from handoff_review.workspace.history import Position
@@ -48,7 +48,7 @@ class Timeline:
             case CallEnded():
                 self._calls.end(session, event, at, late=late)
             case _:
-                self._calls.lapse(session, at)
+                self._calls.lapse(session, at, interrupted=isinstance(event, TurnEnded) and event.interrupted)
         self._calls.heard_from(session, at)
 
     def begin_during(self, session: str, call: CallStarted, started: float) -> None:
