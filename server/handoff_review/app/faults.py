@@ -3,6 +3,7 @@
 import errno
 import logging
 import sqlite3
+import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +11,12 @@ from contextlib import contextmanager
 from handoff_review import places
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.words import _
+from handoff_review.store.database import is_damage
 
 log = logging.getLogger(__name__)
+
+# Set to have the hub read its whole store, and replace it if it is damaged.
+store_in_doubt = threading.Event()
 
 
 def as_refusal(error: BaseException) -> Refusal:
@@ -21,6 +26,13 @@ def as_refusal(error: BaseException) -> Refusal:
         return error
     # An exception's message may quote file content, so the log gets only its type and place.
     log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    if isinstance(error, sqlite3.Error) and is_damage(error):
+        store_in_doubt.set()
+        return Refusal(
+            Code.INTERNAL,
+            _("The store in {folder} is damaged: {cause}", folder=places.state_folder(), cause=error),
+            _("Try again in a few seconds. The hub sets the file aside and keeps what it can read."),
+        )
     if isinstance(error, sqlite3.Error) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
         return Refusal(
             Code.INTERNAL,

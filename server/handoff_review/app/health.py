@@ -7,6 +7,7 @@ from typing import Any
 from handoff_review import __version__
 from handoff_review.agents import registry
 from handoff_review.app.command import Arguments, Call, Command, Job, Result
+from handoff_review.app.faults import store_in_doubt
 from handoff_review.app.records.keeper import Keeper
 from handoff_review.app.sessions.registry import Sessions
 from handoff_review.core.words import N_
@@ -26,6 +27,7 @@ class Facts(Result):
 
 
 async def facts(call: Call, arguments: Arguments) -> Facts:
+    store_in_doubt.set()
     keeper, sessions = call.app.service(Keeper), call.app.service(Sessions).stored.all()
     agents = {
         name: AgentFacts(

@@ -15,12 +15,15 @@ from contextlib import suppress
 
 import handoff_review
 from handoff_review import places, wire
-from handoff_review.app.faults import as_refusal, log_fault
+from handoff_review.app.faults import as_refusal, log_fault, store_in_doubt
 from handoff_review.app.services import App
 from handoff_review.connection import Connection, read_frame
 from handoff_review.hook import door as hook_door
 from handoff_review.hook.spool import Spool
 from handoff_review.hub.wiring import build_app
+from handoff_review.store.database import find_damage
+from handoff_review.store.salvage import replace_damaged_store
+from handoff_review.store.schema import STORE_NAME
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +44,7 @@ class Hub:
         self._install = _identity(handoff_review.__file__)
         self._lock = _identity(places.lock_file())
         self._served = False
+        self._damaged = False
         self._stopping = asyncio.Event()
 
     async def serve(self) -> None:
@@ -55,8 +59,13 @@ class Hub:
         if self._app:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._app.close(), _STOP_SECONDS)
+            if self._damaged:
+                replace_damaged_store(self._app.folder)
 
     async def _tick(self) -> None:
+        if self._app and store_in_doubt.is_set():
+            store_in_doubt.clear()
+            self._damaged = bool(await asyncio.to_thread(find_damage, self._app.folder / STORE_NAME))
         if self._app:
             with log_fault("housekeeping"):
                 await self._app.service(Spool).drain()
@@ -67,7 +76,8 @@ class Hub:
         answering = any(client.door == "cli" for client in self._clients)
         outdated = _identity(handoff_review.__file__) != self._install
         if (
-            time.monotonic() - self._last_use > _IDLE_SECONDS
+            self._damaged
+            or time.monotonic() - self._last_use > _IDLE_SECONDS
             or _identity(places.lock_file())[:1] != self._lock[:1]  # our folder was deleted
             or ((outdated or not self._app) and not working and not answering and self._served)
         ):

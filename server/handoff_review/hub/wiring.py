@@ -10,8 +10,9 @@ from handoff_review.app.services import App, Service
 from handoff_review.app.sessions.intake import Intake
 from handoff_review.app.slash import SlashCommands
 from handoff_review.store.config import ConfigFile
-from handoff_review.store.database import is_damage, set_aside
-from handoff_review.store.schema import STORE_NAME, open_store
+from handoff_review.store.database import is_damage
+from handoff_review.store.salvage import replace_damaged_store
+from handoff_review.store.schema import open_store
 
 
 def build_app() -> App:
@@ -24,7 +25,7 @@ def build_app() -> App:
         if not is_damage(error):
             raise
     database.close()
-    set_aside(folder / STORE_NAME)
+    replace_damaged_store(folder)
     return _build(folder, open_store(folder))
 
 

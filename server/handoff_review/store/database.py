@@ -4,6 +4,7 @@ import logging
 import sqlite3
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from handoff_review.core.refusal import Code, Refusal
@@ -29,16 +30,31 @@ def is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED
 
 
-def set_aside(path: Path) -> None:
+def find_damage(path: Path) -> str | None:
+    """Reads the whole file, and says what is wrong with it."""
+    try:
+        with closing(sqlite3.connect(read_only(path), uri=True)) as database:
+            (said,) = database.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.DatabaseError as error:
+        return str(error) if is_damage(error) else None
+    return None if said == "ok" else str(said)
+
+
+def read_only(path: Path) -> str:
+    return f"{path.as_uri()}?mode=ro"
+
+
+def set_aside(path: Path) -> Path:
     aside = f"{path}.damaged-{time.time_ns()}"
     for suffix in ("", "-wal", "-shm"):
         if (part := Path(f"{path}{suffix}")).exists():
             part.rename(aside + suffix)
     log.error("%s is damaged and was set aside as %s", path, aside)
+    return Path(aside)
 
 
 def _open(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
-    connection = sqlite3.connect(path)
+    connection = sqlite3.connect(path.as_uri(), uri=True)
     try:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > len(migrations):
