@@ -6,6 +6,7 @@ import signal
 import socket
 import sqlite3
 import stat
+from contextlib import closing
 
 import psutil
 import pytest
@@ -24,12 +25,13 @@ def hubs(world):
 
 def test_the_hub_is_private_detached_and_started_only_when_needed(world):
     assert world.handoff("hub", "status") == {"running": False, "pid": None}
-    world.handoff("sessions", env={"ANTHROPIC_API_KEY": "dummy-key"})
+    keys = ("ANTHROPIC_API_KEY", "LANGSMITH_API_KEY", "HOMEBREW_GITHUB_API_TOKEN", "USER_PASSWORD")
+    world.handoff("sessions", env=dict.fromkeys(keys, "dummy-key"))
     process = hub(world)
     assert stat.S_IMODE((world.handoff_home / "run").stat().st_mode) == 0o700
     assert stat.S_IMODE((world.handoff_home / "store.db").stat().st_mode) == 0o600
     assert process.net_connections("inet") == []
-    assert "ANTHROPIC_API_KEY" not in process.environ()
+    assert "dummy-key" not in process.environ().values()
     assert os.getsid(process.pid) != os.getsid(0)
     assert world.handoff("hub", "stop")["running"] is False
     world.wait_until(lambda: not hubs(world), "the hub's exit")
@@ -79,6 +81,41 @@ def test_a_damaged_store_is_set_aside(world, start):
     store.write_bytes(damaged)
     assert world.handoff("reviews") == {"reviews": []}
     assert [path.read_bytes() for path in world.handoff_home.glob("store.db.damaged-*[0-9]")] == [damaged]
+
+
+@pytest.mark.parametrize(
+    ("table", "lost"),
+    [
+        ("sessions", None),  # read when the hub starts
+        pytest.param("texts", "reviews", marks=pytest.mark.slow),  # read when a command needs it
+        pytest.param("session_log", None, marks=pytest.mark.slow),  # unread until `doctor` runs
+    ],
+)
+def test_damage_to_one_table_loses_only_what_needs_it(world, table, lost):
+    world.commit({"a.py": "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"})
+    world.handoff("review", "--base", "HEAD~1")
+    world.handoff("accept", "F1", "--note", "A verdict")
+    world.handoff("journal", "append", "An entry")
+    world.handoff("hub", "stop")
+    store = world.handoff_home / "store.db"
+    with closing(sqlite3.connect(store)) as database:
+        (page,) = database.execute("SELECT rootpage FROM sqlite_schema WHERE name = ?", [table]).fetchone()
+    with store.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+
+    def set_aside():
+        return list(world.handoff_home.glob("store.db.damaged-*[0-9]"))
+
+    if table == "texts":
+        assert "damaged" in world.refusal("status")["message"]
+    else:
+        assert world.handoff("status")["review"]["findings"][0]["note"] == "A verdict"
+        world.run("handoff", "doctor", check=False)
+    world.wait_until(set_aside, "the store to be set aside")
+    assert [each["open_findings"] for each in world.handoff("reviews")["reviews"]] == ([] if lost else [1])
+    assert "An entry" in world.run("handoff", "journal", "read").stdout
+    assert [b"\xff" * 4096 in path.read_bytes() for path in set_aside()] == [True]
 
 
 def test_strangers_bytes_and_bad_hooks_leave_it_serving(world):

@@ -10,7 +10,8 @@ from handoff_review import places
 from handoff_review.relay.channel import at_socket, unreachable
 
 # The hub serves everyone, so it keeps nothing of one caller's session or credentials.
-_INHERITED = ("HOME", "PATH", "LANG", "TZ", "USER", "XDG_CONFIG_HOME", "GIT_CONFIG_", "PYTHONPATH")
+_INHERITED = ("HOME", "PATH", "LANG", "TZ", "USER", "XDG_CONFIG_HOME", "PYTHONPATH", "LD_LIBRARY_PATH")
+_GIT_KEYS = "GIT_CONFIG_"
 _starts = 0
 
 
@@ -60,7 +61,7 @@ def _detach(lock: int, listener: _socket.socket) -> None:
 
 
 def _become_hub(lock: int, listener: int) -> None:
-    env = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
+    env = {key: value for key, value in os.environ.items() if key in _INHERITED or key.startswith(_GIT_KEYS)}
     if os.environ.get("HANDOFF_HOME"):
         env["HANDOFF_HOME"] = places.state_folder()
     os.write(lock, str(os.getpid()).encode())
