@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Handover
@@ -49,6 +50,20 @@ class Courier(Service):
         self._queued.add(delivery.id)
         return delivery.id
 
+    @contextmanager
+    def queueing(
+        self, session: str, view: str, subject: str, body: str, *, automatic: bool = False
+    ) -> Iterator[str]:
+        """Store a message in one transaction with the edit that notes its id.
+
+        `attempt` sends it; until then it waits for the session's next event.
+        """
+        delivery = Delivery(new_delivery_id(), session, view, subject, body, time.time(), automatic)
+        with self.stored.adding(delivery):
+            yield delivery.id
+        self._queued.add(delivery.id)
+        self.app.news.publish(Change(view, subject=subject))
+
     async def attempt(self, key: str) -> None:
         delivery = self.stored.get(key)
         session = self._sessions.get(delivery.session) if delivery else None
@@ -60,7 +75,7 @@ class Courier(Service):
         self._update(key, handed_over=handover.sent, waiting_for=waiting_for)
 
     def withdraw(self, key: str) -> None:
-        self._update(key, state="withdrawn", waiting_for="")
+        self._update(key, state="withdrawn", waiting_for="", body="")
 
     async def _hand_over(self, delivery: Delivery, session: Session) -> Handover:
         author, contact = registry.load(session.agent).author, self._sessions.contact(session)
@@ -86,7 +101,7 @@ class Courier(Service):
         seen = _ids_seen(arrival)
         for delivery in self._queued_where(lambda each: each.session == session.id):
             if delivery.id in seen:
-                self._confirm(delivery.id, arrival.at)
+                self._confirm(delivery.id)
             elif delivery.unsent and len(delivery.text) <= arrival.room:
                 self._update(delivery.id, handed_over=True, waiting_for=_unconfirmed())
                 arrival.answer.context.append(delivery.text)
@@ -108,10 +123,10 @@ class Courier(Service):
     async def _look_in_transcript(self, delivery: Delivery, session: Session) -> None:
         author = registry.load(session.agent).author
         if await asyncio.to_thread(author.has_received, self._sessions.contact(session), delivery.id):
-            self._confirm(delivery.id, delivery.created)
+            self._confirm(delivery.id)
 
-    def _confirm(self, key: str, at: float) -> None:
-        self._update(key, state="delivered", handed_over=True, waiting_for="", delivered_at=at)
+    def _confirm(self, key: str) -> None:
+        self._update(key, state="delivered", handed_over=True, waiting_for="", body="")
 
     def _queued_where(self, wanted: Callable[[Delivery], bool]) -> list[Delivery]:
         found = [each for key in self._queued if (each := self.stored.get(key)) and wanted(each)]

@@ -22,13 +22,12 @@ class Delivery:
     session: str
     view: str  # whose message it is: "reviews" or "items"
     subject: str  # the review's or batch's id
-    body: str
+    body: str  # dropped once it is no longer queued
     created: float
     automatic: bool = False  # sent by `--auto`, so it must never pass for the person's word
     state: Literal["queued", "delivered", "withdrawn"] = "queued"
     handed_over: bool = False  # stored before it leaves, so that a crash can't send it twice
     waiting_for: str = ""
-    delivered_at: float | None = None
 
     @property
     def text(self) -> str:

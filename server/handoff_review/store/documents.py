@@ -45,13 +45,19 @@ class Documents(Generic[T]):
         return list(self._by_id.values())
 
     def put(self, *documents: T) -> None:
-        """Commits, along with any statement that the caller has pending."""
+        with self.adding(*documents):
+            pass
+
+    @contextmanager
+    def adding(self, *documents: T) -> Iterator[None]:
+        """Stores these in the same commit as the next `put` or `editing` inside. Don't await inside."""
         known = self._by_id
         with self._database:
             self._database.executemany(
                 f"INSERT INTO {self._table} VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body",
                 [(document.id, self._codec.dump_json(document).decode()) for document in documents],
             )
+            yield
         known.update((document.id, document) for document in documents)
 
     @contextmanager

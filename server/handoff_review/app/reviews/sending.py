@@ -87,8 +87,10 @@ def _queue(call: Call, asked: Feedback, review_id: str, text: str, sending: Send
             )
     courier.check_rate(recipient)
     withdraw_unsent(call.app, review)
-    key = courier.queue(recipient, "reviews", review.id, text, automatic=call.door == "hub")
-    with book.editing(review.id) as review:
+    with (
+        courier.queueing(recipient, "reviews", review.id, text, automatic=call.door == "hub") as key,
+        book.stored.editing(review.id) as review,
+    ):
         review.round.sent.append(replace(sending, delivery=key))
         review.recipient, review.author_gone, review.reopened_at = recipient, False, None
     return key
