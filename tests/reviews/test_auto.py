@@ -3,6 +3,7 @@
 import pytest
 
 from tests.reviews.scenario import ENDLESS, RENAME, UPLOAD
+from tests.support.hooked_session import HookedSession
 from tests.support.steps import Hold, Report, Say, Shell, Write, finding
 
 pytestmark = pytest.mark.slow
@@ -86,3 +87,15 @@ def test_start_on_reviews_by_itself_and_sends_nothing(world, scenario):
     session.prompt("Bound it", BOUND)
     assert scenario.status_when(lambda review: review["outcome"] == "approve")["round"] == 2
     assert feedback_count(scenario) == 0
+
+
+def test_a_commit_starts_a_review_even_if_another_call_ends_first(world):
+    world.configure(review={"start_on": "commit", "reviewers": ["checks"]})
+    session = HookedSession(world)
+    session.write("upload.py", UPLOAD)
+    committing = session.begin_call("Bash", command="git add . && git commit -m upload")
+    session.end_call(session.begin_call("Bash", command="ls"))
+    world.commit({"upload.py": UPLOAD})
+    session.end_call(committing)
+    session.end_turn()
+    assert world.wait_for_review(state="feedback_ready")["session"] == session.id

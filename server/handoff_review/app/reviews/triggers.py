@@ -14,7 +14,7 @@ from handoff_review.core.words import _
 class Triggers(Service):
     def __init__(self, app: App) -> None:
         super().__init__(app)
-        self._heads: dict[str, str | None] = {}  # by session: HEAD before a command that may commit
+        self._heads: dict[str, str | None] = {}  # by call: HEAD before a command that may commit
         self._committed: set[str] = set()
         app.service(Intake).listeners.append(self._on_arrival)
 
@@ -24,9 +24,9 @@ class Triggers(Service):
         for event in arrival.observation.events:
             if isinstance(event, events.CallStarted) and "commit" in event.command:
                 if self.app.config.current().review.start_on == "commit":
-                    self._heads[session.id] = await self._head(session)
-            elif isinstance(event, events.CallEnded) and session.id in self._heads:
-                if self._heads.pop(session.id) != await self._head(session):
+                    self._heads[event.call] = await self._head(session)
+            elif isinstance(event, events.CallEnded) and event.call in self._heads:
+                if self._heads.pop(event.call) != await self._head(session):
                     self._committed.add(session.id)
             elif isinstance(event, events.TurnEnded) and not event.interrupted and self._is_due(session):
                 self._committed.discard(session.id)
