@@ -10,7 +10,7 @@ import pytest
 from tests.reviews.scenario import ENDLESS, Scenario
 from tests.support.hooked_session import HookedSession
 from tests.support.mcp_client import McpClient
-from tests.support.steps import Write
+from tests.support.steps import Report, Write, finding
 
 CONFLICTS = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> other\n"
 
@@ -71,3 +71,25 @@ def test_old_sessions_are_pruned_unless_a_review_needs_them(world):
     world.wait_until(lambda: forgotten not in listed(), "the pruning")
     assert listed() == {recent: 1, reviewed: 1}
     assert scenario.status()["findings"][0]["line"] == 2
+
+
+ON_A_SMALL_PROJECT_DISK = """
+git init --quiet . && git commit --quiet --allow-empty --message Start
+printf 'a = 1\\n' > a.py
+handoff review --base HEAD --reviewer claude --json
+cat /dev/zero > .git/filler
+handoff apply F1 --json
+handoff hub stop --json
+cat a.py
+"""
+
+
+@pytest.mark.slow
+def test_a_fix_that_doesnt_fit_on_the_disk_leaves_the_file_whole(world):
+    longer = finding("Say more", "a.py", 1, suggestion="a = 2\n" * 2000)
+    world.agent("claude").reviewer.will(Report(longer))
+    small = ("bwrap", "--dev-bind", "/", "/", "--size", str(2 << 20), "--tmpfs", world.project)
+    printed = world.run(*small, "--chdir", world.project, "sh", "-c", ON_A_SMALL_PROJECT_DISK).stdout
+    _started, refused, _stopped, *content = printed.splitlines()
+    assert "No space left" in json.loads(refused)["error"]["message"]
+    assert content == ["a = 1"]

@@ -16,6 +16,7 @@ from handoff_review.core.review.model import Finding
 from handoff_review.core.review.rounds import require_open
 from handoff_review.core.review.suggestions import splice
 from handoff_review.core.words import _
+from handoff_review.files import write_atomically
 
 
 class Apply(OfReview):
@@ -60,14 +61,26 @@ async def apply(call: Call, asked: Apply) -> Applied:
         if fixed is None:
             raise _changed(finding)
         if result.applied:
-            path.write_bytes(fixed)
+            _save(path, fixed)
             call.app.timelines.buffer_saved(str(path), fixed.decode("utf-8-sig", "replace"))
     if result.applied:
         with call.app.service(Book).editing(review.id) as review:
             finding = review.finding(asked.id)
             finding.applied = True
-            finding.verdict = "edit" if finding.original_title is not None else "accept"
+            finding.accept()
     return result
+
+
+def _save(path: Path, content: bytes) -> None:
+    try:
+        path.open("r+b").close()  # Replacing the file would get round its being read-only.
+        write_atomically(path, content)
+    except OSError as error:
+        raise Refusal(
+            Code.INVALID,
+            _("Can't use {path}: {cause}.", path=path, cause=error.strerror),
+            _("The file is unchanged. Mend it, then run the command again."),
+        ) from None
 
 
 def _changed(finding: Finding) -> Refusal:

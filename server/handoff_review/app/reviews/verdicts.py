@@ -83,7 +83,7 @@ async def reject(call: Call, asked: Decide) -> ReviewResult:
 
 async def edit(call: Call, asked: Edit) -> ReviewResult:
     review = await _decide(call, asked, [asked.id], "edit", asked.note, asked)
-    return await result_for(call.app, review.id, _("Rewrote {id}.", id=asked.id))
+    return await result_for(call.app, review.id, _("Edited {id}.", id=asked.id))
 
 
 async def _decide(
@@ -105,8 +105,10 @@ async def _decide(
                     finding.original_title, finding.original_detail = finding.title, finding.detail
                 finding.title = one_line(clean(words.title), 300)
                 finding.detail = finding.detail if words.detail is None else clean(words.detail)
-            rewritten = verdict == "accept" and finding.original_title is not None
-            finding.verdict = "edit" if rewritten else verdict
+            if verdict == "reject":
+                finding.verdict = verdict
+            else:
+                finding.accept()
     by_key = {f"{review.id}.{each.id}": each for each in chosen if each.reviewer not in (CHECKS, PERSON)}
     if verdict == "reject":
         book.rejections.put(

@@ -25,7 +25,7 @@ _TERMS = {
     "pending": N_("undecided"),
     "accept": N_("accepted"),
     "reject": N_("rejected"),
-    "edit": N_("rewritten"),
+    "edit": N_("edited"),
     "open": N_("open"),
     "fixed": N_("fixed"),
     "withdrawn": N_("withdrawn"),

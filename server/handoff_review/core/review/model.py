@@ -153,6 +153,9 @@ class Finding:
         """Whether it belongs in feedback."""
         return self.status == "open" and self.verdict != "reject"
 
+    def accept(self) -> None:
+        self.verdict = "accept" if self.original_title is None else "edit"
+
 
 @dataclass
 class Question:
