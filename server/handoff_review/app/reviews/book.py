@@ -67,6 +67,12 @@ class Book(Service):
         """Newest first: those that it wrote, and those whose feedback it gets."""
         return [each for each in reversed(self.stored.all()) if session in (each.session, each.recipient)]
 
+    def open_for(self, workspace: str, session: str | None, base: str | None = None) -> Review | None:
+        """There is at most one for a session's changes, and one for each range that has no author."""
+        ranges = (each for each in reversed(self.stored.all()) if not each.session and each.base == base)
+        reviews = self.of_session(session) if session else ranges
+        return next((each for each in reviews if not each.closed and each.workspace == workspace), None)
+
     def standing(self, review: Review) -> Standing:
         sent = review.round.sent
         return standing_of(review, self.app.service(Courier).stored.get(sent[-1].delivery) if sent else None)

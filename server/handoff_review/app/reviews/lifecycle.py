@@ -97,17 +97,12 @@ def can_reopen(standing: Standing) -> bool:
 
 async def reopen(call: Call, asked: OfReview) -> ReviewResult:
     book, review = call.app.service(Book), await choose_review(call, asked, can_reopen)
-    subject = (review.workspace, review.session, None if review.session else review.base)
-    for other in book.in_workspace(review.workspace):
-        if (
-            not other.closed
-            and (other.workspace, other.session, None if other.session else other.base) == subject
-        ):
-            raise Refusal(
-                Code.ALREADY_ACTIVE,
-                _("Review {id} is already open for these changes.", id=other.id),
-                _("Go on with it, or close it first."),
-            )
+    if other := book.open_for(review.workspace, review.session, review.base):
+        raise Refusal(
+            Code.ALREADY_ACTIVE,
+            _("Review {id} is already open for these changes.", id=other.id),
+            _("Go on with it, or close it first."),
+        )
     with book.editing(review.id) as review:
         review.closed_at, review.replaced, review.reopened_at = None, False, time.time()
     return await result_for(call.app, review.id, _("Reopened."))

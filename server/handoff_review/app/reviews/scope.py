@@ -66,8 +66,7 @@ def _last_reported(review: Review) -> float | None:
 
 
 def open_review_of(app: App, session: Session, workspace: str) -> Review | None:
-    reviews = app.service(Book).of_session(session.id)
-    return next((each for each in reviews if not each.closed and each.workspace == workspace), None)
+    return app.service(Book).open_for(workspace, session.id)
 
 
 async def session_changes(app: App, session: Session, workspace: str) -> ChangeSet:

@@ -17,7 +17,6 @@ from handoff_review.app.reviews.scope import (
     OfChanges,
     Subject,
     choose_subject,
-    open_review_of,
     several_sessions,
     workspace_paths,
 )
@@ -83,7 +82,7 @@ async def start(call: Call, asked: Start) -> Result:
         brief = (await packing.pack(app, review, subject.changes)).brief.text
         instructions = instructions_for(app, review.seats[0] if review.seats else None)
         return BriefResult(brief=prompts.round_prompt(instructions, [brief], [], ""))
-    earlier = _review_to_replace(call, asked, subject)
+    earlier = _review_to_replace(book, review, new=asked.new)
     waits = _must_wait(call, review, now=asked.now)
     if not waits:
         packing.require_changes(review, subject.changes, forced=False)
@@ -93,7 +92,7 @@ async def start(call: Call, asked: Start) -> Result:
     if earlier:
         await end_review(app, earlier, replaced=True)
     # Another request may have got ahead while this one waited.
-    _review_to_replace(call, asked.model_copy(update={"new": False}), subject)
+    _review_to_replace(book, review, new=False)
     review.id = book.next_id()
     book.add(review)
     app.service(Runner).start_round(review.id, call.env, None if waits else subject.changes)
@@ -154,14 +153,9 @@ def _seats(call: Call, named: list[str], author: Session | None) -> list[Seat]:
     ]
 
 
-def _review_to_replace(call: Call, asked: Start, subject: Subject) -> Review | None:
-    book, workspace = call.app.service(Book), subject.changes.workspace
-    if subject.author:
-        earlier = open_review_of(call.app, subject.author, workspace)
-    else:
-        ranges = [each for each in book.in_workspace(workspace) if not each.session and not each.closed]
-        earlier = next((each for each in ranges if each.base == asked.base), None)
-    if not earlier or asked.new or _holds_nothing(earlier):
+def _review_to_replace(book: Book, review: Review, *, new: bool) -> Review | None:
+    earlier = book.open_for(review.workspace, review.session, review.base)
+    if not earlier or new or _holds_nothing(earlier):
         return earlier
     raise Refusal(
         Code.ALREADY_ACTIVE,
