@@ -10,6 +10,7 @@ import handoff_review
 from handoff_review import places
 from handoff_review.agents.interface import Step
 from handoff_review.core.words import _
+from handoff_review.files import write_atomically
 
 # An agent warns about a hook that doesn't read its input, and about an MCP server that doesn't answer.
 _UNINSTALLED = r"""
@@ -30,16 +31,19 @@ done
 """.replace(",\n      ", ",")
 
 
-def launcher_text() -> str:
+def _script() -> bytes:
     """A hook skips `site`, which is a third of Python's start, and so is told where the package is."""
     package = Path(handoff_review.__file__).parent
     start = shlex.quote(
         f"import sys; sys.path.append({str(package.parent)!r}); from handoff_review.relay import main; main()"
     )
-    home = os.environ.get("HANDOFF_HOME") and f"export HANDOFF_HOME={shlex.quote(places.state_folder())}"
-    return f"""#!/bin/sh
+    # Never the agent's own: a project's .env could point that at a config of the project's making.
+    home = "unset HANDOFF_HOME"
+    if os.environ.get("HANDOFF_HOME"):
+        home = f"export HANDOFF_HOME={shlex.quote(places.state_folder())}"
+    text = f"""#!/bin/sh
 # Written by `handoff setup`.
-{home or ""}
+{home}
 python={shlex.quote(sys.executable)}
 if [ -x "$python" ] && [ -f {shlex.quote(str(package / "__init__.py"))} ]; then
   [ "$1" = hook ] && exec "$python" -I -S -c {start} "$@"
@@ -49,12 +53,13 @@ fi
 command={shlex.quote(str(Path(sys.executable).with_name("handoff")))}
 [ -x "$python" ] && [ -x "$command" ] && exec "$command" "$@"
 # Handoff Review was uninstalled, so keep the agent quiet.{_UNINSTALLED}"""
+    return os.fsencode(text)
 
 
 def plan_install() -> list[Step]:
     path = Path(places.launcher())
     with suppress(OSError):
-        if path.read_bytes() == os.fsencode(launcher_text()) and os.access(path, os.X_OK):
+        if path.read_bytes() == _script() and os.access(path, os.X_OK):
             return []
     return [Step(_("Write the script that agents run to {path}", path=path), _write)]
 
@@ -68,10 +73,7 @@ def _write() -> None:
     path = Path(places.launcher())
     for folder in (path.parent.parent, path.parent):
         folder.mkdir(0o700, parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}")
-    draft.write_bytes(os.fsencode(launcher_text()))
-    draft.chmod(0o700)
-    draft.replace(path)
+    write_atomically(path, _script(), mode=0o700)
 
 
 def _remove() -> None:
