@@ -1,48 +1,89 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
 
-from handoff_review.app.command_line import parser_for, read_words
+from handoff_review.app.command_line import read_words
 from handoff_review.app.dispatch import read_arguments
-from handoff_review.app.jobs import COMMANDS
+from handoff_review.app.jobs import COMMANDS, LISTED
 from handoff_review.app.slash import read_typed
+from handoff_review.cli import manual
 from handoff_review.cli.naming import find_command
+from handoff_review.cli.paint import Painter
 from handoff_review.core.refusal import Refusal
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_row_makes_a_help_page(name):
-    assert COMMANDS[name].title in " ".join(parser_for(COMMANDS[name]).format_help().split())
+def read(words):
+    command, rest = find_command(words)
+    return command.name, read_words(command, rest)
+
+
+@pytest.mark.parametrize("name", ["", "items", "setup", "hub", "hook", *LISTED])
+def test_every_help_page_fits_a_narrow_terminal(name):
+    page = manual.page(Painter(colour=False, width=50), name.split(".") if name else [])
+    assert max(map(cell_len, page)) <= 50
+    assert (LISTED[name].title if name in LISTED else name) in " ".join(page)
 
 
 @pytest.mark.parametrize(
-    ("line", "name", "given"),
+    ("line", "name", "arguments"),
     [
         ("review the --now loop", "review", {"focus": ["the", "loop"], "now": True}),
         ("review --json -- --now", "review", {"focus": ["--now"]}),
         ("--review R2 accept F1 --note x F2", "accept", {"review": "R2", "ids": ["F1", "F2"], "note": "x"}),
         ("rejections --json", "rejections.list", {}),
+        ("records --decision deny,error", "records.list", {"decision": ["deny,error"]}),
+        ("items submit B1 -", "items.submit", {"batch": "B1", "file": "-"}),
+        ("config set review.max_rounds -1", "config.set", {"key": "review.max_rounds", "value": "-1"}),
+        ("accept F1 --note=--force", "accept", {"ids": ["F1"], "note": "--force"}),
     ],
 )
-def test_words_become_arguments(line, name, given):
-    command, rest = find_command(line.split())
-    assert (command.name, read_words(command, rest)) == (name, given)
+def test_words_become_arguments(line, name, arguments):
+    assert read(line.split()) == (name, arguments)
 
 
 @pytest.mark.parametrize(
-    ("line", "hint"),
-    [("reveiw", "handoff review"), ("accept", "accept --help"), ("show --round two", "show --help")],
+    ("line", "cause", "next_step"),
+    [
+        ("reveiw", "no command `reveiw`", "`handoff review`?"),
+        ("version", "no command `version`", "`handoff --version`?"),
+        ("journal foo", "no command `journal foo`", "`handoff journal --help`"),
+        ("items lst", "no command `items lst`", "`handoff items list`?"),
+        ("--json setup", "Options go after `setup`", "`handoff setup`"),
+        ("review --bsae HEAD", "no option --bsae", "--base?"),
+        ("review --base", "--base needs a value", "--base=VALUE"),
+        ("review --new=1", "--new takes no value", "[--new]"),
+        ("review --fail-on high", '"high" won\'t do for `--fail-on`', "blocker, major, minor, nit"),
+        ("status R1", 'no use for "R1"', "[--review ID]"),
+        ("accept", "needs `ID…`", "handoff accept ID…"),
+        ("edit F1", "needs `--title T`", "handoff edit ID"),
+        ("comment a.py text", '"a.py" won\'t do for `PATH:LINE`', "PATH:LINE TEXT…"),
+        ("show --round two", '"two" won\'t do for `--round N`', "handoff show"),
+    ],
 )
-def test_a_slip_is_refused_with_the_next_step(line, hint):
-    def read():
-        command, rest = find_command(line.split())
-        read_arguments(command, read_words(command, rest))
-
+def test_a_slip_is_refused_with_its_cause_and_the_next_step(line, cause, next_step):
     with pytest.raises(Refusal) as refused:
-        read()
-    assert hint in refused.value.next_step
+        read(line.split())
+    assert cause in refused.value.message
+    assert next_step in refused.value.next_step
+
+
+WORDS = st.sampled_from(["--", "--json", "--note", "--new", "--round", "--all="]) | st.text(
+    "-= a1\n", max_size=4
+)
+
+
+@given(st.sampled_from(sorted(LISTED)), st.lists(WORDS, max_size=5))
+def test_any_words_are_read_or_refused_and_never_exit_the_hub(name, words):
+    try:
+        arguments = read_words(LISTED[name], words)
+    except Refusal as refusal:
+        arguments = refusal.code
+    assert arguments == "INVALID" or read_arguments(LISTED[name], arguments)
 
 
 @pytest.mark.parametrize(
-    ("typed", "name", "given"),
+    ("typed", "name", "arguments"),
     [
         ("", "review", {}),
         (" don't miss --force's path", "review", {"focus": ["don't", "miss", "--force's", "path"]}),
@@ -55,9 +96,9 @@ def test_a_slip_is_refused_with_the_next_step(line, hint):
         ("revision --force", "revision", {"force": True}),
     ],
 )
-def test_a_slash_command_is_prose(typed, name, given):
-    command, read = read_typed(typed)
-    assert (command.name, read) == (name, given)
+def test_a_slash_command_is_prose(typed, name, arguments):
+    command, found = read_typed(typed)
+    assert (command.name, found) == (name, arguments)
 
 
 def test_an_editor_may_spell_options_its_own_way():
@@ -70,10 +111,19 @@ def test_help_and_version_need_no_hub(world):
     assert "Send feedback" in world.run("handoff", "--help").stdout
     assert "--fail-on" in world.run("handoff", "review", "--help").stdout
     assert world.run("handoff", "--version").stdout.startswith("handoff 0.")
+    assert "--dry-run" in world.run("handoff", "help", "setup").stdout
+    assert "status|stop" in world.run("handoff", "hub", "stop", "--help").stdout
     assert not world.handoff("hub", "status")["running"]
-    alone = world.run("handoff", "items", "--help").stdout
+    alone = world.run("handoff", "--help").stdout
     world.handoff("sessions")
-    assert world.run("handoff", "items", "--help").stdout == alone
+    assert world.run("handoff", "--help").stdout == alone
+
+
+def test_a_piped_diff_applies_even_where_colour_is_forced(world):
+    world.write("README.md", "# Changed\n")
+    patch = world.run("handoff", "diff", "--base", "HEAD", env={"FORCE_COLOR": "1"}).stdout
+    world.run("git", "apply", "-R", input=patch)
+    assert world.read("README.md") == "# Project\n"
 
 
 def test_settings_change_without_a_restart_and_a_bad_file_is_named(world):

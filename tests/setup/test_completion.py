@@ -6,6 +6,11 @@ from tests.support.programs import Apt, Conda, Program
 
 ZSH = Program("zsh", Conda("zsh=5.9"), Apt("zsh"))
 FISH = Program("fish", Apt("fish"))
+SHELLS = {
+    "bash": (None, ".bashrc", 'eval "$(handoff completion bash)"'),
+    "zsh": (ZSH, ".zshrc", 'autoload -U compinit; compinit -u; eval "$(handoff completion zsh)"'),
+    "fish": (FISH, ".config/fish/config.fish", "handoff completion fish | source"),
+}
 
 CASES = {
     "rec": {"records"},
@@ -18,6 +23,9 @@ CASES = {
     "setup codex cl": {"claude"},
     "hub st": {"status", "stop"},
     "doctor fa": set(),
+    "open a": {"author"},
+    "completion z": {"zsh"},
+    "--v": {"--version"},
 }
 
 
@@ -39,10 +47,18 @@ def test_fish(plain_world):
 
 
 @pytest.mark.slow
-def test_zsh(plain_world):
-    start = 'autoload -U compinit; compinit -u; eval "$(handoff completion zsh)"; PS1="ready> "\n'
-    plain_world.write(plain_world.home / ".zshrc", start)
-    terminal = plain_world.terminal(ZSH.path, "-d")
-    terminal.wait_for("ready>")
-    terminal.type("handoff rec\t--dec\td\t--fo\t")
-    terminal.wait_for("handoff records --decision deny --follow")
+@pytest.mark.parametrize("shell", SHELLS)
+def test_tab_completes_commands_options_values_and_paths(plain_world, shell):
+    program, file, start = SHELLS[shell]
+    plain_world.write("only.py", "")
+    plain_world.write(plain_world.home / file, f"{start}\necho loaded\n")
+    terminal = plain_world.terminal(program.path if program else shell)
+    terminal.wait_for("loaded")
+    for keys, line in [
+        ("handoff rec\t--dec\td\t--fo\t", "handoff records --decision deny --follow"),
+        ("handoff include \t", "handoff include only.py"),
+        ("handoff review --exclude o\t", "handoff review --exclude only.py"),
+    ]:
+        terminal.type(keys)
+        terminal.wait_for(line)
+        terminal.press("C-e", "C-u")

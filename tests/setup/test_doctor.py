@@ -29,7 +29,9 @@ def levels(unwell):
 def test_each_fault_of_our_side_comes_with_its_fix(plain_world):
     world = plain_world
     assert doctor(world) == {}
-    assert "used and" in world.run("handoff", "doctor").stdout
+    said = world.run("handoff", "doctor", env={"PYTHONIOENCODING": "ascii"}).stdout
+    assert "used and" in said
+    assert "With no agent" in said
 
     world.configure(review={"reviewers": ["nobody", "codex", "checks"]})
     (world.bin / "bwrap").unlink(missing_ok=True)

@@ -1,81 +1,55 @@
-"""Reading a command's arguments from words, for the CLI and for slash commands."""
+"""Reading a row's arguments from typed words, for the CLI, slash commands and editors' command lines."""
 
-import argparse
 from enum import Enum
+from functools import cache
 from types import UnionType
-from typing import Any, Literal, NoReturn, Union, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
+from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from handoff_review.app.command import Command, Positional
-from handoff_review.app.dispatch import misuse
-from handoff_review.core.words import _, catalog
-
-_parsers: dict[tuple[str, object], "_Parser"] = {}
+from handoff_review.app.syntax import JSON, Parameter, Syntax
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise misuse(self.prog.removeprefix("handoff "), message)
-
-
-def parser_for(command: Command[Any]) -> argparse.ArgumentParser:
-    key = (command.name, catalog.get())
-    if key not in _parsers:
-        parser = _parsers[key] = _Parser(
-            prog=f"handoff {command.name.replace('.', ' ')}",
-            description=_(command.title),
-            argument_default=argparse.SUPPRESS,
-            allow_abbrev=False,
-            add_help=False,  # argparse's own would print in the hub and exit it
-        )
-        for name, field in command.arguments.model_fields.items():
-            _add(parser, name, field)
-        parser.add_argument("--json", action="store_true", help=_("print the result as JSON"))
-    return _parsers[key]
+@cache
+def syntax_of(command: Command[Any]) -> Syntax:
+    parameters = [_parameter(name, field) for name, field in command.arguments.model_fields.items()]
+    return Syntax(command.name.replace(".", " "), command.title, [*parameters, JSON])
 
 
 def read_words(command: Command[Any], words: list[str]) -> dict[str, Any]:
-    """Options may stand among the positional words; everything after `--` is positional."""
-    split = words.index("--") if "--" in words else len(words)
-    # argparse can't mix `--` with intermixed parsing, so hide the dashes behind a NUL, which no word holds.
-    shielded = [*words[:split], *(f"\0{word}" for word in words[split + 1 :])]
-    given = vars(parser_for(command).parse_intermixed_args(shielded))
-    given.pop("json", None)
-    return {name: _unshield(value) for name, value in given.items()}
+    """A bad value is refused here, where it can be named as it was typed."""
+    syntax = syntax_of(command)
+    given = syntax.read(words)
+    given.pop(JSON.name, None)
+    try:
+        command.arguments.model_validate(given)
+    except ValidationError as error:
+        for fault in error.errors():
+            if fault["loc"]:
+                raise syntax.bad_value(str(fault["loc"][0]), fault["input"]) from None
+    return given
 
 
-def _unshield(value: object) -> object:
-    if isinstance(value, list):
-        return [_unshield(each) for each in value]
-    return value.removeprefix("\0") if isinstance(value, str) else value
-
-
-def _add(parser: argparse.ArgumentParser, name: str, field: FieldInfo) -> None:
+def _parameter(name: str, field: FieldInfo) -> Parameter:
     shape = _without_none(field.annotation)
     many = get_origin(shape) is list
-    help_text = _(field.description).replace("%", "%%") if field.description else argparse.SUPPRESS
+    choices = _choices(get_args(shape)[0] if many else shape)
     positional = next((mark for mark in field.metadata if isinstance(mark, Positional)), None)
-    option = f"--{name.replace('_', '-')}"
-    if positional:
-        count = ("+" if field.is_required() else "*") if many else (None if field.is_required() else "?")
-        counted: dict[str, Any] = {"nargs": count}
-        parser.add_argument(name, metavar=positional.metavar, help=help_text, **counted)
-    elif shape is bool:
-        parser.add_argument(option, action="store_true", help=help_text)
-    else:
-        choices = choices_of(get_args(shape)[0] if many else shape)
-        parser.add_argument(
-            option,
-            action="append" if many else "store",
-            choices=choices or None,
-            metavar=None if choices else field.title,
-            required=field.is_required(),
-            help=help_text,
-        )
+    metavar = positional.metavar if positional else "|".join(choices) or field.title or name.upper()
+    return Parameter(
+        name,
+        field.description or "",
+        "" if shape is bool else metavar,
+        choices,
+        positional=positional is not None,
+        many=many,
+        required=field.is_required(),
+    )
 
 
-def choices_of(shape: Any) -> list[str]:
+def _choices(shape: Any) -> list[str]:
     if isinstance(shape, type) and issubclass(shape, Enum):
         return [member.value for member in shape]
     return list(get_args(shape)) if get_origin(shape) is Literal else []
@@ -83,3 +57,6 @@ def choices_of(shape: Any) -> list[str]:
 
 def _without_none(shape: Any) -> Any:
     return get_args(shape)[0] if get_origin(shape) in (Union, UnionType) else shape
+
+
+parser_for = syntax_of

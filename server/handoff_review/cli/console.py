@@ -3,13 +3,14 @@
 import os
 import shutil
 import sys
+from typing import TextIO
 
 from handoff_review.cli.paint import Painter
 from handoff_review.core.words import _
 
 
-def painter() -> Painter:
-    return Painter.of(os.environ, shutil.get_terminal_size().columns if sys.stdout.isatty() else None)
+def painter(stream: TextIO = sys.stdout) -> Painter:
+    return Painter.of(os.environ, shutil.get_terminal_size().columns if stream.isatty() else None)
 
 
 def say(*lines: str) -> None:
@@ -26,7 +27,8 @@ def ask(prompt: str, answers: list[str]) -> str:
     while True:
         try:
             answer = input(painter()(prompt, "bold") + " ").strip().lower()
-        except EOFError:
+        except (EOFError, KeyboardInterrupt):
+            say("")
             raise KeyboardInterrupt from None
         if not answer or answer in answers:
             return answer

@@ -4,8 +4,8 @@ from handoff_review.app.command_line import read_words
 from handoff_review.app.faults import as_refusal
 from handoff_review.app.languages import catalog_for, locale_of
 from handoff_review.app.services import App
-from handoff_review.cli import items, journal, records, reviews
-from handoff_review.cli.manual import HELP_WORDS, help_text
+from handoff_review.app.syntax import wants_help, wants_json
+from handoff_review.cli import items, journal, manual, records, reviews
 from handoff_review.cli.naming import find_command
 from handoff_review.cli.terminal import Interrupted, Terminal, drawn_by
 from handoff_review.connection import Connection
@@ -18,11 +18,10 @@ _PLAIN = drawn_by(lambda paint, result: paint.prose(result.sentence()))
 async def serve(connection: Connection, app: App) -> int:
     catalog.set(catalog_for(locale_of(connection.env)))
     words = connection.arguments
-    options = words[: words.index("--")] if "--" in words else words
-    terminal = Terminal(connection, app, as_json="--json" in options)
+    terminal = Terminal(connection, app, as_json=wants_json(words))
     try:
-        if {*options} & {*HELP_WORDS}:
-            terminal.print(help_text(words))
+        if wants_help(words):
+            terminal.print(*manual.page(terminal.out, words))
             return 0
         command, rest = find_command(words)
         return await _FLOWS.get(command.name, _PLAIN)(terminal, command.name, read_words(command, rest))

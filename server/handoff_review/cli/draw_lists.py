@@ -5,7 +5,7 @@ from handoff_review.app.reviews import wording
 from handoff_review.app.reviews.changes import DiffResult, SessionList
 from handoff_review.app.reviews.reading import ReviewList
 from handoff_review.app.reviews.verdicts import Rejections
-from handoff_review.cli.paint import Painter, ago
+from handoff_review.cli.paint import Painter, ago, short_ids
 from handoff_review.core.words import N_, _, ngettext
 
 _HUNK_LINES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
@@ -48,10 +48,10 @@ def sessions(paint: Painter, result: SessionList) -> list[str]:
         return paint.prose(
             _("No sessions here yet. Run `handoff setup`, then start your agent in this folder.")
         )
-    starts = [each.id[:13] for each in result.sessions]
+    short = short_ids([each.id for each in result.sessions])
     rows = [
         [
-            start if paint.width and starts.count(start) == 1 else each.id,
+            short[each.id] if paint.width else each.id,
             each.agent,
             _(_ACTIVITY[each.state]),
             each.branch or "",
@@ -60,7 +60,7 @@ def sessions(paint: Painter, result: SessionList) -> list[str]:
             each.review or "",
             each.title,
         ]
-        for start, each in zip(starts, result.sessions, strict=True)
+        for each in result.sessions
     ]
     return paint.table(rows, ["bold", "", "green", "cyan", "dim", "", "bold", ""])
 

@@ -44,7 +44,7 @@ def _heading(paint: Painter, review: ReviewView) -> list[str]:
     )
     size = ngettext("{n} file", "{n} files", len(review.files))
     size += f" +{sum(file.added for file in review.files)} -{sum(file.removed for file in review.files)}"
-    return [paint(headline, look), paint(f"{review.title} · {size}", "dim")]
+    return [*paint.prose(headline, look), *paint.prose(f"{review.title} · {size}", "dim")]
 
 
 def _footer(paint: Painter, review: ReviewView, *, with_next: bool) -> list[str]:
@@ -60,7 +60,7 @@ def _footer(paint: Painter, review: ReviewView, *, with_next: bool) -> list[str]
         if len(review.rounds) > 1:
             this = review.rounds[review.round - 1].usage.tokens
             spent = _("{total} in all; {n:,} in this round", total=spent, n=this)
-        lines.append(paint(spent, "dim"))
+        lines += paint.prose(spent, "dim")
     lines += paint.prose(review.auto_stopped or "", "bold")
     lines += paint.prose(wording.only_checks_ran([reviewer.name for reviewer in review.reviewers]), "dim")
     lines += paint.prose(review.next if with_next else "", "dim")
@@ -93,10 +93,10 @@ def _finding(paint: Painter, finding: FindingView, *, with_code: bool) -> list[s
     facts += [term(finding.verdict)] if finding.verdict != "pending" else []
     facts += [term(finding.status)] if finding.status != "open" else []
     facts += [] if with_code else [_("same lines as above")]
-    severity = paint(term(finding.severity), _SEVERITY[finding.severity])
+    lead = (f"{finding.id} ", "bold"), (f"{term(finding.severity)} ", _SEVERITY[finding.severity])
     where = f"{paint(finding.location, 'cyan')} " if finding.path else ""
     lines = [
-        f"{paint(finding.id, 'bold')} {severity} {paint(finding.title, 'bold')}",
+        *paint.item(*lead, text=finding.title, style="bold"),
         f"   {where}{paint(' · '.join(facts), 'dim')}",
     ]
     if with_code and finding.code:
@@ -155,6 +155,8 @@ def status(paint: Painter, review: ReviewView) -> list[str]:
 def outcome(paint: Painter, result: ReviewResult) -> list[str]:
     review = result.review
     lines = [f"{paint(result.message)} {paint(review.headline, 'dim')}"]
+    if len(paint.prose(f"{result.message} {review.headline}")) > 1:
+        lines = paint.prose(result.message) + paint.prose(review.headline, "dim")
     return lines + paint.prose(review.next if review.delivery else "", "dim")
 
 

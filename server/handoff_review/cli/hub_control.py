@@ -8,35 +8,31 @@ import time
 from contextlib import suppress
 
 from handoff_review import places
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.app.syntax import JSON, Parameter, Syntax
+from handoff_review.core.words import N_, _
 
 _GRACE_SECONDS = 6
+_ACTIONS = ("status", "stop")
+SYNTAX = Syntax(
+    "hub",
+    N_("Show or stop the background process that holds all state"),
+    [Parameter("action", N_("status unless you say"), "status|stop", _ACTIONS, positional=True), JSON],
+)
 
 
-def run(arguments: list[str]) -> int:
-    words = [word for word in arguments if word != "--json"]
-    if words in (["--help"], ["-h"]):
-        print("usage: handoff hub status|stop [--json]")
-        return 0
-    if words not in ([], ["status"], ["stop"]):
-        raise Refusal(
-            Code.INVALID,
-            _("There is no such hub command."),
-            _("Run `handoff hub status` or `handoff hub stop`."),
-        )
-    pid = hub_pid()
-    if pid and words == ["stop"]:
+def run(action: str = "status", *, as_json: bool) -> int:
+    if action not in _ACTIONS:
+        raise SYNTAX.bad_value("action", action)
+    pid = _hub_pid()
+    said = _("The hub is running, as process {pid}.", pid=pid) if pid else _("The hub isn't running.")
+    if pid and action == "stop":
         _stop(pid)
-        pid = None
-    if "--json" in arguments:
-        print(json.dumps({"running": pid is not None, "pid": pid}))
-    else:
-        print(_("The hub is running, as process {pid}.", pid=pid) if pid else _("The hub isn't running."))
+        pid, said = None, _("The hub has stopped. It starts again when it is needed.")
+    print(json.dumps({"running": pid is not None, "pid": pid}) if as_json else said)
     return 0
 
 
-def hub_pid() -> int | None:
+def _hub_pid() -> int | None:
     """The lock, not the number in it, says whether a hub lives: pids are reused."""
     with suppress(FileNotFoundError), open(places.lock_file()) as lock:
         for _attempt in range(200):
@@ -57,6 +53,6 @@ def _stop(pid: int) -> None:
             os.kill(pid, number)
         deadline = time.monotonic() + _GRACE_SECONDS
         while time.monotonic() < deadline:
-            if hub_pid() != pid:
+            if _hub_pid() != pid:
                 return
             time.sleep(0.01)

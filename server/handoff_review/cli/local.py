@@ -1,36 +1,63 @@
 """The commands that run in the caller's own process, because they must work without a hub."""
 
 import importlib
+import io
 import json
 import os
 import sys
+from types import ModuleType
 
 from handoff_review import __version__
 from handoff_review.app.languages import catalog_for, locale_of
-from handoff_review.core.markup import printable
+from handoff_review.app.syntax import Syntax, wants_help, wants_json
 from handoff_review.core.refusal import Refusal
 from handoff_review.core.words import catalog
 
-# Each module has `run(arguments) -> int`, and is imported only when its command is given.
-_MODULES = {"setup": "setup", "doctor": "doctor", "hub": "hub_control", "completion": "completion"}
+# Each module has a SYNTAX, and a `run` that takes what that reads and returns the exit status.
+_MODULES = {"setup": "setup", "doctor": "doctor", "completion": "completion", "hub": "hub_control"}
 
 
-def run_locally(arguments: list[str]) -> int:
-    first = arguments[0] if arguments else "help"
+def local_syntaxes() -> list[Syntax]:
+    return [_module(name).SYNTAX for name in _MODULES]
+
+
+def run_locally(words: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A Latin-1 or GBK terminal has no ✓.
     try:
-        if first == "--version":
-            print(json.dumps({"version": __version__}) if "--json" in arguments else f"handoff {__version__}")
-            return 0
-        catalog.set(catalog_for(locale_of(os.environ)))
-        module = importlib.import_module(f"{__package__}.{_MODULES.get(first, 'manual')}")
-        return int(module.run(arguments[1:] if first in (*_MODULES, "help") else arguments))
+        return _run(words)
     except Refusal as refusal:
-        if "--json" in arguments:
-            print(json.dumps({"error": refusal.as_json()}))
-        else:
-            print(printable(f"{refusal.code}: {refusal.message}\n{refusal.next_step}"), file=sys.stderr)
+        _refuse(refusal, wants_json(words))
         return 2
-    except SystemExit as leaving:
-        return int(leaving.code or 0)
     finally:
         sys.stdout.flush()
+
+
+def _run(words: list[str]) -> int:
+    first, *rest = words or ["help"]
+    if first == "--version":
+        print(json.dumps({"version": __version__}) if wants_json(words) else f"handoff {__version__}")
+        return 0
+    catalog.set(catalog_for(locale_of(os.environ)))
+    if first in _MODULES and not wants_help(rest):
+        module = _module(first)
+        given = module.SYNTAX.read(rest)
+        return int(module.run(as_json=given.pop("json", False), **given))
+    from handoff_review.cli import console, manual
+
+    console.say(*manual.page(console.painter(), rest if first == "help" else words))
+    return 0
+
+
+def _refuse(refusal: Refusal, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({"error": refusal.as_json()}))
+    else:
+        from handoff_review.cli import console
+
+        print(*console.painter(sys.stderr).refusal(refusal), sep="\n", file=sys.stderr)
+
+
+def _module(command: str) -> ModuleType:
+    """Imported on demand: `hub status` shouldn't wait for the agents or the command table."""
+    return importlib.import_module(f"{__package__}.{_MODULES[command]}")

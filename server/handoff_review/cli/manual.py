@@ -1,38 +1,74 @@
-"""`handoff --help`, `handoff COMMAND --help` and the command reference, from the command table."""
+"""`handoff --help` and `handoff COMMAND --help`."""
 
-from handoff_review.app.command_line import parser_for
+from collections import defaultdict
+from collections.abc import Iterable
+
+from handoff_review.app.command_line import syntax_of
 from handoff_review.app.jobs import LISTED
-from handoff_review.cli.naming import find_command
-from handoff_review.core.words import N_, _
+from handoff_review.app.syntax import Syntax
+from handoff_review.cli.local import local_syntaxes
+from handoff_review.cli.naming import SERVERS, find_command
+from handoff_review.cli.paint import Painter
+from handoff_review.core.words import _
 
-HELP_WORDS = ("--help", "-h")
-OTHER_COMMANDS = {
-    "setup": N_("Connect agents and editors"),
-    "doctor": N_("Check each link, and say how to mend it"),
-    "completion": N_("Print a shell's completion script"),
-    "hub status|stop": N_("The background process that holds all state"),
-    "lsp": N_("The language server, on standard input and output"),
-    "mcp": N_("The MCP server, on standard input and output"),
-    "hook AGENT": N_("Take one of an agent's events on standard input"),
-}
+_MAX_TERM_WIDTH = 20
 
 
-def run(arguments: list[str]) -> int:
-    print(help_text(arguments))
-    return 0
+def page(paint: Painter, words: list[str]) -> list[str]:
+    words = [word for word in words if word not in ("--help", "-h", "--json")]
+    rows = [syntax_of(command) for command in LISTED.values()]
+    if not words:
+        return _overview(paint, rows)
+    group = [each for each in rows if each.name.startswith(f"{words[0]} ")]
+    if group and len(words) == 1:
+        return _terms(paint, _titles(group))
+    other = next((each for each in (*local_syntaxes(), *SERVERS) if each.name == words[0]), None)
+    return _command(paint, other or syntax_of(find_command(words)[0]))
 
 
-def help_text(arguments: list[str]) -> str:
-    words = [word for word in arguments if word not in (*HELP_WORDS, "--json")]
-    rows = {name.replace(".", " "): command.title for name, command in LISTED.items()} | OTHER_COMMANDS
-    group = {name: title for name, title in rows.items() if words and name.split()[0] == words[0]}
-    if words and not (group.keys() & OTHER_COMMANDS.keys() or (len(words) == 1 and len(group) > 1)):
-        return parser_for(find_command(words)[0]).format_help().rstrip()
-    heading = [
-        _("Have one coding agent's work reviewed by another."),
-        "",
-        "handoff COMMAND [--json] [--help]",
-        "",
-    ]
-    listing = [f"  {name:<19} {_(title)}" for name, title in (group or rows).items()]
-    return "\n".join(listing if words else heading + listing)
+def _overview(paint: Painter, rows: list[Syntax]) -> list[str]:
+    groups = defaultdict[str, list[str]](list)
+    for each in rows:
+        group, _space, member = each.name.partition(" ")
+        if member:
+            groups[group].append(member)
+    sections = {
+        _("Setting up"): _titles(local_syntaxes()),
+        _("Reviews"): _titles(each for each in rows if " " not in each.name),
+        _("With commands of their own"): {group: ", ".join(members) for group, members in groups.items()},
+        _("For editors and agents"): _titles(SERVERS),
+    }
+    lines = paint.prose(_("Have one coding agent's work reviewed by another."))
+    for heading, terms in sections.items():
+        lines += ["", paint(heading, "bold"), *_terms(paint, terms)]
+    ending = _(
+        "Start with `handoff setup`, let your agent work, then run `handoff review`. "
+        "Every command takes --help and --json."
+    )
+    return [*lines, "", *paint.prose(ending)]
+
+
+def _command(paint: Painter, syntax: Syntax) -> list[str]:
+    needed = [each.usage for each in syntax.parameters if each.positional or each.required]
+    usage = " ".join(["handoff", syntax.name, *needed, *(["[OPTION…]"] if syntax.options else [])])
+    terms = {each.shape: _(each.help) for each in syntax.positionals + syntax.options}
+    for each in syntax.parameters:
+        if each.choices and "|" not in each.metavar:
+            terms[each.shape] += f" ({', '.join(each.choices)})"
+    return [*paint.prose(usage, "bold"), *paint.prose(_(syntax.title)), *_terms(paint, terms)]
+
+
+def _titles(syntaxes: Iterable[Syntax]) -> dict[str, str]:
+    return {each.name: _(each.title) for each in syntaxes}
+
+
+def _terms(paint: Painter, terms: dict[str, str]) -> list[str]:
+    """A long term has a line to itself."""
+    width = max([10, *(len(term) for term in terms if len(term) <= _MAX_TERM_WIDTH)])
+    lines = []
+    for term, meaning in terms.items():
+        if len(term) > width:
+            lines += [f"  {paint(term, 'cyan')}", *paint.prose(meaning, indent=width + 4)]
+        else:
+            lines += paint.item((f"  {term:<{width}}  ", "cyan"), text=meaning)
+    return lines

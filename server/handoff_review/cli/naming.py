@@ -1,14 +1,28 @@
 """Which row of the command table a command line names."""
 
-import difflib
 from typing import Any
 
 from handoff_review.app.command import Command
 from handoff_review.app.jobs import COMMANDS, LISTED
+from handoff_review.app.syntax import Parameter, Syntax, nearest
+from handoff_review.cli.local import local_syntaxes
+from handoff_review.core.markup import one_line
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.core.words import N_, _
 
 _VALUED = ("--session", "--review")
+_AGENT = Parameter("agent", N_("whose format the event is in"), "AGENT", positional=True, required=True)
+# The relay takes these to other doors.
+SERVERS = (
+    Syntax("lsp", N_("The language server, on standard input and output")),
+    Syntax("mcp", N_("The MCP server, on standard input and output")),
+    Syntax("hook", N_("Take one of an agent's events on standard input"), [_AGENT]),
+)
+
+
+def first_words() -> list[str]:
+    names = [*(each.name for each in (*local_syntaxes(), *SERVERS)), *LISTED, "--help", "--version"]
+    return list(dict.fromkeys(name.partition(".")[0] for name in names))
 
 
 def find_command(words: list[str]) -> tuple[Command[Any], list[str]]:
@@ -17,20 +31,26 @@ def find_command(words: list[str]) -> tuple[Command[Any], list[str]]:
     while words and words[0].partition("=")[0] in ("--json", *_VALUED):
         count = 2 if words[0] in _VALUED else 1
         leading, words = leading + words[:count], words[count:]
-    first, rest = (words[0], words[1:]) if words else ("", [])
+    first, *rest = words or [""]
     if rest and (command := COMMANDS.get(f"{first}.{rest[0]}")):
         return command, leading + rest[1:]
     if "." not in first and first in COMMANDS:
         return COMMANDS[first], leading + rest
-    group = [command for name, command in COMMANDS.items() if name.startswith(f"{first}.")]
-    default = next((command for command in group if command.default), None)
+    group = {name.partition(".")[2]: each for name, each in LISTED.items() if name.startswith(f"{first}.")}
+    if not group:
+        raise _unknown("", first, first_words())
+    default = next((command for command in group.values() if command.default), None)
     if default and (not rest or rest[0].startswith("-")):
         return default, leading + rest
-    typed = " ".join(words[:2]) if group else first
-    names = [command.name.replace(".", " ") for command in group or LISTED.values()]
-    near = difflib.get_close_matches(typed, [*names, "setup", "doctor", "hub"], n=1)
-    raise Refusal(
-        Code.INVALID,
-        _("There is no command `{name}`.", name=typed),
-        _("Did you mean `handoff {name}`?", name=near[0]) if near else _("See `handoff --help`."),
-    )
+    raise _unknown(f"{first} ", rest[0] if rest else "", list(group))
+
+
+def _unknown(group: str, typed: str, known: list[str]) -> Refusal:
+    cause = _("There is no command `{name}`.", name=one_line(group + typed))
+    if not typed:
+        cause = _("No command was given.")
+    elif typed in known:
+        cause = _("Options go after `{name}`.", name=typed)
+    if near := nearest(typed, known):
+        return Refusal(Code.INVALID, cause, _("Did you mean `handoff {name}`?", name=group + near))
+    return Refusal(Code.INVALID, cause, _("See `handoff {group}--help`.", group=group))

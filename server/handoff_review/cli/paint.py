@@ -1,6 +1,7 @@
 """Text for a terminal. Whatever passes through here can't carry an escape code of its own."""
 
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -8,10 +9,13 @@ from functools import cache
 from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 
-from handoff_review.core.markup import printable
+from handoff_review.core.markup import one_line, printable
+from handoff_review.core.refusal import Ambiguous, Refusal
 from handoff_review.core.words import _
 
 _MAX_PROSE_WIDTH = 100
+_MIN_WIDTH = 20
+_ID_LENGTH = 13  # as far as the timestamp of a time-ordered UUID goes
 
 
 @dataclass(frozen=True)
@@ -31,18 +35,36 @@ class Painter:
         return _style(style).render(text) if self.colour and style else text
 
     def prose(self, text: str, style: str = "", indent: int = 0) -> list[str]:
-        lines = printable(text).split("\n") if text else []
-        if self.width:
-            from rich.console import Console
-            from rich.text import Text
+        return [" " * indent + self(line, style) if line else "" for line in self._wrap(text, indent)]
 
-            width = max(min(self.width, _MAX_PROSE_WIDTH) - indent, 20)
-            lines = (
-                [line.plain.rstrip() for line in Text("\n".join(lines)).wrap(Console(), width)]
-                if lines
-                else []
-            )
-        return [" " * indent + self(line, style) if line else "" for line in lines]
+    def item(self, *lead: tuple[str, str], text: str, style: str = "") -> list[str]:
+        """Prose that hangs beside its lead, which is pieces of text with their styles."""
+        indent = sum(cell_len(piece) for piece, _look in lead)
+        first, *rest = self.prose(text, style, indent) or [""]
+        return ["".join(self(*piece) for piece in lead) + first[indent:], *rest]
+
+    def refusal(self, refusal: Refusal) -> list[str]:
+        label = f"{refusal.code}:"
+        first, *rest = self.prose(f"{label} {refusal.message}")
+        choices = refusal.choices if isinstance(refusal, Ambiguous) else {}
+        return [
+            self(label, "bold red") + first.removeprefix(label),
+            *rest,
+            *self.table([[key, one_line(name)] for key, name in choices.items()], indent=2),
+            *self.prose(refusal.next_step, "dim"),
+        ]
+
+    def _wrap(self, text: str, indent: int) -> list[str]:
+        lines = printable(text).split("\n") if text else []
+        if not self.width:
+            return lines
+        width = max(min(self.width, _MAX_PROSE_WIDTH) - indent, _MIN_WIDTH)
+        if all(cell_len(line) <= width for line in lines):
+            return lines
+        from rich.console import Console
+        from rich.text import Text
+
+        return [line.plain.rstrip() for line in Text("\n".join(lines)).wrap(Console(), width)]
 
     def code(self, lines: Sequence[str], path: str) -> list[str]:
         text = printable("\n".join(lines)).expandtabs(4)
@@ -61,15 +83,16 @@ class Painter:
         ]
 
     def table(self, rows: Sequence[Sequence[str]], styles: Sequence[str] = (), indent: int = 0) -> list[str]:
-        """Columns as wide as their widest cell. The last one gives way to the terminal's edge."""
+        """Columns as wide as their widest cell. An empty one goes, and the last gives way to the edge."""
         cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
         widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-        room = max(self.width - indent - sum(width + 2 for width in widths[:-1]), 20) if self.width else None
+        taken = indent + sum(width + 2 for width in widths[:-1] if width)
+        room = self.width and max(self.width - taken, _MIN_WIDTH)
         looks = [*styles, *[""] * len(widths)]
         lines = []
         for *fixed, last in cells:
             padded = [*map(set_cell_size, fixed, widths), clip(last, room) if room else last]
-            lines.append((" " * indent + "  ".join(map(self, padded, looks))).rstrip())
+            lines.append((" " * indent + "  ".join(filter(None, map(self, padded, looks)))).rstrip())
         return lines
 
 
@@ -80,6 +103,12 @@ def _style(name: str) -> Style:
 
 def clip(text: str, width: int) -> str:
     return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…"
+
+
+def short_ids(ids: Sequence[str]) -> dict[str, str]:
+    """The start of each id, where no other starts so."""
+    starts = Counter(each[:_ID_LENGTH] for each in ids)
+    return {each: each[:_ID_LENGTH] if starts[each[:_ID_LENGTH]] == 1 else each for each in ids}
 
 
 def ago(moment: float) -> str:

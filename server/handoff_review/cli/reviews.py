@@ -118,7 +118,7 @@ async def _diff(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
     result: DiffResult = await terminal.run(name, given)
     if terminal.as_json:
         return terminal.show(result, list)
-    if terminal.out.width is None and not terminal.out.colour:
+    if terminal.out.width is None:  # Even under FORCE_COLOR, a patch has to apply.
         terminal.connection.write(result.patch)
     else:
         terminal.print(*await asyncio.to_thread(draw_lists.diff, terminal.out, result))

@@ -1,13 +1,27 @@
 """`handoff setup`: plan what each agent and editor needs, show it, then do it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from handoff_review.agents.interface import Step
-from handoff_review.cli import console, launcher, local_options, offers
-from handoff_review.cli.targets import Target, attempt, for_each, load_targets, target_names
+from handoff_review.app.syntax import JSON, Parameter, Syntax
+from handoff_review.cli import console, launcher, offers
+from handoff_review.cli.targets import NAMES, Target, attempt, for_each, load_targets, not_on_path
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.core.words import N_, _
+
+SYNTAX = Syntax(
+    "setup",
+    N_("Connect agents and editors"),
+    [
+        NAMES,
+        Parameter("remove", N_("disconnect them, keeping reviews and config")),
+        Parameter("dry_run", N_("show what would change")),
+        Parameter("yes", N_("ask nothing"), short="-y"),
+        JSON,
+    ],
+)
 
 
 @dataclass
@@ -28,24 +42,30 @@ class _Plan:
         }
 
 
-def run(arguments: list[str]) -> int:
-    asked = local_options.setup(target_names()).parse_intermixed_args(arguments)
-    targets = load_targets(asked.names)
-    if not asked.names and not asked.remove:
+def run(
+    names: Sequence[str] = (),
+    *,
+    remove: bool = False,
+    dry_run: bool = False,
+    yes: bool = False,
+    as_json: bool,
+) -> int:
+    targets = load_targets(names)
+    if not names and not remove:
         targets = _found(targets)
-    plans = (_plan_removal if asked.remove else _plan_install)(targets, bool(asked.names))
-    interactive = console.can_ask() and not (asked.json or asked.yes or asked.dry_run)
+    plans = (_plan_removal if remove else _plan_install)(targets, bool(names))
     to_do = any(plan.steps for plan in plans)
-    if not asked.json:
+    asks = to_do and console.can_ask() and not (as_json or yes or dry_run)
+    if not as_json:
         _show(plans)
-    if to_do and interactive and console.ask(_("Go ahead? [Y/n]"), ["y", "yes", "n", "no"]).startswith("n"):
+    if asks and console.ask(_("Go ahead? [Y/n]"), ["y", "yes", "n", "no"]).startswith("n"):
         console.say(_("Nothing was changed."))
         return 0
-    if not asked.dry_run:
-        _apply(plans, asked.remove)
+    if not dry_run:
+        _apply(plans, remove)
     error = next((plan.error for plan in plans if plan.error), None)
-    if asked.json:
-        result = {"dry_run": asked.dry_run, "targets": [plan.as_json() for plan in plans]}
+    if as_json:
+        result = {"dry_run": dry_run, "targets": [plan.as_json() for plan in plans]}
         print(json.dumps(result | ({"error": error.as_json()} if error else {})))
         return 2 if error else 0
     if error:
@@ -53,10 +73,9 @@ def run(arguments: list[str]) -> int:
         raise Refusal(
             error.code, _("Not done for {names}: {cause}", names=failed, cause=error.message), error.next_step
         )
-    console.say(*console.painter().prose(_ending(to_do, asked.dry_run, asked.remove)))
-    if not (asked.remove or asked.dry_run):
-        agents = [target.agent for target in targets if target.agent and target.program]
-        offers.offer_models(agents, ask=interactive and to_do)
+    console.say(*console.painter().prose(_ending(to_do, dry_run, remove)))
+    if not (remove or dry_run):
+        offers.offer_models([target.agent for target in targets if target.agent and target.program], ask=asks)
     return 0
 
 
@@ -76,9 +95,7 @@ def _plan_install(targets: list[Target], named: bool) -> list[_Plan]:
         if isinstance(steps, Refusal):
             return _refused(target, steps, matters=named or bool(target.agent))
         if not target.program:
-            return _Plan(
-                target.name, target.title, steps, _("`{program}` isn't on PATH.", program=target.programs[0])
-            )
+            return _Plan(target.name, target.title, steps, not_on_path(target.programs[0]))
         return _Plan(target.name, target.title, steps, "" if steps else _("Already connected."))
 
     return [_ours(launcher.plan_install()), *for_each(targets, plan)]
@@ -126,7 +143,9 @@ def _show(plans: list[_Plan]) -> None:
     for plan in plans:
         if plan.steps or plan.note:
             steps = [
-                f"  {paint('•', 'green')} {paint(console.at_home(step.description))}" for step in plan.steps
+                line
+                for step in plan.steps
+                for line in paint.item(("  • ", "green"), text=console.at_home(step.description))
             ]
             note = paint.prose(console.at_home(plan.note), "red" if plan.error else "dim", indent=2)
             console.say(paint(plan.title, "bold"), *steps, *note, "")

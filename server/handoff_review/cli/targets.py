@@ -12,9 +12,10 @@ from typing import TypeVar
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Agent, Installer, Site
 from handoff_review.agents.site import find_program, site_for
+from handoff_review.app.syntax import Parameter
 from handoff_review.cli import editors
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.core.words import N_, _
 
 T = TypeVar("T")
 
@@ -37,26 +38,36 @@ class Target:
         return next(filter(None, (find_program(program, os.environ) for program in self.programs)), None)
 
 
-def target_names() -> list[str]:
-    return [*registry.names(), *(module.name for module in pkgutil.iter_modules(editors.__path__))]
+NAMES = Parameter(
+    "names",
+    N_("by default, all that are found"),
+    "NAME",
+    [*registry.names(), *(module.name for module in pkgutil.iter_modules(editors.__path__))],
+    positional=True,
+    many=True,
+)
+
+
+def not_on_path(program: str) -> str:
+    return _("`{program}` isn't on PATH.", program=program)
 
 
 def load_targets(names: Sequence[str] = ()) -> list[Target]:
     """All of them, when none is named."""
-    return [_load(name) for name in dict.fromkeys(name.lower() for name in names or target_names())]
+    return [_load(name) for name in dict.fromkeys(name.lower() for name in names or NAMES.choices)]
 
 
 def _load(name: str) -> Target:
     if name in registry.names():
         agent = registry.load(name)
         return Target(name, agent.title, (agent.program,), agent.installer, agent)
-    if name in target_names():
+    if name in NAMES.choices:
         editor = importlib.import_module(f"{editors.__name__}.{name}")
         return Target(name, editor.TITLE, tuple(editor.PROGRAMS), editor.INSTALLER)
     raise Refusal(
         Code.INVALID,
         _("There is no agent or editor named {name}.", name=name),
-        _("Choose from: {names}.", names=", ".join(target_names())),
+        _("Choose from: {names}.", names=", ".join(NAMES.choices)),
     )
 
 
@@ -74,4 +85,5 @@ def attempt(work: Callable[[], T]) -> T | Refusal:
     except Refusal as refusal:
         return refusal
     except OSError as error:
-        return Refusal(Code.INVALID, str(error), _("Check that path and its permissions, then try again."))
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return Refusal(Code.INVALID, cause, _("Check that path and its permissions, then try again."))

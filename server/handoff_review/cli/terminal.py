@@ -5,13 +5,14 @@ import itertools
 import json
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from handoff_review.app.command import Call, Result
 from handoff_review.app.dispatch import dispatch
 from handoff_review.app.jobs import COMMANDS
 from handoff_review.app.services import App
-from handoff_review.cli.paint import Painter, clip
+from handoff_review.cli.paint import Painter, clip, short_ids
 from handoff_review.connection import Connection
 from handoff_review.core.markup import one_line
 from handoff_review.core.refusal import Ambiguous, Refusal
@@ -24,6 +25,10 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 class Interrupted(Exception):
     """Ctrl-C, or the terminal went away."""
+
+
+def _encoded(lines: Sequence[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
 
 
 class Terminal:
@@ -45,10 +50,10 @@ class Terminal:
 
     def print(self, *lines: str) -> None:
         """Lines come from a Painter, which makes any text safe."""
-        self.connection.write("".join(f"{line}\n" for line in lines).encode("utf-8", "replace"))
+        self.connection.write(_encoded(lines))
 
     def warn(self, *lines: str) -> None:
-        self.connection.write_error("".join(f"{line}\n" for line in lines).encode("utf-8", "replace"))
+        self.connection.write_error(_encoded(lines))
 
     def print_json(self, value: object) -> None:
         self.print(json.dumps(value))
@@ -64,13 +69,7 @@ class Terminal:
         if self.as_json:
             self.print_json((alongside.as_json() if alongside else {}) | {"error": refusal.as_json()})
         else:
-            paint = self.err
-            self.warn(f"{paint(f'{refusal.code}:', 'bold red')} {paint(refusal.message)}")
-            if isinstance(refusal, Ambiguous):
-                self.warn(
-                    *paint.table([[key, one_line(label)] for key, label in refusal.choices.items()], indent=2)
-                )
-            self.warn(paint(refusal.next_step, "dim"))
+            self.warn(*self.err.refusal(refusal))
         return 2
 
     async def run(self, name: str, given: dict[str, Any]) -> Any:
@@ -85,8 +84,9 @@ class Terminal:
 
     async def _choose(self, several: Ambiguous) -> str:
         keys = list(several.choices)
-        rows = [[f"{n}.", key[:12], one_line(several.choices[key])] for n, key in enumerate(keys, 1)]
-        self.warn(*self.err.table(rows, ["bold", "dim", ""]))
+        short = short_ids(keys)
+        rows = [[f"{n}.", short[key], one_line(several.choices[key])] for n, key in enumerate(keys, 1)]
+        self.warn(*self.err.prose(several.message), *self.err.table(rows, ["bold", "dim", ""], indent=2))
         while True:
             answer = (await self.ask(_("Which one? [1-{n}] ", n=len(keys)))).strip()
             if answer.isdecimal() and 1 <= int(answer) <= len(keys):
@@ -94,10 +94,11 @@ class Terminal:
 
     async def ask(self, prompt: str) -> str:
         self.connection.write_error(self.err(prompt, "bold").encode())
-        line = await self.unless_interrupted(self.connection.open_input().readline())
-        if not line:
-            raise Interrupted
-        return line.decode("utf-8", "replace").rstrip("\r\n")
+        with suppress(Interrupted):
+            if line := await self.unless_interrupted(self.connection.open_input().readline()):
+                return line.decode("utf-8", "replace").rstrip("\r\n")
+        self.warn("")
+        raise Interrupted
 
     async def unless_interrupted(self, work: Awaitable[T]) -> T:
         task = asyncio.ensure_future(work)

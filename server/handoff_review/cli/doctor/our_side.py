@@ -18,7 +18,9 @@ from handoff_review.agents.sandbox import NoSandbox, find_sandbox
 from handoff_review.agents.site import find_program
 from handoff_review.cli import launcher
 from handoff_review.cli.doctor.result import PATIENCE_SECONDS, Line, from_check, from_refusal, version_of
+from handoff_review.cli.targets import not_on_path
 from handoff_review.core.refusal import Refusal
+from handoff_review.core.review.model import CHECKS
 from handoff_review.core.settings import Settings
 from handoff_review.core.words import _
 from handoff_review.relay.channel import Channel, NoHub
@@ -110,7 +112,7 @@ def _config() -> Iterator[Line]:
     )
     review = settings.review
     for choice in dict.fromkeys([*review.reviewers, *review.base_reviewers, settings.journal.summarizer]):
-        if choice not in ("", "checks"):
+        if choice not in ("", CHECKS):
             yield _reviewer(choice, settings)
 
 
@@ -126,7 +128,7 @@ def _reviewer(choice: str, settings: Settings) -> Line:
     if found := find_program(program, os.environ):
         return Line("ok", subject, found)
     fix = _("Install it, or change the config.")
-    return Line("fault", subject, _("`{program}` isn't on PATH.", program=program), fix)
+    return Line("fault", subject, not_on_path(program), fix)
 
 
 def _launcher() -> Iterator[Line]:
@@ -138,7 +140,7 @@ def _launcher() -> Iterator[Line]:
 def _git() -> Line:
     if version := version_of("git"):
         return Line("ok", "git", version)
-    return Line("fault", "git", _("`{program}` isn't on PATH.", program="git"), _("Install git."))
+    return Line("fault", "git", not_on_path("git"), _("Install git."))
 
 
 def _sandbox() -> Line:

@@ -10,14 +10,14 @@ from handoff_review.agents.interface import Agent
 from handoff_review.cli.doctor.our_side import Facts
 from handoff_review.cli.doctor.result import PATIENCE_SECONDS, Line, from_check, from_refusal, version_of
 from handoff_review.cli.paint import ago
-from handoff_review.cli.targets import Target, attempt
+from handoff_review.cli.targets import Target, attempt, not_on_path
 from handoff_review.core.refusal import Refusal
 from handoff_review.core.words import _, ngettext
 
 
 def check(target: Target, facts: Facts, named: bool) -> list[Line]:
     if not target.program:
-        detail = _("`{program}` isn't on PATH.", program=target.programs[0])
+        detail = not_on_path(target.programs[0])
         return [Line("fault", _("program"), detail, _("Install {title}.", title=target.title))]
     lines = [_version(target.agent, target.program)] if target.agent else []
     rest = attempt(lambda: list(_connection(target, facts, named)))
