@@ -52,6 +52,11 @@ class Connection:
     def write_error(self, data: bytes) -> None:
         self.send(wire.STDERR, data)
 
+    async def drain(self) -> None:
+        """Waits while the caller isn't reading, as when an editor is suspended."""
+        with suppress(ConnectionError):
+            await self._writer.drain()
+
     def open_input(self) -> asyncio.StreamReader:
         """For the CLI door, whose relay leaves standard input alone until asked."""
         if not self._reading:

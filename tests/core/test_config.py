@@ -47,8 +47,26 @@ def test_a_change_keeps_comments_order_and_a_link(config, tmp_path):
     assert (config.current().review.max_rounds, config.current().reviewers["second"].agent) == (3, "codex")
 
 
-def test_a_bad_change_leaves_the_file_alone(config):
+@pytest.mark.parametrize(
+    ("key", "value", "said"),
+    [
+        ("review.max_rounds", 0, "That won't do for review.max_rounds"),
+        ("reviewers.new.model", "m", "give either `agent` or `acp`"),
+        ("max_rounds", 4, "Did you mean review.max_rounds?"),
+        ("review.max_round", None, "Did you mean review.max_rounds?"),
+        ("reviewers.new.modle", "m", "Did you mean reviewers.new.model?"),
+    ],
+)
+def test_a_bad_change_blames_the_change_and_leaves_the_file_alone(config, key, value, said):
     config.path.write_text(MINE)
-    with pytest.raises(Refusal):
-        config.set("review.max_rounds", 0)
+    with pytest.raises(Refusal) as refused:
+        config.set(key, value)
+    assert said in f"{refused.value.message} {refused.value.next_step}"
+    assert str(config.path) not in refused.value.message
     assert config.path.read_text() == MINE
+
+
+def test_a_mistyped_key_can_be_removed_and_one_reviewer_needs_no_list(config):
+    config.path.write_text("[review]\nmax_round = 2\n")
+    config.set("review.max_round", None)
+    assert config.set("review.reviewers", "codex").review.reviewers == ["codex"]

@@ -81,3 +81,21 @@ def test_a_ci_job_gates_on_severity_and_exports(world):
         text in markdown for text in ("## F1 · The retries never stop", "`upload.py:2`", "F2 rejected")
     )
     assert by_title(world.handoff("status")["review"], "path")["No tests"] is None
+
+
+def test_a_path_that_names_nothing_is_refused_rather_than_reviewed(world):
+    world.commit({"src/gone.py": "gone = 1\n"})
+    world.write("src/private.py", "mine = 1\n")
+    (world.project / "src/gone.py").unlink()
+    src = world.project / "src"
+    refused = world.refusal("review", "--base", "HEAD", "--exclude", "src/private.py", cwd=src)
+    assert (refused["code"], "src/src/private.py" in refused["message"]) == ("NOT_FOUND", True)
+    leaving_out = ("--exclude=gone.py", "--exclude=*.lock")
+    assert [f["path"] for f in world.handoff("diff", "--base=HEAD", *leaving_out, cwd=src)["files"]] == [
+        "src/private.py"
+    ]
+
+
+def test_output_that_cant_be_written_is_a_failure_and_not_a_finding(world):
+    done = world.run("sh", "-c", "handoff reviews --json > /dev/full", check=False)
+    assert (done.returncode, done.stderr) == (2, "handoff: [Errno 28] No space left on device\n")

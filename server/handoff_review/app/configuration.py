@@ -1,6 +1,8 @@
 """Reading and changing the config file from a terminal or an editor's settings."""
 
+import json
 import tomllib
+from functools import reduce
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -18,6 +20,16 @@ class Configuration(Result):
         return _("Settings are in {path}.", path=self.path)
 
 
+class Changed(Configuration):
+    key: str
+
+    def sentence(self) -> str:
+        value = reduce(lambda table, name: table.get(name, {}), self.key.split("."), self.settings)
+        if value == {}:
+            return _("{key} is no longer set.", key=self.key)
+        return _("{key} is now {value}.", key=self.key, value=json.dumps(value, ensure_ascii=False))
+
+
 class Setting(Arguments):
     key: Annotated[str, Positional("KEY")] = Field(description="such as review.max_rounds")
     value: Annotated[Any, Positional("VALUE")] = Field(
@@ -30,11 +42,11 @@ async def show(call: Call, arguments: Arguments) -> Configuration:
     return Configuration(path=str(config.path), settings=config.current().model_dump(exclude_none=True))
 
 
-async def change(call: Call, setting: Setting) -> Configuration:
+async def change(call: Call, setting: Setting) -> Changed:
     typed = call.door == "cli" and setting.value is not None
     call.app.config.set(setting.key, _as_toml(setting.value) if typed else setting.value)
     call.app.news.publish(Change("config"))
-    return await show(call, setting)
+    return Changed(**dict(await show(call, setting)), key=setting.key)
 
 
 def _as_toml(text: str) -> object:

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from handoff_review import places
+from handoff_review.core.markup import one_line
+from handoff_review.core.redaction import redact
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.words import _
 from handoff_review.store.database import is_damage
@@ -24,8 +26,7 @@ def as_refusal(error: BaseException) -> Refusal:
         return as_refusal(error.exceptions[0])
     if isinstance(error, Refusal):
         return error
-    # An exception's message may quote file content, so the log gets only its type and place.
-    log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    log_trace(error)
     if isinstance(error, sqlite3.Error) and is_damage(error):
         store_in_doubt.set()
         return Refusal(
@@ -41,9 +42,15 @@ def as_refusal(error: BaseException) -> Refusal:
         )
     return Refusal(
         Code.INTERNAL,
-        _("Handoff Review hit a fault of its own: {cause}", cause=repr(error)[:300]),
+        _("Handoff Review hit a fault of its own: {cause}", cause=one_line(redact(repr(error)), 300)),
         _("Try again. If it repeats, report it with {log}.", log=places.log_file()),
     )
+
+
+def log_trace(error: BaseException | None) -> None:
+    """An exception's message may quote file content, so the log gets only its type and place."""
+    if error:
+        log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
 
 
 @contextmanager
@@ -53,4 +60,5 @@ def log_fault(what: str) -> Iterator[None]:
         yield
     except Exception as error:
         refusal = as_refusal(error)
-        log.warning("%s failed: %s", what, refusal.message if refusal is error else refusal.code)
+        cause = one_line(redact(refusal.message), 500) if refusal is error else refusal.code
+        log.warning("%s failed: %s", what, cause)

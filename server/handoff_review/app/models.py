@@ -127,7 +127,8 @@ async def ask_once(
     try:
         assignment = await assignment_for(app, spec, workspace, scratch, env, "Handoff Review: summary")
         seconds = min(_SUMMARY_SECONDS, app.config.current().review.timeout_seconds)
-        return (await take_turn(replace(assignment, prompt=prompt), _Aside(app, spent), seconds)).text
+        assignment = replace(assignment, prompt=prompt, once=True)
+        return (await take_turn(assignment, _Aside(app, spent), seconds)).text
     finally:
         await remove_scratch(scratch)
 

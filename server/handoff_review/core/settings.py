@@ -1,8 +1,21 @@
 """The shape of `config.toml`."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
+
+# People write one name without the brackets.
+_Names = Annotated[
+    list[str], BeforeValidator(lambda given: [given] if given and isinstance(given, str) else given)
+]
 
 
 class _Table(BaseModel):
@@ -10,8 +23,8 @@ class _Table(BaseModel):
 
 
 class ReviewSettings(_Table):
-    reviewers: list[str] = []
-    base_reviewers: list[str] = []
+    reviewers: _Names = []
+    base_reviewers: _Names = []
     start_on: Literal["never", "turn", "commit"] = "never"
     max_rounds: PositiveInt = 3
     max_handoff_chars: PositiveInt = 30000
@@ -27,7 +40,7 @@ class ReviewSettings(_Table):
 class ReviewerSpec(_Table):
     agent: str | None = None
     acp: list[str] = []
-    writable: list[str] = []
+    writable: _Names = []
     model: str | None = None
     provider: str | None = None
     preset: str | None = None
@@ -57,3 +70,9 @@ class Settings(_Table):
     review: ReviewSettings = ReviewSettings()
     reviewers: dict[str, ReviewerSpec] = {}
     journal: JournalSettings = JournalSettings()
+
+
+def setting_keys(reviewer: str) -> list[str]:
+    """Every dotted key, with those of one named reviewer."""
+    tables = {"review": ReviewSettings, "journal": JournalSettings, f"reviewers.{reviewer}": ReviewerSpec}
+    return [f"{name}.{key}" for name, table in tables.items() for key in table.model_fields]

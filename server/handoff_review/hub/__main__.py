@@ -4,9 +4,11 @@ import asyncio
 import logging
 import os
 import socket
+import threading
 from logging.handlers import RotatingFileHandler
 
 from handoff_review import places
+from handoff_review.app.faults import log_trace
 from handoff_review.hub.server import Hub
 
 _LISTENER, _LOCK = 3, 4
@@ -24,7 +26,11 @@ def main() -> None:
     # These quote whole messages, even in errors, and so would log file content.
     for library in ("pygls", "mcp", "acp"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
-    asyncio.new_event_loop().run_until_complete(Hub(socket.socket(fileno=_LISTENER)).serve())
+    # So do Python's own reports of an exception that nobody caught.
+    threading.excepthook = lambda fault: log_trace(fault.exc_value)
+    loop = asyncio.new_event_loop()
+    loop.set_exception_handler(lambda _, context: log_trace(context.get("exception")))
+    loop.run_until_complete(Hub(socket.socket(fileno=_LISTENER)).serve())
     # All is stored, and a thread in a long scan must not keep the lock from the next hub.
     os._exit(0)
 

@@ -21,6 +21,9 @@ def main() -> None:
         status = 130
     except BrokenPipeError:
         status = 141
+    except OSError as error:  # Such as a full disk under a redirect. Exit 1 would read as `--fail-on`.
+        os.write(2, f"handoff: {error}\n".encode(errors="replace"))
+        status = 2
     # Nothing is buffered, and tearing the interpreter down would cost a hook milliseconds.
     os._exit(status)
 

@@ -9,9 +9,12 @@ import time
 from handoff_review import places
 from handoff_review.relay.channel import at_socket, unreachable
 
-# The hub serves everyone, so it keeps nothing of one caller's session or credentials.
-_INHERITED = ("HOME", "PATH", "LANG", "TZ", "USER", "XDG_CONFIG_HOME", "PYTHONPATH", "LD_LIBRARY_PATH")
-_GIT_KEYS = "GIT_CONFIG_"
+# The hub serves everyone, so it keeps nothing of one caller's session, project or credentials.
+_INHERITED = (
+    *("HOME", "LANG", "TZ", "USER"),
+    *("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
+)
+_SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH")
 _starts = 0
 
 
@@ -61,7 +64,11 @@ def _detach(lock: int, listener: _socket.socket) -> None:
 
 
 def _become_hub(lock: int, listener: int) -> None:
-    env = {key: value for key, value in os.environ.items() if key in _INHERITED or key.startswith(_GIT_KEYS)}
+    env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    for name in _SEARCH_PATHS:
+        # Git runs in the workspace, where a relative entry would find that workspace's own programs.
+        if folders := ":".join(filter(os.path.isabs, os.environ.get(name, "").split(":"))):
+            env[name] = folders
     if os.environ.get("HANDOFF_HOME"):
         env["HANDOFF_HOME"] = places.state_folder()
     os.write(lock, str(os.getpid()).encode())

@@ -2,12 +2,13 @@
 
 import re
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.settings import Settings
+from handoff_review.core.settings import Settings, setting_keys
 from handoff_review.core.words import _
 from handoff_review.files import write_atomically
 
@@ -37,12 +38,14 @@ class ConfigFile:
             table = table.setdefault(part, tomlkit.table(is_super_table=depth < len(tables)))
             if not isinstance(table, dict):
                 raise self._refusal(_("`{key}` is not a table", key=part))
+        if name not in table and key not in setting_keys(tables[-1] if tables else ""):
+            raise Refusal(Code.INVALID, _("There is no setting {key}.", key=key), _instead_of(key))
         if value is None:
             table.pop(name, None)
         else:
             table[name] = value
         changed = tomlkit.dumps(document)
-        settings = self._parse(changed)
+        settings = self._parse(changed, changing=key)
         try:
             write_atomically(self.path, changed.encode())
         except OSError as error:
@@ -65,18 +68,33 @@ class ConfigFile:
         except tomllib.TOMLDecodeError as error:
             raise self._refusal(str(error)) from None
 
-    def _parse(self, text: str) -> Settings:
+    def _parse(self, text: str, changing: str = "") -> Settings:
         try:
             return Settings.model_validate(self._load(text))
         except ValidationError as error:
             fault = error.errors()[0]
-            key = [part for part in fault["loc"] if isinstance(part, str)]
-            cause = _("there is no such setting") if fault["type"] == "extra_forbidden" else fault["msg"]
-            place = _("line {line}, `{key}`", line=_line_of(key, text), key=".".join(key))
-            raise self._refusal(f"{place}: {cause}") from None
+        parts = [part for part in fault["loc"] if isinstance(part, str)]
+        key, cause = ".".join(parts), fault["msg"].removeprefix("Value error, ")
+        place = _("line {line}, `{key}`", line=_line_of(parts, text), key=key)
+        if fault["type"] == "extra_forbidden":
+            raise self._refusal(f"{place}: {_('there is no such setting')}", _instead_of(key))
+        if f"{changing}.".startswith(f"{key}."):
+            message = _("That won't do for {key}: {cause}.", key=key, cause=cause)
+            raise Refusal(
+                Code.INVALID, message, _("Nothing was changed. `handoff config` shows the settings.")
+            )
+        raise self._refusal(f"{place}: {cause}")
 
-    def _refusal(self, cause: str) -> Refusal:
-        return Refusal(Code.INVALID, f"{self.path}: {cause}", _("Correct the config file and try again."))
+    def _refusal(self, cause: str, next_step: str = "") -> Refusal:
+        next_step = next_step or _("Correct the config file and try again.")
+        return Refusal(Code.INVALID, f"{self.path}: {cause}", next_step)
+
+
+def _instead_of(key: str) -> str:
+    table, _dot, name = key.rpartition(".")
+    keys = setting_keys(table.removeprefix("reviewers.") if table.startswith("reviewers.") else "NAME")
+    near = [each for each in keys if each.endswith(f".{name}")] or get_close_matches(key, keys, 1)
+    return _("Did you mean {key}?", key=near[0]) if near else _("`handoff config` shows the settings.")
 
 
 def _line_of(key: list[str], text: str) -> int:

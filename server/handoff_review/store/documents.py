@@ -55,7 +55,8 @@ class Documents(Generic[T]):
         with self._database:
             self._database.executemany(
                 f"INSERT INTO {self._table} VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body",
-                [(document.id, self._codec.dump_json(document).decode()) for document in documents],
+                # A value of the wrong type would be stored with a warning, and then never read again.
+                [(each.id, self._codec.dump_json(each, warnings="error").decode()) for each in documents],
             )
             yield
         known.update((document.id, document) for document in documents)

@@ -15,6 +15,7 @@ from handoff_review.app.reviews.scope import (
     OfChanges,
     choose_subject,
     open_review_of,
+    require_known,
     session_changes,
     workspace_paths,
 )
@@ -172,6 +173,7 @@ async def _correct(call: Call, asked: Correct, *, counted: bool) -> Corrected:
     known = book.corrections.get(key) or Correction(key)
     paths = workspace_paths(call, workspace, asked.paths)
     same, opposite = (known.include, known.exclude) if counted else (known.exclude, known.include)
+    require_known([path for path in paths if path not in opposite], subject.changes)
     same = list(dict.fromkeys([*same, *(path for path in paths if path not in opposite)]))
     opposite = [path for path in opposite if path not in paths]
     correction = Correction(key, same, opposite) if counted else Correction(key, opposite, same)

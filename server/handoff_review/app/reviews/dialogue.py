@@ -67,6 +67,12 @@ def can_talk(standing: Standing) -> bool:
 
 
 def _seat(review: Review, name: str | None, otherwise: str | None = None) -> Seat:
+    if not review.seats:
+        raise Refusal(
+            Code.NO_AGENT,
+            _("Only the built-in checks ran in review {id}.", id=review.id),
+            _("Start one with a model: `handoff review --new --reviewer AGENT`."),
+        )
     seats = {seat.name: seat for seat in review.seats if seat.session}
     if seat := seats.get(name or otherwise or ""):
         return seat
@@ -154,7 +160,7 @@ async def chat(call: Call, review_id: str, reviewer: str) -> AsyncIterator[Openi
     app, runner = call.app, call.app.service(Runner)
     conversation = Conversation(app, review_id, reviewer, call.env, aside=True)
     runner.require_free(app.service(Book).get(review_id))
-    stop_loop(app, review_id, _("You opened the reviewer."))
+    stop_loop(app, review_id, _("You opened the reviewer."), by_person=True)
     runner.chats.add(review_id)
     try:
         opening = await _opening(conversation)

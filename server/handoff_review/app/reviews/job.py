@@ -25,11 +25,15 @@ from handoff_review.core.words import N_
 
 
 def _steers(asked: starting.Start) -> bool:
-    return asked.auto or bool(asked.exclude)
+    return asked.auto or asked.new or bool(asked.exclude)
 
 
 def _excludes(asked: changes.Diff) -> bool:
     return bool(asked.exclude)
+
+
+def _forces(asked: starting.Revise) -> bool:
+    return asked.force and not asked.dry_run
 
 
 _decides = verdicts.has_findings
@@ -38,7 +42,7 @@ _decides = verdicts.has_findings
 _COMMANDS: tuple[Command[Any], ...] = (
     Command("sessions", N_("List sessions"), Arguments, changes.list_sessions),
     Command("diff", N_("Show a session's changes"), changes.Diff, changes.diff, _excludes),
-    Command("include", N_("Count as the session's"), changes.Correct, changes.include),
+    Command("include", N_("Count as the session's"), changes.Correct, changes.include, always),
     Command("exclude", N_("Leave out of the review"), changes.Correct, changes.exclude, always),
     Command("review", N_("Hand off for review"), starting.Start, starting.start, _steers),
     Command("status", N_("Show status"), reading.Status, reading.status, None, always, slash=True),
@@ -52,16 +56,16 @@ _COMMANDS: tuple[Command[Any], ...] = (
     Command("ask", N_("Ask the reviewer"), dialogue.Ask, dialogue.ask, always, dialogue.can_talk),
     Command("feedback", N_("Send feedback"), sending.Feedback, sending.send, always, sending.can_send,
             slash=True),
-    Command("revision", N_("Send revision"), starting.Revise, starting.revise, None, starting.can_revise,
+    Command("revision", N_("Send revision"), starting.Revise, starting.revise, _forces, starting.can_revise,
             slash=True),
     Command("auto", N_("Loop until done"), OfReview, loop.start_loop, always, loop.can_loop),
     Command("stop", N_("Stop the loop"), OfReview, lifecycle.stop, None, lifecycle.can_stop),
     Command("cancel", N_("Cancel"), OfReview, lifecycle.cancel, None, lifecycle.can_cancel),
     Command("retry", N_("Retry"), starting.Retry, starting.retry, None, starting.can_retry),
-    Command("close", N_("Close review"), OfReview, lifecycle.close, None, is_open, slash=True),
+    Command("close", N_("Close review"), OfReview, lifecycle.close, always, is_open, slash=True),
     Command("reopen", N_("Reopen review"), OfReview, lifecycle.reopen, None, lifecycle.can_reopen,
             slash=True),
-    Command("open", N_("Open the reviewer or the author"), dialogue.Open, dialogue.open_session, None,
+    Command("open", N_("Open the reviewer or the author"), dialogue.Open, dialogue.open_session, always,
             always),
     Command("rejections.list", N_("List remembered rejections"), Arguments, verdicts.list_rejections,
             default=True),

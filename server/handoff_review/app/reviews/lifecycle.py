@@ -42,16 +42,17 @@ def withdraw_unsent(app: App, review: Review) -> None:
             courier.withdraw(delivery.id)
 
 
-def stop_loop(app: App, review_id: str, because: str) -> None:
+def stop_loop(app: App, review_id: str, because: str, *, by_person: bool = False) -> None:
+    """The person needs no notice of what they did themselves."""
     book = app.service(Book)
     if book.get(review_id).looping:
-        with book.editing(review_id, "auto_stopped") as review:
+        with book.editing(review_id, None if by_person else "auto_stopped") as review:
             review.auto = AutoLoop(stopped_because=_("The loop stopped. {reason}", reason=because))
         withdraw_unsent(app, review)
 
 
 async def end_review(app: App, review: Review, *, replaced: bool = False) -> None:
-    stop_loop(app, review.id, _("The review was closed."))
+    stop_loop(app, review.id, _("The review was closed."), by_person=True)
     await app.service(Runner).cancel(review.id, _("The review was closed."))
     with app.service(Book).editing(review.id) as review:
         review.closed_at, review.replaced = time.time(), replaced
@@ -69,7 +70,7 @@ async def cancel(call: Call, asked: OfReview) -> ReviewResult:
         raise Refusal(
             Code.INVALID, _("Nothing is running in review {id}.", id=review.id), _("Run `handoff status`.")
         )
-    stop_loop(call.app, review.id, _("You stopped it."))
+    stop_loop(call.app, review.id, _("You stopped it."), by_person=True)
     await runner.cancel(review.id, _("The review was cancelled."))
     return await result_for(call.app, review.id, _("Cancelled."))
 
@@ -80,7 +81,7 @@ def can_stop(standing: Standing) -> bool:
 
 async def stop(call: Call, asked: OfReview) -> ReviewResult:
     review = await choose_review(call, asked, can_stop)
-    stop_loop(call.app, review.id, _("You stopped it."))
+    stop_loop(call.app, review.id, _("You stopped it."), by_person=True)
     return await result_for(call.app, review.id, _("Nothing more is sent by itself."))
 
 

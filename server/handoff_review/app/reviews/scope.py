@@ -1,5 +1,6 @@
 """Which session's changes a command means, and from when."""
 
+import glob
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from handoff_review.core.refusal import Ambiguous, Code, Refusal
 from handoff_review.core.review.model import CHECKS, Review
 from handoff_review.core.session import Said, Session
 from handoff_review.core.words import _
+from handoff_review.workspace.roots import relative_to
 
 
 class OfChanges(Arguments):
@@ -80,19 +82,40 @@ def workspace_paths(call: Call, workspace: str, paths: Iterable[str]) -> tuple[s
     found = []
     for path in paths:
         folder, name = os.path.split(os.path.join(call.cwd, path))
-        relative = os.path.relpath(os.path.join(os.path.realpath(folder), name), workspace)
-        if relative.split(os.sep)[0] == os.pardir:
+        relative = relative_to(workspace, os.path.join(os.path.realpath(folder), name))
+        if relative is None:
             raise Refusal(
                 Code.INVALID,
                 _("{path} is outside {workspace}.", path=path, workspace=workspace),
                 _("Give a path inside the workspace."),
             )
-        found.append(relative)
+        found.append(relative or ".")
     return tuple(found)
 
 
+def require_known(paths: Iterable[str], changes: ChangeSet) -> None:
+    """A mistyped path must not pass for one that was left out. A glob may well match nothing."""
+    changed = [file.path for file in changes.files] + [entry.path for entry in changes.left_out]
+    changed += [file.old_path for file in changes.files if file.old_path]
+    for path in paths:
+        exists = glob.has_magic(path) or os.path.lexists(os.path.join(changes.workspace, path))
+        if not exists and not any(f"{each}/".startswith(f"{path}/") for each in changed):
+            raise Refusal(
+                Code.NOT_FOUND,
+                _("There is no {path} in {workspace}.", path=path, workspace=changes.workspace),
+                _("Give the path from the current folder."),
+            )
+
+
 async def choose_subject(call: Call, asked: OfChanges, *, prefer_unreviewed: bool = False) -> Subject:
-    workspace, sessions = await call.workspace(), call.app.service(Sessions)
+    workspace = await call.workspace()
+    subject = await _choose(call, workspace, asked, prefer_unreviewed=prefer_unreviewed)
+    require_known(workspace_paths(call, workspace, [*asked.include, *asked.exclude]), subject.changes)
+    return subject
+
+
+async def _choose(call: Call, workspace: str, asked: OfChanges, *, prefer_unreviewed: bool) -> Subject:
+    sessions = call.app.service(Sessions)
     named = sessions.named(asked.session) if asked.session else sessions.get(call.session)
     named = named or calling_session(call)
     candidates = [named] if named else sessions.in_workspace(workspace)
@@ -105,7 +128,10 @@ async def choose_subject(call: Call, asked: OfChanges, *, prefer_unreviewed: boo
         raise Refusal(
             Code.NO_SESSION,
             _("No agent's session has been seen in {workspace}.", workspace=workspace),
-            _("Connect your agent with `handoff setup`, or take the uncommitted changes with --base HEAD."),
+            _(
+                "Go to the folder where your agent works. If this is it, run `handoff setup` and restart "
+                "the agent, or take the uncommitted changes with --base HEAD."
+            ),
         )
     unchanged: list[Subject] = []
     for live_ones in (True, False):

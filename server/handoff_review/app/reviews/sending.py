@@ -119,7 +119,7 @@ async def _withdraw(call: Call, review: Review) -> ReviewResult:
     delivery = call.app.service(Book).standing(review).delivery
     if not delivery or delivery.state != "queued":
         raise Refusal(Code.NOT_FOUND, _("No feedback is queued."), _("Run `handoff status`."))
-    stop_loop(call.app, review.id, _("You stopped it."))
+    stop_loop(call.app, review.id, _("You stopped it."), by_person=True)
     call.app.service(Courier).withdraw(delivery.id)
     message = (
         _("Withdrawn. The agent already had it, and may still read it.")

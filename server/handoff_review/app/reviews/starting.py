@@ -97,7 +97,10 @@ async def start(call: Call, asked: Start) -> Result:
     book.add(review)
     app.service(Runner).start_round(review.id, call.env, None if waits else subject.changes)
     names = ", ".join(seat.name for seat in review.seats) or CHECKS
-    return await result_for(app, review.id, _("Handed to {names}.", names=names))
+    message = _("Handed to {names}.", names=names)
+    if earlier:
+        message += " " + _("It replaces review {id}, which is closed.", id=earlier.id)
+    return await result_for(app, review.id, message)
 
 
 async def _draft(call: Call, asked: Start, subject: Subject) -> Review:

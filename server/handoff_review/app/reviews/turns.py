@@ -29,6 +29,7 @@ from handoff_review.core.review.model import CHECKS, Finding, Review, Seat
 from handoff_review.core.usage import Usage
 from handoff_review.core.words import _
 from handoff_review.store.texts import Packer
+from handoff_review.workspace.roots import relative_to
 
 _MAX_RAW_CHARS = 50_000
 
@@ -206,5 +207,4 @@ def _inside(workspace: str, path: str | None, known: dict[str, str | None]) -> s
         return path[2:]
     if "\0" in path or len(path) > 4096:
         return None
-    relative = os.path.relpath(os.path.realpath(os.path.join(workspace, clean(path))), workspace)
-    return None if relative.split(os.sep)[0] in (os.pardir, os.curdir, ".git") else relative
+    return relative_to(workspace, os.path.realpath(os.path.join(workspace, clean(path)))) or None

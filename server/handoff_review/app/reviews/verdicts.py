@@ -1,5 +1,6 @@
 """The person's word on findings: verdicts, their own findings, and rejections that are remembered."""
 
+import os
 import time
 from typing import Annotated
 
@@ -73,17 +74,17 @@ def has_findings(standing: Standing) -> bool:
 
 async def accept(call: Call, asked: Decide) -> ReviewResult:
     review = await _decide(call, asked, asked.ids, "accept", asked.note)
-    return await result_for(call.app, review.id, _("Accepted {ids}.", ids=", ".join(asked.ids)))
+    return await result_for(call.app, review.id, _("Accepted {ids}.", ids=", ".join(asked.ids).upper()))
 
 
 async def reject(call: Call, asked: Decide) -> ReviewResult:
     review = await _decide(call, asked, asked.ids, "reject", asked.note)
-    return await result_for(call.app, review.id, _("Rejected {ids}.", ids=", ".join(asked.ids)))
+    return await result_for(call.app, review.id, _("Rejected {ids}.", ids=", ".join(asked.ids).upper()))
 
 
 async def edit(call: Call, asked: Edit) -> ReviewResult:
     review = await _decide(call, asked, [asked.id], "edit", asked.note, asked)
-    return await result_for(call.app, review.id, _("Edited {id}.", id=asked.id))
+    return await result_for(call.app, review.id, _("Edited {id}.", id=asked.id.upper()))
 
 
 async def _decide(
@@ -134,7 +135,7 @@ async def comment(call: Call, asked: Comment) -> ReviewResult:
     name, _colon, lines = asked.place.rpartition(":")
     first, _dash, last = lines.partition("-")
     (path,) = workspace_paths(call, review.workspace, [name])
-    title, _break, detail = " ".join(asked.text).strip().partition("\n")
+    title, _break, detail = clean(" ".join(asked.text)).partition("\n")
     if not title:
         raise Refusal(Code.INVALID, _("The comment is empty."), _("Say what should change."))
     reported = ReportedFinding(
@@ -149,8 +150,8 @@ async def comment(call: Call, asked: Comment) -> ReviewResult:
     if not finding.anchor:
         raise Refusal(
             Code.NOT_FOUND,
-            _("There is no {place} to comment on.", place=asked.place),
-            _("Give a line of a saved text file in the workspace."),
+            _("There is no {place} to comment on.", place=f"{os.path.join(review.workspace, path)}:{lines}"),
+            _("Give a line of a saved text file, with its path from the current folder."),
         )
     finding.verdict = "accept"
     with call.app.service(Book).editing(review.id) as review:

@@ -75,7 +75,9 @@ def next_step(standing: Standing) -> str:
             return _(
                 "Fix them and run `handoff revision`, or send them with `handoff feedback --to SESSION`."
             )
-        return _("Accept, reject or edit the findings, then run `handoff feedback`.")
+        if any(finding.kept and finding.verdict == "pending" for finding in review.findings):
+            return _("Accept, reject or edit the findings, then run `handoff feedback`.")
+        return _("Run `handoff feedback` to send them.")
     return _("Nothing is left to send. `handoff close` ends the review.")
 
 

@@ -230,7 +230,7 @@ class Review:
         raise Refusal(
             Code.NOT_FOUND,
             _("Review {review} has no finding {id}.", review=self.id, id=key),
-            _("Run `handoff show` for its findings."),
+            _("Run `handoff show` for its findings. Your own words go after --note."),
         )
 
     def thread(self, finding: Finding) -> list[Remark]:
@@ -251,5 +251,5 @@ class Review:
         raise Refusal(
             Code.NOT_FOUND,
             _("Review {review} has no round {n}.", review=self.id, n=number),
-            _("Choose a round from 1 to {last}.", last=len(self.rounds)),
+            _("Its last round is {n}.", n=len(self.rounds)),
         )
