@@ -1,9 +1,8 @@
 """The command reference comes from the command table. `scripts/reference` runs this file to rewrite it."""
 
-import argparse
 from pathlib import Path
 
-from handoff_review.app.command_line import parser_for
+from handoff_review.app.command_line import syntax_of
 from handoff_review.app.jobs import LISTED
 
 PAGE = Path(__file__).parents[2] / "docs/commands.md"
@@ -11,20 +10,12 @@ START = "<!-- Written by scripts/reference. -->\n"
 SHARED = {"--json", "--review", "--session"}
 
 
-def option(action: argparse.Action) -> str:
-    value = "\\|".join(action.choices or ()) or action.metavar or ""
-    return f"`{action.option_strings[0]} {value}".rstrip() + f"`: {action.help}"
-
-
 def row(command) -> str:
-    actions = [action for action in parser_for(command)._actions if action.help != argparse.SUPPRESS]
-    shapes = {"*": "[{}…]", "+": "{}…", "?": "[{}]", None: "{}"}
-    words = [shapes[action.nargs].format(action.metavar) for action in actions if not action.option_strings]
-    usage = " ".join([*command.name.split("."), *words]).replace("|", "\\|")
-    options = [
-        option(each) for each in actions if each.option_strings and each.option_strings[0] not in SHARED
-    ]
-    return f"| `{usage}` | {command.title} | {'<br>'.join(options)} |\n"
+    syntax = syntax_of(command)
+    usage = " ".join([syntax.name, *(each.usage for each in syntax.positionals)])
+    options = [f"`{each.shape}`: {each.help}" for each in syntax.options if each.option not in SHARED]
+    cells = [f"`{usage}`", command.title, "<br>".join(options)]
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |\n"
 
 
 def page() -> str:

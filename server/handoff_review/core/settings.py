@@ -12,10 +12,13 @@ from pydantic import (
     model_validator,
 )
 
-# People write one name without the brackets.
-_Names = Annotated[
-    list[str], BeforeValidator(lambda given: [given] if given and isinstance(given, str) else given)
-]
+
+def _listed(given: object) -> object:
+    """People write one name without the brackets."""
+    return [given] if given and isinstance(given, str) else given
+
+
+_Names = Annotated[list[str], BeforeValidator(_listed)]
 
 
 class _Table(BaseModel):
@@ -74,5 +77,9 @@ class Settings(_Table):
 
 def setting_keys(reviewer: str) -> list[str]:
     """Every dotted key, with those of one named reviewer."""
-    tables = {"review": ReviewSettings, "journal": JournalSettings, f"reviewers.{reviewer}": ReviewerSpec}
+    tables: dict[str, type[_Table]] = {
+        "review": ReviewSettings,
+        "journal": JournalSettings,
+        f"reviewers.{reviewer}": ReviewerSpec,
+    }
     return [f"{name}.{key}" for name, table in tables.items() for key in table.model_fields]

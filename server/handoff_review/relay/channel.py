@@ -51,6 +51,8 @@ class Channel:
             except (FileNotFoundError, ConnectionRefusedError):
                 if not start:
                     break
+                if not os.path.exists(places.__file__):  # An MCP relay outlives an uninstall.
+                    raise NoHub("Handoff Review is no longer installed.", "Restart the agent.") from None
                 from handoff_review.relay.starter import start_hub
 
                 start_hub()
