@@ -2,15 +2,18 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from bench import gitleaks_samples
-from bench.harness import Figure, medians, versus
+from bench.harness import Figure, medians
 from handoff_review.core.redaction import redact
 from tests.support.programs import Program, Source
+from tests.support.secrets import ALNUM, noise
 
 _SAMPLES = 40
+_MEGABYTE = 1_000_000
 _SOURCE = {".py", ".js", ".mjs", ".ts", ".tsx", ".html", ".yml", ".yaml", ".sh", ".ps1", ".cs", ".c", ".h"}
 
 
@@ -36,27 +39,39 @@ class _Unpacked(Source):
         return folder
 
 
-# The rules weren't tuned on any of these. Several are about logins, keys and databases.
-_PACKAGES = """
+# Several of each are about logins, keys and databases. Move a package to the first list once its results
+# have been used to change a rule.
+_TUNED_ON = """
     django==5.1.4 ansible-core==2.17.7 celery==5.4.0 paramiko==3.5.0 sqlalchemy==2.0.36 scrapy==2.12.0
     eslint@9.17.0 webpack@5.97.1 next-auth@4.24.11 mongoose@8.9.2 sequelize@6.37.5
 """
-CODE = Program("ordinary-code", _Unpacked(*_PACKAGES.split()))
+_HELD_OUT = """
+    aiohttp==3.11.11 pymongo==4.10.1 sphinx==8.1.3 authlib==1.4.0 mlflow-skinny==2.19.0 redis==5.2.1
+    nonebot2==2.4.1 akshare==1.15.60
+    koa@2.15.3 knex@3.1.0 nodemailer@6.9.16 vant@4.9.15 egg@3.29.0 ioredis@5.4.2 typeorm@0.3.20 vue@3.5.13
+"""
+CODE = Program("ordinary-code", _Unpacked(*_TUNED_ON.split()))
+_OTHER_CODE = Program("ordinary-code", _Unpacked(*_HELD_OUT.split()))
 
 
-def ordinary_code() -> list[str]:
-    paths = sorted(path for path in CODE.path.rglob("*") if path.suffix in _SOURCE and path.is_file())
+def ordinary_code(packages: Program = CODE) -> list[str]:
+    paths = sorted(path for path in packages.path.rglob("*") if path.suffix in _SOURCE and path.is_file())
     return [path.read_text(errors="replace") for path in paths]
 
 
 def measure() -> Iterator[Figure]:
     yield from _secrets_removed()
-    texts = ordinary_code()
+    yield _lines_touched("Ordinary lines touched, tuned on", CODE)
+    yield _lines_touched("Ordinary lines touched, held out", _OTHER_CODE)
+    yield from _speed("".join(ordinary_code()))
+
+
+def _lines_touched(what: str, packages: Program) -> Figure:
+    texts = ordinary_code(packages)
     lines = sum(text.count("\n") for text in texts)
     touched = sum(sum(map(str.__ne__, text.split("\n"), redact(text).split("\n"))) for text in texts)
-    detail = f"{touched} of {lines:,} lines in {len(_PACKAGES.split())} packages"
-    yield Figure("Ordinary lines touched", touched / lines * 10_000, "in 10,000", at_most=1, detail=detail)
-    yield from _speed("".join(texts))
+    detail = f"{touched} of {lines:,} lines in {len(packages.source.packages)} packages"
+    return Figure(what, touched / lines * 10_000, "in 10,000", at_most=1, detail=detail)
 
 
 def _secrets_removed() -> Iterator[Figure]:
@@ -77,14 +92,26 @@ def _secrets_removed() -> Iterator[Figure]:
 
 
 def _speed(code: str) -> Iterator[Figure]:
-    megabyte = 1_000_000
-    one, ten = medians(lambda: redact(code[:megabyte]), lambda: redact(code[: 10 * megabyte]), runs=5)
-    yield Figure("1 MB of code", one, "s", at_most=0.3)
-    yield Figure("Ten times as much code", ten / one, detail=versus(ten, one))
-    for name, line in {
-        "nothing but secrets": "password=hunter2\n",
-        "one unbroken line of names": "key=",
-    }.items():
-        short, long = (line * (size // len(line)) for size in (20_000, 200_000))
-        one, ten = medians(lambda text=short: redact(text), lambda text=long: redact(text), runs=3)
-        yield Figure(f"Ten times as much of {name}", ten / one, at_most=15, detail=versus(ten, one))
+    formats = [
+        sample.text for rule in gitleaks_samples.rules() for sample in gitleaks_samples.samples(rule, 9)
+    ]
+    texts = {
+        "code": code,
+        "minified code": next(CODE.path.glob("mongoose*/package/dist/browser.umd.js")).read_text(),
+        "base64": noise(_MEGABYTE, ALNUM + "+/"),
+        "a lock file": _numbered(
+            lambda n: f'"js-tokens": {{"integrity": "sha512-{noise(86, seed=n)}=="}},\n'
+        ),
+        "one line of names and quotes": "key='password=\"`",
+        "`key=key=…`": "key=",
+        "nothing but passwords": _numbered(lambda n: f"password={noise(12, seed=n)}\n"),
+        "nothing but tokens of every format": "\n".join(formats),
+    }
+    for name, text in texts.items():
+        long = (text * (10 * _MEGABYTE // len(text) + 1))[: 10 * _MEGABYTE]
+        one, ten = medians(partial(redact, long[:_MEGABYTE]), partial(redact, long), runs=3)
+        yield Figure(f"1 MB of {name}", one, "s", at_most=0.3, detail=f"10 MB take {ten / one:.1f}x as long")
+
+
+def _numbered(line: Callable[[int], str]) -> str:
+    return "".join(map(line, range(20_000)))

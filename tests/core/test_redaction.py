@@ -1,3 +1,4 @@
+import base64
 import json
 import string
 
@@ -6,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handoff_review.core.redaction import MASK, find_secrets, redact
-from tests.support.secrets import github_token, noise, private_key_lines
+from tests.support.secrets import github_token, noise, private_key_lines, web_token
 
 HEX = "0123456789abcdef"
 
@@ -21,6 +22,8 @@ TOKENS = [
     "xox" + "b-" + noise(12, string.digits) + "-" + noise(24),
     "AI" + "za" + noise(35),
     "ey" + "J" + noise(30) + ".ey" + "J" + noise(60) + "." + noise(43),
+    "ey" + "J" + noise(30) + ".." + noise(16) + "." + noise(60) + "." + noise(22),
+    web_token() + "\\/" + noise(9),
     "gh" + "p_" + "a" * 36,
 ]
 
@@ -62,12 +65,26 @@ NAMED = {
         'if password == "{}":',
         "password: |\n  {}\n",
         'SERVICE_TOKEN = "{}"',
+        "machine api.example.com login ci password {}\n",
+        "+machine build\r\n+  login ci\r\n+  password {}\r\n",
+        "machine example.com password {} login ci",
+        "default login anonymous password {}",
+        "@@ -2,2 +2,3 @@\n   login ci\n   password {}\n",
+        'printf "machine a.io\\nlogin ci\\npassword {}\\n"',
+        "数据库密码是{}，别提交",
+        "账号：admin 密码：{}",
+        "用密碼 {} 登入",
+        "把密码改成「{}」吧",
+        "**密码**: `{}`",
+        '{{"口令": "{}"}}',
+        "password：{}.",
     ],
     "swordfish": [
         "password: {}\n",
         "run password={} now",
         "export MY_SERVICE_TOKEN={}",
         "DEPLOY_KEY='{}' make",
+        "密码为{}。",
     ],
     "super-secret-value": ["API_KEY={}", 'client_secret = "{}"', "STRIPE_KEY: {}\n"],
     "correct horse battery staple": ['passphrase = "{}"'],
@@ -83,7 +100,14 @@ NAMED = {
     ],
     "p@ss:w0rd": ["amqp://guest:{}@queue"],
     "pässwörd123": ['password = "{}"', "PASSWORD={}"],
-    "abc123def456": ['PAYMENT_KEY = "{}"', "github_token: {}", "Authorization: Bearer {}"],
+    "abc123def456": [
+        'PAYMENT_KEY = "{}"',
+        "github_token: {}",
+        "Authorization: Bearer {}",
+        "密钥：{}",
+        "權杖為 {}",
+        "我的 API key 是{}请保密",
+    ],
     noise(32, HEX): [
         'key = "{}"',
         "X-Api-Key: {}",
@@ -148,6 +172,13 @@ class="sk-fading-circle-with-a-long-name"
 Authorization: Bearer ${{token}}
 Use Bearer authentication.
 the password is required
+the default password policy of a machine learning password manager
+if (typeof password === "function") return
+postgresql://scott:tiger@localhost/test
+password: "请输入6位密码",
+密码为6-20位，密码是 bcrypt 加密的，密钥为AES-256
+密码：${{DB_PASSWORD}}，密钥：settings.SECRET_KEY，令牌：getToken()
+<el-input placeholder="请输入密码" show-password prop="password2" />
 HEADER = "-----BEGIN PRIVATE {"KEY"}-----"; FOOTER = "-----END PRIVATE {"KEY"}-----"
 data:image/png;base64,{noise(60)}/EAAA{noise(60)}/{noise(61)}
 """.strip().split("\n")
@@ -190,6 +221,23 @@ def test_a_private_key_goes_line_by_line(text):
 def test_a_hunk_below_a_key_is_not_headed_by_its_last_line():
     assert redact(f"@@ -40,6 +40,7 @@ {KEY[3]}\n") == f"@@ -40,6 +40,7 @@ {MASK}\n"
     assert MASK not in redact("@@ -40,6 +40,7 @@ AbstractSingletonProxyFactory\n")
+
+
+def test_an_encoded_web_token_goes_with_all_its_lines():
+    encoded = base64.encodebytes(web_token().encode()).decode()
+    assert redact(f"{encoded}\nafter") == f"{MASK}\n" * 3 + "\nafter"
+
+
+@pytest.mark.parametrize("line", ["+key={}", "+password=a{}b", "+xox" + "b-{:09}", "+密码：a{:04}"])
+def test_past_the_limit_on_looks_text_is_masked_unread(line):
+    text = "\n".join(["before", *map(line.format, range(9000)), f"-after {github_token()}"])
+    lines = redact(text).split("\n")
+    assert (lines[0], len(lines), lines[-2:]) == ("before", 9002, [f"+{MASK}", f"-{MASK}"])
+
+
+def test_long_code_that_is_full_of_names_is_read_to_its_end():
+    text = "def login(user, password):\n    return backend.check(user=user, password=password)\n\n" * 9000
+    assert redact(text) == text
 
 
 def test_a_public_key_stays():

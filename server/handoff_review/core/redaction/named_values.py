@@ -1,14 +1,14 @@
 """Secrets that go by a telling name. The less the name says, the more the value has to."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 
 from handoff_review.core.redaction.names import HINTS, WORD, Name, classify
-from handoff_review.core.redaction.secret import Secret, compiled, reads_as_words, stands_in
+from handoff_review.core.redaction.secret import Search, Secret, compiled, reads_as_words, stands_in
 
+_HINT = f"(?i:{HINTS})"
 _TYPE = r"(?:: ?&?(?:'static )?[\w.\[\]]+(?: ?\| ?\w+)? | string |\[\d*\] ?)"
 _ASSIGNS = rf"""\\?["'`]?\]?(?:{_TYPE}=|[ \t]*(?:=>|[:?]?=|:))[ \t]*"""
 _NEXT_LINE = r"\r?\n[+-]?[ \t]+"
@@ -30,11 +30,13 @@ class _Link(Enum):
 
 
 _AFTER_ANY_NAME = "|".join(link.value for link in _Link if link not in (_Link.SENTENCE, _Link.SPACE))
+# A name and its link. With no group to fill, RE2 is many times faster.
 _NAMED = (
-    rf"([\w.-]*(?i:{HINTS})[\w.-]*)({_AFTER_ANY_NAME})"
-    rf"|((?i:password|(?:api )?key|token|secret))({_Link.SENTENCE.value})"
-    rf"|(--[\w-]*(?:key|token|secret|password)|[A-Z_]+_(?:KEY|TOKEN|SECRET|PASSWORD))({_Link.SPACE.value})"
+    rf"[\w.-]*{_HINT}[\w.-]*(?:{_AFTER_ANY_NAME})"
+    rf"|(?i:password|(?:api )?key|token|secret){_Link.SENTENCE.value}"
+    rf"|(?:--[\w-]*(?:key|token|secret|password)|[A-Z_]+_(?:KEY|TOKEN|SECRET|PASSWORD)){_Link.SPACE.value}"
 )
+_NAME = re.compile(r"((?i:api key)|[\w.-]+)")
 
 
 @lru_cache(maxsize=256)
@@ -50,29 +52,31 @@ _TO_A_SPACE = re.compile(rb"""((?:[^\s"'`\\;&]|[;&](?![\s&]|\w+=))*[^\s"'`\\,;&)
 _JUDGED = 200  # characters of a value that decide, so that a long one is read only once
 
 
-def find(data: bytes) -> Iterator[Secret]:
+def search(data: bytes) -> Search:
     position = 0
     for found in compiled(_NAMED).finditer(data):
-        start = found.end()
-        if start < position:
-            continue
-        name, operator = (group[-80:].decode() for group in found.groups() if group)
-        kind = classify(name)
-        if kind is None:
-            continue
-        before = data[max(found.start() - 40, 0) : found.start()].decode()
-        in_settings = (operator == "=" and name.isupper()) or (
-            operator == ": " and _indent(before) is not None
-        )
-        quoted = _QUOTED.match(data, start, start + _JUDGED)
-        value = quoted or (_TO_A_SPACE if in_settings else _BARE).match(data, start, start + _JUDGED)
-        if value is None:
-            continue
-        text, after = value[value.lastindex or 0].decode(), data[value.end() : value.end() + 2].decode()
-        if _Assignment(kind, before, name, operator, text, bool(quoted), after).is_secret():
-            whole = value.re.match(data, start) or value
-            start, position = whole.span(whole.lastindex or 0)
-            yield Secret(start, position, kind.value, certain=False)
+        start, end = found.span()
+        secret = _value_of(data, start, end) if end >= position else None
+        position = secret.end if secret else position
+        yield end, secret
+
+
+def _value_of(data: bytes, name_start: int, start: int) -> Secret | None:
+    name, operator = (part[-48:] for part in _NAME.split(data[name_start:start].decode(), 1)[1:])
+    kind = classify(name)
+    if kind is None:
+        return None
+    before = data[max(name_start - 40, 0) : name_start].decode()
+    in_settings = (operator == "=" and name.isupper()) or (operator == ": " and _indent(before) is not None)
+    quoted = _QUOTED.match(data, start, start + _JUDGED)
+    value = quoted or (_TO_A_SPACE if in_settings else _BARE).match(data, start, start + _JUDGED)
+    if value is None:
+        return None
+    text, after = value[value.lastindex or 0].decode(), data[value.end() : value.end() + 2].decode()
+    if not _Assignment(kind, before, name, operator, text, bool(quoted), after).is_secret():
+        return None
+    whole = value.re.match(data, start) or value
+    return Secret(*whole.span(whole.lastindex or 0), kind.value, certain=False)
 
 
 def _indent(before: str) -> int | None:
@@ -83,22 +87,23 @@ def _indent(before: str) -> int | None:
 
 _TOKEN_LIKE = re.compile(r"[\w+/=.:~%|-]+")
 _EXPRESSION = re.compile(
-    r"[\w.?!*@$:+-]*(?:[(\[{]|->|::|==.)|[*&!@(\[{|+=:/~-]|[A-Za-z_$][\w$]{0,24}(?:[?!]?\.[A-Za-z_]\w{0,30})+(?!\w)"
+    r"[\w.?!*@$:+-]*(?:[(\[{]|->|::|==.)|[\w$]{1,2}[)}][=:]|[*&!@(\[{|+=:/~-]|[A-Za-z_$][\w$]{0,24}(?:[?!]?\.[A-Za-z_]\w{0,30})+(?!\w)"
 )
-_SYMBOL = re.compile(r"[A-Z]+(?:_[A-Z\d]+)+|[A-Za-z_-]+(?:[.:/][A-Za-z_-]+\d?)+")
+_SYMBOL = re.compile(r"[A-Z]+(?:_[A-Z\d]+)+|[A-Za-z_-]+(?:[.:/][A-Za-z_-]+\d?)+|_[A-Za-z_]+")
 _PLACE = re.compile(
     r"[.~]{0,2}/[a-z_./-]*$|\w+://|arn:|\\[ux]"
-    r"|\d+(?:\.\d+)+$|.*\.(?:pem|key|crt|json|txt|zip|[jw]ar|ya?ml)$"
+    r"|\d+(?:\.\d+)+$|.*\.(?:pem|key|crt|json|txt|zip|[jw]ar|ya?ml|png|jpe?g)$"
 )
 _SETTER = re.compile(r"(?:^|\.)(?:set|with)")
 _END_OF_A_STRING = re.compile(r"\s*[+,).;%]\s|[)\];,]|\+\w+[+.(]|\.\w+\(")
 _NOT_VALUES = re.compile(
     r"none|null|nil|true|false|undefined|str(?:ing)?|int|any|bytes|bool(?:ean)?|number|unknown|object|text|never|void"
-    r"|required|optional|password|secret|token|value|empty|hidden|default|redacted|self|this|u?int\d+"
+    r"|required|optional|pass(?:word|wd|phrase)|secret|token|value|empty|hidden|default|redacted|self|this"
+    r"|u?int\d+|function|always|0x[0-9a-f]{1,8}"
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Assignment:
     kind: Name
     before: str
@@ -139,12 +144,13 @@ class _Assignment:
                 return self.quoted and self.after[:1] != ":"
         if self.quoted:
             return not _END_OF_A_STRING.match(self.value)  # as in "password=" + entered + "…"
-        # Base64's punctuation can pass for an expression, but a long one has words in it.
-        if len(self.value) >= 24 and self._looks_generated() and not re.search(f"(?i){HINTS}", self.value):
+        if not _EXPRESSION.match(self.value):
             return True
         if self._exported() and not self.after[:1].strip() and not re.search(r"\w[(\[]|env\.", self.value):
             return True
-        return not _EXPRESSION.match(self.value)
+        # Base64's punctuation can pass for an expression, but a long one has words in it.
+        is_long = len(self.value) >= 24 and self._looks_generated()
+        return is_long and not compiled(_HINT).search(self.value.encode())
 
     def _names_something(self) -> bool:
         """A label, a type, another variable or a path."""
@@ -158,8 +164,9 @@ class _Assignment:
             return not self._exported() and (names_a_secret or self.kind in (Name.KEY, Name.SERVICE))
         if not self.value.isidentifier() or re.search("[0-9a-f]{10}", self.value):
             return False
-        words = [word.lower() for word in WORD.findall(self.value)]
-        mentions_name = len(words) > 1 and WORD.findall(self.name)[-1].lower() in words
+        last = WORD.findall(self.name)[-1].lower()
+        words = [word.lower() for word in WORD.findall(self.value)] if last in letters else []
+        mentions_name = len(words) > 1 and last in words
         if self.quoted:
             return mentions_name and _letters(self.name) in letters and self.kind is not Name.PASSWORD
         return mentions_name and not self._exported()
@@ -204,4 +211,4 @@ class _Assignment:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text).lower()
+    return "".join(filter(str.isalnum, text)).lower()

@@ -1,7 +1,8 @@
 """A secret's place in a text, and the tests that tell a secret from the words around it."""
 
 import re
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 MASK = "[REDACTED]"
@@ -12,6 +13,10 @@ class Secret(NamedTuple):
     end: int
     kind: str  # such as "GitHub token"
     certain: bool = True  # its own shape gives it away, and not just the name that it goes by
+
+
+# Each place that was looked at, in order, with the secret that starts there or soon after, if any.
+Search = Iterator[tuple[int, Secret | None]]
 
 
 @cache
@@ -37,6 +42,7 @@ _USUAL_PAIRS = frozenset(
 _PAIR = re.compile(r"(?=([A-Za-z0-9]{2}))")
 
 
+@lru_cache(maxsize=1)  # several tests ask about one value in turn
 def reads_as_words(value: str) -> bool:
     """Entropy can't tell a long identifier from a short key; the letter pairs can."""
     pairs = _PAIR.findall(value[:96])
@@ -45,14 +51,15 @@ def reads_as_words(value: str) -> bool:
 
 _STAND_IN = re.compile(
     r"""
-      ^\$[({] | ^\$[A-Z_][A-Z\d_]*$ | ^\$[A-Za-z_.:]+$ | ^\$\d$ | \$\{ | \{\{ | \#\{ | \{[\w.\[\]'"!:()]*\}
-    | ^[<\[{(].*[>\]})]$ | ^<[%=?\w ]*$ | ^%(?:\(|\w+%$|[a-z]$) | ^@\w+@$ | ^\\\( | ^!\w+$ | \[REDACTED
-    | ^[\W_]*$ | ^(?i:x+)$ | \*\*\* | \.\.\.$ | ^(?i:(?:\w+[_-])?your[_\ -])
+      \$[({] | \$[A-Z_][A-Z\d_]*$ | \$[A-Za-z_.:]+$ | \$\d$ | %(?:\(|\w+%$|[a-z]$) | @\w+@$ | \\\( | !\w+$
+    | [<\[{(].*[>\]})]$ | <[%=?\w ]*$ | [\W_]*$ | (?i:x+)$ | (?i:(?:\w+[_-])?your[_\ -])
+    | \?\?.*\?$  # words in another script, which are a label far more often than a secret
     """,
     re.VERBOSE,
 )
+_SLOT = re.compile(r"""\$\{|\{\{|#\{|\{[\w.\[\]'"!:()]*\}|\[REDACTED|\*\*\*|\.\.\.$""")
 
 
 def stands_in(value: str) -> bool:
     """Whether it is a variable, a template's slot or a blank where a secret would go."""
-    return bool(_STAND_IN.search(value[:200]))
+    return bool(_STAND_IN.match(value[:200]) or _SLOT.search(value[:200]))

@@ -1,10 +1,10 @@
 """Secrets that their own shape gives away, or the syntax around them."""
 
-from collections.abc import Iterator
+import re
 from functools import cache
 from typing import Any
 
-from handoff_review.core.redaction.secret import Secret, compiled, reads_as_words, stands_in
+from handoff_review.core.redaction.secret import Search, Secret, compiled, reads_as_words, stands_in
 
 _ALNUM = "[A-Za-z0-9]"
 _HEX = "[0-9a-fA-F]"
@@ -54,7 +54,8 @@ _TOKENS = {
     "Hugging Face token": rf"(?:hf|api_org)_{_ALNUM}{{34,}}",
     "Infracost key": rf"ico-{_ALNUM}{{32}}\b",
     "Intra 42 secret": rf"s-s4t2(?:ud|af)-{_HEX}{{64}}",
-    "JSON web token": rf"ey{_URL64}{{14,}}\.ey[\w/\\-]{{8,}}=*\.[\w/-]*=*",
+    "JSON web token": rf"eyJ{_URL64}{{14,}}(?:\.{_URL64}*){{3}}\.{_URL64}{{16,}}"  # encrypted
+    rf"|ey{_URL64}{{14,}}\.e[wy][\w+/\\-]{{8,}}=*\.(?:[\w+/-]|\\/)*=*",
     "encoded JSON web token": r"ZXlK[\w+/-]{46,}=*",
     "LangSmith key": r"lsv2_(?:pt|sk)_\w{32,}",
     "Linear key": rf"lin_(?:api|oauth)_{_ALNUM}{{40,}}",
@@ -96,12 +97,18 @@ _TOKENS = {
 }
 _WORD_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2}|\[[0-9;]*m)"
 
+_NETRC_GAP = r"(?:\s*\n[+-]|\s|\\[nt])+"
+_NETRC_LOGIN = rf"login{_NETRC_GAP}\S+"
+
 # The secret is the group. It may be any text, so long as it isn't a variable's name.
 _SETTINGS = {
     "password in a URL": r"""[a-z0-9]://[^\s:/?#"'`<>\\]*:([^\s/"'`<>\\]+)@[\w\[$({-]""",
     "token in a URL": r"https?://([A-Za-z0-9]{32,})@",
-    "webhook address": r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|\.office\.com/webhookb2"
+    "webhook address": r"(?:hooks\.slack\.com/(?:services|workflows|triggers)"
     r"|discord(?:app)?\.com/api/webhooks)/([\w+/@-]{40,})",
+    "Teams webhook address": r"https://([\w.-]+\.office\.com/webhookb2/[\w+/@-]{40,})",
+    "password in a .netrc": rf"(?:machine +[\w-]+\.\S+|(?:machine +\S+|default){_NETRC_GAP}{_NETRC_LOGIN}"
+    rf"""|(?m:^)[+-]?[ \t]*{_NETRC_LOGIN}){_NETRC_GAP}password[ \t]+"?([^\s"'\\]{{3,}})""",
     "signature in a URL": r"[?&](?:sig|X-(?:Amz|Goog)-Signature)=([\w%+/=]{32,})",
     "password in a command": r"(?:\bcurl\b[^\n]*?|\\\r?\n[^\w\n]*)\s(?:-u|--user)[ =]*"
     r"""["']?[^\s:"']*:([^\s"']{3,})""",
@@ -109,6 +116,7 @@ _SETTINGS = {
     "SSH password": r"""\bsshpass -p ?["']?([^\s"']{3,})""",
     "password in SQL": r"(?:IDENTIFIED BY|(?:WITH|ENCRYPTED|LOGIN) PASSWORD) '([^'\n]{3,})'",
     "Sidekiq licence": r"CONTRIBSYS__COM\W{1,5}([0-9a-f]{8}:[0-9a-f]{8})",
+    "Sidekiq address": r"://([0-9a-f]{8}:[0-9a-f]{8})@\w+\.contribsys\.com",
 }
 _HEADERS = {
     "authorization header": r"""(?i:authorization["'\]]{0,2} ?[:=,] ?["'`]?(?:basic|(?:api-)?token)"""
@@ -119,6 +127,7 @@ _HEADERS = {
 _PATTERNS = {kind: f"{_WORD_START}({token})" for kind, token in _TOKENS.items()} | _SETTINGS | _HEADERS
 _KINDS = list(_PATTERNS)
 _USUAL_STAND_INS = {"password", "pass", "passwd", "pwd", "pw", "secret", "token", "x-oauth-basic"}
+_SAMPLE_LOGIN = b"://scott:tiger@"  # Oracle's, which database manuals have used ever since
 
 
 @cache
@@ -132,30 +141,33 @@ def _all_patterns() -> Any:
     return patterns
 
 
-def find(data: bytes) -> Iterator[Secret]:
+def searches(data: bytes) -> list[Search]:
     """One pass tells which formats occur; only those are then looked for."""
-    for kind in (_KINDS[index] for index in sorted(_all_patterns().Match(data) or ())):
-        for found in compiled(_PATTERNS[kind]).finditer(data):
-            start, end = found.span(1)
-            value = found[1].decode()
-            if kind in _SETTINGS:
-                if not stands_in(value) and value.lower() not in _USUAL_STAND_INS:
-                    yield Secret(start, end, kind, certain=False)
-            elif kind in _HEADERS:
-                if not reads_as_words(value) or any(map(str.isdigit, value[:40])):
-                    yield Secret(start, end, kind, certain=False)
-            elif (value.isupper() or not reads_as_words(value[-40:])) and not _inside_base64(
-                data, start, end
-            ):
-                yield Secret(start, end, kind)
+    return [_search(_KINDS[index], data) for index in sorted(_all_patterns().Match(data) or ())]
 
 
-_ENCODED = r"[A-Za-z0-9+/]{48}"
+def _search(kind: str, data: bytes) -> Search:
+    for found in compiled(_PATTERNS[kind]).finditer(data):
+        secret = Secret(*found.span(1), kind, certain=kind in _TOKENS)
+        yield secret.start, secret if _is_real(secret, data, found[0]) else None
+
+
+def _is_real(secret: Secret, data: bytes, matched: bytes) -> bool:
+    value = data[secret.start : secret.end].decode()
+    if secret.kind in _SETTINGS:
+        return not (stands_in(value) or value.lower() in _USUAL_STAND_INS or _SAMPLE_LOGIN in matched)
+    if secret.kind in _HEADERS:
+        return not reads_as_words(value) or any(map(str.isdigit, value[:40]))
+    no_identifier = value[:7].isupper() or not reads_as_words(value[-40:])
+    return no_identifier and not _inside_base64(data, secret.start, secret.end)
+
+
+_ENCODED = re.compile(rb"[A-Za-z0-9+/]{48}")
 
 
 def _inside_base64(data: bytes, start: int, end: int) -> bool:
     """Any short prefix turns up by chance in an encoded image."""
     around = data[max(start - 48, 0) : start], data[end : end + 48]
     return data[start:end].isalnum() and any(
-        compiled(_ENCODED).fullmatch(side) and not reads_as_words(side.decode()) for side in around
+        _ENCODED.fullmatch(side) and not reads_as_words(side.decode()) for side in around
     )
