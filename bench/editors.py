@@ -1,14 +1,17 @@
-"""How soon `handoff lsp` starts, and how soon it answers with 500 findings open."""
+"""How soon `handoff lsp` starts, and how soon it answers with 500 findings open and at far larger sizes."""
 
 import json
+import sqlite3
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import count, cycle
 from typing import Any
 
+from bench.commands import furnish
 from bench.harness import Figure, medians, versus
 from tests.support.steps import Report, Shell, finding
 from tests.support.world import HANDOFF, World
@@ -31,6 +34,7 @@ class _Editor:
         self._ids = count()
         offer = {"capabilities": _CAPABILITIES, "initializationOptions": {"plugin": True}}
         self.ask("initialize", {"rootUri": world.project.as_uri(), **offer})
+        self.send("initialized", {})
 
     def send(self, method: str, params: object, **more: object) -> None:
         body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
@@ -50,9 +54,26 @@ class _Editor:
             pass
         return message["result"]
 
-    def diagnostics(self, version: int) -> None:
-        while self.read().get("params", {}).get("version") != version:
+    def hear(self, method: str) -> dict[str, Any]:
+        while (message := self.read()).get("method") != method:
             pass
+        return message["params"]
+
+    def diagnostics(self, version: int) -> None:
+        while self.hear("textDocument/publishDiagnostics").get("version") != version:
+            pass
+
+    def open(self, uri: str, text: str) -> None:
+        item = {"uri": uri, "languageId": "python", "version": 0, "text": text}
+        self.send("textDocument/didOpen", {"textDocument": item})
+
+    def tree(self, parent: dict[str, Any] | None = None) -> list[dict[str, Any]]:
+        return self.ask("handoff/tree", {"view": "reviews", "parent": parent and parent["id"]})
+
+    def run(self, name: str, **arguments: object) -> None:
+        """Doesn't wait for the answer, which may come after the messages that the command sends."""
+        params = {"command": f"handoff.{name}", "arguments": [arguments]}
+        self.send("workspace/executeCommand", params, id=next(self._ids))
 
     def close(self) -> None:
         with self.process:
@@ -98,16 +119,9 @@ def _answers(files: int, lines: int) -> Iterator[Figure]:
     with World() as world:
         _review(world, files, lines)
         editor, file = _Editor(world), world.project / "part0.py"
-        editor.send("initialized", {})
-        document, start = {"uri": file.as_uri()}, {"line": 0, "character": 0}
-        editor.send(
-            "textDocument/didOpen",
-            {"textDocument": {**document, "languageId": "python", "version": 0, "text": file.read_text()}},
-        )
+        document, start, tree = {"uri": file.as_uri()}, {"line": 0, "character": 0}, editor.tree
+        editor.open(file.as_uri(), file.read_text())
         editor.diagnostics(0)
-
-        def tree(parent: dict[str, Any] | None = None) -> list[dict[str, Any]]:
-            return editor.ask("handoff/tree", {"view": "reviews", "parent": parent and parent["id"]})
 
         here = {"range": {"start": start, "end": start}}
         a_round = tree(tree()[0])[1]
@@ -153,7 +167,75 @@ def _answers(files: int, lines: int) -> Iterator[Figure]:
         editor.close()
 
 
+def _timed(where: str, calls: dict[str, Callable[[], object]], at_most: float) -> Iterator[Figure]:
+    """The hub's loop does each of these in one go, so an agent's hook can wait that long."""
+    for name, call in calls.items():
+        yield Figure(f"{name}; {where}", medians(call, runs=5)[0] * 1000, "ms", at_most=at_most)
+
+
+def _many_files() -> Iterator[Figure]:
+    with World() as world:
+        furnish(world, files=5000, lines=30, findings=10)
+        editor, where = _Editor(world), "5,000 changed files"
+        changes = editor.tree(editor.tree()[0])[0]
+        document = {"textDocument": {"uri": (world.project / "src/part99/module4999.py").as_uri()}}
+
+        def diff() -> list[dict[str, Any]]:
+            editor.run("diff", interactive=True, review="R1")
+            return editor.hear("handoff/showDiff")["files"]
+
+        sides = [file["after"] for file in diff()]
+        calls = {
+            "the tree's top": editor.tree,
+            "the files' nodes": lambda: editor.tree(changes),
+            "lenses": lambda: editor.ask("textDocument/codeLens", document),
+            "one side of the diff": lambda: editor.ask("workspace/textDocumentContent", {"uri": sides[-1]}),
+            "that side's threads": lambda: editor.ask("handoff/threads", {"uri": sides[-1]}),
+        }
+        yield from _timed(where, calls, 10)
+        for uri in sides[:500]:
+            editor.open(uri, editor.ask("workspace/textDocumentContent", {"uri": uri})["text"])
+        verdicts = cycle(("accept", "reject"))
+
+        def verdict() -> None:
+            editor.run(next(verdicts), ids=["R1.F1"])
+            editor.hear("textDocument/publishDiagnostics")
+            editor.tree()
+
+        calls = {"the multi-file diff's list": diff, "a verdict, with 500 sides of the diff open": verdict}
+        yield from _timed(where, calls, 100)
+        editor.close()
+
+
+def _many_reviews() -> Iterator[Figure]:
+    """Each of a session of its own. All but one are copies, made in the store."""
+    with World() as world:
+        furnish(world, files=2, lines=30, findings=10)
+        session = world.handoff("close")["review"]["session"]
+        world.handoff("hub", "stop")
+        with closing(sqlite3.connect(world.handoff_home / "store.db")) as store, store:
+            for number in range(2, 1001):
+                renamed = f"replace(replace(body, '{session}', 'S{number}'), '\"R1\"', '\"R{number}\"')"
+                for table, old, new in (("sessions", session, f"S{number}"), ("reviews", "R1", f"R{number}")):
+                    store.execute(
+                        f"INSERT INTO {table} SELECT ?, {renamed} FROM {table} WHERE id = ?", (new, old)
+                    )
+        editor = _Editor(world)
+        earlier = editor.tree()[-1]
+        document = {"textDocument": {"uri": (world.project / "src/part0/module0.py").as_uri()}}
+        calls = {
+            "the tree's top": editor.tree,
+            "the earlier sessions' nodes": lambda: editor.tree(earlier),
+            "lenses": lambda: editor.ask("textDocument/codeLens", document),
+            "the commands that apply": lambda: editor.ask("handoff/commands", {}),
+        }
+        yield from _timed("1,000 stored reviews", calls, 10)
+        editor.close()
+
+
 def measure() -> Iterator[Figure]:
     yield _start_up()
     yield from _answers(files=20, lines=500)
-    yield from _answers(files=1, lines=10_000)
+    yield from _answers(files=1, lines=50_000)
+    yield from _many_files()
+    yield from _many_reviews()

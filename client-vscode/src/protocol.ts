@@ -94,7 +94,7 @@ export interface Configuration {
 }
 
 export const tree = new RequestType<{ view: View; parent?: string }, Node[], void>("handoff/tree");
-export const threads = new RequestType<{ uri?: string }, Thread[], void>("handoff/threads");
+export const threads = new RequestType<{ sides: boolean }, Thread[], void>("handoff/threads");
 export const focus = new NotificationType<{ uri: string }>("handoff/focus");
 
 export const didChange = new NotificationType<{ views: string[] }>("handoff/didChange");

@@ -30,11 +30,12 @@ export class Finding {
     controller: CommentController,
     private readonly avatar: (remark: protocol.Remark) => Uri,
     public data: protocol.Thread,
+    mayOpen: boolean,
   ) {
     // A thread made empty, even for a moment, opens its reply box.
     this.drawn = controller.createCommentThread(fromServer(data.uri), asRange(data), this.asComments());
     this.drawn.finding = this;
-    this.expand(data.undecided && !data.resolved);
+    this.expand(mayOpen && data.undecided);
     this.draw();
   }
 
@@ -45,7 +46,7 @@ export class Finding {
     if (!isDeepStrictEqual(data.range, before.range)) this.drawn.range = asRange(data);
     if (isDeepStrictEqual({ ...data, range: before.range }, before)) return;
     if (data.undecided !== before.undecided || data.resolved !== before.resolved) {
-      this.expand(data.undecided && !data.resolved);
+      this.expand(data.undecided);
     } else if (data.comments.length > before.comments.length) {
       this.expand(true);
     }
@@ -55,6 +56,11 @@ export class Finding {
   expand(expanded: boolean): void {
     const { Expanded, Collapsed } = CommentThreadCollapsibleState;
     this.drawn.collapsibleState = expanded ? Expanded : Collapsed;
+  }
+
+  /** An open one may hold what the person is typing. */
+  get isOpen(): boolean {
+    return this.drawn.collapsibleState === CommentThreadCollapsibleState.Expanded;
   }
 
   isAtCursorOf({ document, selection }: TextEditor): boolean {

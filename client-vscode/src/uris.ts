@@ -25,5 +25,5 @@ export function fromServer(uri: string): Uri {
 /** The file on disk that a document shows, now or after a round's changes. */
 export function fileShownIn(uri: Uri): Uri | undefined {
   if (uri.scheme === "file") return uri;
-  return uri.scheme === SCHEME && uri.query.includes("/after/") ? Uri.file(uri.path) : undefined;
+  return uri.scheme === SCHEME && /^handoff:(\/[^/]+){3}\/after\//.test(uri.query) ? Uri.file(uri.path) : undefined;
 }

@@ -197,7 +197,9 @@ async def test_stop_is_one_action_away_while_the_loop_runs(scenario, connect):
     assert "Stop the loop" in await editor.lenses("upload.py")
     assert not editor.heard["window/showMessage"]
     await editor.run(status["command"])
-    await editor.told("You stopped it.")
+    await editor.told("Nothing more is sent by itself.")
+    await editor.status("Review · round 1 · feedback sent")
+    assert not editor.heard["window/showMessage"]
     assert scenario.status()["auto"] is False
 
 

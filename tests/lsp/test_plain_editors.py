@@ -43,7 +43,7 @@ def test_the_whole_loop_in_helix(world, scenario):
     editor.wait_for("The first line is the title")
     editor.write("A for a server that is down")
     editor.choose("Submit")
-    editor.wait_for("Rewrote")
+    editor.wait_for("Edited")
     editor.command("buffer-close!")
 
     scenario.author.will(
@@ -64,7 +64,10 @@ def test_the_whole_loop_in_helix(world, scenario):
     editor.choose("Open")
     editor.wait_for("# Review R1 · round 2 · approved")
     editor.choose("Handoff: Close review")
-    editor.wait_for("Closed")
+    editor.wait_for("This page is out of date.")
+    editor.command("reload")
+    editor.wait_for("# Review R1 · round 2 · closed")
+    editor.wait_until_gone("This page is out of date.")
     editor.command("quit-all")
     world.wait_until(lambda: not list(world.handoff_home.glob("run/editors/*")))
 
@@ -107,4 +110,4 @@ def test_a_verdict_with_a_reason_and_a_report_in_emacs(world):
     editor.wait_for("F1 rejected: Name it well")
     editor.press("M->", "C-p")
     editor.choose("F1: Accept")
-    editor.wait_for("Accepted")
+    editor.wait_for("## F1 · Name it well")

@@ -28,7 +28,7 @@ def test_neovim_shows_records_as_they_come_and_opens_one_folded(world):
     neovim.wait_until_gone("Raw output")
 
 
-async def test_a_plain_editors_file_of_a_record_is_private_and_goes_when_it_closes(world, connect):
+async def test_a_plain_editors_file_of_a_record_is_private_and_goes_with_the_editor(world, connect):
     send(world, judged(world, "c1", "npm publish", REASON))
     editor = await connect(plugin=False)
     row = (await editor.tree(view="records"))["deny · npm publish"]
@@ -39,5 +39,5 @@ async def test_a_plain_editors_file_of_a_record_is_private_and_goes_when_it_clos
     assert REASON in editor.open(uri)
     assert file.is_relative_to(world.handoff_home / "run")
 
-    editor.close(uri)
-    await editor.until(lambda: not file.exists())
+    await editor.stop()
+    assert not file.exists()

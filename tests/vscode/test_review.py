@@ -117,7 +117,7 @@ def talk_it_over(world, claude, window):
     expect(window.thread("F2 ·").locator(".edit-textarea .monaco-editor.focused")).to_be_visible()
     window.type("\nRewind it first.")
     window.thread("F2 ·").get_by_role("button", name="Save").click()
-    expect(window.lens("F2 · blocker · rewritten")).to_be_visible()
+    expect(window.lens("F2 · blocker · edited")).to_be_visible()
 
     window.row("Reviews", re.compile("^Diff")).click()
     expect(window.tab).to_contain_text("round 1 (2 files)")

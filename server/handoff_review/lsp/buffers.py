@@ -7,7 +7,13 @@ from lsprotocol import types
 
 from handoff_review.app.views import Document
 
+BOM = "\ufeff"
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+def whole_lines(text: str) -> str:
+    """Editors differ over a last newline, so it is no difference."""
+    return text.removesuffix("\n") + "\n"
 
 
 class Units:
@@ -50,14 +56,18 @@ class Buffer:
     @cached_property
     def text(self) -> str:
         """As the rest of the product reads files: no byte order mark, and plain line endings."""
-        return "\n".join(self._lines).removeprefix("\ufeff").replace("\r\n", "\n")
+        return "\n".join(self._lines).removeprefix(BOM).replace("\r\n", "\n")
 
     @property
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
     def line(self, index: int) -> str:
+        """As the editor has it, with any byte order mark."""
         return self._lines[index].removesuffix("\r") if index < len(self._lines) else ""
+
+    def has_text(self, text: str) -> bool:
+        return whole_lines(self.text) == whole_lines(text)
 
     @property
     def ending(self) -> str:

@@ -1,4 +1,4 @@
-"""Publishing findings and a sheet's problems as diagnostics, and only for documents where they changed."""
+"""Diagnostics for findings, a sheet's problems and outdated copies, sent only where they have changed."""
 
 from collections import defaultdict
 
@@ -6,7 +6,9 @@ from lsprotocol import types
 
 from handoff_review.app.reviews.editor.marks import Mark
 from handoff_review.app.views import Document
+from handoff_review.core.words import _
 from handoff_review.lsp import to_lsp
+from handoff_review.lsp.buffers import Buffer
 from handoff_review.lsp.client import Json
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.sheets import Sheets
@@ -34,6 +36,10 @@ class Diagnostics:
             if batch := self._sheets.batch_in(document):
                 found = self._sheets.diagnostics(batch, buffer) if buffer else []
                 self._send(self._editor.uri_of(document), found)
+            elif buffer and (copy := self._editor.copy_at(buffer.uri)):
+                if buffer.has_text(copy.text):
+                    copy.earlier = None
+                self._send(buffer.uri, [_outdated(buffer)] if copy.earlier else [])
         return before != self.marks
 
     def _findings(self, document: Document, marks: list[Mark], *, again: bool) -> None:
@@ -56,3 +62,13 @@ class Diagnostics:
         self._editor.client.notify(
             types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, {"uri": uri, "diagnostics": diagnostics, **version}
         )
+
+
+def _outdated(buffer: Buffer) -> Json:
+    """Over the whole page. An edit would leave the buffer modified, and Helix would then refuse to quit."""
+    return {
+        "range": to_lsp.span(0, 0, len(buffer.lines) - 1, 0),
+        "severity": types.DiagnosticSeverity.Warning.value,
+        "source": to_lsp.SOURCE,
+        "message": _("This page is out of date. Reload it, or use the code action Refresh."),
+    }

@@ -1,15 +1,11 @@
 """`handoff lsp`: one pygls server for each editor, inside the hub."""
 
-import asyncio
 import inspect
-import threading
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any
 
 from lsprotocol import types
-from pydantic import BaseModel, ConfigDict
-from pygls.io_ import run_async
 
 from handoff_review.app.command import Call
 from handoff_review.app.faults import as_refusal
@@ -29,26 +25,21 @@ from handoff_review.lsp.protocol import Server, error_for, malformed
 from handoff_review.lsp.publisher import Publisher
 from handoff_review.lsp.sheets import Sheets
 from handoff_review.lsp.syncing import Syncing
-from handoff_review.lsp.talk import Cursor
+from handoff_review.lsp.talk import Cursor, Params
 
 
-class _TreeParams(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class _TreeParams(Params):
     view: str
     parent: str | None = None
     filters: dict[str, list[str]] | None = None
 
 
-class _ThreadsParams(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class _ThreadsParams(Params):
     uri: str | None = None
+    sides: bool = False
 
 
-class _CompleteParams(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class _CompleteParams(Params):
     words: list[str]
 
 
@@ -69,7 +60,6 @@ class _Door:
         self._publisher = Publisher(editor, sheets)
         self._features = Features(editor, sheets)
         self._syncing = Syncing(editor, sheets, self._publisher)
-        self._exit = threading.Event()
         self._attachments = ExitStack()
         self._started = False
         editor.perform, editor.outlook_changed = self._commands.perform, self._publisher.outlook_changed
@@ -83,7 +73,6 @@ class _Door:
         handlers: dict[str, Callable[[Any], Any]] = {
             types.INITIALIZE: self._initialize,
             types.INITIALIZED: self._initialized,
-            types.EXIT: lambda params: self._exit.set(),
             types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._open_folders,
             types.WORKSPACE_EXECUTE_COMMAND: self._execute,
             types.WORKSPACE_TEXT_DOCUMENT_CONTENT: features.content,
@@ -125,21 +114,15 @@ class _Door:
         return answer if inspect.iscoroutinefunction(handler) else heed
 
     async def serve(self) -> int:
-        protocol = self._server.protocol
-
-        def unreadable(error: Exception, source: object) -> None:
-            protocol.refuse(None, types.ErrorCodes.ParseError, _("it isn't JSON"))
-
         try:
-            with self._app.news.listening(self._hear), suppress(asyncio.IncompleteReadError, ValueError):
-                await run_async(self._exit, self._connection.stdin, protocol, error_handler=unreadable)
+            with self._app.news.listening(self._hear):
+                return await self._server.protocol.serve(self._connection.stdin)
         finally:
-            self._attachments.close()
             self._syncing.close_all()
             await self._commands.finish()
             self._client.close()
+            self._attachments.close()
             self._editor.shelf.close()
-        return 0 if protocol.was_shut_down or not self._exit.is_set() else 1
 
     def _hear(self, change: Change) -> None:
         if self._started:
@@ -171,7 +154,7 @@ class _Door:
     async def _initialized(self, params: object) -> None:
         if not self._started:
             self._started = True
-            self._publisher.start()
+            self._publisher.start(self._connection._writer.drain)
 
     async def _execute(self, params: types.ExecuteCommandParams) -> Any:
         arguments = params.arguments or [None]
@@ -192,7 +175,8 @@ class _Door:
         ]
 
     async def _threads(self, params: object) -> list[Json]:
-        return await self._features.threads(read(_ThreadsParams, params).uri)
+        asked = read(_ThreadsParams, params)
+        return await self._features.threads(asked.uri, sides=asked.sides)
 
     async def _command_list(self, params: object) -> list[Json]:
         return await standing.command_list(self._editor, self._sheets)

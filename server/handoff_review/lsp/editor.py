@@ -40,7 +40,7 @@ class Editor:
         self.typed: dict[tuple[str, str], str] = {}  # answers whose command was refused, by question
         self.pages: dict[Address, str] = {}  # text that only a command's result holds
         self.served: dict[Address, tuple[str, int]] = {}  # virtual documents it has read: URI, text's hash
-        self.toggled: set[str] = set()  # rows of the overview that were opened or shut
+        self.toggled: set[str] = set()  # rows of the overview, as view and id, that were opened or shut
         self.perform: Callable[[Action], Awaitable[object]]
         self.outlook_changed: Callable[[], None]
         self._aliases: dict[str, str] = {}
@@ -67,9 +67,8 @@ class Editor:
         if isinstance(document, tuple):
             return uris.virtual_uri(document)
         real = max((each for each in self._aliases if inside(each, document)), key=len, default="")
-        return uris.file_uri(
-            self._aliases[real].rstrip("/") + "/" + os.path.relpath(document, real) if real else document
-        )
+        named = self._aliases[real].rstrip("/") + document[len(real.rstrip("/")) :] if real else document
+        return uris.file_uri(named)
 
     async def lines_at(self, uri: str) -> list[str]:
         if buffer := self.buffers.get(uri):

@@ -6,11 +6,11 @@ from dataclasses import replace
 from lsprotocol import types
 
 from handoff_review.app.reviews.book import Book
-from handoff_review.app.reviews.editor import lenses, threads
+from handoff_review.app.reviews.editor import addresses, lenses, threads
 from handoff_review.app.reviews.editor.comparisons import no_document
-from handoff_review.app.reviews.editor.documents import outside_fences
+from handoff_review.app.reviews.editor.documents import marks_in_sides, outside_fences
 from handoff_review.app.reviews.editor.marks import Mark
-from handoff_review.app.views import Action, Document, Place
+from handoff_review.app.views import Action, Address, Document, Place
 from handoff_review.core.review.model import Review
 from handoff_review.core.words import _
 from handoff_review.lsp import to_lsp, trees
@@ -27,7 +27,7 @@ class Features:
         self._editor, self._sheets, self._window = editor, sheets, editor.window
         self._book = editor.app.service(Book)
         self._lenses: tuple[list[Mark], list[Json]] = [], []
-        self._threads: dict[str, tuple[tuple[object, ...], Json]] = {}
+        self._threads: dict[tuple[str, Document], tuple[tuple[object, ...], Json]] = {}
 
     async def code_lens(self, params: types.CodeLensParams) -> list[Json]:
         document = self._editor.document_of(params.text_document.uri)
@@ -56,6 +56,8 @@ class Features:
             found = [each for mark in marks for each in self._about(mark, document)]
             if not self._editor.client.is_plugin:
                 found += await self._general(place, {"uri": uri, "line": start.line, "endLine": last})
+        if (copy := self._editor.copy_at(uri)) and copy.earlier:
+            found.insert(0, to_lsp.code_action(_refresh(copy.address, start.line), _QUICK_FIX))
         only = params.context.only
         found = [each for each in found if not only or each.get("kind", "") in only]
         return found if self._takes_literals else [each["command"] for each in found]
@@ -76,9 +78,10 @@ class Features:
             return self._sheets.choices(batch, line)
         if isinstance(place.document, str) and (form := editor.forms.open.get(place.document)):
             return form.choices()
-        copy = editor.copy_at(uri)
-        if copy and line in copy.rows:
-            return [*trees.row_choices(*copy.rows[line]), Action(_("Refresh"), "editor.overview")]
+        if (copy := editor.copy_at(uri)) and (buffer := editor.buffers.get(uri)):
+            shown = next((each for each in (copy, copy.earlier) if each and buffer.has_text(each.text)), None)
+            if shown and line in shown.rows:
+                return trees.row_choices(*shown.rows[line])
         return None
 
     def _about(self, mark: Mark, document: Document) -> list[Json]:
@@ -120,7 +123,7 @@ class Features:
     async def folding_range(self, params: types.FoldingRangeParams) -> list[Json] | None:
         """Nothing for the person's own files, so that their language's folds stand."""
         document = self._editor.document_of(params.text_document.uri)
-        if not isinstance(document, tuple) or not document[-1].endswith(".md") or "after" in document[3:4]:
+        if not isinstance(document, tuple) or not document[-1].endswith(".md") or addresses.side_of(document):
             return None
         lines = await self._editor.lines_at(params.text_document.uri)
         starts = [number for number, line in outside_fences(lines) if line.startswith("## ")]
@@ -138,10 +141,11 @@ class Features:
         self._editor.served[address] = params.uri, hash(text)
         return {"text": text}
 
-    async def threads(self, uri: str | None) -> list[Json]:
+    async def threads(self, uri: str | None, *, sides: bool) -> list[Json]:
         editor = self._editor
         if uri is None:
             marks = await self._window.marks()
+            marks += await marks_in_sides(editor.app, list(editor.buffers.by_document)) if sides else []
         else:
             document = editor.document_of(uri)
             marks = await self._window.marks_in(document) if document else []
@@ -151,13 +155,19 @@ class Features:
         drawn = {}
         for mark in marks:
             facts = (mark, moods[mark.review], uris[mark.document])
-            known = self._threads.get(mark.key)
+            known = self._threads.get((mark.key, mark.document))
             if not known or known[0] != facts:
                 known = facts, to_lsp.thread(standings[mark.review], mark, facts[2], editor.client.units)
-            drawn[mark.key] = known
+            drawn[mark.key, mark.document] = known
         if uri is None:
             self._threads = drawn
         return [thread for _facts, thread in drawn.values()]
+
+
+def _refresh(address: Address, line: int) -> Action:
+    if address == trees.OVERVIEW:
+        return Action(_("Refresh"), "editor.overview")
+    return Action(_("Refresh"), "editor.open", {"document": address, "line": line})
 
 
 def _mood(review: Review, at_rest: bool) -> object:

@@ -18,8 +18,10 @@ class Lane:
     def wake(self) -> None:
         self._woken.set()
 
-    async def run(self) -> None:
+    async def run(self, drain: Callable[[], Awaitable[None]]) -> None:
+        """`drain` waits while the editor isn't reading, so that nothing piles up for a suspended one."""
         while True:
+            await drain()
             self._woken.clear()
             began = time.monotonic()
             with log_fault("updating an editor"):

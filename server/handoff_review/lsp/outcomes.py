@@ -72,7 +72,8 @@ async def fix_in_buffer(talk: Talk, key: str) -> bool:
         return False
     refuse_if_agent(talk.call)
     talk.hand_back()
-    current = mark.can_apply and (buffer.line(mark.line - 1), buffer.line(mark.end_line - 1)) == mark.edges
+    lines = buffer.lines[mark.line - 1 : mark.end_line]
+    current = mark.can_apply and (*lines[:1], *lines[-1:]) == mark.edges
     edit = client.edit_of(buffer, [to_lsp.fix(mark, buffer, client.units)])
     if not current or not await client.apply(edit):
         raise Refusal(

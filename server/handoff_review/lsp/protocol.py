@@ -1,5 +1,6 @@
 """pygls's protocol, made fit to share a process: every request is answered, and nothing exits or logs."""
 
+import asyncio
 import json
 from collections.abc import Callable, Generator
 from typing import Any
@@ -20,15 +21,15 @@ from pygls.protocol import (
 from handoff_review import __version__
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.words import _
+from handoff_review.lsp import framing
 
 SCHEME = "handoff"
 
 # Making its hooks takes longer than all the rest of a connection's start.
 _CONVERTER = converters.get_converter()
 
-# We keep documents ourselves, since pygls splits lines at form feeds too; its `exit` would end the hub.
+# We keep documents ourselves, since pygls splits lines at form feeds too.
 _REPLACED = (
-    types.EXIT,
     types.TEXT_DOCUMENT_DID_OPEN,
     types.TEXT_DOCUMENT_DID_CHANGE,
     types.TEXT_DOCUMENT_DID_CLOSE,
@@ -49,6 +50,14 @@ def malformed(cause: str) -> Refusal:
     )
 
 
+def _too_large() -> Refusal:
+    return Refusal(
+        Code.TOO_LARGE,
+        _("The editor sent a message of over {n} MB.", n=framing.MAX_MESSAGE_BYTES >> 20),
+        _("Send less at once."),
+    )
+
+
 class Protocol(LanguageServerProtocol):
     """Incoming LSP parameters are lsprotocol's types. Our own methods', and all that goes out, are JSON."""
 
@@ -58,12 +67,29 @@ class Protocol(LanguageServerProtocol):
         self.commands: list[str] = []
         self.send_bytes: Callable[[bytes], None] = lambda data: None
         self.on_offer: Callable[[dict[str, Any]], None] = lambda offered: None
+        self._exited = False
         for method in _REPLACED:
             del self.fm.builtin_features[method]
 
-    @property
-    def was_shut_down(self) -> bool:
-        return self._shutdown
+    async def serve(self, stream: asyncio.StreamReader) -> int:
+        """Until the editor goes. Returns the exit status."""
+        while not self._exited:
+            try:
+                message = json.loads(await framing.read_message(stream))
+            except EOFError:
+                return 0
+            except framing.BadFraming:
+                self._refuse(None, types.ErrorCodes.ParseError, _("it has no valid Content-Length header"))
+                return 1
+            except framing.TooLarge as skipped:
+                if not skipped.is_document:  # Opening a huge file is no fault, and no review holds one.
+                    self._send_error(None, _too_large(), types.ErrorCodes.InvalidRequest)
+            except (ValueError, RecursionError):
+                self._refuse(None, types.ErrorCodes.ParseError, _("it isn't JSON"))
+            else:
+                self.handle_message(message)
+            await asyncio.sleep(0)  # Reading what is already buffered would never let the hub's others in.
+        return 0 if self._shutdown else 1
 
     @lsp_method(types.INITIALIZE)
     def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
@@ -76,47 +102,51 @@ class Protocol(LanguageServerProtocol):
         )
         return result
 
-    def structure_message(self, data: dict[str, Any]) -> dict[str, Any]:
-        """pygls calls this for every nested object too, so the work is left to `handle_message`."""
-        return data
-
     def handle_message(self, message: Any) -> None:
-        if not isinstance(message, dict) or not isinstance(message.get("id"), str | int | None):
-            self.refuse(None, types.ErrorCodes.InvalidRequest, _("it isn't a JSON-RPC message"))
-        elif "method" in message:
-            self._take_call(message.get("id"), message["method"], message.get("params"))
-        elif (key := message.get("id")) in self._result_types:
-            error = message.get("error") and types.ResponseError(types.ErrorCodes.InternalError, "")
-            self._handle_response(key, message.get("result"), error or None)
+        match message:
+            case {"method": str(method)} if isinstance(key := message.get("id"), str | int | None):
+                self._take_call(key, method, message.get("params"))
+            case {"id": str() | int() as key} if key in self._result_types:
+                error = message.get("error") and types.ResponseError(types.ErrorCodes.InternalError, "")
+                self._handle_response(key, message.get("result"), error or None)
+            case {"result": _} | {"error": _}:
+                pass  # An answer to a question that was dropped.
+            case {"id": str() | int() as key}:
+                self._refuse(key, types.ErrorCodes.InvalidRequest, _("it isn't a JSON-RPC message"))
+            case _:
+                self._refuse(None, types.ErrorCodes.InvalidRequest, _("it isn't a JSON-RPC message"))
 
-    def _take_call(self, key: str | int | None, method: object, params: Any) -> None:
-        if method == types.CANCEL_REQUEST:
-            return  # Every request is answered at once, and a command that has begun can't be taken back.
-        if fault := self._out_of_turn(method):
+    def _take_call(self, key: str | int | None, method: str, params: Any) -> None:
+        if method == types.EXIT:
+            self._exited = True  # pygls's own handler would end the hub.
+        elif fault := self._out_of_turn(method):
             if key is not None:
-                self.refuse(key, *fault)
-            return
-        assert isinstance(method, str)
+                self._refuse(key, *fault)
+        # Every request is answered at once, and a command that has begun can't be taken back.
+        elif method != types.CANCEL_REQUEST:
+            self._dispatch(key, method, params)
+
+    def _dispatch(self, key: str | int | None, method: str, params: Any) -> None:
         try:
             structured = self._structured(method, params)
         except Exception:
-            if key is not None:
-                self.refuse(
-                    key,
-                    types.ErrorCodes.InvalidParams,
-                    _("the parameters of {method} are invalid", method=method),
+            cause = _("the parameters of {method} are invalid", method=method)
+            if key is None:
+                text = str(error_for(malformed(cause)))
+                self.notify(
+                    types.WINDOW_SHOW_MESSAGE, {"type": types.MessageType.Error.value, "message": text}
                 )
+            else:
+                self._refuse(key, types.ErrorCodes.InvalidParams, cause)
             return
         if key is None:
             self._handle_notification(method, structured)
+            # pygls keeps a notification's future for good.
+            self._request_futures = {k: each for k, each in self._request_futures.items() if not each.done()}
         else:
             self._handle_request(key, method, structured)
 
-    def _out_of_turn(self, method: object) -> tuple[int, str] | None:
-        if not isinstance(method, str):
-            return types.ErrorCodes.InvalidRequest, _("it isn't a JSON-RPC message")
-        if method == types.EXIT:
-            return None
+    def _out_of_turn(self, method: str) -> tuple[int, str] | None:
         if self.offered is None and method != types.INITIALIZE:
             return types.ErrorCodes.ServerNotInitialized, _("it came before `initialize`")
         if self._shutdown or (self.offered is not None and method == types.INITIALIZE):
@@ -139,8 +169,11 @@ class Protocol(LanguageServerProtocol):
             return params
         return _CONVERTER.structure(params, shape)
 
-    def refuse(self, key: str | int | None, code: int, cause: str) -> None:
-        error = error_for(malformed(cause), code).to_response_error()
+    def _refuse(self, key: str | int | None, code: int, cause: str) -> None:
+        self._send_error(key, malformed(cause), code)
+
+    def _send_error(self, key: str | int | None, refusal: Refusal, code: int) -> None:
+        error = error_for(refusal, code).to_response_error()
         self._send_data({"jsonrpc": self.VERSION, "id": key, "error": error})
 
     def get_message_type(self, method: str) -> None:
@@ -160,8 +193,7 @@ class Protocol(LanguageServerProtocol):
     def _send_data(self, data: Any) -> None:
         """Half a surrogate pair would make some editors drop the connection."""
         text = json.dumps(data, default=self._serialize_message, ensure_ascii=False, separators=(",", ":"))
-        body = text.encode("utf-8", "replace")
-        self.send_bytes(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+        self.send_bytes(framing.frame(text.encode("utf-8", "replace")))
 
 
 class Server(LanguageServer):

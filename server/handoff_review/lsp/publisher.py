@@ -1,16 +1,16 @@
 """Keeping one editor up to date: diagnostics, trees, documents, status, progress and notices."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
 
 from lsprotocol import types
 
 from handoff_review.app.news import Change
 from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.editor import addresses
 from handoff_review.app.reviews.editor.board import Board
 from handoff_review.app.reviews.editor.notices import notice_of
-from handoff_review.core.refusal import Refusal
-from handoff_review.lsp import standing
+from handoff_review.lsp import pages, standing
 from handoff_review.lsp.buffers import Buffer
 from handoff_review.lsp.client import Json
 from handoff_review.lsp.diagnostics import Diagnostics
@@ -30,7 +30,7 @@ class Publisher:
         self._editor, self._sheets, self._client = editor, sheets, editor.client
         self._diagnostics = Diagnostics(editor, sheets)
         self.progress = Progress(editor)
-        self._news: list[Change] = []
+        self._news: dict[Change, None] = {}  # each once, since a suspended editor lets them gather
         self._views: set[str] = set()
         self._stale: set[str] = set()  # views whose documents may have changed
         self._status: Json = {}
@@ -42,9 +42,9 @@ class Publisher:
         self._pages = Lane(self._refresh_documents, 0.1)
         self._timeline = Lane(self._publish_timeline, 0.3)
 
-    def start(self) -> None:
+    def start(self, drain: Callable[[], Awaitable[None]]) -> None:
         for lane in (self._findings, self._events, self._bars, self._outlook, self._pages, self._timeline):
-            self._client.spawn("updating an editor", lane.run())
+            self._client.spawn("updating an editor", lane.run(drain))
 
     def hear(self, change: Change) -> None:
         if change.view == "reviews":
@@ -55,12 +55,18 @@ class Publisher:
                 self._timeline.wake()
                 return
             self._findings.wake()
-        self._news.append(change)
+        if change.view in ("reviews", "items"):
+            self._news.pop(change, None)
+            self._news[change] = None
+        self._views.add(change.view)
         self._events.wake()
 
     def touched(self, buffer: Buffer) -> None:
         self._diagnostics.touched.add(buffer.document)
         self._findings.wake()
+        if addresses.side_of(buffer.document) == "after":
+            self._views.add("threads")
+            self._events.wake()
 
     def outlook_changed(self) -> None:
         self._views |= {"reviews", "items", "records", "journal"}
@@ -77,9 +83,7 @@ class Publisher:
             self._client.notify("handoff/didChange", {"views": ["threads"]})
             if before != [(mark.key, mark.placed.unchanged) for mark in self._diagnostics.marks]:
                 self._refresh_lenses()
-        for file in self._editor.shelf.unclaimed():
-            if file not in self._editor.buffers.by_document:
-                self._editor.shelf.remove(file)
+        self._editor.shelf.sweep(self._editor.buffers.by_document)
 
     async def _publish_timeline(self) -> None:
         self._views.add("reviews")
@@ -89,11 +93,10 @@ class Publisher:
         await asyncio.sleep(min(self._editor.app.service(Board).last_effort * 10, _LONGEST_REST_SECONDS))
 
     async def _publish_events(self) -> None:
-        news, self._news = self._news, []
-        views, self._views = self._views | {change.view for change in news}, set()
-        about_threads = any(change.view == "reviews" for change in news)
+        news, self._news = list(self._news), {}
+        views, self._views = self._views | {"threads" for each in news if each.view == "reviews"}, set()
         if views:
-            self._client.notify("handoff/didChange", {"views": sorted(views) + ["threads"] * about_threads})
+            self._client.notify("handoff/didChange", {"views": sorted(views)})
         self._stale |= views
         self._pages.wake()
         if views & {"reviews", "items"}:
@@ -135,11 +138,7 @@ class Publisher:
 
     async def _refresh_documents(self) -> None:
         views, self._stale = self._stale, set()
-        served = self._editor.served
-        for address, (uri, digest) in list(served.items()):
-            if ("reviews" if address[0] == "sessions" else address[0]) in views:
-                with suppress(Refusal):
-                    now = hash(await self._editor.text_of(address))
-                    if now != digest and address in served:
-                        served[address] = uri, now
-                        self._client.send(types.WORKSPACE_TEXT_DOCUMENT_CONTENT_REFRESH, {"uri": uri})
+        await pages.refresh_virtual(self._editor, views)
+        if written := await pages.refresh_copies(self._editor, views):
+            self._diagnostics.touched.update(written)
+            self._findings.wake()

@@ -16,7 +16,7 @@ from handoff_review.core.line_diff import hunks
 from handoff_review.core.markup import one_line
 from handoff_review.core.words import _, ngettext
 from handoff_review.lsp import to_lsp
-from handoff_review.lsp.buffers import Buffer
+from handoff_review.lsp.buffers import Buffer, whole_lines
 from handoff_review.lsp.client import Json
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.forms import SUFFIX
@@ -71,6 +71,7 @@ class Sheets:
         for file in self._folder.glob("*"):
             if file.name.lstrip(".").partition(".")[0] not in waiting:
                 file.unlink(missing_ok=True)
+        self._announced &= waiting
         for batch in await self.waiting():
             if batch.id not in self._announced:
                 self._announced.add(batch.id)
@@ -89,14 +90,14 @@ class Sheets:
     # What the editor does with the buffer.
 
     def opened(self, batch: Batch, buffer: Buffer) -> None:
-        if _whole_lines(buffer.text) == _whole_lines(_text_in(self._witness(batch)) or ""):
+        if buffer.has_text(_text_in(self._witness(batch)) or ""):
             self.follow(batch)
         else:
             self.desk.save_draft(batch.id, buffer.text)
 
     def changed(self, batch: Batch, buffer: Buffer) -> None:
         """An echo of our own edit may be older than the draft, which another editor has typed into since."""
-        pushed, text = self._pushed[batch.id], _whole_lines(buffer.text)
+        pushed, text = self._pushed[batch.id], whole_lines(buffer.text)
         if text in pushed:
             del pushed[: pushed.index(text) + 1]
             self.follow(batch)
@@ -127,7 +128,7 @@ class Sheets:
             elif client.is_plugin:
                 client.notify("handoff/closeDocument", {"uri": buffer.uri})
         elif buffer and not self._pushed[batch.id]:
-            draft = _whole_lines("\n".join(lines_of(self.desk.sheet_text(batch))))
+            draft = whole_lines("\n".join(lines_of(self.desk.sheet_text(batch))))
             if edits := _edits_between(buffer, draft, self._editor):
                 self._pushed[batch.id].append(draft)
                 client.spawn("a sheet", self._push(batch, client.edit_of(buffer, edits)))
@@ -208,16 +209,11 @@ def _text_in(file: Path) -> str | None:
     return None
 
 
-def _whole_lines(text: str) -> str:
-    """Editors differ over a last newline, so it is no difference."""
-    return text.removesuffix("\n") + "\n"
-
-
 def _edits_between(buffer: Buffer, new: str, editor: Editor) -> list[Json]:
     """Only the lines that differ, so that the cursor stays."""
     lines, last = new.split("\n"), len(buffer.lines) - 1
     edits = []
-    for hunk in hunks(_whole_lines(buffer.text), new):
+    for hunk in hunks(whole_lines(buffer.text), new):
         replacement = "".join(lines[number] + buffer.ending for number in hunk.new)
         end = (
             (hunk.old.stop, 0)

@@ -4,7 +4,8 @@ import os
 import shutil
 import tempfile
 import time
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from handoff_review.app.services import App, Service
 from handoff_review.app.views import Address, Node
 
 _UNCLAIMED_SECONDS = 60  # an editor that hasn't reported opening a file won't report closing it
+_RELOAD_SECONDS = 1  # Emacs reloads a file by closing it and opening it again
+_READ_ONLY = 0o400
 
 
 class Shelves(Service):
@@ -32,12 +35,11 @@ class Copy:
     address: Address
     text: str
     rows: dict[int, tuple[str, Node]] = field(default_factory=dict)  # an overview's view and node, by line
-    made: float = field(default_factory=time.monotonic)
+    earlier: "Copy | None" = None  # what the editor shows until it reloads the file
+    expires: float = field(default_factory=lambda: time.monotonic() + _UNCLAIMED_SECONDS)  # unless it is open
 
 
 class Shelf:
-    """A file is never rewritten, since these editors don't reload. New text gets a new path."""
-
     def __init__(self, app: App) -> None:
         self._shelves = app.service(Shelves)
         self._folder: Path | None = None
@@ -54,15 +56,29 @@ class Shelf:
         return str(file)
 
     def put(self, copy: Copy) -> str:
+        """Showing a file that is open doesn't reload it, so one that the editor is behind on won't do."""
         same = (
             file
             for file, each in self.copies.items()
-            if (each.address, each.text) == (copy.address, copy.text)
+            if (each.address, each.text, each.earlier) == (copy.address, copy.text, None)
         )
         file = next(same, None) or self.new_file(copy.address[-1], copy.text)
-        os.chmod(file, 0o400)
+        os.chmod(file, _READ_ONLY)
         self.copies[file] = copy
         return file
+
+    def rewrite(self, file: str, copy: Copy) -> None:
+        old, beside = self.copies[file], Path(f"{file}.new")
+        beside.write_text(copy.text, "utf-8", "replace")
+        beside.chmod(_READ_ONLY)
+        beside.replace(file)
+        self.copies[file] = replace(copy, earlier=old.earlier or old, expires=old.expires)
+
+    def release(self, file: str) -> None:
+        if copy := self.copies.get(file):
+            copy.expires = time.monotonic() + _RELOAD_SECONDS
+        else:
+            self.remove(file)
 
     def remove(self, file: str) -> None:
         if self._folder and Path(file).parent.parent == self._folder:
@@ -72,10 +88,10 @@ class Shelf:
     def holds(self, file: str) -> bool:
         return Path(file).is_relative_to(self._shelves.folder)
 
-    def unclaimed(self) -> list[str]:
-        return [
-            file for file, each in self.copies.items() if time.monotonic() - each.made > _UNCLAIMED_SECONDS
-        ]
+    def sweep(self, in_use: Container[object]) -> None:
+        for file, copy in list(self.copies.items()):
+            if copy.expires < time.monotonic() and file not in in_use:
+                self.remove(file)
 
     def close(self) -> None:
         if self._folder:

@@ -2,6 +2,8 @@
 
 from lsprotocol import types
 
+from handoff_review.app.views import Document
+from handoff_review.core.timeline.versions import MAX_FILE_BYTES
 from handoff_review.lsp import uris
 from handoff_review.lsp.buffers import Buffer
 from handoff_review.lsp.editor import Editor
@@ -16,15 +18,22 @@ class Syncing:
         self._editor, self._sheets, self._publisher = editor, sheets, publisher
         self._buffers, self._timelines = editor.buffers, editor.app.timelines
 
-    def _own_file(self, buffer: Buffer) -> str | None:
+    def _own_file(self, document: Document) -> str | None:
         """The path, if it is a file of the person's."""
-        file = buffer.document
-        return file if isinstance(file, str) and not self._editor.shelf.holds(file) else None
+        if (
+            isinstance(document, tuple)
+            or self._editor.shelf.holds(document)
+            or self._sheets.batch_in(document)
+        ):
+            return None
+        return document
 
     def opened(self, params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
         if (document := uris.document_of(item.uri)) is None:
             return
+        if len(item.text) > MAX_FILE_BYTES and self._own_file(document):
+            return  # No review can hold it, so it isn't worth the hub's memory, nor its time at each key.
         buffer = Buffer(item.uri, document, item.version, item.text)
         self._buffers.open(buffer)
         if batch := self._sheets.batch_in(document):
@@ -42,7 +51,7 @@ class Syncing:
         self._publisher.touched(buffer)
         if batch := self._sheets.batch_in(buffer.document):
             self._sheets.changed(batch, buffer)
-        elif file := self._own_file(buffer):
+        elif file := self._own_file(buffer.document):
             self._timelines.buffer_changed(file, buffer.text)
 
     def saved(self, params: types.DidSaveTextDocumentParams) -> None:
@@ -50,7 +59,7 @@ class Syncing:
             return
         if batch := self._sheets.batch_in(buffer.document):
             self._sheets.saved(batch, buffer)
-        elif file := self._own_file(buffer):
+        elif file := self._own_file(buffer.document):
             self._timelines.buffer_saved(file, buffer.text if params.text is None else params.text)
 
     def closed(self, params: types.DidCloseTextDocumentParams) -> None:
@@ -69,9 +78,9 @@ class Syncing:
             editor.served.pop(document, None)
         elif batch := self._sheets.batch_in(document):
             self._sheets.closed(batch)
-        elif self._own_file(buffer):
+        elif self._own_file(document):
             self._timelines.buffer_changed(document, None)
         else:
             if form := editor.forms.open.get(document):
                 form.submit(form.saved)
-            editor.shelf.remove(document)
+            editor.shelf.release(document)

@@ -17,9 +17,11 @@ from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.sheets import Sheets
 
 
-class Cursor(BaseModel):
+class Params(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
+
+class Cursor(Params):
     uri: str
     line: NonNegativeInt | None = None
     end_line: NonNegativeInt | None = Field(None, alias="endLine")
@@ -31,10 +33,8 @@ class Cursor(BaseModel):
         return Place(document, self.line + 1, max(self.line, self.end_line or 0) + 1)
 
 
-class Extras(BaseModel):
+class Extras(Params):
     """What an editor may add to any command's arguments."""
-
-    model_config = ConfigDict(defer_build=True)
 
     interactive: bool = False
     ask: list[str] = []

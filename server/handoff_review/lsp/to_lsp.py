@@ -8,7 +8,7 @@ from handoff_review.app.reviews.editor.marks import Mark
 from handoff_review.app.views import Action, Lens, Node
 from handoff_review.core.markup import printable
 from handoff_review.core.review.standing import Standing
-from handoff_review.lsp.buffers import Buffer, Units
+from handoff_review.lsp.buffers import BOM, Buffer, Units
 from handoff_review.lsp.client import Json
 
 PREFIX = "handoff."
@@ -62,9 +62,10 @@ def diagnostic(mark: Mark, units: Units) -> Json:
 
 
 def fix(mark: Mark, buffer: Buffer, units: Units) -> Json:
-    last = mark.end_line - 1
+    first, last = mark.line - 1, mark.end_line - 1
+    start = units.count(BOM) if buffer.line(first).startswith(BOM) else 0
     return {
-        "range": span(mark.line - 1, 0, last, units.count(buffer.line(last))),
+        "range": span(first, start, last, units.count(buffer.line(last))),
         "newText": buffer.ending.join(fix_lines(mark.finding.suggestion or "")),
     }
 

@@ -86,18 +86,13 @@ def caption(editor: Editor, view: str) -> str:
     return " · ".join(each.label for each in filter_choices(editor, view) if each.picked)
 
 
-async def overview(editor: Editor, toggled: set[str]) -> Copy:
-    """`toggled` holds the rows, as view and id, that the person has opened or shut."""
-    lines = [
-        f"# {_('Handoff Review')}",
-        "",
-        _("Each row has code actions. This page doesn't change by itself."),
-    ]
+async def overview(editor: Editor) -> Copy:
+    lines = [f"# {_('Handoff Review')}", "", _("Each row has code actions.")]
     copy = Copy(OVERVIEW, "")
 
     async def add(view: str, parent: str | None, depth: int) -> None:
         for node in await nodes(editor, view, parent):
-            node = replace(node, expanded=node.expanded != (f"{view}/{node.id}" in toggled))
+            node = replace(node, expanded=node.expanded != (f"{view}/{node.id}" in editor.toggled))
             lines.append(_row(node, depth))
             copy.rows[len(lines)] = view, node
             if node.has_children and node.expanded:

@@ -102,6 +102,9 @@ async def test_several_folders_one_of_them_through_a_link(world, connect, review
     await editor.run((await editor.tree(second.name, "Changes since HEAD", "Round 1"))["Diff"]["command"])
     (pair,) = (await editor.next("handoff/showDiff"))["files"]
     assert (await editor.threads(pair["after"]))[f"{key}.F1"]["range"]["start"]["line"] == 1
+    editor.open(pair["after"], TEXT)
+    both = await editor.request("handoff/threads", {"sides": True})
+    assert [each["uri"] for each in both] == [(link / "b.py").as_uri(), pair["after"]]
     report = (await editor.tree(second.name, "Changes since HEAD", "Round 1"))["Report"]["uri"]
     await editor.content(report)
     editor.answers.append("Now here\n\nWith detail")

@@ -76,6 +76,33 @@ async def test_a_document_is_a_private_read_only_file_that_goes_when_it_closes(w
     await editor.until(lambda: not file.exists())
 
 
+async def test_an_open_copy_is_rewritten_and_marked_until_the_editor_reloads_it(world, editor):
+    await editor.choose("a.py", 0, "Handoff: Show the overview")
+    uri = (await editor.next("window/showDocument"))["uri"]
+    row = next(n for n, line in enumerate(editor.open(uri).split("\n")) if "Name it well" in line)
+    await editor.command("comment", place="README.md:1", text="Above it", severity="blocker")
+    (mark,) = await editor.until(lambda: editor.diagnostics(uri))
+    assert (mark["message"][:25], editor.covered(uri, mark["range"])) == ("This page is out of date.", editor.text(uri))
+    assert (await editor.actions(uri, row))["Edit…"]["command"]["arguments"][0]["id"].endswith(".F1")
+
+    await editor.choose(uri, row, "Refresh")
+    assert "Above it" in editor.open((await editor.next("window/showDocument"))["uri"])
+    assert "Above it" not in editor.text(uri)
+    editor.close(uri)
+    assert "Above it" in editor.open(uri)
+    await editor.until(lambda: not editor.diagnostics(uri))
+    assert (await editor.actions(uri, row))["Edit…"]["command"]["arguments"][0]["id"].endswith(".F2")
+
+
+async def test_a_diff_opens_at_the_file_and_not_at_one_whose_name_ends_alike(world, connect, review):
+    for name in ("a/z.py", "z.py"):
+        world.write(name, "first = 1\n")
+    editor = await connect(plugin=False)
+    await editor.command("editor.compare", changes=["reviews", await review(editor), "1"], path="z.py")
+    shown = await editor.next("window/showDocument")
+    assert editor.open(shown["uri"]).split("\n")[shown["selection"]["start"]["line"]].endswith(" b/z.py")
+
+
 async def test_hover_and_bare_commands_for_the_plainest_client(connect, editor):
     plainest = await connect(plugin=False, capabilities={})
     params = {"textDocument": {"uri": editor.uri("a.py")}, "position": {"line": 0, "character": 2}}

@@ -1,13 +1,13 @@
 """The wire itself, byte by byte: whatever comes in, the hub lives and each request has an answer."""
 
 import json
-import os
 import subprocess
 
 import pytest
 from pygls.exceptions import JsonRpcException
 
 from handoff_review.app.languages import catalog_for
+from handoff_review.lsp.framing import MAX_MESSAGE_BYTES
 from tests.support.world import HANDOFF
 
 SECRET = "only-in-this-buffer"
@@ -18,17 +18,19 @@ class Wire:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self.process = subprocess.Popen([HANDOFF, "lsp"], cwd=world.project, env=world.env, **pipes)
 
-    def write(self, body: bytes) -> None:
-        os.write(self.process.stdin.fileno(), b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+    def write(self, body: bytes, header: bytes = b"Content-Length: %d\r\n\r\n") -> None:
+        self.process.stdin.write(header.replace(b"%d", b"%d" % len(body)) + body)
+        self.process.stdin.flush()
 
     def send(self, **message) -> None:
         self.write(json.dumps({"jsonrpc": "2.0", **message}).encode())
 
-    def answer(self) -> dict:
+    def answer(self, method: str | None = None) -> dict:
+        """The next one, or the next message of that method."""
         while True:
             size = int(self.process.stdout.readline().split()[1])
             message = json.loads(self.process.stdout.read(size + 2).decode())
-            if "method" not in message:
+            if message.get("method") == method:
                 return message
 
     def ask(self, method, params=None) -> dict:
@@ -70,7 +72,9 @@ def test_every_malformed_message_is_answered_and_none_is_logged(world, wire):
         (b"{nonsense", -32700),
         (b"\xff\xfe\xfd", -32700),
         (b"[" * 50_000, -32700),
+        (b"", -32700),
         (b"[]", -32600),
+        (b"{}", -32600),
         (b'{"id":[]}', -32600),
     ]:
         wire.write(body)
@@ -117,6 +121,7 @@ def test_every_malformed_message_is_answered_and_none_is_logged(world, wire):
 
     document = {"uri": (world.project / "a.py").as_uri(), "version": 1}
     wire.send(method="textDocument/didOpen", params={"textDocument": {"text": SECRET}})
+    assert "textDocument/didOpen are invalid" in wire.answer("window/showMessage")["params"]["message"]
     wire.send(
         method="textDocument/didChange",
         params={"textDocument": document, "contentChanges": [{"text": SECRET}]},
@@ -124,6 +129,51 @@ def test_every_malformed_message_is_answered_and_none_is_logged(world, wire):
     wire.send(id="never asked", result=SECRET)
     assert wire.ask("handoff/tree", {"view": "items"})["result"][0]["kind"] == "empty"
     assert (world.handoff_home / "hub.log").read_text() == ""
+
+
+@pytest.mark.parametrize(
+    "header", [b"\r\n", b"Content-Length: many\r\n\r\n", b"Content-Length: -1\r\n\r\n", b"Content-Length: 2\r\n"]
+)
+def test_bad_framing_is_named_and_ends_only_that_connection(world, wire, header):
+    wire.start()
+    hub = world.handoff("hub", "status")["pid"]
+    wire.write(b'{"jsonrpc":"2.0","id":1,"method":"shutdown"}\n', header)
+    assert "no valid Content-Length" in wire.answer()["error"]["message"]
+    assert wire.process.wait(60) == 1
+    assert world.handoff("hub", "status")["pid"] == hub
+
+
+def test_a_huge_message_is_refused_but_opening_a_huge_file_is_no_fault(world, wire):
+    wire.start()
+    item = {"uri": (world.project / "a.log").as_uri(), "languageId": "log", "version": 1}
+    wire.send(method="textDocument/didOpen", params={"textDocument": item | {"text": "x" * MAX_MESSAGE_BYTES}})
+    wire.write(b'{"id":1,"method":"handoff/commands"}', b"Content-Type: a/b\ncontent-length:%d\n\n")
+    assert wire.answer()["id"] == 1
+    wire.send(id=2, method="handoff/tree", params={"view": "x" * MAX_MESSAGE_BYTES})
+    assert wire.answer()["error"]["data"]["code"] == "TOO_LARGE"
+    assert wire.ask("handoff/commands")["result"]
+
+
+def test_positions_past_the_end_mean_the_end_and_other_schemes_have_nothing(world, wire):
+    file = world.write("a.py", "first = 1\n")
+    world.handoff("review", "--base", "HEAD")
+    world.handoff("comment", "a.py:1", "Name it well")
+    wire.start(workspaceFolders=[{"uri": "vscode-vfs://host/folder", "name": "far"}])
+    far = {"line": 2**31 - 1, "character": 2**31 - 1}
+    for uri in (file.as_uri(), "untitled:1", "git:/a.py?ref"):
+        document, beyond = {"uri": uri, "version": 1}, {"start": far, "end": far}
+        item = document | {"languageId": "python", "text": "first = 1\n"}
+        wire.send(method="textDocument/didOpen", params={"textDocument": item})
+        changes = [{"range": beyond, "text": "last = 2"}]
+        wire.send(method="textDocument/didChange", params={"textDocument": document, "contentChanges": changes})
+        assert wire.ask("textDocument/hover", {"textDocument": document, "position": far})["result"] is None
+        asked = {"textDocument": document, "range": beyond, "context": {"diagnostics": []}}
+        assert "F1" not in json.dumps(wire.ask("textDocument/codeAction", asked)["result"])
+    (thread,) = wire.ask("handoff/threads", {})["result"]
+    assert (thread["range"]["end"], thread["outdated"]) == ({"line": 0, "character": 9}, False)
+    arguments = [{"interactive": True, "text": "Mine", "at": {"uri": file.as_uri(), "line": 99}}]
+    refused = wire.ask("workspace/executeCommand", {"command": "handoff.comment", "arguments": arguments})
+    assert refused["result"]["error"]["code"] == "NOT_FOUND"
 
 
 def test_cancelling_a_command_does_not_hide_that_it_ran(world, wire):

@@ -95,6 +95,6 @@ async def filter_view(talk: Talk, asked: OfView) -> None:
 async def show_overview(talk: Talk, asked: Overview) -> None:
     editor = talk.editor
     editor.toggled ^= {asked.toggle} if asked.toggle else set()
-    copy = await trees.overview(editor, editor.toggled)
+    copy = await trees.overview(editor)
     line = next((n for n, (view, node) in copy.rows.items() if f"{view}/{node.id}" == asked.toggle), None)
     editor.show_uri(editor.uri_of(editor.shelf.put(copy)), line)

@@ -20,12 +20,11 @@ class Compare(Arguments):
 
 async def compare(talk: Talk, asked: Compare) -> None:
     editor, address = talk.editor, asked.changes
-    compared = await comparison(editor.app, address, fresh=True)
-    pairs = [pair for pair in compared.pairs if asked.path in (None, pair.path)]
-    if not pairs:
+    compared = await comparison(editor.app, address, asked.path, fresh=True)
+    if not compared.pairs:
         raise Refusal(Code.NO_CHANGES, _("There are no changes to show."), _("See the Reviews view."))
     if editor.client.is_plugin:
-        files = [_sides(editor, address, compared, pair) for pair in pairs]
+        files = [_sides(editor, address, compared, pair) for pair in compared.pairs]
         whole = {"title": compared.title, "uri": editor.uri_of(addresses.patch(address)), "files": files}
         editor.client.send("handoff/showDiff", whole)
     else:
@@ -33,7 +32,7 @@ async def compare(talk: Talk, asked: Compare) -> None:
         heads = (
             n
             for n, line in enumerate(lines, 1)
-            if line.startswith("diff --git ") and line.endswith(f"/{asked.path}")
+            if line.startswith("diff --git ") and line.endswith(f" b/{asked.path}")
         )
         await editor.show(Place(addresses.patch(address), next(heads, None)))
     if address[0] == "reviews" and not address[2].isdecimal():

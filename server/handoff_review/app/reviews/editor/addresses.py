@@ -7,7 +7,7 @@ each file's two sides.
 from typing import Literal
 
 from handoff_review.app.reviews.editor.board import key_of
-from handoff_review.app.views import Address
+from handoff_review.app.views import Address, Document
 
 
 def of_session(session: str, workspace: str) -> Address:
@@ -28,6 +28,16 @@ def patch(changes: Address) -> Address:
 
 def side(changes: Address, which: Literal["before", "after"], path: str) -> Address:
     return (*changes, which, *path.split("/"))
+
+
+def side_of(document: Document) -> str | None:
+    """Which side of a file it is, if it is one."""
+    return document[3] if isinstance(document, tuple) and len(document) > 4 else None
+
+
+def is_final(address: Address) -> bool:
+    """What a review stored never changes. Its report and its findings' pages do."""
+    return address[0] == "reviews" and (len(address) > 4 or address[-1] in ("changes.diff", "brief.md"))
 
 
 def brief(review: str, number: int) -> Address:

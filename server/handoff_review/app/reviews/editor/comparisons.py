@@ -39,18 +39,21 @@ def no_document() -> Refusal:
     return Refusal(Code.NOT_FOUND, _("There is no such document."), _("Open it again from the Reviews view."))
 
 
-async def comparison(app: App, address: Address, *, fresh: bool = False) -> Comparison:
+async def comparison(
+    app: App, address: Address, only: str | None = None, *, fresh: bool = False
+) -> Comparison:
+    """`only` names the one file whose pair is wanted. The patch is always whole."""
     match address:
         case ("sessions", session, key):
-            return await _of_session(app, session, key, fresh)
+            return await _of_session(app, session, key, only, fresh)
         case ("reviews", review, number) if number.isdecimal():
-            return _of_round(app, app.service(Book).get(review), int(number))
+            return _of_round(app, app.service(Book).get(review), int(number), only)
         case ("reviews", review, finding):
             return _of_fix(app, app.service(Book).get(review), finding)
     raise no_document()
 
 
-async def _of_session(app: App, name: str, key: str, fresh: bool) -> Comparison:
+async def _of_session(app: App, name: str, key: str, only: str | None, fresh: bool) -> Comparison:
     session = app.service(Sessions).named(name)
     workspace = next((each for each in (session.workspace, *session.elsewhere) if key_of(each) == key), None)
     if workspace is None:
@@ -59,7 +62,7 @@ async def _of_session(app: App, name: str, key: str, fresh: bool) -> Comparison:
     return Comparison(
         one_line(session.title, 60),
         changes.workspace,
-        list(map(_pair, changes.files)),
+        [_pair(file) for file in changes.files if only in (None, file.path)],
         lambda: "".join(file.patch for file in changes.files),
         live=True,
     )
@@ -70,7 +73,7 @@ def _pair(file: FileChange) -> Pair:
     return Pair(file.path, before, after)
 
 
-def _of_round(app: App, review: Review, number: int) -> Comparison:
+def _of_round(app: App, review: Review, number: int, only: str | None) -> Comparison:
     texts, packet = app.service(Book).texts, review.round_numbered(number).packet
     if not packet:
         raise Refusal(
@@ -80,7 +83,8 @@ def _of_round(app: App, review: Review, number: int) -> Comparison:
     def stored(digest: str | None) -> Text | None:
         return partial(texts.get, digest) if digest else None
 
-    pairs = [Pair(file.path, stored(file.before), stored(file.after)) for file in packet.files]
+    files = (file for file in packet.files if only in (None, file.path))
+    pairs = [Pair(file.path, stored(file.before), stored(file.after)) for file in files]
     title = _("Review {id}, round {n}", id=review.id, n=number)
     return Comparison(title, review.workspace, pairs, partial(texts.get, packet.diff))
 

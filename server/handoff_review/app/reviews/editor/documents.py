@@ -1,17 +1,19 @@
 """The text of a review's virtual documents, and the findings that show in them."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from handoff_review.app.command import Call
 from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.editor import addresses
 from handoff_review.app.reviews.editor.comparisons import comparison, no_document
 from handoff_review.app.reviews.editor.marks import Mark, marks_for
 from handoff_review.app.reviews.markdown import finding_markdown, report_markdown
-from handoff_review.app.reviews.placing import place_in_text
+from handoff_review.app.reviews.placing import by_path, place_in_text
 from handoff_review.app.reviews.results import result_for
 from handoff_review.app.services import App
-from handoff_review.app.views import Address
+from handoff_review.app.views import Address, Document
 from handoff_review.core.markup import fenced, markdown_text, printable
 from handoff_review.core.review.model import Review
 from handoff_review.core.words import _
@@ -25,8 +27,9 @@ async def text_at(call: Call, address: Address) -> str:
         case ("changes.diff",):
             return (await comparison(app, address[:3])).patch()
         case ("before" | "after" as which, *parts):
-            pairs = (await comparison(app, address[:3])).pairs
-            if pair := next((each for each in pairs if each.path == "/".join(parts)), None):
+            path = "/".join(parts)
+            pairs = (await comparison(app, address[:3], path)).pairs
+            if pair := next((each for each in pairs if each.path == path), None):
                 text = pair.before if which == "before" else pair.after
                 return text() if text else ""
         case (name,) if address[0] == "reviews":
@@ -51,21 +54,32 @@ def quoted_page(title: str, text: str) -> str:
     return f"# {title}\n\n{fenced(printable(text), 'markdown')}\n"
 
 
-async def marks_in_side(app: App, address: Address) -> list[Mark]:
-    """The findings that a round's diff shows, on its after side."""
-    book, path = app.service(Book), "/".join(address[4:])
-    review = book.stored.get(address[1]) if address[:1] == ("reviews",) and len(address) > 4 else None
-    if not review or address[3] != "after" or not address[2].isdecimal():
-        return []
-    shown = review.round_numbered(int(address[2]))
-    file = next((each for each in shown.packet.files if each.path == path), None) if shown.packet else None
-    if not file or not file.after:
-        return []
-    names = {path, file.old_path or path}
-    findings = [each for each in review.findings if each.path in names and each.round <= shown.number]
-    text = book.texts.get(file.after)
-    placed = await place_in_text(app, findings, path, text)
-    return marks_for(review, [each for each in placed if not each.outdated], address, text)
+async def marks_in_sides(app: App, documents: Iterable[Document]) -> list[Mark]:
+    """The findings in those of the documents that are the after side of a file in a round's diff."""
+    book, paths = app.service(Book), defaultdict(set)
+    for each in documents:
+        if addresses.side_of(each) == "after" and each[0] == "reviews" and each[2].isdecimal():
+            paths[each[1], int(each[2])].add("/".join(each[4:]))
+    marks = []
+    for (key, number), wanted in paths.items():
+        review = book.stored.get(key)
+        if (
+            not review
+            or not 0 < number <= len(review.rounds)
+            or not (packet := review.rounds[number - 1].packet)
+        ):
+            continue
+        raised = by_path(each for each in review.findings if each.round <= number)
+        for file in (each for each in packet.files if each.path in wanted):
+            findings = raised[file.path] + (raised[file.old_path] if file.old_path else [])
+            if findings and file.after:
+                text = book.texts.get(file.after)
+                placed = [
+                    each for each in await place_in_text(app, findings, file.path, text) if not each.outdated
+                ]
+                side = addresses.side(addresses.of_round(key, number), "after", file.path)
+                marks += marks_for(review, placed, side, text)
+    return marks
 
 
 def outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from handoff_review.app.reviews.editor import steps
+from handoff_review.app.reviews.editor.comparisons import fix_lines
 from handoff_review.app.reviews.editor.marks import Mark
 from handoff_review.app.reviews.wording import term
 from handoff_review.app.views import Action
@@ -73,7 +74,7 @@ def _fix(mark: Mark) -> str:
     if not placed.unchanged or len(placed.code) != mark.end_line - mark.line + 1:
         return fenced(suggestion)
     removed = [f"-{printable(line)}" for line in placed.code]
-    added = [f"+{line}" for line in suggestion.removesuffix("\n").split("\n")]
+    added = [f"+{line}" for line in fix_lines(suggestion)]
     return fenced("\n".join(removed + added), "diff")
 
 

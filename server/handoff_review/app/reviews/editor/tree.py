@@ -1,9 +1,13 @@
 """The Reviews tree: sessions, their changed files, and their reviews' rounds.
 
-A node's id is its workspace's key, its kind and the names that rebuild it, joined by slashes.
+A node's id is its workspace's key, its kind and the names that rebuild it, joined by slashes. A later page
+of a long list has its start after the kind, as in `changes+200`.
 """
 
 import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TypeVar
 
 from handoff_review.app.command import Arguments, Call
 from handoff_review.app.reviews import verdicts
@@ -21,7 +25,10 @@ from handoff_review.core.secret_files import is_secret_file
 from handoff_review.core.session import Session
 from handoff_review.core.words import _, ngettext
 
+T = TypeVar("T")
+
 _ENDED_SHOWN = 3
+_PAGE = 100
 _FILE_ICONS = {
     "added": "diff-added",
     "modified": "diff-modified",
@@ -32,8 +39,9 @@ _FILE_ICONS = {
 
 async def nodes(call: Call, query: TreeQuery) -> list[Node]:
     """`call.cwd` is a workspace."""
-    rows = _Rows(call, query.session)
     kind, _slash, name = (query.parent or "").partition("/")[2].partition("/")
+    kind, _plus, start = kind.partition("+")
+    rows = _Rows(call, query.session, int(start) if start.isdecimal() else 0)
     session = rows.sessions.get(name)
     match kind:
         case "":
@@ -52,12 +60,34 @@ async def nodes(call: Call, query: TreeQuery) -> list[Node]:
 
 
 class _Rows:
-    def __init__(self, call: Call, current: str | None) -> None:
-        self.call, self.workspace, self.current = call, call.cwd, current
+    def __init__(self, call: Call, current: str | None, start: int) -> None:
+        self.call, self.workspace, self.current, self.start = call, call.cwd, current, start
         self.book, self.board = call.app.service(Book), call.app.service(Board)
         self.sessions = call.app.service(Sessions)
         self.prefix = key_of(self.workspace)
         self.rounds = RoundRows(call.app, self.prefix)
+
+    def _paged(self, kind: str, name: str, items: Sequence[T], row: Callable[[T], Node]) -> list[Node]:
+        """The first page is followed by a row for each later one, since editors ask again at every change."""
+        rows = list(map(row, items[self.start : self.start + _PAGE]))
+        for start in () if self.start else range(_PAGE, len(items), _PAGE):
+            key, label = (
+                f"{self.prefix}/{kind}+{start}/{name}",
+                f"{start + 1}–{min(start + _PAGE, len(items))}",
+            )
+            first = row(items[start])
+            hint = (
+                first.label if first.file is None else one_line(os.path.relpath(first.file, self.workspace))
+            )
+            rows.append(
+                Node(key, label, "page", f"{hint} …", icon="ellipsis", tone="muted", has_children=True)
+            )
+        return rows
+
+    @cached_property
+    def _in_review(self) -> set[str | None]:
+        opened = (review for review in self.book.stored.all() if not review.closed)
+        return {session for review in opened for session in (review.session, review.recipient)}
 
     def _split(self) -> tuple[list[Session | Review], list[Session | Review]]:
         """What is going on, and what is over. Taking a session's changes costs too much to do for all."""
@@ -101,16 +131,17 @@ class _Rows:
         )
 
     def earlier(self) -> list[Node]:
-        past = self._split()[1]
-        return [
-            self._review(each) if isinstance(each, Review) else self._session(each, None) for each in past
-        ]
+        def row(each: Session | Review) -> Node:
+            return self._review(each) if isinstance(each, Review) else self._session(each, None)
+
+        return self._paged("earlier", "", self._split()[1], row)
 
     def _session(self, session: Session, changes: ChangeSet | None) -> Node:
         facts, tooltip = [session.agent, status.activity_of(session)], one_line(session.title, 400)
         icon, tone = "hubot", "" if session.live else "muted"
         actions: list[Action] = []
-        if review := review_of(self.call.app, session, self.workspace):
+        review = review_of(self.call.app, session, self.workspace) if session.id in self._in_review else None
+        if review:
             standing = self.book.standing(review)
             facts = [session.agent, status.summary(standing), tokens(review.usage)]
             tooltip, (icon, tone) = status.details(self.call.app, standing), status.look(standing)
@@ -176,13 +207,20 @@ class _Rows:
             for each in self.book.of_session(session.id)
             if each.session == session.id and each is not review
         ]
-        return [first, *(self.rounds.of(review) if review else []), *map(self._review, others)]
+        leading = [] if self.start else [first, *(self.rounds.of(review) if review else [])]
+        return leading + self._paged("session", session.id, others, self._review)
 
     async def files(self, session: Session) -> list[Node]:
         changes = await self.board.changes(session, self.workspace)
-        rows = [self._file(session, changes, file) for file in changes.files]
-        unique = {entry.path: entry for entry in changes.left_out}
-        return rows + [self._left_out(session, changes, entry) for entry in unique.values()]
+
+        def row(each: FileChange | LeftOut) -> Node:
+            if isinstance(each, LeftOut):
+                return self._left_out(session, changes, each)
+            return self._file(session, changes, each)
+
+        left_out = {entry.path: entry for entry in changes.left_out}
+        entries: list[FileChange | LeftOut] = [*changes.files, *left_out.values()]
+        return self._paged("changes", session.id, entries, row)
 
     def _file(self, session: Session, changes: ChangeSet, file: FileChange) -> Node:
         folder, name = os.path.split(file.path)

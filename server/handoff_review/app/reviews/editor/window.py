@@ -9,7 +9,6 @@ from handoff_review.app.reviews.book import Book
 from handoff_review.app.reviews.editor import documents
 from handoff_review.app.reviews.editor.board import Board, inside
 from handoff_review.app.reviews.editor.marks import Mark, Marks
-from handoff_review.app.reviews.scope import open_review_of
 from handoff_review.app.services import App
 from handoff_review.app.sessions.registry import Sessions
 from handoff_review.app.views import Document, Place
@@ -124,7 +123,7 @@ class Window:
         review = self.review_behind(document)
         if review and len(document) == 4 and not review.closed:
             return [mark for mark in await self._marks.of(review) if mark.document == document]
-        return await documents.marks_in_side(self.app, document)
+        return await documents.marks_in_sides(self.app, [document])
 
     async def mark(self, key: str) -> Mark:
         """By a name such as R3.F1."""
@@ -165,7 +164,11 @@ class Window:
         if not named and (review := self.review_behind(document)):
             return Current(workspace, book.author_of(review), None if review.closed else review, True)
         reviews = [each for each in book.in_workspace(workspace) if not each.closed]
-        shown = document[1] if isinstance(document, tuple) and document[:-1][:1] == ("sessions",) else None
+        shown = (
+            document[1]
+            if isinstance(document, tuple) and len(document) > 1 and document[0] == "sessions"
+            else None
+        )
         session = sessions.get(named or shown or self.pinned)
         if session and not session.works_in(workspace):
             workspace = session.workspace
@@ -184,7 +187,7 @@ class Window:
 def review_of(app: App, session: Session, workspace: str) -> Review | None:
     """Its open review here, or else in a worktree that it went on to."""
     opened = (each for each in app.service(Book).of_session(session.id) if not each.closed)
-    return open_review_of(app, session, workspace) or next(opened, None)
+    return min(opened, key=lambda each: each.workspace != workspace, default=None)
 
 
 def neighbour(marks: list[Mark], place: Place | None, visited: str | None, *, backwards: bool) -> Mark:

@@ -1,0 +1,51 @@
+"""Cutting an editor's stream into messages. pygls's own reader waits for ever after a bad header."""
+
+import asyncio
+import re
+
+MAX_MESSAGE_BYTES = 16 << 20
+
+_HEADER = re.compile(rb"content-length: *(\d{1,18})\s*|(?!content-length)[\w-]+:.*\n", re.IGNORECASE)
+_ENDS = 256  # a message's method is within this many bytes of one of its ends
+
+
+class BadFraming(Exception):
+    """Nothing says where the next message starts."""
+
+
+class TooLarge(Exception):
+    """The message was skipped, and the next one can be read."""
+
+    def __init__(self, ends: bytes) -> None:
+        super().__init__()
+        self.is_document = re.search(rb'"textDocument\\?/did', ends) is not None
+
+
+def frame(body: bytes) -> bytes:
+    return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+
+
+async def read_message(stream: asyncio.StreamReader) -> bytes:
+    """Raises EOFError when the editor has gone."""
+    size = await _read_headers(stream)
+    if size <= MAX_MESSAGE_BYTES:
+        return await stream.readexactly(size)
+    head, left = await stream.readexactly(_ENDS), size - 2 * _ENDS
+    while left:
+        left -= len(await stream.readexactly(min(left, 1 << 16)))
+    raise TooLarge(head + await stream.readexactly(_ENDS))
+
+
+async def _read_headers(stream: asyncio.StreamReader) -> int:
+    size = None
+    while True:
+        try:
+            line = await stream.readuntil(b"\n")
+        except asyncio.LimitOverrunError:
+            raise BadFraming from None
+        if header := _HEADER.fullmatch(line):
+            size = int(header[1]) if header[1] else size
+        elif size is None or line.strip():
+            raise BadFraming
+        else:
+            return size

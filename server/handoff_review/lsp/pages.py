@@ -1,0 +1,49 @@
+"""Keeping the documents that an editor shows up to date, whether they are virtual or copies in files."""
+
+import asyncio
+from contextlib import suppress
+
+from lsprotocol import types
+
+from handoff_review.app.reviews.editor import addresses
+from handoff_review.app.views import Address
+from handoff_review.core.refusal import Refusal
+from handoff_review.lsp import trees
+from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.shelf import Copy
+
+
+def _follows(address: Address, views: set[str]) -> bool:
+    if address == trees.OVERVIEW:
+        return bool(views)
+    return ("reviews" if address[0] == "sessions" else address[0]) in views and not addresses.is_final(
+        address
+    )
+
+
+async def refresh_virtual(editor: Editor, views: set[str]) -> None:
+    served = editor.served
+    for address in [each for each in served if _follows(each, views)]:
+        await asyncio.sleep(0)  # A multi-file diff has thousands.
+        with suppress(Refusal, KeyError):  # gone, or closed meanwhile
+            now = hash(await editor.text_of(address))
+            uri, digest = served[address]
+            if now != digest:
+                served[address] = uri, now
+                editor.client.send(types.WORKSPACE_TEXT_DOCUMENT_CONTENT_REFRESH, {"uri": uri})
+
+
+async def refresh_copies(editor: Editor, views: set[str]) -> list[str]:
+    """Returns the files that it wrote again."""
+    shelf, written = editor.shelf, []
+    for address in {each.address for each in shelf.copies.values() if _follows(each.address, views)}:
+        with suppress(Refusal):
+            is_overview = address == trees.OVERVIEW
+            now = (
+                await trees.overview(editor) if is_overview else Copy(address, await editor.text_of(address))
+            )
+            for file, old in list(shelf.copies.items()):
+                if old.address == address and old.text != now.text:
+                    shelf.rewrite(file, now)
+                    written.append(file)
+    return written
