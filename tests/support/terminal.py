@@ -26,14 +26,14 @@ class Terminal:
         shape = ("-x", str(size[0]), "-y", str(size[1]), "-c", cwd)
         # With a single word, tmux would hand the command to a shell.
         self._tmux("-f", config, "new-session", "-d", *shape, "env", *command)
-        self.pid = int(self._show("pane_pid"))
+        self.pid, self.server_pid = map(int, self._show("pane_pid", "pid").split())
 
     def _tmux(self, *arguments: str | Path) -> str:
         command = [TMUX.path, "-u", "-S", self._socket, *arguments]
         return subprocess.run(command, env=self._env, capture_output=True, text=True, check=True).stdout
 
-    def _show(self, variable: str) -> str:
-        return self._tmux("display-message", "-p", f"#{{{variable}}}").strip()
+    def _show(self, *variables: str) -> str:
+        return self._tmux("display-message", "-p", " ".join(f"#{{{name}}}" for name in variables)).strip()
 
     def screen(self, *, history: bool = False, colours: bool = False) -> str:
         options = [*(["-S", "-"] if history else []), *(["-e"] if colours else [])]

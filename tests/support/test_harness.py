@@ -7,13 +7,31 @@ from tests.support.steps import Edit, Hold, Say, Shell, Write
 from tests.support.world import World
 
 
-def test_a_world_ends_even_the_processes_that_detached():
-    with World() as world:
-        pid = int(world.run("sh", "-c", "sleep 600 >/dev/null 2>&1 & echo $!").stdout)
-        sleeper = psutil.Process(pid)
-        assert sleeper in world.processes()
-    world.wait_until(lambda: not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE)
+def test_a_process_that_is_left_behind_fails_the_test_and_is_ended():
+    world = World(git=False)
+    world.run("sh", "-c", "env -i $(which sleep) 600 >/dev/null 2>&1 &")
+    world.spawn("sh", "-c", "sleep 700; true")  # the test's own, which it needn't end
+
+    with pytest.raises(AssertionError, match="left behind.*600") as failure:
+        world.close(patience=0.2)
+
+    assert "700" not in str(failure.value).replace(str(world.root), "")
+    world.wait_until(lambda: not world.processes())
     assert not world.root.exists()
+
+
+def test_a_hub_that_is_started_during_the_search_is_found(plain_world, monkeypatch):
+    listed = psutil.pids
+
+    def list_then_start_a_hub():
+        monkeypatch.undo()
+        pids = listed()
+        plain_world.handoff("sessions")
+        return pids
+
+    monkeypatch.setattr(psutil, "pids", list_then_start_a_hub)
+    found = plain_world.processes()
+    assert plain_world.hub() in found
 
 
 def test_no_agent_is_within_reach_until_the_test_installs_it(world):

@@ -2,11 +2,12 @@
 
 import contextlib
 import json
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,8 +18,9 @@ from tests.support import drivers
 from tests.support.driver import Driver
 from tests.support.model import Model
 from tests.support.programs import BUBBLEWRAP, Program
+from tests.support.teardown import end_processes, processes_in
 from tests.support.terminal import Terminal
-from tests.support.waiting import wait_until
+from tests.support.waiting import PATIENCE, wait_until
 
 HANDOFF = Path(sys.executable).with_name("handoff")
 
@@ -227,13 +229,7 @@ class World:
     # The end.
 
     def processes(self) -> list[psutil.Process]:
-        """Those that this world started, however far they detached: only they have its home."""
-        found = []
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
-                if process.environ().get("HOME") == str(self.home) and process != psutil.Process():
-                    found.append(process)
-        return found
+        return processes_in(self.root)
 
     def describe(self) -> str:
         log = self.handoff_home / "hub.log"
@@ -243,23 +239,14 @@ class World:
                 parts.append(f"--- terminal\n{terminal.screen()}")
         return "\n".join([*parts, *(f"--- {request!r}" for request in self.model.requests[-6:])])
 
-    def close(self) -> None:
-        for terminal in self._terminals:
-            terminal.close()
-        if (self.handoff_home / "run/hub.sock").exists():
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self.run(HANDOFF, "hub", "stop", cwd=self.root, check=False, timeout=15)
-        # An agent's last hook may start a hub while we are at it.
-        while left := self.processes():
-            _kill(left)
-        for child in self._children:
-            with contextlib.suppress(OSError), child:
-                child.kill()
-        self.model.close()
-        shutil.rmtree(self.root, ignore_errors=True)
-
-
-def _kill(processes: Sequence[psutil.Process]) -> None:
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+    def close(self, patience: float = PATIENCE) -> None:
+        """Fails if a process outlives both the hub and the programs that the test itself started."""
+        try:
+            starters = [os.getpid(), *(terminal.server_pid for terminal in self._terminals)]
+            end_processes(self.processes, starters, patience)
+        finally:
+            for child in self._children:
+                with contextlib.suppress(OSError), child:
+                    child.kill()
+            self.model.close()
+            shutil.rmtree(self.root, ignore_errors=True)
