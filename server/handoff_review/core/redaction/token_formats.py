@@ -148,7 +148,7 @@ def searches(data: bytes) -> list[Search]:
 
 def _search(kind: str, data: bytes) -> Search:
     for found in compiled(_PATTERNS[kind]).finditer(data):
-        secret = Secret(*found.span(1), kind, certain=kind in _TOKENS)
+        secret = Secret(found.start(1), found.end(1), kind, certain=kind in _TOKENS)
         yield secret.start, secret if _is_real(secret, data, found[0]) else None
 
 
