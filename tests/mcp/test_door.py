@@ -31,16 +31,15 @@ def answers(done) -> dict:
     return {each["id"]: each["result"] for each in map(json.loads, done.stdout.splitlines())}
 
 
-def hub_pid(world) -> int:
-    return world.wait_until(lambda: world.handoff("hub", "status").get("pid"), "a hub")
-
-
 def test_a_malformed_message_gets_a_clear_error_and_the_server_serves_on(world):
     client = McpClient(world)
-    for line in ("{nope", "[]", "3", "[" * 100_000, '{"jsonrpc":"2.0","id":[],"method":"ping"}'):
+    ping = b'{"jsonrpc":"2.0","id":[],"method":"ping"}'
+    client.send_line("")
+    for line in (b"{nope", b"[]", b"3", b"{}", b"[" * 100_000, b"\xff\x00\xfe", ping, ping[:-9]):
         before = len(client.responses(None))
-        client.send_line(line)
+        os.write(client.process.stdin.fileno(), line + b"\n")
         world.wait_until(lambda n=before: len(client.responses(None)) > n, f"an error for {line[:20]}")
+    assert all(each["error"]["message"] for each in client.responses(None))
 
     client.send({"id": "no-method"})
     client.send({"id": "bad-params", "method": "tools/call", "params": 3})
@@ -120,7 +119,7 @@ async def test_the_protocol_without_a_handshake_waits_and_cancels(world):
         call.cancel()
         await asyncio.to_thread(world.wait_until, lambda: world.handoff("items", "show")["batch"]["released"])
 
-        os.kill(hub_pid(world), signal.SIGKILL)
+        world.hub().kill()
         assert (await client.call_tool("handoff", {"action": "read"})).structured_content["entries"] == []
 
 
@@ -131,7 +130,7 @@ def test_a_waiting_call_and_its_draft_outlive_the_hub(world):
     request, batch = client.propose("Clean-ups", "a", "b")
     world.handoff("items", "decide", "--reject", "item-1", "--note", "Kept")
 
-    os.kill(hub_pid(world), signal.SIGKILL)
+    world.hub().kill()
     world.handoff("items", "decide", "--accept", "item-2", "--submit")
 
     items = client.result(request)["structuredContent"]["items"]
@@ -152,8 +151,7 @@ def test_a_waiting_call_and_its_draft_outlive_the_hub(world):
 def test_a_call_whose_answer_died_with_the_hub_acts_once(world):
     """`--key` is what the relay adds to a tool call, and sends again to the next hub."""
     world.handoff("journal", "append", "First", "--key", "one")
-    os.kill(hub_pid(world), signal.SIGKILL)
-    world.wait_until(lambda: not world.handoff("hub", "status")["running"])
+    world.kill_hub()
     world.handoff("journal", "append", "First", "--key", "one")
     assert len(world.handoff("journal", "clear", "--key", "two")["entries"]) == 1
     world.handoff("journal", "append", "Second")
@@ -167,7 +165,7 @@ def test_verdicts_reach_a_session_whose_relay_died_with_the_hub(world):
     client = McpClient(world, session=session.id)
     client.propose("Clean-ups", "Drop the cache")
     client.process.send_signal(signal.SIGSTOP)
-    os.kill(hub_pid(world), signal.SIGKILL)
+    world.hub().kill()
     client.process.kill()
 
     world.handoff("items", "decide", "--accept-all", "--submit")

@@ -9,7 +9,8 @@ _BACKTICKS = re.compile("`+")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _UNDERLINE = re.compile(r"^([ \t]*)([-=]+[ \t]*)$", re.MULTILINE)  # would make the line above a heading
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n|]{1,200})`(?!`)")
-_CODE_BLOCK = re.compile(r"^```(\w*)[ \t]*\n(.*?)\n```[ \t]*$", re.MULTILINE | re.DOTALL)
+# It ends at the next fence of any kind, or each of many unclosed ones would search all the rest.
+_CODE_BLOCK = re.compile(r"^```(\w*)[ \t]*\n((?:(?!```).*\n)++)```[ \t]*$", re.MULTILINE)
 
 
 def printable(text: str) -> str:

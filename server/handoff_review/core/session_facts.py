@@ -11,8 +11,9 @@ from handoff_review.core.markup import one_line, shorten, well_formed
 from handoff_review.core.redaction import redact
 from handoff_review.core.secret_files import is_secret_file
 from handoff_review.core.session import Activity, LogLine, Said, Session, Traits
+from handoff_review.core.verification import checks_in
 
-_SHELL_WORD = re.compile(r"""[^\s'"<>;()|&=]+""")
+_SHELL_WORD = re.compile(r"""[^\s'"`<>;(){}|&=:,@*?]+""")
 _MAX_TEXT = 20_000
 _MAX_COMMAND = 500
 _MAX_OUTPUT = 600
@@ -24,12 +25,12 @@ def session_after(
 ) -> Session:
     told = {name: value for name, value in vars(traits).items() if value is not None}
     if "title" in told:
-        told["title"] = one_line(redact(told["title"]), 80)
+        told["title"] = _title(told["title"])
     activity, first_prompt = session.activity, session.first_prompt
     for event in happened:
         activity = _activity_after(activity, event)
         if not first_prompt and is_typed(event):
-            first_prompt = one_line(_head(event.text, 200), 80)
+            first_prompt = _title(event.text)
     return replace(
         session,
         cwd=cwd or session.cwd,
@@ -71,9 +72,10 @@ def log_line(event: events.Event, started: events.CallStarted | None, at: float)
         case events.TurnEnded(reply) if reply.strip():
             return LogLine(at, Said.REPLY, _head(reply, _MAX_TEXT))
         case events.CallEnded() if started and started.command.strip():
-            output = "" if _touches_secret_file(started.command) else event.output
-            tail = redact(well_formed(output[-_MAX_OUTPUT - _REDACTION_MARGIN :]))[-_MAX_OUTPUT:]
-            return LogLine(at, Said.COMMAND, _command(started.command, _MAX_COMMAND), event.succeeded, tail)
+            line = LogLine(at, Said.COMMAND, _command(started.command, _MAX_COMMAND), event.succeeded)
+            # Any other command may print a secret file without naming it, as `grep -r` does.
+            is_safe = checks_in([line]) and not _touches_secret_file(started.command)
+            return replace(line, output=_tail(event.output, _MAX_OUTPUT)) if is_safe else line
     return None
 
 
@@ -100,9 +102,17 @@ def _touches_secret_file(command: str) -> bool:
 
 def _command(command: str, limit: int) -> str:
     if _touches_secret_file(command):
-        return f"{_head(command.split()[0], 40)} … (touches a secret file)"
+        return f"{_head(_SHELL_WORD.findall(command[:_MAX_TEXT])[0], 40)} … (touches a secret file)"
     return _head(command, limit)
 
 
 def _head(text: str, limit: int) -> str:
     return shorten(redact(well_formed(text[: limit + _REDACTION_MARGIN])), limit)
+
+
+def _tail(text: str, limit: int) -> str:
+    return redact(well_formed(text[-limit - _REDACTION_MARGIN :]))[-limit:]
+
+
+def _title(text: str) -> str:
+    return one_line(_head(text.lstrip(), 200), 80)

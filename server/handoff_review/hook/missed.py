@@ -36,14 +36,14 @@ def leave(agent: str, payload: bytes, at: float) -> None:
         "events": [(type(event).__name__, asdict(event)) for event in kept],
     }
     draft = Path(places.run_folder(), f"event-{os.getpid()}")
+    draft.touch(0o600)
     draft.write_text(json.dumps(record))
     draft.replace(Path(places.spool_folder(), f"{at:.6f}-{os.getpid()}"))
 
 
 def read_missed(data: bytes) -> tuple[str, float, Observation]:
-    from pydantic import TypeAdapter  # Only the hub reads, and the hook that writes is already late.
-
+    """The observation is as unchecked as one straight from an agent."""
     record = json.loads(data)
-    happened = tuple(TypeAdapter(_KINDS[kind]).validate_python(fields) for kind, fields in record["events"])
+    happened = tuple(_KINDS[kind](**fields) for kind, fields in record["events"])
     observation = Observation(record["session"], record["cwd"], happened, Traits(**record["traits"]))
     return record["agent"], record["at"], observation

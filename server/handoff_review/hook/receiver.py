@@ -4,11 +4,12 @@ import json
 from typing import Any
 
 from handoff_review.agents import registry
-from handoff_review.agents.interface import Link, Payload
+from handoff_review.agents.interface import Link, Observation, Payload
 from handoff_review.app.services import App
 from handoff_review.app.sessions.intake import Intake
 from handoff_review.connection import Connection
 from handoff_review.core.refusal import Code, Refusal
+from handoff_review.hook.checking import checked, malformed
 from handoff_review.hook.missed import unanswerable
 
 
@@ -27,22 +28,31 @@ class Receiver:
         except (ValueError, RecursionError):
             message = None
         if not isinstance(message, dict):
-            raise Refusal(Code.INVALID, f"{self._agent.name} sent something that isn't a JSON object", "")
+            raise malformed(self._agent.name, "it isn't a JSON object")
         return message
 
     async def receive(
         self, payload: Payload, *, at: float | None = None, late: bool = False, link: Link | None = None
     ) -> Payload | None:
-        author, env = self._agent.author, self._connection.env
-        observation = author.parse(payload, env, self._connection.parent_pid)
+        observation = self._observe(payload)
         if observation is None:
             return None
         answer = await self.app.service(Intake).take(
             self._agent,
             unanswerable(observation) if late else observation,
-            env=env,
+            env=self._connection.env,
             link=link,
             at=at,
             late=late,
         )
-        return author.format_answer(payload, answer)
+        return self._agent.author.format_answer(payload, answer)
+
+    def _observe(self, payload: Payload) -> Observation | None:
+        agent, connection = self._agent, self._connection
+        try:
+            observation = agent.author.parse(payload, connection.env, connection.parent_pid)
+        except KeyError as missing:
+            raise malformed(agent.name, f"it lacks {missing}") from None
+        except (AttributeError, TypeError, ValueError):
+            raise malformed(agent.name, "a field has the wrong type") from None
+        return observation and checked(agent.name, observation)

@@ -10,6 +10,7 @@ from handoff_review.agents import registry
 from handoff_review.app.faults import log_fault
 from handoff_review.app.services import App, Service
 from handoff_review.app.sessions.intake import Intake
+from handoff_review.hook.checking import checked
 from handoff_review.hook.missed import read_missed
 
 
@@ -36,5 +37,5 @@ class Spool(Service):
                     agent, at, observation = read_missed(data)
                     if self.is_first_sight(at):
                         await self.app.service(Intake).take(
-                            registry.load(agent), observation, at=at, late=True
+                            registry.load(agent), checked(agent, observation), at=at, late=True
                         )

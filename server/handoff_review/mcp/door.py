@@ -18,6 +18,7 @@ from handoff_review.connection import Connection
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.mcp import items_tool, journal_tool, offer
 from handoff_review.mcp.caller import find_caller
+from handoff_review.mcp.results import refused
 from handoff_review.mcp.transport import Transport
 from handoff_review.relay.mcp import KEY
 
@@ -77,11 +78,6 @@ async def _run(
         faults = [
             f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:_MAX_FAULTS]
         ]
-        return _refused(Refusal(Code.INVALID, " ".join(faults), "Follow the tool's schema and call again."))
+        return refused(Refusal(Code.INVALID, " ".join(faults), "Follow the tool's schema and call again."))
     except Exception as error:
-        return _refused(as_refusal(error))
-
-
-def _refused(refusal: Refusal) -> types.CallToolResult:
-    text = f"{refusal.code}: {refusal.message} {refusal.next_step}"
-    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=True)
+        return refused(as_refusal(error))

@@ -11,6 +11,7 @@ from handoff_review.app.items.calls import Calls, ToolCall
 from handoff_review.app.languages import catalog_for, locale_of
 from handoff_review.core.items.batch import Item
 from handoff_review.core.words import catalog
+from handoff_review.mcp.results import answered
 
 
 class _Proposal(BaseModel):
@@ -33,8 +34,4 @@ async def run(call: Call, tool: ToolCall, given: Mapping[str, object]) -> types.
     items = [Item(each.id or "", each.title, each.detail or "") for each in asked.items]
     answer = await call.app.service(Calls).ask(call, tool, asked.title, items)
     # Some agents show the model only the structured content, and others only the text.
-    texts = (answer.text, json.dumps(answer.structured, ensure_ascii=False))
-    return types.CallToolResult(
-        content=[types.TextContent(type="text", text=text) for text in texts],
-        structured_content=answer.structured,
-    )
+    return answered(answer.structured, answer.text, json.dumps(answer.structured, ensure_ascii=False))

@@ -13,6 +13,7 @@ from handoff_review.app.jobs import COMMANDS
 from handoff_review.app.journal.journals import Journals
 from handoff_review.app.journal.results import Entries
 from handoff_review.core.journal.notes import LABEL, notes
+from handoff_review.mcp.results import answered
 
 _Action = Literal["list", "read", "append", "clear", "status", "flush"]
 
@@ -40,10 +41,7 @@ async def run(call: Call, tool: ToolCall, given: Mapping[str, object]) -> types.
     }
     result = await dispatch(call, COMMANDS[f"journal.{asked.action}"], by_action.get(asked.action, {}))
     labelled = {"message": LABEL} if isinstance(result, Entries) else {}
-    return types.CallToolResult(
-        content=[types.TextContent(type="text", text=_readable(call, result))],
-        structured_content=labelled | result.as_json(),
-    )
+    return answered(labelled | result.as_json(), _readable(call, result))
 
 
 def _readable(call: Call, result: Result) -> str:

@@ -3,12 +3,13 @@
 import psutil
 
 from handoff_review.agents import registry
+from handoff_review.agents.interface import Env
 from handoff_review.app.command import Call
 from handoff_review.app.services import App
 from handoff_review.app.sessions.registry import Sessions
 from handoff_review.core.events import CallKind
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.session import Session
+from handoff_review.core.session import Activity, Session
 from handoff_review.core.words import _
 
 
@@ -20,23 +21,32 @@ def own_call(app: App, session: Session) -> Call:
 
 def calling_session(call: Call) -> Session | None:
     """The session in whose running tool call this command is."""
-    if call.door in ("slash", "hub"):
-        return None
     sessions = call.app.service(Sessions)
-    running = [
-        session
-        for key, presence in sessions.presence.items()
-        if any(started.kind is CallKind.COMMAND for started in presence.calls.values())
-        and (session := sessions.get(key))
-    ]
-    if not running:
+    running = [session for session in sessions.stored.all() if _may_run_a_command(sessions, session)]
+    if call.door == "hub" or not running:
         return None
-    for session in running:
-        variable = registry.load(session.agent).session_variable
-        if variable and call.env.get(variable) == session.id:
-            return session
-    above = ancestors(call.pid)
+    if call.door == "slash":
+        # A person typed it, unless it is the prompt of an agent that another one's tool call started.
+        typed_in = sessions.get(call.session)
+        above = ancestors(typed_in.traits.pid if typed_in else None)
+    elif named := next((session for session in running if _is_named_in(call.env, session)), None):
+        return named
+    else:
+        above = ancestors(call.pid)
     return next((session for session in running if session.traits.pid in above), None)
+
+
+def _may_run_a_command(sessions: Sessions, session: Session) -> bool:
+    presence = sessions.presence.get(session.id)
+    if presence and any(started.kind is CallKind.COMMAND for started in presence.calls.values()):
+        return True
+    # A hub that started in the middle of a turn never saw the call begin.
+    return session.activity is Activity.BUSY and not (presence and presence.env)
+
+
+def _is_named_in(env: Env, session: Session) -> bool:
+    variable = registry.load(session.agent).session_variable
+    return variable is not None and env.get(variable) == session.id
 
 
 def ancestors(pid: int | None) -> set[int]:

@@ -13,6 +13,7 @@ from handoff_review.app.news import Change
 from handoff_review.app.services import App, Service
 from handoff_review.app.sessions.registry import Sessions, has_exited, login_of, process_start
 from handoff_review.core import events
+from handoff_review.core.markup import printable
 from handoff_review.core.session import Session
 from handoff_review.core.session_facts import log_line, session_after
 
@@ -81,7 +82,7 @@ class Intake(Service):
 
     async def notify(self, session: Session, text: str, holds: Callable[[], bool] = lambda: True) -> None:
         """Show the person a line in the agent's own UI: now, or else at its next event if it still holds."""
-        author = registry.load(session.agent).author
+        author, text = registry.load(session.agent).author, printable(text)
         if session.live and not await author.notify(self._sessions.contact(session), text):
             self._notices[session.id] = [*self._notices.get(session.id, []), (text, holds)][-_MAX_NOTICES:]
 

@@ -1,0 +1,58 @@
+"""Agents' folders take a payload's fields on trust, so their types are checked here, before any is stored."""
+
+import logging
+import os
+from dataclasses import replace
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from handoff_review.agents.interface import Observation
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.session import Traits
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_MAX_ID_CHARS = 256
+
+
+def malformed(agent: str, fault: str) -> Refusal:
+    """It goes to the log, so `fault` quotes no value."""
+    return Refusal(Code.INVALID, f"{agent} sent an event that can't be read: {fault}", "")
+
+
+def checked(agent: str, observation: Observation) -> Observation:
+    try:
+        events = tuple(map(_validated, observation.events))
+        bare = _validated(replace(observation, events=(), traits=Traits()))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise malformed(agent, f"{fault['loc'][1]}: {fault['msg']}") from None
+    if not bare.session.isprintable() or len(bare.session) > _MAX_ID_CHARS:
+        raise malformed(agent, f"a session's id is at most {_MAX_ID_CHARS} printable characters")
+    if bare.cwd and (not os.path.isabs(bare.cwd) or "\0" in bare.cwd):
+        raise malformed(agent, "its folder isn't an absolute path")
+    return replace(bare, events=events, traits=_sound(agent, observation.traits))
+
+
+def _sound(agent: str, traits: Traits) -> Traits:
+    """An agent that changes the shape of one of these extras must not lose its events over it."""
+    try:
+        return _validated(traits)
+    except ValidationError as error:
+        odd: dict[str, Any] = {str(fault["loc"][1]): None for fault in error.errors()}
+        log.warning("%s sent the wrong type for: %s", agent, ", ".join(odd))
+        return _validated(replace(traits, **odd))
+
+
+def _validated(value: T) -> T:
+    return cast(T, _adapter(cast(type, type(value))).validate_python([value])[0])
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    # A plain dataclass takes a config only from what holds it.
+    return TypeAdapter(list[kind], config=ConfigDict(revalidate_instances="always"))

@@ -1,0 +1,81 @@
+"""`handoff hook` with payloads that no agent should send. `World.run` fails on any exit status but 0."""
+
+import json
+import subprocess
+
+import pytest
+
+from handoff_review.agents import registry
+from tests.support.world import World
+from tests.trust.doors import Hooks
+
+PRIVATE = "a private line"
+
+
+@pytest.fixture(scope="module")
+def world():
+    with World() as shared:
+        shared.handoff("sessions")
+        yield shared
+
+
+def logged_for(world: World, payload: bytes, agent: str = "claude") -> str:
+    log = world.handoff_home / "hub.log"
+    hub, before = world.hub(), len(log.read_text())
+    done = subprocess.run(["handoff", "hook", agent], input=payload, env=world.env, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert world.hub() == hub
+    added = log.read_text()[before:]
+    assert added.count("\n") == 1, added
+    assert PRIVATE not in added
+    return added
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [b"", b"\n", PRIVATE.encode(), b"\xff\x00\xfe", b'{"prompt": "a private line', b"[]", b"[" * 99_999],
+    ids=["empty", "blank", "prose", "binary", "cut short", "a list", "deep"],
+)
+def test_what_is_no_json_object_is_logged(world, payload):
+    assert "isn't a JSON object" in logged_for(world, payload)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({}, "it lacks 'prompt'"),
+        ({"prompt": [PRIVATE]}, "wrong type"),
+        ({"hook_event_name": "Stop", "last_assistant_message": [PRIVATE]}, "reply: Input should be"),
+        ({"prompt": PRIVATE, "session_id": "half a pair \ud83d"}, "printable characters"),
+        ({"prompt": PRIVATE, "session_id": "s" * 100_000}, "at most 256"),
+        ({"prompt": PRIVATE, "cwd": "project"}, "absolute path"),
+        ({"prompt": PRIVATE, "cwd": "/a\0b"}, "absolute path"),
+    ],
+)
+def test_an_event_of_the_wrong_shape_is_logged_and_changes_nothing(world, fields, cause):
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "odd", "cwd": str(world.project)}
+    assert cause in logged_for(world, json.dumps(payload | fields).encode())
+    assert "odd" not in [each["id"] for each in world.handoff("sessions")["sessions"]]
+
+
+@pytest.mark.slow
+def test_an_unknown_agent_is_logged_with_the_known_ones(world):
+    assert ", ".join(registry.names()) in logged_for(world, b"{}", "nobody")
+
+
+@pytest.mark.slow
+def test_a_trait_of_the_wrong_type_costs_neither_the_event_nor_the_store(world):
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "new", "cwd": str(world.project)}
+    payload |= {"prompt": "Retry uploads", "model": {"name": PRIVATE}, "session_title": 7}
+    assert "wrong type for: title, model" in logged_for(world, json.dumps(payload).encode())
+    world.handoff("hub", "stop")
+    world.wait_for_session("new", title="Retry uploads")
+
+
+@pytest.mark.slow
+def test_a_huge_event_is_taken_in_cut(world):
+    hooks = Hooks(world, "huge")
+    hooks.send("UserPromptSubmit", prompt="Go on. " * 3_000_000, session_title="half \ud83d" * 1_000_000)
+    assert len(world.wait_for_session("huge", state="busy")["title"]) <= 80
+    assert len(world.handoff("review", "All", "--session", "huge", "--dry-run")["brief"]) < 40_000
