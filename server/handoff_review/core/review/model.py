@@ -19,7 +19,7 @@ Outcome = Literal["approve", "request_changes"]
 Verdict = Literal["pending", "accept", "reject", "edit"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Failure:
     code: Code
     message: str
@@ -33,7 +33,7 @@ class Failure:
         return Refusal(self.code, self.message, self.next_step)
 
 
-@dataclass
+@dataclass(slots=True)
 class Seat:
     """A model reviewer's place in a review. Its session lasts over the rounds."""
 
@@ -45,7 +45,7 @@ class Seat:
     reported_round: int = 0  # it is sent every brief after this one
 
 
-@dataclass
+@dataclass(slots=True)
 class Run:
     reviewer: str
     state: Literal["starting", "running", "done", "failed"] = "starting"
@@ -60,7 +60,7 @@ class Run:
         return self.state in ("starting", "running")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class RoundFile:
     path: str
     status: FileStatus
@@ -72,7 +72,7 @@ class RoundFile:
     old_path: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Packet:
     """What a round put before its reviewers."""
 
@@ -84,14 +84,14 @@ class Packet:
     cut: bool  # the brief doesn't hold the whole diff
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sending:
     delivery: str
     findings: list[str]
     content: str  # a digest of what it said, without line numbers, which move
 
 
-@dataclass
+@dataclass(slots=True)
 class Round:
     number: int
     opened: float
@@ -113,21 +113,21 @@ class Round:
         return next(run for run in self.runs if run.reviewer == reviewer)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Anchor:
     version: str  # the digest of a stored text
     line: int
     end_line: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Remark:
     by: str  # a reviewer's name, AUTHOR or PERSON
     text: str
     at: float
 
 
-@dataclass
+@dataclass(slots=True)
 class Finding:
     id: str
     reviewer: str
@@ -157,7 +157,7 @@ class Finding:
         self.verdict = "accept" if self.original_title is None else "edit"
 
 
-@dataclass
+@dataclass(slots=True)
 class Question:
     reviewer: str
     finding: str | None
@@ -171,12 +171,12 @@ class Question:
         return self.answer is None and self.failure is None
 
 
-@dataclass
+@dataclass(slots=True)
 class AutoLoop:
     stopped_because: str | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class Review:
     id: str
     workspace: str
