@@ -1,6 +1,7 @@
 """Dropping what no review and no recent session needs."""
 
 import time
+from contextlib import suppress
 
 from handoff_review.app.models import remove_scratch
 from handoff_review.app.reviews.book import Book
@@ -25,27 +26,34 @@ class Pruning(Service):
             self.app.spawn("pruning", self._prune())
 
     async def _prune(self) -> None:
+        cutoff = time.time() - KEEP_SECONDS
+        await self._forget_sessions(cutoff)
+        await self._remove_scratch_folders(cutoff)
+
+    async def _forget_sessions(self, cutoff: float) -> None:
         book, sessions = self.app.service(Book), self.app.service(Sessions)
-        reviews, cutoff = book.stored.all(), time.time() - KEEP_SECONDS
+        reviews, known = book.stored.all(), sessions.stored.all()
         named = {key for review in reviews for key in (review.session, review.recipient)}
-        needed = {
-            key for review in reviews if not review.closed for key in (review.session, review.recipient)
-        }
-        old = {
-            session.id
-            for session in sessions.stored.all()
-            if session.last_activity < cutoff and not session.live and session.id not in needed
-        }
+        needed = {key for each in reviews if not each.closed for key in (each.session, each.recipient)}
+        old = {each.id for each in known if each.last_activity < cutoff and not each.live} - needed
         if old:
-            keep = {session.id for session in sessions.stored.all()} - old
             sessions.log.forget(old)
             sessions.stored.delete(old - named)
+            book.corrections.delete(old - named)
             for key in old:
                 sessions.presence.pop(key, None)
-            await self.app.timelines.prune(keep)
-        for review in reviews:
+            await self.app.timelines.prune({session.id for session in known} - old)
+
+    async def _remove_scratch_folders(self, cutoff: float) -> None:
+        book = self.app.service(Book)
+        for review in book.stored.all():
             for seat in review.seats:
                 scratch = book.scratch(review, seat.name)
                 long_closed = (book.get(review.id).closed_at or cutoff) < cutoff
                 if long_closed and scratch.exists() and not self.app.service(Runner).is_busy(review.id):
+                    await remove_scratch(scratch)
+        # What a summary left when the hub was killed.
+        for scratch in list(self.app.folder.glob("reviewers/once-*")):
+            with suppress(FileNotFoundError):
+                if scratch.stat().st_mtime < time.time() - _EVERY_SECONDS:
                     await remove_scratch(scratch)
