@@ -57,6 +57,7 @@ def test_damage_deep_in_the_store_is_found(plain_world):
         database.execute("CREATE TABLE last AS SELECT 1")
     path.write_bytes(path.read_bytes()[:-4096] + b"?" * 4096)
     assert levels(doctor(plain_world)) == {"store": "fault"}
+    plain_world.wait_until(lambda: levels(doctor(plain_world)) == {"store": "note"}, "it to be set aside")
 
 
 @pytest.mark.soak

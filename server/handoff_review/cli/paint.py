@@ -1,5 +1,6 @@
 """Text for a terminal. Whatever passes through here can't carry an escape code of its own."""
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -83,17 +84,21 @@ class Painter:
         ]
 
     def table(self, rows: Sequence[Sequence[str]], styles: Sequence[str] = (), indent: int = 0) -> list[str]:
-        """Columns as wide as their widest cell. An empty one goes, and the last gives way to the edge."""
+        """Columns as wide as their widest cell. The last is cut to fit, or goes below where little would."""
         cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
         widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-        taken = indent + sum(width + 2 for width in widths[:-1] if width)
-        room = self.width and max(self.width - taken, _MIN_WIDTH)
         looks = [*styles, *[""] * len(widths)]
+        edge = (self.width or sys.maxsize) - indent
+        room = edge - sum(width + 2 for width in widths[:-1] if width)
         lines = []
         for *fixed, last in cells:
-            padded = [*map(set_cell_size, fixed, widths), clip(last, room) if room else last]
-            lines.append((" " * indent + "  ".join(filter(None, map(self, padded, looks)))).rstrip())
-        return lines
+            padded = [*map(set_cell_size, fixed, widths)]
+            fits = room >= min(cell_len(last), _MIN_WIDTH)
+            row = map(self, [*padded, clip(last, room)] if fits else padded, looks)
+            lines.append("  ".join(filter(None, row)))
+            if last and not fits:
+                lines.append(f"    {self(clip(last, edge - 4), looks[len(fixed)])}")
+        return [(" " * indent + line).rstrip() for line in lines]
 
 
 @cache

@@ -86,7 +86,7 @@ class Terminal:
         keys = list(several.choices)
         short = short_ids(keys)
         rows = [[f"{n}.", short[key], one_line(several.choices[key])] for n, key in enumerate(keys, 1)]
-        self.warn(*self.err.prose(several.message), *self.err.table(rows, ["bold", "dim", ""], indent=2))
+        self.warn(*self.err.table(rows, ["bold", "dim", ""]))
         while True:
             answer = (await self.ask(_("Which one? [1-{n}] ", n=len(keys)))).strip()
             if answer.isdecimal() and 1 <= int(answer) <= len(keys):

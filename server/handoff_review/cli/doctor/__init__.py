@@ -18,8 +18,8 @@ _MARKS = {"ok": ("  âœ“ ", "green"), "note": ("  ! ", "yellow"), "fault": ("  âœ
 def run(names: Sequence[str] = (), *, as_json: bool) -> int:
     every = load_targets(names)
     targets = [target for target in every if names or target.program]
-    hub, facts = our_side.ask_hub()  # before any thread, since it may fork to start the hub
-    groups = {"handoff": ("Handoff Review", our_side.check(hub, facts))}
+    ours, facts = our_side.check()
+    groups = {"handoff": ("Handoff Review", ours)}
     if not as_json:
         _show(*groups["handoff"])
     checked = for_each(targets, lambda target: their_side.check(target, facts, bool(names)))

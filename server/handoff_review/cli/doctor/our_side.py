@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -25,13 +24,24 @@ from handoff_review.core.settings import Settings
 from handoff_review.core.words import _
 from handoff_review.relay.channel import Channel, NoHub
 from handoff_review.store.config import ConfigFile
+from handoff_review.store.database import find_damage
+from handoff_review.store.schema import STORE_NAME
 
 Facts = dict[str, Any]  # app.health.Facts as JSON; empty when the hub didn't answer
 
 _LITTLE_ROOM = 100 << 20
 
 
-def ask_hub() -> tuple[Line, Facts]:
+def check() -> tuple[list[Line], Facts]:
+    """Call it before any thread starts, since it may fork to start the hub."""
+    store = list(_store())  # first, because a hub that is asked sets a damaged one aside
+    hub, facts = _ask_hub()
+    # A workspace that is scanned instead of watched is slower, not wrong.
+    workspaces = [from_check(Check(**each), otherwise="note") for each in facts.get("workspaces", ())]
+    return [hub, *_disk(), *store, *_config(), *_launcher(), _git(), _sandbox(), *workspaces], facts
+
+
+def _ask_hub() -> tuple[Line, Facts]:
     subject = _("hub")
     try:
         facts = json.loads(_hub_output())
@@ -43,9 +53,8 @@ def ask_hub() -> tuple[Line, Facts]:
         return Line("fault", subject, error["message"], error["next"]), {}
     detail = _("Version {version} runs as process {pid}.", version=facts["version"], pid=facts["pid"])
     if facts["version"] != __version__:
-        return Line(
-            "note", subject, detail, _("Run `handoff hub stop` to change to {version}.", version=__version__)
-        ), facts
+        fix = _("Run `handoff hub stop` to change to {version}.", version=__version__)
+        return Line("note", subject, detail, fix), facts
     return Line("ok", subject, detail), facts
 
 
@@ -58,12 +67,6 @@ def _hub_output() -> bytes:
                 if kind == wire.EXIT:
                     return output
                 output += data if kind == wire.STDOUT else b""
-
-
-def check(hub: Line, facts: Facts) -> list[Line]:
-    # A workspace that is scanned instead of watched is slower, not wrong.
-    workspaces = [from_check(Check(**each), otherwise="note") for each in facts.get("workspaces", ())]
-    return [hub, *_disk(), *_store(), *_config(), *_launcher(), _git(), _sandbox(), *workspaces]
 
 
 def _disk() -> Iterator[Line]:
@@ -86,18 +89,10 @@ def _disk() -> Iterator[Line]:
 
 
 def _store() -> Iterator[Line]:
-    """Damage deep in the file goes unseen when the hub opens it."""
-    path = Path(places.state_folder(), "store.db")
-    if not path.exists():
-        return
-    try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-            (said,) = database.execute("PRAGMA quick_check(1)").fetchone()
-    except sqlite3.Error as error:
-        said = str(error)
-    if said != "ok":
-        fix = _("Run `handoff hub stop`, then move the file away. A new one is made.")
-        yield Line("fault", _("store"), _("{path} is damaged: {cause}", path=path, cause=said), fix)
+    path = Path(places.state_folder(), STORE_NAME)
+    if path.exists() and (cause := find_damage(path)):
+        fix = _("The hub sets it aside in a few seconds, and keeps what it can read.")
+        yield Line("fault", _("store"), _("{path} is damaged: {cause}", path=path, cause=cause), fix)
 
 
 def _config() -> Iterator[Line]:

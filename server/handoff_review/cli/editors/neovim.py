@@ -1,6 +1,7 @@
 """Installs the plugin as a Neovim package, which loads with no line in the person's config."""
 
 import re
+import string
 from pathlib import Path
 
 from handoff_review.agents.interface import Check, Installer, Site, Step
@@ -29,13 +30,17 @@ def _files(site: Site) -> dict[str, str]:
     found = (file for part in _PARTS for file in (source / part).rglob("*") if file.is_file())
     files = {file.relative_to(source).as_posix(): file.read_text("utf-8") for file in found}
     tags = sorted(re.findall(r"\*(\S+)\*(?=\s)", files["doc/handoff.txt"]))
-    escaped = "".join(
-        chr(byte) if 34 < byte < 92 or 96 < byte < 123 else f"\\{byte:03}" for byte in bytes(site.launcher)
-    )
+    launcher = _lua_string(bytes(site.launcher))
     return files | {
         "doc/tags": "".join(f"{tag}\thandoff.txt\t/*{tag}*\n" for tag in tags),
-        "lua/handoff/launcher.lua": f'-- Written by `handoff setup`.\nreturn "{escaped}"\n',
+        "lua/handoff/launcher.lua": f"-- Written by `handoff setup`.\nreturn {launcher}\n",
     }
+
+
+def _lua_string(text: bytes) -> str:
+    """A path may hold quotes, backslashes and bytes that aren't UTF-8."""
+    plain = (string.ascii_letters + string.digits + "/.-_").encode()
+    return '"' + "".join(chr(byte) if byte in plain else f"\\{byte:03}" for byte in text) + '"'
 
 
 class PackageInstaller(Installer):
@@ -50,13 +55,7 @@ class PackageInstaller(Installer):
     def diagnose(self, site: Site) -> list[Check]:
         if self.is_connected(site):
             return [Check(TITLE, True, _("The plugin is installed."))]
-        if _folder(site).exists():
-            return [
-                Check(
-                    TITLE, False, _("The plugin is from another version."), _("Run `handoff setup neovim`.")
-                )
-            ]
-        detail = _("The plugin isn't installed, unless your plugin manager has it.")
+        detail = _("The plugin is missing, or from another version.")
         return [Check(TITLE, False, detail, _("Run `handoff setup neovim`."))]
 
 
