@@ -46,12 +46,13 @@ async def test_cancelling_ends_the_whole_tree(either_way):
 def test_a_reviewer_dies_with_a_hub_that_was_killed(either_way):
     world = either_way
     hub = f"""
-import asyncio, os, pathlib, types
+import asyncio, os, pathlib
+from handoff_review.agents.interface import Assignment
 from handoff_review.agents.process import confine, running
 from handoff_review.agents.sandbox import Confinement
 async def main():
     here = pathlib.Path.cwd()
-    work = types.SimpleNamespace(env=os.environ, workspace=here, scratch=here / "s", hidden=())
+    work = Assignment("", "", None, workspace=here, scratch=here / "s", env=os.environ, hidden=())
     async with running(await confine(work, "Shell", ["sh", "-c", {STUBBORN!r}], Confinement())) as process:
         async for message in process.messages():
             print("running", flush=True)
@@ -80,6 +81,13 @@ async def test_the_output_ends_with_the_agent_even_if_its_child_holds_it_open(ei
         assert [message async for message in process.messages()] == [{}]
         assert await process.last_words() == "Please log in"
     either_way.wait_until(lambda: not either_way.processes(), "its child to end")
+
+
+async def test_a_relative_entry_on_path_lets_the_workspace_name_no_program(world):
+    world.write("tools/git", "#!/bin/sh\necho planted\n").chmod(0o755)
+    world.env["PATH"] = f"tools::{world.bin}"
+    async with await shell(world, "git --version") as process:
+        assert (await process.stdout.read()).startswith(b"git version")
 
 
 async def test_a_missing_program_is_named(world):

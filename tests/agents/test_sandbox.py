@@ -1,12 +1,20 @@
 """The real sandbox around real commands."""
 
+import os
 import socket
 import sys
 
 import pytest
 
 from handoff_review.agents.process import confine, running
-from handoff_review.agents.sandbox import MAX_RULES, Confinement, NoSandbox, Seatbelt, find_sandbox
+from handoff_review.agents.sandbox import (
+    FEW_FILES,
+    MAX_MOUNTS,
+    Confinement,
+    NoSandbox,
+    Seatbelt,
+    find_sandbox,
+)
 from handoff_review.core.refusal import Code, Refusal
 from tests.support.assignments import assignment
 
@@ -115,11 +123,63 @@ async def test_a_sandbox_that_fails_its_probe_is_not_trusted(world, stand_in, ca
         await confine(assignment(world), "Shell", ["sh"], Confinement(), tools_limited=False)
 
 
+def refuse_option(world, option: str) -> None:
+    """Put a bubblewrap on PATH that fails when an argument holds this text."""
+    real = (world.bin / "bwrap").resolve()
+    (world.bin / "bwrap").unlink()
+    script = f'#!/bin/sh\ncase "$*" in *{option}*) exit 1;; esac\nexec {real} "$@"\n'
+    world.write(world.bin / "bwrap", script).chmod(0o755)
+
+
+def keys(world, count: int) -> list:
+    return [world.write(f"a,b:c/{number % 7}/{number}.key", "secret key") for number in range(count)]
+
+
 @linux
-async def test_too_many_secret_files_are_refused_rather_than_shown(world):
-    hidden = tuple(world.write(f"keys/{number}.pem", "") for number in range(MAX_RULES + 1))
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("lacking", "count"),
+    [(None, MAX_MOUNTS + 1), ("--ro-overlay", MAX_MOUNTS + 1), ("overlay", FEW_FILES + 1)],
+    ids=["by bubblewrap's overlay", "by our own, before 0.11", "one by one, where the kernel has none"],
+)
+async def test_a_crowd_of_secret_files_is_hidden_and_their_neighbours_are_not(world, lacking, count):
+    world.commit({"a,b:c/0/0.key": "secret key"})
+    plugins = world.write("a,b:c/plugins/one.js", "secret code").parent
+    world.write("a,b:c/3/notes.txt", "a plain key\n")
+    hidden = (world.handoff_home, plugins, world.project / "gone.pem", *keys(world, count))
+    if lacking:
+        refuse_option(world, lacking)
+    script = """id -u; grep -rh 'key\\|code' a*; cat /proc/*/cwd/a*/0/0.key /proc/*/fd/[3-9]/0/0.key
+        git diff | grep secret; chmod +r a*/0/0.key; echo x >a*/3/notes.txt; touch "a,b:c/new" $TMPDIR/new
+        bwrap --unshare-user --bind / / sh -c 'cat a*/0/0.key; echo nested'; ls a* $TMPDIR | grep new"""
+
+    output = await output_of(world, script, hidden=hidden)
+
+    assert output.splitlines() == [str(os.getuid()), "a plain key", "nested", "new"]
+
+
+@linux
+async def test_a_later_round_hides_the_files_that_are_secret_then(world):
+    first, *others = keys(world, FEW_FILES + 3)
+    script = "grep -rl secret a*"
+    assert await output_of(world, script, hidden=(first, *others[1:])) == "a,b:c/1/1.key\n"
+    assert await output_of(world, script, hidden=tuple(others)) == "a,b:c/0/0.key\n"
+
+
+@linux
+async def test_a_writable_folder_among_a_crowd_shows_none_of_it(world):
+    hidden, inner = tuple(keys(world, FEW_FILES + 1)), world.project / "a,b:c/0"
+    script = f"grep -rh secret a*; echo kept >{inner}/new"
+    assert await output_of(world, script, Confinement(writable=[inner]), hidden=hidden) == ""
+    assert (inner / "new").read_text() == "kept\n"
+
+
+@linux
+@pytest.mark.slow
+async def test_with_no_overlay_too_many_secret_files_are_refused_rather_than_shown(world):
+    refuse_option(world, "overlay")
     with pytest.raises(Refusal) as refused:
-        await output_of(world, "true", hidden=hidden)
+        await output_of(world, "true", hidden=tuple(keys(world, MAX_MOUNTS + 1)))
     assert refused.value.code is Code.TOO_LARGE
 
 

@@ -12,7 +12,7 @@ def test_a_process_that_is_left_behind_fails_the_test_and_is_ended():
     world.run("sh", "-c", "env -i $(which sleep) 600 >/dev/null 2>&1 &")
     world.spawn("sh", "-c", "sleep 700; true")  # the test's own, which it needn't end
 
-    with pytest.raises(AssertionError, match="left behind.*600") as failure:
+    with pytest.raises(AssertionError, match=r"left behind.*600") as failure:
         world.close(patience=0.2)
 
     assert "700" not in str(failure.value).replace(str(world.root), "")

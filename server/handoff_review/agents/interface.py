@@ -130,6 +130,10 @@ class Assignment:
     read_only: bool = True  # False admits an agent that can't be confined
     launcher: Path | None = None  # only for `opening`, where `hidden` leaves the hub's socket in reach
 
+    def beside_scratch(self, name: str) -> Path:
+        """For our own files: in the scratch folder, a reviewer could put a link where we then write."""
+        return Path(f"{self.scratch}-{name}")
+
 
 class Progress(Protocol):
     def started(self, session: str, protection: Protection) -> None:

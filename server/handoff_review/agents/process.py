@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
+import errno
 import os
-import shutil
 import signal
 from asyncio.subprocess import DEVNULL, PIPE, SubprocessStreamProtocol
 from collections.abc import AsyncIterator, Sequence
@@ -16,6 +16,7 @@ from handoff_review.agents import failures
 from handoff_review.agents.interface import Assignment, Env, Opening
 from handoff_review.agents.json_lines import Row, parse_row
 from handoff_review.agents.sandbox import Confinement, NoSandbox, find_sandbox
+from handoff_review.agents.site import find_program, trusted_path
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.words import _
 
@@ -48,11 +49,13 @@ async def confine(
     *,
     env: Env | None = None,
     tools_limited: bool = True,
+    sandboxed: bool = True,
 ) -> Launch:
     """Wrap an agent's command in our sandbox, wherever there is one.
 
     `needs` is about the agent's own folders: the workspace, the scratch folder and what the assignment
     hides are added here, and missing writable folders are made. `env` adds to the assignment's.
+    `sandboxed` is False for an agent whose own sandbox stands in for ours.
     Raises NO_AGENT, and NO_SANDBOX when nothing else would keep the agent from writing.
     """
     whole_env = {
@@ -61,22 +64,25 @@ async def confine(
         "GIT_OPTIONAL_LOCKS": "0",
         **(env or {}),
     }
-    whole_env["PWD"] = str(assignment.workspace)
+    whole_env |= {"PWD": str(assignment.workspace), "PATH": trusted_path(whole_env)}
     confinement = replace(
         needs,
         writable=[*needs.writable, assignment.scratch],
         read_only=[*needs.read_only, assignment.workspace],
         hidden=[*needs.hidden, *assignment.hidden],
+        masks=assignment.beside_scratch("masks"),
     )
 
     def prepare() -> Launch:
-        program = shutil.which(os.path.expanduser(command[0]), path=whole_env.get("PATH", os.defpath))
+        program = find_program(os.path.expanduser(command[0]), whole_env)
         if program is None:
             raise failures.missing(title, command[0])
         bare = Launch(title, [os.path.abspath(program), *command[1:]], whole_env, assignment.workspace, None)
         for folder in confinement.writable:
             if not folder.exists():
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not sandboxed:
+            return bare
         try:
             sandbox = find_sandbox(whole_env)
         except NoSandbox:
@@ -211,6 +217,15 @@ async def _start(launch: Launch) -> asyncio.subprocess.Process:
             start_new_session=True,
         )
     except OSError as error:
+        if error.errno == errno.E2BIG:
+            raise Refusal(
+                Code.TOO_LARGE,
+                _(
+                    "The secret files to hide from {agent} are too many for its command line.",
+                    agent=launch.title,
+                ),
+                _("Move some out of the workspace."),
+            ) from error
         raise Refusal(
             Code.NO_AGENT,
             _("{agent} couldn't be started: {error}", agent=launch.title, error=error),

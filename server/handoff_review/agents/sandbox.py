@@ -2,21 +2,25 @@
 
 import asyncio
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 from pathlib import Path
+from typing import ClassVar
 
 from handoff_review.agents.interface import Env
+from handoff_review.agents.masks import Masks, Overlay
+from handoff_review.agents.site import find_program
 from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.core.words import N_, _
 
-MAX_RULES = 2500  # bubblewrap takes 9,000 arguments, three for each
+FEW_FILES = 100  # these get a mount each: under an overlay, a command may miss later changes to the folder
+MAX_MOUNTS = 2500  # bubblewrap takes 9,000 arguments, three for each
 
 
 class Access(IntEnum):
@@ -27,6 +31,9 @@ class Access(IntEnum):
     WRITABLE = 2
     READ_ONLY = 3
     HIDDEN = 4
+
+
+Rules = dict[str, Access]
 
 
 @dataclass(frozen=True)
@@ -41,33 +48,38 @@ class Confinement:
     # On Linux these folders look empty and forget what is written. On macOS they are plainly writable.
     blank: Sequence[Path] = ()
     hidden: Sequence[Path] = ()
+    masks: Path | None = None  # a folder of ours, which the command can't write, for hiding many files
 
-    def rules(self) -> list[tuple[Path, Access]]:
+    def rules(self) -> Rules:
         """By real path, outermost first."""
+        real_folder = cache(os.path.realpath)  # thousands of hidden files share a few
+
+        def real(path: Path) -> str:
+            folder, name = os.path.split(path)
+            plain = name != os.pardir and not os.path.islink(path)
+            return os.path.join(real_folder(folder), name) if plain else os.path.realpath(path)
+
         groups = (self.disposable, self.blank, self.writable, self.read_only, self.hidden)
-        rules = {_real(path): access for access, paths in zip(Access, groups, strict=True) for path in paths}
+        rules = {real(path): access for access, paths in zip(Access, groups, strict=True) for path in paths}
         for folder in self.disposable:
-            for entry in _entries(_real(folder)):
+            for entry in _entries(real(folder)):
                 if not entry.is_symlink():
-                    rules.setdefault(entry, Access.READ_ONLY)
-        return sorted(rules.items(), key=lambda rule: rule[0].parts)
+                    rules.setdefault(entry.path, Access.READ_ONLY)
+        return dict(sorted(rules.items()))
 
 
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
-
-
-def _entries(folder: Path) -> Iterable[Path]:
-    return folder.iterdir() if folder.is_dir() else ()
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    return list(os.scandir(folder)) if os.path.isdir(folder) else []
 
 
 @dataclass(frozen=True)
 class Sandbox(ABC):
     program: str
 
-    @property
-    @abstractmethod
-    def name(self) -> str: ...
+    name: ClassVar[str]
+    command: ClassVar[str]
+    if_missing: ClassVar[str]
+    if_broken: ClassVar[str]
 
     @abstractmethod
     def wrap(self, command: Sequence[str], confinement: Confinement) -> list[str]: ...
@@ -75,53 +87,91 @@ class Sandbox(ABC):
 
 class Bubblewrap(Sandbox):
     name = "bubblewrap"
+    command = "bwrap"
+    if_missing = N_("Install bubblewrap, for example with `sudo apt install bubblewrap`.")
+    if_broken = N_("Allow unprivileged user namespaces, or run outside the container or sandbox around us.")
 
     def wrap(self, command: Sequence[str], confinement: Confinement) -> list[str]:
-        rules = [(path, access) for path, access in confinement.rules() if os.path.exists(path)]
-        if len(rules) > MAX_RULES:
+        rules = confinement.rules()
+        if confinement.masks and (masked := self._masked(rules, confinement.masks)):
+            return [*masked, *command]
+        if len(rules) > MAX_MOUNTS:
             raise Refusal(
                 Code.TOO_LARGE,
-                _("There are {count} secret files to hide from the reviewer.", count=len(rules)),
-                _("Move some out of the workspace: the sandbox can hide {limit}.", limit=MAX_RULES),
+                _(
+                    "There are {count} secret files to hide from the reviewer, and no overlay can be mounted.",
+                    count=len(rules),
+                ),
+                _("Move some out of the workspace: the sandbox can hide {limit}.", limit=MAX_MOUNTS),
             )
-        arguments = [self.program, "--ro-bind", "/", "/", "--unshare-user-try", "--unshare-pid"]
-        arguments += ["--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"]
+        return [*self._arguments(rules, Overlay()), *command]
+
+    def _masked(self, rules: Rules, store: Path) -> list[str] | None:
+        """With one mount for a crowd of hidden files, if that is seen to hide them."""
+        if not (files := _crowd(rules)):
+            return None
+        masks = Masks.for_files(files, store)
+        masked = set(files)
+        others = {path: access for path, access in rules.items() if path not in masked}
+        is_mask = ["/bin/sh", "-c", 'test -f "$1" && ! test -r "$1"', "sh", files[0]]
+        ways = (self._arguments(others, overlay) for overlay in masks.overlays(self.program))
+        return next((way for way in ways if _run([*way, *is_mask]).returncode == 0), None)
+
+    def _arguments(self, rules: Rules, overlay: Overlay) -> list[str]:
+        arguments = [*overlay.around, self.program, "--ro-bind", "/", "/", "--unshare-user-try"]
+        arguments += ["--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"]
         if os.geteuid() == 0:
             arguments += ["--cap-add", "CAP_SETFCAP"]  # without it, root can't start the agent's own sandbox
-        arguments += ["--dev", "/dev", "--proc", "/proc"]
-        for path, access in rules:
-            arguments += self._mount(path, access)
-        for path, access in rules:
-            if access is Access.HIDDEN and path.is_dir():
-                arguments += ["--remount-ro", str(path)]
-        return [*arguments, "--", *command]
+        arguments += [*overlay.options, "--dev", "/dev", "--proc", "/proc"]
+        mounts = [(path, self._mount(path, access)) for path, access in rules.items() if os.path.exists(path)]
+        for _path, mount in sorted([*mounts, (overlay.folder, overlay.mount)], key=lambda pair: pair[0]):
+            arguments += mount
+        for path, access in rules.items():
+            if access is Access.HIDDEN and os.path.isdir(path):
+                arguments += ["--remount-ro", path]
+        return [*arguments, "--"]
 
     @staticmethod
-    def _mount(path: Path, access: Access) -> Iterator[str]:
+    def _mount(path: str, access: Access) -> Iterable[str]:
         if access is Access.WRITABLE:
-            yield from ("--bind-try", str(path), str(path))
+            yield from ("--bind-try", path, path)
         elif access is Access.READ_ONLY:
-            yield from ("--ro-bind-try", str(path), str(path))
-        elif not path.is_dir():
-            yield from ("--ro-bind", os.devnull, str(path))
+            yield from ("--ro-bind-try", path, path)
+        elif not os.path.isdir(path):
+            yield from ("--ro-bind", os.devnull, path)
         else:
-            yield from ("--tmpfs", str(path))
+            yield from ("--tmpfs", path)
             for entry in _entries(path) if access is Access.DISPOSABLE else ():
                 if entry.is_symlink():
-                    yield from ("--symlink", os.readlink(entry), str(entry))
+                    yield from ("--symlink", os.readlink(entry), entry.path)
+
+
+def _crowd(rules: Rules) -> list[str]:
+    """The hidden files in a read-only folder that has many, and no rule inside that would show them again."""
+    for folder in (path for path, access in rules.items() if access is Access.READ_ONLY):
+        inner = [path for path in rules if path.startswith(f"{folder}/")]
+        files = list(filter(os.path.isfile, inner))
+        if len(files) > FEW_FILES and all(rules[path] is Access.HIDDEN for path in inner):
+            return files
+    return []
 
 
 class Seatbelt(Sandbox):
-    name = "sandbox-exec"
+    name = command = "sandbox-exec"
+    if_missing = N_("Put /usr/bin on PATH.")
+    if_broken = N_("Run outside the sandbox around us: on macOS they don't nest.")
 
     def wrap(self, command: Sequence[str], confinement: Confinement) -> list[str]:
         # The last matching line holds. Paths go in as parameters, so none can be read as a rule.
         profile = ["(version 1)", "(allow default)", "(deny file-write*)"]
         profile += ['(allow file-write* (subpath "/dev"))']
         parameters: list[str] = []
-        for index, (path, access) in enumerate(confinement.rules()):
+        for index, (path, access) in enumerate(confinement.rules().items()):
             parameters += ["-D", f"P{index}={path}"]
             where = f'(subpath (param "P{index}"))'
+            if access is Access.HIDDEN and os.path.isfile(path):  # all arguments together may take 1 MB
+                profile += [f"(deny file-read-data file-write* {where})"]
+                continue
             reads = "deny" if access is Access.HIDDEN else "allow"
             writes = "allow" if access <= Access.WRITABLE else "deny"
             profile += [f"({reads} file-read-data {where})", f"({writes} file-write* {where})"]
@@ -139,20 +189,16 @@ _proven: set[Sandbox] = set()  # failures aren't remembered: the person may be m
 
 def find_sandbox(env: Env) -> Sandbox:
     """A sandbox that was seen to work here, else NoSandbox with the cause. Blocks for a moment."""
-    kind, command = (Seatbelt, "sandbox-exec") if sys.platform == "darwin" else (Bubblewrap, "bwrap")
-    program = shutil.which(command, path=env.get("PATH", os.defpath))
+    kind = Seatbelt if sys.platform == "darwin" else Bubblewrap
+    program = find_program(kind.command, env)
     if program is None:
-        raise NoSandbox(
-            _("There is no sandbox for the reviewer: {command} isn't on PATH.", command=command),
-            _("Install bubblewrap, for example with `sudo apt install bubblewrap`."),
-        )
-    sandbox = kind(os.path.abspath(program))
+        message = _("There is no sandbox for the reviewer: {command} isn't on PATH.", command=kind.command)
+        raise NoSandbox(message, _(kind.if_missing))
+    sandbox = kind(program)
     if sandbox not in _proven:
         if fault := _probe(sandbox):
-            raise NoSandbox(
-                _("{sandbox} doesn't work here: {fault}", sandbox=sandbox.name, fault=fault),
-                _("Allow unprivileged user namespaces, or run outside the container or sandbox around us."),
-            )
+            message = _("{sandbox} doesn't work here: {fault}", sandbox=sandbox.name, fault=fault)
+            raise NoSandbox(message, _(kind.if_broken))
         _proven.add(sandbox)
     return sandbox
 
@@ -166,8 +212,11 @@ async def try_sandbox(env: Env) -> Sandbox | None:
 
 def runs_inside(sandbox: Sandbox, command: Sequence[str]) -> bool:
     """Whether a command, such as an agent's own sandbox, succeeds inside ours. Blocks for a moment."""
-    wrapped = sandbox.wrap(command, Confinement())
-    return subprocess.run(wrapped, stdin=subprocess.DEVNULL, capture_output=True, env={}).returncode == 0
+    return _run(sandbox.wrap(command, Confinement())).returncode == 0
+
+
+def _run(command: Sequence[str], timeout: float | None = None) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, env={})
 
 
 def _probe(sandbox: Sandbox) -> str | None:
@@ -177,8 +226,7 @@ def _probe(sandbox: Sandbox) -> str | None:
         (opened := closed / "open").mkdir()
         script = ["/bin/sh", "-c", 'echo >"$1/file"; echo >"$2/file"', "sh", str(opened), str(closed)]
         try:
-            command = sandbox.wrap(script, Confinement(writable=[opened]))
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, env={})
+            done = _run(sandbox.wrap(script, Confinement(writable=[opened])), timeout=20)
         except (OSError, subprocess.TimeoutExpired) as error:
             return str(error)
         if (closed / "file").exists():

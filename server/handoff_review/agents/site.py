@@ -13,4 +13,9 @@ def site_for(name: str, env: Env) -> Site:
 
 
 def find_program(program: str, env: Env) -> str | None:
-    return shutil.which(program, path=env.get("PATH", os.defpath))
+    return shutil.which(program, path=trusted_path(env))
+
+
+def trusted_path(env: Env) -> str:
+    """PATH without its relative entries, which would let a workspace name programs."""
+    return os.pathsep.join(filter(os.path.isabs, os.get_exec_path(env)))
