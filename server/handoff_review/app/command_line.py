@@ -57,6 +57,3 @@ def _choices(shape: Any) -> list[str]:
 
 def _without_none(shape: Any) -> Any:
     return get_args(shape)[0] if get_origin(shape) in (Union, UnionType) else shape
-
-
-parser_for = syntax_of
