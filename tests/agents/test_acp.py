@@ -1,8 +1,6 @@
 """An agent named in config with `acp`. OpenCode stands in for it, with every tool it has."""
 
 import asyncio
-import subprocess
-import sys
 
 import pytest
 
@@ -107,9 +105,3 @@ async def test_a_program_that_cannot_serve_gives_the_cause(world, fields, code, 
 
     assert refusal.code is code
     assert words in refusal.message
-
-
-def test_the_protocol_library_is_not_loaded_before_a_review():
-    check = "import sys, handoff_review.agents.acp; sys.exit('acp' in sys.modules)"
-
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

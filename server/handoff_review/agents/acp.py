@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from handoff_review.agents import failures
-from handoff_review.agents.acp_conversation import AgentError, Conversation, conversing
+from handoff_review.agents.acp_conversation import AgentError, Conversation
 from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
-from handoff_review.agents.process import Launch, confine, running
+from handoff_review.agents.json_lines import ODD_ROW
+from handoff_review.agents.process import Launch, Process, confine, running
 from handoff_review.agents.sandbox import Confinement
 from handoff_review.core.protection import Protection
 from handoff_review.core.refusal import Code, Refusal
@@ -19,11 +20,12 @@ from handoff_review.core.settings import ReviewerSpec
 from handoff_review.core.usage import Usage
 from handoff_review.core.words import _
 
+START_SECONDS = 120  # until it has a session
+
 _NOT_FOUND = -32002
-_STATUS_OF_CODE = {-32000: 401, -32003: 429, 401: 401, 402: 402, 429: 429}
+_STATUS_OF_CODE: dict[int | None, int] = {-32000: 401, -32003: 429, 401: 401, 402: 402, 429: 429}
 _GONE = re.compile(r"not found|not resumable|unknown session|no previous sessions|invalid session", re.I)
 _HELD = re.compile(r"already (?:active|owned|open)|another process", re.I)
-_START_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,7 @@ class AcpReviewer(Reviewer):
             if value is None:
                 continue
             try:
-                if not await conversation.choose(category, value):
-                    raise AgentError(0, _("it has no such setting."))
+                await conversation.choose(category, value)
             except AgentError as error:
                 raise Refusal(
                     Code.INVALID,
@@ -93,49 +94,51 @@ class AcpReviewer(Reviewer):
 
     async def run(self, assignment: Assignment, progress: Progress) -> Reply:
         launch = await self.launch(assignment)
+        protection = Protection(self.tools_limited, launch.sandbox, shell=not self.tools_limited)
         since = time.time()
         conversation = None
         account = Account(Usage())
         try:
-            async with (
-                running(launch) as process,
-                conversing(process, assignment.workspace, progress.doing) as conversation,
-            ):
+            async with running(launch) as process:
+                conversation = Conversation(process, assignment.workspace, progress.doing)
                 try:
-                    reply = await self._converse(conversation, launch, assignment, progress)
+                    await self._start(conversation, process, assignment, launch.title)
+                    progress.started(conversation.id, protection)
+                    reply = await conversation.prompt(assignment.prompt)
                     await process.finish()
-                    return reply
+                    return Reply(reply)
                 except AgentError as error:
                     said, status = str(error), _STATUS_OF_CODE.get(error.code)
                     await process.finish()
                 except ConnectionError:
                     said, status = await process.last_words(), None
+                except ODD_ROW:
+                    said, status = _("its answer doesn't follow the Agent Client Protocol."), None
         finally:
             if conversation and conversation.id:
-                account = await asyncio.to_thread(self.account, conversation, assignment, since)
+                account = Account(conversation.usage)
+                # A store in a format that we don't know mustn't cost the review.
+                with contextlib.suppress(OSError, *ODD_ROW):
+                    account = await asyncio.to_thread(self.account, conversation, assignment, since)
                 if account.usage != Usage():
                     progress.spent(account.usage)
         login = self.login or launch.title
         raise failures.explain(launch.title, said, login=login, status=status or account.status)
 
-    async def _converse(
-        self, conversation: Conversation, launch: Launch, assignment: Assignment, progress: Progress
-    ) -> Reply:
+    async def _start(
+        self, conversation: Conversation, process: Process, assignment: Assignment, title: str
+    ) -> None:
         try:
-            await asyncio.wait_for(conversation.initialize(), _START_SECONDS)
+            async with asyncio.timeout(START_SECONDS):
+                await conversation.initialize()
+                if assignment.session is None:
+                    await conversation.open("session/new")
+                else:
+                    await _resume(conversation, assignment.session, title)
+                await self.configure(conversation, assignment)
         except TimeoutError:
-            raise AgentError(0, _("it doesn't answer in the Agent Client Protocol.")) from None
-        if assignment.session is None:
-            await conversation.open("session/new")
-        else:
-            await _resume(conversation, assignment.session, launch.title)
-        await self.configure(conversation, assignment)
-        protection = Protection(self.tools_limited, launch.sandbox, shell=not self.tools_limited)
-        progress.started(conversation.id, protection)
-        text, stopped = await conversation.prompt(assignment.prompt)
-        if stopped != "end_turn":
-            raise AgentError(0, _("it stopped before it had finished ({reason}).", reason=stopped))
-        return Reply(text)
+            silence = _("it doesn't answer in the Agent Client Protocol.")
+            raise AgentError(f"{process.stderr_tail} … {silence}".removeprefix(" … ")) from None
 
 
 async def _resume(conversation: Conversation, session: str, title: str) -> None:

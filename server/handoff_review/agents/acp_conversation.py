@@ -3,61 +3,71 @@
 Messages stay plain JSON: agents follow different drafts of the schema, and we read little of it.
 """
 
-import asyncio
-import contextlib
-import importlib
+import io
+import itertools
+import json
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from handoff_review import __version__
 from handoff_review.agents.interface import Payload
+from handoff_review.agents.json_lines import ODD_ROW
 from handoff_review.agents.process import Process
+from handoff_review.core.report import MAX_REPORT_CHARS
 from handoff_review.core.usage import Usage
 from handoff_review.core.words import _
 
+MAX_REFUSALS = 1000
+
+_METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
 _NO_CAPABILITIES = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
 _SUBJECTS = ("file_path", "filePath", "pattern", "path", "command")
 
 
 class AgentError(Exception):
-    """The agent answered a request with an error."""
+    """The agent answered a request with an error, or failed to answer it."""
 
-    def __init__(self, code: int, said: str) -> None:
+    def __init__(self, said: str, code: int | None = None) -> None:
         super().__init__(said)
         self.code = code
 
 
 class Conversation:
-    def __init__(self, process: Process, workspace: Path, doing: Callable[[str], None]) -> None:
-        from acp.connection import Connection
+    """One request at a time. The agent is heard only while one is open."""
 
+    def __init__(self, process: Process, workspace: Path, doing: Callable[[str], None]) -> None:
         self.id = ""
         self.usage = Usage()
-        self.state: dict[str, Any] = {}  # the session's modes, models and configuration options
-        self.ending: Payload = {}  # the answer to the prompt, for agents that add fields of their own
-        self._capabilities: Payload = {}
+        self._process = process
+        self._incoming = process.messages()
         self._workspace = workspace
         self._doing = doing
-        self._reply: list[str] = []
+        self._numbers = itertools.count()
+        self._capabilities: Payload = {}
+        self._state: dict[str, Any] = {}  # the session's modes, models and configuration options
+        self._reply = io.StringIO()
         self._message: object = None
         self._dollars_before: float | None = None
         self._prompted = False
-        self.connection = Connection(self._handle, process.stdin, process.stdout)
+        self._refusals = 0
 
     async def request(self, method: str, **params: object) -> Payload:
-        """Raises AgentError, or ConnectionError when the agent has gone. Adds the session's id."""
-        from acp import RequestError
-
-        try:
-            result = await self.connection.send_request(
-                method, ({"sessionId": self.id} if self.id else {}) | params
-            )
-        except RequestError as error:
-            details = error.data.get("details") if isinstance(error.data, dict) else error.data
-            raise AgentError(error.code, f"{error} {details or ''}".strip()) from None
-        return result if isinstance(result, dict) else {}
+        """Adds the session's id. Raises AgentError, or ConnectionError when the agent has gone."""
+        number = next(self._numbers)
+        self._send(id=number, method=method, params=({"sessionId": self.id} if self.id else {}) | params)
+        async for message in self._incoming:
+            if "method" in message:
+                self._hear(message)
+            elif message.get("id") in (number, None) and isinstance(error := message.get("error"), dict):
+                data = error.get("data")
+                details = data.get("details") if isinstance(data, dict) else data
+                raise AgentError(f"{error.get('message') or ''} {details or ''}".strip(), error.get("code"))
+            elif message.get("id") == number:
+                return message.get("result") or {}
+        raise ConnectionError
 
     async def initialize(self) -> None:
         client = {"name": "handoff-review", "version": __version__}
@@ -73,12 +83,12 @@ class Conversation:
 
     async def open(self, method: str, **params: object) -> None:
         """`session/new`, `session/resume` or `session/load`."""
-        self.state = dict(await self.request(method, cwd=str(self._workspace), mcpServers=[], **params))
-        self.id = str(params.get("sessionId") or self.state.get("sessionId") or "")
+        self._state = dict(await self.request(method, cwd=str(self._workspace), mcpServers=[], **params))
+        self.id = str(params.get("sessionId") or self._state.get("sessionId") or "")
         if method == "session/new":
             self._dollars_before = 0
         if not self.id:
-            raise AgentError(0, _("it opened a session with no id."))
+            raise AgentError(_("it opened a session with no id."))
 
     async def lists(self, session: str) -> bool:
         after: dict[str, object] = {}
@@ -90,46 +100,51 @@ class Conversation:
                 return False
             after = {"cursor": page["nextCursor"]}
 
-    def option(self, category: str) -> Payload | None:
-        offered = self.state.get("configOptions") or ()
-        return next((each for each in offered if category in (each.get("category"), each.get("id"))), None)
-
-    async def choose(self, category: str, value: str) -> bool:
-        """Set the "model", "mode" or "thought_level". False if the agent offers no such setting."""
-        if option := self.option(category):
+    async def choose(self, category: str, value: str) -> None:
+        """Set the "model", "mode" or "thought_level"."""
+        offered = self._state.get("configOptions") or ()
+        if option := next((one for one in offered if category in (one.get("category"), one.get("id"))), None):
             if option.get("currentValue") != value:
-                self.state |= await self.request(
+                self._state |= await self.request(
                     "session/set_config_option", configId=option["id"], value=value
                 )
-            return True
-        if self.state.get(f"{category}s"):
+        elif self._state.get(f"{category}s"):
             await self.request(f"session/set_{category}", **{f"{category}Id": value})
-            return True
-        return False
+        else:
+            raise AgentError(_("it has no such setting."))
 
-    async def prompt(self, text: str) -> tuple[str, str]:
-        """The agent's last message, and why it stopped."""
-        await asyncio.sleep(0)  # lets a loaded session's replay finish, so that it isn't taken for the reply
+    async def prompt(self, text: str) -> str:
+        """The agent's last message, if it finished its turn."""
         self._prompted = True
         ended = await self.request("session/prompt", prompt=[{"type": "text", "text": text}])
-        if used := ended.get("usage"):
-            # Agents differ on whether cached tokens count as input. The total holds them all.
-            output = used.get("outputTokens") or 0
-            total = max(used.get("totalTokens") or 0, (used.get("inputTokens") or 0) + output)
-            self.usage += Usage(total - output, output)
-        self.ending = ended
-        return "".join(self._reply), str(ended.get("stopReason"))
+        with suppress(*ODD_ROW):
+            self._count_tokens(ended["usage"])
+        if (reason := ended.get("stopReason")) != "end_turn":
+            raise AgentError(_("it stopped before it had finished ({reason}).", reason=reason))
+        return self._reply.getvalue()
 
-    async def _handle(self, method: str, params: Any, is_notification: bool) -> Payload | None:
-        from acp import RequestError
+    def _send(self, **message: object) -> None:
+        self._process.send(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
 
-        if method == "session/request_permission":
-            return {"outcome": _refusal(params.get("options") or [])}
-        if not is_notification:
-            raise RequestError.method_not_found(method)
-        if method == "session/update" and params.get("sessionId") == (self.id or params.get("sessionId")):
-            self._update(params["update"])
-        return None
+    def _hear(self, message: Payload) -> None:
+        if "id" in message:
+            self._refuse(message)
+        elif message["method"] == "session/update" and self.id in ("", message["params"].get("sessionId")):
+            with suppress(*ODD_ROW):
+                self._update(message["params"]["update"])
+            if self._reply.tell() > MAX_REPORT_CHARS:
+                raise AgentError(_("its reply ran past {n:,} characters.", n=MAX_REPORT_CHARS))
+
+    def _refuse(self, request: Payload) -> None:
+        self._refusals += 1
+        if self._refusals > MAX_REFUSALS:
+            raise AgentError(_("it kept asking for what a reviewer isn't given."))
+        if request["method"] == "session/request_permission":
+            self._send(
+                id=request["id"], result={"outcome": _rejection(request["params"].get("options") or [])}
+            )
+        else:
+            self._send(id=request["id"], error=_METHOD_NOT_FOUND)
 
     def _update(self, update: Payload) -> None:
         kind = update.get("sessionUpdate")
@@ -140,13 +155,18 @@ class Conversation:
         elif kind == "agent_message_chunk":
             starts_over = (update.get("_meta") or {}).get("reset")
             if starts_over or update.get("messageId") != self._message:
-                self._reply, self._message = [], update.get("messageId")
-            self._reply.append(update["content"].get("text") or "")
+                self._reply, self._message = io.StringIO(), update.get("messageId")
+            self._reply.write(update["content"].get("text") or "")
         elif kind in ("tool_call", "tool_call_update"):
             if kind == "tool_call":
-                self._reply = []
+                self._reply = io.StringIO()
             if activity := self._activity(update):
                 self._doing(activity)
+
+    def _count_tokens(self, used: Payload) -> None:
+        """Agents differ on whether cached tokens count as input. The total holds them all."""
+        read, written, total = (int(used.get(f"{kind}Tokens") or 0) for kind in ("input", "output", "total"))
+        self.usage += Usage(max(total - written, read), written)
 
     def _count_dollars(self, cost: Payload) -> None:
         """The amount is the session's running total."""
@@ -169,23 +189,9 @@ class Conversation:
         return str(call.get("title") or "") if call["sessionUpdate"] == "tool_call" else ""
 
 
-def _refusal(options: list[Payload]) -> Payload:
+def _rejection(options: list[Payload]) -> Payload:
     """Rejecting lets the turn go on; cancelling may end it. "Always" could outlive the review."""
     for option in options:
         if option.get("kind") == "reject_once":
             return {"outcome": "selected", "optionId": option["optionId"]}
     return {"outcome": "cancelled"}
-
-
-@contextlib.asynccontextmanager
-async def conversing(
-    process: Process, workspace: Path, doing: Callable[[str], None]
-) -> AsyncIterator[Conversation]:
-    # The library takes most of a second to load, which the agent spends starting up anyway.
-    await asyncio.to_thread(importlib.import_module, "acp.connection")
-    conversation = Conversation(process, workspace, doing)
-    try:
-        yield conversation
-    finally:
-        with contextlib.suppress(ConnectionError):
-            await conversation.connection.close()
