@@ -168,6 +168,7 @@ def test_an_interrupt_a_dead_hub_and_an_agents_own_verdict_do_no_harm(world, aut
     nudge(author, session)
     author.author.wait_for("The retries never stop")
     world.wait_for_review(delivery="delivered")
+    assert "mine.txt" not in world.changed_files()  # by now, the killed command's end has come too
 
 
 def test_unattended_sessions_are_told_apart_and_a_deleted_one_is_stale(world, author, reviewer):
@@ -222,6 +223,11 @@ def test_doctor_sees_each_link_work_and_the_agent_outlives_our_uninstalling(worl
     session.prompt("Write a file", Write("a.txt", "a\n"), Shell("cat a.txt > b.txt"))
     assert world.read("b.txt") == "a\n"
     assert "hook error" not in session.screen().lower()
+
+    world.handoff("setup", agent.name, "--remove")
+    assert not launcher.exists()
+    session.prompt("Copy it", Shell("cat b.txt > c.txt"))
+    assert world.read("c.txt") == "a\n"
     assert not world.handoff("hub", "status")["running"]
 
 

@@ -56,13 +56,10 @@ class _Turn:
 
 class GeminiAuthor(Author):
     def __init__(self) -> None:
-        self._turns: WeakValueDictionary[str, _Turn] = (
-            WeakValueDictionary()
-        )  # each lives while it is followed
+        # Each lives while its session is followed.
+        self._turns: WeakValueDictionary[str, _Turn] = WeakValueDictionary()
 
     def parse(self, payload: Payload, env: Env, parent_pid: int) -> Observation | None:
-        if not all(isinstance(payload.get(key), str) for key in ("session_id", "cwd", "hook_event_name")):
-            return None
         turn = self._turns.get(payload["session_id"]) or _Turn()
         if not (happened := list(_events_of(payload, turn))):
             return None
@@ -172,12 +169,7 @@ def _room_in(payload: Payload, turn: _Turn) -> int:
         return 0
     # A subagent's calls look like its parent's, and the result of a cancelled call may be dropped.
     told = _told(payload)
-    if (
-        turn.delegating
-        or not told
-        or "cancelled by user" in told[:80]
-        or payload["tool_response"].get("error")
-    ):
+    if turn.delegating or not told or tools.was_cancelled(told) or payload["tool_response"].get("error"):
         return 0
     return max(_RESULT_ROOM - len(told), 0)
 

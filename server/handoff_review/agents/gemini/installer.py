@@ -4,8 +4,7 @@ Hooks in the user's settings would not run in a folder that isn't trusted. An ex
 """
 
 import json
-import os
-import shutil
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -43,7 +42,9 @@ _LISTING_SECONDS = 60
 
 
 def extension_files(launcher: Path, *, with_tools: bool = True) -> dict[str, str]:
-    hook = {"type": "command", "name": EXTENSION, "command": hook_command(launcher, NAME)}
+    # A running Gemini keeps its hooks after we are removed, and a missing program would block every prompt.
+    command = f"[ ! -x {shlex.quote(str(launcher))} ] || exec {hook_command(launcher, NAME)}"
+    hook = {"type": "command", "name": EXTENSION, "command": command}
     server = {"command": str(launcher), "args": ["mcp"], "timeout": _DAY_IN_MS}
     manifest = {
         "name": EXTENSION,
@@ -92,10 +93,9 @@ def _places(site: Site) -> tuple[Path, Path]:
 def _check_extension(site: Site) -> Check:
     """Gemini itself is asked: a setting, an administrator or a command may have turned it off."""
     subject = _("Gemini CLI loads our extension")
-    program = shutil.which(NAME, path=site.env.get("PATH", os.defpath)) or NAME
     try:
         done = subprocess.run(
-            [program, "extensions", "list", "--output-format", "json"],
+            [NAME, "extensions", "list", "--output-format", "json"],
             env={**site.env, "GEMINI_CLI_NO_RELAUNCH": "true"},
             cwd=gemini_folder(site.env).parent,
             stdin=subprocess.DEVNULL,

@@ -5,7 +5,6 @@ Gemini has no flag that turns off the user's hooks, and ignores a system setting
 
 import json
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from handoff_review.agents import failures
@@ -68,8 +67,7 @@ def furnish(assignment: Assignment) -> dict[str, str]:
 
 def forget_login(assignment: Assignment) -> None:
     for name in _LINKED:
-        with suppress(FileNotFoundError):
-            (folder_of(assignment) / name).unlink()
+        (folder_of(assignment) / name).unlink(missing_ok=True)
 
 
 def _settings(users: Data, assignment: Assignment, env: Env) -> Data:

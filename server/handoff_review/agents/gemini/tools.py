@@ -21,6 +21,7 @@ _KINDS = {
 _WRAPPING = re.compile(r"\A<untrusted_context>\n(?:Output: )?|\n</untrusted_context>\Z")
 _ENDING = re.compile(r"(?:\n(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): .*)+\Z")
 _FAILED = re.compile(r"^(?:Error|Exit Code|Signal): ", re.MULTILINE)
+_CANCELLED = re.compile(r"(?:<untrusted_context>\n)?Command was (?:automatically )?cancelled ")
 _ENDING_CHARS = 2000
 _APPROVED_PLAN = re.compile(r"\APlan approved\..*? stored at: (.+?\.md)$", re.DOTALL | re.MULTILINE)
 
@@ -38,9 +39,15 @@ def call_end(call: str, tool: str, told: str, failed: bool) -> CallEnded:
     if tool != SHELL or failed:
         return CallEnded(call, not failed)
     output = _WRAPPING.sub("", told)
+    if was_cancelled(told):
+        return CallEnded(call, False, output)
     if not (ending := _ENDING.search(output, max(len(output) - _ENDING_CHARS, 0))):
         return CallEnded(call, None, output)
     return CallEnded(call, not _FAILED.search(ending[0]), output[: ending.start()])
+
+
+def was_cancelled(told: str) -> bool:
+    return bool(_CANCELLED.match(told))
 
 
 def approved_plan(told: str) -> str | None:
