@@ -1,8 +1,11 @@
-"""The tools and notes that our plugins give to the agents that hold one."""
+"""Our plugins, inside the agents that hold one: their tools, their notes and their link to the hub."""
 
+import contextlib
+
+import psutil
 import pytest
 
-from tests.support.steps import OurTool, Say, Write
+from tests.support.steps import OurTool, Report, Say, Write, finding
 
 pytestmark = pytest.mark.slow
 
@@ -45,6 +48,52 @@ def test_notes_stay_text_and_tools_keep_their_optional_arguments(world, agent):
     accept(world, second)
     world.wait_until(lambda: agent.author.requests[asked:], "the late verdicts")
     assert agent.author.last.text.count("[Handoff Review, message") == 1
+
+
+def relays(world):
+    found = []
+    for process in world.processes():
+        with contextlib.suppress(psutil.Error):
+            found += [process] if "--stream" in process.cmdline() else []
+    return found
+
+
+def stop_hub(world):
+    world.handoff("hub", "stop")
+    world.wait_until(lambda: not relays(world), "the plugin to lose the hub")
+
+
+def test_a_stopped_hub_stays_stopped_and_an_idle_author_finds_the_next_one(world, agent):
+    session = agent.start()
+    session.prompt("Write a file", Write("a.txt", "a\n"))
+    world.agent("claude").reviewer.will(Report(finding("Too short", "a.txt", 1)))
+    world.handoff("review", "--reviewer", "claude")
+
+    def feedback_arrives(note):
+        world.handoff("feedback", "--note", note)
+        agent.author.wait_for(note)
+        world.wait_for_review(delivery="delivered")
+        world.wait_for_session(session.id, state="idle", title="Scripted title")
+
+    stop_hub(world)
+    assert not any(world.handoff("hub", "status")["running"] for _look in range(3))
+    feedback_arrives("After a stop")
+    world.kill_hub()
+    feedback_arrives("After a crash")
+    (relay,) = relays(world)
+    relay.kill()
+    world.wait_until(lambda: set(relays(world)) - {relay}, "a new relay")
+    feedback_arrives("After the relay's crash")
+
+    # In the middle of an upgrade there is no program to start. The events wait for one.
+    stop_hub(world)
+    launcher = world.handoff_home / "bin/handoff"
+    away = launcher.rename(launcher.with_name("away"))
+    session.prompt("Write another", Write("b.txt", "b\n"))
+    away.rename(launcher)
+    session.command("status")
+    world.wait_until(lambda: world.handoff("hub", "status")["running"], "the plugin to start a hub")
+    world.wait_until(lambda: "b.txt" in world.changed_files(), "the events that waited")
 
 
 def test_an_unattended_run_does_not_wait_for_verdicts(world, agent):

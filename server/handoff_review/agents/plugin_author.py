@@ -36,8 +36,6 @@ class PluginAuthor(Author):
         return [*cls.reading_tools, *cls.waiting_tools, *OUR_TOOLS]
 
     def parse(self, payload: Payload, env: Env, parent_pid: int) -> Observation | None:
-        if "kind" not in payload:
-            return None
         return Observation(
             payload.get("session", ""),
             payload.get("cwd", ""),

@@ -1,7 +1,6 @@
 """Setting up an agent that holds a plugin of ours: copies of its modules, and a line that loads them."""
 
 import re
-import shutil
 import subprocess
 import tempfile
 from abc import abstractmethod
@@ -9,9 +8,10 @@ from pathlib import Path
 from subprocess import DEVNULL
 from typing import ClassVar
 
+from handoff_review import places
 from handoff_review.agents.interface import Check, Installer, Site, Step
 from handoff_review.agents.plugin_author import PluginAuthor
-from handoff_review.agents.settings_files import write_atomically
+from handoff_review.agents.settings_files import plan_folder
 from handoff_review.core.words import _
 
 _PACKAGE = Path(__file__).parent
@@ -34,28 +34,23 @@ class PluginInstaller(Installer):
     def plan_install(self, site: Site) -> list[Step]:
         settings: dict[str, object] = {
             "launcher": str(site.launcher),
+            "socket": str(Path(places.run_folder(), places.SOCKET_NAME)),
             "unawaited": self.author.unawaited_tools(),
         }
-        return self._plan_copies(site) + self.plan_loading(site, site.folder / self.modules[0], settings)
+        # Copies, because the package's own path changes with upgrades and goes when we are uninstalled.
+        copies = {
+            module: (_PACKAGE / module).read_text("utf-8") for module in (*self.modules, *_SHARED_MODULES)
+        }
+        return [
+            *plan_folder(site.folder, copies, _("Copy the plugin to {path}", path=site.folder)),
+            *self.plan_loading(site, site.folder / self.modules[0], settings),
+        ]
 
     def plan_removal(self, site: Site) -> list[Step]:
-        removal = Step(_("Delete the plugin in {path}", path=site.folder), lambda: shutil.rmtree(site.folder))
-        return self.plan_unloading(site) + ([removal] if site.folder.exists() else [])
-
-    def _plan_copies(self, site: Site) -> list[Step]:
-        """Copies, because the package's own path changes with upgrades and goes when we are uninstalled."""
-        wanted = {
-            site.folder / module: (_PACKAGE / module).read_bytes()
-            for module in (*self.modules, *_SHARED_MODULES)
-        }
-        if all(copy.is_file() and copy.read_bytes() == text for copy, text in wanted.items()):
-            return []
-
-        def copy_all() -> None:
-            for copy, text in wanted.items():
-                write_atomically(copy, text.decode())
-
-        return [Step(_("Copy the plugin to {path}", path=site.folder), copy_all)]
+        return [
+            *self.plan_unloading(site),
+            *plan_folder(site.folder, None, _("Delete the plugin in {path}", path=site.folder)),
+        ]
 
     def diagnose(self, site: Site) -> list[Check]:
         program = self.probe[0]

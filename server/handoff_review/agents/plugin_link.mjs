@@ -1,14 +1,18 @@
 // The connection from a plugin inside an agent to the hub. Nothing here throws, and every wait is bounded.
 
 import { spawn, spawnSync } from "node:child_process";
-import { writeSync } from "node:fs";
+import { statSync, writeSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 export const PATIENCE_MS = 5000;
 const COMMAND_MS = 30000;
 const PARTING_MS = 1000;
-const MAX_RETRY_MS = 30000;
+const LOOK_MS = 100;
+const MAX_RETRY_SECONDS = 30;
 const MAX_UNSENT_BYTES = 32 << 20;
+const PING = { kind: "ping" };
+
+const now = () => Date.now() / 1000;
 
 /** The promise's value, or undefined if it fails or takes longer than this. */
 export function within(milliseconds, promise) {
@@ -49,28 +53,33 @@ export function startHandoff(launcher, words, receive, env = {}) {
 
 export const asLine = (message) => `${JSON.stringify(message)}\n`;
 
+/** Each hub binds the socket anew, so this tells one hub from the next. */
+function hubAt(socket) {
+  try {
+    return statSync(socket).ctimeMs;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Only an event starts a hub, so one that was stopped stays so. A hub that another starts is joined. */
 export class Link {
   #settings;
   #child;
-  #retry;
-  #failures = 0;
-  #heard = false;
-  #closed = false;
+  #hub; // the last one that spoke
+  #heard = false; // on this connection
   #overdue = false;
+  #closed = false;
+  #lookout;
+  #failures = 0;
+  #retryAt = 0;
   #lastId = 0;
   #waiting = new Map();
-  #unsent = [];
-  #unsentBytes = 0;
+  #backlog = ""; // events that no hub is known to have had
 
-  /** `announce` runs on each connection, to name the open sessions. `requests` answer the hub. */
-  constructor({ launcher, agent, env, announce = () => {}, requests = {} }) {
-    this.#settings = {
-      launcher,
-      agent,
-      env,
-      announce,
-      requests: { ping: () => ({ done: true }), ...requests },
-    };
+  /** `sessions` describes the open ones, for each hub that we meet. `requests` answer the hub. */
+  constructor({ sessions = () => [], requests, ...settings }) {
+    this.#settings = { ...settings, sessions, requests: { ping: () => ({ done: true }), ...requests } };
   }
 
   open() {
@@ -78,18 +87,22 @@ export class Link {
     this.#connect();
   }
 
-  /** Returns at once. While the hub is away, the event is kept for it. */
+  /** Returns at once. */
   tell(event) {
-    this.#write({ event, at: Date.now() / 1000 });
+    if (event.kind !== "end") this.#connect(event);
+    const message = { event, at: now() };
+    this.#write(message);
+    this.#keep(message);
   }
 
   /** The hub's answer, or undefined. A hub that has missed one is not waited for until it speaks again. */
   async ask(event, patience = PATIENCE_MS) {
-    if (!this.#child && this.#failures === 0) this.#connect();
+    this.#connect(event);
     const waits = this.#child && !this.#overdue;
-    const at = Date.now() / 1000;
+    const at = now();
     const id = ++this.#lastId;
     this.#write({ id, event, at, until: waits ? at + patience / 1000 : at });
+    this.#keep({ event, at, until: at });
     if (!waits) return undefined;
     const answer = await within(patience, new Promise((resolve) => this.#waiting.set(id, resolve)));
     if (this.#waiting.delete(id)) this.#overdue = true;
@@ -99,7 +112,7 @@ export class Link {
   /** What to show for `/handoff-review WORDS`. */
   async command(about, words) {
     this.#overdue = false;
-    this.#failures = 0;
+    this.#retryAt = 0;
     const answer = await this.ask({ ...about, kind: "command", words }, COMMAND_MS);
     return answer?.output ?? "NO_HUB: Handoff Review doesn't answer. Run `handoff doctor`.";
   }
@@ -107,68 +120,68 @@ export class Link {
   /** Gives the hub a moment to take in the last events. */
   async close() {
     this.#closed = true;
-    clearTimeout(this.#retry);
-    await this.ask({ kind: "ping" }, PARTING_MS);
+    clearInterval(this.#lookout);
+    await this.ask(PING, PARTING_MS);
     this.#child?.input.end();
   }
 
   /** For `handoff doctor`. It blocks, because the agent that doctor starts has nothing else to stay for. */
   #probe() {
     const { launcher, agent } = this.#settings;
-    const { stdout } = spawnSync(launcher, ["hook", agent], {
-      input: '{"kind": "ping"}',
-      timeout: COMMAND_MS,
-    });
+    const { stdout } = spawnSync(launcher, ["hook", agent], { input: asLine(PING), timeout: COMMAND_MS });
     writeSync(2, `\nhandoff-review: ${stdout?.length ? "connected" : "no hub"}\n`);
   }
 
-  #connect() {
-    const { launcher, agent, env, announce } = this.#settings;
-    if (this.#child || this.#closed) return;
-    clearTimeout(this.#retry);
+  #connect(cause) {
+    const { launcher, agent, env, sessions } = this.#settings;
+    if (this.#child || this.#closed || now() < this.#retryAt) return;
+    clearInterval(this.#lookout);
     try {
-      this.#child = startHandoff(
-        launcher,
-        ["hook", agent, "--stream"],
-        (message) => this.#receive(message),
-        env,
-      );
+      this.#child = startHandoff(launcher, ["hook", agent, "--stream"], (line) => this.#receive(line), env);
     } catch {
       this.#lost();
       return;
     }
-    this.#child.gone.then(() => this.#lost());
-    for (const line of this.#unsent.splice(0)) this.#child.input.write(line);
-    this.#unsentBytes = 0;
-    quietly(announce)();
-    this.ask({ kind: "ping" }); // tells a hub that is there from one that exits at once, or hangs
+    this.#child.gone.then((status) => this.#lost(status));
+    this.#child.input.write(asLine({ id: 0, event: PING }) + this.#backlog);
+    quietly(() => {
+      const starting = cause?.kind === "start" && cause.session;
+      for (const about of sessions().filter(({ session }) => session !== starting))
+        this.#write({ event: { ...about, kind: "start", resumed: true }, at: now() });
+    })();
   }
 
-  #lost() {
-    this.#child = undefined;
-    this.#overdue = false;
+  #lost(status) {
     for (const resolve of this.#waiting.values()) resolve();
     this.#waiting.clear();
-    this.#retry = setTimeout(() => this.#connect(), Math.min(100 * 2 ** this.#failures, MAX_RETRY_MS));
-    this.#retry.unref();
-    this.#failures += this.#heard ? 0 : 1;
+    if (status === null) this.#hub = undefined; // only the relay was killed
+    if (this.#heard) {
+      this.#overdue = false;
+      this.#failures = 0;
+    } else {
+      this.#retryAt = now() + Math.min(0.1 * 2 ** this.#failures++, MAX_RETRY_SECONDS);
+    }
+    this.#child = undefined;
     this.#heard = false;
+    if (this.#closed) return;
+    this.#lookout = setInterval(() => {
+      if ((hubAt(this.#settings.socket) ?? this.#hub) !== this.#hub) this.#connect();
+    }, LOOK_MS);
+    this.#lookout.unref();
   }
 
   #write(message) {
-    const line = asLine(message);
-    if ((this.#child?.input.writableLength ?? this.#unsentBytes) > MAX_UNSENT_BYTES) return;
-    if (this.#child) {
-      this.#child.input.write(line);
-    } else {
-      this.#unsent.push(line);
-      this.#unsentBytes += line.length;
-    }
+    if (this.#child?.input.writableLength < MAX_UNSENT_BYTES) this.#child.input.write(asLine(message));
+  }
+
+  #keep(message) {
+    if (!this.#heard && this.#backlog.length < MAX_UNSENT_BYTES) this.#backlog += asLine(message);
   }
 
   async #receive({ id, answer, request, message }) {
+    if (!this.#heard) this.#hub = hubAt(this.#settings.socket);
     this.#heard = true;
-    this.#failures = 0;
+    this.#backlog = "";
     if (request === undefined) {
       this.#overdue = false;
       this.#waiting.get(id)?.(answer);

@@ -14,7 +14,8 @@ from typing import Any
 
 from handoff_review.agents.interface import Payload
 from handoff_review.app.faults import log_fault
-from handoff_review.connection import Connection
+from handoff_review.connection import MAX_MESSAGE_BYTES, Connection
+from handoff_review.core.refusal import Code, Refusal
 from handoff_review.hook.receiver import Receiver
 
 
@@ -28,9 +29,10 @@ class Stream:
 
     async def serve(self) -> None:
         try:
-            async for line in self._connection.stdin:
+            while not self._connection.stdin.at_eof():
                 with log_fault("a plugin's message"):
-                    self._sort(self._receiver.decode(line))
+                    if line := await self._read_line():
+                        self._sort(self._receiver.decode(line))
         finally:
             self._open = False
             for reply in self._waiting.values():
@@ -48,12 +50,22 @@ class Stream:
         finally:
             del self._waiting[number]
 
+    async def _read_line(self) -> bytes:
+        try:
+            return await self._connection.stdin.readline()
+        except ValueError:
+            raise Refusal(Code.TOO_LARGE, f"it is over {MAX_MESSAGE_BYTES >> 20} MB", "") from None
+
     def _sort(self, message: dict[str, Any]) -> None:
-        if "event" in message:
-            # Tasks start in order, and the intake keeps that order within each session.
-            self._receiver.app.spawn("a plugin's event", self._answer(message))
-        elif (reply := self._waiting.get(message["request"])) and not reply.done():
-            reply.set_result(message.get("reply") or {})
+        match {"at": 0, "until": 0} | message:
+            case {"event": dict(), "at": int() | float(), "until": int() | float()}:
+                # Tasks start in order, and the intake keeps that order within each session.
+                self._receiver.app.spawn("a plugin's event", self._answer(message))
+            case {"request": int(number), "reply": dict(fields)}:
+                if (reply := self._waiting.get(number)) and not reply.done():
+                    reply.set_result(fields)
+            case _:
+                raise Refusal(Code.INVALID, "it is neither an event nor a reply", "")
 
     async def _answer(self, message: dict[str, Any]) -> None:
         answer = None

@@ -13,7 +13,7 @@ export const inject = ["agents", "tools"];
 const SOURCE = "handoff-review";
 const textOf = (blocks) => blocks.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
 
-export function apply(ctx, { launcher, unawaited }) {
+export function apply(ctx, { launcher, socket, unawaited }) {
   const profile = ctx.get("profileContext")?.name ?? "web";
   const roots = new WeakMap();
   const turns = new WeakMap();
@@ -45,9 +45,10 @@ export function apply(ctx, { launcher, unawaited }) {
 
   const link = new Link({
     launcher,
+    socket,
     agent: "dsh",
     env: { HANDOFF_DSH_PROFILE: profile },
-    announce: () => open().forEach((agent) => tell(agent.session, "start", { resumed: true })),
+    sessions: () => open().map((agent) => about(agent.session)),
     requests: requests(ctx),
   });
   link.open();

@@ -6,7 +6,7 @@ import { commandHooks, toast } from "./command.mjs";
 
 const OURS = { handoffReview: true };
 
-export function bridge({ client, directory }, { launcher, unawaited }) {
+export function bridge({ client, directory }, { launcher, socket, unawaited }) {
   const sessions = new Map();
   const attended = !process.argv.slice(2).includes("run");
   const describe = async (id) => (await client.session.get({ path: { id }, throwOnError: true })).data;
@@ -37,8 +37,9 @@ export function bridge({ client, directory }, { launcher, unawaited }) {
 
   const link = new Link({
     launcher,
+    socket,
     agent: "opencode",
-    announce: () => roots().forEach((session) => tell(session, "start", { resumed: true })),
+    sessions: () => roots().map(about),
     requests: {
       // Without its agent, a session that is only planning would run the message as `build`.
       async deliver({ session: id, text }) {
