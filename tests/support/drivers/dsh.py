@@ -41,9 +41,8 @@ class DshWeb:
     def __init__(self, driver: "DshDriver", terminal: Terminal) -> None:
         self.driver = driver
         self.terminal = terminal
-        self.url = wait_until(lambda: re.search(r"http://\S+token=\S+", terminal.screen()), terminal.screen)[
-            0
-        ]
+        address = wait_until(lambda: re.search(r"http://\S+token=\S+", terminal.screen()), terminal.screen)
+        self.url = address[0]
         self._browser = urllib.request.build_opener(
             urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
         )
@@ -182,7 +181,11 @@ class DshDriver(Driver):
         return json.loads(done.stdout.splitlines()[0])["sessionId"]
 
     def open_reviewer(self) -> DshSession:
-        web = DshWeb(self, self.world.terminal("handoff", "open", "reviewer"))
+        visit = self.world.root / "visited"
+        browser = self.world.write(self.world.bin / "browser", f'#!/bin/sh\necho "$1" > {visit}\n')
+        browser.chmod(0o700)
+        web = DshWeb(self, self.world.terminal("handoff", "open", "reviewer", env={"BROWSER": "browser"}))
+        wait_until(lambda: visit.exists() and visit.read_text() == f"{web.url}\n", "the browser")
         remembered = re.search(r'"dsh.sessions.current", (".*?")\)</script>', web.page)
         return web.session(resume=json.loads(json.loads(remembered[1]))["sessionId"])
 

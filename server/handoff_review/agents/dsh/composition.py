@@ -35,8 +35,11 @@ class Composition:
     def __init__(self, assignment: Assignment) -> None:
         self._assignment = assignment
         written = [patch for file in patch_files(assignment.env) for patch in patches.read_patches(file)]
-        self._carried = [patch for patch in written if patches.text_at(patch, "id").startswith(_CARRIED_ROWS)]
-        self._carried = [patch for patch in self._carried if not patches.child(patch, "insert")]
+        self._carried = [
+            patch
+            for patch in written
+            if patches.text_at(patch, "id").startswith(_CARRIED_ROWS) and not patches.child(patch, "insert")
+        ]
         self._providers = [
             row
             for patch in written
@@ -52,7 +55,8 @@ class Composition:
                 route = {key: patches.text_at(patch, "config", key) or route[key] for key in route}
         return {key: getattr(self._assignment.spec, key) or route[key] for key in route}
 
-    def text(self, *, chat: bool) -> str:
+    def text(self, store: Path, *, chat: bool) -> str:
+        """`store` is the home that holds the session."""
         assignment, home = self._assignment, home_of(self._assignment.env)
         settings: dict[str, object] = {"title": assignment.title, "scratch": str(assignment.scratch)}
         if chat:
@@ -63,7 +67,7 @@ class Composition:
                 "launcher": launcher,
             }
         configs = {
-            "session-persistence-jsonl": {"root": str(home / "sessions")},
+            "session-persistence-jsonl": {"root": str(store / "sessions")},
             "credentials": {"dshHome": str(home)},
             "sandbox-policy": {"mode": "read-only", "workspaceRoot": str(assignment.workspace)},
             "approval": {"policy": "never"},
@@ -93,6 +97,8 @@ def _persona(preset: str, env: Env) -> dict[str, str]:
         dumped = subprocess.run(command, env=env, cwd="/", capture_output=True, text=True, timeout=60).stdout
     except FileNotFoundError:
         raise failures.missing("DSH", "dsh") from None
+    except subprocess.TimeoutExpired as error:
+        raise failures.explain("DSH", str(error), login="dsh web") from None
     rows = patches.parse(Path(" ".join(command)), dumped)
     presets: dict[str, Node] = {
         patches.text_at(row, "config", "id"): row

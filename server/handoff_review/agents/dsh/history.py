@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from handoff_review.agents.dsh.home import Record, log_file, read_log, text_of
+from handoff_review.agents.dsh.home import log_file, read_log, text_of
 from handoff_review.agents.dsh.tools import edited_paths
+from handoff_review.agents.json_lines import ODD_ROW, Row
 from handoff_review.agents.plugin_author import shell_command
 from handoff_review.core.session import LogLine, PastSession, Said
 
@@ -19,7 +20,6 @@ _KINDS = (
     *("user/message", "assistant/message", "tool/call", "tool/result", "turn/end"),
 )
 _FAILED_COMMAND = re.compile(r"^\[(?:exit code: (?!0\])|killed by|timed out)", re.MULTILINE)
-_MALFORMED = (OSError, LookupError, TypeError, ValueError, AttributeError)
 
 
 def past_sessions(home: Path) -> Iterator[PastSession]:
@@ -41,7 +41,7 @@ def _read(file: Path, changed: float) -> PastSession | None:
         return None
     story = _Story(header["cwd"])
     for record in records:
-        with suppress(*_MALFORMED):
+        with suppress(*ODD_ROW):
             if record["data"].get("preset") == REVIEWER_PRESET:
                 return None
             story.add(record["type"], record["data"], record["time"] / 1000)
@@ -59,9 +59,9 @@ class _Story:
     reply: str = ""
     files: dict[str, None] = field(default_factory=dict)
     log: list[LogLine] = field(default_factory=list)
-    calls: dict[str, Record] = field(default_factory=dict)
+    calls: dict[str, Row] = field(default_factory=dict)
 
-    def add(self, kind: str, data: Record, at: float) -> None:
+    def add(self, kind: str, data: Row, at: float) -> None:
         match kind:
             case "session/title":
                 self.title = data["title"]
@@ -79,7 +79,7 @@ class _Story:
             case "tool/result":
                 self._add_result(self.calls.pop(data["message"]["toolCallId"]), data["message"], at)
 
-    def _add_result(self, call: Record, result: Record, at: float) -> None:
+    def _add_result(self, call: Row, result: Row, at: float) -> None:
         arguments, failed = json.loads(call["arguments"]), result.get("isError")
         if command := shell_command(call["name"], arguments):
             output = text_of(result["content"])

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.interface import Env
-
-Record = dict[str, Any]
+from handoff_review.agents.json_lines import ODD_ROW, Row
 
 
 def home_of(env: Env) -> Path:
@@ -39,13 +38,13 @@ def log_file(folder: Path) -> Path | None:
     return max(folder.glob("session*.jsonl*"), key=lambda file: file.stat().st_mtime, default=None)
 
 
-def session_records(home: Path, session: str, *kinds: str) -> Iterator[Record]:
+def session_records(home: Path, session: str, *kinds: str) -> Iterator[Row]:
     folder = session_folder(home, session)
     file = folder and log_file(folder)
     return read_log(file, *kinds) if file else iter(())
 
 
-def read_log(file: Path, *kinds: str) -> Iterator[Record]:
+def read_log(file: Path, *kinds: str) -> Iterator[Row]:
     """Records of these types, up to any damage. DSH appends a zstd frame for each batch."""
     import zstandard
 
@@ -57,14 +56,12 @@ def read_log(file: Path, *kinds: str) -> Iterator[Record]:
                 yield json.loads(line)
 
 
-def text_of(blocks: list[Record]) -> str:
+def text_of(blocks: list[Row]) -> str:
     return "\n".join(block["text"] for block in blocks if block.get("type") == "text")
 
 
 def is_archived(home: Path, session: str) -> bool:
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        return (
-            session
-            in json.loads((home / "storages/workspace.json").read_bytes())["global"]["archivedSessionIds"]
-        )
+    with suppress(OSError, *ODD_ROW):
+        state = json.loads((home / "storages/workspace.json").read_bytes())
+        return session in state["global"]["archivedSessionIds"]
     return False

@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from handoff_review.agents.interface import Payload
+from handoff_review.agents.json_lines import Row, parse_row
 from handoff_review.core.events import Event, Judged, JudgeMissed
 from handoff_review.core.judgement import Decision, Judgement
 
@@ -94,9 +94,5 @@ def _text(value: object) -> str | None:
     return value if isinstance(value, str) else None
 
 
-def _object(text: str) -> dict[str, Any]:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
+def _object(text: str) -> Row:
+    return parse_row(text.encode(errors="replace")) or {}

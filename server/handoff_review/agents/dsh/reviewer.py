@@ -4,6 +4,7 @@ import asyncio
 import fcntl
 import json
 import os
+import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -34,32 +35,32 @@ class DshReviewer(AcpReviewer):
         return await self._launch(assignment, ["dsh", "--profile", "acp"], chat=False)
 
     async def opening(self, assignment: Assignment) -> Opening:
-        # A browser started from here would be inside the sandbox, so DSH prints the address.
-        command = ["dsh", "web", "--no-open", "--port", "0"]
-        return (await self._launch(assignment, command, chat=True)).as_opening()
+        launch = await self._launch(assignment, ["dsh", "web", "--no-open", "--port", "0"], chat=True)
+        browser = [sys.executable, "-I", str(Path(__file__).with_name("browser.py"))]
+        return replace(launch, command=[*browser, *launch.command]).as_opening()
 
     async def _launch(self, assignment: Assignment, command: list[str], *, chat: bool) -> Launch:
-        own = Path(f"{assignment.scratch}-{'dsh-chat' if chat else 'dsh'}")
+        own = _own_home(assignment, chat=chat)
         needs = await asyncio.to_thread(self._prepare, assignment, own, chat)
         launch = await confine(assignment, self.title, command, needs, env={"DSH_HOME": str(own)})
         # DSH reads the `.env` of the folder that it starts in.
         return replace(launch, cwd=own)
 
     def _prepare(self, assignment: Assignment, own: Path, chat: bool) -> Confinement:
-        home = home_of(assignment.env)
+        home, store = home_of(assignment.env), _store(assignment)
         if assignment.session:
-            self._claim(home, assignment.session)
-        write_atomically(own / "cordis.patch.yml", Composition(assignment).text(chat=chat))
-        for shared in (_SUMMARIES, ".env"):
+            self._claim(store, assignment.session)
+        write_atomically(own / "cordis.patch.yml", Composition(assignment).text(store, chat=chat))
+        for shared in [".env"] if assignment.once else [".env", _SUMMARIES]:
             (own / shared).parent.mkdir(exist_ok=True)
             (own / shared).unlink(missing_ok=True)
             (own / shared).symlink_to(home / shared)
+        sessions = [store / "sessions", store / _SUMMARIES]
         # The home itself stays writable, because DSH renews a login by replacing a file in it.
         frozen = [entry for entry in home.glob("*") if not entry.name.startswith(".credentials")]
-        unpacked = Path(assignment.env.get("HOME", own), ".cache/pkg")
         return Confinement(
-            writable=[own, home, home / "sessions", home / _SUMMARIES, unpacked],
-            read_only=[entry for entry in frozen if entry.name != "sessions"],
+            writable=[own, home, *sessions, Path(assignment.env.get("HOME", own), ".cache/pkg")],
+            read_only=[entry for entry in frozen if entry not in sessions],
         )
 
     def _claim(self, home: Path, session: str) -> None:
@@ -87,9 +88,7 @@ class DshReviewer(AcpReviewer):
 
     def account(self, conversation: Conversation, assignment: Assignment, since: float) -> Account:
         usage, status = Usage(), None
-        for record in session_records(
-            home_of(assignment.env), conversation.id, "assistant/message", "turn/end"
-        ):
+        for record in session_records(_store(assignment), conversation.id, "assistant/message", "turn/end"):
             if record["time"] < since * 1000:
                 continue
             if used := record["data"].get("usage"):
@@ -98,6 +97,15 @@ class DshReviewer(AcpReviewer):
             if error := record["data"].get("reason", {}).get("error"):
                 status = 401 if error.get("code") == "MISSING_CREDENTIAL" else error.get("status")
         return Account(usage, status)
+
+
+def _own_home(assignment: Assignment, *, chat: bool = False) -> Path:
+    return Path(f"{assignment.scratch}-{'dsh-chat' if chat else 'dsh'}")
+
+
+def _store(assignment: Assignment) -> Path:
+    """The home that holds its session."""
+    return _own_home(assignment) if assignment.once else home_of(assignment.env)
 
 
 def _is_held(lock: Path) -> bool:

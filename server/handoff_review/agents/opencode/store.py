@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.acp import Account
+from handoff_review.agents.json_lines import ODD_ROW
 from handoff_review.agents.opencode.tools import edited_paths
 from handoff_review.agents.plugin_author import shell_command
 from handoff_review.core.session import LogLine, PastSession, Said
@@ -74,7 +75,7 @@ def past_sessions(database: Path) -> Iterator[PastSession]:
         files: dict[str, None] = {}
         log: list[LogLine] = []
         for role, data, at in _rows(database, _PARTS, session):
-            with suppress(LookupError, TypeError, ValueError, AttributeError):
+            with suppress(*ODD_ROW):
                 part = json.loads(data)
                 files |= dict.fromkeys(_edited(part, cwd))
                 if line := _log_line(role, part, at / 1000):

@@ -1,0 +1,31 @@
+"""`browser.py COMMAND…` runs a confined `dsh web` and opens its page, from outside the sandbox."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import webbrowser
+
+_ADDRESS = re.compile(r"http://127\.0\.0\.1:\d+/\?token=[\w-]+")
+# These are the reviewer's, and a browser may outlive it. With TERM, a text browser could take the terminal.
+_WITHHELD = ("HANDOFF_REVIEWER", "DSH_HOME", "TMPDIR", "TERM")
+
+
+def main() -> int:
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for DSH
+    with subprocess.Popen(sys.argv[1:], stdout=subprocess.PIPE, text=True, errors="replace") as dsh:
+        for name in _WITHHELD:
+            os.environ.pop(name, None)
+        opened = False
+        for line in dsh.stdout or ():
+            print(line, end="", flush=True)
+            if not opened and (address := _ADDRESS.search(line)):
+                opened = True
+                threading.Thread(target=webbrowser.open, args=[address[0]], daemon=True).start()
+    return dsh.returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())
