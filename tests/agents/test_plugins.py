@@ -5,7 +5,7 @@ import contextlib
 import psutil
 import pytest
 
-from tests.support.steps import OurTool, Report, Say, Write, finding
+from tests.support.steps import OurTool, Say, Write
 
 pytestmark = pytest.mark.slow
 
@@ -66,8 +66,8 @@ def stop_hub(world):
 def test_a_stopped_hub_stays_stopped_and_an_idle_author_finds_the_next_one(world, agent):
     session = agent.start()
     session.prompt("Write a file", Write("a.txt", "a\n"))
-    world.agent("claude").reviewer.will(Report(finding("Too short", "a.txt", 1)))
-    world.handoff("review", "--reviewer", "claude")
+    world.handoff("review", "--reviewer", "checks")
+    world.handoff("comment", "a.txt:1", "Too short")
 
     def feedback_arrives(note):
         world.handoff("feedback", "--note", note)

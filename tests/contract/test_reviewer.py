@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from pathlib import Path
 
 import psutil
 import pytest
@@ -140,10 +141,9 @@ def test_a_summary_leaves_no_session_in_the_agents_own_store(world, agent):
 
     assert reply.text == "A summary."
     assert (watcher.usage.input_tokens > 0) == agent.reports_usage
-    files = [path for path in world.home.rglob("*") if path.is_file()]
-    assert [
-        path for path in files if watcher.session in str(path) or b"A summary." in path.read_bytes()
-    ] == []
+    for file in filter(Path.is_file, world.home.rglob("*")):
+        assert watcher.session not in str(file)
+        assert b"A summary." not in file.read_bytes(), file
 
 
 def test_no_bad_report_and_no_outage_passes_for_approval(world, agent, reviewer):
