@@ -80,10 +80,10 @@ def test_a_stopped_hub_stays_stopped_and_an_idle_author_finds_the_next_one(world
     feedback_arrives("After a stop")
     world.kill_hub()
     feedback_arrives("After a crash")
-    (relay,) = relays(world)
-    relay.kill()
-    world.wait_until(lambda: set(relays(world)) - {relay}, "a new relay")
-    feedback_arrives("After the relay's crash")
+    for relay in (killed := set(relays(world))):
+        relay.kill()
+    world.wait_until(lambda: len(set(relays(world)) - killed) == len(killed), "new relays")
+    feedback_arrives("After a relay's crash")
 
     # In the middle of an upgrade there is no program to start. The events wait for one.
     stop_hub(world)
