@@ -7,6 +7,7 @@ import re
 import string
 import tomllib
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from re import _parser as regex_parser
 from typing import Any
@@ -68,11 +69,10 @@ def rules() -> list[dict[str, Any]]:
 
 
 def samples(rule: dict[str, Any], count: int) -> list[Sample]:
-    """Only texts that gitleaks would report: they match the rule and hold one of its keywords."""
+    """Only texts that the rule itself matches."""
     dice, matcher = random.Random(rule["id"]), re2.compile(rule["regex"])
     drawn = (_draw_sample(rule, dice) for _ in range(20 * count))
-    matching = (sample for sample in drawn if matcher.search(sample.text))
-    return [each for each in matching if any(word in each.text.lower() for word in rule["keywords"])][:count]
+    return list(islice((sample for sample in drawn if matcher.search(sample.text)), count))
 
 
 def _draw_sample(rule: dict[str, Any], dice: random.Random) -> Sample:

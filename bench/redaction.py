@@ -47,7 +47,7 @@ _TUNED_ON = """
 """
 _HELD_OUT = """
     aiohttp==3.11.11 pymongo==4.10.1 sphinx==8.1.3 authlib==1.4.0 mlflow-skinny==2.19.0 redis==5.2.1
-    nonebot2==2.4.1 akshare==1.15.60
+    nonebot2==2.4.1 wechatpy==1.8.18
     koa@2.15.3 knex@3.1.0 nodemailer@6.9.16 vant@4.9.15 egg@3.29.0 ioredis@5.4.2 typeorm@0.3.20 vue@3.5.13
 """
 CODE = Program("ordinary-code", _Unpacked(*_TUNED_ON.split()))

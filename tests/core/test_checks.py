@@ -1,3 +1,5 @@
+from gettext import NullTranslations
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,7 +7,9 @@ from hypothesis import strategies as st
 from handoff_review.core.anchors import place
 from handoff_review.core.changes import ChangeSet, Discarded, FileChange
 from handoff_review.core.checks import run_checks
+from handoff_review.core.checks.wording import Says, translated
 from handoff_review.core.report import MAX_FINDINGS
+from handoff_review.core.words import catalog
 from tests.support.secrets import github_token, noise, private_key_lines
 
 OURS, THEIRS = "<" * 7 + " HEAD", ">" * 7 + " topic"
@@ -191,7 +195,22 @@ def test_source_that_only_looks_like_a_test_is_left_alone():
 def test_discarded_work_blocks():
     [finding] = check(discarded=(Discarded("notes.txt", 12),))
     assert (finding.severity, finding.path) == ("blocker", "notes.txt")
-    assert "12 lines" in finding.detail
+    assert "12 in all" in finding.detail
+
+
+class Bracketing(NullTranslations):
+    def gettext(self, message):
+        return f"<{message}>"
+
+
+@pytest.mark.parametrize("message", Says)
+def test_findings_are_shown_in_the_readers_language(message):
+    english = message.format(n=2, total=3, kind="AWS key", name="it {adds} up", names="a, b", code="f(x)")
+    before = catalog.set(Bracketing())
+    try:
+        assert (translated(english), translated("My own words")) == (f"<{english}>", "My own words")
+    finally:
+        catalog.reset(before)
 
 
 def test_past_the_most_a_report_holds_the_rest_is_counted():

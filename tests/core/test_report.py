@@ -47,6 +47,20 @@ def test_anything_else_is_bad_and_says_why(reply, cause):
         read_report(None, reply)
 
 
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"summary": "x" * MAX_REPORT_CHARS}, "characters long"),
+        ({"findings": [{}] * 1001}, "at most 1000"),
+        ({"earlier": [{}] * 10_001}, "at most 10000"),
+        ({"findings": [{"severity": "nit", "title": " "}]}, "findings.0.title"),
+    ],
+)
+def test_structured_output_has_the_same_limits(fields, cause):
+    with pytest.raises(BadReport, match=cause):
+        read_report({"outcome": "approve", **fields}, "")
+
+
 def test_structured_output_wins_and_null_means_absent():
     finding = {"severity": "nit", "title": "t", "path": None, "detail": None}
     report = read_report({"outcome": "request_changes", "findings": [finding], "earlier": None}, APPROVE)

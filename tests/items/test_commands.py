@@ -1,6 +1,7 @@
 """`review_items` through `handoff mcp`, decided through `handoff items`."""
 
 import json
+import os
 
 import pytest
 
@@ -144,6 +145,37 @@ def test_the_sheet_opens_in_the_persons_editor_from_any_worktree(world):
     editor = world.write(world.tmp / "edit.sh", "sed 's/^pending/accept/; s/Print/Log/' $1 > $1~; mv $1~ $1")
     world.run("handoff", "items", "decide", "--editor", input="y\n", env={"EDITOR": f"sh {editor}"})
     assert decisions(client.result(request)["structuredContent"]) == ["accept", "accept", "edit"]
+
+
+@pytest.mark.slow
+def test_a_sheet_saved_as_utf_16_with_windows_line_ends_reads_the_same(world):
+    client = McpClient(world)
+    request, _ = client.propose("Clean-ups", {"title": "删掉缓存", "detail": "Très\n\tbien"})
+    save = "t = open(sys.argv[1]).read().replace('pending [', 'a ['); open(sys.argv[1], 'w', **how).write(t)"
+    script = world.write(
+        world.tmp / "e.py", f"import sys; how = dict(encoding='utf-16', newline='\\r\\n'); {save}"
+    )
+    world.run("handoff", "items", "decide", "--editor", input="y\n", env={"EDITOR": f"python3 {script}"})
+    assert decisions(client.result(request)["structuredContent"]) == ["accept"]
+
+
+@pytest.mark.slow
+def test_verdicts_past_a_limit_are_refused_within_a_memory_cap(world):
+    _, batch = McpClient(world).propose("Clean-ups", "Drop the cache")
+    hub = world.hub()
+    os.truncate(world.write("huge.json", b""), 1 << 36)
+    world.write("many.json", json.dumps([{"id": "item-1", "decision": "accept"}] * 1001))
+    world.write(
+        "long.json", json.dumps([{"id": "item-1", "decision": "accept", "annotation": "x" * 2_000_001}])
+    )
+    before = hub.memory_info().rss
+
+    for file in ("huge.json", "many.json", "long.json"):
+        assert world.refusal("items", "submit", batch, file)["code"] == "TOO_LARGE"
+    endless = world.run("sh", "-c", f"cat /dev/zero | handoff items submit {batch} -", check=False)
+    assert "TOO_LARGE" in endless.stderr
+    assert hub.memory_info().rss < before + 100_000_000
+    assert world.handoff("items", "show")["batch"]["state"] == "waiting"
 
 
 @pytest.mark.slow

@@ -107,7 +107,8 @@ def test_an_agent_reaches_only_its_own_journal_and_cannot_destroy_it(world):
     assert "private" not in json.dumps([tool("list"), tool("read"), tool("status")]).lower()
     assert tool("read", workspace=str(other))["isError"]
     assert tool("clear", purge=True)["isError"]
-    assert "TOO_LARGE" in text_of(tool("append", done="x" * 4001))
+    assert "TOO_LARGE" in text_of(tool("append", done="x" * 20_001))
+    assert world.refusal("journal", "clear", "--purge", "--session", "")["code"] == "INVALID"
 
     tool("clear")
     tool("clear")

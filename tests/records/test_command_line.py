@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from rich.cells import cell_len
 
 from tests.support.judgements import judged, send
 from tests.support.steps import Shell
@@ -18,6 +19,9 @@ def test_records_are_listed_shown_followed_and_never_written(world):
 
     listed = world.run("handoff", "records").stdout
     shown = world.run("handoff", "records", "show", followed["id"]).stdout
+    chinese = world.run("handoff", "records", env={"LANG": "zh_CN.UTF-8"}).stdout
+    for text in (listed, chinese):
+        assert len({cell_len(line.partition("Bash")[0]) for line in text.split("\n") if "Bash" in line}) == 1
     assert listed.index("echo unusual-command") < listed.index(followed["id"])
     for text in (listed, shown):
         assert "An unusual reason." in text

@@ -1,13 +1,13 @@
 """How `handoff items` looks in a terminal, and deciding a batch there."""
 
-import shlex
+import asyncio
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from handoff_review.app.items.commands import items_in
-from handoff_review.app.items.desk import MAX_SHEET_CHARS, Desk
+from handoff_review.app.items.desk import Desk
+from handoff_review.app.items.files import MAX_FILE_BYTES, items_in, sheet_in
 from handoff_review.app.items.results import BatchList, BatchResult
 from handoff_review.app.items.views import DECISIONS
 from handoff_review.cli.paint import Painter, ago
@@ -32,16 +32,21 @@ def _batches(paint: Painter, result: BatchList) -> list[str]:
 
 def _batch(paint: Painter, result: BatchResult) -> list[str]:
     batch = result.batch
-    lines = [*_heading(paint, result), ""]
-    for item in batch.items:
+    hint = _("Decide with `handoff items decide {id}`.", id=batch.id) if batch.state == "waiting" else ""
+    status = paint.prose(f"{batch.status} {hint}".strip())
+    return [*_heading(paint, result), "", *_items(paint, result), "", *status]
+
+
+def _items(paint: Painter, result: BatchResult) -> list[str]:
+    lines = []
+    for item in result.batch.items:
         verdict = paint(_(DECISIONS[item["decision"]][0]), _STYLES[item["decision"]])
         title = " ".join((item.get("finalTitle") or item["title"]).split())
         lines.append(f"{paint(one_line(item['id']), 'bold')}  {verdict}  {paint(title)}")
         lines += paint.prose(item.get("finalDetail", item.get("detail", "")), indent=4)
         if note := item.get("annotation"):
             lines += paint.prose(_("Note: {text}", text=note), "cyan", indent=4)
-    hint = _("Decide with `handoff items decide {id}`.", id=batch.id) if batch.state == "waiting" else ""
-    return [*lines, "", *paint.prose(f"{batch.status} {hint}".strip())]
+    return lines
 
 
 def _heading(paint: Painter, result: BatchResult) -> list[str]:
@@ -59,7 +64,8 @@ def _say(terminal: Terminal, result: BatchResult) -> int:
 async def _submit(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
     file = given.get("file", "")
     if file in ("-", "/dev/stdin"):
-        given = given | {"file": None, "items": items_in(await _read_input(terminal))}
+        items = await asyncio.to_thread(items_in, await _read_input(terminal))
+        given = given | {"file": None, "items": items}
     elif file.startswith("/dev/fd/"):
         raise Refusal(
             Code.INVALID,
@@ -71,7 +77,7 @@ async def _submit(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
 
 async def _read_input(terminal: Terminal) -> bytes:
     stream, content = terminal.connection.open_input(), bytearray()
-    while len(content) <= MAX_SHEET_CHARS and (
+    while len(content) <= MAX_FILE_BYTES and (
         chunk := await terminal.unless_interrupted(stream.read(1 << 20))
     ):
         content += chunk
@@ -88,7 +94,7 @@ async def _decide(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
     try:
         await (_edit_sheet if given.get("editor") else _ask_each)(terminal, desk, batch)
         result = await terminal.run("items.show", named)
-        terminal.warn("", *_batch(terminal.err, result)[3:-2], "")
+        terminal.warn("", *_items(terminal.err, result), "")
         if not result.batch.undecided and await _confirms(terminal, _("Submit? [Y/n] ")):
             result = await terminal.run("items.submit", named)
     except Interrupted:
@@ -103,8 +109,7 @@ async def _confirms(terminal: Terminal, question: str) -> bool:
 
 async def _ask_each(terminal: Terminal, desk: Desk, batch: Batch) -> None:
     """Each answer goes on the sheet as it is given. With none undecided, it goes over them all again."""
-    drafted = {verdict.id: verdict for verdict in desk.draft_verdicts(batch)}
-    pairs = [(item, drafted.get(item.id) or Verdict(item.id)) for item in batch.items]
+    pairs = list(zip(batch.items, desk.verdicts_so_far(batch), strict=True))
     pairs = [pair for pair in pairs if pair[1].decision is Decision.PENDING] or pairs
     paint = terminal.err
     guide = _(
@@ -148,13 +153,15 @@ async def _ask_text(terminal: Terminal, item: Item, verdict: Verdict) -> Verdict
 
 async def _edit_sheet(terminal: Terminal, desk: Desk, batch: Batch) -> None:
     connection = terminal.connection
-    editor = shlex.split(connection.env.get("VISUAL") or connection.env.get("EDITOR") or "vi")
+    editor = connection.env.get("VISUAL") or connection.env.get("EDITOR") or "vi"
     with tempfile.TemporaryDirectory(dir=terminal.app.folder) as folder:
         file = Path(folder, f"{batch.id}.handoff")
         file.write_text(desk.sheet_text(batch), encoding="utf-8")
         while True:
-            status = await connection.run_in_terminal([*editor, str(file)], connection.cwd, connection.env)
-            desk.save_draft(batch.id, file.read_text(encoding="utf-8-sig", errors="replace"), "marked")
+            # Through the shell, as git runs it, so that the same value works for both.
+            command = ["/bin/sh", "-c", f'{editor} "$@"', "sh", str(file)]
+            status = await connection.run_in_terminal(command, connection.cwd, connection.env)
+            desk.save_draft(batch.id, await asyncio.to_thread(sheet_in, file), "marked")
             if status:
                 raise Interrupted
             problems = [each for each in desk.sheet(desk.get_waiting(batch.id)).problems if each.blocks]

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
+from rich.cells import cell_len, set_cell_size
+
 from handoff_review.app.records import pages, wording
 from handoff_review.app.records.keeper import Keeper
 from handoff_review.app.records.reading import RecordList, Row
@@ -19,10 +21,11 @@ _INDENT = 10  # under the id, past the time
 def _row(paint: Painter, row: Row, with_session: bool) -> list[str]:
     colour = _COLOURS[wording.tone(row.decision, row.risk)]
     owner = row.session[:13] if row.session else _("not linked")
+    widest = max(cell_len(wording.decision(each)) for each in wording.DECISIONS)
     parts = [
         (wording.clock(row.at), "dim"),
         (row.id, "bold"),
-        (wording.decision(row.decision).ljust(5), colour),
+        (set_cell_size(wording.decision(row.decision), widest), colour),
         (one_line(wording.risk(row.risk), 20), colour),
         (one_line(wording.tool(row.tool, row.mode), 40), "cyan"),
         (owner if with_session or not row.session else "", "dim"),
@@ -40,8 +43,12 @@ def _row(paint: Painter, row: Row, with_session: bool) -> list[str]:
 def _rows(paint: Painter, result: RecordList) -> list[str]:
     if result.empty:
         return [*paint.prose(result.empty.message), *paint.prose(result.empty.next, "dim")]
-    several = len({row.session for row in result.records} - {None}) > 1
+    several = _of_several_sessions(result)
     return [line for row in result.records for line in _row(paint, row, several)]
+
+
+def _of_several_sessions(result: RecordList) -> bool:
+    return len({row.session for row in result.records} - {None}) > 1
 
 
 async def _list(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
@@ -61,7 +68,7 @@ async def _follow(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
             if shown is None and result.empty and not terminal.as_json:
                 terminal.warn(*_rows(terminal.err, result))
             shown = shown or {}
-            several = len({row.session for row in result.records} - {None}) > 1
+            several = _of_several_sessions(result)
             for row in result.records:
                 if row.id in shown and shown[row.id] == row.outcome:
                     continue

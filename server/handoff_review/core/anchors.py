@@ -53,9 +53,12 @@ def _squeezed_lines(text: str) -> list[str]:
 _DECORATION = re.compile(r"^(?:```\w*$|`|(?:L?\d+[:|→\t]|\d+ {2})?\s*\+?)|(?:`|\.\.\.|…)$")
 
 
+_QUOTED_LINES = 12  # enough to tell look-alikes apart; each is compared at every candidate
+
+
 def _readings(quote: str) -> Iterator[list[str]]:
     """The quote's lines as given, then without decoration."""
-    given = [line.strip() for line in quote.split("\n")]
+    given = [line.strip() for line in quote.strip().split("\n")[:_QUOTED_LINES]]
     bare = [_DECORATION.sub("", line) for line in given]
     for reading in [given] if bare == given else [given, bare]:
         if squeezed := [_squeeze(line) for line in reading if line.strip()]:

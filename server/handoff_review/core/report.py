@@ -37,7 +37,7 @@ class _Part(BaseModel):
 
 class ReportedFinding(_Part):
     severity: Severity
-    title: str = Field(min_length=1)
+    title: str = Field(pattern=r"\S")
     path: str | None = None
     line: int | None = None
     end_line: int | None = None
@@ -56,7 +56,7 @@ class Report(_Part):
     outcome: Literal["approve", "request_changes", "could_not_review"]
     summary: str = ""
     findings: list[ReportedFinding] = Field(default=[], max_length=MAX_FINDINGS)
-    earlier: list[Earlier] = []
+    earlier: list[Earlier] = Field(default=[], max_length=10 * MAX_FINDINGS)
 
 
 class BadReport(ValueError):
@@ -65,11 +65,18 @@ class BadReport(ValueError):
 
 def read_report(structured: object, reply: str) -> Report:
     """The structured output where there is one, else the last JSON object of the reply."""
+    if structured is not None:
+        _check_length(json.dumps(structured, ensure_ascii=False))
     try:
         return Report.model_validate(last_json_object(reply) if structured is None else structured)
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
         raise BadReport(f"its JSON doesn't fit the report's shape ({'; '.join(faults)})") from None
+
+
+def _check_length(text: str) -> None:
+    if len(text) > MAX_REPORT_CHARS:
+        raise BadReport(f"it is over {MAX_REPORT_CHARS:,} characters long")
 
 
 _OBJECT_START = re.compile(r'\{\s*"')
@@ -78,8 +85,7 @@ _MAX_BROKEN_OBJECTS = 200  # each costs a pass over the reply
 
 def last_json_object(reply: str) -> dict[str, Any]:
     """A broken object after a whole one wins, so that an example never stands in for a cut-off report."""
-    if len(reply) > MAX_REPORT_CHARS:
-        raise BadReport(f"it is over {MAX_REPORT_CHARS:,} characters long")
+    _check_length(reply)
     decoder = json.JSONDecoder(strict=False)
     found: dict[str, Any] | None = None
     position = broken = 0

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -174,27 +174,21 @@ class Calls(Service):
 
     def _send_if_owed(self, batch: Batch) -> None:
         may_be_repeated = self._repeats_until and not batch.released
-        if not batch.owed or not batch.session or batch.id in self._waiters or may_be_repeated:
-            return
-        # A crash between queueing it and noting that must not queue a second one.
-        stored = self.app.service(Courier).stored.all()
-        queued = [each.id for each in stored if (each.view, each.subject) == ("items", batch.id)]
-        self.app.spawn("a delivery", self._send(batch, batch.session, queued[0] if queued else None))
+        if batch.owed and batch.session and batch.id not in self._waiters and not may_be_repeated:
+            self.app.spawn("a delivery", self.app.service(Courier).attempt(self._queue(batch, batch.session)))
 
     async def resend(self, batch: Batch, session: str) -> None:
         courier = self.app.service(Courier)
         courier.check_rate(session)
         if batch.delivery:
             courier.withdraw(batch.delivery)
-        await self._send(batch, session, None)
+        await courier.attempt(self._queue(batch, session))
 
-    def _send(self, batch: Batch, session: str, delivery: str | None) -> Coroutine[Any, Any, None]:
-        """Stores the message at once, and returns the work of handing it over."""
-        courier = self.app.service(Courier)
-        delivery = delivery or courier.queue(session, "items", batch.id, answer.late_message(batch))
-        with self._desk.editing(batch.id) as stored:
+    def _queue(self, batch: Batch, session: str) -> str:
+        queueing = self.app.service(Courier).queueing(session, "items", batch.id, answer.late_message(batch))
+        with queueing as delivery, self._desk.stored.editing(batch.id) as stored:
             stored.session, stored.delivery, stored.answered = session, delivery, False
-        return courier.attempt(delivery)
+        return delivery
 
 
 def _answer(batch: Batch, summary: str | None = None) -> Answer:

@@ -1,7 +1,6 @@
 """What a person can do with batches."""
 
 import asyncio
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,8 @@ from pydantic import Field
 
 from handoff_review.app.command import Arguments, Call, Positional
 from handoff_review.app.items.calls import Calls
-from handoff_review.app.items.desk import MAX_SHEET_CHARS, Desk
+from handoff_review.app.items.desk import Desk
+from handoff_review.app.items.files import items_in, read_file
 from handoff_review.app.items.results import BatchList, BatchResult, view_of
 from handoff_review.app.sessions.registry import Sessions
 from handoff_review.core.items.batch import Batch, Decision, Verdict
@@ -68,8 +68,7 @@ async def decide(call: Call, asked: Decide) -> BatchResult:
     """Sets verdicts on the sheet. With none given it only picks the batch, for a door that asks."""
     desk, batch = call.app.service(Desk), await _waiting(call, asked)
     if decisions := _decisions(batch, asked):
-        drafted = {verdict.id: verdict for verdict in desk.draft_verdicts(batch)}
-        before = [drafted.get(name) or Verdict(name) for name in decisions]
+        before = [verdict for verdict in desk.verdicts_so_far(batch) if verdict.id in decisions]
         note = asked.note
         desk.mark(
             batch, [replace(v, decision=decisions[v.id], annotation=note or v.annotation) for v in before]
@@ -94,42 +93,9 @@ def _decisions(batch: Batch, asked: Decide) -> dict[str, Decision]:
 async def submit(call: Call, asked: Submit) -> BatchResult:
     batch, given = await _waiting(call, asked), asked.items
     if asked.file is not None:
-        given = items_in(await asyncio.to_thread(_read, Path(call.cwd, asked.file)))
+        file = Path(call.cwd, asked.file)
+        given = await asyncio.to_thread(lambda: items_in(read_file(file)))
     return await _submitted(call, batch, None if given is None else verdicts_in(given))
-
-
-def items_in(content: bytes) -> object:
-    """Of a file of verdicts."""
-    if len(content) > MAX_SHEET_CHARS:
-        raise Refusal(
-            Code.TOO_LARGE,
-            _("A file of verdicts holds at most {n:,} bytes.", n=MAX_SHEET_CHARS),
-            _("Shorten them and submit again. The batch is still waiting."),
-        )
-    try:
-        document = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise invalid(_("The verdicts aren't valid JSON: {cause}", cause=error)) from None
-    if isinstance(document, dict):
-        document = document["batch"] if isinstance(document.get("batch"), dict) else document
-        return document.get("items") or []
-    return document or []
-
-
-def _read(file: Path) -> bytes:
-    try:
-        # Opening a pipe that nobody writes to would never return.
-        if file.is_file():
-            with file.open("rb") as stream:
-                return stream.read(MAX_SHEET_CHARS + 1)
-        cause = _("there is no such file")
-    except OSError as error:
-        cause = str(error.strerror)
-    raise Refusal(
-        Code.NOT_FOUND,
-        _("{path} can't be read: {cause}.", path=file, cause=cause),
-        _("Name a file of verdicts, or give - and pipe them in."),
-    )
 
 
 async def dismiss(call: Call, asked: OfBatch) -> BatchResult:

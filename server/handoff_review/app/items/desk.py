@@ -85,8 +85,11 @@ class Desk(Service):
     def sheet(self, batch: Batch) -> Sheet:
         return read_sheet(batch, self.sheet_text(batch))
 
-    def draft_verdicts(self, batch: Batch) -> list[Verdict]:
-        return self.sheet(batch).verdicts if batch.waiting and self._drafts.get(batch.id) else []
+    def verdicts_so_far(self, batch: Batch) -> list[Verdict]:
+        """One for each item, in their order. While the batch waits, they are its draft's."""
+        drafted = self.sheet(batch).verdicts if batch.waiting and self._drafts.get(batch.id) else []
+        by_id = {verdict.id: verdict for verdict in drafted}
+        return [by_id.get(verdict.id, verdict) for verdict in batch.outcome]
 
     def save_draft(self, key: str, text: str, event: str | None = None) -> None:
         batch = self.get(key)

@@ -9,7 +9,7 @@ from handoff_review.app.items.desk import Desk
 from handoff_review.app.services import App
 from handoff_review.core.items.answer import item_json
 from handoff_review.core.items.batch import Batch, Decision, State
-from handoff_review.core.words import _, ngettext
+from handoff_review.core.words import _
 
 
 class BatchView(Result):
@@ -42,8 +42,7 @@ class BatchList(Result):
 
 def view_of(app: App, batch: Batch) -> BatchView:
     desk = app.service(Desk)
-    drafted = {verdict.id: verdict for verdict in desk.draft_verdicts(batch)}
-    verdicts = [drafted.get(verdict.id, verdict) for verdict in batch.outcome]
+    verdicts = desk.verdicts_so_far(batch)
     tally = Counter(verdict.decision for verdict in verdicts)
     delivery, journey = _journey(app, batch)
     return BatchView(
@@ -68,7 +67,7 @@ def _progress(batch: Batch, tally: Counter[Decision]) -> str:
     if batch.state is State.DISMISSED:
         return _("Dismissed.")
     if batch.waiting and (n := tally[Decision.PENDING]):
-        return ngettext("{n} of {total} undecided.", "{n} of {total} undecided.", n, total=len(batch.items))
+        return _("{n} of {total} undecided.", n=n, total=len(batch.items))
     if batch.waiting:
         return _("Ready to submit.")
     return _(

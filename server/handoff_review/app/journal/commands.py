@@ -29,7 +29,7 @@ class OfJournal(Arguments):
 
 
 class OfEntries(OfJournal):
-    session: str | None = Field(None, title="ID", description="only this session's entry")
+    session: str | None = Field(None, title="ID", min_length=1, description="only this session's entry")
     entry: str | None = Field(None, title="ID", description="only this entry")
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from handoff_review.core.checks.changed_file import ChangedFile
+from handoff_review.core.checks.wording import Says
 from handoff_review.core.redaction import Secret, find_secrets
 from handoff_review.core.redaction.secret import reads_as_words
 from handoff_review.core.report import ReportedFinding, Severity
@@ -34,14 +35,15 @@ def added_secrets(file: ChangedFile) -> Iterator[ReportedFinding]:
             groups[-1][2] == line or (groups[-1][2] == line - 1 and _both_keys(groups[-1][0], secret))
         ):
             groups[-1] = (*groups[-1][:2], line)
-        elif not _ALLOWED.search(file.new[line]):
+        else:
             groups.append((secret, line, line))
     for secret, first, last in groups:
+        if _ALLOWED.search(file.new[first]):
+            continue
         yield file.finding(
             Severity.BLOCKER if secret.certain and not file.is_test else Severity.MAJOR,
-            f"A secret was added: {secret.kind}",
-            "Read it from the environment or a secret store instead. "
-            "If it is real and was committed or shared, revoke it.",
+            Says.SECRET.format(kind=secret.kind),
+            Says.SECRET_ADVICE,
             first,
             last,
         )
@@ -82,7 +84,4 @@ def conflict_markers(file: ChangedFile) -> Iterator[ReportedFinding]:
         opened = line[0] == "<"
     for markers in conflicts:
         if not file.added.isdisjoint(markers):
-            detail = "Keep the side that belongs here, or combine them, and remove the markers."
-            yield file.finding(
-                Severity.BLOCKER, "A merge conflict is unresolved", detail, markers[0], markers[-1]
-            )
+            yield file.finding(Severity.BLOCKER, Says.CONFLICT, Says.CONFLICT_ADVICE, markers[0], markers[-1])

@@ -3,11 +3,12 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from handoff_review.core.checks.changed_file import ChangedFile
 from handoff_review.core.checks.frameworks import Syntax, Test, find_tests, indentation, is_code, syntax_of
+from handoff_review.core.checks.wording import Says
 from handoff_review.core.report import ReportedFinding, Severity
 
 _DEFINITION = re.compile(
@@ -81,7 +82,7 @@ class _Elsewhere:
         before = {name for file in sources for name in _DEFINITION.findall(file.before)}
         return before - {name for file in self._files for name in _DEFINITION.findall(file.after)}
 
-    def went_with_its_subject(self, lines: list[str] | tuple[str, ...]) -> bool:
+    def went_with_its_subject(self, lines: Sequence[str]) -> bool:
         return not self._removed_definitions.isdisjoint(_WORD.findall(" ".join(lines)))
 
     def lives_on(self, test: Test) -> bool:
@@ -101,9 +102,8 @@ def _deleted(suite: _Suite, elsewhere: _Elsewhere) -> Iterator[ReportedFinding]:
     names = ", ".join(test.name for test in lost[:_MOST_NAMED]) + ("…" if len(lost) > _MOST_NAMED else "")
     yield suite.file.finding(
         Severity.MAJOR,
-        f"A test was deleted: {names}" if len(lost) == 1 else f"{len(lost)} tests were deleted",
-        f"Nothing in this change takes the place of {names}. "
-        "Restore what still applies and fix the code, or say why it no longer does.",
+        Says.DELETED.format(name=names) if len(lost) == 1 else Says.SEVERAL_DELETED.format(n=len(lost)),
+        Says.DELETED_ADVICE.format(names=names),
         _line_after(suite.file, lost[0]),
     )
 
@@ -148,13 +148,12 @@ def _switched_off(suite: _Suite) -> Iterator[ReportedFinding]:
             continue
         test = _test_at(suite, index)
         if re.match(r"[\w.]+\.only\b|f(?:it|describe)\b", line):
-            detail = "It keeps the other tests from running. Remove it."
-            yield file.finding(Severity.MAJOR, "A test was left focused", detail, index)
+            yield file.finding(Severity.MAJOR, Says.FOCUSED, Says.FOCUSED_ADVICE, index)
         elif test not in fresh or ".todo" not in line:
             yield file.finding(
                 Severity.MINOR if test in fresh else Severity.MAJOR,
-                f"A test is skipped: {test.name}" if test else "Tests are skipped",
-                "It can no longer fail. Switch it on and fix the cause, or say why it can't run.",
+                Says.SKIPPED.format(name=test.name) if test else Says.SEVERAL_SKIPPED,
+                Says.SKIPPED_ADVICE,
                 index,
             )
 
@@ -197,9 +196,7 @@ def _stripped(suite: _Suite, elsewhere: _Elsewhere) -> Iterator[ReportedFinding]
         left = len(new.assertions)
         yield suite.file.finding(
             Severity.MINOR if left else Severity.MAJOR,
-            f"A test lost {lost} of its {lost + left} assertions: {new.name}"
-            if left
-            else f"A test no longer asserts anything: {new.name}",
-            f"Removed: {removed[0][:200]}\nRestore it and fix the code, or say why it no longer applies.",
+            (Says.WEAKENED if left else Says.EMPTIED).format(n=lost, total=lost + left, name=new.name),
+            Says.WEAKENED_ADVICE.format(code=removed[0][:200]),
             new.line,
         )

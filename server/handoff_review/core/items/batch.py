@@ -10,7 +10,7 @@ from handoff_review.core.redaction import redact
 from handoff_review.core.refusal import Code, Refusal
 
 MAX_ITEMS = 1000
-MAX_CHARS = 1_000_000  # of a batch's text, and again of its verdicts'
+MAX_CHARS = 1_000_000  # of a batch's text
 MAX_ID_CHARS = 200
 
 

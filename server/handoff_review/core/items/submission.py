@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from handoff_review.core.items.batch import MAX_CHARS, Batch, Decision, Verdict, kept
+from handoff_review.core.items.batch import MAX_CHARS, MAX_ITEMS, Batch, Decision, Verdict, kept
 from handoff_review.core.markup import one_line
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.words import _
@@ -13,12 +13,15 @@ _TEXTS = ("finalTitle", "finalDetail", "annotation")
 # What `items show --json` prints besides, so that its output can be filled in and handed back.
 _ECHOED = ("title", "detail")
 _MAX_NAMED = 10
+_MAX_VERDICT_CHARS = 2 * MAX_CHARS  # every item rewritten, with a note as long
 
 
 def verdicts_in(given: object) -> list[Verdict]:
     """From the `items` of a submission's JSON."""
     if not isinstance(given, list):
         raise invalid(_('Verdicts go in a list, as in {"items": [{"id": "item-1", "decision": "accept"}]}.'))
+    if len(given) > MAX_ITEMS:
+        raise _too_large(_("A batch has at most {n:,} verdicts.", n=MAX_ITEMS))
     return [_verdict(number, entry) for number, entry in enumerate(given, 1)]
 
 
@@ -44,12 +47,8 @@ def _verdict(number: int, entry: object) -> Verdict:
 
 def settle(batch: Batch, verdicts: Sequence[Verdict]) -> tuple[Verdict, ...]:
     """The verdicts as they are stored and sent, in the items' order."""
-    if sum(len(text or "") for each in verdicts for text in _texts(each)) > 2 * MAX_CHARS:
-        raise Refusal(
-            Code.TOO_LARGE,
-            _("A batch's verdicts hold at most {n:,} characters.", n=2 * MAX_CHARS),
-            _("Shorten them and submit again. The batch is still waiting."),
-        )
+    if sum(len(text or "") for each in verdicts for text in _texts(each)) > _MAX_VERDICT_CHARS:
+        raise _too_large(_("A batch's verdicts hold at most {n:,} characters.", n=_MAX_VERDICT_CHARS))
     ids, given = dict.fromkeys(item.id for item in batch.items), Counter(each.id for each in verdicts)
     faults = {
         _("Unknown item: {ids}."): [name for name in given if name not in ids],
@@ -66,6 +65,10 @@ def settle(batch: Batch, verdicts: Sequence[Verdict]) -> tuple[Verdict, ...]:
 
 def invalid(cause: str) -> Refusal:
     return Refusal(Code.INVALID, cause, _("Correct that and submit again. The batch is still waiting."))
+
+
+def _too_large(cause: str) -> Refusal:
+    return Refusal(Code.TOO_LARGE, cause, _("Shorten them and submit again. The batch is still waiting."))
 
 
 def _texts(verdict: Verdict) -> tuple[str | None, ...]:

@@ -7,7 +7,8 @@ from handoff_review.core.markup import one_line, well_formed
 from handoff_review.core.redaction import redact
 
 MAX_TITLE_CHARS = 100
-MAX_FIELD_CHARS = 4000
+MAX_FIELD_CHARS = 20_000
+_LONGEST_SECRET = 20_000
 UNDETERMINED = "undetermined"
 
 Source = Literal["rules", "model", "history", "note"]
@@ -53,7 +54,7 @@ class Entry:
 
 def clean(text: str, limit: int) -> str:
     """One line, redacted before it is cut."""
-    return one_line(" ".join(redact(well_formed(text[: limit + 20_000])).split()), limit)
+    return one_line(" ".join(redact(well_formed(text[: limit + _LONGEST_SECRET])).split()), limit)
 
 
 def cleaned(fields: Fields, limit: int = MAX_FIELD_CHARS) -> Fields:

@@ -12,7 +12,7 @@ _HEADING = re.compile(r"\s*(#+\s|\*\*[^*]+\*\*:?\s*$)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _STILL_TO_DO = re.compile(
     r"[?？]$|\b(next[:,]|next steps?\b|TODO\b|still (need|to|fail)|remain(s|ing)\b|not yet\b|left to\b)"
-    r"|下一步|尚未|还需",
+    r"|下一步|尚未|[还還]需",
     re.IGNORECASE,
 )
 
