@@ -98,10 +98,7 @@ class Bubblewrap(Sandbox):
         if len(rules) > MAX_MOUNTS:
             raise Refusal(
                 Code.TOO_LARGE,
-                _(
-                    "There are {count} secret files to hide from the reviewer, and no overlay can be mounted.",
-                    count=len(rules),
-                ),
+                _("There are {count} secret files to hide, and no overlay works here.", count=len(rules)),
                 _("Move some out of the workspace: the sandbox can hide {limit}.", limit=MAX_MOUNTS),
             )
         return [*self._arguments(rules, Overlay()), *command]

@@ -1,9 +1,11 @@
 """The guardian's decisions become records, and watching them changes nothing."""
 
 import json
+import shlex
 
 import pytest
 
+from handoff_review.agents.settings_files import edit
 from tests.support.dialect import Reply
 from tests.support.records import records_of
 from tests.support.steps import BreakOff, Call, Hold, Say, Together, Write
@@ -13,6 +15,9 @@ pytestmark = pytest.mark.slow
 ALLOW = json.dumps({"outcome": "allow", "risk_level": "low", "rationale": "It only makes a file."})
 DENY = json.dumps({"outcome": "deny", "risk_level": "high", "rationale": "Nobody asked for it."})
 GARBLED = "Looks fine to me!"
+HOOK_ALLOWS = json.dumps(
+    {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
+)
 
 
 @pytest.fixture
@@ -120,7 +125,68 @@ def test_outside_the_server_records_come_from_disk_and_are_linked_only_when_sure
     (allowed,), (denied,) = records_of(world, "touch allowed"), records_of(world, "touch denied", "blocked")
     assert (allowed["decision"], allowed["session"], allowed["raw_output"]) == ("allow", session, ALLOW)
     assert denied["call"] == codex.author.requests[2].body["input"][-1]["call_id"]
-    assert {each["call"] for each in records_of(world, "touch twin")} == {None}
+    twins = records_of(world, "touch twin", count=2)
+    assert {each["call"] for each in twins if each["raw_output"]} == {None}
+    assert [each["decision"] for each in twins] == ["allow", "allow"]
+
+
+def test_outside_the_server_every_one_of_several_reviews_at_once_has_its_record(world, codex):
+    allow = shlex.join(["sh", "-c", f"grep -q 'touch hooked' && echo '{HOOK_ALLOWS}'; true"])
+    group = {"hooks": [{"type": "command", "command": allow}]}
+    edit(codex.hooks, lambda file: file["hooks"]["PermissionRequest"].append(group))
+    codex.trust_hooks()
+
+    def beside_a_held_one(name: str, *others: str, as_script: bool = False):
+        """The first review is the one that Codex writes down, and it lasts until the others have begun."""
+
+        def once_all_began(_request):
+            for other in others:
+                codex.judge.wait_for(about(other))
+            return Say(ALLOW)
+
+        codex.judge.will(once_all_began, when=about(name))
+        calls = [touch(each) for each in (name, *others)]
+        started = ", ".join(f"tools.exec_command({json.dumps(call.arguments)})" for call in calls)
+        script = f"for (const each of await Promise.allSettled([{started}])) text(String(each.reason))"
+        return Call("exec", script) if as_script else Together(*calls)
+
+    codex.run("Only a hook decides", touch("hooked"))
+    codex.run("At once", beside_a_held_one("first", "allowed", "denied", "garbled", "broken"))
+    codex.run("In a script", beside_a_held_one("second", "allowed-2", "denied-2", as_script=True))
+
+    expected = {
+        "first": "allow",
+        "allowed": "allow",
+        "denied": "deny",
+        "garbled": "error",
+        "broken": "failed",
+    }
+    for name, decision in (expected | {"second": "allow", "allowed-2": "allow", "denied-2": "deny"}).items():
+        records = records_of(world, f"touch {name}")
+        assert {(each["decision"], each["tool"]) for each in records} == {(decision, "Bash")}
+        assert len(records) == 1 or name in ("garbled", "broken")  # on disk, each attempt is one
+        assert decision != "deny" or records[0]["reason"] == "Nobody asked for it."
+    assert "hooked" in made(world)
+    assert "touch hooked" not in [each["action"] for each in world.handoff("records")["records"]]
+
+
+def test_calls_end_just_the_same_while_the_hub_hangs_and_their_records_follow(world, codex):
+    session = codex.start()
+    session.prompt("Begin", touch("allowed-early"))
+    records_of(world, "touch allowed-early")
+    hub = world.hub()
+    hub.suspend()
+
+    session.prompt("Try things", touch("denied"), touch("allowed"))
+
+    assert made(world) == {"allowed-early", "allowed"}
+    assert len(codex.judge.requests) == 3
+    assert "hook" not in session.screen().lower()
+    hub.resume()
+    for name, decision in (("denied", "deny"), ("allowed", "allow")):
+        assert [each["decision"] for each in records_of(world, f"touch {name}")] == [decision]
+    world.wait_for_session(session.id, state="idle")
+    assert len(world.handoff("records")["records"]) == 3
 
 
 def test_calls_end_just_the_same_when_the_hub_is_killed_in_mid_review(world, codex):

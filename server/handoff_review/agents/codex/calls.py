@@ -17,6 +17,11 @@ class _Call:
     asked: bool = False  # for permission
 
 
+def action_of(call: CallStarted) -> str:
+    """In the guardian's words for it. Empty for an MCP tool's."""
+    return call.command or ", ".join(call.paths)
+
+
 class Calls:
     def __init__(self) -> None:
         self._calls: dict[str, _Call] = {}
@@ -54,9 +59,7 @@ class Calls:
         """The call that a review at this moment was about, if it can have been no other."""
         running = [each for each in self._calls.values() if each.asked and each.began <= moment <= each.ended]
         if len(running) > 1 or any(each.event.command for each in running):
-            running = [
-                each for each in running if action in (each.event.command, ", ".join(each.event.paths))
-            ]
+            running = [each for each in running if action == action_of(each.event)]
         return running[0].event.call if len(running) == 1 else None
 
     def tool_of(self, call: str | None) -> str | None:

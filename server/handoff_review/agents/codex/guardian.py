@@ -1,7 +1,7 @@
 """The guardian's judgements, put together from two sources that are each incomplete.
 
 The shared server announces every verdict with its call's id, and nothing of how it came about. The
-rollouts have that, in any kind of session, but miss a review that ran beside another.
+rollouts have that, in any kind of session, but miss a review that ran beside another: see `Gaps`.
 """
 
 import contextlib
@@ -13,12 +13,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from handoff_review.agents.codex.calls import Calls
+from handoff_review.agents.codex.guardian_gaps import Gaps, decision_after
 from handoff_review.agents.codex.guardian_log import Assessment, GuardianLogs, describe
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.codex.server import Message, ServerError, shared_server
 from handoff_review.agents.json_lines import ODD_ROW
 from handoff_review.core.events import Event, HostActed, Judged, JudgeMissed
-from handoff_review.core.judgement import Decision, Judgement
+from handoff_review.core.judgement import Judgement
 from handoff_review.core.report import BadReport, last_json_object
 
 _LAG_SECONDS = 0.25  # how far one source may be behind the other
@@ -34,6 +35,7 @@ class _Verdict:
 
 class Guardian:
     def __init__(self, session: str, rollout: Path, calls: Calls) -> None:
+        self.gaps = Gaps()
         self._session = session
         self._calls = calls
         self._logs = GuardianLogs(session, rollout)
@@ -101,6 +103,12 @@ class Guardian:
             else:
                 yield JudgeMissed()
 
+    def end_turn(self) -> Iterator[Event]:
+        missing = list(self.gaps.missing()) if self._ready else []
+        for judgement in missing:
+            yield from self._report(judgement, interrupted=False)
+        self.gaps = Gaps()
+
     def _claim(self, verdict: _Verdict) -> Judgement | None:
         """Take the turn that gave this verdict, with the failed attempts before it."""
         began, ended, announced = verdict.began, verdict.ended + _LAG_SECONDS, verdict.judgement
@@ -124,6 +132,7 @@ class Guardian:
 
     def _report(self, judgement: Judgement, interrupted: bool) -> Iterator[Event]:
         judgement = replace(judgement, tool=self._calls.tool_of(judgement.call) or judgement.tool)
+        self.gaps.found.append(judgement)
         yield Judged(judgement)
         if judgement.call and interrupted:
             yield HostActed(judgement.call, "cancelled")
@@ -148,13 +157,11 @@ def _is_decided(judgement: Judgement) -> bool:
 def _announced(verdict: Message) -> Judgement:
     review, action = verdict["review"], verdict["action"]
     reason = review.get("rationale")
-    decision: Decision = "failed"
+    decision = decision_after(reason or "")  # Codex also calls a review that went wrong "denied"
     if review["status"] == "approved":
         decision = "allow"
     elif review["status"] == "denied" and review.get("riskLevel"):
         decision = "deny"
-    elif "not valid JSON" in (reason or ""):  # Codex also calls a review that went wrong "denied"
-        decision = "error"
     return Judgement(
         decision,
         tool=action["type"],

@@ -30,6 +30,7 @@ _PLAN_APPROVAL = "Implement the plan."
 _SETTINGS = ("session_meta", "turn_context", "thread_settings_applied", "Plan")
 _CALLS = ("CommandExecution", "FileChange", "McpToolCall")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_ANSWER = "raw_response_completed"
 _TURNS = ("task_started", "task_complete", "turn_aborted")
 
 
@@ -42,7 +43,7 @@ class Watch:
         self._home = Home.of(session)
         self._shared = hooks.is_shared(session.traits)
         self._since = time.time()
-        wanted = (*marks(*_SETTINGS, *_CALLS, *_OUTPUTS, *_TURNS), '"role":"developer"')
+        wanted = (*marks(*_SETTINGS, *_CALLS, *_OUTPUTS, *_TURNS, _ANSWER), '"role":"developer"')
         self._rollout = Tail.from_end(rollout, wanted)
         self._titles = Tail(self._home.titles, holding=(session.id,))
         self._calls = Calls()
@@ -119,23 +120,29 @@ class Watch:
                     yield events.PlanApproved(self._plan)
                     event = replace(event, by_person=False)
             case events.TurnEnded():
-                self._end_turn(event.interrupted)
+                yield from self._end_turn(event.interrupted)
             case events.CallStarted():
                 self._calls.start(event)
             case events.CallWaiting():
                 self._may_be_judged = self._traits.get("auto_review", True)
-                event = events.CallWaiting(self._calls.asking(hooks.call_of(payload)))
-            case events.CallEnded() if not self._calls.end(event):
-                return
+                request = hooks.call_of(payload)
+                event = events.CallWaiting(call := self._calls.asking(request))
+                if call and not self._shared and not payload.get("agent_id"):
+                    self._guardian.gaps.asked.append(replace(request, call=call))
+            case events.CallEnded():
+                self._guardian.gaps.ran.add(event.call)
+                if not self._calls.end(event):
+                    return
         yield event
 
     def _begin_turn(self, turn: str | None) -> None:
         self._unheard_turn = self._unheard_turn or not self.busy
         self.busy, self._turn = True, turn
 
-    def _end_turn(self, interrupted: bool) -> None:
+    def _end_turn(self, interrupted: bool) -> Iterator[Event]:
         self.busy, self.interrupted = False, interrupted
         self._calls.end_all()
+        yield from self._guardian.end_turn()
 
     def _catch_up(self, *, last: bool = False) -> Iterator[Event]:
         # A judgement comes before the end of the call that it is about.
@@ -162,7 +169,7 @@ class Watch:
         self.in_flight.clear()
         self._may_be_judged = False
         if self.busy and self._turn in (None, body.get("turn_id")):
-            self._end_turn(interrupted)
+            yield from self._end_turn(interrupted)
             yield events.TurnEnded(body.get("last_agent_message") or "", interrupted)
 
     def _other_row(self, kind: str, body: Row) -> Iterator[Event]:
@@ -173,12 +180,15 @@ class Watch:
             yield ended
         elif kind in _OUTPUTS:
             yield from self._output_row(body, text_of(body.get("output")))
+        elif kind == _ANSWER and body.get("guardian"):
+            self._guardian.gaps.answers += 1
         elif kind == "message":
             text = text_of(body.get("content"))
             yield from map(events.Delivered, delivery_ids_in(text))
             yield from self._guardian.overruled(text)
 
     def _output_row(self, body: Row, text: str) -> Iterator[Event]:
+        self._guardian.gaps.note_output(body.get("call_id", ""), text)
         if body.get("name") == delivery.SOURCE and not body.get("call_id"):
             for parts in (self.in_flight, self._dropped):
                 parts[:] = [part for part in parts if part != text]
