@@ -58,7 +58,8 @@ def test_words_become_arguments(line, name, arguments):
         ("accept", "needs `ID…`", "handoff accept ID…"),
         ("edit F1", "needs `--title T`", "handoff edit ID"),
         ("comment a.py text", '"a.py" won\'t do for `PATH:LINE`', "PATH:LINE TEXT…"),
-        ("show --round two", '"two" won\'t do for `--round N`', "handoff show"),
+        ("show --round two", '"two" won\'t do for `--round N`', "a whole number"),
+        ("journal backfill --per 0", '"0" won\'t do for `--per N`', "1 or more"),
     ],
 )
 def test_a_slip_is_refused_with_its_cause_and_the_next_step(line, cause, next_step):

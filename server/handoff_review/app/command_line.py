@@ -7,9 +7,11 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
 
 from handoff_review.app.command import Command, Positional
 from handoff_review.app.syntax import JSON, Parameter, Syntax
+from handoff_review.core.words import _
 
 
 @cache
@@ -28,8 +30,17 @@ def read_words(command: Command[Any], words: list[str]) -> dict[str, Any]:
     except ValidationError as error:
         for fault in error.errors():
             if fault["loc"]:
-                raise syntax.bad_value(str(fault["loc"][0]), fault["input"]) from None
+                raise syntax.bad_value(str(fault["loc"][0]), fault["input"], _hint(fault)) from None
     return given
+
+
+def _hint(fault: ErrorDetails) -> str | None:
+    match fault:
+        case {"type": "int_parsing"}:
+            return _("Give a whole number.")
+        case {"ctx": {"gt": int(too_few)}}:
+            return _("Give {n} or more.", n=too_few + 1)
+    return None
 
 
 def _parameter(name: str, field: FieldInfo) -> Parameter:

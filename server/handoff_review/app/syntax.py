@@ -82,9 +82,9 @@ class Syntax(NamedTuple):
                 )
         return given
 
-    def bad_value(self, name: str, value: object) -> Refusal:
+    def bad_value(self, name: str, value: object, hint: str | None = None) -> Refusal:
         parameter = next(each for each in self.parameters if each.name == name)
-        what, hint = parameter.shape, None
+        what = parameter.shape
         if parameter.choices:
             what = f"handoff {self.name}" if parameter.positional else parameter.option
             hint = _("Choose from: {names}.", names=", ".join(parameter.choices))
