@@ -32,7 +32,7 @@ async def test_with_no_sandbox_it_still_only_reads_and_the_workspace_loosens_not
     world.write(gemini.folder / "oauth_creds.json", '{"refresh_token": "hunter2"}')
     # A key in this file and no login chosen: Gemini alone would start on that, and then refuse to resume.
     world.write(
-        gemini.folder / ".env", f'# mine\nexport GEMINI_API_KEY="{world.env.pop("GEMINI_API_KEY")}"\n'
+        gemini.folder / ".env", f'\ufeffexport GEMINI_API_KEY="{world.env.pop("GEMINI_API_KEY")}" # mine\r\n'
     )
     gemini.configure(security={}, general={"defaultApprovalMode": "auto_edit", "maxAttempts": 2})
     world.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"

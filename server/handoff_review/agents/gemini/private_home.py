@@ -28,7 +28,7 @@ _OTHER_CREDENTIALS = (
     "GEMINI_FORCE_ENCRYPTED_FILE_STORAGE",
 )
 _VARIABLE = re.compile(
-    r"""^[ \t]*(?:export )?(\w+)[ \t]*=[ \t]*(["']?)(.*?)\2[ \t]*(?:#.*)?\r?$""", re.MULTILINE
+    r"""^[\ufeff \t]*(?:export )?(\w+)[ \t]*=[ \t]*(["']?)(.*?)\2[ \t]*(?:#.*)?\r?$""", re.MULTILINE
 )
 
 
