@@ -49,7 +49,7 @@ def test_any_encoding_and_line_ending(folder, form):
         ("echo 'f.txt working-tree-encoding=UTF-16' > .gitattributes", FORMS["utf-16"]),
         (
             "echo 'f.txt filter=rot' > .gitattributes;"
-            "for way in clean smudge; do git config filter.rot.$way 'tr a-z n-za-m'; done",
+            "for way in clean smudge; do git config --global filter.rot.$way 'tr a-z n-za-m'; done",
             str.encode,
         ),
         (
@@ -66,6 +66,28 @@ def test_any_git_setting(folder, setup, encode):
     changes, _ = edit_one_line(folder, encode(TEXT), encode(TEXT.replace("1", "9")))
 
     assert folder.sh("git diff --quiet --no-ext-diff && echo clean", folder.without(changes)) == "clean\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "scope", "smudge"),
+    [
+        ("crypt", "--local", "touch ../ran; cat"),
+        ("lfs", "--global", "touch ../ran; cat"),
+        ("broken", "--global", "false"),
+    ],
+)
+def test_a_filter_that_is_not_run_gives_no_wrong_diff(stage, name, scope, smudge):
+    setting = f"git config {scope} filter.{name}"
+    stage.sh(f"{setting}.clean 'tr a-z n-za-m'; {setting}.smudge '{smudge}'; {setting}.required true")
+    stage.commit({".gitattributes": f"*.dat filter={name}\n", "x.dat": "old\n", "y.dat": "old\n"})
+    stage.sh("touch -t 200001010000 *.dat; git update-index --refresh")
+    a = stage.session()
+    a.runs("echo command >> x.dat")
+    a.replaces("y.dat", "old", "tool")
+
+    assert a.diff() == {"y.dat": "-old +tool"}
+    assert "filter" in a.left_out()["x.dat"]
+    assert not (stage.root / "ran").exists()
 
 
 @pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])

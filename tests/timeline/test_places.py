@@ -109,6 +109,28 @@ def test_an_ignored_file_counts_once_it_is_added_by_force(stage):
     assert a.diff() == {"build/kept.txt": "+one +two"}
 
 
+@pytest.mark.parametrize("during_the_command", [False, True])
+def test_what_the_person_adds_by_force_is_not_a_commands(stage, during_the_command):
+    stage.sh("mkdir build; echo older > build/kept.txt; echo older > run.log; sleep 0.05")
+    a = stage.session()
+    add = "git add -f build/kept.txt run.log"
+    stage.sh("true" if during_the_command else add)
+    with a.running("make; git commit"):
+        stage.sh(f"{add if during_the_command else 'true'}; git commit -qm Forced")
+    assert a.changes().empty
+    a.runs("echo mine >> build/kept.txt")
+
+    assert a.diff() == {"build/kept.txt": "+mine"}
+
+
+def test_a_folder_that_is_moved_in_is_written_though_its_files_are_old(stage):
+    stage.sh("mkdir -p ../made/src; echo x > ../made/src/x.txt; echo '*.o' > ../made/.gitignore; sleep 0.05")
+    a = stage.session()
+    a.runs("mv ../made app")
+
+    assert a.diff() == {"app/.gitignore": "+*.o", "app/src/x.txt": "+x"}
+
+
 def test_ignore_rules_that_change_in_mid_session(stage):
     stage.sh("mkdir build; echo older > build/old.txt; sleep 0.1")
     a = stage.session()
@@ -137,7 +159,7 @@ def test_a_home_folder_under_git(folder):
 
 @pytest.mark.parametrize("room_for_the_rest", [False, True])
 def test_files_past_the_byte_budget_are_stored_later_or_named(folder, room_for_the_rest):
-    folder.patch("app.timelines.findings.CHECKPOINT_BYTES", 15)
+    folder.patch("app.timelines.findings.MAX_BYTES_AT_ONCE", 15)
     folder.patch("app.timelines.recorder._TOPPED_UP_BYTES", 10_000 if room_for_the_rest else -1)
     for name in "abc":
         folder.write(f"{name}.txt", lines("one two"))

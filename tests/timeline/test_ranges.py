@@ -43,6 +43,15 @@ def test_a_range_is_the_same_with_a_timeline_to_save_the_scan(stage):
     assert summary(since(stage, "HEAD~")) == expected
 
 
+def test_a_range_in_a_sparse_checkout_has_what_was_committed_outside_it(stage):
+    stage.commit({"in/x.txt": "x\n", "out/y.txt": "y\n"})
+    stage.commit({"out/y.txt": "y\nmore\n"})
+    stage.sh("git sparse-checkout set in")
+    stage.session().runs("true")
+
+    assert summary(since(stage, "HEAD~")) == {"out/y.txt": "+more"}
+
+
 def test_before_the_first_commit_everything_is_new(folder):
     folder.sh("git init -q; echo new > c.txt")
     base = folder.wait(folder.timelines.resolve(str(folder.project), "HEAD"))

@@ -76,7 +76,7 @@ def test_many_edits_of_a_large_file_take_little_room(stage):
 
 def test_a_slow_workspace_delays_no_other(stage):
     stage.sh("git clone -q . ../other; mkfifo ../gate; echo 'a.txt filter=slow' > .gitattributes")
-    stage.sh("git config filter.slow.smudge 'cat ../gate > /dev/null; cat'")
+    stage.sh("git config --global filter.slow.smudge 'cat ../gate > /dev/null; cat'")
     a = stage.session("A")
     slow = threading.Thread(target=a.runs, args=["echo mine >> a.txt"])
     slow.start()
@@ -84,7 +84,7 @@ def test_a_slow_workspace_delays_no_other(stage):
         b = stage.session("B", stage.root / "other")
         b.replaces("b.txt", "red", "RED")
         assert b.diff() == {"b.txt": "-red +RED"}
-        stage.sh("git config --unset filter.slow.smudge")
+        stage.sh("git config --global --unset filter.slow.smudge")
     slow.join()
 
     assert a.diff() == {"a.txt": "+mine"}

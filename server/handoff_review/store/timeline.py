@@ -3,13 +3,13 @@
 import json
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from handoff_review.core.events import CallKind
 from handoff_review.core.timeline.owners import Call, Claim
-from handoff_review.core.timeline.versions import Cause, Hidden, Step, Version
+from handoff_review.core.timeline.versions import Cause, Hidden, Standing, Step, Version
 from handoff_review.store.database import open_database
 from handoff_review.store.timeline_contents import Contents
 
@@ -41,6 +41,7 @@ _FORMATS = (
         PRIMARY KEY (session, path, kind)
     ) WITHOUT ROWID
     """,
+    "ALTER TABLE steps ADD COLUMN head TEXT; ALTER TABLE steps ADD COLUMN branch BLOB",
 )
 _VERSION = "steps.path, mode, digest, hidden"
 _CLAIMABLE = "cause IN ('baseline', 'write', 'discard', 'replay')"
@@ -94,20 +95,28 @@ class TimelineStore:
 
     def add_file(self, origin: Version, at: float) -> File:
         file = File(self._insert("INSERT INTO files (step, stamp) VALUES (0, '')"), origin, "")
-        self.add_step(file, origin, Cause.ORIGIN, at, at, None)
+        self.add_step(file, origin, Cause.ORIGIN, at, at, Standing())
         return file
 
     def add_step(
-        self, file: File, version: Version, cause: Cause, at: float, written: float, upstream: str | None
+        self, file: File, version: Version, cause: Cause, at: float, written: float, standing: Standing
     ) -> int:
-        if version.data is not None:
-            self._contents.put(version.digest, version.data, file.version.digest)
+        file.version = self.keep(version, like=file.version.digest)
         state = os.fsencode(version.path), version.mode, version.digest, version.hidden
-        query = "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        step = self._insert(query, file.id, at, written, cause, upstream, *state)
+        head, branch, upstream = standing
+        query = "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        step = self._insert(
+            query, file.id, at, written, cause, upstream, *state, head, branch and os.fsencode(branch)
+        )
         self._db.execute("UPDATE files SET step = ? WHERE id = ?", (step, file.id))
-        file.version = replace(version, data=None)
         return step
+
+    def keep(self, version: Version, like: str = "") -> Version:
+        """Store its content, and return it without. `like` is the digest of a similar one."""
+        if version.data is None:
+            return version
+        self._contents.put(version.digest, version.data, like)
+        return version.with_data(None)
 
     def set_stamp(self, file: File, stamp: str) -> None:
         if file.stamp != stamp:
@@ -127,12 +136,22 @@ class TimelineStore:
     def with_content(self, version: Version) -> Version:
         if version.data is not None or version.hidden or not version.exists:
             return version
-        return replace(version, data=self._contents.get(version.digest))
+        return version.with_data(self._contents.get(version.digest))
 
     def steps(self, file: int) -> list[Step]:
-        query = f"SELECT id, at, cause, upstream, {_VERSION} FROM steps WHERE file = ? ORDER BY id"
-        rows = self._db.execute(query, (file,))
-        return [Step(row[0], row[1], Cause(row[2]), _version(*row[4:]), row[3]) for row in rows]
+        query = (
+            f"SELECT id, at, cause, head, branch, upstream, {_VERSION} FROM steps WHERE file = ? ORDER BY id"
+        )
+        return [
+            Step(
+                step,
+                at,
+                Cause(cause),
+                _version(*state),
+                Standing(head, branch and os.fsdecode(branch), upstream),
+            )
+            for step, at, cause, head, branch, upstream, *state in self._db.execute(query, (file,))
+        ]
 
     def writes_since(self, at: float) -> list[Written]:
         """Steps that a call could have made."""

@@ -1,23 +1,29 @@
 """Files as commits have them, in the form that they take on disk."""
 
 import os
-import tempfile
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 from itertools import product, zip_longest
 from typing import NamedTuple
 
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.secret_files import is_secret_file
-from handoff_review.core.timeline.lines import with_endings_of
-from handoff_review.core.timeline.text import join, split
-from handoff_review.core.timeline.versions import MAX_FILE_BYTES, SYMLINK, Hidden, Version, version_of
+from handoff_review.core.timeline.versions import (
+    MAX_BYTES_AT_ONCE,
+    MAX_FILE_BYTES,
+    REGULAR,
+    SYMLINK,
+    Hidden,
+    Version,
+    version_of,
+)
 from handoff_review.core.words import _
-from handoff_review.workspace.git import Git, fields, null_ended
+from handoff_review.workspace.conversions import Conversions
+from handoff_review.workspace.git import Git, fields
 
 SUBMODULE = 0o160000
 _PATHS_PER_CALL = 400
-_CONVERSIONS = ("filter", "ident", "working-tree-encoding")
+_BYTES_PER_CALL = 4 * 1024 * 1024
+_RENAME_CANDIDATES = 200  # past this, git pairs only files that kept their content or their name
 
 
 class Entry(NamedTuple):
@@ -75,79 +81,74 @@ class Commits:
             output += self._git.run(*listing, "-r", "-z", "--name-only", *filter(None, pair))
         return [self._prefix + path for path in fields(output)]
 
-    def versions(self, commit: str | None, on_disk: Mapping[str, Version]) -> dict[str, Version]:
-        """The commit's version of each path. Today's settles what git leaves open, such as line endings."""
-        files = {path: entry for path, entry in self.entries(commit, on_disk).items() if entry.size >= 0}
-        wanted = {path: entry for path, entry in files.items() if entry.size <= MAX_FILE_BYTES}
-        blobs = dict(self._blobs({entry.id for entry in wanted.values()}))
-        converted = self.converted(wanted)
-        found = {path: Version(path) for path in on_disk}
-        for path, entry in files.items():
-            if path not in wanted:
-                found[path] = self._large(path, entry, on_disk[path])
-                continue
-            data = blobs[entry.id]
-            if path in converted and entry.mode != SYMLINK:
-                data = self._git.run("cat-file", "--filters", self._path_option(path), entry.id)
-            if data == on_disk[path].data and entry.mode == on_disk[path].mode:
-                found[path] = on_disk[path]
-                continue
-            found[path] = self._like(on_disk[path], version_of(path, entry.mode, data), data, entry.id)
-        return found
-
-    def converted(self, paths: Collection[str]) -> set[str]:
-        """Those that git stores in another form than they have on disk, line endings aside."""
-        if not paths:
+    def rename_targets(self, old: str | None, new: str | None, paths: Collection[str]) -> set[str]:
+        """The new names of those of the paths that were renamed."""
+        if not (old and new):
             return set()
-        local = null_ended(path.removeprefix(self._prefix) for path in paths)
-        # Without an index to load, this takes no longer in a large repository.
-        git = self._git.using(GIT_INDEX_FILE=f"{self._scratch}/no-index")
-        rows = fields(git.run("check-attr", "--stdin", "-z", *_CONVERSIONS, input=local))
-        values = zip(rows[::3], rows[2::3], strict=True)
-        return {self._prefix + path for path, value in values if value not in ("unspecified", "unset")}
+        renames = ("-M", f"-l{_RENAME_CANDIDATES}", "--diff-filter=R", "--name-status")
+        # A partial clone may lack the contents to compare.
+        output = self._git.run(
+            "diff-tree", "-r", "-z", *renames, _layers(old)[0], _layers(new)[0], ok=(0, 128)
+        )
+        rows = [self._prefix + row for row in fields(output)]
+        return {target for source, target in zip(rows[1::3], rows[2::3], strict=False) if source in paths}
 
-    def as_stored(self, version: Version) -> Version:
-        """The form that `git apply` compares a patch with."""
-        if version.data is None:
-            return version
-        with tempfile.TemporaryDirectory(dir=self._scratch) as objects:
-            git = self._git.using(GIT_OBJECT_DIRECTORY=objects)
-            blob = git.run(
-                "hash-object", "-w", "--stdin", self._path_option(version.path), input=version.data
-            )
-            return replace(version, data=git.run("cat-file", "blob", blob.decode().strip()))
+    def conversions(self, paths: Collection[str]) -> Conversions:
+        return Conversions(self._git, self._prefix, self._scratch, paths)
 
-    def _blobs(self, ids: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        output = self._git.run("cat-file", "--batch", input="\n".join([*ids, ""]).encode()) if ids else b""
+    def versions(self, commit: str | None, on_disk: Mapping[str, Version]) -> Iterator[tuple[str, Version]]:
+        """The commit's version of each path. Today's settles what git leaves open, such as line endings."""
+        unstored = {path for path, today in on_disk.items() if today.hidden is Hidden.UNSTORED}
+        yield from ((path, Version(path, REGULAR, "", Hidden.UNSTORED)) for path in unstored)
+        paths = [path for path in on_disk if path not in unstored]
+        entries, wanted, room = self.entries(commit, paths), {}, MAX_BYTES_AT_ONCE
+        for path in paths:
+            entry = entries.get(path)
+            if entry is None or entry.size < 0:
+                yield path, Version(path)
+            elif entry.size > MAX_FILE_BYTES:
+                same_size = on_disk[path].digest.endswith(f":{entry.size}")
+                yield path, self._unread(entry, on_disk[path], Hidden.LARGE, may_be_same=same_size)
+            elif entry.size > room:
+                yield path, self._unread(entry, on_disk[path], Hidden.UNSTORED, may_be_same=False)
+            else:
+                wanted[path], room = entry, room - entry.size
+        conversions = self.conversions(wanted)
+        for batch in _batches(wanted):
+            blobs = self._blobs([entry.id for entry in batch.values()])
+            for (path, entry), data in zip(batch.items(), blobs, strict=True):
+                yield path, self._on_disk(entry, data, on_disk[path], conversions)
+
+    def _on_disk(self, entry: Entry, data: bytes, today: Version, conversions: Conversions) -> Version:
+        if data == today.data and entry.mode == today.mode:
+            return today
+        if entry.mode != SYMLINK:
+            if conversions.is_rewritten(today.path):
+                if (checked_out := conversions.checked_out(today.path, entry.id)) is None:
+                    return self._unread(
+                        entry, today, Hidden.FILTERED, may_be_same=today.hidden != Hidden.LARGE
+                    )
+                data = checked_out
+            data = conversions.with_endings_like(today, data)
+        return version_of(today.path, entry.mode, data)
+
+    def _unread(self, entry: Entry, today: Version, why: Hidden, *, may_be_same: bool) -> Version:
+        """Without its content, git can still tell whether it is the file on disk."""
+        if may_be_same and today.mode == entry.mode:
+            full = os.path.join(self._git.folder, today.path.removeprefix(self._prefix))
+            if self._git.run("hash-object", "--", full, ok=(0, 128)).strip() == entry.id.encode():
+                return today
+        return Version(today.path, entry.mode, entry.id, Hidden.SECRET if is_secret_file(today.path) else why)
+
+    def _blobs(self, ids: list[str]) -> Iterator[bytes]:
+        output = self._git.run("cat-file", "--batch", "--buffer", input="\n".join([*ids, ""]).encode())
         at = 0
         for blob in ids:
             start = output.index(b"\n", at) + 1
             if not (size := output[at:start].split()[-1]).isdigit():
                 raise self._missing(blob)
             at = start + int(size) + 1
-            yield blob, output[start : at - 1]
-
-    def _large(self, path: str, entry: Entry, today: Version) -> Version:
-        full = os.path.join(self._git.folder, path.removeprefix(self._prefix))
-        same_size = today.mode == entry.mode and today.digest.endswith(f":{entry.size}")
-        if same_size and self._git.line("hash-object", "--", full) == entry.id:
-            return today
-        return Version(path, entry.mode, entry.id, Hidden.SECRET if is_secret_file(path) else Hidden.LARGE)
-
-    def _like(self, today: Version, committed: Version, data: bytes, blob: str) -> Version:
-        """With autocrlf and the like, several files on disk are one blob. Take the one most like today's."""
-        if today.data is None or committed == today or (b"\r" not in data and b"\r" not in today.data):
-            return committed
-        wrapping, lines = split(data)
-        adapted = join(wrapping, with_endings_of(split(today.data)[1], lines))
-        if adapted != data:
-            hashed = self._git.run("hash-object", "--stdin", self._path_option(today.path), input=adapted)
-            if hashed.decode().strip() == blob:
-                return version_of(committed.path, committed.mode, adapted)
-        return committed
-
-    def _path_option(self, path: str) -> str:
-        return f"--path={path.removeprefix(self._prefix)}"
+            yield output[start : at - 1]
 
     def _missing(self, blob: str) -> Refusal:
         return Refusal(
@@ -155,3 +156,14 @@ class Commits:
             _("git can't read the object {id} in {folder}.", id=blob, folder=self._git.folder),
             _("Run `git fsck` there, or fetch what is missing."),
         )
+
+
+def _batches(entries: Mapping[str, Entry]) -> Iterator[dict[str, Entry]]:
+    batch, size = {}, 0
+    for path, entry in entries.items():
+        batch[path] = entry
+        if (size := size + entry.size) > _BYTES_PER_CALL:
+            yield batch
+            batch, size = {}, 0
+    if batch:
+        yield batch

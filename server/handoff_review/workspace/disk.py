@@ -30,6 +30,13 @@ class Sight(NamedTuple):
     written: float | None = None
 
 
+class _Folder(NamedTuple):
+    """Of a folder and all those above it."""
+
+    has_link: bool
+    moved: float  # the files in a moved folder keep their own times
+
+
 def stamp(path: str) -> str:
     """Changes whenever the file does. Empty for one that is missing."""
     try:
@@ -63,7 +70,7 @@ class Disk:
         self._root = root
         self._budget = budget
         self._patient = True
-        self._linked = {"": False}
+        self._folders = {"": _Folder(False, 0)}
 
     def look(self, path: str) -> Sight:
         full = f"{self._root}/{path}"
@@ -84,7 +91,8 @@ class Disk:
             return self.look(path)
         tick = CLOCK_TICK_SECONDS if status.st_ctime_ns % 10**9 else _COARSE_TICK_SECONDS
         mark = _TOO_FRESH if time.time() - status.st_ctime < tick else ""
-        return Sight(self._read(path, full, status), _stamp(status) + mark, status.st_ctime)
+        written = max(status.st_ctime, self._folder_of(path).moved)
+        return Sight(self._read(path, full, status), _stamp(status) + mark, written)
 
     def _missing(self, path: str) -> Sight:
         """A deletion's time shows on the folder."""
@@ -113,7 +121,16 @@ class Disk:
             return Version(path, mode, unread, Hidden.UNREADABLE)
 
     def is_beyond_link(self, path: str) -> bool:
+        return self._folder_of(path).has_link
+
+    def _folder_of(self, path: str) -> _Folder:
         folder = path.rstrip("/").rpartition("/")[0]
-        if folder not in self._linked:
-            self._linked[folder] = self.is_beyond_link(folder) or os.path.islink(f"{self._root}/{folder}")
-        return self._linked[folder]
+        if folder not in self._folders:
+            has_link, moved = self._folder_of(folder)
+            with contextlib.suppress(OSError, ValueError):
+                status = os.lstat(f"{self._root}/{folder}")
+                has_link |= stat.S_ISLNK(status.st_mode)
+                if status.st_ctime_ns != status.st_mtime_ns:  # a change to its entries would set both
+                    moved = max(moved, status.st_ctime)
+            self._folders[folder] = _Folder(has_link, moved)
+        return self._folders[folder]

@@ -22,7 +22,14 @@ _SETTINGS = (
     "log.showSignature=false",
 )
 _OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
-_VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+_VARIABLES = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",  # for a git too old to know the one above
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+_FILTERING = {"status", "hash-object", "--filters"}  # the words of the commands that run filters
 
 
 class GitTimeout(Refusal):
@@ -44,11 +51,15 @@ class Git:
         inherited = {k: v for k, v in os.environ.items() if k[:4] != "GIT_" or k.startswith("GIT_CONFIG_")}
         # Else a damaged repository would be passed over for one around it.
         ceiling = {"GIT_CEILING_DIRECTORIES": os.path.dirname(self.folder)}
+        overrides = {} if _FILTERING.isdisjoint(arguments[:2]) else self.filter_overrides()
+        # Unlike -c, this takes a key that has "=" in it.
+        options = [f"--config-env={key}=HANDOFF_GIT_{n}" for n, key in enumerate(overrides)]
+        values = {f"HANDOFF_GIT_{n}": value for n, value in enumerate(overrides.values())}
         try:
             done = subprocess.run(
-                ["git", *_OPTIONS, *arguments],
+                ["git", *_OPTIONS, *options, *arguments],
                 cwd=self.folder,
-                env={**inherited, **_VARIABLES, **ceiling, **self.variables},
+                env={**inherited, **_VARIABLES, **ceiling, **values, **self.variables},
                 input=input,
                 capture_output=True,
                 timeout=timeout,
@@ -60,6 +71,18 @@ class Git:
         if done.returncode not in ok:
             raise self._failure(arguments[0], done.stderr.decode(errors="replace").strip()[:500])
         return done.stdout
+
+    def filter_overrides(self) -> dict[str, str]:
+        """Settings that undo the repository's own filters: nothing in a workspace may name a program."""
+        programs = r"^filter\..*\.(clean|smudge|process)$"
+        rows = fields(self.run("config", "--show-scope", "-z", "--get-regexp", programs, ok=(0, 1)))
+        own: dict[str, str] = {}
+        users: dict[str, str] = {}
+        for scope, row in zip(rows[::2], rows[1::2], strict=True):
+            key, _newline, value = row.partition("\n")
+            (users if scope in ("system", "global", "command") else own)[key] = value
+        overrides = {key: users.get(key, "") for key in own if own[key] != users.get(key)}
+        return overrides | {f"{key.rpartition('.')[0]}.required": "false" for key in overrides}
 
     def line(self, *arguments: str) -> str | None:
         """The answer to a question that git may answer with a quiet no."""

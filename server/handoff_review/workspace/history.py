@@ -12,7 +12,7 @@ from handoff_review.workspace.disk import small_text, stamp
 from handoff_review.workspace.git import Git, fields
 from handoff_review.workspace.roots import GitFolders
 
-_REFLOG_ENTRIES = 64
+_USUAL_ENTRIES, _MOST_ENTRIES = 64, 2000  # of a reflog
 _LANDMARK_ENTRIES = 3  # one entry can recur within a second
 _AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
 _OWN_FILES = ("HEAD", "logs/HEAD", "MERGE_HEAD", "REBASE_HEAD", "SQUASH_MSG", "reftable/tables.list")
@@ -37,6 +37,7 @@ class History:
     def __init__(self, git: Git, folders: GitFolders) -> None:
         self._git = git
         self._folders = folders
+        self._tips: dict[str, str | None] = {}  # of the branches that commands were about to squash
 
     def signature(self, position: Position) -> list[str]:
         """Changes whenever the position may have, and costs no process."""
@@ -48,6 +49,24 @@ class History:
     def is_busy(self) -> bool:
         return os.path.exists(f"{self._folders.own}/index.lock")
 
+    def expect(self, command: str) -> None:
+        """Before it runs: it may squash a branch, commit that and delete the branch, leaving no trace."""
+        self._tips |= {name: self._tip(name) for name in _squashed(command)}
+
+    def fork_point(self, commit: str, branch: str | None, head: str) -> str | None:
+        """Where `head` parted from the branch that `commit` was on. None if it has that branch's work."""
+
+        def base(other: str) -> str | None:
+            return self._git.run("merge-base", other, head, ok=(0, 1, 128)).decode().strip() or None
+
+        if (found := base(commit)) == commit:
+            return None
+        tip = branch and self._tip(f"refs/heads/{branch}")  # after a rebase, it no longer has the commit
+        return None if tip and base(tip) == tip else found
+
+    def _tip(self, name: str) -> str | None:
+        return self._git.commit(name, ok=(0, 1, 128))
+
     def beginning(self) -> tuple[str | None, float]:
         """The commit that this checkout began with, and when."""
         log = self._log("HEAD") if self._git.commit("HEAD") else []
@@ -56,25 +75,26 @@ class History:
     def follow(self, old: Position | None, commands: str = "") -> tuple[Position, list[Transition]]:
         """With no earlier position, there is nothing to tell. `commands` are those that were running."""
         head = self._git.commit("HEAD")
-        log = self._log("HEAD", _REFLOG_ENTRIES) if head else []
+        log = self._log("HEAD", _USUAL_ENTRIES) if head else []
         upstream_ref, upstream, has_stash = self._refs()
         new = Position(
             head,
             self._git.branch(),
             upstream,
             upstream_ref,
-            _landmark(log),
+            _landmark(log) if head or not old else old.landmark,  # a branch with no commit hides the reflog
             self._stashes(has_stash),
             self._merging(head),
         )
         if old is None:
             return new, []
         entries = self._entries_since(old, new, log)
+        logged = transitions(old.head, old.branch, entries)
         popped = [stash for stash in _only_in(old, new) if self._git.commit(stash)]  # unless `git gc` ran too
         return new, [
-            *(t for stash in _only_in(new, old) for t in _pushed(stash, new.stashes[stash])),
+            *(t for stash in _only_in(new, old) for t in _pushed(stash, new.stashes[stash], old.branch)),
             *(Transition(b, a, maybe=True) for a, b in old.merging if self._abandoned([a, b], new, entries)),
-            *self._with_merges(transitions(old.head, entries), entries, _squashed(commands)),
+            *self._with_merges(logged, entries, self._squashed_tips(commands, logged)),
             *(Transition(a, b) for a, b in new.merging if [a, b] not in old.merging),
             *(applied(stash, old.stashes[stash]) for stash in popped),
         ]
@@ -82,7 +102,7 @@ class History:
     def _entries_since(self, old: Position, new: Position, log: list[LogEntry]) -> list[LogEntry]:
         """Oldest first, and always ending at today's HEAD."""
         count = _position_of(old.landmark, log)
-        if count is None and len(log) == _REFLOG_ENTRIES:
+        if count is None and len(log) == _USUAL_ENTRIES:
             log = self._log("HEAD")
             count = _position_of(old.landmark, log)
         entries = log[:count][::-1] if count is not None else []
@@ -92,6 +112,15 @@ class History:
             committed = new.head and parents == ([reached] if reached else []) and new.head != new.upstream
             entries.append(LogEntry(new.head, parents, "", "commit" if committed else "reset"))
         return entries
+
+    def _squashed_tips(self, commands: str, logged: list[Transition]) -> list[str]:
+        """The commits that may have been squashed, likeliest first."""
+        if "--squash" not in commands:
+            self._tips.clear()
+            return []
+        left = [transition.old for transition in reversed(logged) if transition.cause is Cause.MOVE]
+        tips = [*map(self._tip, _squashed(commands)), *left, *self._tips.values()]
+        return list(dict.fromkeys(filter(None, tips)))
 
     def _with_merges(
         self, found: list[Transition], entries: Sequence[LogEntry], squashed: list[str]
@@ -103,10 +132,8 @@ class History:
             first, *others = merges.get(transition.new) or [""]
             result += [Transition(self._git.line("merge-base", first, other), other) for other in others]
             if transition.cause is Cause.WRITE and transition.old:
-                for other in filter(None, (self._git.commit(name, ok=(0, 1, 128)) for name in squashed)):
-                    result.append(
-                        Transition(self._git.line("merge-base", transition.old, other), other, maybe=True)
-                    )
+                bases = ((self._git.line("merge-base", transition.old, tip), tip) for tip in squashed)
+                result += [Transition(base, tip, maybe=True) for base, tip in bases]
             result.append(transition)
         return result
 
@@ -151,7 +178,7 @@ class History:
         name, commit, target = remote[0]
         return target or name, commit, len(rows) > len(remote)
 
-    def _log(self, ref: str, most: int = -1) -> list[LogEntry]:
+    def _log(self, ref: str, most: int = _MOST_ENTRIES) -> list[LogEntry]:
         form = "--format=%H%x00%P%x00%gd%x00%gs"
         rows = fields(self._git.run("log", "-g", "-z", f"--max-count={most}", "--date=unix", form, ref, "--"))
         return [LogEntry(rows[i], rows[i + 1].split(), *rows[i + 2 : i + 4]) for i in range(0, len(rows), 4)]
@@ -169,8 +196,11 @@ def _position_of(landmark: list[str], log: Sequence[LogEntry]) -> int | None:
 
 def _squashed(commands: str) -> list[str]:
     """The branches that were squash-merged. Once that is committed, only the command tells of it."""
-    merges = (words.split() for words in re.findall(r"\bmerge\s([^;&|\n]*)", commands))
-    return [word for words in merges if "--squash" in words for word in words if word[0].isalnum()]
+    names = []
+    for verb, rest in re.findall(r"\b(merge|pull)\s([^;&|\n]*)", commands):
+        if "--squash" in (words := re.findall(r"""[^\s"']+""", rest)):
+            names += ["FETCH_HEAD"] if verb == "pull" else [word for word in words if word[0].isalnum()]
+    return names
 
 
 def _only_in(one: Position, other: Position) -> list[str]:
@@ -182,6 +212,6 @@ def applied(stash: str, parents: Sequence[str]) -> Transition:
     return Transition(parents[0], overlay(stash, *parents[2:]), maybe=True)
 
 
-def _pushed(stash: str, parents: Sequence[str]) -> list[Transition]:
+def _pushed(stash: str, parents: Sequence[str], branch: str | None) -> list[Transition]:
     base, stashed = applied(stash, parents)[:2]
-    return [Transition(base, stashed, Cause.WRITE), Transition(stashed, base, maybe=True)]
+    return [Transition(base, stashed, Cause.WRITE, branch=branch), Transition(stashed, base, maybe=True)]

@@ -17,7 +17,7 @@ from handoff_review.workspace.watcher import Watcher, shared_file_system
 HAS_INOTIFY = sys.platform == "linux"
 _BUSY_SECONDS = 0.5
 _REMEMBERED_IGNORES = 10_000
-_MOST_PATHS_UNSCANNED = 2000  # past this, a scan sorts them faster and applies the limits
+_MOST_PATHS_UNSCANNED = 10_000  # past this, a scan applies the limit on untracked files
 
 Applied = tuple[Transition, set[str]]  # with the paths that it changes
 
@@ -101,8 +101,10 @@ class Lookout:
             self.watcher.close()
             self.watcher = None
 
-    def distrust_watcher(self) -> None:
-        self._must_scan = True
+    def expect(self, command: str) -> None:
+        for repository in self.tree.repositories.values():
+            if repository.is_there:
+                repository.history.expect(command)
 
     def sift(self, followed: Container[str]) -> None:
         """Take what the watcher has, less what is ignored. `followed` is known not to be."""
@@ -133,11 +135,20 @@ class Lookout:
         self._rules_changed |= bool(self.tree.replaced()) or self._have_rules_changed()
         if not (self._must_scan or self._rules_changed):
             self._follow(survey, since, commands)
+            self._must_scan = self._has_unseen_additions(survey, followed)
         if self._must_scan or self._rules_changed or survey.paths_in(Cause.MOVE, Cause.REPLAY):
             survey.listed = self._scan()
             self._follow(survey, since, commands)
         survey.rules_changed = self._rules_changed or any(map(is_rule_file, survey.paths_in(Cause.MOVE)))
         return survey
+
+    def _has_unseen_additions(self, survey: Survey, followed: Container[str]) -> bool:
+        """`git add -f` makes an ignored file count, with no write for the watcher to see."""
+        return any(
+            path not in followed and path not in self._written
+            for prefix, repository in self.tree.repositories.items()
+            for path in repository.new_additions(survey.positions[prefix].head)
+        )
 
     def _have_rules_changed(self) -> bool:
         known = self._rules
@@ -187,7 +198,7 @@ class Lookout:
             signature = survey.signatures[prefix] = history.signature(old or Position())
             if old and signature == self._signatures.get(prefix):
                 continue
-            start = old if old and old.head and repository.git.commit(old.head) else None
+            start = old if old and (repository.git.commit(old.head) if old.head else old.landmark) else None
             if old and old.head and not start:
                 survey.lost.add(prefix)
                 self._rules_changed = True

@@ -46,6 +46,7 @@ class Repository:
         self.history = History(self.git, self._folders)
         self.commits = Commits(self.git, prefix, self._scratch)
         self._index_stamp: str | None = None
+        self._additions_stamp = ""
         self._submodules: list[str] = []
         self._assumed_unchanged: list[str] = []
         self.sparse: set[str] = set()  # files that git leaves off the disk, or doesn't look at
@@ -118,6 +119,19 @@ class Repository:
 
     def staged(self, commit: str) -> list[str]:
         output = self.git.run("diff-index", "--cached", "--name-only", "--no-renames", "-z", commit, "--")
+        return [self.prefix + path for path in fields(output)]
+
+    def new_additions(self, head: str | None) -> list[str]:
+        """The staged files that HEAD lacks, if the index has changed since they were last asked for."""
+        if (current := stamp(f"{self._folders.own}/index")) == self._additions_stamp:
+            return []
+        listing = (
+            ("diff-index", "--cached", "--name-only", "--diff-filter=A", head) if head else ("ls-files",)
+        )
+        output = self.git.run(
+            *listing, "-z", "--", ok=(0, 128)
+        )  # a commit that is gone leads to a scan anyway
+        self._additions_stamp = current
         return [self.prefix + path for path in fields(output)]
 
     def _copy_index(self) -> None:

@@ -1,23 +1,19 @@
 """One file's history, read for one session."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from handoff_review.app.timelines.branches import Branches
 from handoff_review.app.timelines.cache import Cache
 from handoff_review.app.timelines.ledger import Ledger
 from handoff_review.app.timelines.reasons import Omission, Why, is_among
 from handoff_review.core.changes import Scope
 from handoff_review.core.timeline.owners import Owners, owners
-from handoff_review.core.timeline.text import split
-from handoff_review.core.timeline.undo import Undone, Upstream, discarded, undo
-from handoff_review.core.timeline.versions import Cause, Step, Version
+from handoff_review.core.timeline.undo import Undone, discarded, undo
+from handoff_review.core.timeline.versions import Cause, Step
 from handoff_review.core.timeline.weave import Weave
 from handoff_review.store.timeline import File
-from handoff_review.workspace.lookout import Lookout
-from handoff_review.workspace.repository import Repository
 
 _WOVEN_LINES = 100_000
-_UPSTREAM_PATHS = 50_000
 
 
 @dataclass(frozen=True)
@@ -28,26 +24,26 @@ class Part:
     omission: Omission | None = None
     discarded: int = 0
     last_change_at: float = 0
+    size: int = 0  # of the larger side of its change
 
 
 class Authorship:
-    def __init__(self, ledger: Ledger, lookout: Lookout) -> None:
-        self._ledger, self._store, self._lookout = ledger, ledger.store, lookout
+    def __init__(self, ledger: Ledger, branches: Branches) -> None:
+        self._ledger, self._store, self._branches = ledger, ledger.store, branches
         self._weaves: Cache[int, tuple[Weave, list[tuple[int, Cause]]]] = Cache(_WOVEN_LINES)
-        self._upstream_paths: Cache[tuple[str, str], frozenset[str]] = Cache(_UPSTREAM_PATHS)
 
     def owners(self, file: File) -> dict[int, Owners]:
         return {step: owners(claims) for step, claims in self._store.claims(file.id).items()}
 
     def part(self, file: File, session: str, scope: Scope) -> Part:
-        steps, path = self._store.steps(file.id), file.version.path
-        ever = {step: found[session] for step, found in self.owners(file).items() if session in found}
+        steps, path, owned = self._store.steps(file.id), file.version.path, self.owners(file)
+        ever = {step: found[session] for step, found in owned.items() if session in found}
         mine = {step.id: ever[step.id] for step in steps if step.id in ever and step.at > (scope.since or 0)}
         if is_among(path, scope.include):
             unmoved = (step for step in steps if step.cause not in (Cause.ORIGIN, Cause.MOVE))
             mine = {step.id: True for step in unmoved if step.at > (scope.since or 0)}
         if not mine:
-            return Part(omission=(path, Why.NOBODY) if not any(self.owners(file).values()) else None)
+            return Part(omission=(path, Why.NOBODY) if not any(owned.values()) else None)
         indices = [index for index, step in enumerate(steps) if step.id in mine]
         part = Part(last_change_at=steps[indices[-1]].at)
         if path in self._ledger.ignored:
@@ -78,21 +74,24 @@ class Authorship:
     ) -> Part:
         first = next(index for index, step in enumerate(steps) if step.id in mine)
         today = self._store.with_content(file.version)
-        upstream = self._upstream(steps, first, today) if scope.skip_merged else None
+        upstream = self._branches.upstream(steps, first, today) if scope.skip_merged else None
+        forks = self._branches.forks((step for step in steps if step.id in mine), today)
         causes = {step.cause for step in steps[first:]}
         before = self._store.with_content(steps[first - 1].version)
         is_alone = all(mine.get(step.id) and step.cause is not Cause.REPLAY for step in steps[first:])
-        if not upstream and Cause.DISCARD not in causes and (is_alone or before == today):
+        if not (upstream or forks) and Cause.DISCARD not in causes and (is_alone or before == today):
             change = Undone(before, today)  # the usual case, which needs no owners by line
         else:
             weave = self._weave(file, steps)
-            change = undo(weave, steps, today, mine, upstream)
+            change = undo(weave, steps, today, mine, upstream, forks)
             part = replace(part, discarded=discarded(weave, steps, mine, ever))
         if change.before != change.after:
-            return replace(part, change=change)
+            return replace(
+                part, change=change, size=max(len(change.before.data or b""), len(today.data or b""))
+            )
         if change.merged:
             return replace(part, omission=(today.path, Why.MERGED))
-        return replace(part, omission=(today.path, Why.BROUGHT_IN)) if Cause.MOVE in causes else part
+        return replace(part, omission=(today.path, Why.BROUGHT_IN)) if forks or Cause.MOVE in causes else part
 
     def _weave(self, file: File, steps: list[Step]) -> Weave:
         causes = [(step.id, step.cause) for step in steps]
@@ -104,33 +103,3 @@ class Authorship:
                 weave.advance(step, self._store.with_content(step.version))
         self._weaves.put(file.id, (weave, causes), len(weave.texts) + 2 * len(weave.touches) + 10)
         return weave
-
-    def _upstream(self, steps: list[Step], first: int, today: Version) -> Upstream | None:
-        """None where the remote's default branch has the file as it had at the session's `first` step."""
-        (repository,) = self._lookout.tree.by_repository([today.path])
-        then, now = steps[first].upstream, self.upstreams().get(repository.prefix)
-        if now is None or now == then or not repository.is_there:
-            return None
-        names = {path: replace(today, path=path) for path in (steps[first - 1].version.path, today.path)}
-        changed = self._changed_upstream(repository, then, now) if then else None
-        if changed is not None and changed.isdisjoint(names):
-            return None
-
-        def at(commit: str | None) -> Version:
-            return max(
-                repository.commits.versions(commit, names).values(), key=lambda version: version.exists
-            )
-
-        # With no earlier tip to go by, the file's first version stands in for it.
-        old, new = self._store.with_content(steps[0].version) if changed is None else at(then), at(now)
-        return None if new.hidden else Upstream(old, new, split(old.data)[1], split(new.data)[1])
-
-    def _changed_upstream(self, repository: Repository, then: str, now: str) -> frozenset[str] | None:
-        """None if `git gc` has dropped the earlier tip."""
-        if (changed := self._upstream_paths.get((then, now))) is None and repository.git.commit(then):
-            changed = frozenset(repository.commits.changed_paths(then, now))
-            self._upstream_paths.put((then, now), changed, len(changed) + 1)
-        return changed
-
-    def upstreams(self) -> Mapping[str, str | None]:
-        return {prefix: position.upstream for prefix, position in self._lookout.positions.items()}

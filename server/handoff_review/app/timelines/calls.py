@@ -1,9 +1,8 @@
 """Following a workspace's tool calls, with a checkpoint wherever the set of running ones changes."""
 
 import os
-import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
 
 from handoff_review.app.timelines.ledger import Ledger, Running
 from handoff_review.app.timelines.reasons import Why
@@ -16,8 +15,6 @@ from handoff_review.workspace.lookout import Lookout
 from handoff_review.workspace.roots import relative_to
 
 _REMEMBERED_LAPSES = 200
-# It makes an ignored file count, with no write for the watcher to see.
-_FORCED_ADD = re.compile(r" add\s(?:[^;&|\n]{0,200}\s)?-(?:\w*f|-force)")
 
 
 class Calls:
@@ -42,6 +39,7 @@ class Calls:
             if look:
                 self._recorder.checkpoint()
                 ignored = self._recorder.prepare(paths)
+                self._lookout.expect(event.command)
         except Refusal:
             call.doubtful = True
             raise
@@ -69,7 +67,9 @@ class Calls:
         (running.call.wait if event.waiting else running.call.resume)(at)
         self._ledger.save_call(running.call)
 
-    def end(self, session: str, event: CallEnded, at: float, *, late: bool) -> None:
+    def end(
+        self, session: str, event: CallEnded, at: float, release: Callable[[], None], *, late: bool
+    ) -> None:
         running = self._find(session, event.call) or self._reopen(session, event)
         if running is None and event.succeeded:
             # Its start never reached us, so it may have been anything, at any time since the last event.
@@ -88,18 +88,16 @@ class Calls:
         if event.succeeded is not False:
             for path, why in running.unrecorded:
                 self._ledger.note([session], [path], why, time.time())
-        if _FORCED_ADD.search(running.command):
-            self._lookout.distrust_watcher()
-        self._close([call])
+        self._close([call], release)
 
-    def lapse(self, session: str, at: float, *, interrupted: bool) -> None:
+    def lapse(self, session: str, at: float, release: Callable[[], None], *, interrupted: bool) -> None:
         """At a turn's start or end, a call that is still open was most likely denied or interrupted."""
         own = (running for running in self._ledger.running.values() if running.call.session == session)
         unended = [running for running in own if running.call.ended is None and running.call.started <= at]
         for running in unended:
             running.call.lapse(at)
             running.interrupted = interrupted
-        self._close(running.call for running in unended)
+        self._close([running.call for running in unended], release)
         self._lapsed = [*self._lapsed[-_REMEMBERED_LAPSES:], *((r, self._recorder.at) for r in unended)]
 
     def _reopen(self, session: str, end: CallEnded) -> Running | None:
@@ -116,10 +114,9 @@ class Calls:
                 return running
         return None
 
-    def _close(self, calls: Iterable[Call]) -> None:
-        calls = list(calls)
+    def _close(self, calls: list[Call], release: Callable[[], None]) -> None:
         try:
-            self._recorder.checkpoint()
+            self._recorder.checkpoint(release)
         except Refusal:
             # They stay among the running, to claim what the next checkpoint finds.
             for call in calls:

@@ -1,6 +1,6 @@
 """From files' two sides to a change set, for a session and for a git range alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from handoff_review.app.timelines.reasons import Omission, Why, is_among
@@ -9,6 +9,8 @@ from handoff_review.core.timeline.patches import file_change, pair_up, raw_patch
 from handoff_review.core.timeline.undo import Undone
 from handoff_review.workspace.tree import Tree
 
+_BYTES_AT_ONCE = 8 * 1024 * 1024
+
 Rendered = dict[Undone, FileChange]
 
 
@@ -16,25 +18,33 @@ def render(
     tree: Tree, changes: Iterable[Undone], scope: Scope, known: Rendered
 ) -> tuple[Rendered, list[Omission]]:
     """`known` holds patches made earlier, which needn't be made again."""
-    shown: list[Undone] = []
+    rendered: Rendered = {}
+    fresh: dict[str, Undone] = {}
     omissions: list[Omission] = []
-    for change in sorted(pair_up(changes), key=lambda change: change.after.path):
+    room = _BYTES_AT_ONCE
+    for change in pair_up(changes):
         if is_among(change.after.path, scope.exclude):
             omissions.append((change.after.path, Why.EXCLUDED))
         elif hidden := change.after.hidden or change.before.hidden:
             omissions.append((change.after.path, hidden))
+        elif patch := known.get(change):
+            rendered[change.lightened()] = patch
         else:
-            shown.append(change)
-    new = _patches(tree, [change for change in shown if change not in known])
-    return {change: known.get(change) or new[change] for change in shown}, omissions
+            fresh[change.after.path] = change
+            if (room := room - len(change.before.data or b"") - len(change.after.data or b"")) < 0:
+                rendered.update(_patches(tree, fresh))
+                fresh, room = {}, _BYTES_AT_ONCE
+    rendered.update(_patches(tree, fresh))
+    return dict(sorted(rendered.items(), key=lambda item: item[0].after.path)), omissions
 
 
-def _patches(tree: Tree, changes: Sequence[Undone]) -> Rendered:
-    rendered = {c: file_change(c.before, c.after, certain=c.certain) for c in changes}
-    by_path = {change.after.path: change for change in changes}
-    for repository, paths in tree.by_repository(by_path).items():
-        for path in repository.commits.converted(paths) if repository.is_there else ():
-            change = by_path[path]
-            before, after = map(repository.commits.as_stored, (change.before, change.after))
-            rendered[change] = replace(rendered[change], raw_patch=raw_patch(before, after))
-    return rendered
+def _patches(tree: Tree, changes: Mapping[str, Undone]) -> Iterator[tuple[Undone, FileChange]]:
+    for repository, paths in tree.by_repository(changes).items():
+        conversions = repository.commits.conversions(paths if repository.is_there else ())
+        for path in paths:
+            change = changes[path]
+            patch = file_change(change.before, change.after, certain=change.certain)
+            if conversions.is_rewritten(path):
+                before, after = (conversions.as_stored(side, path) for side in (change.before, change.after))
+                patch = replace(patch, raw_patch=raw_patch(before, after))
+            yield change.lightened(), patch

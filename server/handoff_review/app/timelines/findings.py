@@ -1,20 +1,31 @@
 """Turning a survey into each changed file's states, from what it was to what it is."""
 
+import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from handoff_review.app.timelines.ledger import Ledger
+from handoff_review.core.timeline.lines import with_endings_of
 from handoff_review.core.timeline.moves import Shift, retrace
 from handoff_review.core.timeline.renames import find_renames
-from handoff_review.core.timeline.versions import REGULAR, SYMLINK, Cause, Hidden, Version
+from handoff_review.core.timeline.text import join, split
+from handoff_review.core.timeline.versions import (
+    MAX_BYTES_AT_ONCE,
+    REGULAR,
+    SYMLINK,
+    Cause,
+    Hidden,
+    Standing,
+    Version,
+    version_of,
+)
 from handoff_review.workspace.disk import Disk, Sight, is_same, stamp
 from handoff_review.workspace.history import Position, applied
 from handoff_review.workspace.lookout import Applied, Survey
 from handoff_review.workspace.repository import Repository
 from handoff_review.workspace.tree import Tree
 
-CHECKPOINT_BYTES = 64 * 1024 * 1024
 _NEWEST_STASHES = 10
 _RETRACED_AT_ONCE = 400  # files, each in several versions
 
@@ -22,98 +33,133 @@ _RETRACED_AT_ONCE = 400  # files, each in several versions
 @dataclass
 class Finding:
     before: Version
+    after: Version
     sight: Sight
-    position: Position
+    standing: Standing
     passed: list[tuple[Cause, Version]] = field(default_factory=list)  # the states between
     discards: bool = False  # it is back at what is committed
     moved_early: bool = False  # an earlier checkpoint caught git halfway through moving it
-
-    @property
-    def after(self) -> Version:
-        return self.sight.version
 
     @property
     def paths(self) -> tuple[str, str]:
         return self.before.path, self.after.path
 
 
-def find(ledger: Ledger, tree: Tree, survey: Survey, paths: Collection[str]) -> list[Finding]:
-    disk = Disk(tree.root, CHECKPOINT_BYTES)
-    named = {
-        path for running in ledger.running.values() for path in running.call.paths
-    }  # first in the budget
+Sights = dict[Repository, dict[str, Sight]]
+
+
+def look(ledger: Ledger, tree: Tree, survey: Survey, paths: Collection[str]) -> Sights:
+    """All that is needed from the disk. Files that edit tools name are first in the budget."""
+    disk = Disk(tree.root, MAX_BYTES_AT_ONCE)
+    named = {path for running in ledger.running.values() for path in running.call.paths}
+    groups = tree.by_repository(sorted(paths, key=lambda path: (path not in named, path)))
+    return {repository: _sights(ledger, repository, survey, disk, own) for repository, own in groups.items()}
+
+
+def find(ledger: Ledger, survey: Survey, seen: Sights) -> list[Finding]:
     found: list[Finding] = []
-    for repository, own in tree.by_repository(
-        sorted(paths, key=lambda path: (path not in named, path))
-    ).items():
+    for repository, sights in seen.items():
         position = survey.positions[repository.prefix]
-        sights = _sights(ledger, repository, disk, own)
-        earlier = _earlier(ledger, repository, survey.earlier[repository.prefix].head, sights)
-        findings = [
-            Finding(earlier[p], as_git_sees(repository, earlier[p], sights[p]), position) for p in sights
-        ]
-        findings = _with_renames(ledger, findings)
         transitions = [
             *survey.transitions.get(repository.prefix, ()),
             *_applied(ledger, repository, position),
         ]
+        now = Standing(position.head, position.branch, position.upstream)
+        committed = {
+            path: Standing(transition.old, transition.branch, position.upstream)
+            for transition, paths in reversed(transitions)
+            if transition.cause is Cause.WRITE
+            for path in paths
+        }
+        findings = [
+            Finding(
+                before,
+                as_git_sees(repository, before, sights[path].version),
+                sights[path],
+                committed.get(path, now),
+            )
+            for path, before in _earlier(ledger, repository, survey.earlier[repository.prefix].head, sights)
+        ]
+        findings = _with_renames(ledger, findings)
+        _pass_over_endings(ledger, repository, findings)
         if any(transition.cause is not Cause.WRITE for transition, _ in transitions):
             for start in range(0, len(findings), _RETRACED_AT_ONCE):
                 _retrace(ledger, repository, findings[start : start + _RETRACED_AT_ONCE], transitions)
-        if ledger.commanding():
-            _mark_discards(ledger, repository, position.head, findings, survey.paths_in(Cause.WRITE))
+        if ledger.commanding() and repository.found:
+            _mark_discards(ledger, repository, position.head, findings, committed)
         found += findings
     return found
 
 
-def candidates(ledger: Ledger, survey: Survey, unwatched: Collection[str]) -> set[str]:
+def candidates(ledger: Ledger, tree: Tree, survey: Survey, unwatched: Collection[str]) -> set[str]:
     """A file that we don't follow yet was as its commit has it, so git can move it without our looking."""
-    paths = survey.paths_in(Cause.WRITE, Cause.REPLAY)
-    if not survey.paths_in(Cause.MOVE, Cause.REPLAY):
+    paths, moved = survey.paths_in(Cause.WRITE, Cause.REPLAY), survey.paths_in(Cause.MOVE, Cause.REPLAY)
+    if not moved:
         paths = paths.difference(ledger.by_path)  # a commit alone changes nothing on disk
     if survey.listed is None:
-        paths |= survey.written
-    else:
-        paths |= survey.listed.difference(ledger.by_path)
-        paths |= (survey.written | survey.paths_in(Cause.MOVE)).intersection(ledger.by_path)
-    paths |= stale(ledger, unwatched if survey.listed is None else ledger.by_path)
-    return paths - ledger.ignored
+        return (paths | survey.written | stale(ledger, unwatched)) - ledger.ignored
+    # A stash can hold ignored files, and a commit or a scan can name files in a folder that we skip.
+    paths -= tree.ignored(paths.difference(ledger.by_path, survey.listed), survey.positions)
+    paths |= survey.listed.difference(ledger.by_path)
+    skipped = tuple(tree.skipped)
+    paths -= tree.unfollowed(
+        [p for p in paths if p.startswith(skipped) and p not in ledger], survey.positions
+    )
+    paths |= (survey.written | moved).intersection(ledger.by_path) | stale(ledger, ledger.by_path)
+    return (paths | _renamed_by_git(tree, survey, paths & moved)) - ledger.ignored
+
+
+def _renamed_by_git(tree: Tree, survey: Survey, moved: set[str]) -> set[str]:
+    """Under their new names they are clean, so no scan lists them."""
+    gone = {path for path in moved if not os.path.lexists(f"{tree.root}/{path}")}
+    return {
+        target
+        for prefix, transitions in survey.transitions.items()
+        for transition, paths in transitions
+        if transition.cause is not Cause.WRITE and not gone.isdisjoint(paths)
+        for target in tree.repositories[prefix].commits.rename_targets(transition.old, transition.new, gone)
+    }
 
 
 def stale(ledger: Ledger, followed: Collection[str]) -> set[str]:
     return {path for path in followed if stamp(f"{ledger.root}/{path}") != ledger.by_path[path].stamp}
 
 
-def _sights(ledger: Ledger, repository: Repository, disk: Disk, paths: list[str]) -> dict[str, Sight]:
+def _sights(
+    ledger: Ledger, repository: Repository, survey: Survey, disk: Disk, paths: list[str]
+) -> dict[str, Sight]:
     sights = {}
     for path in paths:
         sight, file = disk.look(path), ledger.by_path.get(path)
-        is_unread_and_same = (
-            sight.version.hidden is Hidden.UNSTORED and file and is_same(sight.stamp, file.stamp)
-        )
-        if not is_unread_and_same and (sight.version.exists or path not in repository.sparse):
+        if not (sight.version.hidden is Hidden.UNSTORED and file and is_same(sight.stamp, file.stamp)):
             sights[path] = sight
-    return sights
+    # A sparse checkout deletes nothing. What was committed just before it was written all the same.
+    off_disk = {
+        p: sights.pop(p).version for p in repository.sparse & sights.keys() if not sights[p].version.exists
+    }
+    committed = {path: off_disk[path] for path in survey.paths_in(Cause.WRITE) & off_disk.keys()}
+    versions = repository.commits.versions(survey.positions[repository.prefix].head, committed)
+    return sights | {path: Sight(version) for path, version in versions}
 
 
 def _earlier(
     ledger: Ledger, repository: Repository, head: str | None, sights: Mapping[str, Sight]
-) -> dict[str, Version]:
-    earlier = {path: ledger.by_path[path].version for path in sights if path in ledger.by_path}
-    new = {path: sight.version for path, sight in sights.items() if path not in earlier}
-    unstored = {path for path, version in new.items() if version.hidden is Hidden.UNSTORED}
-    earlier |= {path: Version(path, REGULAR, "", Hidden.UNSTORED) for path in unstored}
-    return earlier | repository.commits.versions(head, {p: v for p, v in new.items() if p not in unstored})
+) -> Iterator[tuple[str, Version]]:
+    """Contents go straight to the store, so that only today's are held in memory."""
+    yield from ((path, ledger.by_path[path].version) for path in sights if path in ledger.by_path)
+    new = {path: sight.version for path, sight in sights.items() if path not in ledger.by_path}
+    yield from (
+        (path, ledger.store.keep(version)) for path, version in repository.commits.versions(head, new)
+    )
 
 
-def as_git_sees(repository: Repository, before: Version, sight: Sight) -> Sight:
+def as_git_sees(repository: Repository, before: Version, after: Version) -> Version:
     """Where the file system has no modes or links to speak of, git goes by the earlier ones."""
-    after = sight.version
     if not after.exists or after.mode in (before.mode, SYMLINK):
-        return sight
+        return after
     if repository.is_off("core.symlinks" if before.mode == SYMLINK else "core.filemode"):
-        return sight._replace(version=replace(after, mode=before.mode or REGULAR))
-    return sight
+        return replace(after, mode=before.mode or REGULAR)
+    return after
 
 
 def _with_renames(ledger: Ledger, findings: list[Finding]) -> list[Finding]:
@@ -133,6 +179,24 @@ def _is_free(ledger: Ledger, path: str) -> bool:
     return path not in ledger.by_path or ledger.store.last_file_at(path) != ledger.by_path[path].id
 
 
+def _pass_over_endings(ledger: Ledger, repository: Repository, findings: list[Finding]) -> None:
+    """With autocrlf and the like, a file that git rewrites can get other line endings. That is no change."""
+    store = ledger.store
+    converted = {
+        f.after.path: f
+        for f in findings
+        if f.after.data
+        and (old := store.with_content(f.before).data)
+        and (b"\r" in old) != (b"\r" in f.after.data)
+    }
+    conversions = repository.commits.conversions(converted)
+    for path in filter(conversions.normalises_endings, converted):
+        before, after = converted[path].before, converted[path].after
+        wrapping, lines = split(store.with_content(before).data)
+        data = join(wrapping, with_endings_of(split(after.data)[1], lines))
+        converted[path].passed = [(Cause.MOVE, store.keep(version_of(before.path, before.mode, data)))]
+
+
 def _applied(ledger: Ledger, repository: Repository, position: Position) -> list[Applied]:
     """`git stash apply` leaves no trace but the command itself."""
     if not re.search(r"\bstash\s+(?:apply|pop)\b", ledger.commands()):
@@ -149,7 +213,7 @@ def _retrace(
     for finding in findings:
         for commit in (commit for transition in moved[finding.after.path] for commit in transition[:2]):
             wanted.setdefault(commit, {}).update({p: replace(finding.after, path=p) for p in finding.paths})
-    versions = {commit: repository.commits.versions(commit, today) for commit, today in wanted.items()}
+    versions = {commit: dict(repository.commits.versions(commit, today)) for commit, today in wanted.items()}
     for finding in findings:
         was, now = finding.paths
         shifts = [
@@ -157,9 +221,12 @@ def _retrace(
             for t in moved[now]
         ]
         if shifts:
-            passed = retrace(ledger.store.with_content(finding.before), shifts, finding.after)
-            finding.passed = [(why, finding.after if v == finding.after else v) for why, v in passed]
-            is_plain_move = [shift.transition[2:] for shift in shifts] == [(Cause.MOVE, False)]
+            start = finding.passed[-1][1] if finding.passed else finding.before
+            passed = retrace(ledger.store.with_content(start), shifts, finding.after)
+            finding.passed += [
+                (why, ledger.store.keep(version, finding.before.digest)) for why, version in passed
+            ]
+            is_plain_move = [shift.transition[2:4] for shift in shifts] == [(Cause.MOVE, False)]
             finding.moved_early = is_plain_move and finding.before == shifts[0].new
 
 
@@ -168,11 +235,15 @@ def _either(versions: Mapping[str, Version], path: str, other: str) -> Version:
 
 
 def _mark_discards(
-    ledger: Ledger, repository: Repository, head: str | None, findings: list[Finding], committed: set[str]
+    ledger: Ledger,
+    repository: Repository,
+    head: str | None,
+    findings: list[Finding],
+    committed: Container[str],
 ) -> None:
     followed = [
         f for f in findings if f.before.path in ledger.by_path and f.before.exists and f.before != f.after
     ]
-    suspects = {f.after.path: f for f in followed if f.after.path not in committed and repository.found}
-    for path, version in repository.commits.versions(head, {p: f.after for p, f in suspects.items()}).items():
+    suspects = {f.after.path: f for f in followed if f.after.path not in committed}
+    for path, version in repository.commits.versions(head, {p: f.after for p, f in suspects.items()}):
         suspects[path].discards = version == suspects[path].after

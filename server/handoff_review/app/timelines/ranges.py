@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from handoff_review.app.timelines.diffs import render
-from handoff_review.app.timelines.findings import CHECKPOINT_BYTES, as_git_sees
-from handoff_review.app.timelines.reasons import Why, left_out
+from handoff_review.app.timelines.findings import as_git_sees
+from handoff_review.app.timelines.reasons import Why, is_among, left_out
 from handoff_review.core.changes import ChangeSet, Scope
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.timeline.text import readable, shown_path
 from handoff_review.core.timeline.undo import Undone
-from handoff_review.core.timeline.versions import Version
+from handoff_review.core.timeline.versions import MAX_BYTES_AT_ONCE, Hidden, Version
 from handoff_review.core.words import _
 from handoff_review.workspace.commits import SUBMODULE
 from handoff_review.workspace.disk import Disk
@@ -72,19 +72,24 @@ def range_changes(workspace: str, base: str, scope: Scope, folder: Path, known: 
                 bases[prefix] = _inner_base(tree, repository, bases) or now
             if bases[prefix] != now:
                 paths.update(repository.commits.changed_paths(bases[prefix], now))
-        disk = Disk(workspace, CHECKPOINT_BYTES)
-        changes = []
-        for repository, own in tree.by_repository(sorted(paths)).items():
-            sights = {path: disk.look(path) for path in own}
-            before = repository.commits.versions(
-                bases[repository.prefix], {p: s.version for p, s in sights.items()}
-            )
-            changes += [
-                Undone(before[p], as_git_sees(repository, before[p], s).version) for p, s in sights.items()
-            ]
-        rendered, omissions = render(tree, (c for c in changes if c.before != c.after), scope, {})
+        rendered, omissions = render(tree, _changes(tree, bases, paths, scope), scope, {})
+        omissions = [(path, Why.TOO_MUCH if why is Hidden.UNSTORED else why) for path, why in omissions]
         omissions += ((skipped, Why.CROWDED) for skipped in tree.skipped_names())
     return ChangeSet(workspace, taken_at, tuple(rendered.values()), left_out(omissions))
+
+
+def _changes(tree: Tree, bases: dict[str, str | None], paths: set[str], scope: Scope) -> Iterator[Undone]:
+    """Excluded files are last in the budget."""
+    disk = Disk(tree.root, MAX_BYTES_AT_ONCE)
+    ordered = sorted(paths, key=lambda path: (is_among(path, scope.exclude), path))
+    for repository, own in tree.by_repository(ordered).items():
+        on_disk = {path: disk.look(path).version for path in own}
+        if off_disk := {p: on_disk[p] for p in repository.sparse & on_disk.keys() if not on_disk[p].exists}:
+            on_disk.update(repository.commits.versions(repository.git.commit("HEAD"), off_disk))
+        for path, before in repository.commits.versions(bases[repository.prefix], on_disk):
+            after = as_git_sees(repository, before, on_disk.pop(path))
+            if before != after:
+                yield Undone(before, after)
 
 
 def _inner_base(tree: Tree, inner: Repository, bases: dict[str, str | None]) -> str | None:
@@ -112,9 +117,10 @@ def read_at(workspace: str, commit: str, path: str, folder: Path) -> str | None:
         return None
     with _tree(workspace, folder) as tree:
         repository = tree.repositories[""]
-        return _text(
-            repository.commits.versions(repository.git.commit(commit), {inside: Version(inside)})[inside]
+        ((_path, version),) = repository.commits.versions(
+            repository.git.commit(commit), {inside: Version(inside)}
         )
+        return _text(version)
 
 
 def _text(version: Version) -> str | None:

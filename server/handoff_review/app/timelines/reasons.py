@@ -23,6 +23,7 @@ class Why(StrEnum):
     NOBODY = "nobody"
     MERGED = "merged"
     EXCLUDED = "excluded"
+    TOO_MUCH = "too much"
 
 
 _WORDS: dict[Why | Hidden, str] = {
@@ -31,6 +32,7 @@ _WORDS: dict[Why | Hidden, str] = {
     Hidden.SECRET: N_("secret file: its content is never stored or sent"),
     Hidden.UNREADABLE: N_("it couldn't be read"),
     Hidden.UNSTORED: N_("a gap in what we saw: too much changed at once to keep every file"),
+    Hidden.FILTERED: N_("git stores it through a filter that wasn't run, such as Git LFS or git-crypt"),
     Why.IGNORED: N_("ignored by git"),
     Why.CROWDED: N_("a gap in what we saw: too many untracked files here to follow what commands do to them"),
     Why.GAP: N_("a gap in what we saw: part of the session wasn't recorded; `--base REF` covers it"),
@@ -40,10 +42,19 @@ _WORDS: dict[Why | Hidden, str] = {
     Why.NOBODY: N_("owned by nobody: changed outside the session's tool calls"),
     Why.MERGED: N_("already on the remote's default branch"),
     Why.EXCLUDED: N_("excluded on request"),
+    Why.TOO_MUCH: N_("too much for one diff: narrow it with --exclude"),
 }
 _NOT_ITS_WORK = (Why.OUTSIDE, Why.BROUGHT_IN, Why.NOBODY, Why.MERGED, Why.EXCLUDED)
 # Thousands of files can share these reasons, and none of them is worth a line of its own.
-_SUMMED_UP = (Why.IGNORED, Why.BROUGHT_IN, Why.NOBODY, Why.MERGED, Hidden.UNSTORED)
+_SUMMED_UP = (
+    Why.IGNORED,
+    Why.BROUGHT_IN,
+    Why.NOBODY,
+    Why.MERGED,
+    Why.TOO_MUCH,
+    Hidden.UNSTORED,
+    Hidden.FILTERED,
+)
 
 Omission = tuple[str, Why | Hidden]
 

@@ -1,23 +1,26 @@
 """Checkpoints: finding what changed, and storing it with who may have done it."""
 
 import os
+import re
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import asdict
 
 from handoff_review.app.timelines.buffers import Buffers, is_text_of
-from handoff_review.app.timelines.findings import Finding, candidates, find, stale
+from handoff_review.app.timelines.findings import Finding, Sights, candidates, find, look, stale
 from handoff_review.app.timelines.ledger import Ledger
 from handoff_review.app.timelines.reasons import Why
 from handoff_review.core.events import CallKind
 from handoff_review.core.refusal import Refusal
-from handoff_review.core.timeline.versions import Cause, Hidden, Version
+from handoff_review.core.timeline.versions import Cause, Hidden, Standing, Version
 from handoff_review.store.timeline import File, Written
 from handoff_review.workspace.disk import CLOCK_TICK_SECONDS, Disk, is_same
 from handoff_review.workspace.git import GitTimeout
 from handoff_review.workspace.lookout import Lookout, Survey, is_rule_file
 
-_RETRIES = 2
+_LOOKS = 3
+_QUICK_TO_RECORD = 20  # files
+_FORCED_ADD = re.compile(r" add\s(?:[^;&|\n]{0,200}\s)?-(?:\w*f|-force)")
 _LATE_SAVE_SECONDS = 5
 _ONE_WRITE_SECONDS, _BLOCK_BYTES = 1, 4096
 _MOST_NOTED = 200
@@ -34,11 +37,12 @@ class Recorder:
         self.at: float = self._store.fact("at") or 0  # when the last checkpoint began to look
         self.began: float = self._store.fact("began") or 0  # the baseline
 
-    def checkpoint(self) -> None:
+    def checkpoint(self, release: Callable[[], None] | None = None) -> None:
+        """Where much has changed, `release` is called as soon as later writes can't be mistaken for it."""
         started = max(time.time(), self.at + 1e-6)
         if os.path.isdir(self._tree.root):  # a worktree that was removed stays as we last saw it
             is_baseline = not self._lookout.positions
-            survey, findings = self._look()
+            survey, findings = self._look(release)
             if is_baseline:
                 self.began = started
                 self._store.set_fact("began", started)
@@ -52,35 +56,34 @@ class Recorder:
             self._check_watched(ledger.by_path)
             self._lookout.cover(ledger.by_path, stale(ledger, ledger.by_path) - ledger.ignored)
 
-    def _look(self) -> tuple[Survey, list[Finding]]:
+    def _look(self, release: Callable[[], None] | None, tries: int = _LOOKS) -> tuple[Survey, list[Finding]]:
         """A git command under way can move or remove what we are reading, so we may have to look again."""
-        for _ in range(_RETRIES):
-            try:
-                survey, findings = self._look_once()
-            except GitTimeout:
+        try:
+            survey, seen = self._look_once()
+            if tries == 1 or not seen or self._lookout.is_current(survey):
+                if release and sum(map(len, seen.values())) > _QUICK_TO_RECORD:
+                    release()
+                return survey, find(self._ledger, survey, seen)
+        except Refusal as refusal:
+            if tries == 1 or isinstance(refusal, GitTimeout):
                 raise
-            except Refusal:
-                continue
-            if not findings or self._lookout.is_current(survey):
-                return survey, findings
-        return self._look_once()
+        return self._look(release, tries - 1)
 
-    def _look_once(self) -> tuple[Survey, list[Finding]]:
+    def _look_once(self) -> tuple[Survey, Sights]:
         ledger = self._ledger
         survey = self._lookout.survey(ledger, self.at, ledger.commands())
-        paths = candidates(ledger, survey, self._unwatched)
+        # What a scan lists is staged, if nothing else, and git ignores no such file.
+        listed = survey.listed or set()
+        paths = candidates(ledger, self._tree, survey, self._unwatched)
         survey.rules_changed |= any(self._has_changed(path) for path in paths if is_rule_file(path))
-        if survey.rules_changed or (ledger.ignored and survey.transitions):
+        if survey.rules_changed or (ledger.ignored and survey.transitions) or ledger.ignored & listed:
             suspects = ledger.by_path.keys() if survey.rules_changed else ledger.ignored
-            # What a scan lists is staged, if nothing else, and git ignores no such file.
-            ledger.ignored = self._tree.ignored(suspects - (survey.listed or set()), survey.positions)
-            ledger.generation += 1
-            paths = candidates(ledger, survey, self._unwatched)
-        if survey.listed is not None:
-            skipped = tuple(self._tree.skipped)
-            crowded = [path for path in paths if path.startswith(skipped) and path not in ledger]
-            paths -= self._tree.unfollowed(crowded, survey.positions)
-        return survey, find(ledger, self._tree, survey, paths) if paths else []
+            ignored = self._tree.ignored(suspects - listed, survey.positions)
+            if ignored != ledger.ignored:
+                ledger.ignored = ignored
+                ledger.generation += 1
+                paths = candidates(ledger, self._tree, survey, self._unwatched)
+        return survey, look(ledger, self._tree, survey, paths)
 
     def _has_changed(self, path: str) -> bool:
         file = self._ledger.by_path.get(path)
@@ -89,11 +92,14 @@ class Recorder:
     def _record(self, survey: Survey, findings: list[Finding], at: float, is_baseline: bool) -> None:
         ledger = self._ledger
         writes: list[Written] = []
+        found_as_they_were = (
+            {f.after.path for f in findings} if is_baseline else self._uncovered(survey, findings)
+        )
         for finding in findings:
             # The watcher reports every temporary file that came and went.
             is_news = finding.before.exists or finding.after.exists or finding.before.path in ledger.by_path
             if is_news or survey.listed is not None or survey.transitions:
-                writes += self._add_steps(finding, at, self._cause(finding, survey, is_baseline))
+                writes += self._add_steps(finding, at, self._cause(finding, found_as_they_were))
         ledger.claim(writes, ledger.running.values())
         if survey.transitions or survey.listed is not None:
             self._note_unseen(survey, at)
@@ -107,13 +113,26 @@ class Recorder:
         self._lookout.settle(survey)
         self._check_watched(ledger.by_path if survey.listed is not None else [f.after.path for f in findings])
 
-    def _cause(self, finding: Finding, survey: Survey, is_baseline: bool) -> Cause:
+    def _uncovered(self, survey: Survey, findings: list[Finding]) -> set[str]:
+        """Files that were there all along, and that a new ignore rule or `git add -f` brought into view."""
+        old = {
+            finding.after.path
+            for finding in findings
+            if finding.after.exists
+            and finding.before.path == finding.after.path
+            and (finding.sight.written or self.at) < self.at - CLOCK_TICK_SECONDS
+        } - survey.written
+        if survey.rules_changed:
+            return old
+        if _FORCED_ADD.search(self._ledger.commands()):  # adding them is this command's doing
+            return set()
+        return self._tree.ignored(old.difference(self._ledger.by_path), {})
+
+    def _cause(self, finding: Finding, found_as_they_were: set[str]) -> Cause:
         sight = finding.sight
         full = os.path.join(self._tree.root, sight.version.path)
         is_saved = finding.before != finding.after and self._buffers.came_first(full, sight)
-        is_old = sight.written is not None and sight.written < self.at - CLOCK_TICK_SECONDS
-        came_into_view = survey.rules_changed and is_old and finding.before.path == finding.after.path
-        if is_baseline or (came_into_view and sight.version.exists):
+        if sight.version.path in found_as_they_were:
             return Cause.BASELINE
         file = self._ledger.by_path.get(finding.before.path)
         if file and file.version.hidden is Hidden.UNSTORED and is_same(sight.stamp, file.stamp):
@@ -131,12 +150,12 @@ class Recorder:
             self._store.drop_step(self._store.steps(file.id)[-1].id)
         written = finding.sight.written or at
         if cause is not Cause.BASELINE:
-            # It was after the last checkpoint, though a file keeps its time when its folder is moved.
+            # It was after the last checkpoint, whatever its own time says.
             written = at if written < self.at - CLOCK_TICK_SECONDS else max(written, self.at)
         writes = []
         for why, version in (*finding.passed, (cause, finding.after)):
             if version != file.version:
-                step = self._store.add_step(file, version, why, at, written, finding.position.upstream)
+                step = self._store.add_step(file, version, why, at, written, finding.standing)
                 file.written, file.during = finding.sight.written, frozenset(ledger.running)
                 ledger.touch([file])
                 if why in (Cause.WRITE, Cause.DISCARD, Cause.REPLAY):
@@ -213,7 +232,7 @@ class Recorder:
     def _store_late(self, file: File, disk: Disk) -> int:
         sight = disk.look(file.version.path)
         if file.version.hidden is Hidden.UNSTORED and is_same(sight.stamp, file.stamp):
-            self._store.add_step(file, sight.version, Cause.BASELINE, self.at, 0, None)
+            self._store.add_step(file, sight.version, Cause.BASELINE, self.at, 0, Standing())
         return len(sight.version.data or b"")
 
     def saved(self, path: str, text: str, written: float) -> None:

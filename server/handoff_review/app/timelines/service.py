@@ -93,7 +93,7 @@ class Timelines:
                 job = functools.partial(
                     Timeline.observe, session=session, event=event, at=at, late=late, has_past=has_past
                 )
-                jobs.append(self._worker(workspace).run(job))
+                jobs.append(self._worker(workspace).run_until_released(job))
         await asyncio.gather(*jobs)
 
     async def _adopt(self, session: str, call: str) -> list[str]:

@@ -37,8 +37,20 @@ class Timeline:
         self._calls = Calls(self.ledger, self.recorder, self.lookout)
         self._answers = Answers(self.ledger, self.lookout)
 
-    def observe(self, session: str, event: Event, at: float, *, late: bool, has_past: bool) -> None:
-        """`has_past`: the session has worked before, so if it is new to us, we missed that."""
+    def observe(
+        self,
+        release: Callable[[], None],
+        session: str,
+        event: Event,
+        at: float,
+        *,
+        late: bool,
+        has_past: bool,
+    ) -> None:
+        """`release` lets the agent go on before we are done.
+
+        `has_past`: the session has worked before, so if it is new to us, we missed that.
+        """
         self._arrive(session, at, has_past)
         match event:
             case CallStarted():
@@ -46,9 +58,10 @@ class Timeline:
             case CallWaiting():
                 self._calls.wait(session, event, at)
             case CallEnded():
-                self._calls.end(session, event, at, late=late)
+                self._calls.end(session, event, at, release, late=late)
             case _:
-                self._calls.lapse(session, at, interrupted=isinstance(event, TurnEnded) and event.interrupted)
+                interrupted = isinstance(event, TurnEnded) and event.interrupted
+                self._calls.lapse(session, at, release, interrupted=interrupted)
         self._calls.heard_from(session, at)
 
     def begin_during(self, session: str, call: CallStarted, started: float) -> None:
@@ -92,7 +105,8 @@ class Timeline:
         if not self.lookout.watcher or len(followed) > _QUICKER_THAN_A_SCAN:
             return None
         self.recorder.checkpoint()
-        return None if tree.skipped or len(tree.repositories) > 1 else followed.keys() - self.ledger.ignored
+        is_whole = not (tree.skipped or tree.repositories[""].sparse) and len(tree.repositories) == 1
+        return followed.keys() - self.ledger.ignored if is_whole else None
 
     def written_since(self, since: float) -> list[str]:
         self.recorder.checkpoint()

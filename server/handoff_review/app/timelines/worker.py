@@ -8,7 +8,7 @@ import logging
 import sqlite3
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -43,6 +43,18 @@ class Worker:
     def run(self, job: Callable[[Timeline], T]) -> asyncio.Future[T]:
         # A hook that stops waiting must not take its checkpoint with it.
         return asyncio.shield(asyncio.wrap_future(self._submit(job)))
+
+    def run_until_released(self, job: Callable[[Timeline, Callable[[], None]], None]) -> asyncio.Future[None]:
+        """The job gets a function that ends the wait for it. Later jobs still come after all of it."""
+        released: Future[None] = Future()
+
+        def release(error: BaseException | None = None) -> None:
+            with contextlib.suppress(InvalidStateError):
+                released.set_exception(error) if error else released.set_result(None)
+
+        finished = self._submit(lambda timeline: job(timeline, release))
+        finished.add_done_callback(lambda _: release(finished.exception()))
+        return asyncio.shield(asyncio.wrap_future(released))
 
     def soon(self, job: Callable[[Timeline], object]) -> None:
         """From any thread, with nobody waiting for the result."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from handoff_review.core.timeline.lines import carry, distance
 from handoff_review.core.timeline.text import join, split
-from handoff_review.core.timeline.versions import Cause, Version, version_of
+from handoff_review.core.timeline.versions import Cause, Hidden, Version, version_of
 
 
 class Transition(NamedTuple):
@@ -17,6 +17,7 @@ class Transition(NamedTuple):
     new: str | None
     cause: Cause = Cause.MOVE
     maybe: bool = False  # a reset may be soft, and a stash dropped instead of popped
+    branch: str | None = None  # the one that a commit or a stash was made on
 
 
 class LogEntry(NamedTuple):
@@ -36,16 +37,32 @@ class Shift(NamedTuple):
 
 _AUTHORED = re.compile(r"(?:commit|cherry-pick|revert|am)\b")
 _RESOLVED = re.compile(r"(?:rebase|pull)[^:]*\(continue\)")
+_ENTERED = re.compile(r"(?:checkout: moving from \S+ to |.*: returning to refs/heads/)(\S+)")
+MAX_TRANSITIONS = 100
 
 
-def transitions(head: str | None, entries: Iterable[LogEntry]) -> list[Transition]:
-    """Read a reflog, oldest entry first, that begins at `head`."""
+def transitions(head: str | None, branch: str | None, entries: Iterable[LogEntry]) -> list[Transition]:
+    """Read a reflog, oldest entry first, that begins at `head` on `branch`."""
+    found = [step for step in _read(head, branch, entries) if step.old != step.new]
+    if len(found) <= MAX_TRANSITIONS:
+        return found
+    # Each costs processes, and weeks of them can pass while no hub runs.
+    if all(transition.cause is Cause.WRITE for transition in found):
+        return [found[-1]._replace(old=head)]
+    return [Transition(head, found[-1].new, maybe=True)]
+
+
+def _read(head: str | None, branch: str | None, entries: Iterable[LogEntry]) -> list[Transition]:
     found: list[Transition] = []
     for entry in entries:
+        if entered := _ENTERED.match(entry.message):
+            branch = entered[1]
         if entry.commit == head:
             continue
-        if _AUTHORED.match(entry.message):
-            found.append(Transition(head, entry.commit, Cause.WRITE))
+        if entry.message.startswith("commit (initial)"):  # `switch --orphan` has no entry of its own
+            found += [Transition(head, None, maybe=True), Transition(None, entry.commit, Cause.WRITE)]
+        elif _AUTHORED.match(entry.message):
+            found.append(Transition(head, entry.commit, Cause.WRITE, branch=branch))
         elif _RESOLVED.match(entry.message):
             found.append(Transition(head, entry.commit, Cause.REPLAY))
         elif entry.message.startswith(("reset", "update")) or not entry.message:
@@ -56,7 +73,7 @@ def transitions(head: str | None, entries: Iterable[LogEntry]) -> list[Transitio
         else:
             found.append(Transition(head, entry.commit))
         head = entry.commit
-    return [transition for transition in found if transition.old != transition.new]
+    return found
 
 
 def retrace(before: Version, shifts: Sequence[Shift], after: Version) -> list[tuple[Cause, Version]]:
@@ -80,7 +97,7 @@ def retrace(before: Version, shifts: Sequence[Shift], after: Version) -> list[tu
 
 def _apply(shift: Shift, current: Version, after: Version) -> Version:
     old, new, _ = shift
-    if current == old:
+    if current == old and new.hidden is not Hidden.FILTERED:
         return new
     if current.hidden or old.hidden or new.hidden:
         return after

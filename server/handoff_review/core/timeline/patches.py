@@ -15,13 +15,20 @@ _NEEDS_QUOTING = re.compile(rb'[\x00-\x1f"\\\x7f]')
 
 def pair_up(changes: Iterable[Undone]) -> Iterator[Undone]:
     """One change per path, with a file that was copied and then deleted shown as renamed."""
-    changes = list(changes)
-    now = {change.after.path for change in changes if change.after.exists}
+    now: set[str] = set()
+    others: list[Undone] = []
+    for change in changes:
+        if change.after.exists:
+            now.add(change.after.path)
+        if change.is_in_place:
+            yield change
+        else:
+            others.append(change)
     gone: dict[str, Undone] = {}
     new: dict[str, Undone] = {}
-    for change in changes:
+    for change in others:
         before, after = change.before, change.after
-        if before.exists and after.exists and (before.path == after.path or before.path not in now):
+        if before.exists and after.exists and before.path not in now:
             yield change
             continue
         if before.exists:

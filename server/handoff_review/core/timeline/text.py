@@ -52,8 +52,13 @@ def join(wrapping: Wrapping, lines: Lines) -> bytes:
     return wrapping.mark + (body.decode(errors="replace").encode(wrapping.wide) if wrapping.wide else body)
 
 
-def usual_ending(lines: Lines) -> str:
-    return next((line[len(line.rstrip("\r\n")) :] for line in lines if line[-1] in "\r\n"), "\n")
+def usual_ending(lines: Lines, otherwise: str = "\n") -> str:
+    return next((line[len(line.rstrip("\r\n")) :] for line in lines if line[-1] in "\r\n"), otherwise)
+
+
+def with_ending(line: str, ending: str) -> str:
+    """In place of its own, if it has one."""
+    return line.rstrip("\r\n") + ending if line[-1] in "\r\n" else line
 
 
 def readable(*sides: bytes) -> list[str]:

@@ -1,14 +1,14 @@
 """Today's file as it would be without one session's work."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from handoff_review.core.line_diff import Hunk
 from handoff_review.core.timeline.lines import differences, is_telling, matches
-from handoff_review.core.timeline.text import Lines, Wrapping, join
+from handoff_review.core.timeline.text import Lines, Wrapping, join, split
 from handoff_review.core.timeline.versions import ABSENT, REGULAR, Cause, Step, Version, version_of
 from handoff_review.core.timeline.weave import Swap, Touch, Weave
 
@@ -23,8 +23,14 @@ class Upstream(NamedTuple):
 
     then: Version
     now: Version
-    lines_then: Lines
-    lines_now: Lines
+
+
+class Fork(NamedTuple):
+    """Steps that were made on another branch than today's."""
+
+    steps: Container[int]
+    there: Version  # as that branch had the file then
+    here: Sequence[Version]  # as this one has it, where the two parted and now
 
 
 @dataclass(frozen=True)
@@ -34,12 +40,35 @@ class Undone:
     certain: bool = True
     merged: bool = False  # some of its work is upstream already
 
+    @property
+    def is_in_place(self) -> bool:
+        return self.before.exists and self.after.exists and self.before.path == self.after.path
+
+    def lightened(self) -> "Undone":
+        """To remember it by. Only a file that came or went needs its text again, to be paired as a rename."""
+        if not self.is_in_place:
+            return self
+        return Undone(self.before.with_data(None), self.after.with_data(None), self.certain, self.merged)
+
 
 def undo(
-    weave: Weave, steps: Sequence[Step], after: Version, mine: Mine, upstream: Upstream | None
+    weave: Weave,
+    steps: Sequence[Step],
+    after: Version,
+    mine: Mine,
+    upstream: Upstream | None,
+    forks: Sequence[Fork],
 ) -> Undone:
     live = set(weave.live)
     work = _work(weave, mine, live)
+    for fork in forks:
+        if fork.there.exists and not any(version.exists for version in (after, *fork.here)):
+            return Undone(after, after)
+        # Here there never was such a line to remove.
+        there, *here = _held(weave, live, work, [fork.there, *fork.here])
+        for line in there.difference(live, *here):
+            if work[line][-1].step in fork.steps:
+                del work[line]
     merged = _merged(weave, live, work, upstream) if upstream else {}
     before, certain = set(live), True
     for line, own in work.items():
@@ -92,12 +121,17 @@ def _place(version: Version) -> tuple[str, int]:
     return version.path, version.mode
 
 
-def _merged(weave: Weave, live: set[int], work: Mapping[int, object], upstream: Upstream) -> dict[int, bool]:
+def _merged(weave: Weave, live: set[int], work: Container[int], upstream: Upstream) -> dict[int, bool]:
     """The session's lines that upstream has gained (True) or lost (False) since it began."""
+    then, now = _held(weave, live, work, upstream)
+    return {line: line in now for line in then ^ now}
+
+
+def _held(weave: Weave, live: set[int], work: Container[int], versions: Sequence[Version]) -> list[set[int]]:
+    """For each version, which of the session's lines it has."""
     ids = [line for line in weave.order if line in live or line in work]
     texts = weave.lines(ids)
-    then, now = matches(texts, upstream.lines_then), matches(texts, upstream.lines_now)
-    return {line: i in now for i, line in enumerate(ids) if line in work and (i in then) != (i in now)}
+    return [{ids[i] for i in matches(texts, split(each.data)[1]) if ids[i] in work} for each in versions]
 
 
 def _work(weave: Weave, mine: Mine, live: set[int]) -> dict[int, list[Touch]]:

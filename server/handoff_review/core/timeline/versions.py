@@ -3,11 +3,13 @@
 import hashlib
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from handoff_review.core.secret_files import is_secret_file
 from handoff_review.core.timeline.text import is_binary
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
+MAX_BYTES_AT_ONCE = 64 * 1024 * 1024  # on each side of one checkpoint or one diff
 
 # Git's modes.
 ABSENT, REGULAR, EXECUTABLE, SYMLINK = 0, 0o100644, 0o100755, 0o120000
@@ -20,7 +22,8 @@ class Hidden(StrEnum):
     LARGE = "large"
     SECRET = "secret"
     UNREADABLE = "unreadable"
-    UNSTORED = "unstored"  # past the budget of one checkpoint
+    UNSTORED = "unstored"  # past `MAX_BYTES_AT_ONCE`
+    FILTERED = "filtered"  # committed through a filter that we don't run
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,9 @@ class Version:
     @property
     def exists(self) -> bool:
         return self.mode != ABSENT
+
+    def with_data(self, data: bytes | None) -> "Version":
+        return Version(self.path, self.mode, self.digest, self.hidden, data)
 
 
 def version_of(path: str, mode: int, data: bytes) -> Version:
@@ -58,10 +64,18 @@ class Cause(StrEnum):
     REPLAY = "replay"  # a rebase's commit after a conflict: partly moved, partly written
 
 
+class Standing(NamedTuple):
+    """Where the checkout stood when a step was made."""
+
+    head: str | None = None
+    branch: str | None = None
+    upstream: str | None = None  # the tip of the remote's default branch
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     id: int
     at: float  # the checkpoint that found it
     cause: Cause
     version: Version
-    upstream: str | None = None  # the remote's default branch at the time
+    standing: Standing

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from handoff_review.core.timeline.lines import differences, is_telling, shared_runs
-from handoff_review.core.timeline.text import Lines, Wrapping, split
+from handoff_review.core.timeline.text import Lines, Wrapping, split, usual_ending, with_ending
 from handoff_review.core.timeline.versions import Cause, Step, Version
 
 
@@ -33,6 +33,7 @@ class Weave:
         self.wrappings: dict[int, Wrapping] = {}  # by step
         self.last_step = 0
         self._digest = ""
+        self._ending = "\n"
         self._parked: set[int] = set()  # put aside by git
         self._left_behind: dict[str, array[int]] = {}  # the live lines of versions that git moved away from
 
@@ -42,13 +43,16 @@ class Weave:
         if version.hidden:
             return
         self.wrappings[step.id], lines = split(version.data)
+        ending = usual_ending(lines, self._ending)
         if step.cause is Cause.MOVE:
+            if ending != self._ending:  # as with autocrlf. They are the same lines
+                self.texts = [with_ending(text, ending) for text in self.texts]
             self._move(lines, version.digest)
         else:
             swaps = self._rewrite(lines, by_git=step.cause is Cause.REPLAY)
             if step.cause is not Cause.ORIGIN:
                 self._touch(step, swaps)
-        self._digest = version.digest
+        self._digest, self._ending = version.digest, ending
 
     def lines(self, ids: Sequence[int]) -> list[str]:
         texts = self.texts
@@ -57,8 +61,8 @@ class Weave:
     def _move(self, lines: Lines, digest: str) -> None:
         before = self.live
         self._left_behind[self._digest] = array("I", before)
-        if digest in self._left_behind:
-            self.live = self._left_behind[digest].tolist()
+        if digest in self._left_behind and self.lines(back := self._left_behind[digest].tolist()) == lines:
+            self.live = back
         else:
             self._rewrite(lines, by_git=True)
         self._parked = self._parked.union(before).difference(self.live)
