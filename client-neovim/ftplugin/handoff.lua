@@ -3,6 +3,8 @@ vim.bo.modeline, vim.bo.swapfile, vim.bo.undofile = false, false, false
 vim.bo.commentstring, vim.bo.expandtab, vim.bo.shiftwidth = "# %s", true, 4
 vim.cmd("setlocal wrap linebreak breakindent")
 
+local t = require("handoff.words")
+
 local buffer = vim.api.nvim_get_current_buf()
 
 local function map(key, description, name, arguments)
@@ -13,11 +15,11 @@ local function map(key, description, name, arguments)
   end, { buffer = buffer, desc = description })
 end
 
-map("a", "Accept this item", "mark", { decision = "accept", here = true })
-map("x", "Reject this item", "mark", { decision = "reject", here = true })
-map("A", "Accept all", "mark", { decision = "accept" })
-map("X", "Reject all", "mark", { decision = "reject" })
-map("s", "Submit", "submit", {})
+map("a", t("Accept this item"), "mark", { decision = "accept", here = true })
+map("x", t("Reject this item"), "mark", { decision = "reject", here = true })
+map("A", t("Accept all"), "mark", { decision = "accept" })
+map("X", t("Reject all"), "mark", { decision = "reject" })
+map("s", t("Submit"), "submit", {})
 
 -- So that leaving never asks about saving, and what is typed while the hub is down is kept too.
 vim.api.nvim_create_autocmd({ "TextChanged", "InsertLeave", "BufLeave", "QuitPre" }, {

@@ -1,9 +1,13 @@
 """The plugin in a real Neovim, installed by `handoff setup neovim`."""
 
+import re
+
 import pytest
 
 from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD, by_title
+from tests.support.hooked_session import HookedSession
 from tests.support.mcp_client import McpClient
+from tests.support.programs import REPOSITORY
 from tests.support.steps import Report, Say, Shell, Write, finding
 from tests.support.terminal_editors import Neovim
 
@@ -33,8 +37,7 @@ def test_the_whole_loop(world, scenario):
     editor.command("Handoff! edit")
     editor.wait_for("The first line is the title")
     editor.type("ccWait between tries")
-    editor.wait_for("Wait between tries")  # Ctrl-C throws away keys that haven't been read yet.
-    editor.press("C-c")
+    editor.press("C-\\", "C-n")  # Ctrl-C would throw away the keys behind it.
     editor.command("wq")
     editor.wait_for("upload.py:2")
     editor.command("Handoff! accept")
@@ -113,3 +116,27 @@ def test_completion_help_health_and_removal(world):
     assert "Connected to version" in editor.wait_for("The plugin is installed.")
     world.handoff("setup", "neovim", "--remove")
     assert not list(world.home.glob(".local/share/nvim/site/pack/*"))
+
+
+def test_an_agents_edit_during_a_command_is_loaded_after_it_and_the_plugin_speaks_chinese(world):
+    file = world.write("a b/#1 é.txt", "before\n")
+    session = HookedSession(world)
+    editor = Neovim(world, str(file), env={"LANGUAGE": "zh_TW"})
+    editor.command("Handoff tree")
+    editor.wait_for("<CR> 開啟")
+    editor.type(":echo 'unfinished'")
+    editor.wait_for("unfinished")
+    session.write(str(file), "after\n")
+    editor.wait_for("claude · 1 ")
+    editor.press("Enter")
+    editor.wait_for("after")
+
+
+def test_all_of_the_plugins_text_is_translated():
+    plugin = REPOSITORY / "client-neovim"
+    source = "".join(file.read_text() for file in plugin.rglob("*.lua"))
+    table = (plugin / "lua/handoff/translations.lua").read_text()
+    rows = re.findall(r'\["(.+?)"\] = \{\s*"(.+?)",\s*"(.+?)"', table)
+    assert {row[0] for row in rows} == set(re.findall(r'\bt\(\s*"(.+?)"', source))
+    for english, *translations in rows:
+        assert [each.count("%s") for each in translations] == [english.count("%s")] * 2

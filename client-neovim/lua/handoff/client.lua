@@ -1,10 +1,13 @@
 --- The one connection to `handoff lsp`, and the buffers attached to it.
 local handoff = require("handoff")
+local t = require("handoff.words")
 
 local M = {}
 
 local MOST_FAILURES = 3
 local STEADY_MS = 5000
+local MOST_BYTES = 16 * 1024 * 1024 -- the server would drop more, after Neovim had spent seconds sending it
+local NOT_RUNNING = t("Handoff Review isn't running. See :checkhealth handoff")
 
 local client_id, folder
 local failures = 0
@@ -17,7 +20,9 @@ end
 local function is_wanted(buffer)
   local name = vim.api.nvim_buf_get_name(buffer)
   local is_file = vim.bo[buffer].buftype == "" and vim.startswith(name, "/") and vim.fn.isdirectory(name) == 0
-  return vim.api.nvim_buf_is_loaded(buffer) and (is_file or vim.startswith(name, "handoff:/"))
+  return vim.api.nvim_buf_is_loaded(buffer)
+    and (is_file or vim.startswith(name, "handoff:/"))
+    and vim.api.nvim_buf_get_offset(buffer, vim.api.nvim_buf_line_count(buffer)) < MOST_BYTES
 end
 
 local function attach(buffer)
@@ -43,7 +48,7 @@ local function exited(id, began)
   if failures < MOST_FAILURES then
     vim.defer_fn(M.start, 200 * (failures + 1))
   else
-    vim.notify("Handoff Review: the server keeps stopping. See :checkhealth handoff", vim.log.levels.WARN)
+    vim.notify(t("Handoff Review keeps stopping. See :checkhealth handoff"), vim.log.levels.WARN)
   end
 end
 
@@ -121,7 +126,7 @@ function M.ready()
   if M.get() and M.get().initialized then
     return M.get()
   end
-  vim.notify("Handoff Review isn't running. See :checkhealth handoff", vim.log.levels.ERROR)
+  vim.notify(NOT_RUNNING, vim.log.levels.ERROR)
 end
 
 function M.request(method, params, callback)
@@ -140,7 +145,7 @@ end
 --- The result, or nil and why not.
 function M.request_now(method, params)
   local client = M.ready()
-  local response, cause = nil, "Handoff Review isn't running."
+  local response, cause = nil, NOT_RUNNING
   if client then
     response, cause = client:request_sync(method, params, 10000)
   end

@@ -13,6 +13,9 @@ local OWN = {
   restart = client.restart,
 }
 
+--- Their paths are typed from the current folder, which may be below the workspace's root.
+local TAKE_PATHS = { include = true, exclude = true, comment = true }
+
 function M.run(typed)
   if OWN[typed.fargs[1]] then
     return OWN[typed.fargs[1]]()
@@ -22,11 +25,7 @@ function M.run(typed)
   if vim.startswith(name, "/") or vim.startswith(name, "handoff:/") then
     arguments.at = { uri = vim.uri_from_bufnr(0), line = typed.line1 - 1, endLine = typed.line2 - 1 }
   end
-  if
-    vim.fs.relpath(folder, name)
-    and vim.startswith(name, "/")
-    and vim.list_contains({ "include", "exclude" }, typed.fargs[1])
-  then
+  if TAKE_PATHS[typed.fargs[1]] and vim.startswith(name, "/") and vim.fs.relpath(folder, name) then
     arguments.folder = folder
   end
   client.execute({ command = "handoff.editor.run", arguments = { arguments } })

@@ -1,5 +1,6 @@
 --- A set of changes in a tab of its own: two sides, and above them the list of files if there are several.
 local documents = require("handoff.documents")
+local t = require("handoff.words")
 
 local M = {}
 
@@ -22,7 +23,7 @@ local function put(window, uri, caption)
     vim.cmd.diffthis()
     vim.wo[window][0].winbar = " " .. caption:gsub("%%", "%%%%"):gsub("%c", "?")
     if vim.bo.buftype ~= "" then
-      vim.keymap.set("n", "q", leave, { buffer = true, desc = "Close the diff" })
+      vim.keymap.set("n", "q", leave, { buffer = true, desc = t("Close") })
     end
   end)
 end
@@ -48,12 +49,12 @@ local function list(sides, params)
     vim.api.nvim_open_win(buffer, false, { split = "above", win = -1, height = height, style = "minimal" })
   local options = vim.wo[window]
   options.cursorline, options.winfixheight, options.winfixbuf = true, true, true
-  options.statusline = " <CR> opens a file, q closes"
+  options.statusline = " " .. t("<CR> opens a file, q closes")
   vim.keymap.set("n", "<CR>", function()
     compare(sides, params.title, params.files[vim.fn.line(".")])
     vim.api.nvim_set_current_win(window)
-  end, { buffer = buffer, desc = "Compare this file" })
-  vim.keymap.set("n", "q", leave, { buffer = buffer, desc = "Close the diff" })
+  end, { buffer = buffer, desc = t("Compare this file") })
+  vim.keymap.set("n", "q", leave, { buffer = buffer, desc = t("Close") })
   return window
 end
 

@@ -9,9 +9,14 @@ local function fitted(text)
     .. (way or "")
 end
 
-local function reload_unmodified(client_id)
-  if vim.fn.mode() == "n" and vim.fn.getcmdwintype() == "" and vim.o.autoread then
-    for buffer in pairs(vim.lsp.get_client_by_id(client_id).attached_buffers) do
+--- A reload would disturb a command or a selection under way, so it waits for Normal mode.
+local function reload_unmodified()
+  local client, group = require("handoff.client").get(), vim.api.nvim_create_augroup("handoff.reload", {})
+  if vim.fn.mode() ~= "n" or vim.fn.getcmdwintype() ~= "" then
+    local again = { group = group, pattern = "*:n", callback = vim.schedule_wrap(reload_unmodified) }
+    vim.api.nvim_create_autocmd("ModeChanged", again)
+  elseif client and vim.o.autoread then
+    for buffer in pairs(client.attached_buffers) do
       if not vim.bo[buffer].modified and vim.uv.fs_stat(vim.api.nvim_buf_get_name(buffer)) then
         vim.cmd.checktime(buffer)
       end
@@ -43,9 +48,9 @@ return {
     vim.api.nvim_exec_autocmds("User", { pattern = "HandoffStatus", modeline = false })
     vim.cmd.redrawstatus({ bang = true })
   end,
-  ["handoff/didChange"] = function(_, params, context)
+  ["handoff/didChange"] = function(_, params)
     if vim.list_contains(params.views, "reviews") then
-      reload_unmodified(context.client_id)
+      reload_unmodified()
     end
     if vim.list_contains(params.views, "threads") then
       require("handoff.findings").refresh()

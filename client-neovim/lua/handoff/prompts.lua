@@ -1,4 +1,6 @@
 --- `handoff/ask`. Each way of asking calls `done` once, with nil if the person backs out.
+local t = require("handoff.words")
+
 local M = {}
 
 local function label(choice)
@@ -12,7 +14,7 @@ local function one(question, done)
 end
 
 local function many(question, done)
-  local finish = { label = "OK" }
+  local finish = { label = t("OK") }
   vim.ui.select({ finish, unpack(question.choices) }, {
     prompt = question.title,
     format_item = function(choice)

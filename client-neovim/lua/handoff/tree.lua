@@ -1,6 +1,7 @@
 --- The server's four trees in one side window.
 local client = require("handoff.client")
 local documents = require("handoff.documents")
+local t = require("handoff.words")
 
 local M = {}
 
@@ -13,7 +14,12 @@ local SIGNS = {
   ["diff-added"] = "A", ["diff-modified"] = "M", ["diff-removed"] = "D", ["diff-renamed"] = "R",
   ["circle-large-outline"] = "○",
 }
-local KEYS = { a = "accept", x = "reject", e = "edit", d = "editor.compare" }
+local KEYS = {
+  a = { name = "accept", title = t("Accept") },
+  x = { name = "reject", title = t("Reject") },
+  e = { name = "edit", title = t("Edit") },
+  d = { name = "editor.compare", title = t("Show diff") },
+}
 
 local namespace = vim.api.nvim_create_namespace("handoff.tree")
 local buffer
@@ -150,31 +156,31 @@ local function map(key, description, action)
 end
 
 local function map_keys()
-  map("<CR>", "Open", function(row)
+  map("<CR>", t("Open"), function(row)
     if row.node.command then
       client.execute(row.node.command)
     else
       fold(row)
     end
   end)
-  map("<Tab>", "Expand or collapse", fold)
-  map(".", "Choose an action", choose)
-  map("K", "Details", function(row)
+  map("<Tab>", t("Expand or collapse"), fold)
+  map(".", t("Choose an action"), choose)
+  map("K", t("Details"), function(row)
     local details = ("%s\n%s\n\n%s"):format(row.node.label, row.node.description, row.node.tooltip or "")
     vim.lsp.util.open_floating_preview(vim.split(vim.trim(details), "\n"), "", { border = "rounded" })
   end)
-  map("f", "Filter", function(row)
+  map("f", t("Filter"), function(row)
     client.execute({ command = "handoff.editor.filter", arguments = { { view = row.view } } })
   end)
-  for key, name in pairs(KEYS) do
-    map(key, name, function(row)
+  for key, wanted in pairs(KEYS) do
+    map(key, wanted.title, function(row)
       local action = vim.iter(row.node.actions):find(function(each)
-        return each.name == name or each.arguments[1][name] ~= nil
+        return each.name == wanted.name or each.arguments[1][wanted.name] ~= nil
       end)
       return action and client.execute(action)
     end)
   end
-  vim.keymap.set("n", "q", M.toggle, { buffer = buffer, nowait = true, desc = "Close" })
+  vim.keymap.set("n", "q", M.toggle, { buffer = buffer, nowait = true, desc = t("Close") })
 end
 
 function M.toggle()
@@ -189,7 +195,7 @@ function M.toggle()
   local options = vim.wo[window][0]
   options.cursorline, options.winfixwidth, options.winfixbuf = true, true, true
   options.wrap, options.linebreak, options.breakindent, options.breakindentopt = true, true, true, "shift:2"
-  options.statusline = " <CR> open  . actions  K details  q close"
+  options.statusline = " " .. t("<CR> open  . actions  K details  q close")
   map_keys()
   if client.ready() then
     M.refresh()
