@@ -13,6 +13,7 @@ FIX = {"suggestion": "    for _ in range(3):"}
 
 
 def test_the_whole_loop_in_helix(world, scenario):
+    world.configure(journal={"enabled": False})  # Its entry would change the overview at a time of its own.
     session = scenario.live()
     editor = Helix(world, "upload.py")
     editor.choose("Handoff: Show diff")
@@ -64,9 +65,11 @@ def test_the_whole_loop_in_helix(world, scenario):
     editor.choose("Open")
     editor.wait_for("# Review R1 · round 2 · approved")
     editor.choose("Handoff: Close review")
-    editor.wait_for("This page is out of date.")
+    editor.wait_for("Closed")
+    editor.command("buffer-close")
+    assert "Round 2" in editor.wait_for("This page is out of date.")
     editor.command("reload")
-    editor.wait_for("# Review R1 · round 2 · closed")
+    editor.wait_until_gone("Round 2")
     editor.wait_until_gone("This page is out of date.")
     editor.command("quit-all")
     world.wait_until(lambda: not list(world.handoff_home.glob("run/editors/*")))

@@ -22,7 +22,9 @@ class Saved:
 
     def text(self, line: str) -> str:
         """As an editor holds it."""
-        return f"{self.above}\n{self.indent}{line.format(word=self.word)}{self.below}".replace("\n", self.ending)
+        return f"{self.above}\n{self.indent}{line.format(word=self.word)}{self.below}".replace(
+            "\n", self.ending
+        )
 
 
 FILES = {
@@ -57,16 +59,17 @@ async def test_in_each_position_encoding_and_however_the_folder_is_opened(world,
     ids = {each["title"]: each["id"] for each in world.handoff("review")["review"]["findings"]}
     link, inner = world.root / "a link", world.root / "inner"
     link.symlink_to(world.project)
-    inner.symlink_to(world.project / "src")
+    inner.symlink_to(below := world.project / "src")
 
-    for encoding, folder, src in [("utf-8", link, link / "src"), ("utf-16", inner, inner), ("utf-32",) + (world.project / "src",) * 2]:
+    openings = {"utf-8": (link, link / "src"), "utf-16": (inner, inner), "utf-32": (below, below)}
+    for encoding, (folder, src) in openings.items():
         editor = await connect(folder, encoding=encoding)
         for name, saved in FILES.items():
             file, key = src / name, ids[name]
             unopened = await editor.shows_findings(file, {key: 1})
             editor.open(file, saved.text(MARKED))
             lenses = await editor.lenses(file)
-            assert "(+3 −0)" in next(iter(lenses)) or not saved.below, name
+            assert next(iter(lenses)).endswith("(+3 −0)" if saved.below else "(+2 −0)"), name
             assert list(await editor.lenses(file, 1))[-3:] == ["Reject…", "Edit…", "Preview fix"], name
             for found in (unopened[0], (await editor.threads(file))[f"R1.{key}"]):
                 assert editor.covered(file, found["range"]) == MARKED.format(word=saved.word), name

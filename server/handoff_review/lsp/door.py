@@ -154,7 +154,7 @@ class _Door:
     async def _initialized(self, params: object) -> None:
         if not self._started:
             self._started = True
-            self._publisher.start(self._connection._writer.drain)
+            self._publisher.start(self._connection.drain)
 
     async def _execute(self, params: types.ExecuteCommandParams) -> Any:
         arguments = params.arguments or [None]

@@ -6,11 +6,11 @@ from typing import Any
 
 import tomlkit
 
-from handoff_review.app.command import Positional
-from handoff_review.app.command_line import read_words
+from handoff_review.app.command_line import read_words, syntax_of
 from handoff_review.app.jobs import LISTED
 from handoff_review.app.reviews.editor.filling import FINDING_ARGUMENT
 from handoff_review.app.reviews.editor.picks import reviewer_choices, session_choices
+from handoff_review.app.syntax import JSON
 from handoff_review.core.markup import one_line
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.words import _
@@ -80,12 +80,7 @@ async def completions(editor: Editor, words: list[str]) -> list[str]:
         return [each.id for each in session_choices(window, window.workspace_at(None), None)]
     if words[-1] == "--review":
         return [review.id for review in window.reviews()]
-    fields = command.arguments.model_fields
-    options = [
-        f"--{name.replace('_', '-')}"
-        for name, field in fields.items()
-        if field.description and not any(isinstance(each, Positional) for each in field.metadata)
-    ]
+    options = [each.option for each in syntax_of(command).options if each != JSON]
     marks = await window.marks() if command.name in FINDING_ARGUMENT else []
     several = len({mark.review for mark in marks}) > 1
     return [

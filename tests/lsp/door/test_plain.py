@@ -82,7 +82,10 @@ async def test_an_open_copy_is_rewritten_and_marked_until_the_editor_reloads_it(
     row = next(n for n, line in enumerate(editor.open(uri).split("\n")) if "Name it well" in line)
     await editor.command("comment", place="README.md:1", text="Above it", severity="blocker")
     (mark,) = await editor.until(lambda: editor.diagnostics(uri))
-    assert (mark["message"][:25], editor.covered(uri, mark["range"])) == ("This page is out of date.", editor.text(uri))
+    assert (mark["message"][:25], editor.covered(uri, mark["range"])) == (
+        "This page is out of date.",
+        editor.text(uri),
+    )
     assert (await editor.actions(uri, row))["Edit…"]["command"]["arguments"][0]["id"].endswith(".F1")
 
     await editor.choose(uri, row, "Refresh")

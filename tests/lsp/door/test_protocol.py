@@ -132,7 +132,8 @@ def test_every_malformed_message_is_answered_and_none_is_logged(world, wire):
 
 
 @pytest.mark.parametrize(
-    "header", [b"\r\n", b"Content-Length: many\r\n\r\n", b"Content-Length: -1\r\n\r\n", b"Content-Length: 2\r\n"]
+    "header",
+    [b"\r\n", b"Content-Length: many\r\n\r\n", b"Content-Length: -1\r\n\r\n", b"Content-Length: 2\r\n"],
 )
 def test_bad_framing_is_named_and_ends_only_that_connection(world, wire, header):
     wire.start()
@@ -146,7 +147,9 @@ def test_bad_framing_is_named_and_ends_only_that_connection(world, wire, header)
 def test_a_huge_message_is_refused_but_opening_a_huge_file_is_no_fault(world, wire):
     wire.start()
     item = {"uri": (world.project / "a.log").as_uri(), "languageId": "log", "version": 1}
-    wire.send(method="textDocument/didOpen", params={"textDocument": item | {"text": "x" * MAX_MESSAGE_BYTES}})
+    wire.send(
+        method="textDocument/didOpen", params={"textDocument": item | {"text": "x" * MAX_MESSAGE_BYTES}}
+    )
     wire.write(b'{"id":1,"method":"handoff/commands"}', b"Content-Type: a/b\ncontent-length:%d\n\n")
     assert wire.answer()["id"] == 1
     wire.send(id=2, method="handoff/tree", params={"view": "x" * MAX_MESSAGE_BYTES})
@@ -165,7 +168,9 @@ def test_positions_past_the_end_mean_the_end_and_other_schemes_have_nothing(worl
         item = document | {"languageId": "python", "text": "first = 1\n"}
         wire.send(method="textDocument/didOpen", params={"textDocument": item})
         changes = [{"range": beyond, "text": "last = 2"}]
-        wire.send(method="textDocument/didChange", params={"textDocument": document, "contentChanges": changes})
+        wire.send(
+            method="textDocument/didChange", params={"textDocument": document, "contentChanges": changes}
+        )
         assert wire.ask("textDocument/hover", {"textDocument": document, "position": far})["result"] is None
         asked = {"textDocument": document, "range": beyond, "context": {"diagnostics": []}}
         assert "F1" not in json.dumps(wire.ask("textDocument/codeAction", asked)["result"])
