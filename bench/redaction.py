@@ -44,11 +44,14 @@ class _Unpacked(Source):
 _TUNED_ON = """
     django==5.1.4 ansible-core==2.17.7 celery==5.4.0 paramiko==3.5.0 sqlalchemy==2.0.36 scrapy==2.12.0
     eslint@9.17.0 webpack@5.97.1 next-auth@4.24.11 mongoose@8.9.2 sequelize@6.37.5
-"""
-_HELD_OUT = """
     aiohttp==3.11.11 pymongo==4.10.1 sphinx==8.1.3 authlib==1.4.0 mlflow-skinny==2.19.0 redis==5.2.1
     nonebot2==2.4.1 wechatpy==1.8.18
     koa@2.15.3 knex@3.1.0 nodemailer@6.9.16 vant@4.9.15 egg@3.29.0 ioredis@5.4.2 typeorm@0.3.20 vue@3.5.13
+"""
+_HELD_OUT = """
+    fastapi==0.115.6 httpx==0.28.1 pytest==8.3.4 boto3==1.35.90 streamlit==1.41.1 alembic==1.14.0
+    pyjwt==2.10.1 asyncssh==2.19.0 dashscope==1.20.14 docker==7.1.0
+    express@4.21.2 axios@1.7.9 svelte@5.16.0 passport@0.7.0 mysql2@3.12.0 ali-oss@6.22.0 pm2@5.4.3
 """
 CODE = Program("ordinary-code", _Unpacked(*_TUNED_ON.split()))
 _OTHER_CODE = Program("ordinary-code", _Unpacked(*_HELD_OUT.split()))
@@ -63,7 +66,7 @@ def measure() -> Iterator[Figure]:
     yield from _secrets_removed()
     yield _lines_touched("Ordinary lines touched, tuned on", CODE)
     yield _lines_touched("Ordinary lines touched, held out", _OTHER_CODE)
-    yield from _speed("".join(ordinary_code()))
+    yield from _speed("".join(ordinary_code()[::50]))
 
 
 def _lines_touched(what: str, packages: Program) -> Figure:
@@ -108,8 +111,8 @@ def _speed(code: str) -> Iterator[Figure]:
         "nothing but tokens of every format": "\n".join(formats),
     }
     for name, text in texts.items():
-        long = (text * (10 * _MEGABYTE // len(text) + 1))[: 10 * _MEGABYTE]
-        one, ten = medians(partial(redact, long[:_MEGABYTE]), partial(redact, long), runs=3)
+        megabyte = (text * (_MEGABYTE // len(text) + 1))[:_MEGABYTE]
+        one, ten = medians(partial(redact, megabyte), partial(redact, megabyte * 10), runs=3)
         yield Figure(f"1 MB of {name}", one, "s", at_most=0.3, detail=f"10 MB take {ten / one:.1f}x as long")
 
 

@@ -172,6 +172,11 @@ class="sk-fading-circle-with-a-long-name"
 Authorization: Bearer ${{token}}
 Use Bearer authentication.
 the password is required
+export declare const FORM_KEY: InjectionKey<FormProvide>;
+:param refresh_token: OAuth2 refresh token
+found = query.filter_by(access_token=token).first()
+options = {{_MODEL_KEY: _MODEL_FILE_NAME}}
+It is "access_token" or "refresh_token".
 the default password policy of a machine learning password manager
 if (typeof password === "function") return
 postgresql://scott:tiger@localhost/test

@@ -12,7 +12,7 @@ __all__ = ["MASK", "Secret", "find_secrets", "redact"]
 
 # A look at a possible secret costs as much as searching a thousand characters for one. Code needs far
 # fewer looks than these; a dump of passwords may need more, and what they don't reach is masked unread.
-_FREE_LOOKS = 5000
+_FREE_LOOKS = 3000
 _CHARS_PER_LOOK = 100
 _LINE_PAST_ITS_MARKER = re.compile(r"[^\s+-][^\r\n]{2,}")
 

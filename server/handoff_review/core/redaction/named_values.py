@@ -17,7 +17,7 @@ _NEXT_LINE = r"\r?\n[+-]?[ \t]+"
 class _Link(Enum):
     """What stands between a name and its value. Of two that fit, the first holds."""
 
-    COMPARISON = r"""["']?[\])]? (?:\|\||\?\?|or|===?) """  # or a fallback
+    COMPARISON = r"""(?:["']?[\])])? (?:\|\||\?\?|or|===?) """  # or a fallback
     YAML_BLOCK = rf": *[|>]-?{_NEXT_LINE}"
     WRAPPED = rf"{_ASSIGNS}[(\\]?{_NEXT_LINE}"  # formatters put a long value on a line of its own
     ASSIGNMENT = _ASSIGNS
@@ -87,13 +87,15 @@ def _indent(before: str) -> int | None:
 
 _TOKEN_LIKE = re.compile(r"[\w+/=.:~%|-]+")
 _EXPRESSION = re.compile(
-    r"[\w.?!*@$:+-]*(?:[(\[{]|->|::|==.)|[\w$]{1,2}[)}][=:]|[*&!@(\[{|+=:/~-]|[A-Za-z_$][\w$]{0,24}(?:[?!]?\.[A-Za-z_]\w{0,30})+(?!\w)"
+    r"[\w.?!*@$:+-]*(?:[(\[{]|->|::|==.)|(?:[\w$]{1,2}|[a-z_]+)[)}][=:.]|"
+    r"[*&!@(\[{|+=:/~-]|[A-Za-z_$][\w$]{0,24}(?:[?!]?\.[A-Za-z_]\w{0,30})+(?!\w)"
 )
 _SYMBOL = re.compile(r"[A-Z]+(?:_[A-Z\d]+)+|[A-Za-z_-]+(?:[.:/][A-Za-z_-]+\d?)+|_[A-Za-z_]+")
 _PLACE = re.compile(
     r"[.~]{0,2}/[a-z_./-]*$|\w+://|arn:|\\[ux]"
     r"|\d+(?:\.\d+)+$|.*\.(?:pem|key|crt|json|txt|zip|[jw]ar|ya?ml|png|jpe?g)$"
 )
+_DECLARES = re.compile(r"(?:\b(?:const|let|var|val|readonly)|:(?:param(?: \w+)?|type)) $")
 _SETTER = re.compile(r"(?:^|\.)(?:set|with)")
 _END_OF_A_STRING = re.compile(r"\s*[+,).;%]\s|[)\];,]|\+\w+[+.(]|\.\w+\(")
 _NOT_VALUES = re.compile(
@@ -144,6 +146,8 @@ class _Assignment:
                 return self.quoted and self.after[:1] != ":"
         if self.quoted:
             return not _END_OF_A_STRING.match(self.value)  # as in "password=" + entered + "…"
+        if self.operator == ": " and _DECLARES.search(self.before):
+            return False  # a type or a description follows
         if not _EXPRESSION.match(self.value):
             return True
         if self._exported() and not self.after[:1].strip() and not re.search(r"\w[(\[]|env\.", self.value):
@@ -172,7 +176,7 @@ class _Assignment:
         return mentions_name and not self._exported()
 
     def _exported(self) -> bool:
-        return self.name.isupper() and self.operator in ("=", ": ") and not self.after.startswith(",")
+        return self.name.isupper() and self.operator in ("=", ": ") and not self.after.startswith((",", "}"))
 
     def _looks_generated(self) -> bool:
         told = self.kind in (Name.PASSWORD, Name.SECRET) or self.name.lower().endswith(("_key", "_token"))
