@@ -142,6 +142,9 @@ def test_the_sheet_opens_in_the_persons_editor_from_any_worktree(world):
     request, _ = client.propose("Clean-ups", *ITEMS)
     assert world.handoff("items", cwd=world.folder("elsewhere"))["batches"] == []
 
+    emptied = world.run("handoff", "items", "decide", "--editor", env={"EDITOR": ": >"}, check=False)
+    assert "Nothing was submitted" in emptied.stderr
+
     editor = world.write(world.tmp / "edit.sh", "sed 's/^pending/accept/; s/Print/Log/' $1 > $1~; mv $1~ $1")
     world.run("handoff", "items", "decide", "--editor", input="y\n", env={"EDITOR": f"sh {editor}"})
     assert decisions(client.result(request)["structuredContent"]) == ["accept", "accept", "edit"]

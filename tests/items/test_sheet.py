@@ -37,6 +37,8 @@ def test_missing_ids_are_numbered_around_those_given():
     ("items", "code", "cause"),
     [
         ([Item("a", "x"), Item("a", "y")], "INVALID", "Item 2 repeats the id 'a'"),
+        ([Item("\ud800", "x"), Item("\ud801", "y")], "INVALID", "Item 2 repeats the id"),
+        ([Item(github_token(), "x")], "INVALID", "Item 1 has a secret as its id"),
         ([Item("", " ")], "INVALID", "Item 1 has no title"),
         ([Item("", "x")] * (MAX_ITEMS + 1), "TOO_LARGE", "1,000 items"),
         ([Item("", "x", "y" * 1_000_000)], "TOO_LARGE", "1,000,000 characters"),

@@ -155,7 +155,7 @@ async def test_what_a_model_wrote_stays_text(hub):
 
     for page in (await hub.open(record), await hub.open(about)):
         html = MarkdownIt().render(page.encode().decode())
-        assert not [tag for tag in ("<a", "<img", "<b>", ">Title<") if tag in html]
+        assert not [tag for tag in ("<a", "<img", "<b>", ">Title<", "\x1b") if tag in html]
     assert (record.label + record.description).isprintable()
     [row] = (await hub.run("records.list"))["records"]
     assert (await hub.run("records.show", id=row["id"]))["record"]["reasoning"] == text[:-1] + "\ufffd"

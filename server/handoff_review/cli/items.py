@@ -161,8 +161,10 @@ async def _edit_sheet(terminal: Terminal, desk: Desk, batch: Batch) -> None:
             # Through the shell, as git runs it, so that the same value works for both.
             command = ["/bin/sh", "-c", f'{editor} "$@"', "sh", str(file)]
             status = await connection.run_in_terminal(command, connection.cwd, connection.env)
-            desk.save_draft(batch.id, await asyncio.to_thread(sheet_in, file), "marked")
-            if status:
+            text = await asyncio.to_thread(sheet_in, file)
+            if text.strip():  # As in git, emptying it is a way out.
+                desk.save_draft(batch.id, text, "marked")
+            if status or not text.strip():
                 raise Interrupted
             problems = [each for each in desk.sheet(desk.get_waiting(batch.id)).problems if each.blocks]
             terminal.warn(

@@ -9,7 +9,7 @@ from handoff_review.app.records import wording
 from handoff_review.app.records.keeper import Keeper
 from handoff_review.app.records.reading import About, about
 from handoff_review.app.views import Address
-from handoff_review.core.markup import fenced, markdown_text, one_line, well_formed
+from handoff_review.core.markup import fenced, markdown_text, one_line, printable
 from handoff_review.core.records import IN_ALL, PER_SESSION, Record
 from handoff_review.core.words import _
 
@@ -122,10 +122,10 @@ def _markdown(sections: list[Section]) -> str:
         for label, text in section.texts:
             blocks += [
                 f"### {_inline(label)}",
-                fenced(text, "json" if text.startswith(("{", "[")) else "text"),
+                fenced(printable(text), "json" if text.startswith(("{", "[")) else "text"),
             ]
         blocks.append(section.note)
-    return well_formed("\n\n".join(filter(None, blocks)) + "\n")
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _inline(text: str) -> str:

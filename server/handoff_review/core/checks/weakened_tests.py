@@ -16,7 +16,7 @@ _DEFINITION = re.compile(
     r"(?:\([^)\n]{0,80}\) *)?(\w{4,})"
 )
 _WORD = re.compile(r"\w+")
-_CALL = re.compile(r"(\w+)[ ]?\(")
+_CALL = re.compile(r"\b(\w+) ?\(")
 _CONDITION = re.compile(
     r"(?:\} *)?(?:if|else|elif|elsif|unless|except|catch|rescue|case|when|default|guard)\b"
 )

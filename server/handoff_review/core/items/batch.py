@@ -1,12 +1,12 @@
 """A batch of an agent's proposals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import count
 
 from handoff_review.core.markup import one_line, well_formed
-from handoff_review.core.redaction import redact
+from handoff_review.core.redaction import find_secrets, redact
 from handoff_review.core.refusal import Code, Refusal
 
 MAX_ITEMS = 1000
@@ -91,16 +91,17 @@ def proposals(given: Sequence[Item]) -> tuple[Item, ...]:
             f"A batch holds at most {MAX_ITEMS:,} items and {MAX_CHARS:,} characters.",
             "Split it into several calls.",
         )
+    given = [replace(item, id=well_formed(item.id).strip()) for item in given]
     taken: set[str] = set()
     for number, item in enumerate(given, 1):
         if fault := _fault(item, taken):
             raise Refusal(Code.INVALID, f"Item {number} {fault}.", "Correct it and call again.")
-        taken.add(item.id.strip())
+        taken.add(item.id)
     items = []
     for number, item in enumerate(given, 1):
-        name = item.id.strip() or next(free for n in count(number) if (free := f"item-{n}") not in taken)
+        name = item.id or next(free for n in count(number) if (free := f"item-{n}") not in taken)
         taken.add(name)
-        items.append(Item(well_formed(name), kept(item.title), kept(item.detail)))
+        items.append(Item(name, kept(item.title), kept(item.detail)))
     return tuple(items)
 
 
@@ -109,4 +110,6 @@ def _fault(item: Item, taken: set[str]) -> str | None:
         return "has no title"
     if len(item.id) > MAX_ID_CHARS:
         return f"has an id of over {MAX_ID_CHARS} characters"
-    return f"repeats the id {item.id!r}" if item.id.strip() and item.id.strip() in taken else None
+    if any(secret.certain for secret in find_secrets(item.id)):
+        return "has a secret as its id"
+    return f"repeats the id {item.id!r}" if item.id and item.id in taken else None
