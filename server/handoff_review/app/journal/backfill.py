@@ -3,9 +3,11 @@
 import asyncio
 import os
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Agent, Env
@@ -16,6 +18,7 @@ from handoff_review.app.services import App, Service
 from handoff_review.app.sessions.registry import Sessions
 from handoff_review.core.journal.entry import Entry, Fields
 from handoff_review.core.journal.facts import by_rules, gather
+from handoff_review.core.markup import well_formed
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.session import PastSession, Said
 from handoff_review.core.words import _
@@ -80,7 +83,7 @@ class Backfill(Service):
 
     async def _read(self, run: Run, agent: Agent, env: Env) -> None:
         """One session at a time, keeping only each repository's newest few, so that memory stays flat."""
-        loop, history = asyncio.get_running_loop(), agent.author.history(env)
+        loop, history = asyncio.get_running_loop(), readable_history(agent, env)
         places: dict[str, tuple[str, str] | None] = {}
         thread = ThreadPoolExecutor(1)  # A history may hold a SQLite connection, which keeps to one thread.
         try:
@@ -98,7 +101,7 @@ class Backfill(Service):
                     kept.append(replace(entry, updated=past.last_activity, source="history", made=made))
                     run.newest[repository] = sorted(kept, key=lambda each: -each.updated)[: run.per]
         finally:
-            thread.submit(getattr(history, "close", list))
+            thread.submit(history.close)
             thread.shutdown(wait=False)
 
     async def _place(self, run: Run, cwd: str) -> tuple[str, str] | None:
@@ -127,6 +130,20 @@ class Backfill(Service):
         if new and not run.dry:
             await self._journals.put(repository, *new)
         run.added += new
+
+
+def readable_history(agent: Agent, env: Env) -> Generator[PastSession, None, None]:
+    """Agents' folders take a transcript's fields on trust, and one odd session must not hide the others."""
+    # A plain dataclass takes a config only from what holds it.
+    shape = TypeAdapter(list[PastSession], config=ConfigDict(revalidate_instances="always"))
+    for given in agent.author.history(env):
+        try:
+            [past] = shape.validate_python([given])
+        except ValidationError:
+            continue
+        names = "".join([past.id, past.cwd, *past.files])
+        if "\0" not in names and well_formed(names) == names:
+            yield past
 
 
 def _entry_text(past: PastSession, workspace: str) -> Fields:
