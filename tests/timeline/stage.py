@@ -179,9 +179,12 @@ class Actor:
         return self.stage.wait(self.stage.timelines.workspaces_of(self.name))[0]
 
     def changes(self, workspace: Path | None = None, **scope: Any) -> ChangeSet:
-        return self.stage.wait(
-            self.stage.timelines.changes(str(workspace or self.workspace), self.name, Scope(**scope))
-        )
+        """Its tally is kept apart from them, so each time it must be shown to agree."""
+        timelines, root = self.stage.timelines, str(workspace or self.workspace)
+        changes = self.stage.wait(timelines.changes(root, self.name, Scope(**scope)))
+        tallies = self.stage.wait(timelines.tallies(root, {self.name: Scope(**scope)}))
+        assert tallies == {self.name: (len(changes.files), changes.empty)}
+        return changes
 
     def diff(self, **scope: Any) -> dict[str, str]:
         return summary(self.changes(**scope))

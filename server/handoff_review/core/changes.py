@@ -1,7 +1,7 @@
 """A set of changed files, whether from a session's timeline or from a git range."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
 
@@ -50,6 +50,13 @@ class ChangeSet:
     def empty(self) -> bool:
         """A gap, or a change that we can only name, is never "no changes"."""
         return not self.files and not any(entry.unseen_work for entry in self.left_out)
+
+
+class Tally(NamedTuple):
+    """What a list of sessions needs of a change set."""
+
+    files: int = 0
+    empty: bool = True
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ class File:
     id: int
     version: Version  # without its content
     stamp: str
-    revision: int = 0  # in memory only: grows whenever its steps or their owners change
+    revision: int = 0  # in memory only: the generation in which its steps or their owners last changed
     written: float | None = None  # in memory only: the file's own time at its last step
     during: frozenset[int] = frozenset()  # in memory only: the calls that were open then
 

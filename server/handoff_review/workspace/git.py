@@ -67,6 +67,9 @@ class Git:
         except subprocess.TimeoutExpired:
             raise self._failure(arguments[0], _("it took too long"), GitTimeout) from None
         except OSError as error:
+            if isinstance(error, FileNotFoundError) and error.filename == "git":
+                next_step = _("Install git, then run `handoff hub stop` and try again.")
+                raise Refusal(Code.INVALID, _("`git` isn't on PATH."), next_step) from error
             raise self._failure(arguments[0], str(error)) from error
         if done.returncode not in ok:
             raise self._failure(arguments[0], done.stderr.decode(errors="replace").strip()[:500])

@@ -4,7 +4,7 @@ import errno
 import os
 import sys
 import time
-from collections.abc import Callable, Collection, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from handoff_review.core.timeline.moves import Transition
@@ -36,6 +36,13 @@ class Survey:
     def paths_in(self, *causes: Cause) -> set[str]:
         found = (paths for some in self.transitions.values() for t, paths in some if t.cause in causes)
         return set().union(*found)
+
+    def is_more_than_commits(self, before: Mapping[str, Position]) -> bool:
+        """Whether git did anything that changes how this branch stands to others."""
+        old, new = ([(p.branch, p.upstream) for p in each.values()] for each in (before, self.positions))
+        return old != new or any(
+            t.cause is not Cause.WRITE for some in self.transitions.values() for t, _ in some
+        )
 
 
 class Lookout:

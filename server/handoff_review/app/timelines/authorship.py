@@ -14,6 +14,8 @@ from handoff_review.core.timeline.weave import Weave
 from handoff_review.store.timeline import File
 
 _WOVEN_LINES = 100_000
+_CACHED_STEPS = 5000
+_CACHED_AUTHORS = 1000  # files
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,44 @@ class Part:
 
 class Authorship:
     def __init__(self, ledger: Ledger, branches: Branches) -> None:
-        self._ledger, self._store, self._branches = ledger, ledger.store, branches
+        self._ledger, self._store, self.branches = ledger, ledger.store, branches
         self._weaves: Cache[int, tuple[Weave, list[tuple[int, Cause]]]] = Cache(_WOVEN_LINES)
+        self._histories: Cache[int, tuple[int, list[Step], dict[int, Owners]]] = Cache(_CACHED_STEPS)
+        self._authors: Cache[tuple[int, int, int], list[str]] = Cache(_CACHED_AUTHORS)
 
-    def owners(self, file: File) -> dict[int, Owners]:
-        return {step: owners(claims) for step, claims in self._store.claims(file.id).items()}
+    def authors_of(self, path: str) -> list[str]:
+        """Sessions with lines in the file, newest first."""
+        file = self._ledger.by_path.get(path)
+        if file is None:
+            return []
+        key = file.id, file.revision, self._ledger.branches_moved
+        if (authors := self._authors.get(key)) is None:
+            self.branches.expected = ()
+            by_step = sorted(self._history(file)[1].items(), reverse=True)
+            sessions = dict.fromkeys(session for _, found in by_step for session in found)
+            authors = [session for session in sessions if self.part(file, session, Scope()).change]
+            self._authors.put(key, authors, 1)
+        return list(authors)
+
+    def others(self, path: str, session: str | None, since: float) -> tuple[str, ...]:
+        """Who besides the session changed a file. "" stands for the person and for anyone unknown."""
+        file = self._ledger.by_path.get(path)
+        steps, owned = self._history(file) if file else ([], {})
+        later = [step for step in steps[1:] if step.at > since]
+        found = dict.fromkeys(owner for step in later for owner in owned.get(step.id) or [""])
+        return tuple(owner for owner in found if owner != session) if later else ("",)
+
+    def _history(self, file: File) -> tuple[list[Step], dict[int, Owners]]:
+        """Its steps, and the owners of those that any call claims."""
+        known = self._histories.get(file.id)
+        if known is None or known[0] != file.revision:
+            owned = {step: owners(claims) for step, claims in self._store.claims(file.id).items()}
+            known = file.revision, self._store.steps(file.id), owned
+            self._histories.put(file.id, known, len(known[1]))
+        return known[1:]
 
     def part(self, file: File, session: str, scope: Scope) -> Part:
-        steps, path, owned = self._store.steps(file.id), file.version.path, self.owners(file)
+        (steps, owned), path = self._history(file), file.version.path
         ever = {step: found[session] for step, found in owned.items() if session in found}
         mine = {step.id: ever[step.id] for step in steps if step.id in ever and step.at > (scope.since or 0)}
         if is_among(path, scope.include):
@@ -74,8 +106,8 @@ class Authorship:
     ) -> Part:
         first = next(index for index, step in enumerate(steps) if step.id in mine)
         today = self._store.with_content(file.version)
-        upstream = self._branches.upstream(steps, first, today) if scope.skip_merged else None
-        forks = self._branches.forks((step for step in steps if step.id in mine), today)
+        upstream = self.branches.upstream(steps, first, today) if scope.skip_merged else None
+        forks = self.branches.forks((step for step in steps if step.id in mine), today)
         causes = {step.cause for step in steps[first:]}
         before = self._store.with_content(steps[first - 1].version)
         is_alone = all(mine.get(step.id) and step.cause is not Cause.REPLAY for step in steps[first:])

@@ -12,25 +12,17 @@ from handoff_review.workspace.lookout import Lookout
 from handoff_review.workspace.repository import Repository
 
 _CACHED_PATHS = 50_000
-
-State = tuple[tuple[str | None, ...], ...]
+_CACHED_FORKS = 2000
+_CACHED_BYTES, _OVERHEAD_BYTES = 16 * 1024 * 1024, 500
 
 
 class Branches:
     def __init__(self, store: TimelineStore, lookout: Lookout) -> None:
         self._store, self._lookout = store, lookout
+        self.expected: Sequence[File] = ()  # the next questions are about these, so git is asked about all
         self._changed: Cache[tuple[str, str], frozenset[str]] = Cache(_CACHED_PATHS)
-        self._expected: Sequence[File] = ()
-        self._versions: dict[str | None, dict[str, Version]] = {}
-        self._forks: dict[tuple[str, str | None], str | None] = {}
-
-    def state(self) -> State:
-        """The answers hold for as long as this stays the same."""
-        return tuple((p.head, p.branch, p.upstream) for p in self._lookout.positions.values())
-
-    def expect(self, files: Sequence[File]) -> None:
-        """The next questions are about these, so git is asked about them together."""
-        self._expected, self._versions, self._forks = files, {}, {}
+        self._versions: Cache[tuple[str, Version], Version] = Cache(_CACHED_BYTES)  # by commit and today's
+        self._forks: Cache[tuple[str, str | None, str], str] = Cache(_CACHED_FORKS)
 
     def upstream(self, steps: Sequence[Step], first: int, today: Version) -> Upstream | None:
         """None where the remote's default branch has the file as it had at the session's `first` step."""
@@ -43,26 +35,31 @@ class Branches:
         if changed is not None and changed.isdisjoint(names):
             return None
         # With no earlier tip to go by, the file's first version stands in for it.
-        old = self._store.with_content(steps[0].version) if changed is None else self._at(then, names)
-        new = self._at(now, names)
+        old = (
+            self._store.with_content(steps[0].version)
+            if changed is None
+            else self._at(repository, str(then), names)
+        )
+        new = self._at(repository, now, names)
         return None if new.hidden else Upstream(old, new)
 
     def forks(self, steps: Iterable[Step], today: Version) -> list[Fork]:
         """For those of the steps that were made on a branch with commits to the file that this one lacks."""
         repository, position = self._home_of(today)
+        if not position.head:
+            return []
         by_place: dict[tuple[str, str | None], list[Step]] = {}
         for step in steps:
             head, branch, _ = step.standing
             if head and head != position.head and branch != position.branch:
                 by_place.setdefault((head, branch), []).append(step)
         found = []
-        for (head, branch), made in by_place.items():
-            if (head, branch) not in self._forks and position.head and repository.is_there:
-                self._forks[head, branch] = repository.history.fork_point(head, branch, position.head)
+        for (head, branch), made in by_place.items() if repository.is_there else ():
             names = _under(today, (made[0].version.path, today.path))
-            base = self._forks.get((head, branch))
+            if (base := self._forks.get(key := (head, branch, position.head))) is None:
+                self._forks.put(key, base := repository.history.fork_point(*key) or "", 1)
             if base and not names.keys().isdisjoint(self._changed_between(repository, base, head) or ()):
-                there, *here = (self._at(commit, names) for commit in (head, base, position.head))
+                there, *here = (self._at(repository, commit, names) for commit in (head, base, position.head))
                 found.append(Fork({step.id for step in made}, there, here))
         return found
 
@@ -70,17 +67,20 @@ class Branches:
         (repository,) = self._lookout.tree.by_repository([version.path])
         return repository, self._lookout.positions.get(repository.prefix) or Position()
 
-    def _at(self, commit: str | None, names: Mapping[str, Version]) -> Version:
+    def _at(self, repository: Repository, commit: str, names: Mapping[str, Version]) -> Version:
         """One file, under whichever of its names the commit has it."""
-        known = self._versions.setdefault(commit, {})
-        if not names.keys() <= known.keys():
-            repository, _ = self._home_of(next(iter(names.values())))
-            others = [] if known else [f.version for f in self._expected]
+        found = {path: known for path in names if (known := self._versions.get((commit, names[path])))}
+        if len(found) < len(names):
+            others = (f.version for f in self.expected if not self._versions.get((commit, f.version)))
             wanted = {
                 v.path: self._store.with_content(v) for v in others if self._home_of(v)[0] is repository
             }
-            known |= repository.commits.versions(commit, {**names, **wanted})
-        return max((known[path] for path in names), key=lambda version: version.exists)
+            wanted |= names
+            for path, version in repository.commits.versions(commit, wanted):
+                key = commit, wanted[path].with_data(None)
+                self._versions.put(key, version, len(version.data or b"") + _OVERHEAD_BYTES)
+                found[path] = version
+        return max((found[path] for path in names), key=lambda version: version.exists)
 
     def _changed_between(self, repository: Repository, old: str, new: str) -> frozenset[str] | None:
         """None if `git gc` has dropped the old commit."""

@@ -14,28 +14,32 @@ _BYTES_AT_ONCE = 8 * 1024 * 1024
 Rendered = dict[Undone, FileChange]
 
 
-def render(
-    tree: Tree, changes: Iterable[Undone], scope: Scope, known: Rendered
-) -> tuple[Rendered, list[Omission]]:
-    """`known` holds patches made earlier, which needn't be made again."""
-    rendered: Rendered = {}
-    fresh: dict[str, Undone] = {}
-    omissions: list[Omission] = []
-    room = _BYTES_AT_ONCE
+def showable(changes: Iterable[Undone], scope: Scope, omissions: list[Omission]) -> Iterator[Undone]:
+    """One change for each path. Those that can't be shown are added to `omissions`."""
     for change in pair_up(changes):
         if is_among(change.after.path, scope.exclude):
             omissions.append((change.after.path, Why.EXCLUDED))
         elif hidden := change.after.hidden or change.before.hidden:
             omissions.append((change.after.path, hidden))
-        elif patch := known.get(change):
-            rendered[change.lightened()] = patch
         else:
-            fresh[change.after.path] = change
-            if (room := room - len(change.before.data or b"") - len(change.after.data or b"")) < 0:
-                rendered.update(_patches(tree, fresh))
-                fresh, room = {}, _BYTES_AT_ONCE
+            yield change
+
+
+def render(tree: Tree, changes: Iterable[Undone], known: Rendered) -> Rendered:
+    """`known` holds patches made earlier, which needn't be made again."""
+    rendered: Rendered = {}
+    fresh: dict[str, Undone] = {}
+    room = _BYTES_AT_ONCE
+    for change in changes:
+        if known and (patch := known.get(change)):
+            rendered[change.lightened()] = patch
+            continue
+        fresh[change.after.path] = change
+        if (room := room - len(change.before.data or b"") - len(change.after.data or b"")) < 0:
+            rendered.update(_patches(tree, fresh))
+            fresh, room = {}, _BYTES_AT_ONCE
     rendered.update(_patches(tree, fresh))
-    return dict(sorted(rendered.items(), key=lambda item: item[0].after.path)), omissions
+    return dict(sorted(rendered.items(), key=lambda item: item[0].after.path))
 
 
 def _patches(tree: Tree, changes: Mapping[str, Undone]) -> Iterator[tuple[Undone, FileChange]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from handoff_review.app.timelines.reasons import Why
 from handoff_review.core.events import CallKind
 from handoff_review.core.timeline.owners import Call, names
+from handoff_review.core.timeline.text import shown_path
 from handoff_review.store.timeline import File, TimelineStore, Written
 
 
@@ -30,6 +31,8 @@ class Ledger:
         self.running = {call.id: Running(call) for call in store.open_calls()}
         self.arrivals = store.arrivals()
         self.generation = 0  # grows whenever an answer may have changed
+        self.branches_moved = 0  # the generation in which git last did more than commit
+        self.news_of: dict[str, int] = {}  # by session, the generation of its last claim or note
         self.writers: set[str] = set()  # sessions with new claims, for whoever asks next
 
     def __contains__(self, path: object) -> bool:
@@ -37,8 +40,16 @@ class Ledger:
 
     def touch(self, files: Iterable[File]) -> None:
         for file in files:
-            file.revision += 1
             self.generation += 1
+            file.revision = self.generation
+
+    def touch_branches(self) -> None:
+        self.generation += 1
+        self.branches_moved = self.generation
+
+    def set_ignored(self, paths: set[str]) -> None:
+        self.touch(self.by_path[path] for path in paths ^ self.ignored)
+        self.ignored = paths
 
     def claim(self, writes: Collection[Written], claimants: Iterable[Running]) -> None:
         for running in claimants:
@@ -51,6 +62,7 @@ class Ledger:
                 self.store.add_claims((write.step, call.id, named) for write, named in claims)
                 self.touch(self.files[write.file] for write, _ in claims)
                 self.writers.add(call.session)
+                self.news_of[call.session] = self.generation
 
     def save_call(self, call: Call) -> bool:
         """Returns whether it has claims, whose owners may now differ."""
@@ -71,6 +83,15 @@ class Ledger:
             for path in paths:
                 self.store.add_note(session, path, why, at)
                 self.generation += 1
+                self.news_of[session] = self.generation
+
+    def file_once_at(self, path: str) -> File | None:
+        if "\ufffd" in path:  # as we showed a name that isn't UTF-8
+            path = next((name for name in self.by_path if shown_path(name) == path), path)
+        file = self.by_path.get(path)
+        if file and file.version.exists:
+            return file
+        return self.files.get(self.store.last_file_at(path) or 0)
 
     def unowned_since(self, at: float) -> set[str]:
         return {self.files[file].version.path for file in self.store.files_unclaimed_since(at)}

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from handoff_review.app.timelines.diffs import render
+from handoff_review.app.timelines.diffs import render, showable
 from handoff_review.app.timelines.findings import as_git_sees
-from handoff_review.app.timelines.reasons import Why, is_among, left_out
+from handoff_review.app.timelines.reasons import Omission, Why, is_among, left_out
 from handoff_review.core.changes import ChangeSet, Scope
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.timeline.text import readable, shown_path
@@ -41,7 +41,7 @@ def resolve(workspace: str, ref: str) -> str:
         raise Refusal(
             Code.NOT_FOUND,
             _("git knows no commit called {ref} here.", ref=ref),
-            _("Give a branch, tag or commit. A shallow clone may need `git fetch --unshallow`."),
+            _("Give a commit that `git log --all` shows. A shallow clone may need `git fetch --unshallow`."),
         )
     if now and (base := git.line("merge-base", found, "HEAD")):
         return base
@@ -72,7 +72,8 @@ def range_changes(workspace: str, base: str, scope: Scope, folder: Path, known: 
                 bases[prefix] = _inner_base(tree, repository, bases) or now
             if bases[prefix] != now:
                 paths.update(repository.commits.changed_paths(bases[prefix], now))
-        rendered, omissions = render(tree, _changes(tree, bases, paths, scope), scope, {})
+        omissions: list[Omission] = []
+        rendered = render(tree, showable(_changes(tree, bases, paths, scope), scope, omissions), {})
         omissions = [(path, Why.TOO_MUCH if why is Hidden.UNSTORED else why) for path, why in omissions]
         omissions += ((skipped, Why.CROWDED) for skipped in tree.skipped_names())
     return ChangeSet(workspace, taken_at, tuple(rendered.values()), left_out(omissions))

@@ -44,7 +44,7 @@ _WORDS: dict[Why | Hidden, str] = {
     Why.EXCLUDED: N_("excluded on request"),
     Why.TOO_MUCH: N_("too much for one diff: narrow it with --exclude"),
 }
-_NOT_ITS_WORK = (Why.OUTSIDE, Why.BROUGHT_IN, Why.NOBODY, Why.MERGED, Why.EXCLUDED)
+NOT_ITS_WORK = (Why.OUTSIDE, Why.BROUGHT_IN, Why.NOBODY, Why.MERGED, Why.EXCLUDED)
 # Thousands of files can share these reasons, and none of them is worth a line of its own.
 _SUMMED_UP = (
     Why.IGNORED,
@@ -71,7 +71,7 @@ def left_out(omissions: Iterable[Omission]) -> tuple[LeftOut, ...]:
                 ngettext("and at least {n} more file", "and at least {n} more files", more)
             ]
         words = _(_WORDS[why], megabytes=MAX_FILE_BYTES >> 20)
-        entries += [LeftOut(path, words, why not in _NOT_ITS_WORK) for path in paths]
+        entries += [LeftOut(path, words, why not in NOT_ITS_WORK) for path in paths]
     return tuple(sorted(entries, key=lambda entry: not entry.unseen_work))
 
 

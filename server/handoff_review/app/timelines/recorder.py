@@ -80,8 +80,7 @@ class Recorder:
             suspects = ledger.by_path.keys() if survey.rules_changed else ledger.ignored
             ignored = self._tree.ignored(suspects - listed, survey.positions)
             if ignored != ledger.ignored:
-                ledger.ignored = ignored
-                ledger.generation += 1
+                ledger.set_ignored(ignored)
                 paths = candidates(ledger, self._tree, survey, self._unwatched)
         return survey, look(ledger, self._tree, survey, paths)
 
@@ -106,6 +105,8 @@ class Recorder:
         if survey.positions != self._lookout.positions:
             self._store.set_fact("positions", {prefix: asdict(p) for prefix, p in survey.positions.items()})
             ledger.generation += 1
+        if survey.is_more_than_commits(self._lookout.positions):
+            ledger.touch_branches()
         if findings or survey.rules_changed or survey.positions != self._lookout.positions:
             self._store.set_fact("at", at)
             self._store.set_fact("skipped", [self._tree.skipped, self._tree.skipped_under])
@@ -233,6 +234,7 @@ class Recorder:
         sight = disk.look(file.version.path)
         if file.version.hidden is Hidden.UNSTORED and is_same(sight.stamp, file.stamp):
             self._store.add_step(file, sight.version, Cause.BASELINE, self.at, 0, Standing())
+            self._ledger.touch([file])
         return len(sight.version.data or b"")
 
     def saved(self, path: str, text: str, written: float) -> None:

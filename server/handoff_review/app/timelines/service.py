@@ -18,7 +18,7 @@ from handoff_review.app.timelines.router import Router
 from handoff_review.app.timelines.timeline import Timeline
 from handoff_review.app.timelines.visits import Visits
 from handoff_review.app.timelines.worker import Worker
-from handoff_review.core.changes import ChangeSet, Scope
+from handoff_review.core.changes import ChangeSet, Scope, Tally
 from handoff_review.core.events import (
     CallEnded,
     CallStarted,
@@ -135,6 +135,17 @@ class Timelines:
             return ChangeSet(workspace, time.time())
         visited = workspace in self._visits.of(session)
         return await self._worker(workspace).run(lambda t: t.changes(session, scope, visited=visited))
+
+    async def tallies(self, workspace: str, scopes: Mapping[str, Scope]) -> dict[str, Tally]:
+        """By session, the size of what `changes` would give. It costs next to nothing to ask again."""
+        if workspace not in self._visits.workspaces:
+            return dict.fromkeys(scopes, Tally())
+        visitors = {session for session in scopes if workspace in self._visits.of(session)}
+        found: dict[str, Tally] = {}
+        while rest := {session: scope for session, scope in scopes.items() if session not in found}:
+            job = functools.partial(Timeline.tallies, scopes=rest, visitors=visitors)
+            found |= await self._worker(workspace).run(job)
+        return found
 
     async def revision(
         self, workspace: str, session: str | None, scope: Scope, briefed: Mapping[str, str | None]

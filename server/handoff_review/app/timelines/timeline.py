@@ -1,17 +1,19 @@
 """One workspace's timeline. Only its worker's thread may use it."""
 
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Container, Mapping
 from pathlib import Path
 
 from handoff_review.app.timelines.answers import Answers
+from handoff_review.app.timelines.authorship import Authorship
+from handoff_review.app.timelines.branches import Branches
 from handoff_review.app.timelines.buffers import Buffers
 from handoff_review.app.timelines.calls import Calls
 from handoff_review.app.timelines.ledger import Ledger
 from handoff_review.app.timelines.reasons import Why
 from handoff_review.app.timelines.recorder import Recorder
 from handoff_review.app.timelines.revisions import revise
-from handoff_review.core.changes import ChangeSet, Scope
+from handoff_review.core.changes import ChangeSet, Scope, Tally
 from handoff_review.core.events import CallEnded, CallStarted, CallWaiting, Event, TurnEnded
 from handoff_review.core.timeline.text import shown_path
 from handoff_review.store.timeline import TimelineStore
@@ -20,6 +22,7 @@ from handoff_review.workspace.lookout import Lookout
 from handoff_review.workspace.tree import Tree
 
 _QUICKER_THAN_A_SCAN = 1000  # files
+_TALLYING_SECONDS = 0.05
 
 
 class Timeline:
@@ -35,7 +38,11 @@ class Timeline:
         self.lookout = Lookout(tree, str(folder), positions, flooded)
         self.recorder = Recorder(self.ledger, self.lookout, buffers)
         self._calls = Calls(self.ledger, self.recorder, self.lookout)
-        self._answers = Answers(self.ledger, self.lookout)
+        self._forget_answers()
+
+    def _forget_answers(self) -> None:
+        self._authorship = Authorship(self.ledger, Branches(self.store, self.lookout))
+        self._answers = Answers(self.ledger, self.lookout.tree, self._authorship)
 
     def observe(
         self,
@@ -94,10 +101,24 @@ class Timeline:
         self.recorder.checkpoint()
         return self._answers.changes(session, scope, self.recorder.at)
 
+    def tallies(self, scopes: Mapping[str, Scope], visitors: Container[str]) -> dict[str, Tally]:
+        """For as many of the sessions as can be done before a waiting hook should have its turn."""
+        self.recorder.checkpoint()
+        found, deadline = {}, time.monotonic() + _TALLYING_SECONDS
+        for session, scope in scopes.items():
+            if session in visitors:
+                self._arrive(session, time.time(), has_past=True)
+            found[session] = self._answers.tally(session, scope)
+            if time.monotonic() > deadline:
+                break
+        return found
+
     def revision(self, session: str | None, scope: Scope, briefed: Mapping[str, str | None]) -> ChangeSet:
         own = self.changes(session or "", scope if session else Scope(), visited=False)
         since = scope.since or 0
-        return revise(own, scope, briefed, self._name_now, lambda p: self._answers.others(p, session, since))
+        return revise(
+            own, scope, briefed, self._name_now, lambda p: self._authorship.others(p, session, since)
+        )
 
     def uncommitted(self) -> set[str] | None:
         """Every path that may differ from HEAD, where we know that more quickly than a scan would."""
@@ -113,14 +134,14 @@ class Timeline:
         return sorted(shown_path(path) for path in self.ledger.unowned_since(since))
 
     def authors_of(self, path: str) -> list[str]:
-        return self._answers.authors_of(path)
+        return self._authorship.authors_of(path)
 
     def renamed_to(self, path: str) -> str:
         self.recorder.checkpoint()
         return self._name_now(path)
 
     def _name_now(self, path: str) -> str:
-        file = self._answers.file_once_at(path)
+        file = self.ledger.file_once_at(path)
         return file.version.path if file else path
 
     def saved(self, path: str, text: str, written: float) -> None:
@@ -134,7 +155,7 @@ class Timeline:
             ledger.arrivals = self.store.arrivals()
             ledger.running = {key: r for key, r in ledger.running.items() if r.call.session in keep}
             ledger.touch(ledger.files.values())
-            self._answers = Answers(ledger, self.lookout)
+            self._forget_answers()
 
     def close(self) -> None:
         self.lookout.close()

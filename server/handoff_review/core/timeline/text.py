@@ -61,15 +61,21 @@ def with_ending(line: str, ending: str) -> str:
     return line.rstrip("\r\n") + ending if line[-1] in "\r\n" else line
 
 
+def encoding_of(data: bytes) -> str:
+    """That of the body which `unwrap` gives."""
+    body = unwrap(data)[1]
+    if _is_utf8(body):
+        return "utf-8"
+    import chardet
+
+    return chardet.detect(body)["encoding"] or "utf-8"
+
+
 def readable(*sides: bytes) -> list[str]:
     """Decode versions of one file alike, with "\\n" for every line ending."""
     bodies = [unwrap(side)[1] for side in sides]
     legacy = [body for body in bodies if not _is_utf8(body)]
-    encoding = "utf-8"
-    if legacy:
-        import chardet
-
-        encoding = chardet.detect(b"\n".join(legacy))["encoding"] or encoding
+    encoding = encoding_of(b"\n".join(legacy)) if legacy else "utf-8"
     texts = (body.decode(encoding if body in legacy else "utf-8", "replace") for body in bodies)
     return [plain_endings(text) for text in texts]
 
