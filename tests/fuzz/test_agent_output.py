@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import sqlite3
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 
 from handoff_review.agents import registry
 from handoff_review.agents.apply_patch import patched_paths
+from handoff_review.agents.codex.guardian_log import GuardianLogs
 from handoff_review.agents.interface import Answer
 from handoff_review.agents.json_lines import Tail
 from handoff_review.app.journal.backfill import readable_history
@@ -101,6 +104,10 @@ AT = {"timestamp": "2026-01-02T03:04:05Z"}
 WORDS = [{"type": "text", "text": "Fix it"}]
 
 
+def as_lines(rows):
+    return "".join(f"{json.dumps(row, separators=',:')}\n" for row in rows)
+
+
 def claude(kind, *content, **more):
     return {"type": kind, "cwd": "/w", "message": {"content": list(content)}, **AT, **more}
 
@@ -153,12 +160,57 @@ def test_a_damaged_transcript_hides_no_other_from_the_journal(agent, place, data
     with tempfile.TemporaryDirectory() as home:
         for name, rows in (("good", good), ("bad", bad)):
             (file := Path(home, place.format(name))).parent.mkdir(parents=True, exist_ok=True)
-            file.write_text("".join(f"{json.dumps(row, separators=',:')}\n" for row in rows))
+            file.write_text(as_lines(rows))
         (file.parents[1] / ".project_root").write_text("/w")
         sessions = list(readable_history(registry.load(agent), {"HOME": home}))
     entries = [by_rules(gather(past.title, past.log, past.files)) for past in sessions]
     assert any("Fix it" in f"{entry.title} {entry.done}" for entry in entries)
     assert all(b"\0" not in (past.id + past.cwd).encode() for past in sessions)
+
+
+PARTS = [
+    {"type": "text", "text": "Fix it"},
+    {"type": "tool", "tool": "bash", "state": {"status": "completed", "input": ARGUMENTS, "metadata": {}}},
+    {"type": "tool", "tool": "write", "state": {"status": "completed", "input": ARGUMENTS}},
+]
+
+
+@fuzz(st.sampled_from(PARTS).flatmap(damaged))
+def test_a_damaged_part_in_opencodes_store_hides_no_other_session(part):
+    with tempfile.NamedTemporaryFile() as file, closing(sqlite3.connect(file.name)) as store:
+        store.execute("CREATE TABLE session (id, directory, time_updated, title, parent_id, agent)")
+        store.execute("CREATE TABLE message (id, session_id, time_created, data)")
+        store.execute("CREATE TABLE part (id, message_id, time_created, data)")
+        for at, (name, data) in enumerate([("good", PARTS[0]), ("bad", part)]):
+            store.execute("INSERT INTO session VALUES (?, '/w', ?, 'Title', NULL, NULL)", (name, at))
+            store.execute("INSERT INTO message VALUES (?, ?, 0, ?)", (name, name, '{"role":"user"}'))
+            store.execute("INSERT INTO part VALUES (0, ?, 0, ?)", (name, json.dumps(data)))
+        store.commit()
+        sessions = readable_history(registry.load("opencode"), {"HOME": "/none", "OPENCODE_DB": file.name})
+        assert "Fix it" in [by_rules(gather("", past.log, past.files)).title for past in sessions]
+
+
+APPROVAL = [
+    ">>> APPROVAL REQUEST START\n",
+    '{"tool":"exec_command","command":["ls"]}',
+    ">>> APPROVAL REQUEST END",
+]
+GUARDIAN_TURN = [
+    codex(type="task_started"),
+    codex(type="message", role="user", content=[{"text": text} for text in APPROVAL]),
+    codex(type="reasoning", summary=WORDS),
+    codex(type="task_complete", last_agent_message='{"outcome":"deny","rationale":"No"}'),
+]
+
+
+@fuzz(damaged(GUARDIAN_TURN).filter(lambda rows: isinstance(rows, list)))
+def test_a_damaged_turn_of_codexs_guardian_hides_no_later_one(turn):
+    rows = [{"session_id": "s", "thread_source": "guardian_review"}, *turn, *GUARDIAN_TURN]
+    with tempfile.TemporaryDirectory() as home:
+        (file := Path(home, "1/2/3/guardian.jsonl")).parent.mkdir(parents=True)
+        file.write_text(as_lines(rows))
+        *_, last = GuardianLogs("s", file.with_name("own.jsonl")).read(search=True)
+    assert (last.judgement.decision, last.judgement.action) == ("deny", "ls")
 
 
 @fuzz(st.lists(st.binary() | JSON.map(json.dumps).map(str.encode), max_size=4), st.integers(0, 40))

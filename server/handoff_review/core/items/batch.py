@@ -83,14 +83,18 @@ def title_of(given: str) -> str:
     return one_line(kept(given[:10_000]))
 
 
-def proposals(given: Sequence[Item]) -> tuple[Item, ...]:
-    """Items as a model gave them, checked and named. The refusals are for that model."""
-    if len(given) > MAX_ITEMS or sum(len(item.title) + len(item.detail) for item in given) > MAX_CHARS:
+def check_size(items: int, chars: int = 0) -> None:
+    if items > MAX_ITEMS or chars > MAX_CHARS:
         raise Refusal(
             Code.TOO_LARGE,
             f"A batch holds at most {MAX_ITEMS:,} items and {MAX_CHARS:,} characters.",
             "Split it into several calls.",
         )
+
+
+def proposals(given: Sequence[Item]) -> tuple[Item, ...]:
+    """Items as a model gave them, checked and named. The refusals are for that model."""
+    check_size(len(given), sum(len(item.title) + len(item.detail) for item in given))
     given = [replace(item, id=well_formed(item.id).strip()) for item in given]
     taken: set[str] = set()
     for number, item in enumerate(given, 1):
