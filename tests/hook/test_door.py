@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -10,6 +11,16 @@ from tests.support.world import World
 from tests.trust.doors import Hooks
 
 PRIVATE = "a private line"
+CUT_SHORT_AND_THEN_SPOOLED = """
+import sys, time
+from handoff_review import wire
+from handoff_review.hook.missed import leave
+from handoff_review.relay.channel import Channel
+payload, at = sys.stdin.buffer.read(), time.time()
+half = wire.frame(wire.STDIN, payload[:20]) + wire.frame(wire.STDIN)
+Channel.open("hook", ["claude"], at=at, first=half).receive()
+leave("claude", payload, at)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -79,3 +90,10 @@ def test_a_huge_event_is_taken_in_cut(world):
     hooks.send("UserPromptSubmit", prompt="Go on. " * 3_000_000, session_title="half \ud83d" * 1_000_000)
     assert len(world.wait_for_session("huge", state="busy")["title"]) <= 80
     assert len(world.handoff("review", "All", "--session", "huge", "--dry-run")["brief"]) < 40_000
+
+
+@pytest.mark.slow
+def test_an_event_that_a_hook_gave_up_sending_still_comes_by_the_spool(world):
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "cut", "cwd": str(world.project)}
+    world.run(sys.executable, "-c", CUT_SHORT_AND_THEN_SPOOLED, input=json.dumps(payload | {"prompt": "Go"}))
+    assert "cut" in [each["id"] for each in world.handoff("sessions")["sessions"]]

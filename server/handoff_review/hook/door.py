@@ -20,10 +20,16 @@ async def serve(connection: Connection, app: App) -> int:
         receiver = Receiver(app, connection)
         if "--stream" in connection.arguments:
             await Stream(receiver, connection).serve()
-        elif app.service(Spool).is_first_sight(connection.at):
-            payload = receiver.decode(await connection.stdin.read())
-            late = time.time() - connection.at > wire.HOOK_WAIT_SECONDS or connection.gone.is_set()
-            answer = await receiver.receive(payload, at=connection.at, late=late)
-            if answer is not None:
-                connection.write(json.dumps(answer).encode())
+        else:
+            await _answer_event(receiver, connection)
     return 0
+
+
+async def _answer_event(receiver: Receiver, connection: Connection) -> None:
+    # Read first: an event that was cut short hasn't been seen, and its whole may come by the spool.
+    payload = receiver.decode(await connection.stdin.read())
+    if receiver.app.service(Spool).is_first_sight(connection.at):
+        late = time.time() - connection.at > wire.HOOK_WAIT_SECONDS or connection.gone.is_set()
+        answer = await receiver.receive(payload, at=connection.at, late=late)
+        if answer is not None:
+            connection.write(json.dumps(answer).encode())
