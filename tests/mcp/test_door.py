@@ -56,6 +56,7 @@ def test_a_malformed_message_gets_a_clear_error_and_the_server_serves_on(world):
             "items.0.description",
         ),
         ("review_items", {"title": "T", "items": [{"title": "a"}] * 1001}, "TOO_LARGE"),
+        ("review_items", {"title": "T", "items": [{}] * 1001}, "TOO_LARGE"),
         ("handoff", {"action": "undo"}, "action: Input should be"),
         ("handoff", {"action": "append"}, "nothing to add"),
     ):

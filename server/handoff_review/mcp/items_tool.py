@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from handoff_review.app.command import Call
 from handoff_review.app.items.calls import Calls, ToolCall
 from handoff_review.app.languages import catalog_for, locale_of
-from handoff_review.core.items.batch import Item
+from handoff_review.core.items.batch import Item, check_size
 from handoff_review.core.words import catalog
 from handoff_review.mcp.results import answered
 
@@ -30,6 +30,8 @@ class _Arguments(BaseModel):
 
 async def run(call: Call, tool: ToolCall, given: Mapping[str, object]) -> types.CallToolResult:
     catalog.set(catalog_for(locale_of(call.env)))  # For the progress line, which the person reads.
+    if isinstance(listed := given.get("items"), list):
+        check_size(len(listed))  # Validating a million of them first would take seconds.
     asked = _Arguments.model_validate(given)
     items = [Item(each.id or "", each.title, each.detail or "") for each in asked.items]
     answer = await call.app.service(Calls).ask(call, tool, asked.title, items)
