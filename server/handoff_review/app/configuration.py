@@ -1,10 +1,10 @@
 """Reading and changing the config file from a terminal or an editor's settings."""
 
 import json
-import tomllib
 from functools import reduce
 from typing import Annotated, Any
 
+import tomli
 from pydantic import Field
 
 from handoff_review.app.command import Arguments, Call, Command, Job, Positional, Result, always
@@ -51,8 +51,8 @@ async def change(call: Call, setting: Setting) -> Changed:
 
 def _as_toml(text: str) -> object:
     try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+        return tomli.loads(f"value = {text}")["value"]
+    except tomli.TOMLDecodeError:
         return text
 
 

@@ -24,7 +24,7 @@ def main() -> None:
         handlers=[RotatingFileHandler(places.log_file(), maxBytes=1 << 20, backupCount=1)],
     )
     # These quote whole messages, even in errors, and so would log file content.
-    for library in ("pygls", "mcp", "acp"):
+    for library in ("pygls", "mcp"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
     # So do Python's own reports of an exception that nobody caught.
     threading.excepthook = lambda fault: log_trace(fault.exc_value)

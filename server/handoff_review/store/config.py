@@ -1,10 +1,10 @@
 """The user's one config file. A change applies at the next use, with no restart."""
 
 import re
-import tomllib
 from difflib import get_close_matches
 from pathlib import Path
 
+import tomli
 from pydantic import ValidationError
 
 from handoff_review.core.refusal import Code, Refusal
@@ -64,8 +64,8 @@ class ConfigFile:
 
     def _load(self, text: str) -> dict[str, object]:
         try:
-            return tomllib.loads(text)
-        except tomllib.TOMLDecodeError as error:
+            return tomli.loads(text)
+        except tomli.TOMLDecodeError as error:
             raise self._refusal(str(error)) from None
 
     def _parse(self, text: str, changing: str = "") -> Settings:
@@ -98,7 +98,7 @@ def _instead_of(key: str) -> str:
 
 
 def _line_of(key: list[str], text: str) -> int:
-    """tomllib keeps no positions, so find each part of the key in turn."""
+    """tomli keeps no positions, so find each part of the key in turn."""
     position = 0
     for part in key:
         name = re.compile(rf"""^[^#\n]*?(?<![\w-]){re.escape(part)}["']?[ \t]*[=.\]]""", re.MULTILINE)
