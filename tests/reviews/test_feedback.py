@@ -38,6 +38,7 @@ def test_the_author_gets_the_kept_findings_once_and_answers_each(world, scenario
     assert [remark["text"] for remark in review["findings"][2]["thread"]] == ["F3: the caller waits."]
 
     assert world.refusal("feedback", "--note", "Be quick")["code"] == "DUPLICATE"
+    assert world.refusal("feedback")["code"] == "DUPLICATE"
     world.handoff("feedback", "--note", "Be quick", "--resend")
     assert world.refusal("feedback", "--resend")["code"] == "RATE_LIMIT"
     scenario.status_when(lambda review: review["delivery"] == "delivered")

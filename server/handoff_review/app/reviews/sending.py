@@ -48,18 +48,18 @@ async def send(call: Call, asked: Feedback) -> ReviewResult:
         return await _withdraw(call, review)
     review = await check_author(app, review, refuse=not (asked.to or asked.print))
     require_at_rest(review)
-    kept = [finding for finding in review.findings if finding.kept]
-    if not kept and not asked.note.strip():
+    kept, note = [finding for finding in review.findings if finding.kept], clean(asked.note)
+    if not kept and not note:
         raise Refusal(
             Code.NO_CHANGES, _("There are no findings to send."), _("Add a --note, or run `handoff close`.")
         )
     placed = [each for group in overlapping(await place_findings(app, review, kept)) for each in group]
-    text = feedback_text(review, placed, clean(asked.note))
+    text = feedback_text(review, placed, note)
     undecided = sum(finding.verdict == "pending" for finding in kept)
     message = ""
     if not asked.print:
-        content = repr([asked.note, *((f.id, f.title, f.detail, f.note, f.applied) for f in kept)])
-        sending = Sending("", [finding.id for finding in kept], digest_of(content))
+        content = repr([(f.id, f.title, f.detail, f.note, f.applied) for f in kept])
+        sending = Sending("", [finding.id for finding in kept], digest_of(content), note)
         await app.service(Courier).attempt(_queue(call, asked, review.id, text, sending))
         message = ngettext("Sending {n} finding.", "Sending {n} findings.", len(kept))
         if undecided:
@@ -75,7 +75,7 @@ def _queue(call: Call, asked: Feedback, review_id: str, text: str, sending: Send
     recipient = _recipient(call, asked, review)
     for earlier in review.round.sent:
         delivery = courier.stored.get(earlier.delivery)
-        same = delivery and delivery.session == recipient and earlier.content == sending.content
+        same = delivery and delivery.session == recipient and sending.repeats(earlier)
         # What `--auto` couldn't send is the person's to send.
         if delivery and same and delivery.state != "withdrawn" and not asked.resend and not _held(delivery):
             raise Refusal(

@@ -88,7 +88,11 @@ class Packet:
 class Sending:
     delivery: str
     findings: list[str]
-    content: str  # a digest of what it said, without line numbers, which move
+    content: str  # a digest of what it said of them, without line numbers, which move
+    note: str = ""
+
+    def repeats(self, earlier: "Sending") -> bool:
+        return self.content == earlier.content and self.note in ("", earlier.note)
 
 
 @dataclass(slots=True)
