@@ -43,13 +43,6 @@ class Courier(Service):
                 _("Wait a minute, or raise `review.max_deliveries_per_minute`."),
             )
 
-    def queue(self, session: str, view: str, subject: str, body: str, *, automatic: bool = False) -> str:
-        """Store a message. `attempt` sends it; until then it waits for the session's next event."""
-        delivery = Delivery(new_delivery_id(), session, view, subject, body, time.time(), automatic)
-        self.stored.put(delivery)
-        self._queued.add(delivery.id)
-        return delivery.id
-
     @contextmanager
     def queueing(
         self, session: str, view: str, subject: str, body: str, *, automatic: bool = False

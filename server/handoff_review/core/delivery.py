@@ -5,6 +5,8 @@ import secrets
 from dataclasses import dataclass
 from typing import Literal
 
+from handoff_review.core.markup import printable
+
 _ID = re.compile(r"\bhandoff-[0-9a-f]{12}\b")
 
 
@@ -31,7 +33,7 @@ class Delivery:
 
     @property
     def text(self) -> str:
-        return f"[Handoff Review, message {self.id}]\n{self.body}"
+        return f"[Handoff Review, message {self.id}]\n{printable(self.body)}"
 
     @property
     def unsent(self) -> bool:
