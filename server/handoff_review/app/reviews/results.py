@@ -10,6 +10,7 @@ from handoff_review.app.reviews.book import Book
 from handoff_review.app.reviews.placing import overlapping, place_findings
 from handoff_review.app.services import App
 from handoff_review.core.changes import LeftOut
+from handoff_review.core.checks.wording import translated
 from handoff_review.core.protection import Protection
 from handoff_review.core.redaction import redact
 from handoff_review.core.report import Severity
@@ -198,8 +199,8 @@ def _finding(review: Review, placed: Placed, group: str, number: int) -> Finding
         line=placed.line,
         end_line=placed.end_line,
         severity=finding.severity,
-        title=finding.title,
-        detail=finding.detail,
+        title=translated(finding.title),
+        detail=translated(finding.detail),
         verdict=finding.verdict,
         status="outdated" if status == "open" and placed.outdated else status,
         round=finding.round,
