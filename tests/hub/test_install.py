@@ -43,7 +43,8 @@ def tool(world, name, *arguments):
         pytest.param("uv", wheel, marks=pytest.mark.slow),
         pytest.param("uv", git_url, marks=pytest.mark.soak),
         pytest.param("pipx", wheel, marks=pytest.mark.soak),
-        pytest.param("pipx", git_url, marks=pytest.mark.soak),
+        # pipx builds a git URL twice for each install, and every build runs npm.
+        pytest.param("pipx", git_url, marks=[pytest.mark.soak, pytest.mark.timeout(900)]),
     ],
 )
 def test_the_loop_runs_from_an_install_through_an_upgrade_and_an_uninstall(world, installer, source):
