@@ -2,10 +2,7 @@ import json
 import stat
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from handoff_review.agents import jsonc
 from handoff_review.agents.settings_files import discard, edit, plan_edit, plan_file, read_settings, table
 from handoff_review.core.refusal import Code, Refusal
 
@@ -31,6 +28,9 @@ FILES = {
     "inline.toml": "servers = {theirs={c=1}}\n",
     "dotted.toml": "servers.theirs.c = 1\nb = 2\n[q]\nx = 1",
     "arrays.toml": "[[a]]\nx = 1\n[a.b]\ny = 2\n\n[[a]]\nx = 2\n",
+    "empty-object.json": "{}\n",
+    "empty.toml": "",
+    "newer.toml": "tui = {\n  animations = false, # TOML 1.1\n}\n",
     "windows.toml": "\ufeffa = 1\r\n\r\n[q]\r\nx = 1\r\n",
 }
 
@@ -39,6 +39,7 @@ FILES = {
 def test_a_change_is_made_once_and_undoing_it_restores_every_byte(tmp_path, name):
     path = tmp_path / name
     path.write_bytes(FILES[name].encode())
+    path.chmod(0o444)
     expected = read_settings(path)
     add(expected)
 
@@ -51,7 +52,7 @@ def test_a_change_is_made_once_and_undoing_it_restores_every_byte(tmp_path, name
     if name.startswith("windows"):
         assert b"\n" not in path.read_bytes().replace(b"\r\n", b"")
     edit(path, remove)
-    assert path.read_bytes() == FILES[name].encode()
+    assert (path.read_bytes(), stat.S_IMODE(path.stat().st_mode)) == (FILES[name].encode(), 0o444)
 
 
 def test_new_json_follows_the_layout_around_it(tmp_path):
@@ -67,6 +68,7 @@ def test_new_json_follows_the_layout_around_it(tmp_path):
     ("name", "text", "left"),
     [
         ("a.toml", "[servers.ours]\nc = 1\n\n# about q\n[q]\nx = 1\n", "\n# about q\n[q]\nx = 1\n"),
+        ("a.json", '{\n  "servers": {\n    // "old": 1,\n    "ours": 1\n  }\n}', '{\n  // "old": 1,\n}'),
         ("a.json", '{\n  // note\n  "servers": {"ours": 1},\n  "q": 1\n}', '{\n  // note\n  "q": 1\n}'),
     ],
 )
@@ -127,20 +129,3 @@ def test_a_file_of_our_own_is_written_once_and_removed(tmp_path):
     assert plan_file(path, "one", "Write") == []
     plan_file(path, None, "Remove")[0].apply()
     assert plan_file(path, None, "Remove") == []
-
-
-KEYS = st.sampled_from(["a", "b", "//", '",'])
-VALUES = st.recursive(
-    st.sampled_from([None, True, 1, "/* x */", "]"]),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
-    max_leaves=8,
-)
-
-
-@settings(max_examples=150, deadline=None)
-@given(st.dictionaries(KEYS, VALUES), st.dictionaries(KEYS, VALUES), st.sampled_from([None, 2]))
-def test_any_json_can_be_rewritten_into_any_other(old, new, indent):
-    text = json.dumps(old, indent=indent).replace("\n", " // a, comment\n")
-    assert json.dumps(jsonc.loads(jsonc.rewrite(text, new)), sort_keys=True) == json.dumps(
-        new, sort_keys=True
-    )

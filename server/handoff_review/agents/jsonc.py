@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Any
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
 _COMMENTS = re.compile(f"({_STRING})|{_COMMENT}")
 _TRAILING_COMMAS = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
-_COMMA = re.compile(f"({_COMMENT})|,")
+_UP_TO_COMMA = re.compile(rf"((?>\s|{_COMMENT})*+),")
 _REST_OF_LINE = re.compile(rf"(?>[ \t]|{_COMMENT})*+(?=[\r\n])")
 _PUNCTUATION = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
@@ -45,6 +46,7 @@ def _fingerprint(value: object) -> str:
 class _Member:
     before: str  # white space and comments
     text: str
+    pause: str = ""  # between it and its comma
     after: str = ""  # a comment on its last line
     key: str = ""
     value: object = None
@@ -77,7 +79,13 @@ class _Document:
             return self.text[start:end]
         if isinstance(wanted, dict | list) and isinstance(old, type(wanted)):
             return self._container(start, end, wanted)
-        return self._render(wanted, self._margin(start))
+        margin = self._margin(start)
+        return self._comments(self.text[start:end], margin) + self._render(wanted, margin)
+
+    def _comments(self, text: str, margin: str) -> str:
+        """Those in a text that goes, to stand in its place."""
+        comments = (found[0] for found in _COMMENTS.finditer(text) if not found[1])
+        return "".join(comment + self.newline + margin for comment in comments)
 
     def _container(self, start: int, end: int, wanted: dict[str, Any] | list[Any]) -> str:
         head, members, tail, trailing_comma = self._split(start, end)
@@ -95,12 +103,23 @@ class _Document:
 
         pairs = _pair_keys(members, wanted) if isinstance(wanted, dict) else _pair_items(members, wanted)
         edited = [self._edit(old, value) if old else new(value, key) for old, key, value in pairs]
-        body = head + _join(edited, trailing_comma) + tail
-        return self.text[start] + (body if body.strip() else "") + self.text[end - 1]
+        parts = [head, *_parts(edited, trailing_comma), tail]
+        return self._joined(
+            [self.text[start], *(parts if "".join(parts).strip() else []), self.text[end - 1]]
+        )
+
+    def _joined(self, parts: list[str]) -> str:
+        """What followed a removed member mustn't slide into the comment before it."""
+        parts = list(filter(None, parts))
+        for index, (part, following) in enumerate(pairwise(parts)):
+            if "//" in part[part.rfind("\n") + 1 :] and _plain(f"{part}x")[-1] != "x":
+                parts[index] += "" if following[0] in "\r\n" else self.newline
+        return "".join(parts)
 
     def _edit(self, member: _Member, wanted: object) -> _Member:
         if wanted is _GONE:
-            return replace(member, text="")
+            comments = self._comments(member.text, self._margin(member.start))
+            return replace(member, before=member.before + comments, text="")
         old_length = _DECODER.raw_decode(self.plain, member.start)[1] - member.start
         return replace(member, text=member.text[:-old_length] + self._value(member.start, wanted))
 
@@ -110,15 +129,15 @@ class _Document:
         head, position = "", start + 1
         while True:
             begin = value_start = min(self._skip(position), end - 1)
-            raw_gap = self.text[position:begin]
-            gap = _COMMA.sub(lambda found: found[1] or "", raw_gap)
+            comma = _UP_TO_COMMA.match(self.text, position, begin)
+            gap = self.text[comma.end() if comma else position : begin]
             remark = found[0] if (found := _REST_OF_LINE.match(gap)) else ""
             if members:
-                members[-1] = replace(members[-1], after=remark)
+                members[-1] = replace(members[-1], pause=comma[1] if comma else "", after=remark)
             else:
                 head = remark
             if begin == end - 1:
-                return head, members, gap[len(remark) :], gap != raw_gap
+                return head, members, gap[len(remark) :], bool(comma)
             key = ""
             if self.plain[start] == "{":
                 key, key_end = _DECODER.raw_decode(self.plain, begin)
@@ -148,16 +167,12 @@ def _pair_items(members: list[_Member], wanted: list[Any]) -> Iterator[_Pair]:
         yield from ((None, None, value) for value in values)
 
 
-def _join(members: list[_Member], trailing_comma: bool) -> str:
+def _parts(members: list[_Member], trailing_comma: bool) -> Iterator[str]:
     """A member with no text was removed; the comments around it stay."""
     kept = [member for member in members if member.text]
-    parts = []
     for member in members:
         if member.text:
             comma = "," if trailing_comma or member is not kept[-1] else ""
-            parts.append(member.before + member.text + comma + member.after)
-        elif member.after.strip():
-            parts.append(member.before + member.after.lstrip())
+            yield member.before + member.text + member.pause + comma + member.after
         else:
-            parts.append(member.before.rstrip())
-    return "".join(parts)
+            yield (member.before + (member.pause + member.after).lstrip()).rstrip()

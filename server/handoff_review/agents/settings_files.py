@@ -5,15 +5,15 @@ rewritten, so comments, order and layout survive, and undoing a change restores 
 """
 
 import copy
-import os
 import shutil
-import tempfile
-import tomllib
+import stat
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import tomli
+
+from handoff_review import files
 from handoff_review.agents import jsonc
 from handoff_review.agents.interface import Step
 from handoff_review.core.refusal import Code, Refusal
@@ -23,6 +23,7 @@ Data = dict[str, Any]
 Change = Callable[[Data], object]
 
 _BOM = "\ufeff"
+_AS_WE_MAKE_THEM = stat.S_IFREG | 0o600
 
 
 def read_settings(path: Path) -> Data:
@@ -37,12 +38,12 @@ def plan_edit(path: Path, change: Change, description: str) -> list[Step]:
 
 
 def edit(path: Path, change: Change) -> None:
-    """A file left with neither settings nor comments is deleted, unless it is a link."""
+    """A file that we may have made is deleted when it is left with neither settings nor comments."""
     old = read_text(path)
     new = _edited(path, old, change)
     if new == old:
         return
-    if new.strip() in ("", "{}") and not path.is_symlink():
+    if new.strip() in ("", "{}") and path.lstat().st_mode == _AS_WE_MAKE_THEM:
         path.unlink()
     else:
         write_atomically(path, new)
@@ -55,11 +56,11 @@ def plan_file(path: Path, text: str | None, description: str) -> list[Step]:
     return [] if read_text(path) == text else [Step(description, lambda: write_atomically(path, text))]
 
 
-def plan_folder(folder: Path, files: Mapping[str, str] | None, description: str) -> list[Step]:
+def plan_folder(folder: Path, contents: Mapping[str, str] | None, description: str) -> list[Step]:
     """The same for a folder, by the files' paths inside it, as one step."""
-    if files is None:
+    if contents is None:
         return [Step(description, lambda: shutil.rmtree(folder))] if folder.exists() else []
-    writes = [step for name, text in files.items() for step in plan_file(folder / name, text, description)]
+    writes = [step for name, text in contents.items() for step in plan_file(folder / name, text, description)]
     return [Step(description, lambda: [step.apply() for step in writes])] if writes else []
 
 
@@ -83,22 +84,8 @@ def discard(data: Data, *keys: str) -> None:
 
 
 def write_atomically(path: Path, text: str) -> None:
-    """Writes through a link, and keeps the file's mode and owner. A new file is private."""
-    target = Path(os.path.realpath(path))
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".handoff-") as folder:
-            draft = Path(folder, target.name)
-            draft.touch(mode=0o600)
-            with draft.open("wb") as file:
-                file.write(text.encode())
-                file.flush()
-                os.fsync(file.fileno())
-            with suppress(FileNotFoundError, PermissionError):
-                was = target.stat()
-                draft.chmod(was.st_mode)
-                os.chown(draft, was.st_uid, was.st_gid)
-            draft.replace(target)
+        files.write_atomically(path, text.encode())
     except OSError as error:
         raise unusable(path, error.strerror or str(error)) from None
 
@@ -125,7 +112,7 @@ def read_text(path: Path) -> str:
 
 def _parse(path: Path, text: str) -> Data:
     try:
-        data = (tomllib.loads if path.suffix == ".toml" else jsonc.loads)(text.removeprefix(_BOM))
+        data = (tomli.loads if path.suffix == ".toml" else jsonc.loads)(text.removeprefix(_BOM))
     except (ValueError, RecursionError) as error:
         raise unusable(path, str(error)) from None
     if not isinstance(data, dict):

@@ -5,38 +5,72 @@ it. Whole tables are therefore added and removed as text, and tomlkit does the r
 """
 
 import re
-import tomllib
-from collections.abc import MutableMapping
+from collections.abc import Iterator, MutableMapping
 from contextlib import suppress
 from typing import Any
 
+import tomli
 import tomlkit
 
 Data = dict[str, Any]
 
-# The blank line before a header, the header, and all up to the last line that isn't a comment.
-_TABLE = re.compile(r"(?:^\n)?^(?P<header>\[[^\[\n].*\n)(?:(?:[ \t]*(?:#.*)?\n)*+[ \t]*+[^\[\n].*\n)*", re.M)
+_BEFORE_HEADER = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
+_LINE = re.compile(r".*\n")
+_REMARK = re.compile(r"""(?:[^"'#]|"(?:[^"\\]|\\.)*"|'[^']*')*+(#.*\n)""")
+_BLANK_LINE_AT_END = re.compile(r"^\r?\n\Z", re.MULTILINE)
 
 
 def rewrite(text: str, wanted: Data) -> str:
-    draft = text.replace("\r\n", "\n")
-    with suppress(tomllib.TOMLDecodeError):  # an inline table can't be added to from outside
-        draft = _with_whole_tables(draft, wanted)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    draft = text
+    with suppress(tomli.TOMLDecodeError):  # an inline table can't be added to from outside
+        draft = _with_whole_tables(text, wanted, newline)
     document = tomlkit.parse(draft)
-    _update(document, tomllib.loads(draft), wanted)
+    _update(document, tomli.loads(draft), wanted)
     draft = tomlkit.dumps(document)
-    return draft.replace("\n", "\r\n") if "\r\n" in text else draft
+    only_crlf = 0 < text.count("\r\n") == text.count("\n")
+    return re.sub(r"\r?\n", newline, draft) if only_crlf else draft
 
 
-def _with_whole_tables(text: str, wanted: Data) -> str:
-    def keep_if_wanted(table: re.Match[str]) -> str:
-        return table[0] if _holds(wanted, tomllib.loads(table["header"])) else ""
+def _with_whole_tables(text: str, wanted: Data, newline: str) -> str:
+    unended = bool(text) and not text.endswith("\n")
+    draft = ""
+    for table in _tables(text + newline * unended):
+        header = table.partition("\n")[0].strip()
+        if header.startswith("[") and not _holds(wanted, tomli.loads(header)):
+            draft = _BLANK_LINE_AT_END.sub("", draft) + _without_settings(table)
+        else:
+            draft += table
+    if new := _new_tables(tomli.loads(draft), wanted):
+        draft += (newline if draft else "") + tomlkit.dumps(new).replace("\n", newline)
+    tomli.loads(draft)
+    return draft.removesuffix("\n").removesuffix("\r") if unended else draft
 
-    draft = _TABLE.sub(keep_if_wanted, text.removesuffix("\n") + "\n" if text else "")
-    if new := _new_tables(tomllib.loads(draft), wanted):
-        draft += ("\n" if draft else "") + tomlkit.dumps(new)
-    tomllib.loads(draft)
-    return draft.removesuffix("\n") if text and not text.endswith("\n") else draft
+
+def _tables(text: str) -> Iterator[str]:
+    """Each from its header on. A line inside a string or an array may only look like a header."""
+    table = ""
+    for part in _BEFORE_HEADER.split(text):
+        table += part
+        with suppress(tomli.TOMLDecodeError):
+            tomli.loads(table)
+            yield table
+            table = ""
+
+
+def _without_settings(table: str) -> str:
+    """Its comments, and the blank lines after its last setting."""
+    kept, blanks, setting = "", "", ""
+    for line in _LINE.findall(table):
+        if not setting and line.lstrip()[:1] in ("", "#"):
+            kept, blanks = (kept + blanks + line, "") if line.strip() else (kept, blanks + line)
+            continue
+        setting, blanks = setting + line, ""
+        with suppress(tomli.TOMLDecodeError):
+            tomli.loads(setting)
+            kept += remark[1] if (remark := _REMARK.match(line)) else ""
+            setting = ""
+    return kept + blanks
 
 
 def _holds(data: Any, path: Data) -> bool:
