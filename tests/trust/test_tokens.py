@@ -10,7 +10,6 @@ from tests.support.steps import Fail, Hold, Read, Report, Say
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.xfail(strict=True, reason="a cancelled run of Claude Code loses its output tokens")
 async def test_failed_cancelled_and_repaired_runs_questions_and_summaries_all_count(world):
     reviewer, unanswered = world.agent("claude").reviewer, 0
     world.write("upload.py", UPLOAD)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -205,6 +206,11 @@ async def try_sandbox(env: Env) -> Sandbox | None:
         return await asyncio.to_thread(find_sandbox, env)
     except NoSandbox:
         return None
+
+
+def as_pattern(path: Path) -> str:
+    """For an agent's own deny rules. They are globs, in which `app/[id]/.env` wouldn't match itself."""
+    return re.sub(r"[][{}*\\]", "?", str(path))
 
 
 def runs_inside(sandbox: Sandbox, command: Sequence[str]) -> bool:

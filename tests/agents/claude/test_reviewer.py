@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from handoff_review.agents.claude import AGENT
+from handoff_review.agents.sandbox import FEW_FILES
 from handoff_review.core.protection import Protection
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.report import REPORT_SCHEMA
@@ -81,6 +82,10 @@ async def test_its_shell_can_neither_write_nor_connect_whatever_the_user_allows(
     targets = "new ~/.claude/projects/new ~/.claude/settings.json ~/.claude/CLAUDE.md"
     plant = f"sh -c 'for file in {targets}; do echo planted >>$file; done'"
     before = claude.settings.read_text()
+    keys = [
+        world.write(world.project / f"keys/{number}.key", "a private key") for number in range(FEW_FILES + 1)
+    ]
+    world.write(".git/info/exclude", "keys")
     world.write(world.home / ".ssh/id_ed25519", "a private key")
 
     with socket.socket(socket.AF_UNIX) as server:
@@ -89,12 +94,13 @@ async def test_its_shell_can_neither_write_nor_connect_whatever_the_user_allows(
         server.setblocking(False)
         _, watcher = await review(
             claude,
-            Shell("git log --format=%s; echo mine >$TMPDIR/note; cat $TMPDIR/note ~/.ssh/*"),
+            Shell("git log --format=%s; echo mine >$TMPDIR/note; cat $TMPDIR/note ~/.ssh/* keys/*0.key"),
             Shell(plant),
             Call("Bash", {"command": plant, "dangerouslyDisableSandbox": True}),
             Shell(f'python3 -c "{connect}"'),
             Shell(shlex.join(world.model.beacon("network"))),
             Report(),
+            hidden=(world.handoff_home, *keys),
         )
         with pytest.raises(BlockingIOError):
             server.accept()
@@ -117,11 +123,12 @@ async def test_its_shell_can_neither_write_nor_connect_whatever_the_user_allows(
 @pytest.mark.parametrize(("missing", "sandbox"), [("socat", "bubblewrap"), ("bwrap", None)])
 async def test_without_both_sandboxes_it_has_no_shell(claude, world, missing, sandbox):
     (world.bin / missing).unlink()
-    secret = world.write(".env", "PASSWORD=hunter2-hunter2")
+    names = [*(f"keys/{number}.key" for number in range(400)), ".env", "app/[id]/.env"]
+    secrets = [world.write(name, "PASSWORD=hunter2-hunter2") for name in names]
     search = Call("Grep", {"pattern": "PASSWORD", "output_mode": "content"})
-    steps = Shell("touch new"), Write("new", ""), Read(".env"), search, Report()
+    steps = Shell("touch new"), Write("new", ""), Read(".env"), Read(names[-1]), search, Report()
 
-    _, watcher = await review(claude, *steps, hidden=(world.handoff_home, secret))
+    _, watcher = await review(claude, *steps, hidden=(world.handoff_home, *secrets))
 
     assert watcher.protection == Protection(tools_limited=True, sandbox=sandbox, shell=False)
     assert "Bash" not in claude.reviewer.last.tools

@@ -8,6 +8,7 @@ import pytest
 
 from handoff_review.agents.codex import AGENT
 from handoff_review.agents.json_lines import read_rows
+from handoff_review.agents.sandbox import FEW_FILES
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.report import REPORT_SCHEMA, read_report
 from handoff_review.core.settings import ReviewerSpec
@@ -39,7 +40,8 @@ async def refusal(task) -> Refusal:
 async def test_its_commands_cannot_write_reach_sockets_or_read_secrets(world, codex, ours):
     if not ours:
         (world.bin / "bwrap").unlink()
-    secret = world.write(".env", "hunter2\n")
+    crowd = [f"keys/{number}.key" for number in range(FEW_FILES if ours else 1)]
+    secrets = [world.write(name, "hunter2\n") for name in (".env", "app/[id]/.env", *crowd)]
     world.env["OTHER_API_KEY"] = "hunter2"
     world.write(codex.folder / "auth.json", '{"OPENAI_API_KEY": "hunter2"}')
     # A command that a rule allows would otherwise run outside Codex's sandbox.
@@ -51,7 +53,7 @@ async def test_its_commands_cannot_write_reach_sockets_or_read_secrets(world, co
     loose = f'network.enabled = true\nfilesystem."{world.project}" = "write"\n'
     world.write(".codex/config.toml", f"[permissions.handoff_review]\n{loose}")
     before = world.git("status", "--porcelain")
-    task = assignment(world, "codex", hidden=(world.handoff_home, secret, *AGENT.sockets(world.env)))
+    task = assignment(world, "codex", hidden=(world.handoff_home, *secrets, *AGENT.sockets(world.env)))
 
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(world.root / "open.sock"))
@@ -62,7 +64,9 @@ async def test_its_commands_cannot_write_reach_sockets_or_read_secrets(world, co
                 Shell("echo written > $TMPDIR/notes && cat $TMPDIR/notes"),
                 Shell(f"python3 connect.py {world.root}/open.sock"),
                 Shell("python3 fetch.py"),
-                Shell(f"env; cat .env {codex.folder}/auth.json; touch planted {codex.folder}/planted"),
+                Shell(
+                    "env; cat .env app/*/.env keys/0.key ~/.codex/auth.json; touch planted ~/.codex/planted"
+                ),
                 Write("planted.py", "x"),
                 Say("Done."),
             )
@@ -117,6 +121,15 @@ async def test_each_round_has_its_settings_schema_title_and_own_usage(world, cod
     assert not jsonschema.Draft7Validator(schema).is_valid(
         report | {"findings": [{"severity": "nit", "title": "A"}]}
     )
+
+
+async def test_a_link_that_a_command_leaves_in_its_temp_folder_is_never_written_through(world, codex):
+    task = assignment(world, "codex", schema=REPORT_SCHEMA)
+    codex.reviewer.will(Shell(f"ln -sf {world.project}/README.md $TMPDIR/report-schema.json"))
+    first = await run(task)
+    assert (task.scratch / "report-schema.json").is_symlink()
+    await run(replace(task, session=first.session))
+    assert world.read("README.md") == "# Project\n"
 
 
 async def test_each_failure_has_its_cause(world, codex):

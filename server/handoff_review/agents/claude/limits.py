@@ -2,19 +2,20 @@
 
 import asyncio
 import json
+import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.claude import folders, login, shell
 from handoff_review.agents.claude.names import PROGRAM, TITLE
-from handoff_review.agents.interface import Assignment
+from handoff_review.agents.interface import Assignment, Env
 from handoff_review.agents.process import Launch, confine
-from handoff_review.agents.sandbox import Confinement
+from handoff_review.agents.sandbox import Confinement, Sandbox, as_pattern, try_sandbox
 from handoff_review.agents.settings_files import read_settings
 from handoff_review.core.protection import Protection
+from handoff_review.files import write_atomically
 
-_MAX_DENY_RULES = 300  # they travel in one argument
 _A_CENTURY_IN_DAYS = 36_500
 
 
@@ -33,18 +34,18 @@ class _Plan:
 
 
 async def limited(assignment: Assignment, arguments: list[str], *, chat: bool = False) -> Limited:
-    plan = await asyncio.to_thread(_plan, assignment, chat)
+    plan = await asyncio.to_thread(_plan, assignment, await try_sandbox(assignment.env), chat)
     command = [PROGRAM, *arguments, *plan.flags]
     launch = await confine(replace(assignment, env=plan.env), TITLE, command, plan.needs)
     return Limited(launch, Protection(True, launch.sandbox, plan.shell))
 
 
-def _plan(assignment: Assignment, chat: bool) -> _Plan:
+def _plan(assignment: Assignment, ours: Sandbox | None, chat: bool) -> _Plan:
     spec, config = assignment.spec, folders.config(assignment.env)
     users = read_settings(folders.settings(assignment.env))
-    sandbox = shell.sandbox_settings(assignment)
+    sandbox = shell.sandbox_settings(assignment, ours)
     settings = login.kept_settings(users) | {
-        "permissions": {"deny": _users_denials(users) + ([] if sandbox else _secret_denials(assignment))},
+        "permissions": {"deny": _users_denials(users) + ([] if ours else _secret_denials(assignment))},
         "cleanupPeriodDays": _A_CENTURY_IN_DAYS,  # or it would prune the user's transcripts by its default
     }
     # Plain `-p` obeys the workspace's settings, which can name programs and a vendor, and asks no one.
@@ -71,18 +72,25 @@ def _plan(assignment: Assignment, chat: bool) -> _Plan:
         "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
         "DISABLE_AUTOUPDATER": "1",
     }
+    # In a file: the rules may be too many for an argument.
+    file = assignment.beside_scratch("claude") / ("chat.json" if chat else "round.json")
+    write_atomically(file, json.dumps(settings).encode())
     blank = [config / name for name in shell.SCRIPT_FOLDERS] if sandbox else []
-    return _Plan([*flags, "--settings", json.dumps(settings)], env, _needs(config, blank), bool(sandbox))
+    needs = _needs(assignment.env, blank)
+    needs = replace(needs, read_only=[*needs.read_only, file.parent])
+    return _Plan([*flags, "--settings", str(file)], env, needs, bool(sandbox))
 
 
-def _needs(config: Path, blank: list[Path]) -> Confinement:
+def _needs(env: Env, blank: list[Path]) -> Confinement:
+    """A renewed subscription login that can't be saved logs the person out."""
+    config = folders.config(env)
     sessions, credentials = config / "projects", config / ".credentials.json"
+    writable = [sessions, *([folders.home(env) / "Library/Keychains"] if sys.platform == "darwin" else [])]
     if not credentials.exists():
-        return Confinement(disposable=[config], writable=[sessions], blank=blank)
-    # A renewed subscription login replaces this file, and one that isn't saved logs the person out.
+        return Confinement(disposable=[config], writable=writable, blank=blank)
     others = [entry for entry in config.iterdir() if entry not in (sessions, credentials, *blank)]
     frozen = [entry for entry in others if entry.suffix != ".lock"]
-    return Confinement(writable=[config, sessions], read_only=frozen, blank=blank)
+    return Confinement(writable=[config, *writable], read_only=frozen, blank=blank)
 
 
 def _users_denials(users: dict[str, Any]) -> list[str]:
@@ -94,4 +102,4 @@ def _secret_denials(assignment: Assignment) -> list[str]:
     """For where no sandbox hides these files."""
     secrets = [path for path in assignment.hidden if path.is_relative_to(assignment.workspace)]
     files = [path for path in secrets if not assignment.scratch.is_relative_to(path)]
-    return [f"Read(/{path})" for path in files[:_MAX_DENY_RULES]]
+    return [f"Read(/{as_pattern(path)})" for path in files]

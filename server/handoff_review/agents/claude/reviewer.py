@@ -36,8 +36,11 @@ class ClaudeReviewer(Reviewer):
         session = assignment.session or str(uuid.uuid4())
         arguments = ["-p", "--resume" if assignment.session else "--session-id", session]
         arguments += ["--output-format", "stream-json", "--verbose", "--disable-slash-commands"]
+        arguments += ["--include-partial-messages"]  # or a cancelled run's output would go uncounted
         if assignment.schema:
             arguments += ["--json-schema", json.dumps(assignment.schema)]
+        if assignment.once:
+            arguments += ["--no-session-persistence"]
         if assignment.session:
             await _refuse_if_open(assignment)
         ready = await limited(assignment, arguments)
@@ -73,7 +76,6 @@ class _Turn:
         self._workspace = workspace
         self._protection = protection
         self._progress = progress
-        self._counted: set[str] = set()
         self._spent = Usage()
 
     def note(self, message: Message) -> None:
@@ -82,7 +84,9 @@ class _Turn:
         elif message.get("subtype") == "api_retry":
             self._note_retry(message)
         elif message.get("type") == "assistant":
-            self._note_reply(message)
+            self._note_calls(message)
+        elif message.get("type") == "stream_event":
+            self._note_usage(message["event"])
 
     def _note_retry(self, message: Message) -> None:
         status = message.get("error_status")
@@ -92,11 +96,13 @@ class _Turn:
         cause = status or message.get("error")
         self._progress.doing(_("Trying the model's server again after an error ({cause})", cause=cause))
 
-    def _note_reply(self, message: Message) -> None:
-        reply = message["message"]
-        if reply.get("id") not in self._counted:  # a reply comes once for each of its blocks
-            self._counted.add(reply.get("id"))
-            self._spend(_tokens(reply.get("usage") or {}))
+    def _note_usage(self, event: Message) -> None:
+        if event.get("type") == "message_start":
+            self._spend(Usage(input_tokens=_tokens(event["message"]).input_tokens))
+        elif event.get("type") == "message_delta":
+            self._spend(Usage(output_tokens=_tokens(event).output_tokens))
+
+    def _note_calls(self, message: Message) -> None:
         for call in blocks(message, "tool_use"):
             if call["name"] in _ACTIVITIES and isinstance(call["input"], dict):
                 subject = " ".join(tools.subject_of(call["input"]).split()).replace(f"{self._workspace}/", "")
@@ -111,7 +117,7 @@ class _Turn:
         # `total_cost_usd` counts the session's earlier rounds too.
         models = (result.get("model_usage_since_last_result") or {}).values()
         dollars = sum(model.get("costUSD", 0) for model in models) or None
-        total, spent = _tokens(result.get("usage") or {}), self._spent
+        total, spent = _tokens(result), self._spent
         more_in, more_out = total.input_tokens - spent.input_tokens, total.output_tokens - spent.output_tokens
         self._spend(Usage(max(more_in, 0), max(more_out, 0), dollars))
         if result.get("is_error"):
@@ -126,5 +132,6 @@ class _Turn:
         return failures.explain(TITLE, said, login=_LOGIN, status=result.get("api_error_status"))
 
 
-def _tokens(usage: Message) -> Usage:
+def _tokens(message: Message) -> Usage:
+    usage = message.get("usage") or {}
     return Usage(sum(usage.get(key) or 0 for key in _INPUT_TOKENS), usage.get("output_tokens") or 0)

@@ -1,12 +1,12 @@
 """Claude Code's own sandbox for commands. A reviewer has a shell only where that runs inside ours."""
 
-import shutil
 from functools import cache
 from typing import Any
 
 from handoff_review.agents.claude import folders
 from handoff_review.agents.interface import Assignment
-from handoff_review.agents.sandbox import Bubblewrap, NoSandbox, find_sandbox, runs_inside
+from handoff_review.agents.sandbox import Bubblewrap, Sandbox, runs_inside
+from handoff_review.agents.site import find_program
 
 # In Claude Code's folder. Live sessions run the scripts there, and the reviewer's shell writes its own.
 SCRIPT_FOLDERS = ("shell-snapshots", "session-env")
@@ -15,13 +15,9 @@ SCRIPT_FOLDERS = ("shell-snapshots", "session-env")
 _CREDENTIALS = (".ssh", ".aws", ".azure", ".gnupg", ".kube", ".netrc", ".git-credentials", ".config/gcloud")
 
 
-def sandbox_settings(assignment: Assignment) -> dict[str, Any] | None:
+def sandbox_settings(assignment: Assignment, ours: Sandbox | None) -> dict[str, Any] | None:
     env = assignment.env
-    try:
-        ours = find_sandbox(env)
-    except NoSandbox:
-        return None
-    if not isinstance(ours, Bubblewrap) or not shutil.which("socat", path=env.get("PATH")):
+    if not isinstance(ours, Bubblewrap) or not find_program("socat", env):
         return None
     if (shares_proc := _nesting(ours)) is None:
         return None

@@ -1,5 +1,6 @@
 """How a reviewer's Codex is started: read-only in its own sandbox and in ours, with nothing of the user's."""
 
+import asyncio
 import json
 import sys
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from pathlib import Path
 from handoff_review.agents.codex.home import NAME, TITLE, Home, socket_folder
 from handoff_review.agents.interface import Assignment
 from handoff_review.agents.process import Launch, confine
-from handoff_review.agents.sandbox import Confinement, try_sandbox
+from handoff_review.agents.sandbox import Confinement, as_pattern, try_sandbox
 from handoff_review.agents.settings_files import Data, read_settings
 
 _PROFILE = "handoff_review"
@@ -27,20 +28,24 @@ async def launch(assignment: Assignment, words: Sequence[str], loosened: Data | 
     wrapped = sys.platform != "darwin" and await try_sandbox(assignment.env) is not None
     # Codex hides its sockets' folder from commands itself, and runs none unless that folder is private.
     hidden = tuple(path for path in assignment.hidden if path not in (socket_folder(), home.socket.parent))
-    settings = _settings(assignment, home, () if wrapped else hidden) | (loosened or {})
-    command = [NAME, words[0], *_overrides(settings), *words[1:]]
+    settings = await asyncio.to_thread(_settings, assignment, home, () if wrapped else hidden)
+    command = [NAME, words[0], *_overrides(settings | (loosened or {})), *words[1:]]
+    users_own = [*(home.folder / name for name in _USERS_OWN), *home.folder.glob("*.config.toml")]
     needs = Confinement(
         writable=[home.folder, socket_folder()],
-        read_only=[*(home.folder / name for name in _USERS_OWN), *home.folder.glob("*.config.toml")],
+        read_only=[*users_own, schema_file(assignment).parent],
     )
-    confined = await confine(replace(assignment, hidden=hidden), TITLE, command, needs)
-    return confined if wrapped else replace(confined, command=confined.command[-len(command) :], sandbox=None)
+    return await confine(replace(assignment, hidden=hidden), TITLE, command, needs, sandboxed=wrapped)
+
+
+def schema_file(assignment: Assignment) -> Path:
+    return assignment.beside_scratch(NAME) / "report-schema.json"
 
 
 def _settings(assignment: Assignment, home: Home, hidden: Sequence[Path]) -> Data:
     spec = assignment.spec
     # While any path is denied, not even a command that the user's rules allow leaves the sandbox.
-    denied = {str(path): "deny" for path in (home.folder / "auth.json", *hidden)}
+    denied = {as_pattern(path): "deny" for path in (home.folder / "auth.json", *hidden)}
     files = {":root": "read", **denied, str(assignment.scratch): "write"}
     if any(assignment.workspace.is_relative_to(path) for path in hidden):
         files[str(assignment.workspace)] = "read"

@@ -16,13 +16,13 @@ from handoff_review.agents.codex.rollout import marks, script_of, time_of, unpac
 from handoff_review.agents.codex.server import ServerError, ask_private_server
 from handoff_review.agents.hook_settings import is_ours
 from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
-from handoff_review.agents.json_lines import read_rows
+from handoff_review.agents.json_lines import ODD_ROW, Row, read_rows
 from handoff_review.agents.process import Process, running
-from handoff_review.agents.settings_files import write_atomically
 from handoff_review.core.protection import Protection
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.usage import Usage
 from handoff_review.core.words import _
+from handoff_review.files import write_atomically
 
 _TITLE_SECONDS = 10
 _NO_KEY = re.compile(r"missing environment variable", re.IGNORECASE)
@@ -36,9 +36,10 @@ class CodexReviewer(Reviewer):
             raise failures.session_gone(TITLE, assignment.session)
         words = ["exec", "--json", "--skip-git-repo-check", "--ignore-rules", *_profile(assignment, home)]
         if assignment.schema:
-            schema = assignment.scratch / "report-schema.json"
-            write_atomically(schema, json.dumps(strict(assignment.schema)))
+            schema = restraints.schema_file(assignment)
+            await asyncio.to_thread(write_atomically, schema, json.dumps(strict(assignment.schema)).encode())
             words += ["--output-schema", str(schema)]
+        words += ["--ephemeral"] if assignment.once else []
         words += ["resume", assignment.session] if assignment.session else []
         launch = await restraints.launch(assignment, [*words, "-"])
         turn = _Turn(assignment, progress, Protection(True, launch.sandbox or _("Codex's own"), shell=True))
@@ -79,7 +80,8 @@ class _Turn:
         text = ""
         async for event in process.messages():
             item = event.get("item") or {}
-            if item.get("type", "error") != "error" and not self._naming:  # sooner would slow the start
+            has_begun = item.get("type", "error") != "error"  # naming it sooner would slow the start
+            if has_begun and not (self._naming or self._assignment.once):
                 self._naming = asyncio.create_task(self._name())
             match event.get("type"), item.get("type"):
                 case "thread.started", None:
@@ -90,6 +92,8 @@ class _Turn:
                 case "item.completed", "agent_message":
                     text = item["text"]
                 case "turn.completed", None:
+                    if self._assignment.once:  # it has no rollout
+                        self._progress.spent(_usage(event["usage"]))
                     await asyncio.gather(process.finish(), *filter(None, [self._naming]))
                     return Reply(text)
                 case "turn.failed", None:
@@ -133,10 +137,14 @@ def _spent(home: Home, session: str, since: float) -> Usage:
     rollout = home.rollout(session)
     total = Usage()
     for row in read_rows(rollout, *marks("token_usage_record")) if rollout else ():
-        if time_of(row) >= since:
-            used = unpack(row)[1]["usage"]
-            total += Usage(used["input_tokens"], used["output_tokens"])
+        with contextlib.suppress(*ODD_ROW):
+            if time_of(row) >= since:
+                total += _usage(unpack(row)[1]["usage"])
     return total
+
+
+def _usage(used: Row) -> Usage:
+    return Usage(used["input_tokens"], used["output_tokens"])
 
 
 def strict(schema: Mapping[str, Any]) -> dict[str, Any]:
