@@ -3,7 +3,7 @@
 import os
 import re
 
-_PATH = re.compile(r"^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.MULTILINE)
+_PATH = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)", re.MULTILINE)
 
 
 def patched_paths(patch: str, folder: str) -> tuple[str, ...]:

@@ -154,7 +154,7 @@ class Reply:
 
 @dataclass(frozen=True)
 class Opening:
-    """How a person gets to a reviewer's session: a command for their terminal, or a page."""
+    """How a person gets to a reviewer's session: a command for their terminal."""
 
     command: list[str] = field(default_factory=list)
     env: Env = field(default_factory=dict)

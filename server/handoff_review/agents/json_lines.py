@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,15 @@ ODD_ROW = (LookupError, TypeError, ValueError, AttributeError)
 def read_rows(path: Path, *holding: str) -> Iterator[Row]:
     """One at a time. With `holding`, lines that have none of these texts are not even parsed."""
     return Tail(path, holding=holding).read()
+
+
+def newest_first(paths: Iterable[Path]) -> list[tuple[float, Path]]:
+    """With the time of each one's last change."""
+    dated = []
+    for path in paths:
+        with suppress(OSError):
+            dated.append((path.stat().st_mtime, path))
+    return sorted(dated, reverse=True)
 
 
 class Tail:

@@ -58,9 +58,8 @@ def test_payloads_become_events(name, fields, expected):
     assert list(parse(name, **fields).events) == expected
 
 
-@pytest.mark.parametrize("fields", [{"hook_event_name": "Notification"}, {"session_id": None}, {"cwd": 3}])
-def test_a_payload_that_says_nothing_to_us_is_passed_over(fields):
-    assert parse("Stop", **fields) is None
+def test_a_payload_that_says_nothing_to_us_is_passed_over():
+    assert parse("Notification") is None
 
 
 def test_another_sessions_variables_never_become_this_ones_address():

@@ -1,6 +1,5 @@
 """Where Claude Code keeps its files, and what they say about running sessions."""
 
-import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import psutil
 
 from handoff_review.agents.interface import Env
+from handoff_review.agents.json_lines import parse_row
 
 
 def home(env: Env) -> Path:
@@ -47,10 +47,9 @@ def inboxes(env: Env) -> list[Path]:
 def read_json(path: Path) -> dict[str, Any]:
     """Empty for a file that Claude Code couldn't use either."""
     try:
-        data = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+        return parse_row(path.read_bytes()) or {}
+    except OSError:
         return {}
-    return data if isinstance(data, dict) else {}
 
 
 def running_sessions(config_folder: Path) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from handoff_review.agents.claude import tools
 from handoff_review.agents.claude.transcript import TITLE_ROWS, Title, blocks, blocks_in
-from handoff_review.agents.json_lines import Row, read_rows
+from handoff_review.agents.json_lines import ODD_ROW, Row, newest_first, read_rows
 from handoff_review.core.events import CallKind
 from handoff_review.core.session import LogLine, PastSession, Said
 
@@ -18,11 +18,7 @@ _OUTPUT_CHARS = 10_000  # more than is kept in the end, so that redaction sees a
 
 
 def past_sessions(config: Path) -> Iterator[PastSession]:
-    dated = []
-    for path in config.glob("projects/*/*.jsonl"):
-        with suppress(OSError):
-            dated.append((path.stat().st_mtime, path))
-    for modified, path in sorted(dated, reverse=True):
+    for modified, path in newest_first(config.glob("projects/*/*.jsonl")):
         if session := _read(path, modified):
             yield session
 
@@ -50,7 +46,7 @@ class _Reader:
         self._calls: dict[str, Row] = {}
 
     def take(self, row: Row) -> None:
-        with suppress(KeyError, TypeError, AttributeError, ValueError):  # a row of a shape we don't know
+        with suppress(*ODD_ROW):
             self.title.note(row)
             self.cwd = self.cwd or row.get("cwd", "")
             at = datetime.fromisoformat(row["timestamp"]).timestamp()

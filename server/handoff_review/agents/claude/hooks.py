@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 from handoff_review.agents.claude import tools
 from handoff_review.agents.claude.names import PROBE_ANSWER, PROBE_SESSION, TITLE
+from handoff_review.agents.hook_output import hook_output
 from handoff_review.agents.interface import Answer, Env, Observation, Payload
 from handoff_review.core import events
 from handoff_review.core.events import CallKind, Event
@@ -114,8 +115,8 @@ HOOKED = [name for name in _EVENTS if not name.startswith("Plugin")]
 
 
 def parse(payload: Payload, env: Env) -> Observation | None:
-    name, session, cwd = (payload.get(key) for key in ("hook_event_name", "session_id", "cwd"))
-    if not (isinstance(name, str) and name in _EVENTS and isinstance(session, str) and isinstance(cwd, str)):
+    name, session, cwd = (payload[key] for key in ("hook_event_name", "session_id", "cwd"))
+    if name not in _EVENTS:
         return None
     if session == PROBE_SESSION:
         return Observation("", cwd)
@@ -167,10 +168,4 @@ def format_answer(payload: Payload, answer: Answer) -> Payload | None:
         return {"systemMessage": PROBE_ANSWER}
     if name == "PluginCommand":
         return {"text": answer.command_output or ""}
-    output: dict[str, object] = {}
-    if answer.context:
-        context = "\n\n".join(answer.context)
-        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
-    if answer.notices:
-        output["systemMessage"] = "\n".join(answer.notices)
-    return output or None
+    return hook_output(name, answer)

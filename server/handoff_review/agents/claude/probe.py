@@ -1,14 +1,12 @@
 """For `doctor`: start Claude Code on a command that needs no model, and see what it loaded."""
 
-import json
-import shutil
 import subprocess
 import tempfile
-from contextlib import suppress
-from typing import Any
 
 from handoff_review.agents.claude.names import COMMAND, MCP_SERVER, PROBE_ANSWER, PROBE_SESSION, PROGRAM
 from handoff_review.agents.interface import Check, Env
+from handoff_review.agents.json_lines import parse_row
+from handoff_review.agents.site import find_program
 from handoff_review.core.words import _
 
 _ARGUMENTS = [
@@ -19,7 +17,7 @@ _SECONDS = 60
 
 
 def check(env: Env) -> list[Check]:
-    program = shutil.which(PROGRAM, path=env.get("PATH"))
+    program = find_program(PROGRAM, env)
     if program is None:
         return []  # `doctor` says so itself
     try:
@@ -30,7 +28,7 @@ def check(env: Env) -> list[Check]:
             )
     except (OSError, subprocess.TimeoutExpired) as error:
         return [_no_start(str(error))]
-    messages = _messages(done.stdout)
+    messages = list(filter(None, map(parse_row, done.stdout.splitlines())))
     loaded = next((message for message in messages if message.get("subtype") == "init"), None)
     if loaded is None:
         return [_no_start(done.stderr.decode(errors="replace").strip()[-500:])]
@@ -61,14 +59,6 @@ def check(env: Env) -> list[Check]:
             _("Run `claude mcp get handoff` for the cause."),
         ),
     ]
-
-
-def _messages(output: bytes) -> list[dict[str, Any]]:
-    found = []
-    for line in output.splitlines():
-        with suppress(ValueError):
-            found.append(json.loads(line))
-    return [message for message in found if isinstance(message, dict)]
 
 
 def _no_start(cause: str) -> Check:

@@ -3,10 +3,11 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from handoff_review.agents.interface import Observation
-from handoff_review.agents.json_lines import Row, Tail, read_rows
+from handoff_review.agents.json_lines import ODD_ROW, Row, Tail, read_rows
 from handoff_review.core.events import HostActed
 from handoff_review.core.session import Session, Traits
 
@@ -51,10 +52,11 @@ async def follow(session: Session, path: Path) -> AsyncIterator[Observation]:
     if told not in (None, session.traits.title):
         yield Observation(session.id, "", traits=Traits(title=told))
     async for row in tail.follow():
-        title.note(row)
-        if (answers := tuple(_answers(row))) or title.text != told:
-            told = title.text
-            yield Observation(session.id, "", answers, Traits(title=told))
+        with suppress(*ODD_ROW):
+            title.note(row)
+            if (answers := tuple(_answers(row))) or title.text != told:
+                told = title.text
+                yield Observation(session.id, "", answers, Traits(title=told))
 
 
 def _answers(row: Row) -> Iterator[HostActed]:

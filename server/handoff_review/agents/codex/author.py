@@ -25,13 +25,9 @@ _SPEAKING_HOOKS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
 
 class CodexAuthor(Author):
     def __init__(self) -> None:
-        self._watches: WeakValueDictionary[str, Watch] = (
-            WeakValueDictionary()
-        )  # each lives while it is followed
+        self._watches = WeakValueDictionary[str, Watch]()  # each lives while it is followed
 
     def parse(self, payload: Payload, env: Env, parent_pid: int) -> Observation | None:
-        if not all(isinstance(payload.get(key), str) for key in ("session_id", "cwd", "hook_event_name")):
-            return None
         if not (happened := hooks.events_of(payload)):
             return None
         traits = hooks.traits_of(payload, env, parent_pid)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.codex.rollout import call_end, marks, script_of, text_of, time_of, unpack
-from handoff_review.agents.json_lines import ODD_ROW, Row, read_rows
+from handoff_review.agents.json_lines import ODD_ROW, Row, newest_first, read_rows
 from handoff_review.core.session import LogLine, PastSession, Said
 
 _KINDS = marks("session_meta", "UserMessage", "task_complete", "CommandExecution", "FileChange")
@@ -15,11 +15,7 @@ _OUTPUT_CHARS = 10_000
 
 def past_sessions(home: Home) -> Iterator[PastSession]:
     titles = {row.get("id", ""): row.get("thread_name") for row in read_rows(home.titles)}
-    dated = []
-    for path in home.sessions.glob("*/*/*/rollout-*.jsonl"):
-        with suppress(OSError):
-            dated.append((path.stat().st_mtime, path))
-    for changed, path in sorted(dated, reverse=True):
+    for changed, path in newest_first(home.sessions.glob("*/*/*/rollout-*.jsonl")):
         # One in a format that we don't know mustn't hide the others.
         with suppress(*ODD_ROW):
             if session := _read(path, changed, titles):

@@ -8,6 +8,7 @@ import psutil
 
 from handoff_review.agents.apply_patch import patched_paths
 from handoff_review.agents.codex.home import Home
+from handoff_review.agents.hook_output import hook_output
 from handoff_review.agents.interface import Answer, Env, Payload
 from handoff_review.core import events
 from handoff_review.core.events import CallKind, Event
@@ -24,7 +25,6 @@ _READS = re.compile(r"view_image|update_plan|web.*|clock.*|collaboration.*|.*_ag
 
 
 def events_of(payload: Payload) -> list[Event]:
-    call = str(payload.get("tool_use_id"))
     match payload["hook_event_name"]:
         case "PreToolUse":
             return [call_of(payload)]
@@ -32,7 +32,7 @@ def events_of(payload: Payload) -> list[Event]:
             return [events.CallWaiting()]
         case "PostToolUse":
             # A patch piped through the shell ends here, and that shell call gets no hook of its own.
-            ended = filter(None, (call, payload.get("parent_tool_use_id")))
+            ended = filter(None, (payload["tool_use_id"], payload.get("parent_tool_use_id")))
             output = payload.get("tool_response")
             return [events.CallEnded(one, output=output if isinstance(output, str) else "") for one in ended]
     return [] if payload.get("agent_id") else _turn_events(payload)
@@ -56,11 +56,8 @@ def _turn_events(payload: Payload) -> list[Event]:
 
 
 def call_of(payload: Payload) -> events.CallStarted:
-    call, tool, given = (
-        str(payload.get("tool_use_id")),
-        str(payload.get("tool_name")),
-        payload.get("tool_input"),
-    )
+    call, tool = payload.get("tool_use_id", ""), payload["tool_name"]  # a request for permission has no id
+    given = payload.get("tool_input")
     text = str(given.get("command") or "") if isinstance(given, dict) else ""
     if tool == "Bash":
         return events.CallStarted(call, tool, CallKind.COMMAND, command=text)
@@ -118,15 +115,6 @@ def _codex_above(pid: int) -> tuple[int | None, list[str]]:
 
 
 def output_of(payload: Payload, answer: Answer) -> Payload | None:
-    output: dict[str, object] = {}
     if answer.command_output is not None:
         return {"continue": False, "stopReason": "\n".join([*answer.notices, answer.command_output])}
-    if answer.notices:
-        output["systemMessage"] = "\n".join(answer.notices)
-    if answer.context:
-        context = "\n\n".join(answer.context)
-        output["hookSpecificOutput"] = {
-            "hookEventName": payload["hook_event_name"],
-            "additionalContext": context,
-        }
-    return output or None
+    return hook_output(payload["hook_event_name"], answer)

@@ -6,7 +6,6 @@ Not a plugin: Codex would ask for hook trust again whenever a plugin's version c
 import asyncio
 import os
 import re
-import shutil
 from pathlib import Path
 
 from handoff_review.agents.codex.home import NAME, TITLE, Home
@@ -23,6 +22,7 @@ from handoff_review.agents.settings_files import (
     read_settings,
     table,
 )
+from handoff_review.agents.site import find_program
 from handoff_review.core.words import _
 
 _WITH_CONTEXT = {"timeout": 30, "additionalContextLimit": 0}
@@ -123,7 +123,8 @@ def _places(settings: Data) -> dict[str, Data]:
     return {
         f"{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{number}:{index}": handler
         for event, groups in settings.get("hooks", {}).items()
-        for number, group in enumerate(groups)
+        for number, group in enumerate(groups if isinstance(groups, list) else ())
+        if isinstance(group, dict)
         for index, handler in enumerate(group.get("hooks", []))
     }
 
@@ -148,7 +149,7 @@ def _move_trust(config: Data, home: Home, before: dict[str, Data], after: dict[s
 def _check_hooks(site: Site, home: Home) -> Check:
     """Codex itself is asked: it skips an untrusted hook without a word."""
     subject = _("Codex runs our hooks")
-    program = shutil.which(NAME, path=site.env.get("PATH", os.defpath))
+    program = find_program(NAME, site.env)
     if program is None:
         return Check(subject, False, _("`codex` isn't on PATH."), _("Install Codex."))
     launch = Launch(TITLE, [program, "app-server", "--disable", "plugins"], site.env, home.folder, None)
