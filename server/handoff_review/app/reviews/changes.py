@@ -14,9 +14,8 @@ from handoff_review.app.reviews.results import FileView
 from handoff_review.app.reviews.scope import (
     OfChanges,
     choose_subject,
-    open_review_of,
     require_known,
-    session_changes,
+    unreviewed_scope,
     workspace_paths,
 )
 from handoff_review.app.sessions.registry import Sessions
@@ -86,12 +85,11 @@ async def list_sessions(call: Call, asked: Arguments) -> SessionList:
     app, workspace = call.app, await call.workspace()
     sessions = app.service(Sessions).in_workspace(workspace)
     branch = (await app.timelines.head(workspace))[0] if sessions else None
+    scopes = {session.id: unreviewed_scope(app, session, workspace) for session in sessions}
+    tallies = await app.timelines.tallies(workspace, scopes)
     views = []
     for session in sessions:
-        changes, review = (
-            await session_changes(app, session, workspace),
-            open_review_of(app, session, workspace),
-        )
+        review = app.service(Book).open_for(workspace, session.id)
         views.append(
             SessionView(
                 id=session.id,
@@ -101,7 +99,7 @@ async def list_sessions(call: Call, asked: Arguments) -> SessionList:
                 branch=branch,
                 state=session.activity,
                 last_activity=session.last_activity,
-                files_changed=len(changes.files),
+                files_changed=tallies[session.id].files,
                 review=review.id if review else None,
             )
         )

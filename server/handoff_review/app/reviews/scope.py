@@ -67,14 +67,9 @@ def _last_reported(review: Review) -> float | None:
     return None
 
 
-def open_review_of(app: App, session: Session, workspace: str) -> Review | None:
-    return app.service(Book).open_for(workspace, session.id)
-
-
-async def session_changes(app: App, session: Session, workspace: str) -> ChangeSet:
+def unreviewed_scope(app: App, session: Session, workspace: str) -> Scope:
     """What a review of this session would hold, with no options given."""
-    scope = scope_of(app, session, Scope(unreviewed_since(app, session, workspace)))
-    return await app.timelines.changes(workspace, session.id, scope)
+    return scope_of(app, session, Scope(unreviewed_since(app, session, workspace)))
 
 
 def workspace_paths(call: Call, workspace: str, paths: Iterable[str]) -> tuple[str, ...]:
@@ -133,15 +128,31 @@ async def _choose(call: Call, workspace: str, asked: OfChanges, *, prefer_unrevi
                 "the agent, or take the uncommitted changes with --base HEAD."
             ),
         )
-    unchanged: list[Subject] = []
-    for live_ones in (True, False):
-        group = [
-            await _subject(call, each, workspace, asked) for each in candidates if each.live == live_ones
-        ]
-        if changed := [subject for subject in group if not subject.changes.empty]:
-            return _only(_unreviewed(call.app, changed) if prefer_unreviewed else changed)
-        unchanged = unchanged or group
-    return unchanged[0]
+    for live_ones in (True, False) if len(candidates) > 1 else ():
+        group = [session for session in candidates if session.live == live_ones]
+        if changed := await _with_changes(call, group, workspace, asked):
+            fitting = (prefer_unreviewed and _unreviewed(call.app, changed)) or changed
+            candidates = [session for session in group if session.id in fitting]
+            if len(candidates) > 1:
+                raise several_sessions(candidates)
+            break
+    return await _subject(call, candidates[0], workspace, asked)
+
+
+async def _with_changes(call: Call, group: list[Session], here: str, asked: OfChanges) -> dict[str, str]:
+    """By session: a workspace that it has changed, which is this one if it is among them."""
+    app, relative = call.app, _asked_scope(call, here, asked)
+    others = {workspace for session in group for workspace in (session.workspace, *session.elsewhere)}
+    changed: dict[str, str] = {}
+    for workspace in filter(os.path.isdir, [here, *sorted(others - {here})]):
+        scopes = {
+            session.id: _scope(app, session, workspace, asked, relative)
+            for session in group
+            if session.works_in(workspace) and session.id not in changed
+        }
+        tallies = await app.timelines.tallies(workspace, scopes)
+        changed |= {session: workspace for session, tally in tallies.items() if not tally.empty}
+    return changed
 
 
 async def _subject(call: Call, session: Session, here: str, asked: OfChanges) -> Subject:
@@ -151,7 +162,7 @@ async def _subject(call: Call, session: Session, here: str, asked: OfChanges) ->
     subjects = []
     for workspace in dict.fromkeys([here, *await app.timelines.workspaces_of(session.id), session.workspace]):
         if session.works_in(workspace) and os.path.isdir(workspace):
-            scope = scope_of(app, session, replace(relative, since=_since(app, session, workspace, asked)))
+            scope = _scope(app, session, workspace, asked, relative)
             subjects.append(
                 Subject(session, scope, await app.timelines.changes(workspace, session.id, scope))
             )
@@ -169,6 +180,10 @@ def _asked_scope(call: Call, workspace: str, asked: OfChanges) -> Scope:
     return Scope(None, asked.since is None, include, exclude)
 
 
+def _scope(app: App, session: Session, workspace: str, asked: OfChanges, relative: Scope) -> Scope:
+    return scope_of(app, session, replace(relative, since=_since(app, session, workspace, asked)))
+
+
 def _since(app: App, session: Session, workspace: str, asked: OfChanges) -> float | None:
     if asked.since == "turn":
         prompts = [line.at for line in app.service(Sessions).log.read(session.id) if line.kind is Said.PROMPT]
@@ -176,18 +191,9 @@ def _since(app: App, session: Session, workspace: str, asked: OfChanges) -> floa
     return None if asked.since == "start" else unreviewed_since(app, session, workspace)
 
 
-def _unreviewed(app: App, subjects: list[Subject]) -> list[Subject]:
-    return [
-        each
-        for each in subjects
-        if each.author and not open_review_of(app, each.author, each.changes.workspace)
-    ] or subjects
-
-
-def _only(subjects: list[Subject]) -> Subject:
-    if len(subjects) > 1:
-        raise several_sessions([subject.author for subject in subjects if subject.author])
-    return subjects[0]
+def _unreviewed(app: App, changed: dict[str, str]) -> set[str]:
+    book = app.service(Book)
+    return {session for session, workspace in changed.items() if not book.open_for(workspace, session)}
 
 
 def several_sessions(sessions: list[Session], option: str = "session") -> Ambiguous:

@@ -1,7 +1,7 @@
 """`start_on`: a review, or the next round of one, starts by itself. No feedback is sent."""
 
 from handoff_review.app.reviews import starting
-from handoff_review.app.reviews.scope import open_review_of
+from handoff_review.app.reviews.book import Book
 from handoff_review.app.services import App, Service
 from handoff_review.app.sessions.callers import own_call
 from handoff_review.app.sessions.intake import Arrival, Intake
@@ -40,7 +40,7 @@ class Triggers(Service):
 
     async def _start(self, session: Session) -> None:
         call = own_call(self.app, session)
-        review = open_review_of(self.app, session, await call.workspace())
+        review = self.app.service(Book).open_for(await call.workspace(), session.id)
         try:
             if not review:
                 await starting.start(call, starting.Start())
