@@ -194,8 +194,13 @@ def test_a_change_that_undoes_an_earlier_round_is_noticed(after, undoes):
         (b"a\r\nb", 2, b"a\r\nX\r\n\xc3\xa9"),
         (b"\xef\xbb\xbfb\n", 1, b"\xef\xbb\xbfX\n\xc3\xa9\n"),
         (b"a\nchanged\n", 2, None),
-        (b"caf\xe9\nb\n", 2, None),
-        ("a\nb\n".encode("utf-16"), 2, None),
+        (
+            "# Le café est prêt, voilà.\nb\n".encode("latin-1"),
+            2,
+            b"# Le caf\xe9 est pr\xeat, voil\xe0.\nX\n\xe9\n",
+        ),
+        ("# Привет, это просто текст\nb\n".encode("cp1251"), 2, None),
+        ("a\nb\n".encode("utf-16"), 2, "a\nX\né\n".encode("utf-16")),
     ],
 )
 def test_a_fix_keeps_the_files_own_form_or_is_refused(content, line, fixed):

@@ -15,6 +15,7 @@ from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.review.model import Finding
 from handoff_review.core.review.rounds import require_open
 from handoff_review.core.review.suggestions import splice
+from handoff_review.core.timeline.text import readable
 from handoff_review.core.words import _
 from handoff_review.files import write_atomically
 
@@ -62,7 +63,7 @@ async def apply(call: Call, asked: Apply) -> Applied:
             raise _changed(finding)
         if result.applied:
             _save(path, fixed)
-            call.app.timelines.buffer_saved(str(path), fixed.decode("utf-8-sig", "replace"))
+            call.app.timelines.buffer_saved(str(path), readable(fixed)[0])
     if result.applied:
         with call.app.service(Book).editing(review.id) as review:
             finding = review.finding(asked.id)
@@ -86,6 +87,9 @@ def _save(path: Path, content: bytes) -> None:
 def _changed(finding: Finding) -> Refusal:
     return Refusal(
         Code.STALE,
-        _("The lines of {id} have changed since the review, or aren't UTF-8.", id=finding.id),
+        _(
+            "The lines of {id} have changed since the review, or the fix doesn't fit the file's encoding.",
+            id=finding.id,
+        ),
         _("Make the fix in your editor, or send the finding as feedback."),
     )
