@@ -11,7 +11,7 @@ _ASK = (
     "Fix each finding or say why not, and end your reply with one line per finding that starts with its id."
 )
 _FINDING_ID = re.compile(r"\bF\d+\b")
-_LEAD = re.compile(r"[\s>#*_|`\[(-]*(\d+[.)]\s*)?[\s*_`\[(]*((F\d+\b[\s,&/*]*(and )?)+)")
+_LEAD = re.compile(r"[\s>#*_|`\[(-]*+(\d+[.)])?[\s*_`\[(]*+((F\d+\b[\s,&/*]*(and )?)+)")
 
 
 @dataclass(frozen=True)
