@@ -44,12 +44,12 @@ async def show(call: Call, arguments: Arguments) -> Configuration:
 
 async def change(call: Call, setting: Setting) -> Changed:
     typed = call.door == "cli" and setting.value is not None
-    call.app.config.set(setting.key, _as_toml(setting.value) if typed else setting.value)
+    call.app.config.set(setting.key, as_toml(setting.value) if typed else setting.value)
     call.app.news.publish(Change("config"))
     return Changed(**dict(await show(call, setting)), key=setting.key)
 
 
-def _as_toml(text: str) -> object:
+def as_toml(text: str) -> object:
     try:
         return tomli.loads(f"value = {text}")["value"]
     except tomli.TOMLDecodeError:

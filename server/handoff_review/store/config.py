@@ -40,14 +40,17 @@ class ConfigFile:
                 raise self._refusal(_("`{key}` is not a table", key=part))
         if name not in table and key not in setting_keys(tables[-1] if tables else ""):
             raise Refusal(Code.INVALID, _("There is no setting {key}.", key=key), _instead_of(key))
-        if value is None:
-            table.pop(name, None)
-        else:
-            table[name] = value
-        changed = tomlkit.dumps(document)
-        settings = self._parse(changed, changing=key)
         try:
-            write_atomically(self.path, changed.encode())
+            if value is None:
+                table.pop(name, None)
+            else:
+                table[name] = value
+            changed = tomlkit.dumps(document).encode()
+        except ValueError:
+            raise _bad_change(key, _("TOML can't hold it")) from None
+        settings = self._parse(changed.decode(), changing=key)
+        try:
+            write_atomically(self.path, changed)
         except OSError as error:
             raise self._refusal(str(error.strerror)) from None
         return settings
@@ -65,7 +68,7 @@ class ConfigFile:
     def _load(self, text: str) -> dict[str, object]:
         try:
             return tomli.loads(text)
-        except tomli.TOMLDecodeError as error:
+        except (ValueError, RecursionError) as error:
             raise self._refusal(str(error)) from None
 
     def _parse(self, text: str, changing: str = "") -> Settings:
@@ -79,15 +82,20 @@ class ConfigFile:
         if fault["type"] == "extra_forbidden":
             raise self._refusal(f"{place}: {_('there is no such setting')}", _instead_of(key))
         if f"{changing}.".startswith(f"{key}."):
-            message = _("That won't do for {key}: {cause}.", key=key, cause=cause)
-            raise Refusal(
-                Code.INVALID, message, _("Nothing was changed. `handoff config` shows the settings.")
-            )
+            raise _bad_change(key, cause)
         raise self._refusal(f"{place}: {cause}")
 
     def _refusal(self, cause: str, next_step: str = "") -> Refusal:
         next_step = next_step or _("Correct the config file and try again.")
         return Refusal(Code.INVALID, f"{self.path}: {cause}", next_step)
+
+
+def _bad_change(key: str, cause: str) -> Refusal:
+    return Refusal(
+        Code.INVALID,
+        _("That won't do for {key}: {cause}.", key=key, cause=cause),
+        _("Nothing was changed. `handoff config` shows the settings."),
+    )
 
 
 def _instead_of(key: str) -> str:

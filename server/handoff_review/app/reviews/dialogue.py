@@ -31,7 +31,7 @@ from handoff_review.core.review.rounds import require_at_rest
 from handoff_review.core.review.standing import Standing
 from handoff_review.core.words import _
 
-_FINDING_ID = re.compile(r"(R\d+\.)?F\d+", re.IGNORECASE)
+FINDING_ID = re.compile(r"(R\d+\.)?F\d+", re.IGNORECASE)
 _WHICH = Field(None, title="NAME", description="which reviewer, where there are several")
 
 
@@ -87,7 +87,7 @@ def _seat(review: Review, name: str | None, otherwise: str | None = None) -> Sea
 
 async def ask(call: Call, asked: Ask) -> ReviewResult:
     words, key = asked.text, asked.id
-    if not key and words and _FINDING_ID.fullmatch(words[0]):
+    if not key and words and FINDING_ID.fullmatch(words[0]):
         key, *words = words
     if not (text := clean(" ".join(words))):
         raise Refusal(Code.INVALID, _("The question is empty."), _("Run `handoff ask [ID] TEXT`."))
