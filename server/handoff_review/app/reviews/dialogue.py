@@ -163,12 +163,11 @@ async def chat(call: Call, review_id: str, reviewer: str) -> AsyncIterator[Openi
     stop_loop(app, review_id, _("You opened the reviewer."), by_person=True)
     runner.chats.add(review_id)
     try:
-        opening = await _opening(conversation)
-        yield opening
+        yield await _opening(conversation)
     finally:
         runner.chats.discard(review_id)
     review = app.service(Book).get(review_id)
-    if opening.command and not review.closed and review.round.run_of(reviewer).state == "done":
+    if not review.closed and review.round.run_of(reviewer).state == "done":
         runner.launch(review_id, _update_report(conversation), "settled")
 
 
