@@ -9,8 +9,8 @@ _CHINESE = re.compile("[一-鿿：＝]")
 _LABELLED = re.compile(
     r"""
     (?: (?: (?P<password>密[码碼]|口令|授[权權][码碼]) | [密秘私金][钥鑰] | 令牌 | 權杖 )
-        [*"'`]{0,2} \ ? (?P<link>[:=：＝] | (?:[设設]置?|改|就)?[是为為成] \ ?[:：]?)?
-      | (?i: (?P<english_password>passw(?:or)?d) | token | secret | api[ _-]?key )
+        [*"'`]{0,2} \ ? (?P<link>[:=：＝|] | (?:[设設]置?|改|就)?[是为為成] \ ?[:：]?)?
+      | (?i: (?P<english_password>passw(?:or)?d | pwd) | token | secret | (?P<key>key) )
         [*"'`]{0,2} \ ? (?P<english_link>[：＝] | [是为為] \ ?[:：]?)
     )
     (?:\*\*)? [ \t　]{0,4} ["'`“‘「『]?
@@ -47,6 +47,6 @@ def _is_secret(kind: Name, label: re.Match[str], value: re.Match[str]) -> bool:
     if len(text) < (4 if kind is Name.PASSWORD else 8) or stands_in(text) or _DESCRIPTION.match(text):
         return False
     has_digit = any(map(str.isdigit, text[:40]))
-    if not (label["link"] or label["english_link"]):
+    if not (label["link"] or label["english_link"]) or label["key"]:
         return has_digit and len(text) >= 6
     return has_digit or bool(_ENDS_THE_CLAUSE.match(value.string, value.end()))

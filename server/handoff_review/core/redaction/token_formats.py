@@ -97,8 +97,14 @@ _TOKENS = {
 }
 _WORD_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2}|\[[0-9;]*m)"
 
-_NETRC_GAP = r"(?:\s*\n[+-]|\s|\\[nt])+"
-_NETRC_LOGIN = rf"login{_NETRC_GAP}\S+"
+_LINE_START = r"(?m:^)(?:[+-]| *\d+[\t:])?[ \t]*"  # past a diff's marker or a line's number
+_GAP = rf"(?:\s*\n{_LINE_START}|\s|\\[nt])+"
+_LOGIN = rf"login[ \t]+\S+(?:{_GAP}account[ \t]+\S+)?"
+# Enough of an entry to tell it from prose, up to its password.
+_NETRC = (
+    rf"(?:machine +[\w-]+\.\S+|(?:machine +\S+|default){_GAP}{_LOGIN}|{_LINE_START}(?:machine +\S+|{_LOGIN}))"
+    rf"{_GAP}password[ \t]+"
+)
 
 # The secret is the group. It may be any text, so long as it isn't a variable's name.
 _SETTINGS = {
@@ -107,8 +113,9 @@ _SETTINGS = {
     "webhook address": r"(?:hooks\.slack\.com/(?:services|workflows|triggers)"
     r"|discord(?:app)?\.com/api/webhooks)/([\w+/@-]{40,})",
     "Teams webhook address": r"https://([\w.-]+\.office\.com/webhookb2/[\w+/@-]{40,})",
-    "password in a .netrc": rf"(?:machine +[\w-]+\.\S+|(?:machine +\S+|default){_NETRC_GAP}{_NETRC_LOGIN}"
-    rf"""|(?m:^)[+-]?[ \t]*{_NETRC_LOGIN}){_NETRC_GAP}password[ \t]+"?([^\s"'\\]{{3,}})""",
+    "password in a .netrc": rf"""{_NETRC}([^\s"'\\]{{3,}})""",
+    "quoted password in a .netrc": rf'{_NETRC}"([^"\n]{{3,}})"',
+    "password on a line of its own": rf"{_LINE_START}password[ \t]+([\w-]+\d[\w-]{{2,}})\r?(?m:$)",
     "signature in a URL": r"[?&](?:sig|X-(?:Amz|Goog)-Signature)=([\w%+/=]{32,})",
     "password in a command": r"(?:\bcurl\b[^\n]*?|\\\r?\n[^\w\n]*)\s(?:-u|--user)[ =]*"
     r"""["']?[^\s:"']*:([^\s"']{3,})""",
