@@ -22,7 +22,6 @@ from handoff_review.workspace.git import Git, fields
 
 SUBMODULE = 0o160000
 _PATHS_PER_CALL = 400
-_BYTES_PER_CALL = 4 * 1024 * 1024
 _RENAME_CANDIDATES = 200  # past this, git pairs only files that kept their content or their name
 
 
@@ -113,11 +112,15 @@ class Commits:
                 yield path, self._unread(entry, on_disk[path], Hidden.UNSTORED, may_be_same=False)
             else:
                 wanted[path], room = entry, room - entry.size
-        conversions = self.conversions(wanted)
-        for batch in _batches(wanted):
-            blobs = self._blobs([entry.id for entry in batch.values()])
-            for (path, entry), data in zip(batch.items(), blobs, strict=True):
-                yield path, self._on_disk(entry, data, on_disk[path], conversions)
+        if not wanted:
+            return
+        ids = "".join(f"{entry.id}\n" for entry in wanted.values())
+        with self._git.reading("cat-file", "--batch=", "--buffer", input=ids.encode()) as blobs:
+            conversions = self.conversions(wanted)
+            for path, entry in wanted.items():
+                if blobs.readline() != b"\n" or len(data := blobs.read(entry.size + 1)) <= entry.size:
+                    raise self._missing(entry.id)
+                yield path, self._on_disk(entry, data[:-1], on_disk[path], conversions)
 
     def _on_disk(self, entry: Entry, data: bytes, today: Version, conversions: Conversions) -> Version:
         if data == today.data and entry.mode == today.mode:
@@ -140,30 +143,9 @@ class Commits:
                 return today
         return Version(today.path, entry.mode, entry.id, Hidden.SECRET if is_secret_file(today.path) else why)
 
-    def _blobs(self, ids: list[str]) -> Iterator[bytes]:
-        output = self._git.run("cat-file", "--batch", "--buffer", input="\n".join([*ids, ""]).encode())
-        at = 0
-        for blob in ids:
-            start = output.index(b"\n", at) + 1
-            if not (size := output[at:start].split()[-1]).isdigit():
-                raise self._missing(blob)
-            at = start + int(size) + 1
-            yield output[start : at - 1]
-
     def _missing(self, blob: str) -> Refusal:
         return Refusal(
             Code.INVALID,
             _("git can't read the object {id} in {folder}.", id=blob, folder=self._git.folder),
             _("Run `git fsck` there, or fetch what is missing."),
         )
-
-
-def _batches(entries: Mapping[str, Entry]) -> Iterator[dict[str, Entry]]:
-    batch, size = {}, 0
-    for path, entry in entries.items():
-        batch[path] = entry
-        if (size := size + entry.size) > _BYTES_PER_CALL:
-            yield batch
-            batch, size = {}, 0
-    if batch:
-        yield batch

@@ -42,7 +42,7 @@ class Conversions:
             return None
 
     def as_stored(self, version: Version, path: str) -> Version:
-        """The form that `git apply` compares a patch with. `path` is the file's name today."""
+        """`path` is the file's name today."""
         if version.data is None or not self._may_filter(path):
             return version
         with tempfile.TemporaryDirectory(dir=self._scratch) as objects:

@@ -2,8 +2,12 @@
 
 import os
 import subprocess
-from collections.abc import Container, Iterable, Mapping
+import tempfile
+import threading
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import IO
 
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.words import _
@@ -47,6 +51,35 @@ class Git:
     def run(
         self, *arguments: str, input: bytes = b"", ok: Container[int] = (0,), timeout: float = TIMEOUT_SECONDS
     ) -> bytes:
+        with self._started(arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            try:
+                output, errors = process.communicate(input, timeout)
+            except subprocess.TimeoutExpired:
+                raise self._failure(arguments[0], _("it took too long"), GitTimeout) from None
+        if process.returncode not in ok:
+            raise self._failure(arguments[0], errors.decode(errors="replace").strip()[:500])
+        return output
+
+    @contextmanager
+    def reading(self, *arguments: str, input: bytes) -> Iterator[IO[bytes]]:
+        """Its output as it comes, so that git works while we do. One that fails or hangs is cut short."""
+        with tempfile.TemporaryFile() as questions:
+            questions.write(input)
+            questions.seek(0)
+            with self._started(arguments, stdin=questions, stderr=subprocess.DEVNULL) as process:
+                assert process.stdout
+                watchdog = threading.Timer(TIMEOUT_SECONDS, process.kill)
+                watchdog.daemon = True
+                watchdog.start()
+                try:
+                    yield process.stdout
+                finally:
+                    watchdog.cancel()
+
+    @contextmanager
+    def _started(
+        self, arguments: Sequence[str], stdin: int | IO[bytes], stderr: int
+    ) -> Iterator[subprocess.Popen[bytes]]:
         # The hub may have been started from a git hook, whose variables name another repository.
         inherited = {k: v for k, v in os.environ.items() if k[:4] != "GIT_" or k.startswith("GIT_CONFIG_")}
         # Else a damaged repository would be passed over for one around it.
@@ -56,24 +89,24 @@ class Git:
         options = [f"--config-env={key}=HANDOFF_GIT_{n}" for n, key in enumerate(overrides)]
         values = {f"HANDOFF_GIT_{n}": value for n, value in enumerate(overrides.values())}
         try:
-            done = subprocess.run(
+            process = subprocess.Popen(
                 ["git", *_OPTIONS, *options, *arguments],
                 cwd=self.folder,
                 env={**inherited, **_VARIABLES, **ceiling, **values, **self.variables},
-                input=input,
-                capture_output=True,
-                timeout=timeout,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
             )
-        except subprocess.TimeoutExpired:
-            raise self._failure(arguments[0], _("it took too long"), GitTimeout) from None
         except OSError as error:
             if isinstance(error, FileNotFoundError) and error.filename == "git":
                 next_step = _("Install git, then run `handoff hub stop` and try again.")
                 raise Refusal(Code.INVALID, _("`git` isn't on PATH."), next_step) from error
             raise self._failure(arguments[0], str(error)) from error
-        if done.returncode not in ok:
-            raise self._failure(arguments[0], done.stderr.decode(errors="replace").strip()[:500])
-        return done.stdout
+        with process:
+            try:
+                yield process
+            finally:
+                process.kill()
 
     def filter_overrides(self) -> dict[str, str]:
         """Settings that undo the repository's own filters: nothing in a workspace may name a program."""

@@ -34,21 +34,20 @@ def render(tree: Tree, changes: Iterable[Undone], known: Rendered) -> Rendered:
         if known and (patch := known.get(change)):
             rendered[change.lightened()] = patch
             continue
+        rendered[change.lightened()] = file_change(change.before, change.after, certain=change.certain)
         fresh[change.after.path] = change
         if (room := room - len(change.before.data or b"") - len(change.after.data or b"")) < 0:
-            rendered.update(_patches(tree, fresh))
+            _put_in_gits_form(tree, fresh, rendered)
             fresh, room = {}, _BYTES_AT_ONCE
-    rendered.update(_patches(tree, fresh))
+    _put_in_gits_form(tree, fresh, rendered)
     return dict(sorted(rendered.items(), key=lambda item: item[0].after.path))
 
 
-def _patches(tree: Tree, changes: Mapping[str, Undone]) -> Iterator[tuple[Undone, FileChange]]:
+def _put_in_gits_form(tree: Tree, changes: Mapping[str, Undone], rendered: Rendered) -> None:
+    """`git apply` compares a patch with what git would store."""
     for repository, paths in tree.by_repository(changes).items():
         conversions = repository.commits.conversions(paths if repository.is_there else ())
-        for path in paths:
+        for path in filter(conversions.is_rewritten, paths):
             change = changes[path]
-            patch = file_change(change.before, change.after, certain=change.certain)
-            if conversions.is_rewritten(path):
-                before, after = (conversions.as_stored(side, path) for side in (change.before, change.after))
-                patch = replace(patch, raw_patch=raw_patch(before, after))
-            yield change.lightened(), patch
+            before, after = (conversions.as_stored(side, path) for side in (change.before, change.after))
+            rendered[change] = replace(rendered[change], raw_patch=raw_patch(before, after))

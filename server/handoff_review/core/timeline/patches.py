@@ -52,7 +52,8 @@ def file_change(before: Version, after: Version, *, certain: bool = True) -> Fil
     sides = old_text.encode(), new_text.encode()
     hunks = _hunks(*sides)
     unaltered = sides == (before.data or b"", after.data or b"")
-    patch = (_header(before, after, bool(hunks)) + hunks).decode(errors="replace")
+    plain = _header(before, after, bool(hunks)) + hunks
+    patch = plain.decode(errors="replace")
     if not hunks and before.exists and after.exists and before.data != after.data:
         patch += "Only the line endings or the encoding changed.\n"
     return FileChange(
@@ -61,7 +62,7 @@ def file_change(before: Version, after: Version, *, certain: bool = True) -> Fil
         before=old_text if before.exists else None,
         after=new_text if after.exists else None,
         patch=patch,
-        raw_patch=raw_patch(before, after, hunks if unaltered else None),
+        raw_patch=plain if unaltered and not _changes_kind(before, after) else raw_patch(before, after),
         added=hunks.count(b"\n+"),
         removed=hunks.count(b"\n-"),
         certain=certain,
@@ -69,13 +70,16 @@ def file_change(before: Version, after: Version, *, certain: bool = True) -> Fil
     )
 
 
-def raw_patch(before: Version, after: Version, hunks: bytes | None = None) -> bytes:
-    if before.exists and after.exists and (before.mode == SYMLINK) != (after.mode == SYMLINK):
+def raw_patch(before: Version, after: Version) -> bytes:
+    if _changes_kind(before, after):
         # Git has no other way to write that a file became a link.
         return raw_patch(before, Version(before.path)) + raw_patch(Version(after.path), after)
-    if hunks is None:
-        hunks = _hunks(before.data or b"", after.data or b"")
+    hunks = _hunks(before.data or b"", after.data or b"")
     return _header(before, after, bool(hunks)) + hunks
+
+
+def _changes_kind(before: Version, after: Version) -> bool:
+    return (before.mode == SYMLINK) != (after.mode == SYMLINK) and before.exists and after.exists
 
 
 def _status(before: Version, after: Version) -> FileStatus:

@@ -23,15 +23,19 @@ class Wrapping(NamedTuple):
     wide: str = ""
 
 
+_UNWRAPPED = Wrapping()
+_ANY_MARK = tuple(mark for mark, _ in _MARKS)
+
+
 def unwrap(data: bytes) -> tuple[Wrapping, bytes]:
-    for mark, wide in _MARKS:
+    for mark, wide in _MARKS if data.startswith(_ANY_MARK) else ():
         if data.startswith(mark):
             body = data[len(mark) :]
             try:
                 return Wrapping(mark, wide), body.decode(wide).encode() if wide else body
             except UnicodeError:
                 break
-    return Wrapping(), data
+    return _UNWRAPPED, data
 
 
 def is_binary(data: bytes) -> bool:
@@ -90,4 +94,4 @@ def _is_utf8(body: bytes) -> bool:
 
 def shown_path(path: str) -> str:
     """A name that isn't UTF-8 can't go into JSON or SQLite as it is."""
-    return path.encode(errors="surrogateescape").decode(errors="replace")
+    return path if path.isascii() else path.encode(errors="surrogateescape").decode(errors="replace")
