@@ -40,6 +40,26 @@ def test_a_worktree_made_during_a_call(stage, place):
     assert len(a.diff()) == 3
 
 
+def test_work_in_a_removed_worktree_is_shown_where_it_was_merged(stage):
+    stage.sh("git update-ref refs/remotes/origin/main HEAD")
+    a = stage.session()
+    a.runs("git worktree add -q ../side")
+    a.runs("cd ../side; sed -i s/one/ONE/ a.txt; rm b.txt; echo new > c.txt; git add .; git commit -qm Side")
+    stage.sh("echo theirs >> a.txt; git commit -qam Theirs")
+    a.runs("git worktree remove ../side")
+    here = {"workspace": stage.project}
+    assert a.diff(**here) == {}
+    assert "worktree" in a.left_out(**here)["c.txt"]
+
+    a.runs("git merge -q side")
+    stage.restart()
+    assert a.diff(**here) == {"a.txt": "-one +ONE", "b.txt": "-red -green -blue", "c.txt": "+new"}
+    stage.sh("git update-ref refs/remotes/origin/main HEAD")
+    a.replaces("c.txt", "new", "newer")
+    assert a.diff() == {"c.txt": "-new +newer"}
+    assert a.diff(skip_merged=False)["c.txt"] == "+newer"
+
+
 def test_an_older_worktree_keeps_its_own_uncommitted_work(stage):
     stage.sh(
         "git worktree add -q ../side; echo older >> ../side/a.txt; touch -t 200001010000 .git/worktrees/*/*"

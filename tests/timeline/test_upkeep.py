@@ -90,6 +90,18 @@ def test_a_slow_workspace_delays_no_other(stage):
     assert a.diff() == {"a.txt": "+mine"}
 
 
+def test_after_a_large_change_the_agent_waits_only_until_the_files_are_read(stage):
+    stage.patch("app.timelines.recorder._QUICK_TO_RECORD", 0)
+    stage.sh("mkfifo ../gate; echo 'a.txt filter=slow' > .gitattributes")
+    stage.sh("git config --global filter.slow.smudge 'cat ../gate > /dev/null; cat'")
+    a = stage.session()
+    a.runs("echo mine >> a.txt")
+    with open(stage.root / "gate", "w"):  # the rest of the checkpoint is held up in the filter
+        stage.sh("echo byhand >> a.txt; echo byhand >> b.txt; git config --global --unset filter.slow.smudge")
+
+    assert a.diff() == {"a.txt": "+mine"}
+
+
 @pytest.mark.parametrize("watcher", ["native", "portable"])
 def test_the_watcher_follows_new_and_moved_folders_without_a_scan_each_time(watcher):
     with Stage(watcher=watcher) as stage:

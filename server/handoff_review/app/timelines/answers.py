@@ -1,18 +1,20 @@
 """Sessions' change sets, worked out again only for the files that changed since they were last asked for."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from handoff_review.app.timelines.authorship import Authorship, Part
 from handoff_review.app.timelines.cache import Cache
 from handoff_review.app.timelines.diffs import Rendered, render
 from handoff_review.app.timelines.ledger import Ledger
+from handoff_review.app.timelines.leftovers import Leftovers
 from handoff_review.app.timelines.reasons import NOT_ITS_WORK, Omission, Why, is_among, left_out
-from handoff_review.app.timelines.reckoning import Reckoning
+from handoff_review.app.timelines.reckoning import Question, Reckoning
 from handoff_review.core import words
 from handoff_review.core.changes import ChangeSet, Discarded, Scope, Tally
 from handoff_review.core.timeline.text import shown_path
 from handoff_review.store.timeline import File
-from handoff_review.workspace.tree import Tree
+from handoff_review.workspace.lookout import Lookout
 
 _CACHED_BYTES = 24 * 1024 * 1024
 _TALLIED_KILOBYTES = 24 * 1024
@@ -33,31 +35,37 @@ class _Answer:
 
 
 class Answers:
-    def __init__(self, ledger: Ledger, tree: Tree, authorship: Authorship) -> None:
-        self._ledger, self._tree, self._authorship = ledger, tree, authorship
-        self._answers: Cache[tuple[str, Scope], _Answer] = Cache(_CACHED_BYTES)
-        self._tallies: Cache[tuple[str, Scope], tuple[Tally, Reckoning]] = Cache(_TALLIED_KILOBYTES)
+    def __init__(self, ledger: Ledger, lookout: Lookout, authorship: Authorship) -> None:
+        self._ledger, self._tree = ledger, lookout.tree
+        self._reckon = partial(Reckoning, ledger, lookout, authorship)
+        self._answers: Cache[Question, _Answer] = Cache(_CACHED_BYTES)
+        self._tallies: Cache[Question, tuple[Tally, Reckoning]] = Cache(_TALLIED_KILOBYTES)
 
-    def changes(self, session: str, scope: Scope, taken_at: float) -> ChangeSet:
-        answer, now = self._answers.get((session, scope)), (self._ledger.generation, words.catalog.get())
+    def changes(self, question: Question, taken_at: float) -> ChangeSet:
+        answer, now = self._answers.get(question), (self._ledger.generation, words.catalog.get())
         if answer is None or answer.as_of != now:
-            reckoning = Reckoning(self._ledger, self._authorship, session, scope)
+            reckoning = self._reckon(question)
             changes = reckoning.changes(answer.part_of) if answer else reckoning.changes()
             rendered = render(self._tree, changes, answer.rendered if answer else {})
-            answer = _Answer(self._change_set(session, scope, reckoning, rendered), now, reckoning, rendered)
+            answer = _Answer(self._change_set(*question[:2], reckoning, rendered), now, reckoning, rendered)
             sizes = (len(file.after or "") + len(file.before or "") for file in rendered.values())
-            self._answers.put((session, scope), answer, 2 * sum(sizes) + _CACHED_BYTES // 100)
+            self._answers.put(question, answer, 2 * sum(sizes) + _CACHED_BYTES // 100)
         return replace(answer.changes, taken_at=taken_at)
 
-    def tally(self, session: str, scope: Scope) -> Tally:
-        known = self._tallies.get((session, scope))
+    def tally(self, question: Question) -> Tally:
+        known = self._tallies.get(question)
         if known and known[1].still_holds():
             return known[0]
-        reckoning = Reckoning(self._ledger, self._authorship, session, scope)
+        reckoning = self._reckon(question)
         files = sum(1 for _ in (reckoning.changes(known[1].part_of) if known else reckoning.changes()))
         tally = Tally(files, not files and all(why in NOT_ITS_WORK for _, why in reckoning.omissions))
-        self._tallies.put((session, scope), (tally, reckoning), reckoning.weight)
+        self._tallies.put(question, (tally, reckoning), reckoning.weight)
         return tally
+
+    def leftovers(self, question: Question) -> Leftovers:
+        reckoning = self._reckon(question)
+        changes = tuple(reckoning.changes())
+        return Leftovers(changes, tuple(each for each in reckoning.omissions if each[1] not in NOT_ITS_WORK))
 
     def _change_set(self, session: str, scope: Scope, reckoning: Reckoning, rendered: Rendered) -> ChangeSet:
         ledger, parts = self._ledger, reckoning.parts

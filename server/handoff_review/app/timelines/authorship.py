@@ -50,7 +50,7 @@ class Authorship:
             self._authors.put(key, authors, 1)
         return list(authors)
 
-    def others(self, path: str, session: str | None, since: float) -> tuple[str, ...]:
+    def others(self, path: str, session: str, since: float) -> tuple[str, ...]:
         """Who besides the session changed a file. "" stands for the person and for anyone unknown."""
         file = self._ledger.by_path.get(path)
         steps, owned = self._history(file) if file else ([], {})

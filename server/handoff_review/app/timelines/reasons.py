@@ -18,6 +18,7 @@ class Why(StrEnum):
     CROWDED = "crowded"
     GAP = "gap"
     REPOSITORY_GONE = "repository gone"
+    WORKTREE_GONE = "worktree gone"
     OUTSIDE = "outside"
     BROUGHT_IN = "brought in"
     NOBODY = "nobody"
@@ -37,6 +38,7 @@ _WORDS: dict[Why | Hidden, str] = {
     Why.CROWDED: N_("a gap in what we saw: too many untracked files here to follow what commands do to them"),
     Why.GAP: N_("a gap in what we saw: part of the session wasn't recorded; `--base REF` covers it"),
     Why.REPOSITORY_GONE: N_("a gap in what we saw: its repository was removed or replaced"),
+    Why.WORKTREE_GONE: N_("changed in a worktree that was removed, and not here as it was written"),
     Why.OUTSIDE: N_("outside the workspace"),
     Why.BROUGHT_IN: N_("brought in or put aside by a checkout, pull, rebase, merge or stash"),
     Why.NOBODY: N_("owned by nobody: changed outside the session's tool calls"),

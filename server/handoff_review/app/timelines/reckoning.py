@@ -2,25 +2,35 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from handoff_review.app.timelines.authorship import Authorship, Part
 from handoff_review.app.timelines.diffs import showable
 from handoff_review.app.timelines.ledger import Ledger
+from handoff_review.app.timelines.leftovers import Leftovers, with_leftovers
 from handoff_review.app.timelines.reasons import Omission, Why, is_among
 from handoff_review.core.changes import Scope
 from handoff_review.core.timeline.undo import Undone
 from handoff_review.core.timeline.versions import MAX_BYTES_AT_ONCE
 from handoff_review.store.timeline import File
+from handoff_review.workspace.lookout import Lookout
 
 _FILES_AT_ONCE = 100
+
+
+class Question(NamedTuple):
+    session: str
+    scope: Scope
+    leftovers: Leftovers = Leftovers()
 
 
 class Reckoning:
     """`parts` and `omissions` are whole once `changes` has been read to its end."""
 
-    def __init__(self, ledger: Ledger, authorship: Authorship, session: str, scope: Scope) -> None:
-        self._ledger, self._authorship = ledger, authorship
-        self._session, self._scope = session, scope
+    def __init__(self, ledger: Ledger, lookout: Lookout, authorship: Authorship, question: Question) -> None:
+        self._ledger, self._lookout, self._authorship = ledger, lookout, authorship
+        self._session, self._scope, self._leftovers = question
+        self._left_over = {change.after.path for change in self._leftovers.changes}
         self._generation = ledger.generation
         self.parts: dict[int, Part] = {}  # by file
         self.omissions: list[Omission] = []
@@ -29,7 +39,7 @@ class Reckoning:
     def weight(self) -> int:
         """In kilobytes, roughly."""
         held = (part.size for part in self.parts.values() if part.change and not part.change.is_in_place)
-        return 1 + len(self.parts) + sum(held) // 1024
+        return 1 + len(self.parts) + (sum(held) + self._leftovers.size) // 1024
 
     def still_holds(self) -> bool:
         ledger, then = self._ledger, self._generation
@@ -37,17 +47,19 @@ class Reckoning:
             return True
         if self._scope.include or max(ledger.branches_moved, ledger.news_of.get(self._session, 0)) > then:
             return False
-        return all(ledger.files[file].revision <= then for file in self.parts)
+        files = [*map(ledger.files.get, self.parts), *map(ledger.by_path.get, self._left_over)]
+        return all(file.revision <= then for file in files if file)
 
     def part_of(self, file: File) -> Part | None:
         """None if it has to be worked out again."""
         is_current = max(file.revision, self._ledger.branches_moved) <= self._generation
-        return self.parts.get(file.id) if is_current else None
+        return self.parts.get(file.id) if is_current and file.version.path not in self._left_over else None
 
     def changes(self, known: Callable[[File], Part | None] = lambda _: None) -> Iterator[Undone]:
         """One after another, as their contents together may be large."""
         scope, shown = self._scope, set()
-        for change in showable(self._changes(known), scope, self.omissions):
+        changes = with_leftovers(self._changes(known), self._leftovers, self._lookout, scope, self.omissions)
+        for change in showable(changes, scope, self.omissions):
             shown.add(change.after.path)
             yield change
         self.omissions = [

@@ -8,11 +8,16 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from handoff_review.agents.interface import Check
 from handoff_review.app.timelines import health, ranges
 from handoff_review.app.timelines.buffers import Buffers
+from handoff_review.app.timelines.cache import Cache
+from handoff_review.app.timelines.leftovers import Leftovers
+from handoff_review.app.timelines.reasons import Omission
+from handoff_review.app.timelines.reckoning import Question
 from handoff_review.app.timelines.revisions import revise
 from handoff_review.app.timelines.router import Router
 from handoff_review.app.timelines.timeline import Timeline
@@ -29,6 +34,7 @@ from handoff_review.core.events import (
     SessionStarted,
     TurnEnded,
 )
+from handoff_review.core.timeline.undo import Undone
 from handoff_review.workspace.disk import stamp
 from handoff_review.workspace.roots import main_worktree, relative_to
 from handoff_review.workspace.secrets import find_secret_files
@@ -36,6 +42,7 @@ from handoff_review.workspace.secrets import find_secret_files
 _RECORDED = (SessionStarted, SessionEnded, Prompted, TurnEnded, CallStarted, CallWaiting, CallEnded)
 _OPENING_SECONDS: float | None = 0.15  # the most that a baseline holds up the start of a session or a turn
 _RESTING_AFTER_SECONDS = 30 * 60
+_LEFTOVER_BYTES = 16 * 1024 * 1024
 
 
 class Timelines:
@@ -50,6 +57,7 @@ class Timelines:
         self._router = Router(self._visits)
         self._recordings: set[asyncio.Task[None]] = set()
         self._turns: dict[str, asyncio.Lock] = {}
+        self._leftovers: Cache[object, Leftovers] = Cache(_LEFTOVER_BYTES)
 
     async def workspace_of(self, cwd: str) -> str:
         return await self._router.workspace_of(cwd)
@@ -134,25 +142,45 @@ class Timelines:
         if workspace not in self._visits.workspaces:
             return ChangeSet(workspace, time.time())
         visited = workspace in self._visits.of(session)
-        return await self._worker(workspace).run(lambda t: t.changes(session, scope, visited=visited))
+        question = await self._question(workspace, session, scope)
+        return await self._worker(workspace).run(lambda t: t.changes(question, visited=visited))
 
     async def tallies(self, workspace: str, scopes: Mapping[str, Scope]) -> dict[str, Tally]:
         """By session, the size of what `changes` would give. It costs next to nothing to ask again."""
         if workspace not in self._visits.workspaces:
             return dict.fromkeys(scopes, Tally())
         visitors = {session for session in scopes if workspace in self._visits.of(session)}
+        questions = [await self._question(workspace, session, scope) for session, scope in scopes.items()]
         found: dict[str, Tally] = {}
-        while rest := {session: scope for session, scope in scopes.items() if session not in found}:
-            job = functools.partial(Timeline.tallies, scopes=rest, visitors=visitors)
+        while rest := questions[len(found) :]:
+            job = functools.partial(Timeline.tallies, questions=rest, visitors=visitors)
             found |= await self._worker(workspace).run(job)
         return found
+
+    async def _question(self, workspace: str, session: str, scope: Scope) -> Question:
+        """With what the session did in worktrees that are gone, since it may have been merged here."""
+        changes: list[Undone] = []
+        omissions: list[Omission] = []
+        for other, visit in list(self._visits.of(session).items()):
+            if other == workspace or not visit.changed or os.path.isdir(other):
+                continue
+            question = Question(session, replace(scope, include=()))
+            if (found := self._leftovers.get(key := (workspace, other, visit.changed, question))) is None:
+                job = functools.partial(Timeline.leftovers, question=question, checkout=workspace)
+                found = await self._worker(other).run(job)
+                self._leftovers.put(key, found, found.size + _LEFTOVER_BYTES // 10_000)
+                self._worker(other).rest()
+            changes += found.changes
+            omissions += found.omissions
+        return Question(session, scope, Leftovers(tuple(changes), tuple(omissions)))
 
     async def revision(
         self, workspace: str, session: str | None, scope: Scope, briefed: Mapping[str, str | None]
     ) -> ChangeSet:
         """The session's changes since `scope.since`, and anyone's to the files as they were briefed."""
         if workspace in self._visits.workspaces:
-            return await self._worker(workspace).run(lambda t: t.revision(session, scope, briefed))
+            question = await self._question(workspace, session, scope) if session else Question("", Scope())
+            return await self._worker(workspace).run(lambda t: t.revision(question, briefed, scope))
         nothing = ChangeSet(workspace, time.time())
         return await asyncio.to_thread(revise, nothing, scope, briefed, lambda path: path, lambda _: ("",))
 

@@ -1,7 +1,8 @@
 """One workspace's timeline. Only its worker's thread may use it."""
 
 import time
-from collections.abc import Callable, Collection, Container, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 from handoff_review.app.timelines.answers import Answers
@@ -10,7 +11,9 @@ from handoff_review.app.timelines.branches import Branches
 from handoff_review.app.timelines.buffers import Buffers
 from handoff_review.app.timelines.calls import Calls
 from handoff_review.app.timelines.ledger import Ledger
+from handoff_review.app.timelines.leftovers import Leftovers
 from handoff_review.app.timelines.reasons import Why
+from handoff_review.app.timelines.reckoning import Question
 from handoff_review.app.timelines.recorder import Recorder
 from handoff_review.app.timelines.revisions import revise
 from handoff_review.core.changes import ChangeSet, Scope, Tally
@@ -19,6 +22,7 @@ from handoff_review.core.timeline.text import shown_path
 from handoff_review.store.timeline import TimelineStore
 from handoff_review.workspace.history import Position
 from handoff_review.workspace.lookout import Lookout
+from handoff_review.workspace.roots import main_worktree
 from handoff_review.workspace.tree import Tree
 
 _QUICKER_THAN_A_SCAN = 1000  # files
@@ -32,6 +36,8 @@ class Timeline:
         tree = Tree(root, str(folder), folder.parent)
         self.store = TimelineStore(database_in(folder))
         self.ledger = Ledger(root, self.store)
+        if tree.repositories[""].found:
+            self.store.set_fact("repository", main_worktree(root))
         if skipped := self.store.fact("skipped"):
             tree.skipped, tree.skipped_under = skipped
         positions = {prefix: Position(**p) for prefix, p in (self.store.fact("positions") or {}).items()}
@@ -42,7 +48,7 @@ class Timeline:
 
     def _forget_answers(self) -> None:
         self._authorship = Authorship(self.ledger, Branches(self.store, self.lookout))
-        self._answers = Answers(self.ledger, self.lookout.tree, self._authorship)
+        self._answers = Answers(self.ledger, self.lookout, self._authorship)
 
     def observe(
         self,
@@ -95,30 +101,33 @@ class Timeline:
         if self.ledger.running:
             self.recorder.checkpoint()
 
-    def changes(self, session: str, scope: Scope, *, visited: bool) -> ChangeSet:
+    def changes(self, question: Question, *, visited: bool) -> ChangeSet:
         if visited:
-            self._arrive(session, time.time(), has_past=True)
+            self._arrive(question.session, time.time(), has_past=True)
         self.recorder.checkpoint()
-        return self._answers.changes(session, scope, self.recorder.at)
+        return self._answers.changes(question, self.recorder.at)
 
-    def tallies(self, scopes: Mapping[str, Scope], visitors: Container[str]) -> dict[str, Tally]:
+    def tallies(self, questions: Iterable[Question], visitors: Container[str]) -> dict[str, Tally]:
         """For as many of the sessions as can be done before a waiting hook should have its turn."""
         self.recorder.checkpoint()
         found, deadline = {}, time.monotonic() + _TALLYING_SECONDS
-        for session, scope in scopes.items():
-            if session in visitors:
-                self._arrive(session, time.time(), has_past=True)
-            found[session] = self._answers.tally(session, scope)
+        for question in questions:
+            if question.session in visitors:
+                self._arrive(question.session, time.time(), has_past=True)
+            found[question.session] = self._answers.tally(question)
             if time.monotonic() > deadline:
                 break
         return found
 
-    def revision(self, session: str | None, scope: Scope, briefed: Mapping[str, str | None]) -> ChangeSet:
-        own = self.changes(session or "", scope if session else Scope(), visited=False)
-        since = scope.since or 0
-        return revise(
-            own, scope, briefed, self._name_now, lambda p: self._authorship.others(p, session, since)
-        )
+    def leftovers(self, question: Question, checkout: str) -> Leftovers:
+        """Asked once this workspace is gone. It has none for a checkout of another repository."""
+        is_related = self.store.fact("repository") == main_worktree(checkout)
+        return self._answers.leftovers(question) if is_related else Leftovers()
+
+    def revision(self, question: Question, briefed: Mapping[str, str | None], scope: Scope) -> ChangeSet:
+        own, since = self.changes(question, visited=False), scope.since or 0
+        others = partial(self._authorship.others, session=question.session, since=since)
+        return revise(own, scope, briefed, self._name_now, others)
 
     def uncommitted(self) -> set[str] | None:
         """Every path that may differ from HEAD, where we know that more quickly than a scan would."""
