@@ -16,7 +16,11 @@ WORK = [Write(f"new_{number}.py", f"line = {number}\n" * 100) for number in rang
 
 
 def measure() -> Iterator[Figure]:
-    yield _our_share()
+    what = "`handoff review` to the start of the reviewer's program in our sandbox"
+    yield Figure(what, _our_share(secrets=0), "ms", at_most=150)
+    for secrets, at_most in ((2_400, 300), (24_000, 2000)):
+        what = f"the same, with {secrets:,} secret files to hide"
+        yield Figure(what, _our_share(secrets), "ms", at_most=at_most)
     for name in drivers.names():
         yield _reviewers_start(name)
         if drivers.load(name).wakes:
@@ -29,10 +33,12 @@ def _until_request(script: Script, act: Callable[[], object]) -> float:
     return World.wait_until(lambda: script.requests[seen:], "a model request")[0].at - start
 
 
-def _our_share() -> Figure:
+def _our_share(secrets: int) -> float:
     """The figures for each agent also hold what its own sandbox and settings cost it as a reviewer."""
     with World() as world:
         world.commit(FILES)
+        for number in range(secrets):
+            world.write(f"fixtures/case_{number // 4}/{number}.key", "")
         world.agent("claude", connect=True).run("Add five files", *WORK)
         mark = world.folder("home/.claude/projects") / "started"
         (world.bin / "claude").unlink()
@@ -43,8 +49,7 @@ def _our_share() -> Figure:
             world.refusal("review", "--new", "--since", "start")
             times.append(mark.stat().st_mtime - start)
             assert times[-1] > 0
-    what = "`handoff review` to the start of the reviewer's program in our sandbox"
-    return Figure(what, statistics.median(times[1:]) * 1000, "ms", at_most=150)
+    return statistics.median(times[1:]) * 1000
 
 
 def _reviewers_start(name: str) -> Figure:

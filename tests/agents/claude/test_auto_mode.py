@@ -64,9 +64,11 @@ def test_every_kind_of_verdict_is_recorded_with_what_came_of_it(world, claude):
     session.begin("Once more", Shell("touch ../unjudged"))
     session.answer("Enter")  # here it starts on "No"
     assert record_of(world, "touch ../unjudged", "asked", "declined")["decision"] == "failed"
-    session.begin("Never mind", Shell("touch ../unjudged-too"))
-    session.answer("Escape")
-    record_of(world, "touch ../unjudged-too", "cancelled")
+    session.wait_until_idle()
+    session.begin("Never mind", Shell(endless := "touch ../began; sleep 600"))
+    world.wait_until((world.root / "began").exists, "the command to start")
+    session.interrupt()
+    record_of(world, endless, "cancelled")
     assert len(world.handoff("records")["records"]) == 12
 
 
@@ -85,5 +87,3 @@ def test_calls_end_as_they_would_without_us(world, claude, hub):
     assert ((world.root / "allowed").exists(), (world.root / "denied").exists()) == (True, False)
     assert "It deletes the backups" in claude.author.last.news
     assert "hook error" not in session.screen().lower()
-    for process in world.processes():
-        process.resume()

@@ -58,6 +58,20 @@ def test_payloads_become_events(name, fields, expected):
     assert list(parse(name, **fields).events) == expected
 
 
+@pytest.mark.parametrize(
+    ("reason", "decision"),
+    [
+        ("Auto mode could not evaluate this action and is blocking it for safety", "error"),
+        ("Classifier unavailable - blocking for safety", "failed"),
+    ],
+)
+def test_an_unreadable_verdict_is_told_from_a_missing_one(reason, decision):
+    judged, _waiting = parse(
+        "PluginJudged", verdict={"decision": "ask", "reason": reason}, **call("Bash")
+    ).events
+    assert judged.judgement.decision == decision
+
+
 def test_a_payload_that_says_nothing_to_us_is_passed_over():
     assert parse("Notification") is None
 

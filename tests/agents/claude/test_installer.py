@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from handoff_review.agents.claude import AGENT
+from handoff_review.agents.claude import AGENT, probe
 from handoff_review.agents.interface import Site
 from tests.support.drivers.claude import update_json
 
@@ -65,6 +65,13 @@ def test_doctor_finds_links_that_are_installed_and_switched_off(world):
     assert broken() == ["hooks", "/handoff-review"]
     update_json(claude.settings, disableAllHooks=False, deniedMcpServers=[{"serverName": "handoff"}])
     assert broken() == ["MCP server"]
+    update_json(claude.settings, deniedMcpServers=[])
+    plain = claude.settings.read_text()
+    for loose in (f"// mine\n{plain}", f"{plain[:-1]},}}"):
+        claude.settings.write_text(loose)
+        assert broken() == ["settings"]
+        assert not probe.check(world.env)[0].ok  # it does ignore the file
+    claude.settings.write_text(plain)
     update_json(claude.settings, hooks={})
     assert broken() == ["settings"]
     assert world.model.requests == []

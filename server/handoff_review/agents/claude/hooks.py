@@ -21,8 +21,9 @@ CONTEXT_ROOM = 9000
 # The plugin adds each prompt's origin. Without it, only the text can tell.
 _PERSONS = ("composer", "bridge", "sdk", "slack-ping", "user")
 _INJECTED = re.compile(r"\s*<(?:task-notification|cross-session-message|teammate-message|channel)\b")
-# "ask" means that the classifier gave no verdict. Whether it broke off or was unreadable isn't told.
+# "ask" means that the classifier gave no verdict. Only the reason tells one that couldn't be read.
 _DECISIONS: dict[str, Decision] = {"allow": "allow", "deny": "deny", "ask": "failed"}
+_UNREADABLE = "could not evaluate this action"
 
 
 def _session_started(payload: Payload) -> Iterable[Event]:
@@ -74,13 +75,18 @@ def _stopped(payload: Payload) -> Iterable[Event]:
         yield events.TurnEnded(payload.get("last_assistant_message") or "")
 
 
+def _decision(verdict: Payload) -> Decision:
+    decision = _DECISIONS.get(verdict.get("decision", ""), "error")
+    return "error" if decision == "failed" and _UNREADABLE in str(verdict.get("reason")) else decision
+
+
 def _judged(payload: Payload) -> Iterable[Event]:
     verdict, arguments, call = payload["verdict"], payload.get("tool_input") or {}, payload["tool_use_id"]
     if verdict.get("plugin"):
         return  # another plugin decided, in the classifier's place
     yield events.Judged(
         Judgement(
-            _DECISIONS.get(verdict.get("decision"), "error"),
+            _decision(verdict),
             payload["tool_name"],
             call,
             action=tools.subject_of(arguments),

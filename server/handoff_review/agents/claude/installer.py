@@ -55,7 +55,13 @@ class ClaudeInstaller(Installer):
         if missing := self.plan_install(site):
             detail = _("Still to do: {steps}.", steps="; ".join(step.description for step in missing))
             return [Check(_("settings"), False, detail, _("Run `handoff setup claude`."))]
-        return [Check(_("settings"), True, str(folders.settings(site.env))), *probe.check(site.env)]
+        settings = folders.settings(site.env)
+        if not folders.read_json(settings):
+            detail = _(
+                "Claude Code ignores {path}, and our hooks with it: it isn't plain JSON.", path=settings
+            )
+            return [Check(_("settings"), False, detail, _("Remove its comments and trailing commas."))]
+        return [Check(_("settings"), True, str(settings)), *probe.check(site.env)]
 
     def has_auto_review(self, site: Site) -> bool:
         settings = folders.read_json(folders.settings(site.env))
