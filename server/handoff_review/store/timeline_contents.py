@@ -38,13 +38,12 @@ class Contents:
         """None once the two have drifted so far apart that this version should be the next base."""
         whole = self.get(base)
         # The match table must be large enough to reach all of the base.
-        reach = min(max(len(whole).bit_length() - 1, 10), 20)
+        reach = min(max(len(whole).bit_length() - 1, 10), 22)
         settings = zstandard.ZstdCompressionParameters.from_level(
-            1, window_log=22, hash_log=reach, source_size=len(data), dict_size=len(whole)
+            1, window_log=24, hash_log=reach, source_size=len(data), dict_size=len(whole)
         )
-        packed = zstandard.ZstdCompressor(dict_data=_dictionary(whole), compression_params=settings).compress(
-            data
-        )
+        compressor = zstandard.ZstdCompressor(dict_data=_dictionary(whole), compression_params=settings)
+        packed = compressor.compress(data)
         return packed if len(packed) < len(data) / 16 else None
 
     def _base_for(self, digest: str) -> str | None:

@@ -13,7 +13,7 @@ from handoff_review.core.changes import ChangeSet, Scope
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.timeline.text import readable, shown_path
 from handoff_review.core.timeline.undo import Undone
-from handoff_review.core.timeline.versions import MAX_BYTES_AT_ONCE, Hidden, Version
+from handoff_review.core.timeline.versions import MAX_BYTES_AT_ONCE, MAX_FILES_IN_A_DIFF, Hidden, Version
 from handoff_review.core.words import _
 from handoff_review.workspace.commits import SUBMODULE
 from handoff_review.workspace.disk import Disk
@@ -72,18 +72,21 @@ def range_changes(workspace: str, base: str, scope: Scope, folder: Path, known: 
                 bases[prefix] = _inner_base(tree, repository, bases) or now
             if bases[prefix] != now:
                 paths.update(repository.commits.changed_paths(bases[prefix], now))
-        omissions: list[Omission] = []
-        rendered = render(tree, showable(_changes(tree, bases, paths, scope), scope, omissions), {})
+        ordered = sorted(paths, key=lambda path: (is_among(path, scope.exclude), path))
+        changes = _changes(tree, bases, ordered[:MAX_FILES_IN_A_DIFF])
+        omissions: list[Omission] = [
+            (path, Why.EXCLUDED if is_among(path, scope.exclude) else Why.TOO_MUCH)
+            for path in ordered[MAX_FILES_IN_A_DIFF:]
+        ]
+        rendered = render(tree, showable(changes, scope, omissions), {})
         omissions = [(path, Why.TOO_MUCH if why is Hidden.UNSTORED else why) for path, why in omissions]
         omissions += ((skipped, Why.CROWDED) for skipped in tree.skipped_names())
     return ChangeSet(workspace, taken_at, tuple(rendered.values()), left_out(omissions))
 
 
-def _changes(tree: Tree, bases: dict[str, str | None], paths: set[str], scope: Scope) -> Iterator[Undone]:
-    """Excluded files are last in the budget."""
+def _changes(tree: Tree, bases: dict[str, str | None], paths: list[str]) -> Iterator[Undone]:
     disk = Disk(tree.root, MAX_BYTES_AT_ONCE)
-    ordered = sorted(paths, key=lambda path: (is_among(path, scope.exclude), path))
-    for repository, own in tree.by_repository(ordered).items():
+    for repository, own in tree.by_repository(paths).items():
         on_disk = {path: disk.look(path).version for path in own}
         if off_disk := {p: on_disk[p] for p in repository.sparse & on_disk.keys() if not on_disk[p].exists}:
             on_disk.update(repository.commits.versions(repository.git.commit("HEAD"), off_disk))

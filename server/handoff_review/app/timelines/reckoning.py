@@ -11,7 +11,7 @@ from handoff_review.app.timelines.leftovers import Leftovers, with_leftovers
 from handoff_review.app.timelines.reasons import Omission, Why, is_among
 from handoff_review.core.changes import Scope
 from handoff_review.core.timeline.undo import Undone
-from handoff_review.core.timeline.versions import MAX_BYTES_AT_ONCE
+from handoff_review.core.timeline.versions import MAX_BYTES_AT_ONCE, MAX_FILES_IN_A_DIFF
 from handoff_review.store.timeline import File
 from handoff_review.workspace.lookout import Lookout
 
@@ -71,13 +71,14 @@ class Reckoning:
                 self.omissions.append((path, Why(why)))
 
     def _changes(self, known: Callable[[File], Part | None]) -> Iterator[Undone]:
-        room = MAX_BYTES_AT_ONCE
+        room, places = MAX_BYTES_AT_ONCE, MAX_FILES_IN_A_DIFF
         for file in self._files():
-            if room < 0:
+            if room < 0 or not places:
                 self.omissions.append((file.version.path, Why.TOO_MUCH))
                 continue
             part = known(file) or self._authorship.part(file, self._session, self._scope)
-            room -= 0 if is_among(file.version.path, self._scope.exclude) else part.size
+            if (part.change or part.omission) and not is_among(file.version.path, self._scope.exclude):
+                room, places = room - part.size, places - 1
             self.parts[file.id] = replace(part, change=part.change.lightened()) if part.change else part
             if part.omission:
                 self.omissions.append(part.omission)

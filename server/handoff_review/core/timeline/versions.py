@@ -8,8 +8,9 @@ from typing import NamedTuple
 from handoff_review.core.secret_files import is_secret_file
 from handoff_review.core.timeline.text import is_binary
 
-MAX_FILE_BYTES = 2 * 1024 * 1024
+MAX_FILE_BYTES = 5 * 1024 * 1024
 MAX_BYTES_AT_ONCE = 64 * 1024 * 1024  # on each side of one checkpoint or one diff
+MAX_FILES_IN_A_DIFF = 20_000
 
 # Git's modes.
 ABSENT, REGULAR, EXECUTABLE, SYMLINK = 0, 0o100644, 0o100755, 0o120000
