@@ -103,10 +103,7 @@ async def _open(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
     if opened.who == "author":
         return await connection.run_in_terminal(opened.command, opened.cwd, connection.env)
     async with dialogue.chat(terminal.call, opened.review, opened.reviewer) as opening:
-        if opening.url:
-            terminal.print(terminal.out(_("Open the reviewer at {url}", url=opening.url)))
-        if opening.command:
-            await connection.run_in_terminal(opening.command, opened.cwd, opening.env)
+        await connection.run_in_terminal(opening.command, opened.cwd, opening.env)
     if terminal.app.service(Runner).is_busy(opened.review):
         terminal.print(
             *draw_review.report(terminal.out, (await _wait_for_reviewer(terminal, opened.review)).review)
