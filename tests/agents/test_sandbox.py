@@ -183,6 +183,17 @@ async def test_with_no_overlay_too_many_secret_files_are_refused_rather_than_sho
     assert refused.value.code is Code.TOO_LARGE
 
 
+def test_the_macos_profile_spends_one_line_on_a_secret_file_and_names_it_by_its_real_path(tmp_path):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "real/.env").touch()
+    (tmp_path / "link").symlink_to("real")
+
+    *parameters, profile = Seatbelt("sandbox-exec").wrap([], Confinement(hidden=[tmp_path / "link/.env"]))
+
+    assert f"P0={tmp_path}/real/.env" in parameters
+    assert profile.splitlines()[4:] == ['(deny file-read-data file-write* (subpath (param "P0")))']
+
+
 def test_the_macos_profile_puts_inner_rules_last_and_no_path_in_its_text(tmp_path):
     state = tmp_path / 'state") (allow default'
     confinement = Confinement(writable=[state / "scratch"], hidden=[state])

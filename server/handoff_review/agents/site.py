@@ -18,4 +18,4 @@ def find_program(program: str, env: Env) -> str | None:
 
 def trusted_path(env: Env) -> str:
     """PATH without its relative entries, which would let a workspace name programs."""
-    return os.pathsep.join(filter(os.path.isabs, os.get_exec_path(env)))
+    return os.pathsep.join(filter(os.path.isabs, os.get_exec_path(env))) or os.defpath
