@@ -10,7 +10,7 @@ from handoff_review.app.jobs import COMMANDS
 from handoff_review.app.slash import read_typed
 from handoff_review.lsp.typed import command_in
 from handoff_review.store.config import ConfigFile
-from tests.fuzz.inputs import fuzz, or_refused, text_of, words
+from tests.fuzz.inputs import JSON, fuzz, or_refused, text_of, words
 
 pytestmark = pytest.mark.slow
 
@@ -50,14 +50,13 @@ KEYS = ["review", "reviewers", "journal", "max_rounds", "enabled", "agent", "acp
 TOML = text_of(*KEYS, "[review]\n", "[reviewers.mine]\n", "[[", "]", " = ", "1", '"a"', "[]", "{}", "\n")
 
 
-VALUE = st.none() | st.integers() | st.text() | st.lists(st.text()) | st.dictionaries(st.text(), st.text())
 TABLES = st.sampled_from(["", "review = {}", "[review]\nmax_rounds = 1", "reviewers.mine.agent = 'codex'"])
 SETTING = st.sampled_from(
     ["review.max_rounds", "review.reviewers", "reviewers.mine.acp", "journal.summarizer"]
 )
 
 
-@fuzz(TABLES | TOML, SETTING | st.lists(st.sampled_from([*KEYS, ""]), max_size=3).map(".".join), VALUE)
+@fuzz(TABLES | TOML, SETTING | st.lists(st.sampled_from([*KEYS, ""]), max_size=3).map(".".join), JSON)
 def test_a_config_file_is_refused_or_stays_readable_through_any_change(text, key, value):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "config.toml")
