@@ -135,6 +135,7 @@ _PATTERNS = {kind: f"{_WORD_START}({token})" for kind, token in _TOKENS.items()}
 _KINDS = list(_PATTERNS)
 _USUAL_STAND_INS = {"password", "pass", "passwd", "pwd", "pw", "secret", "token", "x-oauth-basic"}
 _SAMPLE_LOGIN = b"://scott:tiger@"  # Oracle's, which database manuals have used ever since
+_LONG_COUNT = re.compile(r"\{\d{2,}(?:,\d*)?\}")
 
 
 @cache
@@ -143,13 +144,14 @@ def _all_patterns() -> Any:
 
     patterns = re2.Set.SearchSet()
     for pattern in _PATTERNS.values():
-        patterns.Add(pattern.encode())
+        # Looser than the pattern itself: counting to 100 for many formats at once overflows RE2's cache.
+        patterns.Add(_LONG_COUNT.sub("{8,}", pattern).encode())
     patterns.Compile()
     return patterns
 
 
 def searches(data: bytes) -> list[Search]:
-    """One pass tells which formats occur; only those are then looked for."""
+    """One pass tells which formats may occur; only those are then looked for."""
     return [_search(_KINDS[index], data) for index in sorted(_all_patterns().Match(data) or ())]
 
 
