@@ -68,6 +68,7 @@ def test_any_git_setting(folder, setup, encode):
     assert folder.sh("git diff --quiet --no-ext-diff && echo clean", folder.without(changes)) == "clean\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "scope", "smudge"),
     [
@@ -138,6 +139,15 @@ def test_converting_line_endings_is_shown_as_that(stage):
 
     assert "line endings" in a.changes().files[0].patch
     assert stage.sh("git status --porcelain", stage.without(a.changes())) == ""
+
+
+def test_so_is_normalising_what_was_committed_with_carriage_returns(stage):
+    stage.commit({"dos.txt": "one\r\n"})
+    a = stage.session()
+    a.writes(".gitattributes", "* text=auto\n")
+    a.writes("dos.txt", "one\n")
+
+    assert list(a.diff()) == [".gitattributes", "dos.txt"]
 
 
 def test_renames_deletions_modes_and_links(stage):

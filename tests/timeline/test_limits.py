@@ -62,7 +62,7 @@ def test_a_file_just_within_the_limit_is_shown(stage):
 def test_ten_times_the_bytes_that_one_call_may_delete_or_write(stage, command):
     budget = MAX_BYTES_AT_ONCE // 32
     for module in (
-        "app.timelines.findings",
+        "app.timelines.looking",
         "app.timelines.reckoning",
         "app.timelines.ranges",
         "workspace.commits",

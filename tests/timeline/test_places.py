@@ -60,6 +60,17 @@ def test_work_in_a_removed_worktree_is_shown_where_it_was_merged(stage):
     assert a.diff(skip_merged=False)["c.txt"] == "+newer"
 
 
+def test_a_folder_of_worktrees_around_a_bare_repository(stage):
+    top = stage.root / "trees"
+    stage.sh("git clone -q --bare . ../trees/.bare; echo 'gitdir: ./.bare' > ../trees/.git")
+    stage.sh("git worktree add -q main main", top)
+    a = stage.session(cwd=top)
+    a.runs("echo mine >> main/b.txt")
+    a.runs("git worktree add -q side; echo new > side/c.txt")
+
+    assert a.diff() == {"main/b.txt": "+mine", "side/c.txt": "+new"}
+
+
 def test_an_older_worktree_keeps_its_own_uncommitted_work(stage):
     stage.sh(
         "git worktree add -q ../side; echo older >> ../side/a.txt; touch -t 200001010000 .git/worktrees/*/*"
@@ -179,7 +190,7 @@ def test_a_home_folder_under_git(folder):
 
 @pytest.mark.parametrize("room_for_the_rest", [False, True])
 def test_files_past_the_byte_budget_are_stored_later_or_named(folder, room_for_the_rest):
-    folder.patch("app.timelines.findings.MAX_BYTES_AT_ONCE", 15)
+    folder.patch("app.timelines.looking.MAX_BYTES_AT_ONCE", 15)
     folder.patch("app.timelines.recorder._TOPPED_UP_BYTES", 10_000 if room_for_the_rest else -1)
     for name in "abc":
         folder.write(f"{name}.txt", lines("one two"))

@@ -52,6 +52,15 @@ def test_a_range_in_a_sparse_checkout_has_what_was_committed_outside_it(stage):
     assert summary(since(stage, "HEAD~")) == {"out/y.txt": "+more"}
 
 
+def test_a_range_that_a_partial_clone_lacks_says_how_to_fetch_it(stage):
+    stage.commit({"a.txt": "changed\n"})
+    stage.sh("git config uploadpack.allowFilter true; git clone -q --filter=blob:none file://$PWD ../partial")
+    with pytest.raises(Refusal) as refused:
+        stage.wait(stage.timelines.range_changes(str(stage.root / "partial"), "HEAD~", Scope()))
+
+    assert "partial clone" in refused.value.next_step
+
+
 def test_before_the_first_commit_everything_is_new(folder):
     folder.sh("git init -q; echo new > c.txt")
     base = folder.wait(folder.timelines.resolve(str(folder.project), "HEAD"))

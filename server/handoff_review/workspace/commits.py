@@ -147,5 +147,5 @@ class Commits:
         return Refusal(
             Code.INVALID,
             _("git can't read the object {id} in {folder}.", id=blob, folder=self._git.folder),
-            _("Run `git fsck` there, or fetch what is missing."),
+            _("Run `git fsck` there. In a partial clone, `git diff REF` fetches what a range needs."),
         )

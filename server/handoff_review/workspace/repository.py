@@ -20,7 +20,7 @@ TOOL_FOLDERS = """
     node_modules .venv venv __pycache__ .mypy_cache .pytest_cache .ruff_cache .tox .cache .gradle .next
     .hg .svn .jj
 """.split()  # noqa: SIM905
-_PLAIN_IGNORES = [*(f"{name}/" for name in TOOL_FOLDERS), "*.pyc", "*.swp", ".DS_Store"]
+_PLAIN_IGNORES = [*(f"{name}/" for name in (*TOOL_FOLDERS, ".bare", "*.git")), "*.pyc", "*.swp", ".DS_Store"]
 
 DOT_FILES = "."
 _UNUSUAL_ENTRY = re.compile(rb"\0(?!H 10)([^\0]+)")  # in the index: all but plain files that git looks at
@@ -98,6 +98,7 @@ class Repository:
 
     def scan(self, skipped: Collection[str], timeout: float) -> Listing:
         """`skipped` holds folders whose untracked files aren't wanted."""
+        self._additions_stamp = stamp(f"{self._folders.own}/index")
         self._copy_index()
         # The copy is ours to refresh, so that a stale index slows one scan and not every one.
         git = self.git.using(GIT_INDEX_FILE=f"{self._scratch}/index", GIT_OPTIONAL_LOCKS="1")
@@ -122,7 +123,7 @@ class Repository:
         return [self.prefix + path for path in fields(output)]
 
     def new_additions(self, head: str | None) -> list[str]:
-        """The staged files that HEAD lacks, if the index has changed since they were last asked for."""
+        """The staged files that HEAD lacks, if the index has changed since they were last listed."""
         if (current := stamp(f"{self._folders.own}/index")) == self._additions_stamp:
             return []
         listing = (

@@ -1,11 +1,14 @@
 """Finding the workspace that a folder is in, and a checkout's git folders."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from handoff_review.workspace.disk import small_text
 from handoff_review.workspace.git import Git
+
+_BARE = re.compile(r"^\s*bare\s*=\s*true\b", re.MULTILINE)
 
 
 class GitFolders(NamedTuple):
@@ -23,8 +26,10 @@ def git_folders(checkout: str) -> GitFolders | None:
         own = os.path.realpath(os.path.join(checkout, small_text(own).removeprefix("gitdir: ")))
     if not os.path.lexists(f"{own}/HEAD"):
         return None
-    common = small_text(f"{own}/commondir")
-    return GitFolders(own, os.path.realpath(os.path.join(own, common)) if common else own)
+    if common := small_text(f"{own}/commondir"):
+        return GitFolders(own, os.path.realpath(os.path.join(own, common)))
+    # A folder of worktrees often has a `.git` that leads to their bare repository.
+    return None if _BARE.search(small_text(f"{own}/config")) else GitFolders(own, own)
 
 
 def ancestry(folder: str) -> Iterator[str]:

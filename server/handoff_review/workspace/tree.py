@@ -85,7 +85,8 @@ class Tree:
             untracked += listing.untracked
             for inner in dict.fromkeys(listing.nested):
                 if folders := git_folders(f"{self.root}/{inner}"):
-                    (worktrees if folders.linked else waiting).append(inner)
+                    # A plain folder takes in whatever checkouts are inside it.
+                    (worktrees if folders.linked and repositories[""].found else waiting).append(inner)
         self.repositories, self._worktrees = repositories, worktrees
         self.skipped += _crowded_folders(untracked)
         skipped = tuple(self.skipped)

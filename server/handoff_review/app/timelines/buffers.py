@@ -38,6 +38,5 @@ class Buffers:
 
 def is_text_of(data: bytes | None, text: str) -> bool:
     """Editors add a last newline on saving, or show one that isn't there."""
-    return data is not None and readable(data)[0].rstrip("\n") == plain_endings(text).lstrip("\ufeff").rstrip(
-        "\n"
-    )
+    held = plain_endings(text).lstrip("\ufeff")
+    return data is not None and readable(data)[0].rstrip("\n") == held.rstrip("\n")

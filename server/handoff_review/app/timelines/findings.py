@@ -1,30 +1,27 @@
-"""Turning a survey into each changed file's states, from what it was to what it is."""
+"""Turning what a checkpoint saw into each changed file's states, from what it was to what it is."""
 
-import os
 import re
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from handoff_review.app.timelines.ledger import Ledger
+from handoff_review.app.timelines.looking import Sights
 from handoff_review.core.timeline.lines import with_endings_of
 from handoff_review.core.timeline.moves import Shift, retrace
 from handoff_review.core.timeline.renames import find_renames
 from handoff_review.core.timeline.text import join, split
 from handoff_review.core.timeline.versions import (
-    MAX_BYTES_AT_ONCE,
     REGULAR,
     SYMLINK,
     Cause,
-    Hidden,
     Standing,
     Version,
     version_of,
 )
-from handoff_review.workspace.disk import Disk, Sight, is_same, stamp
+from handoff_review.workspace.disk import Sight
 from handoff_review.workspace.history import Position, applied
 from handoff_review.workspace.lookout import Applied, Survey
 from handoff_review.workspace.repository import Repository
-from handoff_review.workspace.tree import Tree
 
 _NEWEST_STASHES = 10
 _RETRACED_AT_ONCE = 400  # files, each in several versions
@@ -45,21 +42,10 @@ class Finding:
         return self.before.path, self.after.path
 
 
-Sights = dict[Repository, dict[str, Sight]]
-
-
-def look(ledger: Ledger, tree: Tree, survey: Survey, paths: Collection[str]) -> Sights:
-    """All that is needed from the disk. Files that edit tools name are first in the budget."""
-    disk = Disk(tree.root, MAX_BYTES_AT_ONCE)
-    named = {path for running in ledger.running.values() for path in running.call.paths}
-    groups = tree.by_repository(sorted(paths, key=lambda path: (path not in named, path)))
-    return {repository: _sights(ledger, repository, survey, disk, own) for repository, own in groups.items()}
-
-
 def find(ledger: Ledger, survey: Survey, seen: Sights) -> list[Finding]:
     found: list[Finding] = []
     for repository, sights in seen.items():
-        position = survey.positions[repository.prefix]
+        position, earlier_head = survey.positions[repository.prefix], survey.earlier[repository.prefix].head
         transitions = [
             *survey.transitions.get(repository.prefix, ()),
             *_applied(ledger, repository, position),
@@ -71,17 +57,12 @@ def find(ledger: Ledger, survey: Survey, seen: Sights) -> list[Finding]:
             if transition.cause is Cause.WRITE
             for path in paths
         }
-        findings = [
-            Finding(
-                before,
-                as_git_sees(repository, before, sights[path].version),
-                sights[path],
-                committed.get(path, now),
-            )
-            for path, before in _earlier(ledger, repository, survey.earlier[repository.prefix].head, sights)
-        ]
+        findings = []
+        for path, before in _earlier(ledger, repository, earlier_head, sights):
+            after = as_git_sees(repository, before, sights[path].version)
+            findings.append(Finding(before, after, sights[path], committed.get(path, now)))
         findings = _with_renames(ledger, findings)
-        _pass_over_endings(ledger, repository, findings)
+        _pass_over_endings(ledger, repository, earlier_head, findings)
         if any(transition.cause is not Cause.WRITE for transition, _ in transitions):
             for start in range(0, len(findings), _RETRACED_AT_ONCE):
                 _retrace(ledger, repository, findings[start : start + _RETRACED_AT_ONCE], transitions)
@@ -91,66 +72,14 @@ def find(ledger: Ledger, survey: Survey, seen: Sights) -> list[Finding]:
     return found
 
 
-def candidates(ledger: Ledger, tree: Tree, survey: Survey, unwatched: Collection[str]) -> set[str]:
-    """A file that we don't follow yet was as its commit has it, so git can move it without our looking."""
-    paths, moved = survey.paths_in(Cause.WRITE, Cause.REPLAY), survey.paths_in(Cause.MOVE, Cause.REPLAY)
-    if not moved:
-        paths = paths.difference(ledger.by_path)  # a commit alone changes nothing on disk
-    if survey.listed is None:
-        return (paths | survey.written | stale(ledger, unwatched)) - ledger.ignored
-    # A stash can hold ignored files, and a commit or a scan can name files in a folder that we skip.
-    paths -= tree.ignored(paths.difference(ledger.by_path, survey.listed), survey.positions)
-    paths |= survey.listed.difference(ledger.by_path)
-    skipped = tuple(tree.skipped)
-    paths -= tree.unfollowed(
-        [p for p in paths if p.startswith(skipped) and p not in ledger], survey.positions
-    )
-    paths |= (survey.written | moved).intersection(ledger.by_path) | stale(ledger, ledger.by_path)
-    return (paths | _renamed_by_git(tree, survey, paths & moved)) - ledger.ignored
-
-
-def _renamed_by_git(tree: Tree, survey: Survey, moved: set[str]) -> set[str]:
-    """Under their new names they are clean, so no scan lists them."""
-    gone = {path for path in moved if not os.path.lexists(f"{tree.root}/{path}")}
-    return {
-        target
-        for prefix, transitions in survey.transitions.items()
-        for transition, paths in transitions
-        if transition.cause is not Cause.WRITE and not gone.isdisjoint(paths)
-        for target in tree.repositories[prefix].commits.rename_targets(transition.old, transition.new, gone)
-    }
-
-
-def stale(ledger: Ledger, followed: Collection[str]) -> set[str]:
-    return {path for path in followed if stamp(f"{ledger.root}/{path}") != ledger.by_path[path].stamp}
-
-
-def _sights(
-    ledger: Ledger, repository: Repository, survey: Survey, disk: Disk, paths: list[str]
-) -> dict[str, Sight]:
-    sights = {}
-    for path in paths:
-        sight, file = disk.look(path), ledger.by_path.get(path)
-        if not (sight.version.hidden is Hidden.UNSTORED and file and is_same(sight.stamp, file.stamp)):
-            sights[path] = sight
-    # A sparse checkout deletes nothing. What was committed just before it was written all the same.
-    off_disk = {
-        p: sights.pop(p).version for p in repository.sparse & sights.keys() if not sights[p].version.exists
-    }
-    committed = {path: off_disk[path] for path in survey.paths_in(Cause.WRITE) & off_disk.keys()}
-    versions = repository.commits.versions(survey.positions[repository.prefix].head, committed)
-    return sights | {path: Sight(version) for path, version in versions}
-
-
 def _earlier(
     ledger: Ledger, repository: Repository, head: str | None, sights: Mapping[str, Sight]
 ) -> Iterator[tuple[str, Version]]:
     """Contents go straight to the store, so that only today's are held in memory."""
     yield from ((path, ledger.by_path[path].version) for path in sights if path in ledger.by_path)
     new = {path: sight.version for path, sight in sights.items() if path not in ledger.by_path}
-    yield from (
-        (path, ledger.store.keep(version)) for path, version in repository.commits.versions(head, new)
-    )
+    for path, version in repository.commits.versions(head, new):
+        yield path, ledger.store.keep(version)
 
 
 def as_git_sees(repository: Repository, before: Version, after: Version) -> Version:
@@ -179,7 +108,9 @@ def _is_free(ledger: Ledger, path: str) -> bool:
     return path not in ledger.by_path or ledger.store.last_file_at(path) != ledger.by_path[path].id
 
 
-def _pass_over_endings(ledger: Ledger, repository: Repository, findings: list[Finding]) -> None:
+def _pass_over_endings(
+    ledger: Ledger, repository: Repository, head: str | None, findings: list[Finding]
+) -> None:
     """With autocrlf and the like, a file that git rewrites can get other line endings. That is no change."""
     store = ledger.store
     converted = {
@@ -190,8 +121,11 @@ def _pass_over_endings(ledger: Ledger, repository: Repository, findings: list[Fi
         and (b"\r" in old) != (b"\r" in f.after.data)
     }
     conversions = repository.commits.conversions(converted)
-    for path in filter(conversions.normalises_endings, converted):
+    today = {path: converted[path].after for path in filter(conversions.normalises_endings, converted)}
+    for path, committed in repository.commits.versions(head, today):
         before, after = converted[path].before, converted[path].after
+        if b"\r" in (committed.data or b"") and b"\r" not in (after.data or b""):
+            continue  # it was committed with them, so git sees a change too
         wrapping, lines = split(store.with_content(before).data)
         data = join(wrapping, with_endings_of(split(after.data)[1], lines))
         converted[path].passed = [(Cause.MOVE, store.keep(version_of(before.path, before.mode, data)))]

@@ -57,10 +57,11 @@ class Reckoning:
 
     def changes(self, known: Callable[[File], Part | None] = lambda _: None) -> Iterator[Undone]:
         """One after another, as their contents together may be large."""
-        scope, shown = self._scope, set()
+        scope = self._scope
+        shown: set[str] = set()
         changes = with_leftovers(self._changes(known), self._leftovers, self._lookout, scope, self.omissions)
         for change in showable(changes, scope, self.omissions):
-            shown.add(change.after.path)
+            shown.update((change.before.path, change.after.path))
             yield change
         self.omissions = [
             (path, Why.EXCLUDED if is_among(path, scope.exclude) else why) for path, why in self.omissions

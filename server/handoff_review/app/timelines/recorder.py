@@ -7,8 +7,9 @@ from collections.abc import Callable, Collection
 from dataclasses import asdict
 
 from handoff_review.app.timelines.buffers import Buffers, is_text_of
-from handoff_review.app.timelines.findings import Finding, Sights, candidates, find, look, stale
+from handoff_review.app.timelines.findings import Finding, find
 from handoff_review.app.timelines.ledger import Ledger
+from handoff_review.app.timelines.looking import Sights, candidates, look, stale
 from handoff_review.app.timelines.reasons import Why
 from handoff_review.core.events import CallKind
 from handoff_review.core.refusal import Refusal

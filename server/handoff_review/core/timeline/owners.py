@@ -42,9 +42,8 @@ class Call:
             self.resume(max(self.waiting_since, at - ran_seconds))
         waited = sum(end - start for start, end in self.waits)
         self.ran_seconds = at - self.started - waited if ran_seconds is None else ran_seconds
-        if (
-            self.waiting_since is not None
-        ):  # with no word of the answer, all of the wait may have been running
+        if self.waiting_since is not None:
+            # With no word of the answer, all of the wait may have been running.
             self.waiting_since, self.ran_seconds = None, math.inf
         self.ended, self.lapsed = at, False
 
