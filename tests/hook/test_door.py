@@ -71,6 +71,17 @@ def test_an_event_of_the_wrong_shape_is_logged_and_changes_nothing(world, fields
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("agent", registry.names())
+def test_every_agents_events_are_checked(world, agent):
+    """The payload is a session's end in each agent's format at once."""
+    payload = {"hook_event_name": "SessionEnd", "kind": "end", "cwd": str(world.project)}
+    payload |= dict.fromkeys(("session_id", "session"), 7)
+    assert f"{agent} sent an event that can't be read" in logged_for(
+        world, json.dumps(payload).encode(), agent
+    )
+
+
+@pytest.mark.slow
 def test_an_unknown_agent_is_logged_with_the_known_ones(world):
     assert ", ".join(registry.names()) in logged_for(world, b"{}", "nobody")
 

@@ -35,7 +35,6 @@ def test_the_tour_sees_every_field_view_and_kind_of_document(tour):
         assert any(each.source.startswith(place) for each in planted), place
 
 
-@pytest.mark.xfail(strict=True, reason="feedback and the page of a record carry them")
 def test_no_escape_code_or_reordering_mark_is_shown(tour):
     shown = tour.of_kind(Kind.TERMINAL, Kind.LABEL, Kind.MESSAGE, Kind.MARKDOWN)
     assert {each.source for each in shown if OBEYED.search(each.text)} == set()
