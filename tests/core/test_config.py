@@ -70,3 +70,8 @@ def test_a_mistyped_key_can_be_removed_and_one_reviewer_needs_no_list(config):
     config.path.write_text("[review]\nmax_round = 2\n")
     config.set("review.max_round", None)
     assert config.set("review.reviewers", "codex").review.reviewers == ["codex"]
+
+
+def test_a_reviewer_can_be_added_to_an_inline_table(config):
+    config.path.write_text('reviewers = { first = { agent = "claude" } }\n')
+    assert [*config.set("reviewers.second.agent", "codex").reviewers] == ["first", "second"]

@@ -3,6 +3,7 @@
 import re
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import tomli
 from pydantic import ValidationError
@@ -33,9 +34,11 @@ class ConfigFile:
         self._load(text)
         document = tomlkit.parse(text)
         *tables, name = key.split(".")
-        table = document
+        table: Any = document
         for depth, part in enumerate(tables, 1):
-            table = table.setdefault(part, tomlkit.table(is_super_table=depth < len(tables)))
+            inline = isinstance(table, tomlkit.items.InlineTable)
+            fresh = tomlkit.inline_table() if inline else tomlkit.table(is_super_table=depth < len(tables))
+            table = table.setdefault(part, fresh)
             if not isinstance(table, dict):
                 raise self._refusal(_("`{key}` is not a table", key=part))
         if name not in table and key not in setting_keys(tables[-1] if tables else ""):
