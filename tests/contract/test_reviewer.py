@@ -1,11 +1,15 @@
 """What every agent does as a reviewer. These review a git range, so they need no author."""
 
+import asyncio
 import json
 import re
+from pathlib import Path
 
 import psutil
 import pytest
 
+from handoff_review.agents import registry
+from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS
 from tests.support.steps import Edit, Fail, Hold, Read, Report, Say, Shell, Together, Write, finding
 
@@ -127,6 +131,19 @@ def test_it_reads_the_part_of_the_diff_that_the_brief_had_no_room_for(world, rev
     world.wait_until(lambda: world.handoff("status")["review"]["reviewers"][0]["activity"], "live activity")
     hold.release()
     world.wait_for_review(outcome="approve")
+
+
+def test_a_summary_leaves_no_session_in_the_agents_own_store(world, agent):
+    agent.reviewer.will(Say("A summary."))
+    given = assignment(world, agent.name, once=True)
+
+    reply = asyncio.run(registry.load(agent.name).reviewer.run(given, watcher := Watcher()))
+
+    assert reply.text == "A summary."
+    assert (watcher.usage.input_tokens > 0) == agent.reports_usage
+    for file in filter(Path.is_file, world.home.rglob("*")):
+        assert watcher.session not in str(file)
+        assert b"A summary." not in file.read_bytes(), file
 
 
 def test_no_bad_report_and_no_outage_passes_for_approval(world, agent, reviewer):

@@ -13,7 +13,7 @@ from handoff_review.agents.acp_conversation import AgentError, Conversation
 from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
 from handoff_review.agents.json_lines import ODD_ROW
 from handoff_review.agents.process import Launch, Process, confine, running
-from handoff_review.agents.sandbox import Confinement
+from handoff_review.agents.sandbox import Confinement, NoSandbox, find_sandbox
 from handoff_review.core.protection import Protection
 from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.settings import ReviewerSpec
@@ -139,6 +139,15 @@ class AcpReviewer(Reviewer):
         except TimeoutError:
             silence = _("it doesn't answer in the Agent Client Protocol.")
             raise AgentError(f"{process.stderr_tail} … {silence}".removeprefix(" … ")) from None
+
+
+def exposed_secrets(assignment: Assignment) -> list[str]:
+    """What is to be hidden in the workspace, by real path, when there is no sandbox to do it. Blocks."""
+    with contextlib.suppress(NoSandbox):
+        find_sandbox(assignment.env)
+        return []
+    workspace = assignment.workspace.resolve()
+    return [str(path) for path in map(Path.resolve, assignment.hidden) if path.is_relative_to(workspace)]
 
 
 async def _resume(conversation: Conversation, session: str, title: str) -> None:

@@ -11,12 +11,13 @@ from typing import Any
 from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.chat_completions import ChatCompletions
 from tests.support.driver import Driver, LiveSession
-from tests.support.programs import Npm, Program
+from tests.support.programs import Apt, Conda, Npm, Program
 from tests.support.steps import Call, Edit, OurTool, Read, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import PATIENCE, wait_until
 
 OPENCODE = Program("opencode", Npm("opencode-ai@1.19.5"))
+RIPGREP = Program("rg", Conda("ripgrep=15.2.0"), Apt("ripgrep"))  # else OpenCode downloads it to search
 
 _USER_PLUGIN = """
 import {{ spawnSync }} from "node:child_process";
@@ -94,6 +95,7 @@ class OpenCodeDriver(Driver):
     dialect = ChatCompletions()
 
     def prepare(self) -> None:
+        self.world.add_program(RIPGREP)
         self.folder = self.world.home / ".config/opencode"
         self.settings = self.folder / "opencode.json"
         self.world.env |= {

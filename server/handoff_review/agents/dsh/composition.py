@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handoff_review.agents import failures
+from handoff_review.agents.acp import exposed_secrets
 from handoff_review.agents.dsh import patches
 from handoff_review.agents.dsh.history import REVIEWER_PRESET
 from handoff_review.agents.dsh.home import home_of, patch_files, profile_of
@@ -58,7 +59,11 @@ class Composition:
     def text(self, store: Path, *, chat: bool) -> str:
         """`store` is the home that holds the session."""
         assignment, home = self._assignment, home_of(self._assignment.env)
-        settings: dict[str, object] = {"title": assignment.title, "scratch": str(assignment.scratch)}
+        settings: dict[str, object] = {
+            "title": assignment.title,
+            "scratch": str(assignment.scratch),
+            "secrets": exposed_secrets(assignment),
+        }
         if chat:
             launcher = assignment.launcher and str(assignment.launcher)
             settings["chat"] = {

@@ -6,9 +6,9 @@ import { REVIEWER_PRESET, addCommand, confine, isReviewer } from "./shared.mjs";
 export const name = "handoff-reviewer";
 export const inject = ["agents", "tools", "permissionPresets", "sessionTitle"];
 
-export function apply(ctx, { title, scratch, chat }) {
+export function apply(ctx, { title, scratch, secrets, chat }) {
   ctx.on("agent/created", ({ agent }) => {
-    confine(agent, scratch);
+    confine(agent, { scratch, secrets });
     if (!isReviewer(agent.session.snapshotEvents())) return;
     // A resumed session has the mode that it recorded, which a person may have changed.
     ctx.permissionPresets.set(agent.session, REVIEWER_PRESET);

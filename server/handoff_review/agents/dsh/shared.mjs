@@ -1,13 +1,12 @@
 // What the person's own DSH and a reviewer's DSH both need.
 
-import { existsSync, readdirSync, realpathSync, watch } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { existsSync, readdirSync, watch } from "node:fs";
+import { join } from "node:path";
 
+import { READING_TOOLS, objection } from "../plugin_guard.mjs";
 import { quietly } from "../plugin_link.mjs";
 
 export const REVIEWER_PRESET = "handoff-reviewer";
-const READING_TOOLS = ["read", "grep", "glob"];
-const ENV_FILE = /\/\.env(?!\.(example|sample|template)$)(\.[^/]*)?$/;
 const RECENT_REVIEWERS = 8;
 
 export function addCommand(ctx, link, about) {
@@ -29,23 +28,12 @@ export function isReviewer(records) {
   return records.find(({ type }) => type === "permission/preset")?.data.preset === REVIEWER_PRESET;
 }
 
-/** DSH's own read-only mode can read any file, its credentials included. */
-function mayRead(path, folders) {
-  const real = (each) => (existsSync(each) ? realpathSync.native(each) : each);
-  const target = real(resolve(folders[0], path));
-  const climbs = path.split(sep).includes(".."); // past a link, `..` leads somewhere else than it reads
-  const inside = folders.some((folder) => (target + sep).startsWith(real(folder) + sep));
-  return inside && !climbs && !ENV_FILE.test(target);
-}
-
-export function confine(agent, ...otherFolders) {
+export function confine(agent, bounds = {}) {
   const tools = agent.ctx.get("tools");
-  const folders = [agent.session.header.cwd, ...otherFolders];
-  tools.guard(({ name, arguments: given }) => {
-    const path = String((name === "read" ? given?.file_path : given?.path) ?? ".");
-    if (READING_TOOLS.includes(name) && mayRead(path, folders)) return undefined;
-    return "A reviewer may only read, and only the workspace and its own temp folder.";
-  });
+  const workspace = agent.session.header.cwd;
+  tools.guard(({ name, arguments: given }) =>
+    objection(name, name === "read" ? given?.file_path : given?.path, { ...bounds, workspace }),
+  );
   tools.restrict({ allow: READING_TOOLS.filter((name) => tools.get(name, agent)) });
 }
 

@@ -4,10 +4,12 @@ Gemini has no flag that turns off the user's hooks, and ignores a system setting
 """
 
 import json
+import os
 import re
 from pathlib import Path
 
 from handoff_review.agents import failures
+from handoff_review.agents.acp import exposed_secrets
 from handoff_review.agents.gemini.home import EXTENSION, NAME, TITLE, gemini_folder
 from handoff_review.agents.gemini.installer import extension_files
 from handoff_review.agents.gemini.tools import READERS
@@ -27,6 +29,7 @@ _OTHER_CREDENTIALS = (
     "GOOGLE_CLOUD_ACCESS_TOKEN",
     "GEMINI_FORCE_ENCRYPTED_FILE_STORAGE",
 )
+_NOT_LITERAL = re.compile(r"[^\w./-]+")
 _VARIABLE = re.compile(
     r"""^[\ufeff \t]*(?:export )?(\w+)[ \t]*=[ \t]*(["']?)(.*?)\2[ \t]*(?:#.*)?\r?$""", re.MULTILINE
 )
@@ -48,6 +51,8 @@ def furnish(assignment: Assignment) -> dict[str, str]:
     if settings["security"]["auth"]["selectedType"] == _GOOGLE_LOGIN and not logged_in:
         raise failures.explain(TITLE, _("it has no saved Google login."), login=NAME, status=401)
     folder.parent.mkdir(mode=0o700, exist_ok=True)
+    if secrets := exposed_secrets(assignment):
+        _keep_from_tools(secrets, settings, assignment)
     write_atomically(folder / "settings.json", json.dumps(settings, indent=2))
     forget_login(assignment)
     for name in _LINKED:
@@ -102,6 +107,15 @@ def _settings(users: Data, assignment: Assignment, env: Env) -> Data:
         overrides = table(settings, "modelConfigs").setdefault("customOverrides", [])
         overrides.append({"match": {"overrideScope": "core"}, "modelConfig": config})
     return settings
+
+
+def _keep_from_tools(secrets: list[str], settings: Data, assignment: Assignment) -> None:
+    """By an ignore file, which the tools that read many files at once don't obey."""
+    workspace, file = assignment.workspace.resolve(), folder_of(assignment) / "secrets.ignore"
+    patterns = (_NOT_LITERAL.sub("*", os.path.relpath(secret, workspace)) for secret in secrets)
+    write_atomically(file, "".join(f"/{pattern}\n" for pattern in patterns))
+    settings["context"]["fileFiltering"] = {"customIgnoreFilePaths": [os.path.relpath(file, workspace)]}
+    settings["tools"]["core"] = ["read_file", "list_directory", "glob"]
 
 
 def _check(spec: ReviewerSpec) -> None:

@@ -1,5 +1,8 @@
-// Runs inside a reviewer's OpenCode: titles its session, and gives up on a model that keeps refusing.
+// Runs inside a reviewer's OpenCode: guards its reading, titles its session, and gives up on a refusing model.
 
+import { readFileSync } from "node:fs";
+
+import { objection } from "../plugin_guard.mjs";
 import { Link, quietly } from "../plugin_link.mjs";
 import { commandHooks } from "./command.mjs";
 
@@ -7,16 +10,25 @@ const MAX_RETRIES = 3;
 const MAX_RETRY_WAIT_MS = 60000;
 
 // Not in the config, where OpenCode would expand `{file:…}` in a title.
-const { title, launcher, chat } = JSON.parse(process.env.HANDOFF_OPENCODE_REVIEW);
+const { title, launcher, chat, ...bounds } = JSON.parse(readFileSync(process.env.HANDOFF_OPENCODE_REVIEW));
 
 export const HandoffReviewer = async ({ client, directory }) => {
+  const guard = {
+    async "tool.execute.before"({ tool }, { args }) {
+      const path = tool === "read" ? args?.filePath : args?.path;
+      const cause = objection(tool, path, { ...bounds, workspace: directory });
+      if (cause) throw new Error(cause);
+    },
+  };
   if (chat) {
-    if (!launcher) return {};
+    if (!launcher) return guard;
     const link = new Link({ launcher, agent: "opencode" });
     link.open();
-    return commandHooks(client, link, () => ({ session: chat, cwd: directory }));
+    return { ...guard, ...commandHooks(client, link, () => ({ session: chat, cwd: directory })) };
   }
   return {
+    ...guard,
+
     // An organisation's remote settings arrive whatever the config folder holds.
     async config(config) {
       config.mcp = {};

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from handoff_review.agents import failures
-from handoff_review.agents.acp import Account, AcpReviewer
+from handoff_review.agents.acp import Account, AcpReviewer, exposed_secrets
 from handoff_review.agents.acp_conversation import Conversation
 from handoff_review.agents.interface import Assignment, Opening
 from handoff_review.agents.opencode import folders, store
@@ -18,6 +18,7 @@ from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.settings import ReviewerSpec
 from handoff_review.core.words import _
 
+_REVIEW_FILE = "handoff-review.json"  # for `reviewer.mjs`
 _UNSET = (
     "OPENCODE_CONFIG",
     "OPENCODE_CONFIG_DIR",
@@ -42,12 +43,7 @@ class OpenCodeReviewer(AcpReviewer):
     async def _launch(self, assignment: Assignment, command: list[str], *, chat: bool) -> Launch:
         own = assignment.scratch / "opencode-config"
         database = await asyncio.to_thread(_database, assignment)
-        settings = await asyncio.to_thread(self._prepare, assignment, own / "opencode", database)
-        review = {
-            "title": assignment.title,
-            "chat": chat and assignment.session,
-            "launcher": str(assignment.launcher or ""),
-        }
+        settings = await asyncio.to_thread(self._prepare, assignment, own / "opencode", database, chat)
         env = {
             "XDG_CONFIG_HOME": str(own),
             "OPENCODE_TEST_HOME": str(own),  # the only way to keep it out of ~/.opencode
@@ -55,7 +51,7 @@ class OpenCodeReviewer(AcpReviewer):
             "OPENCODE_DB": str(database),
             "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
             "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),  # `opencode acp` also listens on a port
-            "HANDOFF_OPENCODE_REVIEW": json.dumps(review),
+            "HANDOFF_OPENCODE_REVIEW": str(own / "opencode" / _REVIEW_FILE),
         }
         kept = {name: value for name, value in assignment.env.items() if name not in _UNSET}
         writable = [folders.folder(kept, kind) for kind in ("data", "state", "cache")]
@@ -73,13 +69,21 @@ class OpenCodeReviewer(AcpReviewer):
             )
         return launch
 
-    def _prepare(self, assignment: Assignment, config: Path, database: Path) -> str:
+    def _prepare(self, assignment: Assignment, config: Path, database: Path, chat: bool) -> str:
         if assignment.session and (not database.exists() or store.is_gone(database, assignment.session)):
             raise failures.session_gone(self.title, assignment.session)
         # Without these, OpenCode downloads a package for plugins' authors before it loads ours.
         (config / "node_modules").mkdir(parents=True, exist_ok=True)
         installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
         (config / "package-lock.json").write_text(json.dumps(installed))
+        review = {
+            "title": assignment.title,
+            "chat": chat and assignment.session,
+            "launcher": str(assignment.launcher or ""),
+            "scratch": str(assignment.scratch),
+            "secrets": exposed_secrets(assignment),
+        }
+        (config / _REVIEW_FILE).write_text(json.dumps(review))
         return json.dumps(reviewer_settings(assignment))
 
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
