@@ -9,7 +9,7 @@ from pathlib import Path
 
 from handoff_review.agents.dsh.home import log_file, read_log, text_of
 from handoff_review.agents.dsh.tools import edited_paths
-from handoff_review.agents.json_lines import ODD_ROW, Row
+from handoff_review.agents.json_lines import ODD_ROW, Row, newest_first
 from handoff_review.agents.plugin_author import shell_command
 from handoff_review.core.session import LogLine, PastSession, Said
 
@@ -23,12 +23,7 @@ _FAILED_COMMAND = re.compile(r"^\[(?:exit code: (?!0\])|killed by|timed out)", r
 
 
 def past_sessions(home: Path) -> Iterator[PastSession]:
-    logs = []
-    for folder in home.glob("sessions/*/*/"):
-        with suppress(OSError):
-            if file := log_file(folder):
-                logs.append((file.stat().st_mtime, file))
-    for changed, file in sorted(logs, reverse=True):
+    for changed, file in newest_first(filter(None, map(log_file, home.glob("sessions/*/*/")))):
         if session := _read(file, changed):
             yield session
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.interface import Env
-from handoff_review.agents.json_lines import ODD_ROW, Row
+from handoff_review.agents.json_lines import ODD_ROW, Row, newest_first
 
 
 def home_of(env: Env) -> Path:
@@ -35,7 +35,7 @@ def session_folder(home: Path, session: str) -> Path | None:
 
 def log_file(folder: Path) -> Path | None:
     """A session that DSH has migrated has a log in each format."""
-    return max(folder.glob("session*.jsonl*"), key=lambda file: file.stat().st_mtime, default=None)
+    return next((file for _changed, file in newest_first(folder.glob("session*.jsonl*"))), None)
 
 
 def session_records(home: Path, session: str, *kinds: str) -> Iterator[Row]:

@@ -100,7 +100,7 @@ class DshReviewer(AcpReviewer):
 
 
 def _own_home(assignment: Assignment, *, chat: bool = False) -> Path:
-    return Path(f"{assignment.scratch}-{'dsh-chat' if chat else 'dsh'}")
+    return assignment.beside_scratch("dsh-chat" if chat else "dsh")
 
 
 def _store(assignment: Assignment) -> Path:

@@ -4,12 +4,14 @@ import contextlib
 import os
 import re
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from handoff_review.agents.gemini import hooks, tools, transcript
 from handoff_review.agents.gemini.home import NAME, gemini_folder
 from handoff_review.agents.gemini.hooks import Turn
+from handoff_review.agents.hook_output import hook_output
 from handoff_review.agents.interface import Answer, Author, Contact, Env, Handover, Observation, Payload
 from handoff_review.agents.json_lines import ODD_ROW, Row, Tail, read_rows
 from handoff_review.core import events
@@ -35,11 +37,9 @@ class GeminiAuthor(Author):
             # Stopping the turn instead would leave the command in the model's history.
             aside = _("(Gemini CLI calls this a failed request only because no model was asked.)")
             return {"decision": "deny", "reason": "\n".join([*answer.notices, answer.command_output, aside])}
-        output: dict[str, object] = {"systemMessage": "\n".join(answer.notices)} if answer.notices else {}
-        if context := "\n\n".join(answer.context):
-            note = f"\n{_ESCAPED}" if re.search("[<>]", context) else ""
-            output["hookSpecificOutput"] = {"additionalContext": context + note}
-        return output or None
+        if any(re.search("[<>]", text) for text in answer.context):
+            answer = replace(answer, context=[*answer.context, _ESCAPED])
+        return hook_output(payload["hook_event_name"], answer)
 
     async def deliver(self, contact: Contact, text: str) -> Handover:
         return Handover(

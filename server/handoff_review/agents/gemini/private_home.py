@@ -37,7 +37,7 @@ _VARIABLE = re.compile(
 
 def folder_of(assignment: Assignment) -> Path:
     """Beside the scratch folder, which the model can read: a refreshed login is written here."""
-    return assignment.scratch.with_name(f"{assignment.scratch.name}.gemini-home") / ".gemini"
+    return assignment.beside_scratch("gemini") / ".gemini"
 
 
 def furnish(assignment: Assignment) -> dict[str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from handoff_review.agents.gemini.home import transcripts
 from handoff_review.agents.gemini.tools import call_end, call_start
-from handoff_review.agents.json_lines import ODD_ROW, Row, read_rows
+from handoff_review.agents.json_lines import ODD_ROW, Row, newest_first, read_rows
 from handoff_review.core.session import LogLine, PastSession, Said
 from handoff_review.core.usage import Usage
 
@@ -48,11 +48,7 @@ def spent_since(path: Path, since: float) -> Usage:
 
 
 def past_sessions(folder: Path) -> Iterator[PastSession]:
-    dated = []
-    for path in transcripts(folder):
-        with suppress(OSError):
-            dated.append((path.stat().st_mtime, path))
-    for changed, path in sorted(dated, reverse=True):
+    for changed, path in newest_first(transcripts(folder)):
         # One in a format that we don't know mustn't hide the others.
         with suppress(OSError, *ODD_ROW):
             if session := _read(path, changed):

@@ -41,7 +41,7 @@ class OpenCodeReviewer(AcpReviewer):
         return (await self._launch(assignment, command, chat=True)).as_opening()
 
     async def _launch(self, assignment: Assignment, command: list[str], *, chat: bool) -> Launch:
-        own = assignment.scratch / "opencode-config"
+        own = assignment.beside_scratch("opencode")
         database = await asyncio.to_thread(_database, assignment)
         settings = await asyncio.to_thread(self._prepare, assignment, own / "opencode", database, chat)
         env = {
@@ -56,7 +56,7 @@ class OpenCodeReviewer(AcpReviewer):
         kept = {name: value for name, value in assignment.env.items() if name not in _UNSET}
         writable = [folders.folder(kept, kind) for kind in ("data", "state", "cache")]
         plugins = await asyncio.to_thread(project_plugins, assignment.workspace)
-        needs = Confinement(writable=[*writable, database.parent], hidden=plugins)
+        needs = Confinement(writable=[*writable, own, database.parent], hidden=plugins)
         launch = await confine(replace(assignment, env=kept), self.title, command, needs, env=env)
         if plugins and not launch.sandbox and assignment.read_only:
             raise Refusal(
