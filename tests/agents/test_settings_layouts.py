@@ -5,11 +5,14 @@ import json
 import re
 import tomllib
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from handoff_review.agents import jsonc, toml_edits
 from handoff_review.agents.settings_files import discard, table
+
+pytestmark = pytest.mark.slow
 
 ENTRY = {"command": "C:\\bin\\händoff", "args": ["mcp"], "env": {"A": "b"}}
 NEWLINES = st.sampled_from(["\n", "\n", "\r\n"])

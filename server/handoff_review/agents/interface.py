@@ -156,9 +156,8 @@ class Reply:
 class Opening:
     """How a person gets to a reviewer's session: a command for their terminal."""
 
-    command: list[str] = field(default_factory=list)
-    env: Env = field(default_factory=dict)
-    url: str | None = None
+    command: list[str]
+    env: Env
 
 
 class Reviewer(ABC):
