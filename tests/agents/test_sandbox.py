@@ -151,7 +151,9 @@ async def test_a_crowd_of_secret_files_is_hidden_and_their_neighbours_are_not(wo
         refuse_option(world, lacking)
     script = """id -u; grep -rh 'key\\|code' a*; cat /proc/*/cwd/a*/0/0.key /proc/*/fd/[3-9]/0/0.key
         git diff | grep secret; chmod +r a*/0/0.key; echo x >a*/3/notes.txt; touch "a,b:c/new" $TMPDIR/new
-        bwrap --unshare-user --bind / / sh -c 'cat a*/0/0.key; echo nested'; ls a* $TMPDIR | grep new"""
+        bwrap --unshare-user --cap-add ALL --bind / / --dev /dev \\
+            sh -c 'cat a*/0/0.key; git diff | grep secret; echo nested'
+        ls a* $TMPDIR | grep new"""
 
     output = await output_of(world, script, hidden=hidden)
 

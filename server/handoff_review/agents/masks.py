@@ -6,6 +6,7 @@ the start and again whenever the agent's own sandbox runs a command.
 
 import hashlib
 import os
+import stat
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -47,7 +48,8 @@ class Masks:
             for folder in set(map(os.path.dirname, masks)):
                 os.makedirs(folder, exist_ok=True)
             for mask in masks:
-                os.mknod(mask, 0)
+                # Not an empty file, for which `git diff` would print a committed secret as removed.
+                os.mknod(mask, stat.S_IFSOCK)
             with suppress(OSError):  # another launch was quicker
                 os.rename(draft, tree)
         return cls(str(tree), over)

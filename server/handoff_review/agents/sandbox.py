@@ -111,7 +111,7 @@ class Bubblewrap(Sandbox):
         masks = Masks.for_files(files, store)
         masked = set(files)
         others = {path: access for path, access in rules.items() if path not in masked}
-        is_mask = ["/bin/sh", "-c", 'test -f "$1" && ! test -r "$1"', "sh", files[0]]
+        is_mask = ["/bin/sh", "-c", 'test -S "$1"', "sh", files[0]]
         ways = (self._arguments(others, overlay) for overlay in masks.overlays(self.program))
         return next((way for way in ways if _run([*way, *is_mask]).returncode == 0), None)
 
