@@ -40,6 +40,14 @@ def test_setup_can_be_previewed_repeated_and_undone(plain_world):
     assert not [path for path, content in files(world.home).items() if b"handoff" in content]
 
 
+def test_settings_that_claude_code_ignores_keep_their_comment_and_arent_called_connected(plain_world):
+    world = plain_world
+    settings = world.write(world.home / ".claude/settings.json", f"// mine\n{OWN_SETTINGS}")
+    said = world.run("handoff", "setup", "claude").stdout
+    assert ("trailing commas" in said, "Connected" in said) == (True, False)
+    assert settings.read_text().startswith("// mine\n")
+
+
 def test_unreadable_settings_are_left_alone_and_stop_no_other_agent(plain_world):
     world = plain_world
     broken = world.write(world.home / ".claude/settings.json", '{"theme": ')

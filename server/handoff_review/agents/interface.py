@@ -209,6 +209,10 @@ class Installer(ABC):
     @abstractmethod
     def diagnose(self, site: Site) -> list[Check]: ...
 
+    def obstacle(self, site: Site) -> Check | None:
+        """What would keep a finished install from working, and only the person can mend."""
+        return None
+
     def is_connected(self, site: Site) -> bool:
         return not self.plan_install(site)
 

@@ -31,6 +31,7 @@ class _Plan:
     steps: list[Step] = field(default_factory=list)
     note: str = ""
     error: Refusal | None = None
+    works: bool = True
 
     def as_json(self) -> dict[str, object]:
         steps = [step.description for step in self.steps]
@@ -73,7 +74,7 @@ def run(
         raise Refusal(
             error.code, _("Not done for {names}: {cause}", names=failed, cause=error.message), error.next_step
         )
-    console.say(*console.painter().prose(_ending(to_do, dry_run, remove)))
+    console.say(*console.painter().prose(_ending(plans, dry_run, remove)))
     if not (remove or dry_run):
         offers.offer_models([target.agent for target in targets if target.agent and target.program], ask=asks)
     return 0
@@ -94,6 +95,8 @@ def _plan_install(targets: list[Target], named: bool) -> list[_Plan]:
         steps = attempt(lambda: target.installer.plan_install(target.site))
         if isinstance(steps, Refusal):
             return _refused(target, steps, matters=named or bool(target.agent))
+        if obstacle := target.installer.obstacle(target.site):
+            return _Plan(target.name, target.title, steps, f"{obstacle.detail} {obstacle.fix}", works=False)
         if not target.program:
             return _Plan(target.name, target.title, steps, not_on_path(target.programs[0]))
         return _Plan(target.name, target.title, steps, "" if steps else _("Already connected."))
@@ -151,11 +154,13 @@ def _show(plans: list[_Plan]) -> None:
             console.say(paint(plan.title, "bold"), *steps, *note, "")
 
 
-def _ending(changed: bool, dry_run: bool, removing: bool) -> str:
-    if not changed:
+def _ending(plans: list[_Plan], dry_run: bool, removing: bool) -> str:
+    if not any(plan.steps for plan in plans):
         return _("Nothing to change.")
     if dry_run:
         return _("Nothing was changed. Run it again without --dry-run.")
     if removing:
         return _("Disconnected. Restart any agent that is running. Your reviews and config were kept.")
+    if stuck := ", ".join(plan.title for plan in plans if not plan.works):
+        return _("Set up, but {names} won't connect until you mend what is named above.", names=stuck)
     return _("Connected. Restart any agent that is running; `handoff doctor` checks each link.")

@@ -9,7 +9,7 @@ from handoff_review.agents.claude.hooks import HOOKED
 from handoff_review.agents.claude.names import MCP_SERVER, NAME, OUR_TOOLS
 from handoff_review.agents.hook_settings import is_ours, set_hooks
 from handoff_review.agents.interface import Check, Installer, Site, Step
-from handoff_review.agents.settings_files import Data, discard, plan_edit, plan_folder, table
+from handoff_review.agents.settings_files import Data, discard, plan_edit, plan_folder, read_settings, table
 from handoff_review.core.words import _
 
 _HOOK_SECONDS = 15  # a hook gives up on the hub well before this
@@ -55,13 +55,16 @@ class ClaudeInstaller(Installer):
         if missing := self.plan_install(site):
             detail = _("Still to do: {steps}.", steps="; ".join(step.description for step in missing))
             return [Check(_("settings"), False, detail, _("Run `handoff setup claude`."))]
+        if obstacle := self.obstacle(site):
+            return [obstacle]
+        return [Check(_("settings"), True, str(folders.settings(site.env))), *probe.check(site.env)]
+
+    def obstacle(self, site: Site) -> Check | None:
         settings = folders.settings(site.env)
-        if not folders.read_json(settings):
-            detail = _(
-                "Claude Code ignores {path}, and our hooks with it: it isn't plain JSON.", path=settings
-            )
-            return [Check(_("settings"), False, detail, _("Remove its comments and trailing commas."))]
-        return [Check(_("settings"), True, str(settings)), *probe.check(site.env)]
+        if folders.read_json(settings) or not read_settings(settings):
+            return None
+        detail = _("Claude Code ignores {path}, and our hooks with it: it isn't plain JSON.", path=settings)
+        return Check(_("settings"), False, detail, _("Remove its comments and trailing commas."))
 
     def has_auto_review(self, site: Site) -> bool:
         settings = folders.read_json(folders.settings(site.env))
