@@ -1,7 +1,8 @@
 """Files as commits have them, in the form that they take on disk."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import product, zip_longest
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ _RENAME_CANDIDATES = 200  # past this, git pairs only files that kept their cont
 class Entry(NamedTuple):
     mode: int
     id: str
-    size: int  # -1 for a folder or a submodule
+    is_file: bool
 
 
 def overlay(*commits: str) -> str:
@@ -55,12 +56,10 @@ class Commits:
         git = self._git.using(GIT_LITERAL_PATHSPECS="1")
         for layer, start in product(_layers(commit), range(0, len(local), _PATHS_PER_CALL)):
             some = local[start : start + _PATHS_PER_CALL]
-            for row in fields(git.run("ls-tree", "-l", "-t", "-z", layer, "--", *some)):
+            for row in fields(git.run("ls-tree", "-t", "-z", layer, "--", *some)):
                 facts, path = row.split("\t", 1)
-                mode, _kind, blob, size = facts.split()
-                found[self._prefix + path] = Entry(int(mode, 8), blob, int(size) if size.isdigit() else -1)
-                if size == "BAD":
-                    raise self._missing(blob)
+                mode, kind, name = facts.split()
+                found[self._prefix + path] = Entry(int(mode, 8), name, kind == "blob")
         return {path: found[path] for path in paths if path in found}
 
     def present(self, commit: str | None, paths: Collection[str]) -> set[str]:
@@ -100,27 +99,41 @@ class Commits:
         unstored = {path for path, today in on_disk.items() if today.hidden is Hidden.UNSTORED}
         yield from ((path, Version(path, REGULAR, "", Hidden.UNSTORED)) for path in unstored)
         paths = [path for path in on_disk if path not in unstored]
-        entries, wanted, room = self.entries(commit, paths), {}, MAX_BYTES_AT_ONCE
-        for path in paths:
-            entry = entries.get(path)
-            if entry is None or entry.size < 0:
-                yield path, Version(path)
-            elif entry.size > MAX_FILE_BYTES:
-                same_size = on_disk[path].digest.endswith(f":{entry.size}")
-                yield path, self._unread(entry, on_disk[path], Hidden.LARGE, may_be_same=same_size)
-            elif entry.size > room:
-                yield path, self._unread(entry, on_disk[path], Hidden.UNSTORED, may_be_same=False)
+        files = {path: entry for path, entry in self.entries(commit, paths).items() if entry.is_file}
+        yield from ((path, Version(path)) for path in paths if path not in files)
+        conversions = self.conversions(files)
+        for (path, entry), blob in zip(files.items(), self._blobs(files.values()), strict=True):
+            today = on_disk[path]
+            if isinstance(blob, bytes):
+                yield path, self._on_disk(entry, blob, today, conversions)
+            elif blob is None:
+                yield path, self._unread(entry, today, Hidden.UNSTORED, may_be_same=False)
             else:
-                wanted[path], room = entry, room - entry.size
-        if not wanted:
-            return
-        ids = "".join(f"{entry.id}\n" for entry in wanted.values())
-        with self._git.reading("cat-file", "--batch=", "--buffer", input=ids.encode()) as blobs:
-            conversions = self.conversions(wanted)
-            for path, entry in wanted.items():
-                if blobs.readline() != b"\n" or len(data := blobs.read(entry.size + 1)) <= entry.size:
-                    raise self._missing(entry.id)
-                yield path, self._on_disk(entry, data[:-1], on_disk[path], conversions)
+                yield (
+                    path,
+                    self._unread(entry, today, Hidden.LARGE, may_be_same=today.digest.endswith(f":{blob}")),
+                )
+
+    def _blobs(self, entries: Iterable[Entry]) -> Iterator[bytes | int | None]:
+        """Each one's content; only the size of one that is too large; None once the budget is spent."""
+        waiting, room = deque(entry.id for entry in entries), MAX_BYTES_AT_ONCE
+        while waiting and room > 0:
+            questions = "\n".join([*waiting, ""]).encode()
+            with self._git.reading(
+                "cat-file", "--batch=%(objectsize)", "--buffer", input=questions
+            ) as answers:
+                while waiting and room > 0:
+                    blob, header = waiting.popleft(), answers.readline().strip()
+                    if not header.isdigit():
+                        raise self._missing(blob)
+                    if (size := int(header)) > MAX_FILE_BYTES:
+                        yield size
+                        break  # starting git again is quicker than reading past it
+                    if len(data := answers.read(size + 1)) <= size:
+                        raise self._missing(blob)
+                    room -= size
+                    yield data[:-1]
+        yield from (None for _blob in waiting)
 
     def _on_disk(self, entry: Entry, data: bytes, today: Version, conversions: Conversions) -> Version:
         if data == today.data and entry.mode == today.mode:

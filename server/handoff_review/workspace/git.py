@@ -133,13 +133,10 @@ class Git:
         return ref and ref.removeprefix("refs/heads/")
 
     def _failure(self, command: str, cause: str, kind: type[Refusal] = Refusal) -> Refusal:
-        next_step = _("Check that `git status` works there, then try again.")
-        if "promisor remote" in cause:
-            next_step = _("We fetch nothing. In a partial clone, `git diff REF` fetches what a range needs.")
         return kind(
             Code.INVALID,
             _("git {command} failed in {folder}: {cause}", command=command, folder=self.folder, cause=cause),
-            next_step,
+            _("Check that `git status` works there, then try again."),
         )
 
 
