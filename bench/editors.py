@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from itertools import count, cycle
+from itertools import count
 from typing import Any
 
 from bench.commands import furnish
@@ -193,17 +193,18 @@ def _many_files() -> Iterator[Figure]:
             "that side's threads": lambda: editor.ask("handoff/threads", {"uri": sides[-1]}),
         }
         yield from _timed(where, calls, 10)
-        for uri in sides[:500]:
+        for uri in [*sides[:500], "handoff:/reviews/R1/1/report.md"]:
             editor.open(uri, editor.ask("workspace/textDocumentContent", {"uri": uri})["text"])
-        verdicts = cycle(("accept", "reject"))
-
-        def verdict() -> None:
-            editor.run(next(verdicts), ids=["R1.F1"])
-            editor.hear("textDocument/publishDiagnostics")
-            editor.tree()
-
-        calls = {"the multi-file diff's list": diff, "a verdict, with 500 sides of the diff open": verdict}
-        yield from _timed(where, calls, 100)
+        yield from _timed(where, {"the multi-file diff's list": diff}, 100)
+        waits = []
+        for name in ("accept", "reject") * 3:
+            time.sleep(0.15)
+            began = time.perf_counter()
+            editor.run(name, ids=["R1.F1"])
+            editor.hear("workspace/textDocumentContent/refresh")
+            waits.append(time.perf_counter() - began)
+        what = f"a verdict until the open report follows, beside 500 open sides; {where}"
+        yield Figure(what, statistics.median(waits) * 1000, "ms", at_most=100)
         editor.close()
 
 

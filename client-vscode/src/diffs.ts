@@ -1,12 +1,15 @@
 /** One file's changes in the diff editor, several in the multi-file one. */
 
-import { commands, type Disposable, Uri, workspace } from "vscode";
+import { commands, type Disposable, l10n, Uri, window, workspace } from "vscode";
+import { glance } from "./messages";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 import { sideOf } from "./uris";
 
 /** The diff editor needs a document even for the side where the file doesn't exist. */
 const NOTHING = "handoff-nothing";
+/** The multi-file editor loads every file before it shows one: over a minute for 5,000. */
+const MOST_FILES = 200;
 
 export function showDiffs(server: Server): Disposable {
   server.onClient((client) =>
@@ -18,7 +21,12 @@ export function showDiffs(server: Server): Disposable {
   return workspace.registerTextDocumentContentProvider(NOTHING, { provideTextDocumentContent: () => "" });
 }
 
-async function open({ title, files }: protocol.Diff): Promise<void> {
+async function open({ title, uri: patch, files }: protocol.Diff): Promise<void> {
+  if (files.length > MOST_FILES) {
+    await window.showTextDocument(Uri.parse(patch));
+    glance(l10n.t("{0} files are too many to show side by side, so this is their patch.", files.length));
+    return;
+  }
   const rows = files.map(({ uri, before, after }) => {
     const file = Uri.parse(uri);
     const side = (served: string | null) => (!served ? undefined : served === uri ? file : sideOf(file, served));

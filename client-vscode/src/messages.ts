@@ -7,7 +7,7 @@ import {
   ShowMessageNotification,
   ShowMessageRequest,
 } from "vscode-languageclient/node";
-import { withoutLinks } from "./plain";
+import { withoutIcons, withoutLinks } from "./plain";
 import type { Server } from "./server";
 
 const GLANCE_MS = 8000;
@@ -17,7 +17,7 @@ export function showMessages(server: Server): void {
   server.onClient((client) => {
     client.onRequest(ShowMessageRequest.type, ({ type, message, actions }) => notify(type, message, actions ?? []));
     client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
-      if (type === MessageType.Log) window.setStatusBarMessage(message, GLANCE_MS);
+      if (type === MessageType.Log) glance(message);
       // Without a button, a notification shows one line, and a refusal's next step is at its end.
       else void notify(type, message, message.length > ONE_LINE ? [{ title: l10n.t("Dismiss") }] : []);
     });
@@ -27,6 +27,10 @@ export function showMessages(server: Server): void {
     progress.message &&= withoutLinks(progress.message);
     next(token, progress);
   };
+}
+
+export function glance(message: string): void {
+  window.setStatusBarMessage(withoutIcons(message), GLANCE_MS);
 }
 
 async function notify(type: MessageType, message: string, buttons: MessageActionItem[]) {

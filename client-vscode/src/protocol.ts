@@ -79,6 +79,7 @@ export interface Question {
 
 export interface Diff {
   title: string;
+  uri: string;
   files: { path: string; uri: string; before: string | null; after: string | null }[];
 }
 

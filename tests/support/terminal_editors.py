@@ -1,7 +1,6 @@
 """Neovim, Helix and Emacs in a real terminal, set up as docs/editors.md says."""
 
 import re
-from contextlib import suppress
 
 from tests.support.editor_programs import EMACS, HELIX, NEOVIM
 from tests.support.programs import REPOSITORY
@@ -71,12 +70,16 @@ class Helix(_InTerminal):
         raise AssertionError(f"No code action {title!r} on\n{self.screen()}")
 
     def _open_menu(self) -> None:
-        """Again if need be: Helix drops the request while the server is starting."""
+        """Again if need be: Helix refuses while the server is starting."""
+        refusal = "No configured language server"
 
         def opened() -> bool:
             self.type(" a")
-            with suppress(AssertionError):
-                return bool(wait_until(self._highlighted, timeout=5))
+            wait_until(lambda: self._highlighted() or self.terminal.shows(refusal), self.screen)
+            if self._highlighted():
+                return True
+            self.type(";")  # Any key clears the message.
+            self.wait_until_gone(refusal)
             return False
 
         wait_until(opened, self.screen)

@@ -37,13 +37,24 @@ class Workbench:
     def type(self, text: str) -> None:
         self.page.keyboard.insert_text(text)
 
-    def search_commands(self, text: str) -> Locator:
-        self.press("F1")
-        self.quick_input.locator("input[type=text]").fill(f">{text}")
+    def search(self, text: str, label: str) -> Locator:
+        """The picker's rows once one has that label. It never adds a command or a file that comes later."""
+
+        def offered() -> bool:
+            self.press("F1")
+            self.quick_input.locator("input[type=text]").fill(text)
+            try:
+                self.choices.filter(has_text=label).first.wait_for(timeout=5000)
+            except PlaywrightTimeout:
+                self.press("Escape")
+                return False
+            return True
+
+        wait_until(offered, f"{label!r} to be offered")
         return self.choices
 
     def command(self, title: str) -> None:
-        self.search_commands(title)
+        self.search(f">{title}", title)
         self.pick(title)
 
     def pick(self, label: Text) -> None:
@@ -75,8 +86,7 @@ class Workbench:
         self.press("Enter")
 
     def open_file(self, name: str) -> None:
-        self.press("Control+p")
-        self.quick_input.locator("input[type=text]").fill(name)
+        self.search(name, Path(name).name)
         self.pick(Path(name).name)
         self.expect_editing(name)
 
@@ -148,7 +158,9 @@ class Workbench:
     def set_setting(self, key: str, value: str) -> None:
         self.setting(key).fill(value)
 
-    def dismiss_notifications(self) -> None:
+    def dismiss(self, text: Text) -> None:
+        """That notification, once it has come, and any others."""
+        expect(self.notification(text)).to_have_count(1)
         self.command("Notifications: Clear All Notifications")
 
     def go_to_line(self, line: int) -> None:

@@ -57,8 +57,11 @@ def test_the_whole_loop(world, claude, code):
 
     window.command("Handoff: Export as SARIF")
     expect(window.editor).to_contain_text('"version": "2.1.0"')
+    window.command("Handoff: Export as Markdown")
+    expect(window.editor).to_contain_text("# Review R1 · round 2 · approved")
     window.command("Handoff: Close Review")
     expect(window.status).to_be_hidden()
+    expect(window.row("Reviews", "Round 2")).to_have_count(0)  # The rows below it move up.
     window.row("Reviews", "Remembered rejections").click()
     window.click_action(window.row("Reviews", "Seconds are the default"), "Forget")
     world.wait_until(lambda: not world.handoff("rejections")["rejections"])
@@ -83,8 +86,8 @@ def look_at_the_changes(world, window):
 
 
 def hand_off(claude, window):
-    offered = window.search_commands("Handoff: feedback")
-    expect(offered.filter(has_text="Send Feedback")).to_have_count(0)
+    offered = window.search(">Handoff: Preview the", "Preview the Brief")
+    expect(offered.filter(has_text="Preview the Feedback")).to_have_count(0)
     window.press("Escape")
 
     claude.reviewer.will(thinking := Hold(), Report(ENDLESS, EMPTY, UNCAPPED, UNIT))
@@ -96,11 +99,10 @@ def hand_off(claude, window):
     expect(window.status).to_contain_text("reviewing")
     thinking.release()
     expect(window.status).to_contain_text("Review · round 1 · 4 findings")
-    expect(window.notification("4 findings")).to_have_count(1)
+    window.dismiss("4 findings")
     window.expect_problems(3)  # a nit is only a hint
     expect(window.thread("never stop")).to_contain_text("while attempt < 5:")
     window.picture("findings")
-    window.dismiss_notifications()
 
 
 def talk_it_over(world, claude, window):
@@ -109,7 +111,7 @@ def talk_it_over(world, claude, window):
     window.reply(thread, "Why five?", "Ask Reviewer")
     expect(thread).to_contain_text("Five ride out a restart.")
     assert "Why five?" in claude.reviewer.last.text
-    window.dismiss_notifications()
+    window.dismiss("claude answered")
 
     window.row("Reviews", "empty file").click()
     window.expect_cursor(13)
@@ -185,7 +187,7 @@ def test_ten_findings_without_the_mouse_then_a_failure_and_a_loop(world, claude,
     claude.reviewer.will(Report(finding("Point 9", "b.py", 6), finding(trap)), when="I am b.")
     failure.get_by_role("button", name="Retry").click()
     expect(window.status).to_contain_text("10 findings")
-    window.dismiss_notifications()
+    window.dismiss("10 findings")
 
     triage(world, window)
     claude.author.will(Say("I'll see."), when=FEEDBACK)
@@ -210,6 +212,8 @@ def test_ten_findings_without_the_mouse_then_a_failure_and_a_loop(world, claude,
     expect(window.status).to_contain_text("Stop the loop")
     window.status.click()
     expect(window.status).not_to_contain_text("Stop the loop")
+    expect(window.glance).to_contain_text("Nothing more is sent by itself.")
+    expect(window.notification("You stopped it")).to_have_count(0)
     assert not world.handoff("status")["review"]["auto"]
     window.page.locator('[id="status.progress"]').click()
     window.notification("a: reviewing").get_by_role("button", name="Cancel").click()
@@ -221,6 +225,39 @@ def test_ten_findings_without_the_mouse_then_a_failure_and_a_loop(world, claude,
     expect(window.row("Journal", "1 entry")).to_be_visible()
     window.choose(window.row("Reviews", "round 2 ·"), "Open Author")
     expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("c.py")
+
+
+def test_a_crowded_file_a_large_diff_the_pin_and_a_chat_with_the_reviewer(world, claude, code):
+    name = "a b/#1 100%25 é.py"
+    many = Shell("for n in $(seq 200); do echo $n > z$n.txt; done")
+    claude.run(GOAL, Write(name, "".join(f"v{n} = {n}\n" for n in range(1, 1001))), many)
+    points = (finding(f"Point {n}", name, n) for n in range(1, 1001, 10))
+    claude.reviewer.will(Report(*points))
+    world.handoff("review")
+    window = code.open()
+    expect(window.status).to_contain_text("100 findings")
+
+    window.press("Shift+Alt+J")
+    window.thread("F1 ·").locator(".review-thread-reply-button").click()
+    window.type("Half")
+    window.editor.locator(".view-line").first.click()
+    window.go_to_line(700)
+    window.press("Shift+Alt+J")
+    expect(window.thread("Point 701")).to_be_visible()
+    window.go_to_line(1)
+    expect(window.thread("F1 ·")).to_contain_text("Half")
+    window.command("Comments: Focus on Comments View")
+    listed = window.page.locator(".part.panel .action-item.checked .badge-content")
+    expect(listed).to_have_text(re.compile(r"^\d$"))
+
+    window.command("Handoff: Show Changes")
+    expect(window.editor).to_contain_text("diff --git")
+
+    window.command("Handoff: Pin Session")
+    window.pick(GOAL)
+    expect(window.glance).to_contain_text(f"Pinned: {GOAL}")
+    window.command("Handoff: Open Reviewer")
+    expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("Review: Retry failed uploads")
 
 
 def triage(world, window):

@@ -32,7 +32,7 @@ def test_items_records_and_the_journal(world, code):
     author = claude.start(flags=("--permission-mode", "auto"))
     author.begin("Plan", Shell("python3 -c 'print(1)'"), Shell("rm -rf ../build"), PROPOSAL, Say("Thanks."))
     announcement = window.notification("3 items")
-    expect(announcement).to_be_visible()
+    announcement.hover()  # or it would leave after some seconds
     expect(announcement.locator(".notification-list-item-message a")).to_have_count(0)
     window.type("Still typing. ")
     expect(window.editor).to_contain_text("Still typing. # Project")

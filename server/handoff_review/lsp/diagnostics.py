@@ -36,10 +36,12 @@ class Diagnostics:
             if batch := self._sheets.batch_in(document):
                 found = self._sheets.diagnostics(batch, buffer) if buffer else []
                 self._send(self._editor.uri_of(document), found)
-            elif buffer and (copy := self._editor.copy_at(buffer.uri)):
-                if buffer.has_text(copy.text):
+            elif isinstance(document, str) and (copy := self._editor.shelf.copies.get(document)):
+                if buffer and buffer.has_text(copy.text):
                     copy.earlier = None
-                self._send(buffer.uri, [_outdated(buffer)] if copy.earlier else [])
+                self._send(
+                    self._editor.uri_of(document), [_outdated(buffer)] if buffer and copy.earlier else []
+                )
         return before != self.marks
 
     def _findings(self, document: Document, marks: list[Mark], *, again: bool) -> None:

@@ -41,6 +41,7 @@ class Editor:
         self.pages: dict[Address, str] = {}  # text that only a command's result holds
         self.served: dict[Address, tuple[str, int]] = {}  # virtual documents it has read: URI, text's hash
         self.toggled: set[str] = set()  # rows of the overview, as view and id, that were opened or shut
+        self.overview: Copy | None = None  # as it was last served as a virtual document
         self.perform: Callable[[Action], Awaitable[object]]
         self.outlook_changed: Callable[[], None]
         self._aliases: dict[str, str] = {}
@@ -79,6 +80,8 @@ class Editor:
     async def text_of(self, address: Address) -> str:
         if address in self.pages:
             return self.pages[address]
+        if self.overview and address == self.overview.address:
+            return self.overview.text
         if address[0] not in DOCUMENTS:
             raise no_document()
         return await DOCUMENTS[address[0]](self.window.call(self.window.workspace_at(None)), address)

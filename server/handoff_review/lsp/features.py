@@ -13,7 +13,7 @@ from handoff_review.app.reviews.editor.marks import Mark
 from handoff_review.app.views import Action, Address, Document, Place
 from handoff_review.core.review.model import Review
 from handoff_review.core.words import _
-from handoff_review.lsp import to_lsp, trees
+from handoff_review.lsp import pages, to_lsp, trees
 from handoff_review.lsp.client import Json
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.own.choosing import general_choices
@@ -78,7 +78,8 @@ class Features:
             return self._sheets.choices(batch, line)
         if isinstance(place.document, str) and (form := editor.forms.open.get(place.document)):
             return form.choices()
-        if (copy := editor.copy_at(uri)) and (buffer := editor.buffers.get(uri)):
+        copy = editor.copy_at(uri) or editor.overview
+        if place.document == trees.OVERVIEW and copy and (buffer := editor.buffers.get(uri)):
             shown = next((each for each in (copy, copy.earlier) if each and buffer.has_text(each.text)), None)
             if shown and line in shown.rows:
                 return trees.row_choices(*shown.rows[line])
@@ -137,7 +138,7 @@ class Features:
         address = self._editor.document_of(params.uri)
         if not isinstance(address, tuple):
             raise no_document()
-        text = await self._editor.text_of(address)
+        text = await pages.virtual_text(self._editor, address)
         self._editor.served[address] = params.uri, hash(text)
         return {"text": text}
 

@@ -129,7 +129,7 @@ async def _other(talk: Talk, name: str, result: Result) -> None:
     if isinstance(result, Backfilled) and result.running:
         talk.editor.client.spawn("a notice", _report_backfill(talk.editor))
     text = result.sentence() or json.dumps(result.as_json(), indent=2, ensure_ascii=False)
-    if text.count("\n") > 2:
+    if "\n" in text:
         await talk.editor.show_text(f"{name}.txt", printable(text) + "\n")
     else:
         talk.editor.say(Notice(text), routine=name in ("apply", "include", "exclude", "items.decide"))

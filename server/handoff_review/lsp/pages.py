@@ -21,12 +21,25 @@ def _follows(address: Address, views: set[str]) -> bool:
     )
 
 
+async def _page(editor: Editor, address: Address) -> Copy:
+    if address == trees.OVERVIEW:
+        return await trees.overview(editor)
+    return Copy(address, await editor.text_of(address))
+
+
+async def virtual_text(editor: Editor, address: Address) -> str:
+    page = await _page(editor, address)
+    if address == trees.OVERVIEW:
+        editor.overview = page
+    return page.text
+
+
 async def refresh_virtual(editor: Editor, views: set[str]) -> None:
     served = editor.served
     for address in [each for each in served if _follows(each, views)]:
         await asyncio.sleep(0)  # A multi-file diff has thousands.
         with suppress(Refusal, KeyError):  # gone, or closed meanwhile
-            now = hash(await editor.text_of(address))
+            now = hash(await virtual_text(editor, address))
             uri, digest = served[address]
             if now != digest:
                 served[address] = uri, now
@@ -38,10 +51,7 @@ async def refresh_copies(editor: Editor, views: set[str]) -> list[str]:
     shelf, written = editor.shelf, []
     for address in {each.address for each in shelf.copies.values() if _follows(each.address, views)}:
         with suppress(Refusal):
-            is_overview = address == trees.OVERVIEW
-            now = (
-                await trees.overview(editor) if is_overview else Copy(address, await editor.text_of(address))
-            )
+            now = await _page(editor, address)
             for file, old in list(shelf.copies.items()):
                 if old.address == address and old.text != now.text:
                     shelf.rewrite(file, now)

@@ -9,11 +9,13 @@ from lsprotocol.types import DiagnosticSeverity
 
 from handoff_review import places
 from handoff_review.app.items.desk import Desk
+from handoff_review.app.items.files import sheet_in
 from handoff_review.app.views import Action, Document, Lens, Notice
 from handoff_review.core.items.batch import Batch, Decision
 from handoff_review.core.items.sheet import Block, Sheet, lines_of, read_sheet
 from handoff_review.core.line_diff import hunks
 from handoff_review.core.markup import one_line
+from handoff_review.core.refusal import Refusal
 from handoff_review.core.words import _, ngettext
 from handoff_review.lsp import to_lsp
 from handoff_review.lsp.buffers import Buffer, whole_lines
@@ -142,6 +144,7 @@ class Sheets:
         for edit in self.desk.sheet(batch).edits(decision, None if item is None else [item]):
             lines[edit.line] = edit.text + lines[edit.line][edit.length :]
         self.desk.save_draft(batch.id, "\n".join(lines), "marked")
+        self.follow(batch)  # Now, ahead of moving the cursor: a key typed before the edit would undo it.
 
     # What it draws.
 
@@ -204,8 +207,8 @@ def _verdicts(batch: Batch, block: Block) -> list[Action]:
 
 
 def _text_in(file: Path) -> str | None:
-    with suppress(OSError):
-        return file.read_text("utf-8-sig", "replace")
+    with suppress(Refusal):
+        return sheet_in(file)
     return None
 
 

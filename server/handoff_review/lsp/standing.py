@@ -6,6 +6,7 @@ from typing import Any
 
 from handoff_review.app.jobs import LISTED
 from handoff_review.app.reviews.book import Book
+from handoff_review.app.reviews.editor.marks import is_undecided
 from handoff_review.app.reviews.editor.status import Status, status_of
 from handoff_review.app.reviews.editor.window import Current
 from handoff_review.app.reviews.job import JOB as REVIEWS
@@ -61,7 +62,7 @@ async def status(editor: Editor, sheets: Sheets) -> Json:
         "pinned": editor.window.pinned is not None,
         "applies": _applying(editor, current, len(batches)),
         "badges": {
-            "reviews": sum(each.kept and each.verdict == "pending" for each in findings),
+            "reviews": sum(map(is_undecided, findings)),
             "items": len(batches),
         },
         "views": [{"id": view, "title": _(title)} for view, title in trees.TITLES.items()],

@@ -141,3 +141,16 @@ async def test_findings_are_triaged_from_the_keyboard_in_reading_order(world, co
         "a.txt": ("reject", "A fixture"),
         "b.txt": ("accept", ""),
     }
+
+
+async def test_a_plugins_overview_is_a_virtual_document_that_keeps_up(world, connect, review):
+    world.write("a.py", TEXT)
+    editor = await connect()
+    await review(editor, ("a.py:3", "Don't print"))
+    await editor.command("reviews", interactive=True)
+    uri = (await editor.next("window/showDocument"))["uri"]
+    lines = editor.open(uri, await editor.content(uri)).split("\n")
+    editor.answers.append("It is a script")
+    await editor.choose(uri, next(n for n, line in enumerate(lines) if "Don't print" in line), "Reject…")
+    assert await editor.next("workspace/textDocumentContent/refresh") == {"uri": uri}
+    assert "Settled" in await editor.content(uri)

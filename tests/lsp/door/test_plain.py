@@ -96,6 +96,11 @@ async def test_an_open_copy_is_rewritten_and_marked_until_the_editor_reloads_it(
     await editor.until(lambda: not editor.diagnostics(uri))
     assert (await editor.actions(uri, row))["Edit…"]["command"]["arguments"][0]["id"].endswith(".F2")
 
+    await editor.command("close")
+    await editor.until(lambda: editor.diagnostics(uri))
+    editor.close(uri)
+    await editor.until(lambda: not editor.diagnostics(uri))
+
 
 async def test_a_diff_opens_at_the_file_and_not_at_one_whose_name_ends_alike(world, connect, review):
     for name in ("a/z.py", "z.py"):

@@ -97,4 +97,7 @@ async def show_overview(talk: Talk, asked: Overview) -> None:
     editor.toggled ^= {asked.toggle} if asked.toggle else set()
     copy = await trees.overview(editor)
     line = next((n for n, (view, node) in copy.rows.items() if f"{view}/{node.id}" == asked.toggle), None)
-    editor.show_uri(editor.uri_of(editor.shelf.put(copy)), line)
+    editor.show_uri(
+        editor.uri_of(copy.address if editor.client.reads_virtual else editor.shelf.put(copy)), line
+    )
+    editor.outlook_changed()

@@ -1,6 +1,8 @@
 """Showing a set of changes: side by side in a plugin, else as a patch."""
 
+import asyncio
 import os
+from functools import partial
 
 from handoff_review.app.command import Arguments
 from handoff_review.app.reviews.editor import addresses, steps
@@ -24,7 +26,7 @@ async def compare(talk: Talk, asked: Compare) -> None:
     if not compared.pairs:
         raise Refusal(Code.NO_CHANGES, _("There are no changes to show."), _("See the Reviews view."))
     if editor.client.is_plugin:
-        files = [_sides(editor, address, compared, pair) for pair in compared.pairs]
+        files = await asyncio.to_thread(list, map(partial(_sides, editor, address, compared), compared.pairs))
         whole = {"title": compared.title, "uri": editor.uri_of(addresses.patch(address)), "files": files}
         editor.client.send("handoff/showDiff", whole)
     else:

@@ -62,7 +62,7 @@ async def advance(talk: Talk) -> None:
 async def _visit(talk: Talk, mark: Mark) -> None:
     talk.editor.window.visited = mark.key
     await talk.editor.show(mark.place)
-    talk.editor.say(Notice(f"{threads.label(mark)}: {one_line(mark.finding.title, 100)}"), routine=True)
+    talk.editor.say(Notice(f"{threads.label(mark)}: {one_line(mark.title, 100)}"), routine=True)
 
 
 async def open_document(talk: Talk, asked: Open) -> None:

@@ -113,7 +113,7 @@ class Filling:
         choices = [
             Choice(
                 mark.key,
-                one_line(mark.finding.title),
+                one_line(mark.title),
                 f"{threads.label(mark)} · {one_line(mark.placed.location)}",
             )
             for mark in best

@@ -11,10 +11,15 @@ from handoff_review.app.reviews.editor.board import Board, Today
 from handoff_review.app.reviews.placing import by_path, overlapping, place_in_text
 from handoff_review.app.services import App, Service
 from handoff_review.app.views import Document, Place
+from handoff_review.core.checks.wording import translated
 from handoff_review.core.review.feedback import Placed
 from handoff_review.core.review.model import Finding, Review
 
 _KEPT_REVIEWS = 16
+
+
+def is_undecided(finding: Finding) -> bool:
+    return finding.kept and finding.verdict == "pending"
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,14 @@ class Mark:
         return f"{self.review}.{self.finding.id}"
 
     @property
+    def title(self) -> str:
+        return translated(self.finding.title)
+
+    @property
+    def detail(self) -> str:
+        return translated(self.finding.detail)
+
+    @property
     def line(self) -> int:
         """One with no lines sits at the top."""
         return self.placed.line or 1
@@ -48,7 +61,7 @@ class Mark:
 
     @property
     def undecided(self) -> bool:
-        return self.finding.kept and self.finding.verdict == "pending"
+        return is_undecided(self.finding)
 
     @property
     def can_apply(self) -> bool:

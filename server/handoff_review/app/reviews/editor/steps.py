@@ -2,7 +2,7 @@
 
 from handoff_review.app.reviews import dialogue, loop, sending, starting
 from handoff_review.app.reviews.editor import addresses
-from handoff_review.app.reviews.editor.marks import Mark
+from handoff_review.app.reviews.editor.marks import Mark, is_undecided
 from handoff_review.app.views import Action, Address
 from handoff_review.core.changes import ChangeSet
 from handoff_review.core.review.model import PERSON, Review
@@ -31,7 +31,7 @@ def go_to(mark: Mark, title: str = "") -> Action:
 
 
 def send_feedback(review: Review) -> Action:
-    undecided = sum(each.kept and each.verdict == "pending" for each in review.findings)
+    undecided = sum(map(is_undecided, review.findings))
     title = ngettext("Send feedback ({n} undecided)", "Send feedback ({n} undecided)", undecided)
     return Action(title if undecided else _("Send feedback"), "feedback", {"review": review.id})
 

@@ -46,13 +46,13 @@ def label(mark: Mark) -> str:
 def plain_text(mark: Mark, limit: int = 600) -> str:
     """The first line stands alone, since some editors show no more."""
     finding = mark.finding
-    head = f"{one_line(finding.title, 300)} ({term(finding.reviewer)} · {state(mark)})"
-    return f"{head}\n{printable(shorten(finding.detail, limit))}" if finding.detail else head
+    head = f"{one_line(mark.title, 300)} ({term(finding.reviewer)} · {state(mark)})"
+    return f"{head}\n{printable(shorten(mark.detail, limit))}" if mark.detail else head
 
 
 def comments(review: Review, mark: Mark) -> list[Comment]:
     finding = mark.finding
-    parts = [f"**{markdown_text(finding.title)}**", markdown_text(finding.detail)]
+    parts = [f"**{markdown_text(mark.title)}**", markdown_text(mark.detail)]
     if mark.placed.outdated:
         parts += [_("Its lines are gone. They were:"), fenced(printable(finding.quote))]
     if finding.suggestion is not None:

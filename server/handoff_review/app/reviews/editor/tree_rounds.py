@@ -195,7 +195,7 @@ class _Findings:
         facts += [wording.term(finding.reviewer)] if len(self._standing.review.seats) > 1 else []
         return Node(
             f"{self._id('finding')}/{finding.id}",
-            one_line(finding.title),
+            one_line(mark.title),
             "finding",
             " · ".join(filter(None, facts)),
             f"{threads.label(mark)}\n{threads.plain_text(mark)}",
