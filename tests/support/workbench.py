@@ -42,8 +42,8 @@ class Workbench:
 
         def offered() -> bool:
             self.press("F1")
-            self.quick_input.locator("input[type=text]").fill(text)
             try:
+                self.quick_input.locator("input[type=text]").fill(text, timeout=5000)
                 self.choices.filter(has_text=label).first.wait_for(timeout=5000)
             except PlaywrightTimeout:
                 self.press("Escape")

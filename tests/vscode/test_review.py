@@ -54,6 +54,9 @@ def test_the_whole_loop(world, claude, code):
     assert "Seconds are the default" in claude.reviewer.last.text
     window.expect_problems(0)
     expect(window.row("Reviews", "Round 2")).to_contain_text("tokens")
+    # A thread that folds gives the editor the focus, which would close the Command Palette.
+    expect(window.thread("no upper bound")).to_have_count(0)
+    expect(window.lens("Close review")).to_be_visible()
 
     window.command("Handoff: Export as SARIF")
     expect(window.editor).to_contain_text('"version": "2.1.0"')
