@@ -4,10 +4,10 @@ import re
 from itertools import takewhile
 from typing import Any
 
-import tomlkit
-
 from handoff_review.app.command_line import read_words, syntax_of
+from handoff_review.app.configuration import as_toml
 from handoff_review.app.jobs import LISTED
+from handoff_review.app.reviews.dialogue import FINDING_ID
 from handoff_review.app.reviews.editor.filling import FINDING_ARGUMENT
 from handoff_review.app.reviews.editor.picks import reviewer_choices, session_choices
 from handoff_review.app.syntax import JSON
@@ -16,7 +16,6 @@ from handoff_review.core.refusal import Code, Refusal
 from handoff_review.core.words import _
 from handoff_review.lsp.editor import Editor
 
-_FINDING = re.compile(r"(R\d+\.)?F\d+", re.IGNORECASE)
 _PLACE = re.compile(r".+:\d+(-\d+)?")
 _OWN = ("menu", "next", "previous", "pin", "filter", "overview", "sheet", "submit")
 
@@ -41,7 +40,7 @@ def command_in(words: list[str]) -> tuple[str, dict[str, Any]]:
 
 
 def _arguments(name: str, words: list[str]) -> dict[str, Any]:
-    ids = list(takewhile(_FINDING.fullmatch, words)) if name in FINDING_ARGUMENT else []
+    ids = list(takewhile(FINDING_ID.fullmatch, words)) if name in FINDING_ARGUMENT else []
     ids = ids if FINDING_ARGUMENT.get(name) == "ids" else ids[:1]
     rest, named = words[len(ids) :], dict[str, Any]()
     if ids:
@@ -60,10 +59,7 @@ def _arguments(name: str, words: list[str]) -> dict[str, Any]:
 
 
 def setting_value(text: str) -> object:
-    try:
-        return tomlkit.value(text).unwrap()
-    except ValueError:
-        return text or None
+    return as_toml(text) if text else None
 
 
 async def completions(editor: Editor, words: list[str]) -> list[str]:

@@ -19,7 +19,7 @@ _CROWD = 100
 
 async def file_lenses(window: Window, file: str, marks: list[Mark]) -> list[Lens]:
     """Who changed it and the next step. A review of a git range has no author, but still a next step."""
-    book, authorship = window.app.service(Book), (await window.authorship(file))[:_AUTHORS_SHOWN]
+    book, authorship = window.app.service(Book), await window.authorship(file, _AUTHORS_SHOWN)
     actions = [action for each in authorship for action in _author_lenses(window, each)]
     shown = {action.arguments.get("review") for action in actions}
     for key in dict.fromkeys(mark.review for mark in marks if mark.review not in shown):

@@ -143,7 +143,7 @@ class Window:
             return [await self.mark(f"{review.id}.{key}")] if known else []
         return [mark for mark in await self.marks_in(document) if mark.touches(place)]
 
-    async def authorship(self, file: str) -> list[Authorship]:
+    async def authorship(self, file: str, most: int) -> list[Authorship]:
         """The sessions whose unreviewed changes hold that file, newest first."""
         board = self.app.service(Board)
         workspace = board.workspace_around(file)
@@ -155,6 +155,8 @@ class Window:
             changed = next((each for each in changes.files if each.path == path), None)
             if changed and changes.workspace == workspace:
                 found.append(Authorship(session, changes, changed))
+            if len(found) == most:
+                break
         return found
 
     async def current(self, place: Place | None = None, named: str | None = None) -> Current:
@@ -173,7 +175,7 @@ class Window:
         if session and not session.works_in(workspace):
             workspace = session.workspace
         if not session and isinstance(document, str):
-            session = next((each.session for each in await self.authorship(document)), None)
+            session = next((each.session for each in await self.authorship(document, 1)), None)
             path = os.path.relpath(document, workspace)
             if not session and (review := next((each for each in reviews if _covers(each, path)), None)):
                 return Current(workspace, book.author_of(review), review, True)
