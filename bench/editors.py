@@ -59,7 +59,7 @@ class _Editor:
             pass
         return message["params"]
 
-    def diagnostics(self, version: int) -> None:
+    def diagnostics(self, version: int | None) -> None:
         while self.hear("textDocument/publishDiagnostics").get("version") != version:
             pass
 
@@ -120,6 +120,7 @@ def _answers(files: int, lines: int) -> Iterator[Figure]:
         _review(world, files, lines)
         editor, file = _Editor(world), world.project / "part0.py"
         document, start, tree = {"uri": file.as_uri()}, {"line": 0, "character": 0}, editor.tree
+        editor.diagnostics(None)  # This editor doesn't read while it writes, so the pipes must be empty.
         editor.open(file.as_uri(), file.read_text())
         editor.diagnostics(0)
 
