@@ -2,9 +2,10 @@
 
 from handoff_review.app.configuration import Configuration
 from handoff_review.app.reviews import wording
-from handoff_review.app.reviews.changes import DiffResult, SessionList
+from handoff_review.app.reviews.diffs import DiffResult
 from handoff_review.app.reviews.reading import ReviewList
-from handoff_review.app.reviews.verdicts import Rejections
+from handoff_review.app.reviews.rejections import Rejections
+from handoff_review.app.reviews.session_list import SessionList
 from handoff_review.cli.paint import Painter, ago, short_ids
 from handoff_review.core.words import N_, _, ngettext
 

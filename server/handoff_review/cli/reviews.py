@@ -4,9 +4,9 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from handoff_review.app.reviews import dialogue
+from handoff_review.app.reviews import opening
 from handoff_review.app.reviews.book import Book
-from handoff_review.app.reviews.changes import DiffResult
+from handoff_review.app.reviews.diffs import DiffResult
 from handoff_review.app.reviews.results import ReviewResult, result_for
 from handoff_review.app.reviews.runner import Runner
 from handoff_review.cli import draw_lists, draw_review
@@ -102,8 +102,8 @@ async def _open(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
         return terminal.show(opened, list)
     if opened.who == "author":
         return await connection.run_in_terminal(opened.command, opened.cwd, connection.env)
-    async with dialogue.chat(terminal.call, opened.review, opened.reviewer) as opening:
-        await connection.run_in_terminal(opening.command, opened.cwd, opening.env)
+    async with opening.chat(terminal.call, opened.review, opened.reviewer) as chat:
+        await connection.run_in_terminal(chat.command, opened.cwd, chat.env)
     if terminal.app.service(Runner).is_busy(opened.review):
         terminal.print(
             *draw_review.report(terminal.out, (await _wait_for_reviewer(terminal, opened.review)).review)

@@ -12,10 +12,10 @@ from handoff_review.app.journal.results import Backfilled, Entries, backfilled
 from handoff_review.app.records.reading import Listing, list_records
 from handoff_review.app.records.wording import decision
 from handoff_review.app.reviews.book import Book
-from handoff_review.app.reviews.changes import DiffResult
-from handoff_review.app.reviews.dialogue import Opened
+from handoff_review.app.reviews.diffs import DiffResult
 from handoff_review.app.reviews.editor import addresses
 from handoff_review.app.reviews.editor.documents import quoted_page
+from handoff_review.app.reviews.opening import Opened
 from handoff_review.app.reviews.reading import Shown
 from handoff_review.app.reviews.results import ReviewResult
 from handoff_review.app.reviews.sending import FeedbackResult

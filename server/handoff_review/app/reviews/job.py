@@ -4,14 +4,19 @@ from typing import Any
 
 from handoff_review.app.command import Arguments, Command, Job, always
 from handoff_review.app.reviews import (
-    changes,
+    comments,
+    corrections,
     dialogue,
+    diffs,
     editor,
     fixes,
     lifecycle,
     loop,
+    opening,
     reading,
+    rejections,
     sending,
+    session_list,
     starting,
     verdicts,
 )
@@ -28,7 +33,7 @@ def _steers(asked: starting.Start) -> bool:
     return asked.auto or asked.new or bool(asked.exclude)
 
 
-def _excludes(asked: changes.Diff) -> bool:
+def _excludes(asked: diffs.Diff) -> bool:
     return bool(asked.exclude)
 
 
@@ -40,10 +45,10 @@ _decides = verdicts.has_findings
 
 # fmt: off
 _COMMANDS: tuple[Command[Any], ...] = (
-    Command("sessions", N_("List sessions"), Arguments, changes.list_sessions),
-    Command("diff", N_("Show a session's changes"), changes.Diff, changes.diff, _excludes),
-    Command("include", N_("Count as the session's"), changes.Correct, changes.include, always),
-    Command("exclude", N_("Leave out of the review"), changes.Correct, changes.exclude, always),
+    Command("sessions", N_("List sessions"), Arguments, session_list.list_sessions),
+    Command("diff", N_("Show a session's changes"), diffs.Diff, diffs.diff, _excludes),
+    Command("include", N_("Count as the session's"), corrections.Correct, corrections.include, always),
+    Command("exclude", N_("Leave out of the review"), corrections.Correct, corrections.exclude, always),
     Command("review", N_("Hand off for review"), starting.Start, starting.start, _steers),
     Command("status", N_("Show status"), reading.Status, reading.status, None, always, slash=True),
     Command("reviews", N_("List reviews"), Arguments, reading.list_reviews),
@@ -52,7 +57,7 @@ _COMMANDS: tuple[Command[Any], ...] = (
     Command("reject", N_("Reject"), verdicts.Decide, verdicts.reject, always, _decides),
     Command("edit", N_("Edit"), verdicts.Edit, verdicts.edit, always, _decides),
     Command("apply", N_("Apply suggested fix"), fixes.Apply, fixes.apply, always, _decides),
-    Command("comment", N_("Add your own finding"), verdicts.Comment, verdicts.comment, always, is_open),
+    Command("comment", N_("Add your own finding"), comments.Comment, comments.comment, always, is_open),
     Command("ask", N_("Ask the reviewer"), dialogue.Ask, dialogue.ask, always, dialogue.can_talk),
     Command("feedback", N_("Send feedback"), sending.Feedback, sending.send, always, sending.can_send,
             slash=True),
@@ -65,11 +70,11 @@ _COMMANDS: tuple[Command[Any], ...] = (
     Command("close", N_("Close review"), OfReview, lifecycle.close, always, is_open, slash=True),
     Command("reopen", N_("Reopen review"), OfReview, lifecycle.reopen, None, lifecycle.can_reopen,
             slash=True),
-    Command("open", N_("Open the reviewer or the author"), dialogue.Open, dialogue.open_session, always,
+    Command("open", N_("Open the reviewer or the author"), opening.Open, opening.open_session, always,
             always),
-    Command("rejections.list", N_("List remembered rejections"), Arguments, verdicts.list_rejections,
+    Command("rejections.list", N_("List remembered rejections"), Arguments, rejections.list_rejections,
             default=True),
-    Command("rejections.forget", N_("Forget rejections"), verdicts.Forget, verdicts.forget_rejections,
+    Command("rejections.forget", N_("Forget rejections"), rejections.Forget, rejections.forget_rejections,
             always),
 )
 # fmt: on

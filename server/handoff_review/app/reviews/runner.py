@@ -11,7 +11,8 @@ from handoff_review.app import models
 from handoff_review.app.faults import as_refusal, log_fault
 from handoff_review.app.reviews import packing
 from handoff_review.app.reviews.book import Book
-from handoff_review.app.reviews.turns import Conversation, instructions_for, take_report
+from handoff_review.app.reviews.reports import take_report
+from handoff_review.app.reviews.turns import Conversation, instructions_for
 from handoff_review.app.services import App, Service
 from handoff_review.app.sessions.registry import Sessions
 from handoff_review.core.changes import ChangeSet

@@ -1,8 +1,6 @@
 """Which session's changes a command means, and from when."""
 
-import glob
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -10,6 +8,7 @@ from pydantic import Field
 
 from handoff_review.app.command import Arguments, Call
 from handoff_review.app.reviews.book import Book, Correction
+from handoff_review.app.reviews.paths import require_known, workspace_paths
 from handoff_review.app.services import App
 from handoff_review.app.sessions.callers import calling_session
 from handoff_review.app.sessions.registry import Sessions
@@ -18,7 +17,6 @@ from handoff_review.core.refusal import Ambiguous, Code, Refusal
 from handoff_review.core.review.model import CHECKS, Review
 from handoff_review.core.session import Said, Session
 from handoff_review.core.words import _
-from handoff_review.workspace.roots import relative_to
 
 
 class OfChanges(Arguments):
@@ -70,36 +68,6 @@ def _last_reported(review: Review) -> float | None:
 def unreviewed_scope(app: App, session: Session, workspace: str) -> Scope:
     """What a review of this session would hold, with no options given."""
     return scope_of(app, session, Scope(unreviewed_since(app, session, workspace)))
-
-
-def workspace_paths(call: Call, workspace: str, paths: Iterable[str]) -> tuple[str, ...]:
-    """People give paths from where they are; we keep them from the workspace's root."""
-    found = []
-    for path in paths:
-        folder, name = os.path.split(os.path.join(call.cwd, path))
-        relative = relative_to(workspace, os.path.join(os.path.realpath(folder), name))
-        if relative is None:
-            raise Refusal(
-                Code.INVALID,
-                _("{path} is outside {workspace}.", path=path, workspace=workspace),
-                _("Give a path inside the workspace."),
-            )
-        found.append(relative or ".")
-    return tuple(found)
-
-
-def require_known(paths: Iterable[str], changes: ChangeSet) -> None:
-    """A mistyped path must not pass for one that was left out. A glob may well match nothing."""
-    changed = [file.path for file in changes.files] + [entry.path for entry in changes.left_out]
-    changed += [file.old_path for file in changes.files if file.old_path]
-    for path in paths:
-        exists = glob.has_magic(path) or os.path.lexists(os.path.join(changes.workspace, path))
-        if not exists and not any(f"{each}/".startswith(f"{path}/") for each in changed):
-            raise Refusal(
-                Code.NOT_FOUND,
-                _("There is no {path} in {workspace}.", path=path, workspace=changes.workspace),
-                _("Give the path from the current folder."),
-            )
 
 
 async def choose_subject(call: Call, asked: OfChanges, *, prefer_unreviewed: bool = False) -> Subject:

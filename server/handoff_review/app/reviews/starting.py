@@ -11,15 +11,10 @@ from handoff_review.app.reviews import packing
 from handoff_review.app.reviews.book import Book
 from handoff_review.app.reviews.choosing import OfReview, choose_review
 from handoff_review.app.reviews.lifecycle import check_author, end_review, withdraw_unsent
+from handoff_review.app.reviews.paths import workspace_paths
 from handoff_review.app.reviews.results import ReviewResult, result_for
 from handoff_review.app.reviews.runner import Runner, author_is_busy
-from handoff_review.app.reviews.scope import (
-    OfChanges,
-    Subject,
-    choose_subject,
-    several_sessions,
-    workspace_paths,
-)
+from handoff_review.app.reviews.scope import OfChanges, Subject, choose_subject, several_sessions
 from handoff_review.app.reviews.turns import instructions_for
 from handoff_review.app.sessions.callers import calling_session
 from handoff_review.app.sessions.registry import Sessions

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from handoff_review.app.command import Arguments, Command
-from handoff_review.app.reviews import verdicts
+from handoff_review.app.reviews import rejections
 from handoff_review.app.reviews.choosing import OfReview, choose_review
 from handoff_review.app.reviews.editor import threads
 from handoff_review.app.reviews.editor.board import Board
@@ -196,7 +196,7 @@ class Filling:
 
     async def _rejections(self) -> Any:
         call = self.window.call(self.window.workspace_at(self.place))
-        listed = await verdicts.list_rejections(call, Arguments())
+        listed = await rejections.list_rejections(call, Arguments())
         if not listed.rejections:
             raise Refusal(Code.NOT_FOUND, listed.sentence(), _("Rejecting a finding adds one."))
         choices = [Choice(each.id, one_line(each.title), one_line(each.reason)) for each in listed.rejections]

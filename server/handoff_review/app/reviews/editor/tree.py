@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from handoff_review.app.command import Arguments, Call
-from handoff_review.app.reviews import verdicts
+from handoff_review.app.reviews import rejections
 from handoff_review.app.reviews.book import Book
 from handoff_review.app.reviews.editor import addresses, status, steps
 from handoff_review.app.reviews.editor.board import Board, key_of
@@ -257,7 +257,7 @@ class _Rows:
         )
 
     async def rejections(self) -> list[Node]:
-        listed = await verdicts.list_rejections(self.call, Arguments())
+        listed = await rejections.list_rejections(self.call, Arguments())
         return [
             Node(
                 f"{self.prefix}/rejection/{each.id}",

@@ -1,0 +1,41 @@
+"""The paths that people give to a command."""
+
+import glob
+import os
+from collections.abc import Iterable
+
+from handoff_review.app.command import Call
+from handoff_review.core.changes import ChangeSet
+from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.words import _
+from handoff_review.workspace.roots import relative_to
+
+
+def workspace_paths(call: Call, workspace: str, paths: Iterable[str]) -> tuple[str, ...]:
+    """People give paths from where they are; we keep them from the workspace's root."""
+    found = []
+    for path in paths:
+        folder, name = os.path.split(os.path.join(call.cwd, path))
+        relative = relative_to(workspace, os.path.join(os.path.realpath(folder), name))
+        if relative is None:
+            raise Refusal(
+                Code.INVALID,
+                _("{path} is outside {workspace}.", path=path, workspace=workspace),
+                _("Give a path inside the workspace."),
+            )
+        found.append(relative or ".")
+    return tuple(found)
+
+
+def require_known(paths: Iterable[str], changes: ChangeSet) -> None:
+    """A mistyped path must not pass for one that was left out. A glob may well match nothing."""
+    changed = [file.path for file in changes.files] + [entry.path for entry in changes.left_out]
+    changed += [file.old_path for file in changes.files if file.old_path]
+    for path in paths:
+        exists = glob.has_magic(path) or os.path.lexists(os.path.join(changes.workspace, path))
+        if not exists and not any(f"{each}/".startswith(f"{path}/") for each in changed):
+            raise Refusal(
+                Code.NOT_FOUND,
+                _("There is no {path} in {workspace}.", path=path, workspace=changes.workspace),
+                _("Give the path from the current folder."),
+            )
