@@ -64,6 +64,8 @@ class Stream:
             case {"request": int(number), "reply": dict(fields)}:
                 if (reply := self._waiting.get(number)) and not reply.done():
                     reply.set_result(fields)
+            case {"id": int(number), "knock": True}:  # from `doctor`
+                self._send(id=number, answer=None)
             case _:
                 raise Refusal(Code.INVALID, "it is neither an event nor a reply", "")
 

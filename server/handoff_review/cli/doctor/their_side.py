@@ -66,7 +66,7 @@ def _knock(agent: str) -> bytes:
         assert child.stdin
         assert child.stdout
         try:
-            child.stdin.write(b'{"id": 1, "event": {}}\n')
+            child.stdin.write(b'{"id": 1, "knock": true}\n')
             return (
                 child.stdout.readline() if select.select([child.stdout], [], [], PATIENCE_SECONDS)[0] else b""
             )
