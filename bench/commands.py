@@ -10,6 +10,7 @@ from functools import partial
 from bench.harness import Figure, bare_python, medians, versus
 from handoff_review.app.command_line import read_words
 from handoff_review.cli.naming import find_command
+from tests.support.hooked_session import HookedSession
 from tests.support.lsp_editor import LspEditor
 from tests.support.mcp_client import McpClient
 from tests.support.steps import Report, Shell, finding
@@ -129,6 +130,18 @@ def cold_start() -> Figure:
     )
 
 
+def month_of_sessions(count: int = 200) -> Figure:
+    with World() as world:
+        world.commit({f"module{n}.py": "".join(f"v{k} = {k}\n" for k in range(300)) for n in range(100)})
+        for number in range(count):
+            session, path = HookedSession(world), f"module{number * 7 % 100}.py"
+            session.write(path, f"{world.read(path)}added = {number}\n")
+            session.end()
+        ours, bare = medians(command(world, "sessions"), bare_python)
+    what = f"`sessions` against a bare Python: {count} sessions with changes"
+    return Figure(what, ours / bare, detail=versus(ours, bare))
+
+
 def two_reviewers(thinking_seconds: float = 3) -> Figure:
     with World() as world:
         furnish(world, files=10, lines=100, findings=3)
@@ -163,5 +176,6 @@ def measure() -> Iterator[Figure]:
         "1,000 stored reviews": {"files": 2, "lines": 30, "findings": 10, "reviews": 1000},
     }.items():
         yield worst(f"slowest command against a bare Python: {what}", times(3, **size), None)
+    yield month_of_sessions()
     yield cold_start()
     yield two_reviewers()
