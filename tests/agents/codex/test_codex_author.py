@@ -41,7 +41,7 @@ def test_every_way_of_working_reaches_the_brief(world, codex):
     world.commit({"old.py": "kept\n"})
     session = codex.start()
     codex.author.will(Say("<proposed_plan>\nBound the retries\n</proposed_plan>"))
-    session.terminal.press("BTab")
+    session.send("/plan")  # Just after the start, Shift-Tab sometimes does nothing.
     session.wait_for("Plan mode")
     session.send("Retry failed uploads")
     session.wait_for("Yes, implement this plan")
