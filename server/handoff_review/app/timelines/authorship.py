@@ -14,7 +14,7 @@ from handoff_review.core.timeline.weave import Weave
 from handoff_review.store.timeline import File
 
 _WOVEN_LINES = 100_000
-_CACHED_STEPS = 5000
+_CACHED_STEPS = 1500  # about 2 kB each
 _CACHED_AUTHORS = 1000  # files
 
 
