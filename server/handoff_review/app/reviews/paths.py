@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from handoff_review.app.command import Call
 from handoff_review.core.changes import ChangeSet
@@ -29,13 +29,17 @@ def workspace_paths(call: Call, workspace: str, paths: Iterable[str]) -> tuple[s
 
 def require_known(paths: Iterable[str], changes: ChangeSet) -> None:
     """A mistyped path must not pass for one that was left out. A glob may well match nothing."""
-    changed = [file.path for file in changes.files] + [entry.path for entry in changes.left_out]
-    changed += [file.old_path for file in changes.files if file.old_path]
     for path in paths:
         exists = glob.has_magic(path) or os.path.lexists(os.path.join(changes.workspace, path))
-        if not exists and not any(f"{each}/".startswith(f"{path}/") for each in changed):
+        if not exists and not any(f"{each}/".startswith(f"{path}/") for each in _named_in(changes)):
             raise Refusal(
                 Code.NOT_FOUND,
                 _("There is no {path} in {workspace}.", path=path, workspace=changes.workspace),
                 _("Give the path from the current folder."),
             )
+
+
+def _named_in(changes: ChangeSet) -> Iterator[str]:
+    for file in changes.files:
+        yield from filter(None, (file.path, file.old_path))
+    yield from (entry.path for entry in changes.left_out)
