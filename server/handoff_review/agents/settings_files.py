@@ -16,7 +16,7 @@ import tomli
 from handoff_review import files
 from handoff_review.agents import jsonc
 from handoff_review.agents.interface import Step
-from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.refusal import unusable
 from handoff_review.core.words import _
 
 Data = dict[str, Any]
@@ -88,14 +88,6 @@ def write_atomically(path: Path, text: str) -> None:
         files.write_atomically(path, text.encode())
     except OSError as error:
         raise unusable(path, error.strerror or str(error)) from None
-
-
-def unusable(path: Path, cause: str) -> Refusal:
-    return Refusal(
-        Code.INVALID,
-        _("Can't use {path}: {cause}.", path=path, cause=cause.rstrip(".")),
-        _("The file is unchanged. Mend it, then run the command again."),
-    )
 
 
 def read_text(path: Path) -> str:

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from handoff_review.core.words import _
+
 
 class Code(StrEnum):
     NO_SESSION = "NO_SESSION"
@@ -47,3 +49,11 @@ class Ambiguous(Refusal):
     def as_json(self) -> dict[str, object]:
         choices = [{"id": key, "label": label} for key, label in self.choices.items()]
         return super().as_json() | {"option": self.option, "choices": choices}
+
+
+def unusable(path: object, cause: str) -> Refusal:
+    return Refusal(
+        Code.INVALID,
+        _("Can't use {path}: {cause}.", path=path, cause=cause.rstrip(".")),
+        _("The file is unchanged. Mend it, then run the command again."),
+    )

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from handoff_review.agents.settings_files import read_text, unusable
+from handoff_review.agents.settings_files import read_text
+from handoff_review.core.refusal import unusable
 from handoff_review.core.words import _
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from handoff_review.agents import jsonc
 from handoff_review.agents.interface import Assignment, Env
 from handoff_review.agents.opencode.folders import folder, user_home
 from handoff_review.agents.opencode.store import REVIEWER_AGENT
-from handoff_review.agents.settings_files import Data, read_settings, read_text, unusable
-from handoff_review.core.refusal import Code, Refusal
+from handoff_review.agents.settings_files import Data, read_settings, read_text
+from handoff_review.core.refusal import Code, Refusal, unusable
 from handoff_review.core.words import _
 
 _FILES = ("opencode.json", "opencode.jsonc")

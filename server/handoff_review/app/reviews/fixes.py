@@ -11,7 +11,7 @@ from handoff_review.app.reviews.book import Book
 from handoff_review.app.reviews.choosing import OfReview, choose_review
 from handoff_review.app.reviews.placing import place_findings
 from handoff_review.app.reviews.verdicts import has_findings
-from handoff_review.core.refusal import Code, Refusal
+from handoff_review.core.refusal import Code, Refusal, unusable
 from handoff_review.core.review.model import Finding
 from handoff_review.core.review.rounds import require_open
 from handoff_review.core.review.suggestions import splice
@@ -77,11 +77,7 @@ def _save(path: Path, content: bytes) -> None:
         path.open("r+b").close()  # Replacing the file would get round its being read-only.
         write_atomically(path, content)
     except OSError as error:
-        raise Refusal(
-            Code.INVALID,
-            _("Can't use {path}: {cause}.", path=path, cause=error.strerror),
-            _("The file is unchanged. Mend it, then run the command again."),
-        ) from None
+        raise unusable(path, str(error.strerror)) from None
 
 
 def _changed(finding: Finding) -> Refusal:
