@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.harness import Figure, medians, versus
 from bench.history import commits, git, repositories
-from handoff_review.core.anchors import Follower, Span, place
+from handoff_review.reviews.model.anchors import Follower, Span, place
 
 _COMMITS = 150
 _FILES_OF_A_COMMIT = 2

@@ -10,8 +10,8 @@ import pygit2
 
 from bench.harness import Figure
 from bench.history import git, repositories
-from tests.timeline.replay import replay
-from tests.timeline.stage import Stage
+from tests.changes.replay import replay
+from tests.changes.stage import Stage
 
 RUNS_PER_REPOSITORY = 300
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bench.harness import Figure
 from bench.history import commits, repositories
-from handoff_review.core.checks import run_checks
+from handoff_review.reviews.checks import run_checks
 
 
 def measure() -> Iterator[Figure]:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from bench.harness import Figure, bare_python, medians, versus
-from handoff_review.app.command_line import read_words
 from handoff_review.cli.naming import find_command
+from handoff_review.commands.parser import read_words
 from tests.support.hooked_session import HookedSession
 from tests.support.lsp_editor import LspEditor
 from tests.support.mcp_client import McpClient

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pygit2
 
-from handoff_review.core.changes import ChangeSet, FileChange
+from handoff_review.changes.model.change_set import ChangeSet, FileChange
 
 _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 _LARGEST_FILE = 500_000

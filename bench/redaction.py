@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import gitleaks_samples
 from bench.harness import Figure, medians
-from handoff_review.core.redaction import redact
+from handoff_review.text.redaction import redact
 from tests.support.programs import Program, Source
 from tests.support.secrets import ALNUM, noise
 

@@ -30,6 +30,11 @@ def run_folder() -> str:
     return f"{state_folder()}/run"
 
 
+def editors_folder() -> str:
+    """Temporary files for editors that can't open virtual documents."""
+    return f"{os.path.realpath(run_folder())}/editors"
+
+
 def spool_folder() -> str:
     return f"{run_folder()}/spool"
 

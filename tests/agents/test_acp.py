@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from handoff_review.agents.acp import AcpReviewer
-from handoff_review.core.protection import Protection
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.settings import ReviewerSpec
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sandbox.protection import Protection
+from handoff_review.settings import ReviewerSpec
 from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.steps import Hold, Read, Say, Shell, Write

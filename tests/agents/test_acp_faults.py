@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from handoff_review.agents import acp, process
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.settings import ReviewerSpec
+from handoff_review.refusal import Code, Refusal
+from handoff_review.settings import ReviewerSpec
 from tests.support.assignments import Watcher, assignment
 
 pytestmark = pytest.mark.slow

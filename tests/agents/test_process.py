@@ -7,8 +7,8 @@ import pytest
 
 from handoff_review.agents.failures import explain
 from handoff_review.agents.process import confine, running
-from handoff_review.agents.sandbox import Confinement
-from handoff_review.core.refusal import Code, Refusal
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sandbox.policy import Confinement
 from tests.support.assignments import assignment
 
 STUBBORN = "trap '' TERM; sleep 600 & echo {}; wait"
@@ -49,7 +49,7 @@ def test_a_reviewer_dies_with_a_hub_that_was_killed(either_way):
 import asyncio, os, pathlib
 from handoff_review.agents.interface import Assignment
 from handoff_review.agents.process import confine, running
-from handoff_review.agents.sandbox import Confinement
+from handoff_review.sandbox.policy import Confinement
 async def main():
     here = pathlib.Path.cwd()
     work = Assignment("", "", None, workspace=here, scratch=here / "s", env=os.environ, hidden=())

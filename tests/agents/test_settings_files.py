@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from handoff_review.agents.settings_files import discard, edit, plan_edit, plan_file, read_settings, table
-from handoff_review.core.refusal import Code, Refusal
+from handoff_review.refusal import Code, Refusal
 
 ENTRY = {"command": "C:\\bin\\händoff", "args": ["mcp"], "env": {"A": "b"}}
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from handoff_review.core.refusal import Refusal
+from handoff_review.refusal import Refusal
 
 _EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 0))
 

@@ -16,10 +16,10 @@ from handoff_review.agents.apply_patch import patched_paths
 from handoff_review.agents.codex.guardian_log import GuardianLogs
 from handoff_review.agents.interface import Answer
 from handoff_review.agents.json_lines import Tail
-from handoff_review.app.journal.backfill import readable_history
-from handoff_review.core.journal.facts import by_rules, gather
-from handoff_review.core.session_facts import log_line, storable
 from handoff_review.hook.receiver import Receiver
+from handoff_review.journal.backfill import readable_history
+from handoff_review.journal.model.facts import by_rules, gather
+from handoff_review.sessions.model.updates import log_line, storable
 from tests.fuzz.inputs import JSON, damaged, fuzz, or_refused, text_of
 
 pytestmark = pytest.mark.slow

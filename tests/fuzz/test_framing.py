@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from handoff_review import wire
 from handoff_review.connection import read_frame
-from handoff_review.lsp import framing, uris
+from handoff_review.lsp.rpc import framing, uris
 from tests.fuzz.inputs import fuzz, text_of
 
 pytestmark = pytest.mark.slow

@@ -6,14 +6,14 @@ from contextlib import suppress
 import pytest
 from hypothesis import strategies as st
 
-from handoff_review.core.anchors import place
-from handoff_review.core.journal.reply import split_reply
-from handoff_review.core.journal.summary import read_summary
-from handoff_review.core.report import BadReport, Report, read_report
-from handoff_review.core.review.findings import Version, draft
-from handoff_review.core.review.suggestions import splice
-from handoff_review.core.session import LogLine, Said
-from handoff_review.core.verification import checks_in
+from handoff_review.journal.model.reply import split_reply
+from handoff_review.journal.model.summary import read_summary
+from handoff_review.reviews.model.anchors import place
+from handoff_review.reviews.model.drafts import StoredText, draft
+from handoff_review.reviews.model.report import BadReport, Report, read_report
+from handoff_review.reviews.model.suggestions import splice
+from handoff_review.sessions.model.session import LogLine, Said
+from handoff_review.sessions.model.verification import checks_in
 from tests.fuzz.inputs import TEXT, damaged, fuzz, text_of
 
 pytestmark = pytest.mark.slow
@@ -32,7 +32,7 @@ def test_a_report_is_bad_or_gives_findings_that_can_be_stored(given, structured)
     with suppress(BadReport):
         report = read_report(given, "") if structured else read_report(None, f"Here:\n{json.dumps(given)}")
         for reported in report.findings:
-            finding = draft(reported, "model", "a", Version("digest", "one\ntwo\n"))
+            finding = draft(reported, "model", "a", StoredText("digest", "one\ntwo\n"))
             assert f"{finding.title}{finding.detail}{finding.suggestion}".encode()
             assert finding.title
 

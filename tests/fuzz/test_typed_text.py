@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import strategies as st
 
-from handoff_review.app.jobs import COMMANDS
-from handoff_review.app.slash import read_typed
-from handoff_review.lsp.typed import command_in
+from handoff_review.commands.slash import read_typed
+from handoff_review.commands.table import COMMANDS
+from handoff_review.lsp.commands.typed import command_in
 from handoff_review.store.config import ConfigFile
 from tests.fuzz.inputs import JSON, fuzz, or_refused, text_of, words
 

@@ -5,11 +5,11 @@ import json
 import pytest
 from hypothesis import strategies as st
 
-from handoff_review.app.items.files import items_in
-from handoff_review.core.items.answer import readable
-from handoff_review.core.items.batch import Batch, Decision, Item, State, Verdict, proposals
-from handoff_review.core.items.sheet import read_sheet, with_verdicts, write_sheet
-from handoff_review.core.items.submission import settle, verdicts_in
+from handoff_review.items.files import items_in
+from handoff_review.items.model.answer import readable
+from handoff_review.items.model.batch import Batch, Decision, Item, State, Verdict, proposals
+from handoff_review.items.model.sheet import read_sheet, with_verdicts, write_sheet
+from handoff_review.items.model.submission import settle, verdicts_in
 from tests.fuzz.inputs import damaged, fuzz, or_refused, text_of
 
 pytestmark = pytest.mark.slow

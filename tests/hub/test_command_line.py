@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from handoff_review.app.command_line import read_words
-from handoff_review.app.dispatch import read_arguments
-from handoff_review.app.jobs import COMMANDS, LISTED
-from handoff_review.app.slash import read_typed
 from handoff_review.cli import manual
 from handoff_review.cli.naming import find_command
 from handoff_review.cli.paint import Painter
-from handoff_review.core.refusal import Refusal
+from handoff_review.commands.dispatch import read_arguments
+from handoff_review.commands.parser import read_words
+from handoff_review.commands.slash import read_typed
+from handoff_review.commands.table import COMMANDS, LISTED
+from handoff_review.refusal import Refusal
 
 
 def read(words):

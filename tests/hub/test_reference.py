@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from handoff_review.app.command_line import syntax_of
-from handoff_review.app.jobs import LISTED
+from handoff_review.commands.parser import syntax_of
+from handoff_review.commands.table import LISTED
 
 PAGE = Path(__file__).parents[2] / "docs/commands.md"
 START = "<!-- Written by scripts/reference. -->\n"

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handoff_review.core.items import answer
-from handoff_review.core.items.batch import MAX_ITEMS, Batch, Decision, Item, State, Verdict, proposals
-from handoff_review.core.items.sheet import lines_of, read_sheet, with_verdicts, write_sheet
-from handoff_review.core.items.submission import settle, verdicts_in
-from handoff_review.core.refusal import Refusal
+from handoff_review.items.model import answer
+from handoff_review.items.model.batch import MAX_ITEMS, Batch, Decision, Item, State, Verdict, proposals
+from handoff_review.items.model.sheet import lines_of, read_sheet, with_verdicts, write_sheet
+from handoff_review.items.model.submission import settle, verdicts_in
+from handoff_review.refusal import Refusal
 from tests.support.secrets import github_token
 
 

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handoff_review.app.journal.markdown import journal_markdown
-from handoff_review.core.journal.entry import Entry, Fields, cleaned
-from handoff_review.core.journal.facts import by_rules, gather
-from handoff_review.core.journal.notes import LABEL, notes_within
-from handoff_review.core.journal.summary import prompt_for, read_summary
-from handoff_review.core.report import BadReport
-from handoff_review.core.session import LogLine, Said
+from handoff_review.journal.markdown import journal_markdown
+from handoff_review.journal.model.entry import Entry, Fields, cleaned
+from handoff_review.journal.model.facts import by_rules, gather
+from handoff_review.journal.model.notes import LABEL, notes_within
+from handoff_review.journal.model.summary import prompt_for, read_summary
+from handoff_review.reviews.model.report import BadReport
+from handoff_review.sessions.model.session import LogLine, Said
 from tests.support.secrets import github_token
 
 LOG = [

@@ -8,16 +8,15 @@ from markdown_it import MarkdownIt
 
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Observation
-from handoff_review.app.command import Call
-from handoff_review.app.dispatch import dispatch
-from handoff_review.app.jobs import COMMANDS, DOCUMENTS, TREES
-from handoff_review.app.sessions.intake import Intake
-from handoff_review.app.views import TreeQuery
-from handoff_review.core.events import CallEnded, HostActed, Judged, JudgeMissed, SessionStarted
-from handoff_review.core.judgement import Judgement
-from handoff_review.core.refusal import Refusal
-from handoff_review.core.session import Traits
-from handoff_review.hub.wiring import build_app
+from handoff_review.commands.dispatch import dispatch
+from handoff_review.commands.table import COMMANDS, DOCUMENTS, TREES
+from handoff_review.hub.wiring import build
+from handoff_review.refusal import Refusal
+from handoff_review.sessions.callers import Caller
+from handoff_review.sessions.model.events import CallEnded, HostActed, Judged, JudgeMissed, SessionStarted
+from handoff_review.sessions.model.judgement import Judgement
+from handoff_review.sessions.model.session import Traits
+from handoff_review.views.elements import TreeQuery
 
 ALLOW = Judgement("allow", "Bash", "c1", action="ls", risk="low")
 DENY = Judgement(
@@ -48,25 +47,26 @@ DENY = Judgement(
 
 class Hub:
     def __init__(self, world):
-        self.world, self.app = world, build_app()
-        self.call = Call(self.app, "lsp", str(world.project), world.env)
+        self.world, self.wiring = world, build()
+        self.app = self.wiring.app
+        self.call = Caller("lsp", str(world.project), world.env)
 
     async def tell(self, session, *events, cwd=None, agent="claude", **traits):
         events = tuple(Judged(event) if isinstance(event, Judgement) else event for event in events)
         observation = Observation(session, str(cwd or self.world.project), events, Traits(**traits))
-        await self.app.service(Intake).take(registry.load(agent), observation)
+        await self.app.intake.take(registry.load(agent), observation)
 
     async def run(self, name, **given):
-        return json.loads(json.dumps((await dispatch(self.call, COMMANDS[name], given)).as_json()))
+        return json.loads(json.dumps((await dispatch(self.app, self.call, COMMANDS[name], given)).as_json()))
 
     async def actions(self, **given):
         return [row["action"] for row in (await self.run("records.list", **given))["records"]]
 
     async def tree(self, **query):
-        return await TREES["records"](self.call, TreeQuery(**query))
+        return await TREES["records"](self.app, self.call, TreeQuery(**query))
 
     async def open(self, node):
-        return await DOCUMENTS["records"](self.call, node.document)
+        return await DOCUMENTS["records"](self.app, self.call, node.document)
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ async def hub(plain_world, monkeypatch):
         monkeypatch.setenv(name, plain_world.env[name])
     made = Hub(plain_world)
     yield made
-    await made.app.close()
+    await made.wiring.close()
 
 
 async def test_filters_combine_and_never_hide_an_unlinked_record_by_session(hub):
@@ -176,7 +176,7 @@ async def test_four_reasons_for_an_empty_view(hub):
     said = await empty()
     assert (said["state"], "Shift+Tab" in said["next"]) == ("not_in_use", True)
     changes = []
-    hub.app.news.listen(changes.append)
+    hub.app.events.subscribe(changes.append)
     await hub.tell("one", auto_review=True)
     assert (await empty())["state"] == "waiting"
     assert "records" in [change.view for change in changes]

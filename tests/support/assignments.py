@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from handoff_review.agents.interface import REVIEWER_MARK, Assignment
-from handoff_review.core.protection import Protection
-from handoff_review.core.settings import ReviewerSpec
-from handoff_review.core.usage import Usage
+from handoff_review.sandbox.protection import Protection
+from handoff_review.settings import ReviewerSpec
+from handoff_review.usage import Usage
 from tests.support.driver import REVIEWER_WORDS
 from tests.support.world import World
 

@@ -7,8 +7,8 @@ from typing import Any
 import pytest
 
 from handoff_review.agents import registry
-from handoff_review.core.refusal import Refusal
-from handoff_review.core.settings import ReviewerSpec
+from handoff_review.refusal import Refusal
+from handoff_review.settings import ReviewerSpec
 from tests.support.assignments import Watcher, assignment
 from tests.support.world import World
 

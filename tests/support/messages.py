@@ -6,8 +6,8 @@ from pathlib import Path
 from babel.messages import pofile
 from babel.messages.catalog import Catalog
 
-from handoff_review.app.jobs import COMMANDS
-from handoff_review.app.languages import FOLDER
+from handoff_review.commands.table import COMMANDS
+from handoff_review.text.translations import FOLDER
 
 LANGUAGES = ("zh_Hans", "zh_Hant")
 # How many of a call's first arguments are English text.
@@ -30,7 +30,7 @@ def marked_in(source: str) -> set[MessageId]:
 
 def source_messages() -> set[MessageId]:
     """What is marked for translation, and the help text of every command's arguments."""
-    marked = {each for path in FOLDER.parent.rglob("*.py") for each in marked_in(path.read_text("utf-8"))}
+    marked = {each for path in FOLDER.parents[1].rglob("*.py") for each in marked_in(path.read_text("utf-8"))}
     fields = [field for command in COMMANDS.values() for field in command.arguments.model_fields.values()]
     return marked | {field.description for field in fields if field.description}
 

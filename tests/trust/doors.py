@@ -6,7 +6,8 @@ from typing import Any, get_origin
 
 from pydantic.fields import FieldInfo
 
-from handoff_review.app.command import Command, Positional
+from handoff_review.commands.command import Command
+from handoff_review.runtime.arguments import Positional
 from tests.support.world import World
 
 Given = dict[str, Any]

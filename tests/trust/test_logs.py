@@ -15,7 +15,7 @@ CONTENT = "a line of the person's file"
 # Once the file is there, finding a workspace fails: for the caller, in a callback and in a thread.
 FAULTY = """
 import asyncio, pathlib, threading
-from handoff_review.app.timelines import Timelines
+from handoff_review.changes.service import Timelines
 file, working = pathlib.Path(__file__).with_name("content"), Timelines.workspace_of
 
 def fail():

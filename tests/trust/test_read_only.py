@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from handoff_review.app.jobs import COMMANDS
+from handoff_review.commands.table import COMMANDS
 from tests.reviews.scenario import UPLOAD, by_title
 from tests.support.steps import Report, Shell
 

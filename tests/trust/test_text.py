@@ -5,7 +5,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from handoff_review.app.jobs import DOCUMENTS, TREES
+from handoff_review.commands.table import DOCUMENTS, TREES
 from tests.trust.outputs import Kind
 from tests.trust.planted import BROKE_OUT
 from tests.trust.story import OUTSIDE_LINE

@@ -5,8 +5,8 @@ import os
 import pytest
 from pygls.exceptions import JsonRpcException
 
-from handoff_review.app.jobs import COMMANDS, LISTED
-from handoff_review.lsp.own_commands import OWN
+from handoff_review.commands.table import COMMANDS, LISTED
+from handoff_review.lsp.commands.table import OWN
 from tests.reviews.scenario import ENDLESS, UPLOAD, Scenario
 from tests.support.lsp_editor import LspEditor
 from tests.support.mcp_client import McpClient

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from handoff_review.core.settings import Settings
+from handoff_review.settings import Settings
 from tests.support.lsp_editor import LspEditor
 from tests.support.mcp_client import McpClient
 from tests.support.world import World

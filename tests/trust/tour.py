@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from handoff_review.app.command import Command
-from handoff_review.app.jobs import COMMANDS, LISTED
+from handoff_review.commands.command import Command
+from handoff_review.commands.table import COMMANDS, LISTED
 from handoff_review.mcp.offer import TOOLS
 from tests.support.mcp_client import text_of
 from tests.trust.disk import exposed_in, kept_in

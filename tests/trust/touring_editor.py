@@ -9,7 +9,7 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcException
 
-from handoff_review.app.jobs import TREES
+from handoff_review.commands.table import TREES
 from tests.support.lsp_editor import LspEditor, path_of
 from tests.support.world import World
 from tests.trust.outputs import Kind, Output

@@ -7,11 +7,11 @@ import pytest
 from pydantic.alias_generators import to_camel
 
 from handoff_review import __version__
-from handoff_review.app.jobs import LISTED, TREES
 from handoff_review.cli.editors.vscode import EXTENSION
-from handoff_review.core.settings import Settings
-from handoff_review.lsp.own_commands import OWN
-from handoff_review.lsp.talk import Extras
+from handoff_review.commands.table import LISTED, TREES
+from handoff_review.lsp.commands.context import Extras
+from handoff_review.lsp.commands.table import OWN
+from handoff_review.settings import Settings
 from tests.support.programs import REPOSITORY
 
 CLIENT = REPOSITORY / "client-vscode"

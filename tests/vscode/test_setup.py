@@ -4,7 +4,7 @@ import pytest
 
 from handoff_review.agents.site import site_for
 from handoff_review.cli.editors import vscode
-from handoff_review.core.refusal import Refusal
+from handoff_review.refusal import Refusal
 from tests.support.code_server import add_code_server, built_extension
 
 

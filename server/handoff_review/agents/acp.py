@@ -13,12 +13,12 @@ from handoff_review.agents.acp_conversation import AgentError, Conversation
 from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
 from handoff_review.agents.json_lines import ODD_ROW
 from handoff_review.agents.process import Launch, Process, confine, running
-from handoff_review.agents.sandbox import Confinement, NoSandbox, find_sandbox
-from handoff_review.core.protection import Protection
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.settings import ReviewerSpec
-from handoff_review.core.usage import Usage
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sandbox.policy import Confinement, NoSandbox, find_sandbox
+from handoff_review.sandbox.protection import Protection
+from handoff_review.settings import ReviewerSpec
+from handoff_review.text.i18n import _
+from handoff_review.usage import Usage
 
 START_SECONDS = 120  # until it has a session
 

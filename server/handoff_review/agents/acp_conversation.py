@@ -16,9 +16,9 @@ from handoff_review import __version__
 from handoff_review.agents.interface import Payload
 from handoff_review.agents.json_lines import ODD_ROW
 from handoff_review.agents.process import Process
-from handoff_review.core.report import MAX_REPORT_CHARS
-from handoff_review.core.usage import Usage
-from handoff_review.core.words import _
+from handoff_review.reviews.model.report import MAX_REPORT_CHARS
+from handoff_review.text.i18n import _
+from handoff_review.usage import Usage
 
 MAX_REFUSALS = 1000
 

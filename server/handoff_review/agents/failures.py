@@ -2,8 +2,8 @@
 
 import re
 
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import _
 
 _STATUS = r"(?:status|code|error|http)\W{0,4}"
 _LOGGED_OUT = re.compile(

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-from handoff_review.core.events import Event
-from handoff_review.core.protection import Protection
-from handoff_review.core.session import PastSession, Session, Traits
-from handoff_review.core.settings import ReviewerSpec
-from handoff_review.core.usage import Usage
+from handoff_review.sandbox.protection import Protection
+from handoff_review.sessions.model.events import Event
+from handoff_review.sessions.model.session import PastSession, Session, Traits
+from handoff_review.settings import ReviewerSpec
+from handoff_review.usage import Usage
 
 Env = Mapping[str, str]
 Payload = Mapping[str, Any]

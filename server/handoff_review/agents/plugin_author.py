@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from handoff_review.agents.interface import Answer, Author, Contact, Env, Handover, Observation, Payload
-from handoff_review.core import events
-from handoff_review.core.events import CallKind, Event
-from handoff_review.core.session import Traits
-from handoff_review.core.words import _
+from handoff_review.sessions.model import events
+from handoff_review.sessions.model.events import CallKind, Event
+from handoff_review.sessions.model.session import Traits
+from handoff_review.text.i18n import _
 
 OUR_TOOLS = ("review_items", "handoff")
 _CONTEXT_ROOM = 100_000

@@ -12,7 +12,7 @@ from handoff_review import places
 from handoff_review.agents.interface import Check, Installer, Site, Step
 from handoff_review.agents.plugin_author import PluginAuthor
 from handoff_review.agents.settings_files import plan_folder
-from handoff_review.core.words import _
+from handoff_review.text.i18n import _
 
 _PACKAGE = Path(__file__).parent
 _SHARED_MODULES = ("plugin_link.mjs", "plugin_tools.mjs")

@@ -15,10 +15,10 @@ import psutil
 from handoff_review.agents import failures
 from handoff_review.agents.interface import Assignment, Env, Opening
 from handoff_review.agents.json_lines import Row, parse_row
-from handoff_review.agents.sandbox import Confinement, NoSandbox, find_sandbox
 from handoff_review.agents.site import find_program, trusted_path
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sandbox.policy import Confinement, NoSandbox, find_sandbox
+from handoff_review.text.i18n import _
 
 MAX_LINE_BYTES = 64 * 1024 * 1024
 MAX_LINES = 1_000_000

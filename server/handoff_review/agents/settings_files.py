@@ -16,8 +16,8 @@ import tomli
 from handoff_review import files
 from handoff_review.agents import jsonc
 from handoff_review.agents.interface import Step
-from handoff_review.core.refusal import unusable
-from handoff_review.core.words import _
+from handoff_review.refusal import unusable
+from handoff_review.text.i18n import _
 
 Data = dict[str, Any]
 Change = Callable[[Data], object]

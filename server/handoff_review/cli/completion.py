@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from shlex import quote
 
 from handoff_review.agents import registry
-from handoff_review.app.command_line import syntax_of
-from handoff_review.app.jobs import LISTED
-from handoff_review.app.syntax import JSON, Parameter, Syntax
 from handoff_review.cli.local import local_syntaxes
 from handoff_review.cli.naming import first_words
-from handoff_review.core.review.model import CHECKS
-from handoff_review.core.words import N_
+from handoff_review.commands.parser import syntax_of
+from handoff_review.commands.syntax import JSON, Parameter, Syntax
+from handoff_review.commands.table import LISTED
+from handoff_review.reviews.model.review import CHECKS
+from handoff_review.text.i18n import N_
 
 # What may follow the words so far: "", "records", "records list", "records list --decision".
 # An option with an empty list takes a value that we can't know, such as a path.

@@ -6,7 +6,7 @@ import sys
 from typing import TextIO
 
 from handoff_review.cli.paint import Painter
-from handoff_review.core.words import _
+from handoff_review.text.i18n import _
 
 
 def painter(stream: TextIO = sys.stdout) -> Painter:

@@ -1,13 +1,13 @@
 """How diffs and the lists of sessions, reviews and settings look in a terminal."""
 
-from handoff_review.app.configuration import Configuration
-from handoff_review.app.reviews import wording
-from handoff_review.app.reviews.diffs import DiffResult
-from handoff_review.app.reviews.reading import ReviewList
-from handoff_review.app.reviews.rejections import Rejections
-from handoff_review.app.reviews.session_list import SessionList
 from handoff_review.cli.paint import Painter, ago, short_ids
-from handoff_review.core.words import N_, _, ngettext
+from handoff_review.commands.config import Configuration
+from handoff_review.reviews.commands.diff import DiffResult
+from handoff_review.reviews.commands.rejections import Rejections
+from handoff_review.reviews.commands.sessions import SessionList
+from handoff_review.text.i18n import N_, _, ngettext
+from handoff_review.views.reviews import wording
+from handoff_review.views.reviews.queries import ReviewList
 
 _HUNK_LINES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
 _ACTIVITY = {"busy": N_("busy"), "idle": N_("idle"), "ended": N_("ended")}

@@ -1,32 +1,32 @@
 """How a review looks in a terminal."""
 
-from handoff_review.app.reviews import wording
-from handoff_review.app.reviews.book import Book
-from handoff_review.app.reviews.fixes import Applied
-from handoff_review.app.reviews.markdown import in_reading_order
-from handoff_review.app.reviews.results import FindingView, ReviewResult, ReviewView
-from handoff_review.app.reviews.wording import term
 from handoff_review.cli.paint import Painter, clip
-from handoff_review.core.review.model import CHECKS, Question, Review
-from handoff_review.core.review.standing import State
-from handoff_review.core.words import _, ngettext
+from handoff_review.reviews.commands.apply import Applied
+from handoff_review.reviews.export.markdown import in_reading_order
+from handoff_review.reviews.model.review import CHECKS, Question, Review
+from handoff_review.reviews.model.status import ReviewState
+from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.text.i18n import _, ngettext
+from handoff_review.views.reviews import wording
+from handoff_review.views.reviews.results import FindingView, ReviewResult, ReviewView
+from handoff_review.views.reviews.wording import term
 
 _SEVERITY = {"blocker": "bold red", "major": "red", "minor": "yellow", "nit": "blue"}
 _MAX_LEFT_OUT = 10
 
 
-def progress(book: Book, review: Review) -> str:
+def progress(review_repo: ReviewRepository, review: Review) -> str:
     if not review.round.packet:
         return _("Waiting for the author's turn to end (--now doesn't)")
     running = {run.reviewer for run in review.round.runs if run.unfinished}
     doing = [
-        f"{seat.name}: {book.activity.get((review.id, seat.name)) or _('reviewing')}"
+        f"{seat.name}: {review_repo.activity.get((review.id, seat.name)) or _('reviewing')}"
         for seat in review.seats
-        if seat.name in running or (review.id, seat.name) in book.activity
+        if seat.name in running or (review.id, seat.name) in review_repo.activity
     ]
     if doing:
         return " · ".join([_("round {n}", n=review.round.number), *doing])
-    standing = book.standing(review)
+    standing = review_repo.standing(review)
     if review.looping and standing.delivery:
         return standing.delivery.waiting_for or _("The author is working on the feedback")
     return _("Checking") if running else _("Waiting for the reviewer")
@@ -34,7 +34,7 @@ def progress(book: Book, review: Review) -> str:
 
 def _heading(paint: Painter, review: ReviewView) -> list[str]:
     look = "bold"
-    if review.state in (State.FAILED, State.STALE):
+    if review.state in (ReviewState.FAILED, ReviewState.STALE):
         look = "bold red"
     elif review.outcome == "approve":
         look = "bold green"

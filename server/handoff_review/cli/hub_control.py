@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 
 from handoff_review import places
-from handoff_review.app.syntax import JSON, Parameter, Syntax
-from handoff_review.core.words import N_, _
+from handoff_review.commands.syntax import JSON, Parameter, Syntax
+from handoff_review.text.i18n import N_, _
 
 _GRACE_SECONDS = 6
 _ACTIONS = ("status", "stop")

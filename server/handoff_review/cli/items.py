@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from handoff_review.app.items.desk import Desk
-from handoff_review.app.items.files import MAX_FILE_BYTES, items_in, sheet_in
-from handoff_review.app.items.results import BatchList, BatchResult
-from handoff_review.app.items.views import DECISIONS
 from handoff_review.cli.paint import Painter, ago
 from handoff_review.cli.terminal import Flow, Interrupted, Terminal, drawn_by
-from handoff_review.core.items.batch import Batch, Decision, Item, Verdict
-from handoff_review.core.markup import one_line
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.items.files import MAX_FILE_BYTES, items_in, sheet_in
+from handoff_review.items.model.batch import Batch, Decision, Item, Verdict
+from handoff_review.items.repository import BatchRepository
+from handoff_review.items.results import BatchList, BatchResult
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line
+from handoff_review.views.trees.items import DECISIONS
 
 _STYLES = {"pending": "dim", "accept": "green", "reject": "red", "edit": "yellow"}
 _KEYS = {"a": Decision.ACCEPT, "r": Decision.REJECT, "e": Decision.EDIT}
@@ -88,11 +88,11 @@ async def _decide(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
     result: BatchResult = await terminal.run(name, given)
     if terminal.as_json or given.keys() & {"accept", "reject", "accept_all", "reject_all", "submit"}:
         return _say(terminal, result)
-    desk, named = terminal.app.service(Desk), {"batch": result.batch.id}
-    batch = desk.get(result.batch.id)
+    batch_repo, named = terminal.app.items.batches, {"batch": result.batch.id}
+    batch = batch_repo.get(result.batch.id)
     terminal.warn(*_heading(terminal.err, result))
     try:
-        await (_edit_sheet if given.get("editor") else _ask_each)(terminal, desk, batch)
+        await (_edit_sheet if given.get("editor") else _ask_each)(terminal, batch_repo, batch)
         result = await terminal.run("items.show", named)
         terminal.warn("", *_items(terminal.err, result), "")
         if not result.batch.undecided and await _confirms(terminal, _("Submit? [Y/n] ")):
@@ -107,9 +107,9 @@ async def _confirms(terminal: Terminal, question: str) -> bool:
     return (await terminal.ask(question)).strip().lower() in ("", "y", "yes")
 
 
-async def _ask_each(terminal: Terminal, desk: Desk, batch: Batch) -> None:
+async def _ask_each(terminal: Terminal, batch_repo: BatchRepository, batch: Batch) -> None:
     """Each answer goes on the sheet as it is given. With none undecided, it goes over them all again."""
-    pairs = list(zip(batch.items, desk.verdicts_so_far(batch), strict=True))
+    pairs = list(zip(batch.items, batch_repo.verdicts_so_far(batch), strict=True))
     pairs = [pair for pair in pairs if pair[1].decision is Decision.PENDING] or pairs
     paint = terminal.err
     guide = _(
@@ -122,17 +122,17 @@ async def _ask_each(terminal: Terminal, desk: Desk, batch: Batch) -> None:
             "", *paint.prose(f"{number + 1}/{len(pairs)}  {title}", "bold"), *paint.prose(detail, indent=4)
         )
         key, note = await _ask_key(terminal)
-        desk.get_waiting(batch.id)  # It may have been settled elsewhere meanwhile.
+        batch_repo.get_waiting(batch.id)  # It may have been settled elsewhere meanwhile.
         if key in _FOR_THE_REST:
             decision = _FOR_THE_REST[key]
-            desk.mark(
+            batch_repo.mark(
                 batch,
                 [replace(v, decision=decision, annotation=note or v.annotation) for _i, v in pairs[number:]],
             )
             return
         if key:
             verdict = replace(before, decision=_KEYS[key], annotation=note or before.annotation)
-            desk.mark(batch, [await _ask_text(terminal, item, verdict) if key == "e" else verdict])
+            batch_repo.mark(batch, [await _ask_text(terminal, item, verdict) if key == "e" else verdict])
 
 
 async def _ask_key(terminal: Terminal) -> tuple[str, str]:
@@ -151,22 +151,24 @@ async def _ask_text(terminal: Terminal, item: Item, verdict: Verdict) -> Verdict
     return replace(verdict, decision=decision, final_title=title, final_detail=detail)
 
 
-async def _edit_sheet(terminal: Terminal, desk: Desk, batch: Batch) -> None:
+async def _edit_sheet(terminal: Terminal, batch_repo: BatchRepository, batch: Batch) -> None:
     connection = terminal.connection
     editor = connection.env.get("VISUAL") or connection.env.get("EDITOR") or "vi"
     with tempfile.TemporaryDirectory(dir=terminal.app.folder) as folder:
         file = Path(folder, f"{batch.id}.handoff")
-        file.write_text(desk.sheet_text(batch), encoding="utf-8")
+        file.write_text(batch_repo.sheet_text(batch), encoding="utf-8")
         while True:
             # Through the shell, as git runs it, so that the same value works for both.
             command = ["/bin/sh", "-c", f'{editor} "$@"', "sh", str(file)]
             status = await connection.run_in_terminal(command, connection.cwd, connection.env)
             text = await asyncio.to_thread(sheet_in, file)
             if text.strip():  # As in git, emptying it is a way out.
-                desk.save_draft(batch.id, text, "marked")
+                batch_repo.save_draft(batch.id, text, "marked")
             if status or not text.strip():
                 raise Interrupted
-            problems = [each for each in desk.sheet(desk.get_waiting(batch.id)).problems if each.blocks]
+            problems = [
+                each for each in batch_repo.sheet(batch_repo.get_waiting(batch.id)).problems if each.blocks
+            ]
             terminal.warn(
                 *(terminal.err(f"{each.line + 1}: {each.message}", "red") for each in problems[:10])
             )

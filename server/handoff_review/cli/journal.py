@@ -3,15 +3,12 @@
 from itertools import groupby
 from typing import Any
 
-from handoff_review.app.journal import results
-from handoff_review.app.journal.backfill import Backfill
-from handoff_review.app.journal.journals import Journals
-from handoff_review.app.journal.markdown import labelled
-from handoff_review.app.journal.scribe import Scribe
 from handoff_review.cli.paint import Painter, ago
 from handoff_review.cli.terminal import Flow, Interrupted, Terminal, drawn_by
-from handoff_review.core.journal.entry import Fields
-from handoff_review.core.words import _
+from handoff_review.journal import results
+from handoff_review.journal.markdown import labelled
+from handoff_review.journal.model.entry import Fields
+from handoff_review.text.i18n import _
 
 
 def _entries(paint: Painter, result: results.Entries) -> list[str]:
@@ -42,7 +39,7 @@ def _added(paint: Painter, result: results.Backfilled) -> list[str]:
 
 async def _backfill(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
     await terminal.run(name, given)
-    run = terminal.app.service(Backfill).run
+    run = terminal.app.journal.backfill.run
     assert run is not None
     try:
         await terminal.wait(lambda: run.finished, lambda: run.progress)
@@ -55,9 +52,9 @@ async def _backfill(terminal: Terminal, name: str, given: dict[str, Any]) -> int
 
 async def _flush(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
     result: results.Changed = await terminal.run(name, given)
-    scribe, stored = terminal.app.service(Scribe), terminal.app.service(Journals).stored
+    writer, stored = terminal.app.journal.writer, terminal.app.journal.journals.stored
     sessions = [entry.session for entry in result.entries if entry.session]
-    await terminal.wait(lambda: not scribe.is_summarizing(sessions), lambda: _("Waiting for the summarizer"))
+    await terminal.wait(lambda: not writer.is_summarizing(sessions), lambda: _("Waiting for the summarizer"))
     result.entries = [results.view_of(entry) for view in result.entries if (entry := stored.get(view.id))]
     return terminal.show(result, lambda: terminal.out.prose(result.sentence()))
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import handoff_review
 from handoff_review import places
 from handoff_review.agents.interface import Step
-from handoff_review.core.words import _
 from handoff_review.files import write_atomically
+from handoff_review.text.i18n import _
 
 # An agent warns about a hook that doesn't read its input, and about an MCP server that doesn't answer.
 _UNINSTALLED = r"""

@@ -8,10 +8,10 @@ import sys
 from types import ModuleType
 
 from handoff_review import __version__
-from handoff_review.app.languages import catalog_for, locale_of
-from handoff_review.app.syntax import Syntax, wants_help, wants_json
-from handoff_review.core.refusal import Refusal
-from handoff_review.core.words import catalog
+from handoff_review.commands.syntax import Syntax, wants_help, wants_json
+from handoff_review.refusal import Refusal
+from handoff_review.text.i18n import catalog
+from handoff_review.text.translations import catalog_for, locale_of
 
 # Each module has a SYNTAX, and a `run` that takes what that reads and returns the exit status.
 _MODULES = {"setup": "setup", "doctor": "doctor", "completion": "completion", "hub": "hub_control"}

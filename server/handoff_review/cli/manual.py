@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from handoff_review.app.command_line import syntax_of
-from handoff_review.app.jobs import LISTED
-from handoff_review.app.syntax import Syntax
 from handoff_review.cli.local import local_syntaxes
 from handoff_review.cli.naming import SERVERS, find_command
 from handoff_review.cli.paint import Painter
-from handoff_review.core.words import _
+from handoff_review.commands.parser import syntax_of
+from handoff_review.commands.syntax import Syntax
+from handoff_review.commands.table import LISTED
+from handoff_review.text.i18n import _
 
 _MAX_TERM_WIDTH = 20
 

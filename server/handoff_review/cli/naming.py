@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from handoff_review.app.command import Command
-from handoff_review.app.jobs import COMMANDS, LISTED
-from handoff_review.app.syntax import Parameter, Syntax, nearest
 from handoff_review.cli.local import local_syntaxes
-from handoff_review.core.markup import one_line
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import N_, _
+from handoff_review.commands.command import Command
+from handoff_review.commands.syntax import Parameter, Syntax, nearest
+from handoff_review.commands.table import COMMANDS, LISTED
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import N_, _
+from handoff_review.text.markup import one_line
 
 _VALUED = ("--session", "--review")
 _AGENT = Parameter("agent", N_("whose format the event is in"), "AGENT", positional=True, required=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 from handoff_review import places
 from handoff_review.agents.interface import Agent
 from handoff_review.cli import console
-from handoff_review.core.words import _
 from handoff_review.store.config import ConfigFile
+from handoff_review.text.i18n import _
 
 
 def offer_models(agents: Sequence[Agent], ask: bool) -> None:

@@ -10,9 +10,9 @@ from functools import cache
 from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 
-from handoff_review.core.markup import one_line, printable
-from handoff_review.core.refusal import Ambiguous, Refusal
-from handoff_review.core.words import _
+from handoff_review.refusal import Ambiguous, Refusal
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line, printable
 
 _MAX_PROSE_WIDTH = 100
 _MIN_WIDTH = 20

@@ -6,13 +6,12 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
-from handoff_review.app.records import pages, wording
-from handoff_review.app.records.keeper import Keeper
-from handoff_review.app.records.reading import RecordList, Row
 from handoff_review.cli.paint import Painter, clip
 from handoff_review.cli.terminal import Flow, Terminal, drawn_by
-from handoff_review.core.markup import one_line
-from handoff_review.core.words import _
+from handoff_review.records.commands import RecordList, Row
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line
+from handoff_review.views.records import pages, wording
 
 _COLOURS = {"good": "green", "warning": "yellow", "bad": "bold red"}
 _INDENT = 10  # under the id, past the time
@@ -61,7 +60,7 @@ async def _follow(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
     """With --json, a line for each record, and another whenever its outcome changes."""
     changed, paint = asyncio.Event(), terminal.out
     shown: dict[str, str | None] | None = None
-    with terminal.app.news.listening(lambda change: changed.set() if change.view == "records" else None):
+    with terminal.app.events.subscribed(lambda change: changed.set() if change.view == "records" else None):
         while True:
             changed.clear()
             result: RecordList = await terminal.run(name, given)
@@ -98,7 +97,7 @@ def _page(paint: Painter, sections: Sequence[pages.Section]) -> list[str]:
 
 async def _show(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
     result = await terminal.run(name, given)
-    record = terminal.app.service(Keeper).named(result.record["id"])
+    record = terminal.app.records.collector.named(result.record["id"])
     return terminal.show(result, lambda: _page(terminal.out, pages.record_page(record)))
 
 

@@ -4,18 +4,16 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from handoff_review.app.reviews import opening
-from handoff_review.app.reviews.book import Book
-from handoff_review.app.reviews.diffs import DiffResult
-from handoff_review.app.reviews.results import ReviewResult, result_for
-from handoff_review.app.reviews.runner import Runner
 from handoff_review.cli import draw_lists, draw_review
 from handoff_review.cli.terminal import Flow, Interrupted, Terminal, drawn_by
-from handoff_review.core.markup import printable
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.report import Severity
-from handoff_review.core.review.standing import State
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.commands import open_session
+from handoff_review.reviews.commands.diff import DiffResult
+from handoff_review.reviews.model.report import Severity
+from handoff_review.reviews.model.status import ReviewState
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import printable
+from handoff_review.views.reviews.results import ReviewResult, result_for
 
 _CONFIRMATION_SECONDS = 3
 # Causes that say more than "the review failed", and so keep their code.
@@ -24,19 +22,19 @@ _OWN_CODES = (Code.NO_AGENT, Code.NO_SANDBOX, Code.NO_CHANGES, Code.STALE, Code.
 
 async def _wait_for_reviewer(terminal: Terminal, review_id: str) -> ReviewResult:
     """Ctrl-C cancels. A terminal that merely closes leaves the review running."""
-    book, runner = terminal.app.service(Book), terminal.app.service(Runner)
+    review_repo, runner = terminal.app.reviews.reviews, terminal.app.reviews.runner
 
     def done() -> bool:
-        return not runner.is_busy(review_id) and not book.get(review_id).looping
+        return not runner.is_busy(review_id) and not review_repo.get(review_id).looping
 
     try:
-        await terminal.wait(done, lambda: draw_review.progress(book, book.get(review_id)))
+        await terminal.wait(done, lambda: draw_review.progress(review_repo, review_repo.get(review_id)))
     except Interrupted:
         if not terminal.connection.interrupted.is_set():
             raise
         if not done():
             await terminal.run("cancel", {"review": review_id})
-    return await result_for(terminal.app, review_id)
+    return await result_for(terminal.app.reviews, review_id)
 
 
 async def _round(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
@@ -51,7 +49,7 @@ async def _round(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
         return terminal.show(started, lambda: [terminal.out(started.sentence().rstrip("\n"))])
     result = await _wait_for_reviewer(terminal, started.review.id)
     review, limit = result.review, given.get("fail_on")
-    failed = review.failure and (review.state in (State.FAILED, State.STALE) or limit)
+    failed = review.failure and (review.state in (ReviewState.FAILED, ReviewState.STALE) or limit)
     if not terminal.as_json:
         terminal.print(
             *await asyncio.to_thread(draw_review.report, terminal.out, review, with_next=not failed)
@@ -84,15 +82,15 @@ async def _feedback(terminal: Terminal, name: str, given: dict[str, Any]) -> int
     result = await terminal.run(name, given)
     if given.get("print"):
         return terminal.show(result, lambda: [terminal.out(result.text)])
-    book, key = terminal.app.service(Book), result.review.id
+    review_repo, key = terminal.app.reviews.reviews, result.review.id
 
     def settled() -> bool:
-        delivery = book.standing(book.get(key)).delivery
+        delivery = review_repo.standing(review_repo.get(key)).delivery
         return not delivery or delivery.state != "queued" or not delivery.handed_over
 
     with suppress(TimeoutError):
-        await asyncio.wait_for(terminal.app.news.until(settled), _CONFIRMATION_SECONDS)
-    result.review = (await result_for(terminal.app, key)).review
+        await asyncio.wait_for(terminal.app.events.until(settled), _CONFIRMATION_SECONDS)
+    result.review = (await result_for(terminal.app.reviews, key)).review
     return terminal.show(result, lambda: draw_review.outcome(terminal.out, result))
 
 
@@ -102,9 +100,11 @@ async def _open(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
         return terminal.show(opened, list)
     if opened.who == "author":
         return await connection.run_in_terminal(opened.command, opened.cwd, connection.env)
-    async with opening.chat(terminal.call, opened.review, opened.reviewer) as chat:
+    async with open_session.chat(
+        terminal.app.reviews, terminal.caller, opened.review, opened.reviewer
+    ) as chat:
         await connection.run_in_terminal(chat.command, opened.cwd, chat.env)
-    if terminal.app.service(Runner).is_busy(opened.review):
+    if terminal.app.reviews.runner.is_busy(opened.review):
         terminal.print(
             *draw_review.report(terminal.out, (await _wait_for_reviewer(terminal, opened.review)).review)
         )
@@ -119,7 +119,9 @@ async def _diff(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
         terminal.connection.write(result.patch)
     else:
         terminal.print(*await asyncio.to_thread(draw_lists.diff, terminal.out, result))
-    terminal.warn(*draw_lists.diff_notes(terminal.err, result, await terminal.call.workspace()))
+    terminal.warn(
+        *draw_lists.diff_notes(terminal.err, result, await terminal.caller.workspace(terminal.app.timelines))
+    )
     return 0
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from handoff_review.agents.interface import Step
-from handoff_review.app.syntax import JSON, Parameter, Syntax
 from handoff_review.cli import console, launcher, offers
 from handoff_review.cli.targets import NAMES, Target, attempt, for_each, load_targets, not_on_path
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import N_, _
+from handoff_review.commands.syntax import JSON, Parameter, Syntax
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import N_, _
 
 SYNTAX = Syntax(
     "setup",

@@ -12,10 +12,10 @@ from typing import TypeVar
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Agent, Installer, Site
 from handoff_review.agents.site import find_program, site_for
-from handoff_review.app.syntax import Parameter
 from handoff_review.cli import editors
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import N_, _
+from handoff_review.commands.syntax import Parameter
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import N_, _
 
 T = TypeVar("T")
 

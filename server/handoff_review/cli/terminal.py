@@ -8,15 +8,16 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from handoff_review.app.command import Call, Result
-from handoff_review.app.dispatch import dispatch
-from handoff_review.app.jobs import COMMANDS
-from handoff_review.app.services import App
 from handoff_review.cli.paint import Painter, clip, short_ids
+from handoff_review.commands.application import Application
+from handoff_review.commands.dispatch import dispatch
+from handoff_review.commands.table import COMMANDS
 from handoff_review.connection import Connection
-from handoff_review.core.markup import one_line
-from handoff_review.core.refusal import Ambiguous, Refusal
-from handoff_review.core.words import _
+from handoff_review.refusal import Ambiguous, Refusal
+from handoff_review.runtime.arguments import Result
+from handoff_review.sessions.callers import Caller
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line
 
 T = TypeVar("T")
 
@@ -32,11 +33,11 @@ def _encoded(lines: Sequence[str]) -> bytes:
 
 
 class Terminal:
-    def __init__(self, connection: Connection, app: App, *, as_json: bool) -> None:
+    def __init__(self, connection: Connection, app: Application, *, as_json: bool) -> None:
         self.connection = connection
         self.app = app
         self.as_json = as_json
-        self.call = Call(app, "cli", connection.cwd, connection.env, connection.pid)
+        self.caller = Caller("cli", connection.cwd, connection.env, connection.pid)
         self.out = self._painter(1)
         self.err = self._painter(2)
 
@@ -76,7 +77,7 @@ class Terminal:
         """A command's Result. Where several candidates fit, a terminal is asked which."""
         while True:
             try:
-                return await dispatch(self.call, COMMANDS[name], given)
+                return await dispatch(self.app, self.caller, COMMANDS[name], given)
             except Ambiguous as several:
                 if not self.can_ask:
                     raise
@@ -118,7 +119,7 @@ class Terminal:
         """Wait for news that makes `done` true, showing what goes on meanwhile."""
         showing = asyncio.create_task(self._show_progress(describe))
         try:
-            await self.unless_interrupted(self.app.news.until(done))
+            await self.unless_interrupted(self.app.events.until(done))
         finally:
             showing.cancel()
             await asyncio.wait([showing])

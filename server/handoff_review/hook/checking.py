@@ -9,8 +9,8 @@ from typing import Any, TypeVar, cast
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from handoff_review.agents.interface import Observation
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.session import Traits
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sessions.model.session import Traits
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from typing import get_args
 from handoff_review import places
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Observation
-from handoff_review.core import events
-from handoff_review.core.session import Traits
-from handoff_review.core.session_facts import storable
+from handoff_review.sessions.model import events
+from handoff_review.sessions.model.session import Traits
+from handoff_review.sessions.model.updates import storable
 
 _KINDS = {kind.__name__: kind for kind in get_args(events.Event)}
 

@@ -5,16 +5,18 @@ from typing import Any
 
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Link, Observation, Payload
-from handoff_review.app.services import App
-from handoff_review.app.sessions.intake import Intake
+from handoff_review.commands import slash
+from handoff_review.commands.application import Application
 from handoff_review.connection import Connection
-from handoff_review.core.refusal import Code, Refusal
 from handoff_review.hook.checking import checked, malformed
 from handoff_review.hook.missed import unanswerable
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sessions.callers import Caller
+from handoff_review.sessions.model.events import CommandTyped
 
 
 class Receiver:
-    def __init__(self, app: App, connection: Connection) -> None:
+    def __init__(self, app: Application, connection: Connection) -> None:
         name = connection.arguments[0] if connection.arguments else ""
         if name not in registry.names():
             raise Refusal(Code.INVALID, f"{name!r} is none of {', '.join(registry.names())}", "")
@@ -37,14 +39,21 @@ class Receiver:
         observation = self._observe(payload)
         if observation is None:
             return None
-        answer = await self.app.service(Intake).take(
+        observation = unanswerable(observation) if late else observation
+        answer = await self.app.intake.take(
             self._agent,
-            unanswerable(observation) if late else observation,
+            observation,
             env=self._connection.env,
             link=link,
             at=at,
             late=late,
         )
+        for event in observation.events:
+            if isinstance(event, CommandTyped):
+                caller = Caller("slash", observation.cwd, self._connection.env, session=observation.session)
+                answer.command_output = await slash.run(self.app, caller, event.words)
+        if observation.shows_notices:
+            answer.notices += self.app.notifier.take_waiting(observation.session)
         return self._agent.author.format_answer(payload, answer)
 
     def _observe(self, payload: Payload) -> Observation | None:

@@ -7,16 +7,15 @@ from pathlib import Path
 
 from handoff_review import places
 from handoff_review.agents import registry
-from handoff_review.app.faults import log_fault
-from handoff_review.app.services import App, Service
-from handoff_review.app.sessions.intake import Intake
 from handoff_review.hook.checking import checked
 from handoff_review.hook.missed import read_missed
+from handoff_review.runtime.faults import log_fault
+from handoff_review.sessions.intake import Intake
 
 
-class Spool(Service):
-    def __init__(self, app: App) -> None:
-        super().__init__(app)
+class Spool:
+    def __init__(self, intake: Intake) -> None:
+        self._intake = intake
         self._seen: deque[float] = deque(maxlen=1000)
         self._reading = asyncio.Lock()
 
@@ -36,6 +35,6 @@ class Spool(Service):
                     path.unlink()
                     agent, at, observation = read_missed(data)
                     if self.is_first_sight(at):
-                        await self.app.service(Intake).take(
+                        await self._intake.take(
                             registry.load(agent), checked(agent, observation), at=at, late=True
                         )

@@ -13,10 +13,10 @@ import time
 from typing import Any
 
 from handoff_review.agents.interface import Payload
-from handoff_review.app.faults import log_fault
 from handoff_review.connection import MAX_MESSAGE_BYTES, Connection
-from handoff_review.core.refusal import Code, Refusal
 from handoff_review.hook.receiver import Receiver
+from handoff_review.refusal import Code, Refusal
+from handoff_review.runtime.faults import log_fault
 
 
 class Stream:
@@ -60,7 +60,7 @@ class Stream:
         match {"at": 0, "until": 0} | message:
             case {"event": dict(), "at": int() | float(), "until": int() | float()}:
                 # Tasks start in order, and the intake keeps that order within each session.
-                self._receiver.app.spawn("a plugin's event", self._answer(message))
+                self._receiver.app.tasks.spawn("a plugin's event", self._answer(message))
             case {"request": int(number), "reply": dict(fields)}:
                 if (reply := self._waiting.get(number)) and not reply.done():
                     reply.set_result(fields)

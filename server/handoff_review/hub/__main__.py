@@ -8,8 +8,8 @@ import threading
 from logging.handlers import RotatingFileHandler
 
 from handoff_review import places
-from handoff_review.app.faults import log_trace
 from handoff_review.hub.server import Hub
+from handoff_review.runtime.faults import log_trace
 
 _LISTENER, _LOCK = 3, 4
 

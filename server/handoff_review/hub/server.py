@@ -12,22 +12,22 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import handoff_review
 from handoff_review import places, wire
-from handoff_review.app.faults import as_refusal, log_fault, store_in_doubt
-from handoff_review.app.services import App
+from handoff_review.commands.application import Application
 from handoff_review.connection import Connection, read_frame
-from handoff_review.hook import door as hook_door
-from handoff_review.hook.spool import Spool
-from handoff_review.hub.wiring import build_app
+from handoff_review.hook import serve as hook_door
+from handoff_review.hub.wiring import Wiring, build
+from handoff_review.runtime.faults import as_refusal, store_in_doubt
 from handoff_review.store.database import find_damage
 from handoff_review.store.salvage import replace_damaged_store
 from handoff_review.store.schema import STORE_NAME
 
 log = logging.getLogger(__name__)
 
-Door = Callable[[Connection, App], Awaitable[int]]
+Door = Callable[[Connection, Application], Awaitable[int]]
 
 _IDLE_SECONDS = 600
 _TICK_SECONDS = 2
@@ -37,8 +37,8 @@ _STOP_SECONDS = 4
 class Hub:
     def __init__(self, listener: socket.socket) -> None:
         self._listener = listener
-        self._app: App | None = None
-        self._doors: dict[str, Door] = {"hook": hook_door.serve}
+        self._wiring: Wiring | None = None
+        self._doors: dict[str, Door] = {}
         self._clients: list[Connection] = []
         self._last_use = time.monotonic()
         self._install = _identity(handoff_review.__file__)
@@ -56,21 +56,19 @@ class Hub:
                 await asyncio.wait_for(self._stopping.wait(), _TICK_SECONDS)
             await self._tick()
         server.close()
-        if self._app:
+        if self._wiring:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._app.close(), _STOP_SECONDS)
+                await asyncio.wait_for(self._wiring.close(), _STOP_SECONDS)
             if self._damaged:
-                replace_damaged_store(self._app.folder)
+                replace_damaged_store(self._wiring.app.folder)
 
     async def _tick(self) -> None:
-        if self._app and store_in_doubt.is_set():
+        if self._wiring and store_in_doubt.is_set():
             store_in_doubt.clear()
-            self._damaged = bool(await asyncio.to_thread(find_damage, self._app.folder / STORE_NAME))
-        if self._app:
-            with log_fault("housekeeping"):
-                await self._app.service(Spool).drain()
-                await self._app.tick()
-        working = bool(self._app and self._app.working)
+            self._damaged = bool(await asyncio.to_thread(find_damage, self._wiring.app.folder / STORE_NAME))
+        if self._wiring:
+            await self._wiring.tick()
+        working = bool(self._wiring and self._wiring.is_working())
         if working or self._clients:
             self._last_use = time.monotonic()
         answering = any(client.door == "cli" for client in self._clients)
@@ -79,7 +77,7 @@ class Hub:
             self._damaged
             or time.monotonic() - self._last_use > _IDLE_SECONDS
             or _identity(places.lock_file())[:1] != self._lock[:1]  # our folder was deleted
-            or ((outdated or not self._app) and not working and not answering and self._served)
+            or ((outdated or not self._wiring) and not working and not answering and self._served)
         ):
             self._stopping.set()
 
@@ -101,10 +99,10 @@ class Hub:
         connection.send(wire.HELLO)
         listening = asyncio.create_task(connection.listen())
         try:
-            app = self._app = self._app or build_app()
-            door = await self._door(connection.door)
-            await app.service(Spool).drain()
-            status = await door(connection, app)
+            wiring = self._wiring = self._wiring or build()
+            door = await self._door(connection.door, wiring)
+            await wiring.spool.drain()
+            status = await door(connection, wiring.app)
         except Exception as error:
             refusal = as_refusal(error)
             if "--json" in connection.arguments:
@@ -118,10 +116,12 @@ class Hub:
             self._last_use = time.monotonic()
         connection.send(wire.EXIT, str(status).encode())
 
-    async def _door(self, name: str) -> Door:
+    async def _door(self, name: str, wiring: Wiring) -> Door:
         """Loaded on first use and off the loop: pygls and mcp each take about a second to import."""
+        if name == "hook":
+            return partial(hook_door.serve, spool=wiring.spool)
         if name not in self._doors:
-            module = f"handoff_review.{name}.door"
+            module = f"handoff_review.{name}.serve"
             self._doors[name] = (await asyncio.to_thread(importlib.import_module, module)).serve
         return self._doors[name]
 

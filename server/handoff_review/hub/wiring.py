@@ -1,37 +1,163 @@
-"""Putting the application together."""
+"""The one place that builds every service and connects them."""
 
+import shutil
 import sqlite3
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from handoff_review import places
-from handoff_review.app.courier import Courier
-from handoff_review.app.jobs import JOBS
-from handoff_review.app.services import App, Service
-from handoff_review.app.sessions.intake import Intake
-from handoff_review.app.slash import SlashCommands
+from handoff_review.changes.service import Timelines
+from handoff_review.commands.application import Application
+from handoff_review.hook.spool import Spool
+from handoff_review.items.repository import BatchRepository
+from handoff_review.items.services import ItemServices
+from handoff_review.items.waiting_calls import WaitingCalls
+from handoff_review.journal.backfill import Backfill
+from handoff_review.journal.collect_facts import FactCollector
+from handoff_review.journal.repository import JournalRepository
+from handoff_review.journal.services import JournalServices
+from handoff_review.journal.summarizer import Summarizer
+from handoff_review.journal.writer import JournalWriter
+from handoff_review.records.collector import RecordCollector
+from handoff_review.records.services import RecordServices
+from handoff_review.reviews.automation.author_replies import Replies
+from handoff_review.reviews.automation.loop import Loop
+from handoff_review.reviews.automation.pruning import Pruning
+from handoff_review.reviews.automation.start_on import Triggers
+from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.runtime.background import BackgroundTasks
+from handoff_review.runtime.event_bus import EventBus, Update
+from handoff_review.runtime.faults import log_fault
+from handoff_review.sessions.intake import Intake
+from handoff_review.sessions.notifier import Notifier
+from handoff_review.sessions.outbox import Outbox
+from handoff_review.sessions.repository import SessionRepository
+from handoff_review.sessions.reviewer_launcher import ReviewerLauncher
 from handoff_review.store.config import ConfigFile
 from handoff_review.store.database import is_damage
 from handoff_review.store.salvage import replace_damaged_store
 from handoff_review.store.schema import open_store
+from handoff_review.views.editor.services import EditorServices
+from handoff_review.views.reviews import for_journal
+from handoff_review.views.reviews.agent_notices import Notices
+
+_Action = Callable[[], Awaitable[None]]
 
 
-def build_app() -> App:
+@dataclass(frozen=True)
+class Wiring:
+    app: Application
+    spool: Spool
+    database: sqlite3.Connection
+    is_working: Callable[[], bool]  # true keeps the hub from exiting or restarting
+    on_tick: list[_Action]  # every few seconds, so each must be near free when it has nothing to do
+    on_close: list[_Action]
+
+    async def tick(self) -> None:
+        await _run_all(self.on_tick)
+
+    async def close(self) -> None:
+        await _run_all(self.on_close)
+        self.database.close()
+        _remove_editors_files()
+
+
+async def _run_all(actions: list[_Action]) -> None:
+    for action in actions:
+        with log_fault(action.__qualname__):
+            await action()
+
+
+def _remove_editors_files() -> None:
+    shutil.rmtree(places.editors_folder(), ignore_errors=True)
+
+
+def build() -> Wiring:
+    _remove_editors_files()  # what a hub that was killed left behind
     folder = Path(places.state_folder())
     database = open_store(folder)
     try:
-        return _build(folder, database)
+        return _wire(folder, database)
     except sqlite3.DatabaseError as error:
         # The services read their tables as they start, which shows damage that opening doesn't.
         if not is_damage(error):
             raise
     database.close()
     replace_damaged_store(folder)
-    return _build(folder, open_store(folder))
+    return _wire(folder, open_store(folder))
 
 
-def _build(folder: Path, database: sqlite3.Connection) -> App:
-    app = App(folder, database, ConfigFile(Path(places.config_file())))
-    shared: list[type[Service]] = [Intake, Courier, SlashCommands]
-    for service in shared + [each for job in JOBS for each in job.services]:
-        app.service(service)
-    return app
+def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
+    config, events, tasks = ConfigFile(Path(places.config_file())), EventBus(), BackgroundTasks()
+    timelines = Timelines(
+        folder / "timelines", lambda workspace: events.publish(Update("reviews", workspace))
+    )
+    sessions = SessionRepository(database)
+    outbox = Outbox(database, sessions, config, events, tasks)
+    notifier = Notifier(sessions)
+    launcher = ReviewerLauncher(folder, sessions, timelines, config)
+
+    review_repo = ReviewRepository(database, folder, sessions, outbox, events)
+    reviews = EditorServices(
+        review_repo, sessions, outbox, notifier, launcher, timelines, config, events, tasks, folder
+    )
+    runner, loop, pruning = reviews.runner, Loop(reviews), Pruning(reviews)
+
+    batches = BatchRepository(database, sessions, timelines, events)
+    waiting_calls = WaitingCalls(batches, sessions, outbox, timelines, events, tasks)
+    items = ItemServices(batches, waiting_calls, sessions, outbox, timelines)
+
+    journals = JournalRepository(database, folder, sessions, timelines, config, events)
+    facts = FactCollector(journals, sessions, timelines, partial(for_journal.describe_review, reviews))
+    summarizer = Summarizer(database, sessions, launcher, config)
+    writer = JournalWriter(database, journals, facts, summarizer, sessions, config, events, tasks)
+    backfill = Backfill(journals, sessions, timelines, config, events, tasks)
+    journal = JournalServices(journals, writer, summarizer, backfill, sessions, timelines, config)
+
+    records = RecordServices(RecordCollector(events), sessions, timelines)
+
+    # Who hears an agent's event, in this order.
+    listeners = [
+        outbox.on_arrival,  # first, so that the others know which messages have arrived
+        Replies(reviews).on_arrival,  # before the loop builds a revision's brief
+        loop.on_arrival,
+        Triggers(reviews).on_arrival,
+        waiting_calls.on_arrival,
+        writer.give_journal,  # after the outbox, since feedback has first claim on a hook's answer
+        writer.note_progress,
+        records.collector.on_arrival,
+        notifier.on_arrival,
+    ]
+    intake = Intake(sessions, timelines, events, tasks, listeners)
+
+    # Who hears that something stored has changed, in this order. Connected clients come last.
+    events.subscribe(reviews.cache.on_update)
+    events.subscribe(loop.on_update)
+    events.subscribe(Notices(reviews).on_update)
+    events.subscribe(waiting_calls.on_update)
+    events.subscribe(partial(for_journal.report_author, review_repo, writer.note_review))
+
+    outbox.resume()
+
+    app = Application(
+        reviews, items, journal, records, sessions, intake, notifier, timelines, config, events, tasks, folder
+    )
+    spool = Spool(intake)
+    return Wiring(
+        app,
+        spool,
+        database,
+        is_working=lambda: runner.working or loop.working or writer.working or backfill.working,
+        on_tick=[
+            spool.drain,
+            intake.tick,
+            outbox.tick,
+            runner.tick,
+            pruning.tick,
+            waiting_calls.tick,
+            writer.tick,
+        ],
+        on_close=[writer.close, loop.close, runner.close, tasks.close, timelines.close],
+    )

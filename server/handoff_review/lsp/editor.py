@@ -8,32 +8,33 @@ from typing import Any
 
 from lsprotocol import types
 
-from handoff_review.app.command import Call
-from handoff_review.app.jobs import DOCUMENTS
-from handoff_review.app.reviews.editor.board import inside
-from handoff_review.app.reviews.editor.comparisons import no_document
-from handoff_review.app.reviews.editor.window import Window
-from handoff_review.app.views import Action, Address, Document, Notice, Place, Prompt
-from handoff_review.core.markup import printable
-from handoff_review.core.words import _
-from handoff_review.lsp import to_lsp, uris
-from handoff_review.lsp.buffers import Buffers
-from handoff_review.lsp.client import Client
-from handoff_review.lsp.forms import Forms
-from handoff_review.lsp.protocol import dig
-from handoff_review.lsp.shelf import Copy, Shelf
+from handoff_review.commands.application import Application
+from handoff_review.commands.table import DOCUMENTS
+from handoff_review.lsp.documents.buffers import Buffers
+from handoff_review.lsp.documents.forms import Forms
+from handoff_review.lsp.documents.temp_files import Copy, TempFiles
+from handoff_review.lsp.rpc import to_lsp, uris
+from handoff_review.lsp.rpc.client import Client
+from handoff_review.lsp.rpc.server import dig
+from handoff_review.sessions.callers import Caller
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import printable
+from handoff_review.views.editor.cache import inside
+from handoff_review.views.editor.comparisons import no_document
+from handoff_review.views.editor.window import Window
+from handoff_review.views.elements import Action, Address, Document, Notice, Place, Prompt
 
 _TYPES = {"bad": types.MessageType.Error, "warning": types.MessageType.Warning}
 _KEPT_PAGES = 20
 
 
 class Editor:
-    def __init__(self, client: Client, asker: Call) -> None:
-        self.client, self.app = client, asker.app
+    def __init__(self, client: Client, app: Application, asker: Caller) -> None:
+        self.client, self.app = client, app
         self.buffers = Buffers()
-        self.window = Window(asker, self.buffers.texts)
-        self.shelf = Shelf(self.app)
-        self.forms = Forms(self.shelf)
+        self.window = Window(app.reviews, asker, self.buffers.texts)
+        self.temp_files = TempFiles()
+        self.forms = Forms(self.temp_files)
         self.ready = asyncio.Event()  # the folders' workspaces are known
         self.filters: dict[str, dict[str, list[str]]] = {}  # by view
         self.offers: tuple[Action, ...] = ()  # the last notice's buttons, where the editor has none
@@ -55,12 +56,12 @@ class Editor:
         """A plain editor's copy stands for its virtual document."""
         buffer = self.buffers.get(uri)
         document = buffer.document if buffer else uris.document_of(uri)
-        copy = self.shelf.copies.get(document) if isinstance(document, str) else None
+        copy = self.temp_files.copies.get(document) if isinstance(document, str) else None
         return copy.address if copy else document
 
     def copy_at(self, uri: str) -> Copy | None:
         file = uris.document_of(uri)
-        return self.shelf.copies.get(file) if isinstance(file, str) else None
+        return self.temp_files.copies.get(file) if isinstance(file, str) else None
 
     def uri_of(self, document: Document) -> str:
         if buffer := self.buffers.by_document.get(document):
@@ -84,14 +85,16 @@ class Editor:
             return self.overview.text
         if address[0] not in DOCUMENTS:
             raise no_document()
-        return await DOCUMENTS[address[0]](self.window.call(self.window.workspace_at(None)), address)
+        return await DOCUMENTS[address[0]](
+            self.app, self.window.caller(self.window.workspace_at(None)), address
+        )
 
     async def show(self, place: Place) -> None:
         document = place.document
         if isinstance(document, tuple):
             text = await self.text_of(document)
             if not self.client.reads_virtual:
-                document = self.shelf.put(Copy(document, text))
+                document = self.temp_files.put(Copy(document, text))
         self.show_uri(self.uri_of(document), place.line)
 
     async def show_text(self, name: str, text: str) -> None:

@@ -5,19 +5,20 @@ from dataclasses import replace
 
 from lsprotocol import types
 
-from handoff_review.app.reviews.book import Book
-from handoff_review.app.reviews.editor import addresses, lenses, threads
-from handoff_review.app.reviews.editor.comparisons import no_document
-from handoff_review.app.reviews.editor.documents import marks_in_sides, outside_fences
-from handoff_review.app.reviews.editor.marks import Mark
-from handoff_review.app.views import Action, Address, Document, Place
-from handoff_review.core.review.model import Review
-from handoff_review.core.words import _
-from handoff_review.lsp import pages, to_lsp, trees
-from handoff_review.lsp.client import Json
+from handoff_review.lsp import trees
+from handoff_review.lsp.commands.menu import general_choices
+from handoff_review.lsp.documents import refresh
+from handoff_review.lsp.documents.sheets import Sheets
 from handoff_review.lsp.editor import Editor
-from handoff_review.lsp.own.choosing import general_choices
-from handoff_review.lsp.sheets import Sheets
+from handoff_review.lsp.rpc import to_lsp
+from handoff_review.lsp.rpc.client import Json
+from handoff_review.reviews.model.review import Review
+from handoff_review.text.i18n import _
+from handoff_review.views.editor import addresses, lenses, threads
+from handoff_review.views.editor.comparisons import no_document
+from handoff_review.views.editor.documents import marks_in_sides, outside_fences
+from handoff_review.views.editor.marks import Mark
+from handoff_review.views.elements import Action, Address, Document, Place
 
 _QUICK_FIX = types.CodeActionKind.QuickFix.value
 
@@ -25,7 +26,7 @@ _QUICK_FIX = types.CodeActionKind.QuickFix.value
 class Features:
     def __init__(self, editor: Editor, sheets: Sheets) -> None:
         self._editor, self._sheets, self._window = editor, sheets, editor.window
-        self._book = editor.app.service(Book)
+        self._reviews = editor.app.reviews.reviews
         self._lenses: tuple[list[Mark], list[Json]] = [], []
         self._threads: dict[tuple[str, Document], tuple[tuple[object, ...], Json]] = {}
 
@@ -89,7 +90,7 @@ class Features:
         client, buffer = self._editor.client, self._editor.buffers.by_document.get(document)
         concerns = {"diagnostics": [to_lsp.diagnostic(mark, client.units)]} if mark.finding.kept else {}
         found = []
-        for action in lenses.finding_choices(self._book.standing(self._book.get(mark.review)), mark):
+        for action in lenses.finding_choices(self._reviews.standing(self._reviews.get(mark.review)), mark):
             edit = {}
             if action.command == "apply" and self._takes_literals and buffer and isinstance(document, str):
                 edit = {"edit": client.edit_of(buffer, [to_lsp.fix(mark, buffer, client.units)])}
@@ -115,7 +116,7 @@ class Features:
         place = Place(document, params.position.line + 1)
         marks = [mark for mark in await self._window.marks_in(document) if mark.touches(place)]
         texts = [
-            threads.hover(self._book.get(each.review), each)
+            threads.hover(self._reviews.get(each.review), each)
             for each in marks
             if each.finding.status == "open"
         ]
@@ -138,7 +139,7 @@ class Features:
         address = self._editor.document_of(params.uri)
         if not isinstance(address, tuple):
             raise no_document()
-        text = await pages.virtual_text(self._editor, address)
+        text = await refresh.virtual_text(self._editor, address)
         self._editor.served[address] = params.uri, hash(text)
         return {"text": text}
 
@@ -146,11 +147,15 @@ class Features:
         editor = self._editor
         if uri is None:
             marks = await self._window.marks()
-            marks += await marks_in_sides(editor.app, list(editor.buffers.by_document)) if sides else []
+            marks += (
+                await marks_in_sides(editor.app.reviews, list(editor.buffers.by_document)) if sides else []
+            )
         else:
             document = editor.document_of(uri)
             marks = await self._window.marks_in(document) if document else []
-        standings = {key: self._book.standing(self._book.get(key)) for key in {mark.review for mark in marks}}
+        standings = {
+            key: self._reviews.standing(self._reviews.get(key)) for key in {mark.review for mark in marks}
+        }
         moods = {key: _mood(each.review, each.at_rest) for key, each in standings.items()}
         uris = {document: uri or editor.uri_of(document) for document in {mark.document for mark in marks}}
         drawn = {}

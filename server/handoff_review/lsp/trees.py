@@ -4,15 +4,15 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 
-from handoff_review.app.jobs import TREES
-from handoff_review.app.records import job as records
-from handoff_review.app.reviews.editor.board import key_of
-from handoff_review.app.views import Action, Choice, Node, TreeQuery
-from handoff_review.core.markup import markdown_text, one_line
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import N_, _
+from handoff_review.commands.rows import records
+from handoff_review.commands.table import TREES
+from handoff_review.lsp.documents.temp_files import Copy
 from handoff_review.lsp.editor import Editor
-from handoff_review.lsp.shelf import Copy
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import N_, _
+from handoff_review.text.markup import markdown_text, one_line
+from handoff_review.views.editor.cache import key_of
+from handoff_review.views.elements import Action, Choice, Node, TreeQuery
 
 TITLES = {
     "reviews": N_("Reviews"),
@@ -45,7 +45,11 @@ async def nodes(editor: Editor, view: str, parent: str | None, filters: Filters 
         current = await window.current()
         workspaces, session = [current.workspace], current.session.id if current.session else None
     query = TreeQuery(parent, session, editor.filters.get(view, {}) if filters is None else filters)
-    found = {node.id: node for each in workspaces for node in await TREES[view](window.call(each), query)}
+    found = {
+        node.id: node
+        for each in workspaces
+        for node in await TREES[view](editor.app, window.caller(each), query)
+    }
     return (
         [node for node in found.values() if node.kind != "empty"]
         if len(found) > 1 and len(workspaces) > 1

@@ -3,20 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from handoff_review.app.services import App
-from handoff_review.app.sessions.callers import ancestors
-from handoff_review.app.sessions.registry import Sessions
-from handoff_review.core.refusal import Code, Refusal
+from handoff_review.commands.application import Application
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sessions.callers import ancestors
 
 
 @dataclass(frozen=True)
-class Caller:
+class CallOrigin:
     session: str | None = None
     call: str | None = None  # the agent's own id for the call
 
 
-def find_caller(app: App, tool: str, meta: Mapping[str, object], pid: int) -> Caller:
-    sessions = app.service(Sessions)
+def find_caller(app: Application, tool: str, meta: Mapping[str, object], pid: int) -> CallOrigin:
+    sessions = app.sessions
     named = [value for value in meta.values() if isinstance(value, str)]
     if any(sessions.log.claimed_by(name) is not None for name in named):
         raise Refusal(
@@ -25,7 +24,7 @@ def find_caller(app: App, tool: str, meta: Mapping[str, object], pid: int) -> Ca
             "Put what you found in your report.",
         )
     running = [
-        Caller(session, started.call)
+        CallOrigin(session, started.call)
         for session, presence in sessions.presence.items()
         for started in presence.calls.values()
         if started.tool.endswith(tool) or started.call in named
@@ -41,4 +40,4 @@ def find_caller(app: App, tool: str, meta: Mapping[str, object], pid: int) -> Ca
     if len(calls) == 1:
         return calls[0]
     # Verdicts that reach no session are better than verdicts that reach the wrong one.
-    return Caller(candidates.pop()) if len(candidates) == 1 else Caller()
+    return CallOrigin(candidates.pop()) if len(candidates) == 1 else CallOrigin()

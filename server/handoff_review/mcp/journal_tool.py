@@ -6,14 +6,15 @@ from typing import Literal
 from mcp import types
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
-from handoff_review.app.command import Call, Result
-from handoff_review.app.dispatch import dispatch
-from handoff_review.app.items.calls import ToolCall
-from handoff_review.app.jobs import COMMANDS
-from handoff_review.app.journal.journals import Journals
-from handoff_review.app.journal.results import Entries
-from handoff_review.core.journal.notes import LABEL, notes
+from handoff_review.commands.application import Application
+from handoff_review.commands.dispatch import dispatch
+from handoff_review.commands.table import COMMANDS
+from handoff_review.items.waiting_calls import ToolCall
+from handoff_review.journal.model.notes import LABEL, notes
+from handoff_review.journal.results import Entries
 from handoff_review.mcp.results import answered
+from handoff_review.runtime.arguments import Result
+from handoff_review.sessions.callers import Caller
 
 _Action = Literal["list", "read", "append", "clear", "status", "flush"]
 
@@ -32,21 +33,23 @@ class _Arguments(BaseModel):
     limit: PositiveInt | None = None
 
 
-async def run(call: Call, tool: ToolCall, given: Mapping[str, object]) -> types.CallToolResult:
+async def run(
+    app: Application, caller: Caller, tool: ToolCall, given: Mapping[str, object]
+) -> types.CallToolResult:
     asked = _Arguments.model_validate(given)
     by_action: dict[str, dict[str, object]] = {
         "read": {"limit": asked.limit or 10},
         "append": asked.model_dump(exclude={"action", "limit"}) | {"key": tool.key},
         "clear": {"key": tool.key},
     }
-    result = await dispatch(call, COMMANDS[f"journal.{asked.action}"], by_action.get(asked.action, {}))
+    result = await dispatch(app, caller, COMMANDS[f"journal.{asked.action}"], by_action.get(asked.action, {}))
     labelled = {"message": LABEL} if isinstance(result, Entries) else {}
-    return answered(labelled | result.as_json(), _readable(call, result))
+    return answered(labelled | result.as_json(), _readable(app, caller, result))
 
 
-def _readable(call: Call, result: Result) -> str:
+def _readable(app: Application, caller: Caller, result: Result) -> str:
     if not isinstance(result, Entries):
         return result.sentence()
-    stored = call.app.service(Journals).stored
+    stored = app.journal.journals.stored
     entries = [entry for view in result.entries if (entry := stored.get(view.id))]
     return notes(entries) if entries else "The journal has no entries."

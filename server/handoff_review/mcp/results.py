@@ -4,8 +4,8 @@ from typing import Any
 
 from mcp import types
 
-from handoff_review.core.markup import printable
-from handoff_review.core.refusal import Refusal
+from handoff_review.refusal import Refusal
+from handoff_review.text.markup import printable
 
 
 def answered(structured: dict[str, Any], *texts: str) -> types.CallToolResult:

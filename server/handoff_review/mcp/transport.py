@@ -9,7 +9,7 @@ from typing import Any
 from mcp.types import INVALID_REQUEST, PARSE_ERROR
 
 from handoff_review.connection import Connection
-from handoff_review.core.markup import well_formed
+from handoff_review.text.markup import well_formed
 
 _LAST_ANSWERS_SECONDS = 10
 

@@ -8,10 +8,10 @@ from typing import Any
 import tomli
 from pydantic import ValidationError
 
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.settings import Settings, setting_keys
-from handoff_review.core.words import _
 from handoff_review.files import write_atomically
+from handoff_review.refusal import Code, Refusal
+from handoff_review.settings import Settings, setting_keys
+from handoff_review.text.i18n import _
 
 
 class ConfigFile:

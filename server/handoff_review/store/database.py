@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import _
 
 log = logging.getLogger(__name__)
 

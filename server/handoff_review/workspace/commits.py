@@ -6,9 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import product, zip_longest
 from typing import NamedTuple
 
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.secret_files import is_secret_file
-from handoff_review.core.timeline.versions import (
+from handoff_review.changes.model.versions import (
     MAX_BYTES_AT_ONCE,
     MAX_FILE_BYTES,
     REGULAR,
@@ -17,7 +15,9 @@ from handoff_review.core.timeline.versions import (
     Version,
     version_of,
 )
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import _
+from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.workspace.conversions import Conversions
 from handoff_review.workspace.git import Git, fields
 

@@ -4,10 +4,10 @@ import functools
 import tempfile
 from collections.abc import Collection
 
-from handoff_review.core.refusal import Refusal
-from handoff_review.core.timeline.lines import with_endings_of
-from handoff_review.core.timeline.text import join, split
-from handoff_review.core.timeline.versions import Version
+from handoff_review.changes.model.encoding import join, split
+from handoff_review.changes.model.lines import with_endings_of
+from handoff_review.changes.model.versions import Version
+from handoff_review.refusal import Refusal
 from handoff_review.workspace.git import Git, fields, null_ended
 
 _REWRITING = ("filter", "ident", "working-tree-encoding")

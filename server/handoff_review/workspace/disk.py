@@ -6,8 +6,7 @@ import stat
 import time
 from typing import NamedTuple
 
-from handoff_review.core.secret_files import is_secret_file
-from handoff_review.core.timeline.versions import (
+from handoff_review.changes.model.versions import (
     EXECUTABLE,
     MAX_FILE_BYTES,
     REGULAR,
@@ -16,6 +15,7 @@ from handoff_review.core.timeline.versions import (
     Version,
     version_of,
 )
+from handoff_review.text.redaction.secret_files import is_secret_file
 
 # Ends a stamp taken so soon after a write that a second write could share it, so that it matches no file.
 _TOO_FRESH = "?"

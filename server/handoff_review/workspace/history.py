@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from handoff_review.core.timeline.moves import LogEntry, Transition, transitions
-from handoff_review.core.timeline.versions import Cause
+from handoff_review.changes.model.git_moves import LogEntry, Transition, transitions
+from handoff_review.changes.model.versions import Cause
 from handoff_review.workspace.commits import overlay
 from handoff_review.workspace.disk import small_text, stamp
 from handoff_review.workspace.git import Git, fields

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Collection
 
-from handoff_review.core.secret_files import is_secret_file
+from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.workspace.repository import TOOL_FOLDERS
 from handoff_review.workspace.watcher import walk
 

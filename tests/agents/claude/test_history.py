@@ -5,7 +5,7 @@ import os
 import pytest
 
 from handoff_review.agents.claude import AGENT
-from handoff_review.core.session import Said
+from handoff_review.sessions.model.session import Said
 from tests.support.drivers.claude import UNASKED
 from tests.support.steps import Edit, Hold, Say, Shell, Write
 

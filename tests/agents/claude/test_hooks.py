@@ -3,9 +3,9 @@
 import pytest
 
 from handoff_review.agents.claude import AGENT
-from handoff_review.core import events
-from handoff_review.core.events import CallKind
-from handoff_review.core.session import Session, Traits
+from handoff_review.sessions.model import events
+from handoff_review.sessions.model.events import CallKind
+from handoff_review.sessions.model.session import Session, Traits
 
 OWN = {"CLAUDE_CODE_SESSION_ID": "s1", "CLAUDE_PID": "41", "CLAUDE_CODE_MESSAGING_SOCKET": "/run/41.sock"}
 

@@ -8,11 +8,11 @@ import sys
 import pytest
 
 from handoff_review.agents.claude import AGENT
-from handoff_review.agents.sandbox import FEW_FILES
-from handoff_review.core.protection import Protection
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.report import REPORT_SCHEMA
-from handoff_review.core.settings import ReviewerSpec
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.model.report import REPORT_SCHEMA
+from handoff_review.sandbox.policy import FEW_FILES
+from handoff_review.sandbox.protection import Protection
+from handoff_review.settings import ReviewerSpec
 from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.drivers.claude import KEY, update_json

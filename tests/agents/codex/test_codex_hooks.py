@@ -7,8 +7,8 @@ import pytest
 from handoff_review.agents.codex.author import CodexAuthor
 from handoff_review.agents.codex.hooks import _subcommand
 from handoff_review.agents.interface import Contact
-from handoff_review.core.events import CallEnded, CommandTyped, Prompted
-from handoff_review.core.session import Session, Traits
+from handoff_review.sessions.model.events import CallEnded, CommandTyped, Prompted
+from handoff_review.sessions.model.session import Session, Traits
 
 NO_PROCESS = 2**22 + 1
 

@@ -8,11 +8,11 @@ import pytest
 
 from handoff_review.agents.codex import AGENT
 from handoff_review.agents.json_lines import read_rows
-from handoff_review.agents.sandbox import FEW_FILES
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.report import REPORT_SCHEMA, read_report
-from handoff_review.core.settings import ReviewerSpec
-from handoff_review.core.usage import Usage
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.model.report import REPORT_SCHEMA, read_report
+from handoff_review.sandbox.policy import FEW_FILES
+from handoff_review.settings import ReviewerSpec
+from handoff_review.usage import Usage
 from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.steps import Fail, Say, Shell, Write

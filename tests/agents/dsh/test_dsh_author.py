@@ -5,7 +5,7 @@ import json
 import pytest
 
 from handoff_review.agents.dsh import AGENT
-from handoff_review.core.session import Said
+from handoff_review.sessions.model.session import Said
 from tests.support.steps import Call, Fail, Hold, Read, Report, Say, Shell, Write, finding
 
 pytestmark = pytest.mark.slow

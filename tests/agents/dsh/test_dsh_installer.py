@@ -5,7 +5,7 @@ import yaml
 
 from handoff_review.agents.dsh import AGENT
 from handoff_review.agents.interface import Site
-from handoff_review.core.refusal import Code, Refusal
+from handoff_review.refusal import Code, Refusal
 
 INSTALLER = AGENT.installer
 MINE = "- id: tool-web  # slow\n  disabled: !!js process.env.OFFLINE\n"

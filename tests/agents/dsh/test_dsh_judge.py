@@ -5,7 +5,7 @@ import json
 import pytest
 
 from handoff_review.agents.dsh import AGENT
-from handoff_review.core.events import Judged, JudgeMissed, PlanApproved
+from handoff_review.sessions.model.events import Judged, JudgeMissed, PlanApproved
 
 ACTION = {"mode": "native", "name": "bash", "arguments": {"command": "ls"}}
 SECTIONS = {"ENVIRONMENT": {}, "PROJECT_INSTRUCTIONS": [], "FILTERED_HISTORY": [], "PENDING_ACTION": ACTION}

@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from handoff_review.core.refusal import Code
-from handoff_review.core.usage import Usage
+from handoff_review.refusal import Code
+from handoff_review.usage import Usage
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.direct_reviews import DirectReviews
 from tests.support.steps import Call, Hold, Read, Say, Shell, Together, Write

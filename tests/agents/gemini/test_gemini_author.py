@@ -6,7 +6,7 @@ import pytest
 
 from handoff_review.agents.gemini import AGENT
 from handoff_review.agents.interface import Site
-from handoff_review.core.session import Said
+from handoff_review.sessions.model.session import Said
 from tests.support.steps import Call, Hold, OurTool, Read, Report, Say, Shell, Together, Write, finding
 
 pytestmark = pytest.mark.slow

@@ -8,9 +8,9 @@ import pytest
 
 from handoff_review.agents.gemini import AGENT, private_home
 from handoff_review.agents.gemini.tools import READERS
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.settings import ReviewerSpec
-from handoff_review.core.usage import Usage
+from handoff_review.refusal import Code, Refusal
+from handoff_review.settings import ReviewerSpec
+from handoff_review.usage import Usage
 from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.steps import Fail, Read, Say, Shell, Write

@@ -3,8 +3,8 @@
 import pytest
 
 from handoff_review.agents.opencode import AGENT
-from handoff_review.core.events import CallKind
-from handoff_review.core.session import Said
+from handoff_review.sessions.model.events import CallKind
+from handoff_review.sessions.model.session import Said
 from tests.support.steps import Call, Report, Say, Shell, Write, finding
 
 

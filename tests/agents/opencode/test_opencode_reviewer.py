@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from handoff_review.core.refusal import Code
-from handoff_review.core.usage import Usage
+from handoff_review.refusal import Code
+from handoff_review.usage import Usage
 from tests.support.assignments import assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.direct_reviews import DirectReviews

@@ -6,7 +6,7 @@ from handoff_review.agents.claude.installer import ClaudeInstaller
 from handoff_review.agents.claude.names import NAME, PROGRAM, TESTED_VERSION, TITLE
 from handoff_review.agents.claude.reviewer import ClaudeReviewer
 from handoff_review.agents.interface import Agent
-from handoff_review.core.words import N_
+from handoff_review.text.i18n import N_
 
 AGENT = Agent(
     name=NAME,

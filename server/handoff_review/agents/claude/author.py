@@ -6,7 +6,7 @@ from pathlib import Path
 from handoff_review.agents.claude import folders, history, hooks, inbox, notices, transcript
 from handoff_review.agents.claude.names import PROGRAM
 from handoff_review.agents.interface import Answer, Author, Contact, Env, Handover, Observation, Payload
-from handoff_review.core.session import Activity, PastSession, Session
+from handoff_review.sessions.model.session import Activity, PastSession, Session
 
 # Bypassing is left out: only the person's own command line may ask for that.
 _MODE_FLAGS = {"default": "manual", **{mode: mode for mode in ("acceptEdits", "auto", "dontAsk", "plan")}}

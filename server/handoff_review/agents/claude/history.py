@@ -9,8 +9,8 @@ from pathlib import Path
 from handoff_review.agents.claude import tools
 from handoff_review.agents.claude.transcript import TITLE_ROWS, Title, blocks, blocks_in
 from handoff_review.agents.json_lines import ODD_ROW, Row, newest_first, read_rows
-from handoff_review.core.events import CallKind
-from handoff_review.core.session import LogLine, PastSession, Said
+from handoff_review.sessions.model.events import CallKind
+from handoff_review.sessions.model.session import LogLine, PastSession, Said
 
 _WANTED = ('"type":"user"', '"type":"assistant"', '"queued_command"', *TITLE_ROWS)
 _SLASH_COMMAND = re.compile(r"<command-name>(.*?)</command-name>.*?<command-args>(.*?)</command-args>", re.S)

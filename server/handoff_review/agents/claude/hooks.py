@@ -9,10 +9,10 @@ from handoff_review.agents.claude import tools
 from handoff_review.agents.claude.names import PROBE_ANSWER, PROBE_SESSION, TITLE
 from handoff_review.agents.hook_output import hook_output
 from handoff_review.agents.interface import Answer, Env, Observation, Payload
-from handoff_review.core import events
-from handoff_review.core.events import CallKind, Event
-from handoff_review.core.judgement import Decision, Judgement
-from handoff_review.core.session import Traits
+from handoff_review.sessions.model import events
+from handoff_review.sessions.model.events import CallKind, Event
+from handoff_review.sessions.model.judgement import Decision, Judgement
+from handoff_review.sessions.model.session import Traits
 
 # Past 10,000 UTF-16 units, Claude Code shows the model only a preview, and says nothing.
 # The margin is for characters that take two.

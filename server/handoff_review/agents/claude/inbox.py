@@ -7,8 +7,8 @@ from pathlib import Path
 from handoff_review.agents.claude import folders
 from handoff_review.agents.claude.hooks import CONTEXT_ROOM
 from handoff_review.agents.interface import Handover
-from handoff_review.core.session import Session
-from handoff_review.core.words import _
+from handoff_review.sessions.model.session import Session
+from handoff_review.text.i18n import _
 
 
 async def deliver(session: Session, text: str) -> Handover:

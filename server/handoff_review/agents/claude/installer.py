@@ -10,7 +10,7 @@ from handoff_review.agents.claude.names import MCP_SERVER, NAME, OUR_TOOLS
 from handoff_review.agents.hook_settings import is_ours, set_hooks
 from handoff_review.agents.interface import Check, Installer, Site, Step
 from handoff_review.agents.settings_files import Data, discard, plan_edit, plan_folder, read_settings, table
-from handoff_review.core.words import _
+from handoff_review.text.i18n import _
 
 _HOOK_SECONDS = 15  # a hook gives up on the hub well before this
 _WATCHED = f"^(?!({'|'.join(tools.UNWATCHED)})$)"

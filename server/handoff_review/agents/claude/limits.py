@@ -11,10 +11,10 @@ from handoff_review.agents.claude import folders, login, shell
 from handoff_review.agents.claude.names import PROGRAM, TITLE
 from handoff_review.agents.interface import Assignment, Env
 from handoff_review.agents.process import Launch, confine
-from handoff_review.agents.sandbox import Confinement, Sandbox, as_pattern, try_sandbox
 from handoff_review.agents.settings_files import read_settings
-from handoff_review.core.protection import Protection
 from handoff_review.files import write_atomically
+from handoff_review.sandbox.policy import Confinement, Sandbox, as_pattern, try_sandbox
+from handoff_review.sandbox.protection import Protection
 
 _A_CENTURY_IN_DAYS = 36_500
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from handoff_review.agents.claude import folders
 from handoff_review.agents.interface import Assignment
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import _
 
 _KEPT_SETTINGS = (
     *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"),

@@ -7,7 +7,7 @@ from handoff_review.agents.claude.names import COMMAND, MCP_SERVER, PROBE_ANSWER
 from handoff_review.agents.interface import Check, Env
 from handoff_review.agents.json_lines import parse_row
 from handoff_review.agents.site import find_program
-from handoff_review.core.words import _
+from handoff_review.text.i18n import _
 
 _ARGUMENTS = [
     *("-p", "/usage", "--session-id", PROBE_SESSION, "--no-session-persistence"),

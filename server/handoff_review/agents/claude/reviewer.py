@@ -13,10 +13,10 @@ from handoff_review.agents.claude.names import PROGRAM, TITLE
 from handoff_review.agents.claude.transcript import blocks
 from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
 from handoff_review.agents.process import running
-from handoff_review.core.protection import Protection
-from handoff_review.core.refusal import Refusal
-from handoff_review.core.usage import Usage
-from handoff_review.core.words import N_, _
+from handoff_review.refusal import Refusal
+from handoff_review.sandbox.protection import Protection
+from handoff_review.text.i18n import N_, _
+from handoff_review.usage import Usage
 
 Message = dict[str, Any]
 

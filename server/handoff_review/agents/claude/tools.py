@@ -4,7 +4,7 @@ from pathlib import Path
 
 from handoff_review.agents.claude.names import OUR_TOOLS
 from handoff_review.agents.interface import Payload
-from handoff_review.core.events import CallKind
+from handoff_review.sessions.model.events import CallKind
 
 # So frequent and so harmless that no hook runs for them.
 UNWATCHED = ("Read", "Grep", "Glob")

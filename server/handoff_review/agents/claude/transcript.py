@@ -8,8 +8,8 @@ from pathlib import Path
 
 from handoff_review.agents.interface import Observation
 from handoff_review.agents.json_lines import ODD_ROW, Row, Tail, read_rows
-from handoff_review.core.events import HostActed
-from handoff_review.core.session import Session, Traits
+from handoff_review.sessions.model.events import HostActed
+from handoff_review.sessions.model.session import Session, Traits
 
 TITLE_ROWS = ('"custom-title"', '"ai-title"')
 _PERSONS_ANSWERS = ('"user-rejected"', '"source":"user_')

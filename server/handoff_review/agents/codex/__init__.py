@@ -5,7 +5,7 @@ from handoff_review.agents.codex.home import NAME, TITLE, Home, socket_folder
 from handoff_review.agents.codex.installer import CodexInstaller
 from handoff_review.agents.codex.reviewer import CodexReviewer
 from handoff_review.agents.interface import Agent
-from handoff_review.core.words import N_
+from handoff_review.text.i18n import N_
 
 AGENT = Agent(
     name=NAME,

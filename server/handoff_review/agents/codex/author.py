@@ -15,9 +15,9 @@ from handoff_review.agents.codex.rollout import text_of, unpack
 from handoff_review.agents.codex.watch import Watch
 from handoff_review.agents.interface import Answer, Author, Contact, Env, Handover, Observation, Payload
 from handoff_review.agents.json_lines import read_rows
-from handoff_review.core.events import CommandTyped, Event
-from handoff_review.core.session import Activity, PastSession, Session, Traits
-from handoff_review.core.words import _
+from handoff_review.sessions.model.events import CommandTyped, Event
+from handoff_review.sessions.model.session import Activity, PastSession, Session, Traits
+from handoff_review.text.i18n import _
 
 _CONTEXT_ROOM = 200_000  # our hooks lift Codex's own limit
 _SPEAKING_HOOKS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")

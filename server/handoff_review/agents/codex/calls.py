@@ -4,7 +4,7 @@ import math
 import time
 from dataclasses import dataclass, replace
 
-from handoff_review.core.events import CallEnded, CallStarted
+from handoff_review.sessions.model.events import CallEnded, CallStarted
 
 _REMEMBERED = 200
 

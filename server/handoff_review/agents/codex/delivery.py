@@ -8,7 +8,7 @@ from handoff_review.agents.codex.home import TITLE, Home
 from handoff_review.agents.codex.server import Server, ServerError, shared_server
 from handoff_review.agents.interface import Env, Handover
 from handoff_review.agents.process import Launch, running
-from handoff_review.core.words import _
+from handoff_review.text.i18n import _
 
 SOURCE = "handoff_review"  # the tool whose output the model is shown
 # Codex cuts the middle out of a tool's output, from 10,000 bytes for a model that it doesn't know.

@@ -18,9 +18,9 @@ from handoff_review.agents.codex.guardian_log import Assessment, GuardianLogs, d
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.codex.server import Message, ServerError, shared_server
 from handoff_review.agents.json_lines import ODD_ROW
-from handoff_review.core.events import Event, HostActed, Judged, JudgeMissed
-from handoff_review.core.judgement import Judgement
-from handoff_review.core.report import BadReport, last_json_object
+from handoff_review.reviews.model.report import BadReport, last_json_object
+from handoff_review.sessions.model.events import Event, HostActed, Judged, JudgeMissed
+from handoff_review.sessions.model.judgement import Judgement
 
 _LAG_SECONDS = 0.25  # how far one source may be behind the other
 _APPROVAL = "The user has manually approved a specific action"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from handoff_review.agents.codex.calls import action_of
-from handoff_review.core.events import CallStarted
-from handoff_review.core.judgement import Decision, Judgement
+from handoff_review.sessions.model.events import CallStarted
+from handoff_review.sessions.model.judgement import Decision, Judgement
 
 # Codex quotes a refusal up to twice, and so escapes its line breaks and quotes.
 _BREAK = r"(?:\\{1,4}n|\n)"

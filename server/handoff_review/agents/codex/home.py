@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from handoff_review.agents.interface import Env
-from handoff_review.core.session import Session
+from handoff_review.sessions.model.session import Session
 
 NAME = "codex"
 TITLE = "Codex"

@@ -10,9 +10,9 @@ from handoff_review.agents.apply_patch import patched_paths
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.hook_output import hook_output
 from handoff_review.agents.interface import Answer, Env, Payload
-from handoff_review.core import events
-from handoff_review.core.events import CallKind, Event
-from handoff_review.core.session import Traits
+from handoff_review.sessions.model import events
+from handoff_review.sessions.model.events import CallKind, Event
+from handoff_review.sessions.model.session import Traits
 
 # The TUI refuses slash commands that it doesn't know, so ours is a skill, which other clients send as a link.
 COMMAND = re.compile(r"\s*(?:[$/]handoff-review|\[\$handoff-review\]\([^)]*\))(?:\s+|$)")

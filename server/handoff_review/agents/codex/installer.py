@@ -23,7 +23,7 @@ from handoff_review.agents.settings_files import (
     table,
 )
 from handoff_review.agents.site import find_program
-from handoff_review.core.words import _
+from handoff_review.text.i18n import _
 
 _WITH_CONTEXT = {"timeout": 30, "additionalContextLimit": 0}
 # Codex trusts a hash of each entry, so changing one makes it ask every user again.

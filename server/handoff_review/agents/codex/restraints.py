@@ -10,8 +10,8 @@ from pathlib import Path
 from handoff_review.agents.codex.home import NAME, TITLE, Home, socket_folder
 from handoff_review.agents.interface import Assignment
 from handoff_review.agents.process import Launch, confine
-from handoff_review.agents.sandbox import Confinement, as_pattern, try_sandbox
 from handoff_review.agents.settings_files import Data, read_settings
+from handoff_review.sandbox.policy import Confinement, as_pattern, try_sandbox
 
 _PROFILE = "handoff_review"
 _FEATURES_OFF = (

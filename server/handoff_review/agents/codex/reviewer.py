@@ -18,11 +18,11 @@ from handoff_review.agents.hook_settings import is_ours
 from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
 from handoff_review.agents.json_lines import ODD_ROW, Row, read_rows
 from handoff_review.agents.process import Process, running
-from handoff_review.core.protection import Protection
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.usage import Usage
-from handoff_review.core.words import _
 from handoff_review.files import write_atomically
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sandbox.protection import Protection
+from handoff_review.text.i18n import _
+from handoff_review.usage import Usage
 
 _TITLE_SECONDS = 10
 _NO_KEY = re.compile(r"missing environment variable", re.IGNORECASE)

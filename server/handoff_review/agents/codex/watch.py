@@ -20,10 +20,10 @@ from handoff_review.agents.codex.rollout import call_end, marks, text_of, unpack
 from handoff_review.agents.codex.server import load_library
 from handoff_review.agents.interface import Observation, Payload
 from handoff_review.agents.json_lines import ODD_ROW, POLL_SECONDS, Row, Tail
-from handoff_review.core import events
-from handoff_review.core.delivery import delivery_ids_in
-from handoff_review.core.events import Event
-from handoff_review.core.session import Activity, Session, Traits
+from handoff_review.sessions.model import events
+from handoff_review.sessions.model.delivery import delivery_ids_in
+from handoff_review.sessions.model.events import Event
+from handoff_review.sessions.model.session import Activity, Session, Traits
 
 _IDLE_POLL_SECONDS = 0.25
 _PLAN_APPROVAL = "Implement the plan."

@@ -4,7 +4,7 @@ from handoff_review.agents.dsh.author import DshAuthor
 from handoff_review.agents.dsh.installer import DshInstaller
 from handoff_review.agents.dsh.reviewer import DshReviewer
 from handoff_review.agents.interface import Agent
-from handoff_review.core.words import N_
+from handoff_review.text.i18n import N_
 
 AGENT = Agent(
     name="dsh",

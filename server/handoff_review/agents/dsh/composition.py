@@ -10,8 +10,8 @@ from handoff_review.agents.dsh import patches
 from handoff_review.agents.dsh.history import REVIEWER_PRESET
 from handoff_review.agents.dsh.home import home_of, patch_files, profile_of
 from handoff_review.agents.interface import Assignment, Env
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import _
 
 if TYPE_CHECKING:
     from yaml import Node

@@ -10,7 +10,7 @@ from handoff_review.agents.dsh.home import home_of
 from handoff_review.agents.interface import Site, Step
 from handoff_review.agents.plugin_installer import PluginInstaller
 from handoff_review.agents.settings_files import read_text, write_atomically
-from handoff_review.core.words import _
+from handoff_review.text.i18n import _
 
 _ROW = "handoff-review"
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from handoff_review.agents.interface import Payload
 from handoff_review.agents.json_lines import Row, parse_row
-from handoff_review.core.events import Event, Judged, JudgeMissed
-from handoff_review.core.judgement import Decision, Judgement
+from handoff_review.sessions.model.events import Event, Judged, JudgeMissed
+from handoff_review.sessions.model.judgement import Decision, Judgement
 
 # The sections are JSON, where no text can hold a bare line, so nothing in one can pass for a heading.
 _HEADING = re.compile(r"\n\n([A-Z][A-Z0-9_]+)\n\n")

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handoff_review.agents.settings_files import read_text
-from handoff_review.core.refusal import unusable
-from handoff_review.core.words import _
+from handoff_review.refusal import unusable
+from handoff_review.text.i18n import _
 
 if TYPE_CHECKING:
     from yaml import Node, SequenceNode

@@ -17,10 +17,10 @@ from handoff_review.agents.dsh.composition import Composition
 from handoff_review.agents.dsh.home import home_of, is_archived, session_folder, session_records
 from handoff_review.agents.interface import Assignment, Opening
 from handoff_review.agents.process import Launch, confine
-from handoff_review.agents.sandbox import Confinement
 from handoff_review.agents.settings_files import write_atomically
-from handoff_review.core.settings import ReviewerSpec
-from handoff_review.core.usage import Usage
+from handoff_review.sandbox.policy import Confinement
+from handoff_review.settings import ReviewerSpec
+from handoff_review.usage import Usage
 
 _SUMMARIES = "storages/session_projcache"  # where the session list finds titles
 _HANDOVER_SECONDS = 2

@@ -14,11 +14,11 @@ from handoff_review.agents.gemini.hooks import Turn
 from handoff_review.agents.hook_output import hook_output
 from handoff_review.agents.interface import Answer, Author, Contact, Env, Handover, Observation, Payload
 from handoff_review.agents.json_lines import ODD_ROW, Row, Tail, read_rows
-from handoff_review.core import events
-from handoff_review.core.delivery import delivery_ids_in
-from handoff_review.core.events import CallKind, Event
-from handoff_review.core.session import PastSession, Session, Traits
-from handoff_review.core.words import _
+from handoff_review.sessions.model import events
+from handoff_review.sessions.model.delivery import delivery_ids_in
+from handoff_review.sessions.model.events import CallKind, Event
+from handoff_review.sessions.model.session import PastSession, Session, Traits
+from handoff_review.text.i18n import _
 
 _ESCAPED = "In the text above, &lt; and &gt; stand for angle brackets."
 _CANCELLED = "Request cancelled."

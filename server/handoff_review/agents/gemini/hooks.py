@@ -14,9 +14,9 @@ import psutil
 
 from handoff_review.agents.gemini import tools
 from handoff_review.agents.interface import Observation, Payload
-from handoff_review.core import events
-from handoff_review.core.events import CallKind, Event
-from handoff_review.core.session import Traits
+from handoff_review.sessions.model import events
+from handoff_review.sessions.model.events import CallKind, Event
+from handoff_review.sessions.model.session import Traits
 
 _COMMAND = re.compile(r"\s*/handoff-review(?:\s+|$)")
 _PROMPT_ROOM = 200_000

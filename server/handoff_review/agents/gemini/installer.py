@@ -12,7 +12,7 @@ from handoff_review.agents.gemini.home import EXTENSION, NAME, gemini_folder
 from handoff_review.agents.hook_settings import hook_command
 from handoff_review.agents.interface import Check, Installer, Site, Step
 from handoff_review.agents.settings_files import Data, plan_file, plan_folder, read_settings
-from handoff_review.core.words import _
+from handoff_review.text.i18n import _
 
 _EVENTS = (
     "SessionStart",

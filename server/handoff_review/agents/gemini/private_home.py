@@ -15,9 +15,9 @@ from handoff_review.agents.gemini.installer import extension_files
 from handoff_review.agents.gemini.tools import READERS
 from handoff_review.agents.interface import Assignment, Env
 from handoff_review.agents.settings_files import Data, read_settings, read_text, table, write_atomically
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.settings import ReviewerSpec
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal
+from handoff_review.settings import ReviewerSpec
+from handoff_review.text.i18n import _
 
 _LINKED = ("oauth_creds.json", "gemini-credentials.json", "google_accounts.json", "GEMINI.md")
 _INHERITED = ("model", "modelConfigs", "privacy", "telemetry", "billing", "ui")

@@ -8,9 +8,9 @@ from handoff_review.agents.gemini import private_home, transcript
 from handoff_review.agents.gemini.home import NAME, TITLE, transcripts
 from handoff_review.agents.interface import Assignment, Opening
 from handoff_review.agents.process import Launch, confine
-from handoff_review.agents.sandbox import Confinement
-from handoff_review.core.settings import ReviewerSpec
-from handoff_review.core.usage import Usage
+from handoff_review.sandbox.policy import Confinement
+from handoff_review.settings import ReviewerSpec
+from handoff_review.usage import Usage
 
 
 class GeminiReviewer(AcpReviewer):

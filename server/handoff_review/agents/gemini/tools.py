@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from handoff_review.agents.interface import Payload
-from handoff_review.core.events import CallEnded, CallKind, CallStarted
+from handoff_review.sessions.model.events import CallEnded, CallKind, CallStarted
 
 SHELL = "run_shell_command"
 READERS = ("read_file", "read_many_files", "list_directory", "glob", "grep_search")

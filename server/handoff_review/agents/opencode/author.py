@@ -11,7 +11,7 @@ from handoff_review.agents.interface import Answer, Contact, Env, Payload
 from handoff_review.agents.opencode import folders, store
 from handoff_review.agents.opencode.tools import edited_paths
 from handoff_review.agents.plugin_author import PluginAuthor
-from handoff_review.core.session import PastSession, Session
+from handoff_review.sessions.model.session import PastSession, Session
 
 
 class OpenCodeAuthor(PluginAuthor):

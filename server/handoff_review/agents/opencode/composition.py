@@ -11,8 +11,8 @@ from handoff_review.agents.interface import Assignment, Env
 from handoff_review.agents.opencode.folders import folder, user_home
 from handoff_review.agents.opencode.store import REVIEWER_AGENT
 from handoff_review.agents.settings_files import Data, read_settings, read_text
-from handoff_review.core.refusal import Code, Refusal, unusable
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal, unusable
+from handoff_review.text.i18n import _
 
 _FILES = ("opencode.json", "opencode.jsonc")
 _CARRIED = ("provider", "enabled_providers", "disabled_providers")

@@ -8,7 +8,7 @@ from handoff_review.agents.opencode.author import OpenCodeAuthor
 from handoff_review.agents.opencode.folders import folder
 from handoff_review.agents.plugin_installer import PluginInstaller
 from handoff_review.agents.settings_files import plan_file
-from handoff_review.core.words import _
+from handoff_review.text.i18n import _
 
 _LOADER = """\
 // Written by `handoff setup opencode`. `handoff setup opencode --remove` takes it away.

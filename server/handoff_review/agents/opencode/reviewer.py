@@ -13,10 +13,10 @@ from handoff_review.agents.interface import Assignment, Opening
 from handoff_review.agents.opencode import folders, store
 from handoff_review.agents.opencode.composition import project_plugins, reviewer_model, reviewer_settings
 from handoff_review.agents.process import Launch, confine
-from handoff_review.agents.sandbox import Confinement
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.settings import ReviewerSpec
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sandbox.policy import Confinement
+from handoff_review.settings import ReviewerSpec
+from handoff_review.text.i18n import _
 
 _REVIEW_FILE = "handoff-review.json"  # for `reviewer.mjs`
 _UNSET = (

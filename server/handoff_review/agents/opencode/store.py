@@ -11,8 +11,8 @@ from handoff_review.agents.acp import Account
 from handoff_review.agents.json_lines import ODD_ROW
 from handoff_review.agents.opencode.tools import edited_paths
 from handoff_review.agents.plugin_author import shell_command
-from handoff_review.core.session import LogLine, PastSession, Said
-from handoff_review.core.usage import Usage
+from handoff_review.sessions.model.session import LogLine, PastSession, Said
+from handoff_review.usage import Usage
 
 REVIEWER_AGENT = "handoff-reviewer"
 

@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from handoff_review.app.syntax import JSON, Syntax
 from handoff_review.cli import console
 from handoff_review.cli.doctor import our_side, their_side
 from handoff_review.cli.doctor.result import Line
 from handoff_review.cli.targets import NAMES, Target, for_each, load_targets
-from handoff_review.core.words import N_, _, ngettext
+from handoff_review.commands.syntax import JSON, Syntax
+from handoff_review.text.i18n import N_, _, ngettext
 
 SYNTAX = Syntax("doctor", N_("Check each link, and say how to mend it"), [NAMES, JSON])
 _MARKS = {"ok": ("  ✓ ", "green"), "note": ("  ! ", "yellow"), "fault": ("  ✗ ", "bold red")}

@@ -13,19 +13,19 @@ from rich.filesize import decimal
 from handoff_review import __version__, places, wire
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Check
-from handoff_review.agents.sandbox import NoSandbox, find_sandbox
 from handoff_review.agents.site import find_program
 from handoff_review.cli import launcher
 from handoff_review.cli.doctor.result import PATIENCE_SECONDS, Line, from_check, from_refusal, version_of
 from handoff_review.cli.targets import not_on_path
-from handoff_review.core.refusal import Refusal
-from handoff_review.core.review.model import CHECKS
-from handoff_review.core.settings import Settings
-from handoff_review.core.words import _
+from handoff_review.refusal import Refusal
 from handoff_review.relay.channel import Channel, NoHub
+from handoff_review.reviews.model.review import CHECKS
+from handoff_review.sandbox.policy import NoSandbox, find_sandbox
+from handoff_review.settings import Settings
 from handoff_review.store.config import ConfigFile
 from handoff_review.store.database import find_damage
 from handoff_review.store.schema import STORE_NAME
+from handoff_review.text.i18n import _
 
 Facts = dict[str, Any]  # app.health.Facts as JSON; empty when the hub didn't answer
 
@@ -112,7 +112,7 @@ def _config() -> Iterator[Line]:
 
 
 def _reviewer(choice: str, settings: Settings) -> Line:
-    from handoff_review.app.models import spec_named
+    from handoff_review.sessions.reviewer_launcher import spec_named
 
     subject = _("reviewer {name}", name=choice)
     try:

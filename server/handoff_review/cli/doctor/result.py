@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from handoff_review.agents.interface import Check
-from handoff_review.core.refusal import Refusal
+from handoff_review.refusal import Refusal
 
 Level = Literal["ok", "note", "fault"]
 

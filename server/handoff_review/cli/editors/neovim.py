@@ -6,7 +6,7 @@ from pathlib import Path
 
 from handoff_review.agents.interface import Check, Installer, Site, Step
 from handoff_review.agents.settings_files import plan_folder
-from handoff_review.core.words import _
+from handoff_review.text.i18n import _
 
 TITLE = "Neovim"
 PROGRAMS = ("nvim",)

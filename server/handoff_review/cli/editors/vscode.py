@@ -7,9 +7,9 @@ from pathlib import Path
 from handoff_review import __version__
 from handoff_review.agents.interface import Check, Installer, Site, Step
 from handoff_review.agents.site import find_program
-from handoff_review.core.markup import one_line
-from handoff_review.core.refusal import Code, Refusal
-from handoff_review.core.words import _
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line
 
 TITLE = "VS Code"
 PROGRAMS = ("code", "code-insiders", "codium", "cursor", "windsurf", "code-server")

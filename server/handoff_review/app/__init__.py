@@ -1,1 +1,0 @@
-"""Use cases, the command table and the views that every door shows."""

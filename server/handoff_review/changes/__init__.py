@@ -1,0 +1,1 @@
+"""What each session changed, in each workspace."""

@@ -1,0 +1,1 @@
+"""Working out from a timeline which lines are whose."""

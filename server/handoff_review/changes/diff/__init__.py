@@ -1,0 +1,1 @@
+"""Turning file versions into diffs."""

@@ -1,0 +1,45 @@
+"""What `doctor` says about a workspace's timeline."""
+
+from handoff_review.agents.interface import Check
+from handoff_review.changes.worker import Worker
+from handoff_review.text.i18n import _
+from handoff_review.workspace.scan import Lookout
+
+
+def checks(worker: Worker) -> list[Check]:
+    subject = _("Changes in {folder}", folder=worker.root)
+    if failure := worker.failure:
+        return [Check(subject, False, failure.message, failure.next_step)]
+    if (timeline := worker.timeline) is None:
+        return []
+    found = [_watching(subject, timeline.lookout)]
+    if skipped := timeline.lookout.tree.skipped_names():
+        folders = ", ".join(skipped)
+        detail = _("Too many untracked files to follow what commands do in: {folders}", folders=folders)
+        fix = _("Add those folders to .gitignore, or start the agent in the project's own folder.")
+        found.append(Check(subject, False, detail, fix))
+    return found
+
+
+def _watching(subject: str, lookout: Lookout) -> Check:
+    watcher, cause = lookout.watcher, lookout.blind_because
+    if watcher and watcher.overflows:
+        detail = _("Watched with {name}. It overflowed, and a scan took over each time.", name=watcher.name)
+        return Check(subject, True, detail)
+    if watcher:
+        return Check(subject, True, _("Watched with {name}.", name=watcher.name))
+    if lookout.is_at_limit:
+        return Check(
+            subject,
+            False,
+            _("The system's limit on watches was reached, so every tool call waits for a scan."),
+            _("Raise the fs.inotify.max_user_* limits with sysctl, then run `handoff hub stop`."),
+        )
+    if isinstance(cause, str):
+        return Check(
+            subject, True, _("Found by a scan, as a watcher can miss changes on {kind}.", kind=cause)
+        )
+    if cause:
+        detail = _("The watcher failed ({cause}), so every tool call waits for a scan.", cause=cause)
+        return Check(subject, False, detail, _("Run `handoff hub stop` to try it again."))
+    return Check(subject, True, _("Found by a scan, until the watcher has started."))

@@ -1,0 +1,118 @@
+"""Telling what git did to a file from what was written to it, when both happened between two looks."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from handoff_review.changes.model.encoding import join, split
+from handoff_review.changes.model.lines import carry, distance
+from handoff_review.changes.model.versions import Cause, Hidden, Version, version_of
+
+
+class Transition(NamedTuple):
+    """The change between two commits (None: no files) was applied to the working tree."""
+
+    old: str | None
+    new: str | None
+    cause: Cause = Cause.MOVE
+    maybe: bool = False  # a reset may be soft, and a stash dropped instead of popped
+    branch: str | None = None  # the one that a commit or a stash was made on
+
+
+class LogEntry(NamedTuple):
+    commit: str | None
+    parents: list[str]
+    stamp: str
+    message: str
+
+
+class Shift(NamedTuple):
+    """A transition as it concerns one file."""
+
+    old: Version
+    new: Version
+    transition: Transition
+
+
+_AUTHORED = re.compile(r"(?:commit|cherry-pick|revert|am)\b")
+_RESOLVED = re.compile(r"(?:rebase|pull)[^:]*\(continue\)")
+_ENTERED = re.compile(r"(?:checkout: moving from \S+ to |.*: returning to refs/heads/)(\S+)")
+MAX_TRANSITIONS = 100
+
+
+def transitions(head: str | None, branch: str | None, entries: Iterable[LogEntry]) -> list[Transition]:
+    """Read a reflog, oldest entry first, that begins at `head` on `branch`."""
+    found = [step for step in _read(head, branch, entries) if step.old != step.new]
+    if len(found) <= MAX_TRANSITIONS:
+        return found
+    # Each costs processes, and weeks of them can pass while no hub runs.
+    if all(transition.cause is Cause.WRITE for transition in found):
+        return [found[-1]._replace(old=head)]
+    return [Transition(head, found[-1].new, maybe=True)]
+
+
+def _read(head: str | None, branch: str | None, entries: Iterable[LogEntry]) -> list[Transition]:
+    found: list[Transition] = []
+    for entry in entries:
+        if entered := _ENTERED.match(entry.message):
+            branch = entered[1]
+        if entry.commit == head:
+            continue
+        if entry.message.startswith("commit (initial)"):  # `switch --orphan` has no entry of its own
+            found += [Transition(head, None, maybe=True), Transition(None, entry.commit, Cause.WRITE)]
+        elif _AUTHORED.match(entry.message):
+            found.append(Transition(head, entry.commit, Cause.WRITE, branch=branch))
+        elif _RESOLVED.match(entry.message):
+            found.append(Transition(head, entry.commit, Cause.REPLAY))
+        elif entry.message.startswith(("reset", "update")) or not entry.message:
+            found.append(Transition(head, entry.commit, maybe=True))
+        elif found and found[-1] == Transition(found[-1].old, head):
+            # Taken as one, a rebase's checkout and picks never take the session's lines away.
+            found[-1] = Transition(found[-1].old, entry.commit)
+        else:
+            found.append(Transition(head, entry.commit))
+        head = entry.commit
+    return found
+
+
+def retrace(before: Version, shifts: Sequence[Shift], after: Version) -> list[tuple[Cause, Version]]:
+    """The states that git took a file through. Whatever then remains to reach `after` was written."""
+    shifts = list(shifts)
+    while shifts and shifts[-1].transition.cause is Cause.WRITE:
+        shifts.pop()  # a commit matters only if git then took its content off the disk
+    states: list[tuple[Cause, Version]] = []
+    current = before
+    for index, shift in enumerate(shifts):
+        reached = _apply(shift, current, after)
+        if shift.transition.maybe:
+            goal = next((later.old for later in shifts[index + 1 :] if not later.transition.maybe), after)
+            if _distance(reached, goal) >= _distance(current, goal):
+                continue
+        if reached != current:
+            states.append((shift.transition.cause, reached))
+            current = reached
+    return states
+
+
+def _apply(shift: Shift, current: Version, after: Version) -> Version:
+    old, new, _ = shift
+    if current == old and new.hidden is not Hidden.FILTERED:
+        return new
+    if current.hidden or old.hidden or new.hidden:
+        return after
+    if not new.exists:
+        return new
+    if not current.exists and old.exists:
+        return new if after.exists else current
+    wrapping, lines = split(current.data)
+    carried = join(wrapping, carry(split(old.data)[1], split(new.data)[1], lines))
+    version = version_of(current.path, current.mode if old.mode == new.mode else new.mode, carried)
+    return replace(version, path=new.path) if old.path != new.path else version
+
+
+def _distance(one: Version, other: Version) -> int:
+    if one.hidden or other.hidden:
+        return int(one != other)
+    frame = (one.path, one.mode) != (other.path, other.mode)
+    return distance(split(one.data)[1], split(other.data)[1]) + frame

@@ -1,0 +1,89 @@
+"""Comparing and combining lists of lines."""
+
+from collections.abc import Iterator
+
+from handoff_review.changes.model.encoding import Lines, usual_ending
+from handoff_review.text import line_diff
+from handoff_review.text.line_diff import Hunk
+
+
+def differences(old: Lines, new: Lines) -> list[Hunk]:
+    if not old or not new:
+        return [Hunk(range(len(old)), range(len(new)))] if old or new else []
+    return line_diff.hunks(_comparable(old), _comparable(new))
+
+
+def _comparable(lines: Lines) -> str:
+    """One "\\n" per line whatever its own ending, and no empty line, as the diff adds one of its own."""
+    return "".join([line if line[-1:] == "\n" else f"{line}␄\n" for line in lines]).replace("\n", "\f\n")
+
+
+def shared_runs(old: Lines, new: Lines) -> Iterator[Hunk]:
+    """The stretches that both have, in order."""
+    i = j = 0
+    for hunk in [*differences(old, new), Hunk(range(len(old), 0), range(len(new), 0))]:
+        if hunk.old.start > i:
+            yield Hunk(range(i, hunk.old.start), range(j, hunk.new.start))
+        i, j = hunk.old.stop, hunk.new.stop
+
+
+def matches(old: Lines, new: Lines) -> dict[int, int]:
+    """For each line of `old` that is still in `new`, where."""
+    return {i: j for run in shared_runs(old, new) for i, j in zip(*run, strict=True)}
+
+
+def is_telling(line: str) -> bool:
+    """Blank lines and lone brackets are everywhere, so finding one again proves nothing."""
+    return sum(map(str.isalnum, line)) >= 3
+
+
+def carry(old: Lines, new: Lines, onto: Lines) -> list[str]:
+    """Make the change from `old` to `new` in `onto`. What `onto` has of it already isn't made twice."""
+    if onto in (old, new):
+        return list(new)
+    ours, theirs = matches(old, onto), matches(old, new)
+    result: list[str] = []
+    at_old = at_onto = at_new = 0
+    anchors = [(i, ours[i], theirs[i]) for i in ours if i in theirs]
+    for i, j, k in [*anchors, (len(old), len(onto), len(new))]:
+        if (i, j, k) != (at_old, at_onto, at_new):
+            result += _blend(old[at_old:i], onto[at_onto:j], new[at_new:k])
+        result += onto[j : j + 1]
+        at_old, at_onto, at_new = i + 1, j + 1, k + 1
+    return result
+
+
+def _blend(old: Lines, ours: Lines, theirs: Lines) -> Lines:
+    """Both sides' additions, ours first as git has them, and none of the old lines."""
+    if ours in (old, theirs):
+        return theirs
+    if theirs == old:
+        return ours
+    placed = [
+        (hunk.old.start, side, line)
+        for side, lines in enumerate((ours, theirs))
+        for hunk in differences(old, lines)
+        for line in lines[hunk.new.start : hunk.new.stop]
+    ]
+    our_count = sum(side == 0 for _, side, _ in placed)
+    added = [line for *_, line in placed]
+    twice = matches(added[:our_count], added[our_count:])
+    kept = [entry for index, entry in enumerate(placed) if index not in twice]
+    return [line for *_, line in sorted(kept, key=lambda entry: entry[:2])]
+
+
+def distance(old: Lines, new: Lines) -> int:
+    return sum(len(hunk.old) + len(hunk.new) for hunk in differences(old, new))
+
+
+def with_endings_of(model: Lines, lines: Lines) -> list[str]:
+    """`lines`, each ending as its twin in `model` does."""
+    bare = [line.rstrip("\r\n") for line in lines]
+    twins = matches(bare, [line.rstrip("\r\n") for line in model])
+    usual = usual_ending(model)
+
+    def ending(index: int) -> str:
+        twin = model[twins[index]][len(bare[index]) :] if index in twins else ""
+        return (twin or usual) if lines[index] != bare[index] else ""
+
+    return [text + ending(index) for index, text in enumerate(bare)]

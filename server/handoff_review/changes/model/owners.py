@@ -1,0 +1,107 @@
+"""Whose change it is, from the tool calls that were open when it was made."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from handoff_review.sessions.model.events import CallKind
+
+LONG_COMMAND_SECONDS = 10
+# A hook runs a moment after what it reports. For a path that the call names, we allow a longer moment.
+HOOK_DELAY_SECONDS, _LONGEST_HOOK_DELAY_SECONDS = 0.25, 2.0
+
+
+@dataclass
+class Call:
+    id: int
+    session: str
+    key: str  # the agent's own id for it
+    kind: CallKind
+    started: float
+    paths: list[str] = field(default_factory=list)  # those that an edit tool names, in this workspace
+    ended: float | None = None
+    waits: list[tuple[float, float]] = field(default_factory=list)
+    waiting_since: float | None = None
+    lapsed: bool = False  # closed for want of an end
+    doubtful: bool = False  # we can't vouch for its bounds, as after a hook gave up
+    ran_seconds: float = 0
+
+    def wait(self, at: float) -> None:
+        if self.waiting_since is None:
+            self.waiting_since = at
+
+    def resume(self, at: float) -> None:
+        if self.waiting_since is not None:
+            self.waits.append((self.waiting_since, at))
+            self.waiting_since = None
+
+    def end(self, at: float, ran_seconds: float | None) -> None:
+        if self.waiting_since is not None and ran_seconds is not None:
+            self.resume(max(self.waiting_since, at - ran_seconds))
+        waited = sum(end - start for start, end in self.waits)
+        self.ran_seconds = at - self.started - waited if ran_seconds is None else ran_seconds
+        if self.waiting_since is not None:
+            # With no word of the answer, all of the wait may have been running.
+            self.waiting_since, self.ran_seconds = None, math.inf
+        self.ended, self.lapsed = at, False
+
+    def lapse(self, at: float) -> None:
+        self.ended, self.lapsed = at, True
+
+
+class Claim(NamedTuple):
+    """A call was open when a file was written."""
+
+    call: Call
+    named: bool
+    written: float
+
+
+# Sessions, each with whether we are certain. Empty for the person and for nobody.
+Owners = dict[str, bool]
+
+
+def owners(claims: Iterable[Claim]) -> Owners:
+    running = [claim for claim in claims if _was_running(claim)]
+    edits = [claim for claim in running if claim.call.kind is CallKind.EDIT]
+    naming = [claim for claim in running if claim.named]
+    # A call that we lost sight of may not have run at all, so it can't rule the others out.
+    for best in (edits, naming):
+        if any(map(_is_sure, best)):
+            running = best
+            break
+    sessions = {claim.call.session for claim in running}
+    return dict.fromkeys(sessions, len(sessions) == 1 and any(map(_is_sure, running)))
+
+
+def _was_running(claim: Claim) -> bool:
+    call, named, written = claim
+    delay = _LONGEST_HOOK_DELAY_SECONDS if named else HOOK_DELAY_SECONDS
+    if call.waiting_since is not None and written > call.waiting_since:
+        return False
+    if call.doubtful and call.ended is not None and not named and written > call.ended + delay:
+        return False
+    return not any(start < written < end - delay for start, end in call.waits)
+
+
+def _is_sure(claim: Claim) -> bool:
+    call = claim.call
+    if call.lapsed or call.doubtful:
+        return False
+    ran = call.ran_seconds if call.ended is not None else claim.written - call.started
+    return claim.named or ran <= LONG_COMMAND_SECONDS
+
+
+def names(command: str, path: str) -> bool:
+    """Whether a shell command spells out this absolute path, or any tail of it."""
+    name = path.rpartition("/")[2]
+    command = command.replace("\\ ", " ")
+    if name not in command:
+        return False
+    for mention in re.finditer(rf"(?<![\w./-])([\w./-]*/)?{re.escape(name)}(?![\w/-]|\.\w)", command):
+        folders = [part for part in (mention[1] or "").split("/") if part not in ("", ".", "..")]
+        if path.endswith("/".join([*folders, name])):
+            return True
+    return False

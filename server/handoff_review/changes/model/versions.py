@@ -1,0 +1,82 @@
+"""One state of one file, and the steps from state to state."""
+
+import hashlib
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from handoff_review.changes.model.encoding import is_binary
+from handoff_review.text.redaction.secret_files import is_secret_file
+
+MAX_FILE_BYTES = 5 * 1024 * 1024
+MAX_BYTES_AT_ONCE = 64 * 1024 * 1024  # on each side of one checkpoint or one diff
+MAX_FILES_IN_A_DIFF = 20_000
+
+# Git's modes.
+ABSENT, REGULAR, EXECUTABLE, SYMLINK = 0, 0o100644, 0o100755, 0o120000
+
+
+class Hidden(StrEnum):
+    """Why we know that a file changed, and not how."""
+
+    BINARY = "binary"
+    LARGE = "large"
+    SECRET = "secret"
+    UNREADABLE = "unreadable"
+    UNSTORED = "unstored"  # past `MAX_BYTES_AT_ONCE`
+    FILTERED = "filtered"  # committed through a filter that we don't run
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    path: str
+    mode: int = ABSENT
+    digest: str = ""
+    hidden: Hidden | None = None
+    # None for an absent or hidden file, and for content that is still in the store.
+    data: bytes | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def exists(self) -> bool:
+        return self.mode != ABSENT
+
+    def with_data(self, data: bytes | None) -> "Version":
+        return Version(self.path, self.mode, self.digest, self.hidden, data)
+
+
+def version_of(path: str, mode: int, data: bytes) -> Version:
+    digest = hashlib.sha256(data).hexdigest()[:32]
+    if is_secret_file(path):
+        return Version(path, mode, digest, Hidden.SECRET)
+    if len(data) > MAX_FILE_BYTES:
+        return Version(path, mode, digest, Hidden.LARGE)
+    if is_binary(data):
+        return Version(path, mode, digest, Hidden.BINARY)
+    return Version(path, mode, digest, data=data)
+
+
+class Cause(StrEnum):
+    ORIGIN = "origin"  # what there was before we saw any change
+    BASELINE = "baseline"  # uncommitted work that we found when we first looked
+    WRITE = "write"
+    DISCARD = "discard"  # a write that left exactly what is committed
+    PERSON = "person"  # saved from an editor
+    MOVE = "move"  # git brought content in, or put it aside
+    REPLAY = "replay"  # a rebase's commit after a conflict: partly moved, partly written
+
+
+class Standing(NamedTuple):
+    """Where the checkout stood when a step was made."""
+
+    head: str | None = None
+    branch: str | None = None
+    upstream: str | None = None  # the tip of the remote's default branch
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    id: int
+    at: float  # the checkpoint that found it
+    cause: Cause
+    version: Version
+    standing: Standing

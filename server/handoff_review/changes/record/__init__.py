@@ -1,0 +1,1 @@
+"""Recording which files changed during which tool calls."""

@@ -1,0 +1,104 @@
+"""A workspace's stored timeline, with what we keep of it in memory."""
+
+import os
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from handoff_review.changes.model.encoding import shown_path
+from handoff_review.changes.model.omissions import Why
+from handoff_review.changes.model.owners import Call, names
+from handoff_review.changes.storage.timeline import File, TimelineStore, Written
+from handoff_review.sessions.model.events import CallKind
+
+
+@dataclass
+class Running:
+    call: Call
+    command: str = ""  # never stored: it may hold a secret
+    unrecorded: list[tuple[str, Why]] = field(default_factory=list)  # paths it names that we don't follow
+    interrupted: bool = False  # its turn was, while it ran
+
+
+class Ledger:
+    def __init__(self, root: str, store: TimelineStore) -> None:
+        self.root = root
+        self.store = store
+        self.files = {file.id: file for file in store.files()}
+        # Of two files that have had one name, the one that exists has it.
+        ordered = sorted(self.files.values(), key=lambda file: file.version.exists)
+        self.by_path = {file.version.path: file for file in ordered}
+        self.ignored: set[str] = set()  # paths of files that we followed until the ignore rules changed
+        self.running = {call.id: Running(call) for call in store.open_calls()}
+        self.arrivals = store.arrivals()
+        self.generation = 0  # grows whenever an answer may have changed
+        self.branches_moved = 0  # the generation in which git last did more than commit
+        self.news_of: dict[str, int] = {}  # by session, the generation of its last claim or note
+        self.writers: set[str] = set()  # sessions with new claims, for whoever asks next
+
+    def __contains__(self, path: object) -> bool:
+        return path in self.by_path and path not in self.ignored
+
+    def touch(self, files: Iterable[File]) -> None:
+        for file in files:
+            self.generation += 1
+            file.revision = self.generation
+
+    def touch_branches(self) -> None:
+        self.generation += 1
+        self.branches_moved = self.generation
+
+    def set_ignored(self, paths: set[str]) -> None:
+        self.touch(self.by_path[path] for path in paths ^ self.ignored)
+        self.ignored = paths
+
+    def claim(self, writes: Collection[Written], claimants: Iterable[Running]) -> None:
+        for running in claimants:
+            call = running.call
+            if call.kind is CallKind.EDIT:
+                claims = [(write, True) for write in writes if write.path in call.paths]
+            else:
+                claims = [(w, names(running.command, os.path.join(self.root, w.path))) for w in writes]
+            if claims:
+                self.store.add_claims((write.step, call.id, named) for write, named in claims)
+                self.touch(self.files[write.file] for write, _ in claims)
+                self.writers.add(call.session)
+                self.news_of[call.session] = self.generation
+
+    def save_call(self, call: Call) -> bool:
+        """Returns whether it has claims, whose owners may now differ."""
+        self.store.save_call(call)
+        files = self.store.files_claimed_by(call)
+        self.touch(self.files[file] for file in files)
+        return bool(files)
+
+    def retire_calls(self) -> None:
+        """A call that has ended has its last claims with the checkpoint after."""
+        for call in [running.call for running in self.running.values() if running.call.ended is not None]:
+            del self.running[call.id]
+            if not self.save_call(call):
+                self.store.drop_call(call)
+
+    def note(self, sessions: Iterable[str], paths: Collection[str], why: Why, at: float) -> None:
+        for session in set(sessions):
+            for path in paths:
+                self.store.add_note(session, path, why, at)
+                self.generation += 1
+                self.news_of[session] = self.generation
+
+    def file_once_at(self, path: str) -> File | None:
+        if "\ufffd" in path:  # as we showed a name that isn't UTF-8
+            path = next((name for name in self.by_path if shown_path(name) == path), path)
+        file = self.by_path.get(path)
+        if file and file.version.exists:
+            return file
+        return self.files.get(self.store.last_file_at(path) or 0)
+
+    def unowned_since(self, at: float) -> set[str]:
+        return {self.files[file].version.path for file in self.store.files_unclaimed_since(at)}
+
+    def commands(self) -> str:
+        return "\n".join(running.command for running in self.running.values())
+
+    def commanding(self) -> set[str]:
+        """The sessions with a command open."""
+        return {r.call.session for r in self.running.values() if r.call.kind is CallKind.COMMAND}

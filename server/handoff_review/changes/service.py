@@ -1,0 +1,268 @@
+"""All timelines, as the event loop sees them."""
+
+import asyncio
+import contextlib
+import functools
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from handoff_review.agents.interface import Check
+from handoff_review.changes import health
+from handoff_review.changes.attribute.reckoning import Question
+from handoff_review.changes.attribute.removed_worktrees import Leftovers
+from handoff_review.changes.cache import Cache
+from handoff_review.changes.diff import git_range
+from handoff_review.changes.diff.revisions import revise
+from handoff_review.changes.model.change_set import ChangeSet, Scope, Tally
+from handoff_review.changes.model.omissions import Omission
+from handoff_review.changes.model.undo import Undone
+from handoff_review.changes.record.buffers import Buffers
+from handoff_review.changes.record.router import Router
+from handoff_review.changes.record.visits import Visits
+from handoff_review.changes.timeline import Timeline
+from handoff_review.changes.worker import Worker
+from handoff_review.sessions.model.events import (
+    CallEnded,
+    CallStarted,
+    CallWaiting,
+    Event,
+    Prompted,
+    SessionEnded,
+    SessionStarted,
+    TurnEnded,
+)
+from handoff_review.workspace.disk import stamp
+from handoff_review.workspace.roots import main_worktree, relative_to
+from handoff_review.workspace.secrets import find_secret_files
+
+_RECORDED = (SessionStarted, SessionEnded, Prompted, TurnEnded, CallStarted, CallWaiting, CallEnded)
+_OPENING_SECONDS: float | None = 0.15  # the most that a baseline holds up the start of a session or a turn
+_RESTING_AFTER_SECONDS = 30 * 60
+_LEFTOVER_BYTES = 16 * 1024 * 1024
+
+
+class Timelines:
+    """Every method does its work off the loop, and fails with a Refusal."""
+
+    def __init__(self, folder: Path, changed: Callable[[str], None]) -> None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._folder, self._changed = folder.resolve(), changed
+        self._visits = Visits(folder / "index.db")
+        self._buffers = Buffers()
+        self._workers: dict[str, Worker] = {}
+        self._router = Router(self._visits)
+        self._recordings: set[asyncio.Task[None]] = set()
+        self._turns: dict[str, asyncio.Lock] = {}
+        self._leftovers: Cache[object, Leftovers] = Cache(_LEFTOVER_BYTES)
+
+    async def workspace_of(self, cwd: str) -> str:
+        return await self._router.workspace_of(cwd)
+
+    async def repository_of(self, workspace: str) -> str:
+        return await asyncio.to_thread(main_worktree, workspace)
+
+    async def workspaces_of(self, session: str) -> list[str]:
+        visits = self._visits.of(session)
+        return sorted(visits, key=lambda w: (visits[w].changed, visits[w].arrived), reverse=True)
+
+    # Recording.
+
+    async def observe(self, session: str, cwd: str, event: Event, at: float, *, late: bool = False) -> None:
+        """Returns when the agent may go on. `late`: replayed after its hook gave up."""
+        if not isinstance(event, _RECORDED):
+            return
+        recording = asyncio.create_task(self._observe(session, cwd, event, at, late))
+        self._recordings.add(recording)
+        recording.add_done_callback(self._recorded)
+        # Nothing is written until a call starts, and that will wait its turn.
+        patience = _OPENING_SECONDS if isinstance(event, SessionStarted | Prompted) else None
+        if (await asyncio.wait([recording], timeout=patience))[0]:
+            recording.result()
+
+    def _recorded(self, recording: asyncio.Task[None]) -> None:
+        self._recordings.discard(recording)
+        if not recording.cancelled():
+            recording.exception()  # the worker has logged it, and `health` tells of it
+
+    async def _observe(self, session: str, cwd: str, event: Event, at: float, late: bool) -> None:
+        # A session's events must reach each worker in their order, even if nobody waits for them.
+        async with self._turns.setdefault(session, asyncio.Lock()):
+            is_stranger = not self._visits.of(session)
+            workspaces = await self._adopt(session, event.call) if isinstance(event, CallEnded) else []
+            workspaces += await self._router.workspaces_for(session, cwd, event, at)
+            jobs = []
+            for workspace in dict.fromkeys(workspaces):
+                returning = self._visits.arrive(session, workspace, at)
+                has_past = returning or (is_stranger and event == SessionStarted(resumed=True))
+                job = functools.partial(
+                    Timeline.observe, session=session, event=event, at=at, late=late, has_past=has_past
+                )
+                jobs.append(self._worker(workspace).run_until_released(job))
+        await asyncio.gather(*jobs)
+
+    async def _adopt(self, session: str, call: str) -> list[str]:
+        """Follow a session into the checkouts that its command made."""
+        if (made := await self._router.made_by(session, call)) is None:
+            return []
+        route, workspaces = made
+        for workspace in workspaces:
+            self._visits.arrive(session, workspace, route.started)
+            self._worker(workspace).soon(lambda t: t.begin_during(session, route.call, route.started))
+        return workspaces
+
+    def buffer_changed(self, path: str, text: str | None) -> None:
+        path = os.path.realpath(path)
+        if text is None:
+            self._buffers.close(path)
+        elif self._buffers.hold(path, text, stamp(path)):
+            # Perhaps a reload. Record the write behind it now, before a save makes it look like the person's.
+            for worker, _ in self._open_around(path):
+                worker.soon(Timeline.catch_up)
+
+    def buffer_saved(self, path: str, text: str) -> None:
+        path = os.path.realpath(path)
+        with contextlib.suppress(OSError):
+            written = os.stat(path).st_ctime
+            for worker, inside in self._open_around(path):
+                worker.soon(functools.partial(Timeline.saved, path=inside, text=text, written=written))
+
+    def _open_around(self, path: str) -> list[tuple[Worker, str]]:
+        around = (
+            (worker, relative_to(worker.root, path)) for worker in self._workers.values() if worker.timeline
+        )
+        return [(worker, inside) for worker, inside in around if inside]
+
+    # Reading.
+
+    async def changes(self, workspace: str, session: str, scope: Scope) -> ChangeSet:
+        if workspace not in self._visits.workspaces:
+            return ChangeSet(workspace, time.time())
+        visited = workspace in self._visits.of(session)
+        question = await self._question(workspace, session, scope)
+        return await self._worker(workspace).run(lambda t: t.changes(question, visited=visited))
+
+    async def tallies(self, workspace: str, scopes: Mapping[str, Scope]) -> dict[str, Tally]:
+        """By session, the size of what `changes` would give. It costs next to nothing to ask again."""
+        if workspace not in self._visits.workspaces:
+            return dict.fromkeys(scopes, Tally())
+        visitors = {session for session in scopes if workspace in self._visits.of(session)}
+        questions = [await self._question(workspace, session, scope) for session, scope in scopes.items()]
+        found: dict[str, Tally] = {}
+        while rest := questions[len(found) :]:
+            job = functools.partial(Timeline.tallies, questions=rest, visitors=visitors)
+            found |= await self._worker(workspace).run(job)
+        return found
+
+    async def _question(self, workspace: str, session: str, scope: Scope) -> Question:
+        """With what the session did in worktrees that are gone, since it may have been merged here."""
+        changes: list[Undone] = []
+        omissions: list[Omission] = []
+        for other, visit in list(self._visits.of(session).items()):
+            if other == workspace or not visit.changed or os.path.isdir(other):
+                continue
+            question = Question(session, replace(scope, include=()))
+            if (found := self._leftovers.get(key := (workspace, other, visit.changed, question))) is None:
+                job = functools.partial(Timeline.leftovers, question=question, checkout=workspace)
+                found = await self._worker(other).run(job)
+                self._leftovers.put(key, found, found.size + _LEFTOVER_BYTES // 10_000)
+                self._worker(other).rest()
+            changes += found.changes
+            omissions += found.omissions
+        return Question(session, scope, Leftovers(tuple(changes), tuple(omissions)))
+
+    async def revision(
+        self, workspace: str, session: str | None, scope: Scope, briefed: Mapping[str, str | None]
+    ) -> ChangeSet:
+        """The session's changes since `scope.since`, and anyone's to the files as they were briefed."""
+        if workspace in self._visits.workspaces:
+            question = await self._question(workspace, session, scope) if session else Question("", Scope())
+            return await self._worker(workspace).run(lambda t: t.revision(question, briefed, scope))
+        nothing = ChangeSet(workspace, time.time())
+        return await asyncio.to_thread(revise, nothing, scope, briefed, lambda path: path, lambda _: ("",))
+
+    async def range_changes(self, workspace: str, base: str, scope: Scope) -> ChangeSet:
+        """From the merge base of `base` and HEAD to the working tree, untracked files included."""
+        worker = self._workers.get(workspace)
+        known = await worker.run(Timeline.uncommitted) if worker and worker.timeline else None
+        return await asyncio.to_thread(git_range.range_changes, workspace, base, scope, self._folder, known)
+
+    async def resolve(self, workspace: str, ref: str) -> str:
+        return await asyncio.to_thread(git_range.resolve, workspace, ref)
+
+    async def authors_of(self, workspace: str, path: str) -> list[str]:
+        """Sessions with lines in the file, newest first."""
+        if workspace not in self._visits.workspaces:
+            return []
+        return await self._worker(workspace).run(lambda timeline: timeline.authors_of(path))
+
+    async def renamed_to(self, workspace: str, path: str) -> str:
+        if workspace not in self._visits.workspaces:
+            return path
+        return await self._worker(workspace).run(lambda timeline: timeline.renamed_to(path))
+
+    async def written_since(self, workspace: str, since: float) -> list[str]:
+        """Files that were written or deleted after then, by no session's call and no editor's save."""
+        if workspace not in self._visits.workspaces:
+            return await asyncio.to_thread(git_range.written_since, workspace, since, self._folder)
+        return await self._worker(workspace).run(lambda timeline: timeline.written_since(since))
+
+    async def head(self, workspace: str) -> tuple[str | None, str | None]:
+        """The branch and the commit."""
+        return await asyncio.to_thread(git_range.head, workspace)
+
+    async def read(self, workspace: str, path: str) -> str | None:
+        """None for a file that is missing, binary, too large, secret or outside the workspace."""
+        return await asyncio.to_thread(git_range.read, workspace, path)
+
+    async def read_at(self, workspace: str, commit: str, path: str) -> str | None:
+        return await asyncio.to_thread(git_range.read_at, workspace, commit, path, self._folder)
+
+    async def secret_files(self, workspace: str) -> list[str]:
+        return await asyncio.to_thread(find_secret_files, workspace)
+
+    # Upkeep.
+
+    async def prune(self, keep_sessions: Collection[str]) -> None:
+        keep = set(keep_sessions)
+        before = self._visits.workspaces
+        affected = self._visits.keep_only(keep)
+        for workspace in before - self._visits.workspaces:
+            if worker := self._workers.pop(workspace, None):
+                await worker.close()
+            if workspace not in self._visits.workspaces:
+                await asyncio.to_thread(shutil.rmtree, self._folder_of(workspace), ignore_errors=True)
+        for workspace in affected & self._visits.workspaces:
+            await self._worker(workspace).run(lambda timeline: timeline.prune(keep))
+        self._turns = {session: lock for session, lock in self._turns.items() if session in keep}
+
+    def health(self) -> list[Check]:
+        return [check for worker in self._workers.values() for check in health.checks(worker)]
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._recordings, return_exceptions=True)
+        workers, self._workers = self._workers, {}
+        await asyncio.gather(*(worker.close() for worker in workers.values()))
+        await self._visits.close()
+        self._router.close()
+
+    def _worker(self, workspace: str) -> Worker:
+        if workspace not in self._workers:
+            for idle in self._workers.values():
+                if idle.timeline and time.monotonic() - idle.last_used > _RESTING_AFTER_SECONDS:
+                    idle.rest()
+            changed = functools.partial(self._announce, workspace)
+            self._workers[workspace] = Worker(workspace, self._folder_of(workspace), self._buffers, changed)
+        return self._workers[workspace]
+
+    def _announce(self, workspace: str, writers: set[str]) -> None:
+        for session in writers:
+            self._visits.change(session, workspace, time.time())
+        self._changed(workspace)
+
+    def _folder_of(self, workspace: str) -> Path:
+        return self._folder / hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16]

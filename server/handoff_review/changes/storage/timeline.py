@@ -1,0 +1,263 @@
+"""One workspace's timeline on disk: file versions, the steps between them, and who was running."""
+
+import json
+import os
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from handoff_review.changes.model.owners import Call, Claim
+from handoff_review.changes.model.versions import Cause, Hidden, Standing, Step, Version
+from handoff_review.changes.storage.contents import Contents
+from handoff_review.sessions.model.events import CallKind
+from handoff_review.store.database import open_database
+
+# Paths are bytes, as a name needn't be UTF-8.
+_FORMATS = (
+    """
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE contents (digest TEXT PRIMARY KEY, base TEXT, data BLOB NOT NULL);
+    CREATE TABLE files (id INTEGER PRIMARY KEY, step INTEGER NOT NULL, stamp TEXT NOT NULL);
+    CREATE TABLE steps (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER NOT NULL, at REAL NOT NULL, written REAL NOT NULL,
+        cause TEXT NOT NULL, upstream TEXT,
+        path BLOB NOT NULL, mode INTEGER NOT NULL, digest TEXT NOT NULL, hidden TEXT
+    );
+    CREATE INDEX steps_by_file ON steps (file);
+    CREATE INDEX steps_by_time ON steps (at);
+    CREATE INDEX steps_by_path ON steps (path);
+    CREATE TABLE calls (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL, open INTEGER NOT NULL, body TEXT NOT NULL
+    );
+    CREATE INDEX calls_by_session ON calls (session);
+    CREATE TABLE claims (
+        step INTEGER NOT NULL, call INTEGER NOT NULL, named INTEGER NOT NULL, PRIMARY KEY (step, call)
+    ) WITHOUT ROWID;
+    CREATE INDEX claims_by_call ON claims (call);
+    CREATE TABLE arrivals (session TEXT PRIMARY KEY, at REAL NOT NULL);
+    CREATE TABLE notes (
+        session TEXT NOT NULL, path BLOB NOT NULL, kind TEXT NOT NULL, at REAL NOT NULL,
+        PRIMARY KEY (session, path, kind)
+    ) WITHOUT ROWID
+    """,
+    "ALTER TABLE steps ADD COLUMN head TEXT; ALTER TABLE steps ADD COLUMN branch BLOB",
+)
+_VERSION = "steps.path, mode, digest, hidden"
+_CLAIMABLE = "cause IN ('baseline', 'write', 'discard', 'replay')"
+
+
+@dataclass(slots=True)
+class File:
+    """A file that we follow, under whatever name it has now."""
+
+    id: int
+    version: Version  # without its content
+    stamp: str
+    revision: int = 0  # in memory only: the generation in which its steps or their owners last changed
+    written: float | None = None  # in memory only: the file's own time at its last step
+    during: frozenset[int] = frozenset()  # in memory only: the calls that were open then
+
+
+class Written(NamedTuple):
+    step: int
+    file: int
+    path: str
+    at: float
+
+
+class TimelineStore:
+    """Use it from one thread. Changes last once `commit` is called."""
+
+    def __init__(self, path: Path) -> None:
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        self._db = open_database(path, _FORMATS)
+        self._contents = Contents(self._db)
+
+    def commit(self) -> None:
+        self._db.commit()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def fact(self, name: str) -> Any:
+        row = self._db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+        return row and json.loads(row[0])
+
+    def set_fact(self, name: str, value: object) -> None:
+        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+
+    # Files and their steps.
+
+    def files(self) -> list[File]:
+        query = f"SELECT files.id, stamp, {_VERSION} FROM files JOIN steps ON steps.id = step ORDER BY step"
+        return [File(row[0], _version(*row[2:]), row[1]) for row in self._db.execute(query)]
+
+    def add_file(self, origin: Version, at: float) -> File:
+        file = File(self._insert("INSERT INTO files (step, stamp) VALUES (0, '')"), origin, "")
+        self.add_step(file, origin, Cause.ORIGIN, at, at, Standing())
+        return file
+
+    def add_step(
+        self, file: File, version: Version, cause: Cause, at: float, written: float, standing: Standing
+    ) -> int:
+        file.version = self.keep(version, like=file.version.digest)
+        state = os.fsencode(version.path), version.mode, version.digest, version.hidden
+        head, branch, upstream = standing
+        query = "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        step = self._insert(
+            query, file.id, at, written, cause, upstream, *state, head, branch and os.fsencode(branch)
+        )
+        self._db.execute("UPDATE files SET step = ? WHERE id = ?", (step, file.id))
+        return step
+
+    def keep(self, version: Version, like: str = "") -> Version:
+        """Store its content, and return it without. `like` is the digest of a similar one."""
+        if version.data is None:
+            return version
+        self._contents.put(version.digest, version.data, like)
+        return version.with_data(None)
+
+    def set_stamp(self, file: File, stamp: str) -> None:
+        if file.stamp != stamp:
+            file.stamp = stamp
+            self._db.execute("UPDATE files SET stamp = ? WHERE id = ?", (stamp, file.id))
+
+    def set_cause(self, step: int, cause: Cause) -> None:
+        """Corrects a step to one that no session owns."""
+        self._db.execute("UPDATE steps SET cause = ? WHERE id = ?", (cause, step))
+        self._db.execute("DELETE FROM claims WHERE step = ?", (step,))
+
+    def drop_step(self, step: int) -> None:
+        """Only a file's last step, and only when another is about to follow."""
+        self._db.execute("DELETE FROM steps WHERE id = ?", (step,))
+        self._db.execute("DELETE FROM claims WHERE step = ?", (step,))
+
+    def with_content(self, version: Version) -> Version:
+        if version.data is not None or version.hidden or not version.exists:
+            return version
+        return version.with_data(self._contents.get(version.digest))
+
+    def steps(self, file: int) -> list[Step]:
+        query = (
+            f"SELECT id, at, cause, head, branch, upstream, {_VERSION} FROM steps WHERE file = ? ORDER BY id"
+        )
+        return [
+            Step(
+                step,
+                at,
+                Cause(cause),
+                _version(*state),
+                Standing(head, branch and os.fsdecode(branch), upstream),
+            )
+            for step, at, cause, head, branch, upstream, *state in self._db.execute(query, (file,))
+        ]
+
+    def writes_since(self, at: float) -> list[Written]:
+        """Steps that a call could have made."""
+        query = f"SELECT id, file, path, written FROM steps WHERE at > ? AND {_CLAIMABLE}"
+        return [Written(s, f, os.fsdecode(path), when) for s, f, path, when in self._db.execute(query, (at,))]
+
+    def files_unclaimed_since(self, at: float) -> list[int]:
+        query = """SELECT DISTINCT file FROM steps WHERE at > :at AND written >= :at
+                   AND cause IN ('write', 'discard') AND id NOT IN (SELECT step FROM claims)"""
+        return [file for (file,) in self._db.execute(query, {"at": at})]
+
+    def last_file_at(self, path: str) -> int | None:
+        query = "SELECT file FROM steps WHERE path = ? AND mode != 0 ORDER BY id DESC LIMIT 1"
+        row = self._db.execute(query, (os.fsencode(path),)).fetchone()
+        return row[0] if row else None
+
+    # Calls and their claims.
+
+    def add_call(self, call: Call) -> None:
+        call.id = self._insert("INSERT INTO calls VALUES (NULL, ?, 1, '')", call.session)
+        self.save_call(call)
+
+    def save_call(self, call: Call) -> None:
+        row = call.ended is None, json.dumps(asdict(call)), call.id
+        self._db.execute("UPDATE calls SET open = ?, body = ? WHERE id = ?", row)
+
+    def drop_call(self, call: Call) -> None:
+        self._db.execute("DELETE FROM calls WHERE id = ?", (call.id,))
+
+    def open_calls(self) -> list[Call]:
+        return [_call(body) for (body,) in self._db.execute("SELECT body FROM calls WHERE open")]
+
+    def add_claims(self, claims: Iterable[tuple[int, int, bool]]) -> None:
+        self._db.executemany("INSERT OR IGNORE INTO claims VALUES (?, ?, ?)", claims)
+
+    def claims(self, file: int) -> dict[int, list[Claim]]:
+        query = """SELECT step, body, named, written FROM steps JOIN claims ON step = steps.id
+                   JOIN calls ON calls.id = call WHERE file = ?"""
+        found: dict[int, list[Claim]] = {}
+        for step, body, named, written in self._db.execute(query, (file,)):
+            found.setdefault(step, []).append(Claim(_call(body), bool(named), written))
+        return found
+
+    def files_claimed_by(self, call: Call) -> list[int]:
+        query = "SELECT DISTINCT file FROM claims JOIN steps ON steps.id = step WHERE call = ?"
+        return [file for (file,) in self._db.execute(query, (call.id,))]
+
+    def files_of(self, session: str, since: float) -> list[int]:
+        query = """SELECT DISTINCT file FROM calls JOIN claims ON call = calls.id
+                   JOIN steps ON steps.id = step WHERE session = ? AND at > ?"""
+        return [file for (file,) in self._db.execute(query, (session, since))]
+
+    # Sessions.
+
+    def arrivals(self) -> dict[str, float]:
+        return dict(self._db.execute("SELECT session, at FROM arrivals"))
+
+    def add_arrival(self, session: str, at: float) -> None:
+        self._db.execute("INSERT OR IGNORE INTO arrivals VALUES (?, ?)", (session, at))
+
+    def add_note(self, session: str, path: str, kind: str, at: float) -> None:
+        self._db.execute("REPLACE INTO notes VALUES (?, ?, ?, ?)", (session, os.fsencode(path), kind, at))
+
+    def notes(self, session: str, since: float) -> list[tuple[str, str]]:
+        rows = self._db.execute("SELECT path, kind FROM notes WHERE session = ? AND at > ?", (session, since))
+        return [(os.fsdecode(path), kind) for path, kind in rows]
+
+    def prune(self, keep: Collection[str]) -> None:
+        """A file's history is kept from just before the first step that a kept session could ask about."""
+        gone = "session NOT IN (SELECT value FROM json_each(:keep))"
+        claimed = "SELECT file, min(step) AS first FROM claims JOIN steps ON steps.id = step"
+        statements = f"""
+            CREATE TEMP TABLE others AS
+                {claimed} WHERE call IN (SELECT id FROM calls WHERE {gone}) GROUP BY file;
+            DELETE FROM claims WHERE call IN (SELECT id FROM calls WHERE {gone});
+            DELETE FROM calls WHERE {gone};
+            DELETE FROM notes WHERE {gone};
+            DELETE FROM arrivals WHERE {gone};
+            CREATE TEMP TABLE ours (file INTEGER PRIMARY KEY, first INTEGER);
+            INSERT INTO ours {claimed} GROUP BY file;
+            CREATE TEMP TABLE origins (file INTEGER PRIMARY KEY, step INTEGER);
+            INSERT INTO origins SELECT file, max(id) FROM steps LEFT JOIN ours USING (file)
+                WHERE (first IS NULL OR id < first)
+                AND (at < (SELECT min(at) FROM arrivals) OR file IN (SELECT file FROM others)) GROUP BY file;
+            DELETE FROM steps WHERE id < (SELECT step FROM origins WHERE origins.file = steps.file);
+            UPDATE steps SET cause = 'origin' WHERE id IN (SELECT step FROM origins);
+            DROP TABLE others; DROP TABLE ours; DROP TABLE origins
+        """
+        for statement in statements.split(";"):
+            self._db.execute(statement, {"keep": json.dumps(list(keep))})
+        self._contents.drop_unused()
+        self._db.commit()
+        (free,), (pages,) = (
+            self._db.execute(f"PRAGMA {n}").fetchone() for n in ("freelist_count", "page_count")
+        )
+        if free > pages / 4:
+            self._db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _insert(self, query: str, *values: object) -> int:
+        return self._db.execute(query, values).lastrowid or 0
+
+
+def _version(path: bytes, mode: int, digest: str, hidden: str | None) -> Version:
+    return Version(os.fsdecode(path), mode, digest, Hidden(hidden) if hidden else None)
+
+
+def _call(body: str) -> Call:
+    values = json.loads(body)
+    return Call(**values | {"kind": CallKind(values["kind"])})

@@ -1,0 +1,47 @@
+"""What only the hub knows, for `handoff doctor`."""
+
+import os
+from dataclasses import asdict
+from typing import Any
+
+from handoff_review import __version__
+from handoff_review.agents import registry
+from handoff_review.commands.application import Application
+from handoff_review.commands.command import Command
+from handoff_review.runtime.arguments import Arguments, Result
+from handoff_review.runtime.faults import store_in_doubt
+from handoff_review.sessions.callers import Caller
+from handoff_review.text.i18n import N_
+
+
+class AgentFacts(Result):
+    last_event: float | None
+    judgements: int
+    unreadable_judgements: int
+
+
+class Facts(Result):
+    pid: int
+    version: str
+    workspaces: list[dict[str, Any]]  # each a Check
+    agents: dict[str, AgentFacts]
+
+
+async def facts(app: Application, caller: Caller, arguments: Arguments) -> Facts:
+    store_in_doubt.set()
+    collector, sessions = app.records.collector, app.sessions.stored.all()
+    agents = {
+        name: AgentFacts(
+            last_event=max((each.last_activity for each in sessions if each.agent == name), default=None),
+            judgements=collector.seen[name],
+            unreadable_judgements=collector.missed[name],
+        )
+        for name in registry.names()
+    }
+    workspaces = [*map(asdict, app.timelines.health())]
+    return Facts(pid=os.getpid(), version=__version__, workspaces=workspaces, agents=agents)
+
+
+ROWS: tuple[Command[Any], ...] = (
+    Command("doctor.facts", N_("Show what the hub knows of its health"), Arguments, facts, listed=False),
+)

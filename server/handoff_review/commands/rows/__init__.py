@@ -1,0 +1,1 @@
+"""The command table's rows, one module for each feature."""

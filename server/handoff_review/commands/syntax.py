@@ -1,0 +1,149 @@
+"""What may follow a command's name, as data. Parsing, help, completion and the reference all read it.
+
+`handoff hub status` waits for this module's imports, so it does without dataclasses and pydantic.
+"""
+
+import argparse
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import N_, _
+from handoff_review.text.markup import one_line
+
+# Not a lone dash, a negative number, or a quoted sentence that starts with a dash.
+_OPTION = re.compile(r"(-[^\s\d=][^\s=]*)(=.*)?", re.DOTALL)
+
+
+class Parameter(NamedTuple):
+    name: str
+    help: str  # translated when shown; empty for one that only programs give
+    metavar: str = ""  # empty for a flag
+    choices: Sequence[str] = ()  # for hints; whoever takes the value checks it
+    positional: bool = False
+    many: bool = False
+    required: bool = False
+    short: str = ""
+
+    @property
+    def option(self) -> str:
+        return f"--{self.name.replace('_', '-')}"
+
+    @property
+    def shape(self) -> str:
+        """Such as `ID…` or `--base REF`."""
+        if self.positional:
+            return self.metavar + "…" * self.many
+        return f"{self.option} {self.metavar}".rstrip()
+
+    @property
+    def usage(self) -> str:
+        return self.shape if self.required else f"[{self.shape}]"
+
+
+JSON = Parameter("json", N_("print the result as JSON"))
+
+
+class Syntax(NamedTuple):
+    name: str  # as typed: "items submit"
+    title: str
+    parameters: Sequence[Parameter] = ()
+
+    @property
+    def positionals(self) -> list[Parameter]:
+        return [each for each in self.parameters if each.positional]
+
+    @property
+    def options(self) -> list[Parameter]:
+        return [each for each in self.parameters if each.help and not each.positional]
+
+    @property
+    def usage(self) -> str:
+        return " ".join(["handoff", self.name, *(each.usage for each in self.positionals + self.options)])
+
+    def read(self, words: list[str]) -> dict[str, Any]:
+        """Only what was given. Options may stand among the other words, but not after `--`."""
+        early, late = split_at_dashes(words)
+        given, rest = self._read_options(early)
+        rest += late
+        for each in self.positionals:
+            if rest:
+                given[each.name], rest = (rest, []) if each.many else (rest[0], rest[1:])
+        if rest:
+            cause = _(
+                '`handoff {command}` has no use for "{word}".', command=self.name, word=one_line(rest[0])
+            )
+            raise self._misuse(cause)
+        for each in self.parameters:
+            if each.required and each.name not in given:
+                raise self._misuse(
+                    _("`handoff {command}` needs `{what}`.", command=self.name, what=each.shape)
+                )
+        return given
+
+    def bad_value(self, name: str, value: object, hint: str | None = None) -> Refusal:
+        parameter = next(each for each in self.parameters if each.name == name)
+        what = parameter.shape
+        if parameter.choices:
+            what = f"handoff {self.name}" if parameter.positional else parameter.option
+            hint = _("Choose from: {names}.", names=", ".join(parameter.choices))
+        return self._misuse(
+            _('"{value}" won\'t do for `{what}`.', value=one_line(str(value)), what=what), hint
+        )
+
+    def _read_options(self, words: list[str]) -> tuple[dict[str, Any], list[str]]:
+        try:
+            given, rest = self._parser().parse_known_args(words)
+        except argparse.ArgumentError as error:
+            option = str(error.argument_name).partition("/")[0]
+            if next(each for each in self.parameters if each.option == option).metavar:
+                raise self._misuse(
+                    _("{option} needs a value.", option=option),
+                    _("Give it one; one that starts with a dash goes as {option}=VALUE.", option=option),
+                ) from None
+            raise self._misuse(_("{option} takes no value.", option=option)) from None
+        if unknown := next(filter(None, map(_OPTION.fullmatch, rest)), None):
+            near = nearest(unknown[1], (each.option for each in self.options))
+            raise self._misuse(
+                _("`handoff {command}` has no option {option}.", command=self.name, option=unknown[1]),
+                near and _("Did you mean {option}?", option=near),
+            )
+        return vars(given), rest
+
+    def _parser(self) -> argparse.ArgumentParser:
+        """It only picks out the options: its own errors and help are in English, and would exit the hub."""
+        parser = argparse.ArgumentParser(
+            argument_default=argparse.SUPPRESS, allow_abbrev=False, add_help=False, exit_on_error=False
+        )
+        for each in self.parameters:
+            if not each.positional:
+                action = "append" if each.many else "store" if each.metavar else "store_true"
+                parser.add_argument(*filter(None, (each.option, each.short)), action=action)
+        return parser
+
+    def _misuse(self, cause: str, next_step: str | None = None) -> Refusal:
+        return Refusal(Code.INVALID, cause, next_step or _("Usage: {usage}", usage=self.usage))
+
+
+def split_at_dashes(words: list[str]) -> tuple[list[str], list[str]]:
+    """The words that may be options, and those after `--`."""
+    at = words.index("--") if "--" in words else len(words)
+    return words[:at], words[at + 1 :]
+
+
+def wants_help(words: list[str]) -> bool:
+    return not {"--help", "-h"}.isdisjoint(split_at_dashes(words)[0])
+
+
+def wants_json(words: list[str]) -> bool:
+    return JSON.option in split_at_dashes(words)[0]
+
+
+def nearest(typed: str, known: Iterable[str]) -> str | None:
+    """Dashes don't count, or every option would be near every other."""
+    import difflib
+
+    by_letters = {each.lstrip("-"): each for each in known}
+    near = difflib.get_close_matches(typed.lstrip("-").lower(), by_letters, n=1, cutoff=0.7)
+    return by_letters[near[0]] if near else None

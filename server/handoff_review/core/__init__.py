@@ -1,1 +1,0 @@
-"""Rules on plain data. Nothing here does IO."""

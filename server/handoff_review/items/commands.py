@@ -1,0 +1,163 @@
+"""What a person can do with batches."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from handoff_review.items.files import items_in, read_file
+from handoff_review.items.model.batch import Batch, Decision, Verdict
+from handoff_review.items.model.submission import invalid, verdicts_in
+from handoff_review.items.results import BatchList, BatchResult, view_of
+from handoff_review.items.services import ItemServices
+from handoff_review.refusal import Ambiguous, Code, Refusal
+from handoff_review.runtime.arguments import Arguments, Positional
+from handoff_review.sessions.callers import Caller
+from handoff_review.text.i18n import _
+
+
+class OfSession(Arguments):
+    session: str | None = Field(None, title="ID", description="only this session's batches")
+
+
+class Listing(OfSession):
+    all: bool = Field(False, description="settled and dismissed batches too")
+
+
+class OfBatch(OfSession):
+    batch: Annotated[str | None, Positional("BATCH")] = Field(None, description="the batch, such as B3")
+
+
+class Decide(OfBatch):
+    accept: list[str] = Field([], title="ITEM", description="accept this item")
+    reject: list[str] = Field([], title="ITEM", description="reject this item")
+    accept_all: bool = Field(False, description="accept every item not named by --reject")
+    reject_all: bool = Field(False, description="reject every item not named by --accept")
+    note: str | None = Field(None, title="TEXT", description="a note on the items that this decides")
+    submit: bool = Field(False, description="submit the batch afterwards")
+    editor: bool = Field(False, description="open the sheet in $VISUAL or $EDITOR")
+
+
+class Submit(OfBatch):
+    file: Annotated[str | None, Positional("FILE")] = Field(
+        None, description="the verdicts as JSON, or - for standard input; without it, those on the sheet"
+    )
+    items: Any = None  # the verdicts themselves, from an editor
+
+
+class Resend(OfBatch):
+    to: str | None = Field(None, title="SESSION", description="another session, say after /clear")
+
+
+async def list_batches(services: ItemServices, caller: Caller, asked: Listing) -> BatchList:
+    batches = [batch for batch in await _candidates(services, caller, asked) if asked.all or batch.waiting]
+    return BatchList(batches=[view_of(services, batch) for batch in batches])
+
+
+async def show(services: ItemServices, caller: Caller, asked: OfBatch) -> BatchResult:
+    if asked.batch:
+        return _result(services, caller, services.batches.get(asked.batch))
+    batches = await _candidates(services, caller, asked)
+    return _result(services, caller, _only([batch for batch in batches if batch.waiting] or batches[-1:]))
+
+
+async def decide(services: ItemServices, caller: Caller, asked: Decide) -> BatchResult:
+    """Sets verdicts on the sheet. With none given it only picks the batch, for a door that asks."""
+    batch_repo, batch = services.batches, await _waiting(services, caller, asked)
+    if decisions := _decisions(batch, asked):
+        before = [verdict for verdict in batch_repo.verdicts_so_far(batch) if verdict.id in decisions]
+        note = asked.note
+        batch_repo.mark(
+            batch, [replace(v, decision=decisions[v.id], annotation=note or v.annotation) for v in before]
+        )
+    return (
+        await _submitted(services, caller, batch, None) if asked.submit else _result(services, caller, batch)
+    )
+
+
+def _decisions(batch: Batch, asked: Decide) -> dict[str, Decision]:
+    ids = [item.id for item in batch.items]
+    if unknown := [name for name in (*asked.accept, *asked.reject) if name not in ids]:
+        raise invalid(_("Unknown item: {ids}.", ids=", ".join(unknown)))
+    if (asked.accept_all and asked.reject_all) or set(asked.accept) & set(asked.reject):
+        raise invalid(_("An item can't be both accepted and rejected."))
+    rest = Decision.ACCEPT if asked.accept_all else Decision.REJECT
+    return {
+        **dict.fromkeys(ids if asked.accept_all or asked.reject_all else (), rest),
+        **dict.fromkeys(asked.accept, Decision.ACCEPT),
+        **dict.fromkeys(asked.reject, Decision.REJECT),
+    }
+
+
+async def submit(services: ItemServices, caller: Caller, asked: Submit) -> BatchResult:
+    batch, given = await _waiting(services, caller, asked), asked.items
+    if asked.file is not None:
+        file = Path(caller.cwd, asked.file)
+        given = await asyncio.to_thread(lambda: items_in(read_file(file)))
+    return await _submitted(services, caller, batch, None if given is None else verdicts_in(given))
+
+
+async def dismiss(services: ItemServices, caller: Caller, asked: OfBatch) -> BatchResult:
+    return _result(services, caller, services.batches.dismiss((await _waiting(services, caller, asked)).id))
+
+
+async def resend(services: ItemServices, caller: Caller, asked: Resend) -> BatchResult:
+    """With no batch named, the one settled last."""
+    batch_repo = services.batches
+    batches = [batch_repo.get(asked.batch)] if asked.batch else await _candidates(services, caller, asked)
+    batch = max((each for each in batches if each.verdicts), key=lambda each: each.closed or 0, default=None)
+    if not batch:
+        raise Refusal(Code.NOT_FOUND, _("There are no verdicts to send."), _("Submit the batch first."))
+    session = services.sessions.named(asked.to).id if asked.to else batch.session
+    if not session:
+        raise Refusal(
+            Code.NO_SESSION,
+            _("The session that proposed these items is unknown."),
+            _("Name one with --to SESSION, or give the agent the output of `handoff items show`."),
+        )
+    await services.waiting_calls.resend(batch, session)
+    return _result(services, caller, batch_repo.get(batch.id))
+
+
+async def _submitted(
+    services: ItemServices, caller: Caller, batch: Batch, verdicts: list[Verdict] | None
+) -> BatchResult:
+    batch_repo = services.batches
+    batch_repo.submit(batch.id, verdicts)
+    await services.waiting_calls.handed_over(batch.id)
+    return _result(services, caller, batch_repo.get(batch.id))
+
+
+async def _candidates(services: ItemServices, caller: Caller, asked: OfSession) -> list[Batch]:
+    batch_repo = services.batches
+    if not asked.session:
+        return await batch_repo.in_workspace(await caller.workspace(services.timelines))
+    session = services.sessions.named(asked.session)
+    return [batch for batch in batch_repo.stored.all() if batch.session == session.id]
+
+
+async def _waiting(services: ItemServices, caller: Caller, asked: OfBatch) -> Batch:
+    if asked.batch:
+        return services.batches.get_waiting(asked.batch)
+    waiting = [batch for batch in await _candidates(services, caller, asked) if batch.waiting]
+    return _only([batch for batch in waiting if not batch.released] or waiting)
+
+
+def _only(batches: list[Batch]) -> Batch:
+    if not batches:
+        raise Refusal(
+            Code.NO_PENDING_REVIEW,
+            _("No items are waiting."),
+            _("They come when an agent calls review_items. Ask yours to use it for a list of proposals."),
+        )
+    if len(batches) > 1:
+        choices = {batch.id: batch.title for batch in batches}
+        message = _("Several batches are waiting: {ids}.", ids=", ".join(list(choices)[:10]))
+        raise Ambiguous(message, _("Name one of them."), "batch", choices)
+    return batches[0]
+
+
+def _result(services: ItemServices, caller: Caller, batch: Batch) -> BatchResult:
+    return BatchResult(batch=view_of(services, batch))

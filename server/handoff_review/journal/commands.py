@@ -1,0 +1,231 @@
+"""What a person or an agent can do with the journal."""
+
+import os
+import time
+from dataclasses import astuple, replace
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+from handoff_review.journal import results
+from handoff_review.journal.backfill import Run
+from handoff_review.journal.model.entry import MAX_FIELD_CHARS, Entry, Fields, cleaned
+from handoff_review.journal.repository import UNDO_DAYS, JournalRepository
+from handoff_review.journal.results import Changed, count_of, view_of
+from handoff_review.journal.services import JournalServices
+from handoff_review.journal.summarizer import Day
+from handoff_review.refusal import Code, Refusal
+from handoff_review.runtime.arguments import Arguments, Positional
+from handoff_review.sessions.callers import Caller, calling_session
+from handoff_review.text.i18n import _
+from handoff_review.usage import Usage
+
+_CALLS_KEPT = 20
+
+
+class OfJournal(Arguments):
+    workspace: str | None = Field(None, title="PATH", description="another workspace's journal")
+
+
+class OfEntries(OfJournal):
+    session: str | None = Field(None, title="ID", min_length=1, description="only this session's entry")
+    entry: str | None = Field(None, title="ID", description="only this entry")
+
+
+class Read(OfEntries):
+    limit: PositiveInt | None = Field(None, title="N", description="only the newest N")
+
+
+class Append(OfJournal):
+    text: Annotated[list[str], Positional("TEXT")] = Field([], description="what was done")
+    title: str = Field("", title="TEXT", description="the entry's title")
+    done: str = Field("", title="TEXT", description="the same as TEXT")
+    result: str = Field("", title="TEXT", description="how it turned out")
+    next: str = Field("", title="TEXT", description="what is left to do")
+    session: str | None = Field(None, title="ID", description="add to this session's entry")
+    key: str | None = None  # of a tool call, which acts once however often it is repeated
+
+
+class Clear(OfEntries):
+    purge: bool = Field(False, description="delete for good, along with what was cleared before")
+    key: str | None = None
+
+
+class Fill(Arguments):
+    dry_run: bool = Field(False, description="show what would be added, and add nothing")
+    per: PositiveInt = Field(4, title="N", description="the newest N sessions of each workspace (4)")
+    all: bool = Field(False, description="folders that Handoff Review hasn't seen, too")
+
+
+async def repository_for(services: JournalServices, caller: Caller, asked: OfJournal) -> str:
+    """Once any entry on its way has been written."""
+    journals = services.journals
+    folder = os.path.join(caller.cwd, asked.workspace) if asked.workspace else caller.cwd
+    if asked.workspace and not os.path.isdir(folder):
+        if folder in await journals.known():
+            return folder
+        raise Refusal(
+            Code.NOT_FOUND,
+            _("There is no workspace {path}.", path=folder),
+            _("Run `handoff journal list` for those that have a journal."),
+        )
+    repository = await services.timelines.repository_of(
+        await replace(caller, cwd=folder).workspace(services.timelines)
+    )
+    await services.writer.settled(repository)
+    return repository
+
+
+async def list_journals(services: JournalServices, caller: Caller, asked: Arguments) -> results.JournalList:
+    here = await repository_for(services, caller, OfJournal())
+    # What an agent reads goes to its vendor, so it isn't told of other workspaces.
+    others = set() if caller.via == "mcp" else await services.journals.known() - {here}
+    views = sorted(
+        (_journal(services, caller, each) for each in others), key=lambda v: (-(v.updated or 0), v.workspace)
+    )
+    return results.JournalList(workspaces=[_journal(services, caller, here), *views])
+
+
+def _journal(services: JournalServices, caller: Caller, repository: str) -> results.JournalView:
+    journals = services.journals
+    entries, file = journals.entries(repository), journals.file_of(repository)
+    return results.JournalView(
+        workspace=repository,
+        entries=len(entries),
+        updated=entries[0].updated if entries else None,
+        file=str(file) if file.exists() else None,
+    )
+
+
+async def read(services: JournalServices, caller: Caller, asked: Read) -> results.Entries:
+    repository = await repository_for(services, caller, asked)
+    entries = _chosen(services.journals.entries(repository), asked)[: asked.limit]
+    return results.Entries(workspace=repository, entries=list(map(view_of, entries)))
+
+
+def _chosen(entries: list[Entry], asked: OfEntries) -> list[Entry]:
+    return [
+        entry
+        for entry in entries
+        if (entry.session or "").startswith(asked.session or "") and asked.entry in (None, entry.id)
+    ]
+
+
+async def append(services: JournalServices, caller: Caller, asked: Append) -> Changed:
+    _require_enabled(services, caller)
+    journals, sessions = services.journals, services.sessions
+    repository = await repository_for(services, caller, asked)
+    if not (entry := next(iter(_changed_by(journals, asked.key)), None)):
+        session = sessions.named(asked.session) if asked.session else sessions.get(caller.session)
+        session = session or calling_session(services.sessions, caller)
+        author = (session.id, session.agent) if session else (None, None)
+        entry = journals.entry_for(repository, *author)
+        entry = replace(_keyed(entry, asked.key), appended=_words(entry, asked), updated=time.time())
+        await journals.put(repository, entry)
+    return Changed(message=_("Added to the journal."), entries=[view_of(entry)])
+
+
+def _words(entry: Entry, asked: Append) -> Fields:
+    given = Fields(asked.title, " ".join([*asked.text, asked.done]).strip(), asked.result, asked.next)
+    if max(map(len, astuple(entry.appended.followed_by(given)))) > MAX_FIELD_CHARS:
+        raise Refusal(
+            Code.TOO_LARGE,
+            _("Each part of an entry holds at most {n:,} characters.", n=MAX_FIELD_CHARS),
+            _("Shorten it. Nothing was added."),
+        )
+    if (words := cleaned(given)) == Fields():
+        raise Refusal(
+            Code.INVALID, _("There is nothing to add."), _("Give a text, or a title, result or next.")
+        )
+    return entry.appended.followed_by(words)
+
+
+async def clear(services: JournalServices, caller: Caller, asked: Clear) -> Changed:
+    journals, repository = services.journals, await repository_for(services, caller, asked)
+    if asked.purge:
+        entries = _chosen([*journals.entries(repository), *journals.entries(repository, cleared=True)], asked)
+        await journals.delete(repository, *entries)
+        message = _("Deleted {entries} for good.", entries=count_of(len(entries)))
+        return Changed(message=message, entries=list(map(view_of, entries)))
+    if not (entries := _changed_by(journals, asked.key)):
+        now = time.time()
+        entries = [
+            replace(_keyed(e, asked.key), cleared=now) for e in _chosen(journals.entries(repository), asked)
+        ]
+        await journals.put(repository, *entries)
+    message = _(
+        "Cleared {entries}. `handoff journal undo` brings them back, for {days} days.",
+        entries=count_of(len(entries)),
+        days=UNDO_DAYS,
+    )
+    return Changed(
+        message=message if entries else _("There was nothing to clear."), entries=list(map(view_of, entries))
+    )
+
+
+def _changed_by(journals: JournalRepository, key: str | None) -> list[Entry]:
+    return [entry for entry in journals.stored.all() if key in entry.calls]
+
+
+def _keyed(entry: Entry, key: str | None) -> Entry:
+    return replace(entry, calls=(*entry.calls, key)[-_CALLS_KEPT:]) if key else entry
+
+
+async def undo(services: JournalServices, caller: Caller, asked: OfJournal) -> Changed:
+    restored = await services.journals.undo_clear(await repository_for(services, caller, asked))
+    if not restored:
+        raise Refusal(Code.NOT_FOUND, _("There is no clear to undo."), _("Run `handoff journal status`."))
+    message = _("Brought back {entries}.", entries=count_of(len(restored)))
+    return Changed(message=message, entries=list(map(view_of, restored)))
+
+
+async def flush(services: JournalServices, caller: Caller, asked: OfJournal) -> Changed:
+    _require_enabled(services, caller)
+    repository = await repository_for(services, caller, asked)
+    sessions = await services.writer.flush(repository)
+    entries = [view_of(each) for each in services.journals.entries(repository) if each.session in sessions]
+    return Changed(message=_("The journal is up to date."), entries=entries)
+
+
+async def status(services: JournalServices, caller: Caller, asked: OfJournal) -> results.Status:
+    repository = await repository_for(services, caller, asked)
+    settings, summarizer = services.config.current().journal, services.summarizer
+    days = summarizer.days.all()
+    return results.Status(
+        **dict(_journal(services, caller, repository)),
+        enabled=settings.enabled,
+        auto_write=settings.auto_write,
+        pending=len(services.writer.behind(repository)),
+        cleared=len(services.journals.entries(repository, cleared=True)),
+        summarizer=settings.summarizer or None,
+        max_per_day=settings.max_per_day,
+        today=_spending([summarizer.today]),
+        total=_spending(days),
+        last_failure=days[-1].failure if days else None,
+    )
+
+
+def _spending(days: list[Day]) -> results.Spending:
+    usage = sum((day.usage for day in days), Usage())
+    return results.Spending(summaries=sum(day.summaries for day in days), tokens=usage.tokens, usage=usage)
+
+
+async def backfill(services: JournalServices, caller: Caller, asked: Fill) -> results.Backfilled:
+    _require_enabled(services, caller)
+    here = await repository_for(services, caller, OfJournal())
+    run = Run(
+        asked.per,
+        None if asked.all else await services.journals.known() | {here},
+        asked.dry_run,
+    )
+    services.backfill.start(run, caller.env)
+    return results.backfilled(run)
+
+
+def _require_enabled(services: JournalServices, caller: Caller) -> None:
+    if not services.config.current().journal.enabled:
+        raise Refusal(
+            Code.INVALID,
+            _("The journal is off."),
+            _("Turn it on with `handoff config set journal.enabled true`."),
+        )

@@ -1,0 +1,32 @@
+"""A journal as Markdown, for its file and for editors."""
+
+import os
+from collections.abc import Sequence
+
+from handoff_review.journal.model.entry import Entry, Fields
+from handoff_review.journal.model.notes import stamp
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import code_span, markdown_text, one_line
+
+
+def journal_markdown(repository: str, entries: Sequence[Entry]) -> str:
+    name = markdown_text(one_line(os.path.basename(repository)))
+    lines = [f"# {_('Journal of {name}', name=name)}", "", code_span(repository), ""]
+    for entry in entries:
+        lines += [f"## {markdown_text(entry.fields.title)}", "", markdown_text(byline(entry)), ""]
+        lines += [f"- **{label}:** {markdown_text(text)}" for label, text in labelled(entry.fields)]
+        lines.append("")
+    return "\n".join(lines if entries else [*lines, how_to_fill(), ""])
+
+
+def labelled(fields: Fields) -> list[tuple[str, str]]:
+    pairs = ((_("Done"), fields.done), (_("Result"), fields.result), (_("Next"), fields.next))
+    return [(label, text) for label, text in pairs if text]
+
+
+def byline(entry: Entry) -> str:
+    return f"{entry.agent or _('note')} · {stamp(entry)}"
+
+
+def how_to_fill() -> str:
+    return _("No entries yet. Each session adds one; `handoff journal backfill` adds earlier sessions.")

@@ -1,0 +1,210 @@
+"""Keeping each session's entry up to date, and giving a new session the entries of others."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from handoff_review.journal.collect_facts import FactCollector
+from handoff_review.journal.model.facts import Facts, by_rules
+from handoff_review.journal.model.notes import notes_within
+from handoff_review.journal.repository import JournalRepository
+from handoff_review.journal.summarizer import Summarizer
+from handoff_review.runtime.background import BackgroundTasks
+from handoff_review.runtime.event_bus import EventBus, Update
+from handoff_review.sessions.intake import Arrival
+from handoff_review.sessions.model import events
+from handoff_review.sessions.model.session import Session
+from handoff_review.sessions.repository import SessionRepository
+from handoff_review.store.config import ConfigFile
+from handoff_review.store.documents import Documents
+
+# After `/clear`, a session starts the moment the last one ends, and should learn of it.
+_WAIT_FOR_WRITES_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Mark:
+    id: str  # the session's
+    repository: str  # kept, because a worktree may be gone by the time its session ends
+    briefed: bool = False
+    behind: bool = False  # stored, so that the next hub writes what this one didn't get to
+    written: str = ""  # a digest of the facts behind its entry
+    summarized_at: float = 0
+
+
+class JournalWriter:
+    def __init__(
+        self,
+        database: sqlite3.Connection,
+        journals: JournalRepository,
+        facts: FactCollector,
+        summarizer: Summarizer,
+        sessions: SessionRepository,
+        config: ConfigFile,
+        events: EventBus,
+        tasks: BackgroundTasks,
+    ) -> None:
+        self._journals = journals
+        self._facts = facts
+        self._summarizer = summarizer
+        self._sessions = sessions
+        self._config = config
+        self._events = events
+        self._tasks = tasks
+        self._marks = Documents(database, "journal_marks", Mark)
+        # All by session.
+        self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._writing: dict[str, asyncio.Task[None]] = {}
+        self._summarizing: dict[str, asyncio.Task[None]] = {}
+        self._unsummarized: dict[str, Facts] = {}
+        self._marks.delete([mark.id for mark in self._marks.all() if not self._sessions.get(mark.id)])
+        self._left_over = [mark.id for mark in self._marks.all() if mark.behind]
+
+    @property
+    def working(self) -> bool:
+        return bool(self._writing or self._summarizing)
+
+    def behind(self, repository: str) -> list[str]:
+        return [mark.id for mark in self._marks.all() if mark.behind and mark.repository == repository]
+
+    async def flush(self, repository: str) -> list[str]:
+        """Write now what is behind, or still going on. Returns those sessions."""
+        due = [
+            mark.id
+            for mark in self._marks.all()
+            if mark.repository == repository and (session := self._sessions.get(mark.id))
+            if mark.behind or session.live
+        ]
+        for key in due:
+            self._write_now(key)
+        await self.settled(repository)
+        return due
+
+    async def settled(self, repository: str, timeout: float | None = None) -> None:
+        """Wait for the entries that are being written."""
+        if tasks := [task for key, task in self._writing.items() if self._mark(key).repository == repository]:
+            await asyncio.wait(tasks, timeout=timeout)
+
+    def is_summarizing(self, sessions: Collection[str]) -> bool:
+        return any(key in self._summarizing for key in sessions)
+
+    async def give_journal(self, arrival: Arrival) -> None:
+        if not arrival.session:
+            return
+        key = arrival.session.id
+        if not self._marks.get(key):
+            self._marks.put(Mark(key, await self._journals.repository_of(arrival.session.workspace)))
+        if self._mark(key).briefed or arrival.room <= 0:
+            return
+        repository, settings = self._change(key, briefed=True).repository, self._config.current().journal
+        if settings.enabled:
+            await self.settled(repository, _WAIT_FOR_WRITES_SECONDS)
+            others = [entry for entry in self._journals.entries(repository) if entry.session != key]
+            if text := notes_within(
+                others[: settings.inject_entries], min(settings.inject_chars, arrival.room)
+            ):
+                arrival.answer.context.append(text)
+
+    async def note_progress(self, arrival: Arrival) -> None:
+        if arrival.session and arrival.has(events.TurnEnded, events.SessionEnded):
+            self._fall_behind(arrival.session.id, at_once=not arrival.session.live)
+
+    def note_review(self, session: str) -> None:
+        """An entry names its review's open findings, and those change after the session's turn."""
+        mark = self._marks.get(session)
+        if mark and self._journals.entry_of(mark.repository, mark.id):
+            self._fall_behind(mark.id, at_once=False)
+
+    def _fall_behind(self, key: str, *, at_once: bool) -> None:
+        settings = self._config.current().journal
+        if not settings.enabled:
+            return
+        if not self._mark(key).behind:
+            self._change(key, behind=True)
+        if settings.auto_write and at_once:
+            self._write_now(key)
+        elif settings.auto_write:
+            self._stop_timer(key)
+            self._timers[key] = asyncio.get_running_loop().call_later(
+                settings.debounce_seconds, self._write_now, key
+            )
+
+    def _stop_timer(self, key: str) -> None:
+        if timer := self._timers.pop(key, None):
+            timer.cancel()
+
+    def _write_now(self, key: str) -> None:
+        self._stop_timer(key)
+        self._writing[key] = self._tasks.spawn("a journal entry", self._write(key, self._writing.get(key)))
+
+    async def _write(self, key: str, earlier: asyncio.Task[None] | None) -> None:
+        try:
+            if earlier:
+                await asyncio.wait([earlier])
+            if (session := self._sessions.get(key)) and self._config.current().journal.enabled:
+                await self._write_by_rules(session)
+        finally:
+            if self._writing[key] is asyncio.current_task():
+                del self._writing[key]
+        self._start_summaries()
+
+    async def _write_by_rules(self, session: Session) -> None:
+        home = self._mark(session.id).repository
+        found = await self._facts.facts_of(session, home)
+        digest = "".join(facts.digest for facts in found.values())
+        if digest != self._mark(session.id).written:
+            for repository, facts in found.items():
+                entry = self._journals.entry_for(repository, session.id, session.agent)
+                updated = max(entry.updated, session.last_activity)
+                await self._journals.put(
+                    repository, replace(entry, made=by_rules(facts), source="rules", updated=updated)
+                )
+            if home in found and self._config.current().journal.summarizer:
+                self._unsummarized[session.id] = found[home]
+        self._change(session.id, written=digest, behind=session.id in self._timers)
+
+    async def tick(self) -> None:
+        while self._left_over:
+            self._fall_behind(self._left_over.pop(), at_once=True)
+        self._start_summaries()
+
+    def _start_summaries(self) -> None:
+        for key in self._unsummarized.keys() - self._summarizing.keys():
+            if time.time() >= self._mark(key).summarized_at + self._config.current().journal.min_gap_seconds:
+                self._change(key, summarized_at=time.time())
+                self._summarizing[key] = self._tasks.spawn(
+                    "a summary", self._summarize(key, self._unsummarized.pop(key))
+                )
+
+    async def _summarize(self, key: str, facts: Facts) -> None:
+        repository, session = self._mark(key).repository, self._sessions.get(key)
+        try:
+            settings = self._config.current().journal
+            if not (
+                session
+                and settings.enabled
+                and settings.summarizer
+                and self._journals.entry_of(repository, key)
+            ):
+                return
+            made = await self._summarizer.summarize(session, facts)
+            # Meanwhile the entry may have been cleared, or written again from newer facts.
+            if made and key not in self._unsummarized and (entry := self._journals.entry_of(repository, key)):
+                await self._journals.put(repository, replace(entry, made=made, source="model"))
+        finally:
+            del self._summarizing[key]
+            self._events.publish(Update("journal"))
+
+    def _mark(self, key: str) -> Mark:
+        return self._marks.get(key) or Mark(key, "")
+
+    def _change(self, key: str, **changes: Any) -> Mark:
+        self._marks.put(mark := replace(self._mark(key), **changes))
+        return mark
+
+    async def close(self) -> None:
+        for key in list(self._timers):
+            self._stop_timer(key)

@@ -1,0 +1,118 @@
+"""One command that a person ran: where their cursor was, and the questions put to them on the way."""
+
+import asyncio
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+
+from handoff_review.commands.dispatch import dispatch
+from handoff_review.commands.table import COMMANDS
+from handoff_review.lsp.documents.sheets import Sheets
+from handoff_review.lsp.editor import Editor
+from handoff_review.refusal import Ambiguous
+from handoff_review.runtime.arguments import Result
+from handoff_review.sessions.callers import Caller
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line
+from handoff_review.views.elements import Choice, Place, Prompt
+
+
+class Params(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Cursor(Params):
+    uri: str
+    line: NonNegativeInt | None = None
+    end_line: NonNegativeInt | None = Field(None, alias="endLine")
+
+    def place(self, editor: Editor) -> Place | None:
+        document = editor.document_of(self.uri)
+        if document is None or self.line is None:
+            return Place(document) if document else None
+        return Place(document, self.line + 1, max(self.line, self.end_line or 0) + 1)
+
+
+class Extras(Params):
+    """What an editor may add to any command's arguments."""
+
+    interactive: bool = False
+    ask: list[str] = []
+    at: Cursor | None = None
+    folder: str | None = None
+    advance: bool = False
+
+
+class BackedOut(Exception):
+    """The person didn't answer, so the command ends with nothing said."""
+
+
+@dataclass
+class CommandContext:
+    editor: Editor
+    sheets: Sheets
+    extras: Extras
+    reply: asyncio.Future[Any] = field(default_factory=lambda: asyncio.get_running_loop().create_future())
+    _typed: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def place(self) -> Place | None:
+        return self.extras.at.place(self.editor) if self.extras.at else self.editor.window.focus
+
+    @property
+    def caller(self) -> Caller:
+        window = self.editor.window
+        return window.caller(self.extras.folder or window.workspace_at(self.place))
+
+    @property
+    def whereabouts(self) -> dict[str, Any]:
+        """For a command that this one leads to."""
+        return self.extras.model_dump(by_alias=True, exclude_defaults=True)
+
+    async def lines(self) -> list[str]:
+        return await self.editor.lines_at(self.extras.at.uri) if self.extras.at else []
+
+    def hand_back(self, result: object = None) -> None:
+        """Answer the editor's request. Helix and eglot give up on one that waits for the person."""
+        if not self.reply.done():
+            self.reply.set_result(result)
+
+    async def ask(self, prompt: Prompt) -> Any:
+        """Text whose command was refused is offered again the next time."""
+        self.hand_back()
+        key, typed = (prompt.title, prompt.hint), self.editor.typed
+        answer = await self.editor.ask(replace(prompt, value=typed.get(key, prompt.value)))
+        if not _fits(answer, prompt):
+            raise BackedOut
+        if prompt.choices is None:
+            typed[key] = answer
+            self._typed.append(key)
+        return answer
+
+    async def run(self, name: str, given: dict[str, Any]) -> Result:
+        """Where several candidates fit, the person picks."""
+        while True:
+            try:
+                result = await dispatch(self.editor.app, self.caller, COMMANDS[name], given)
+                break
+            except Ambiguous as several:
+                choices = (
+                    Choice(key, one_line(label, 100), key[:8]) for key, label in several.choices.items()
+                )
+                question = Prompt(_which(several.option), choices=tuple(choices))
+                given[several.option] = await self.ask(question)
+        for key in self._typed:
+            self.editor.typed.pop(key, None)
+        return result
+
+
+def _which(option: str) -> str:
+    return {"review": _("Which review?"), "batch": _("Which batch?")}.get(option, _("Which session?"))
+
+
+def _fits(answer: object, prompt: Prompt) -> bool:
+    if prompt.choices is None:
+        return isinstance(answer, str)
+    ids = [each.id for each in prompt.choices]
+    return isinstance(answer, list) and all(each in ids for each in answer) if prompt.many else answer in ids

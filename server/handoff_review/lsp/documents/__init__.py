@@ -1,0 +1,1 @@
+"""The documents that an editor has open, and those that we give it."""

@@ -1,0 +1,228 @@
+"""A batch's sheet as a real file. The stored draft is the truth, and each open buffer feeds or follows it."""
+
+import os
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from lsprotocol.types import DiagnosticSeverity
+
+from handoff_review import places
+from handoff_review.items.files import sheet_in
+from handoff_review.items.model.batch import Batch, Decision
+from handoff_review.items.model.sheet import Block, Sheet, lines_of, read_sheet
+from handoff_review.lsp.documents.buffers import Buffer, whole_lines
+from handoff_review.lsp.documents.forms import SUFFIX
+from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.rpc import to_lsp
+from handoff_review.lsp.rpc.client import Json
+from handoff_review.refusal import Refusal
+from handoff_review.text.i18n import _, ngettext
+from handoff_review.text.line_diff import hunks
+from handoff_review.text.markup import one_line
+from handoff_review.views.elements import Action, Document, Lens, Notice
+
+
+class Sheets:
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self.batches = editor.app.items.batches
+        self._folder = Path(os.path.realpath(places.run_folder()), "sheets")
+        self._pushed: defaultdict[str, list[str]] = defaultdict(list)  # by batch: texts that may echo back
+        self._announced: set[str] = set()
+
+    def file_of(self, batch: Batch) -> str:
+        return str(self._folder / f"{batch.id}{SUFFIX}")
+
+    def batch_in(self, document: Document | None) -> Batch | None:
+        if isinstance(document, str) and document.endswith(SUFFIX) and Path(document).parent == self._folder:
+            return self.batches.stored.get(Path(document).stem)
+        return None
+
+    def _buffer(self, batch: Batch) -> Buffer | None:
+        return self._editor.buffers.by_document.get(self.file_of(batch))
+
+    async def waiting(self) -> list[Batch]:
+        if not any(batch.waiting for batch in self.batches.stored.all()):
+            return []
+        workspaces = self._editor.window.workspaces()
+        found = {batch.id: batch for each in workspaces for batch in await self.batches.in_workspace(each)}
+        return [batch for batch in found.values() if batch.waiting]
+
+    def uri_of(self, batch: Batch) -> str:
+        """Brings the file up to date, unless that would pull it from under this editor."""
+        if not self._buffer(batch):
+            self._write(batch)
+        return self._editor.uri_of(self.file_of(batch))
+
+    def _write(self, batch: Batch) -> None:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        text, file = self.batches.sheet_text(batch), Path(self.file_of(batch))
+        if _text_in(file) != text:
+            file.write_text(text, "utf-8")
+        self._witness(batch).write_text(text, "utf-8")
+
+    def _witness(self, batch: Batch) -> Path:
+        """The file's text as we last knew it. Any other text in an editor was typed while we were away."""
+        return self._folder / f".{batch.id}"
+
+    async def announce(self) -> None:
+        """Also clears the files of batches that closed with no editor attached."""
+        waiting = {batch.id for batch in self.batches.stored.all() if batch.waiting}
+        for file in self._folder.glob("*"):
+            if file.name.lstrip(".").partition(".")[0] not in waiting:
+                file.unlink(missing_ok=True)
+        self._announced &= waiting
+        for batch in await self.waiting():
+            if batch.id not in self._announced:
+                self._announced.add(batch.id)
+                self._editor.client.notify(
+                    "handoff/itemsRequested", {"batch": batch.id, "uri": self.uri_of(batch)}
+                )
+                text = ngettext(
+                    "{n} item waits for your verdict: {title} ({author})",
+                    "{n} items wait for your verdict: {title} ({author})",
+                    len(batch.items),
+                    title=batch.title,
+                    author=one_line(self.batches.author_of(batch), 60),
+                )
+                self._editor.say(Notice(text, offers=(open_sheet(batch),)))
+
+    # What the editor does with the buffer.
+
+    def opened(self, batch: Batch, buffer: Buffer) -> None:
+        if buffer.has_text(_text_in(self._witness(batch)) or ""):
+            self.follow(batch)
+        else:
+            self.batches.save_draft(batch.id, buffer.text)
+
+    def changed(self, batch: Batch, buffer: Buffer) -> None:
+        """An echo of our own edit may be older than the draft, which another editor has typed into since."""
+        pushed, text = self._pushed[batch.id], whole_lines(buffer.text)
+        if text in pushed:
+            del pushed[: pushed.index(text) + 1]
+            self.follow(batch)
+        else:
+            pushed.clear()
+            self.batches.save_draft(batch.id, buffer.text)
+
+    def saved(self, batch: Batch, buffer: Buffer) -> None:
+        self._witness(batch).write_text(buffer.text, "utf-8", "replace")
+
+    def closed(self, batch: Batch) -> None:
+        self._pushed.pop(batch.id, None)
+        if batch.waiting:
+            self._write(batch)
+        else:
+            self._remove(batch)
+
+    def _remove(self, batch: Batch) -> None:
+        for file in (Path(self.file_of(batch)), self._witness(batch)):
+            file.unlink(missing_ok=True)
+
+    def follow(self, batch: Batch) -> None:
+        """Bring this editor's buffer in line with the draft, one edit at a time."""
+        buffer, client = self._buffer(batch), self._editor.client
+        if not batch.waiting:
+            if not buffer:
+                self._remove(batch)
+            elif client.is_plugin:
+                client.notify("handoff/closeDocument", {"uri": buffer.uri})
+        elif buffer and not self._pushed[batch.id]:
+            draft = whole_lines("\n".join(lines_of(self.batches.sheet_text(batch))))
+            if edits := _edits_between(buffer, draft, self._editor):
+                self._pushed[batch.id].append(draft)
+                client.spawn("a sheet", self._push(batch, client.edit_of(buffer, edits)))
+
+    async def _push(self, batch: Batch, edit: Json) -> None:
+        if not await self._editor.client.apply(edit):
+            self._pushed.pop(batch.id, None)
+
+    def mark(self, batch: Batch, decision: Decision, item: str | None) -> None:
+        lines = lines_of(self.batches.sheet_text(batch))
+        for edit in self.batches.sheet(batch).edits(decision, None if item is None else [item]):
+            lines[edit.line] = edit.text + lines[edit.line][edit.length :]
+        self.batches.save_draft(batch.id, "\n".join(lines), "marked")
+        self.follow(batch)  # Now, ahead of moving the cursor: a key typed before the edit would undo it.
+
+    # What it draws.
+
+    def read(self, batch: Batch) -> Sheet:
+        buffer = self._buffer(batch)
+        return read_sheet(batch, buffer.text) if buffer else self.batches.sheet(batch)
+
+    def lenses(self, batch: Batch) -> list[Lens]:
+        if not batch.waiting:
+            return []
+        sheet = self.read(batch)
+        return [Lens(1, each) for each in _whole(batch, sheet)] + [
+            Lens(block.line + 1, each) for block in sheet.blocks for each in _verdicts(batch, block)
+        ]
+
+    def choices(self, batch: Batch, line: int) -> list[Action]:
+        if not batch.waiting:
+            return []
+        sheet = self.read(batch)
+        block = sheet.block_at(line - 1)
+        return (_verdicts(batch, block) if block else []) + _whole(batch, sheet)
+
+    def diagnostics(self, batch: Batch, buffer: Buffer) -> list[Json]:
+        units = self._editor.client.units
+        return [
+            {
+                "range": to_lsp.span(each.line, 0, each.line, units.count(buffer.line(each.line))),
+                "severity": (DiagnosticSeverity.Error if each.blocks else DiagnosticSeverity.Warning).value,
+                "source": to_lsp.SOURCE,
+                "message": each.message,
+            }
+            for each in (self.read(batch).problems if batch.waiting else ())
+        ]
+
+
+def open_sheet(batch: Batch) -> Action:
+    return Action(_("Open the sheet of {id}", id=batch.id), "editor.sheet", {"batch": batch.id})
+
+
+def _whole(batch: Batch, sheet: Sheet) -> list[Action]:
+    named = {"batch": batch.id}
+    undecided = ngettext("Submit ({n} undecided)", "Submit ({n} undecided)", sheet.undecided)
+    return [
+        Action(undecided if sheet.undecided else _("Submit"), "items.submit", named),
+        Action(_("Accept all"), "editor.mark", named | {"decision": "accept"}),
+        Action(_("Reject all"), "editor.mark", named | {"decision": "reject"}),
+    ]
+
+
+def _verdicts(batch: Batch, block: Block) -> list[Action]:
+    titles = {Decision.ACCEPT: _("Accept"), Decision.REJECT: _("Reject"), Decision.EDIT: _("Edit")}
+    return [
+        Action(
+            f"✓ {title}" if decision is block.decision else title,
+            "editor.mark",
+            {"batch": batch.id, "item": block.item.id, "decision": decision.value},
+        )
+        for decision, title in titles.items()
+    ]
+
+
+def _text_in(file: Path) -> str | None:
+    with suppress(Refusal):
+        return sheet_in(file)
+    return None
+
+
+def _edits_between(buffer: Buffer, new: str, editor: Editor) -> list[Json]:
+    """Only the lines that differ, so that the cursor stays."""
+    lines, last = new.split("\n"), len(buffer.lines) - 1
+    edits = []
+    for hunk in hunks(whole_lines(buffer.text), new):
+        replacement = "".join(lines[number] + buffer.ending for number in hunk.new)
+        end = (
+            (hunk.old.stop, 0)
+            if hunk.old.stop <= last
+            else (last, editor.client.units.count(buffer.line(last)))
+        )
+        start = (hunk.old.start, 0) if hunk.old.start <= last else end
+        lead = buffer.ending if hunk.old.start > last else ""
+        edits.append({"range": to_lsp.span(*start, *end), "newText": lead + replacement})
+    return edits

@@ -1,0 +1,1 @@
+"""What we send an editor unasked."""

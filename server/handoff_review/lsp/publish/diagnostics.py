@@ -1,0 +1,76 @@
+"""Diagnostics for findings, a sheet's problems and outdated copies, sent only where they have changed."""
+
+from collections import defaultdict
+
+from lsprotocol import types
+
+from handoff_review.lsp.documents.buffers import Buffer
+from handoff_review.lsp.documents.sheets import Sheets
+from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.rpc import to_lsp
+from handoff_review.lsp.rpc.client import Json
+from handoff_review.text.i18n import _
+from handoff_review.views.editor.marks import Mark
+from handoff_review.views.elements import Document
+
+
+class Diagnostics:
+    def __init__(self, editor: Editor, sheets: Sheets) -> None:
+        self._editor, self._sheets = editor, sheets
+        self.marks: list[Mark] = []
+        self.touched: set[Document] = set()  # an editor moves or drops what it has as one types
+        self._published: dict[Document, tuple[str, list[Mark]]] = {}
+
+    async def publish(self) -> bool:
+        """Returns whether any finding changed or moved."""
+        touched, self.touched = self.touched, set()
+        before, self.marks = self.marks, await self._editor.window.marks()
+        wanted: dict[Document, list[Mark]] = defaultdict(list)
+        for mark in self.marks:
+            if mark.finding.kept and (isinstance(mark.document, str) or self._editor.client.reads_virtual):
+                wanted[mark.document].append(mark)
+        for document in (wanted.keys() | self._published.keys()) - self.touched:
+            self._findings(document, wanted.get(document, []), again=document in touched)
+        for document in touched:
+            buffer = self._editor.buffers.by_document.get(document)
+            if batch := self._sheets.batch_in(document):
+                found = self._sheets.diagnostics(batch, buffer) if buffer else []
+                self._send(self._editor.uri_of(document), found)
+            elif isinstance(document, str) and (copy := self._editor.temp_files.copies.get(document)):
+                if buffer and buffer.has_text(copy.text):
+                    copy.earlier = None
+                self._send(
+                    self._editor.uri_of(document), [_outdated(buffer)] if buffer and copy.earlier else []
+                )
+        return before != self.marks
+
+    def _findings(self, document: Document, marks: list[Mark], *, again: bool) -> None:
+        old_uri, old = self._published.get(document, ("", []))
+        if marks == old and not again:
+            return
+        uri = self._editor.uri_of(document)
+        if old_uri not in ("", uri):
+            self._send(old_uri, [])
+        # Of several on one line, Neovim shows the last.
+        ordered = sorted(marks, key=lambda mark: (mark.line, -mark.finding.severity.rank))
+        self._send(uri, [to_lsp.diagnostic(mark, self._editor.client.units) for mark in ordered])
+        self._published[document] = uri, marks
+        if not marks:
+            del self._published[document]
+
+    def _send(self, uri: str, diagnostics: list[Json]) -> None:
+        buffer = self._editor.buffers.get(uri)
+        version = {"version": buffer.version} if buffer else {}
+        self._editor.client.notify(
+            types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, {"uri": uri, "diagnostics": diagnostics, **version}
+        )
+
+
+def _outdated(buffer: Buffer) -> Json:
+    """Over the whole page. An edit would leave the buffer modified, and Helix would then refuse to quit."""
+    return {
+        "range": to_lsp.span(0, 0, len(buffer.lines) - 1, 0),
+        "severity": types.DiagnosticSeverity.Warning.value,
+        "source": to_lsp.SOURCE,
+        "message": _("This page is out of date. Reload it, or use the code action Refresh."),
+    }

@@ -1,0 +1,1 @@
+"""Handoff review: a second agent reviews one session's changes."""

@@ -1,0 +1,1 @@
+"""What happens to reviews without a command."""

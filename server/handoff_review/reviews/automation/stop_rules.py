@@ -1,0 +1,61 @@
+"""When `--auto` stops. Each function gives the reason, or None to go on."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from handoff_review.reviews.model.report import Severity
+from handoff_review.reviews.model.status import ReviewStatus
+from handoff_review.sessions.model import events
+from handoff_review.sessions.model.updates import is_typed
+from handoff_review.settings import ReviewSettings
+from handoff_review.text.i18n import _
+
+# By path: a file's text before and after one round.
+Edits = Mapping[str, tuple[str | None, str | None]]
+
+
+def stop_on_event(event: events.Event) -> str | None:
+    if is_typed(event):
+        return _("You wrote to the author.")
+    if isinstance(event, events.SessionEnded):
+        return _("The author's session ended.")
+    if isinstance(event, events.TurnEnded) and event.interrupted:
+        return _("The author's turn was interrupted.")
+    return None
+
+
+def stop_after_report(standing: ReviewStatus, limits: ReviewSettings) -> str | None:
+    review = standing.review
+    number = review.round.number
+    kept = [finding for finding in review.findings if finding.kept]
+    if standing.failure:
+        return _("A reviewer failed.")
+    if standing.outcome == "approve":
+        return _("The reviewer approved.")
+    if all(finding.severity is Severity.NIT for finding in kept):
+        return _("Only nits are left.") if kept else _("No findings are left to send.")
+    if number >= limits.max_rounds:
+        return _("This review has had its {n} rounds.", n=limits.max_rounds)
+    if 0 < limits.max_auto_tokens <= review.usage.tokens:
+        return _("The budget of {n:,} tokens is spent.", n=limits.max_auto_tokens)
+    was_sent = number > 1 and review.rounds[-2].sent
+    if was_sent and not any(finding.settled_round == number for finding in review.findings):
+        return _("No progress: the last round settled no finding.")
+    return None
+
+
+def stop_before_revision(latest: Edits, earlier_revisions: Iterable[tuple[int, Edits]]) -> str | None:
+    for number, edits in earlier_revisions:
+        for path in edits.keys() & latest.keys():
+            added, removed = _line_changes(*edits[path])
+            added_now, removed_now = _line_changes(*latest[path])
+            if (added or removed) and added <= removed_now and removed <= added_now:
+                return _("The last change to {path} undoes round {n}.", path=path, n=number)
+    return None
+
+
+def _line_changes(before: str | None, after: str | None) -> tuple[Counter[str], Counter[str]]:
+    old, new = (
+        Counter(line for line in (text or "").split("\n") if line.strip()) for text in (before, after)
+    )
+    return new - old, old - new

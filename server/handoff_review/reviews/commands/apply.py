@@ -1,0 +1,92 @@
+"""Applying a reviewer's suggested fix, only while the lines that it quoted are unchanged."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from handoff_review.changes.model.encoding import readable
+from handoff_review.files import write_atomically
+from handoff_review.refusal import Code, Refusal, unusable
+from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.commands.verdicts import has_findings
+from handoff_review.reviews.model.review import Finding
+from handoff_review.reviews.model.rounds import require_open
+from handoff_review.reviews.model.suggestions import splice
+from handoff_review.reviews.placement import place_findings
+from handoff_review.reviews.services import ReviewServices
+from handoff_review.runtime.arguments import Positional, Result
+from handoff_review.sessions.callers import Caller
+from handoff_review.text.i18n import _
+
+
+class Apply(OfReview):
+    id: Annotated[str, Positional("ID")] = Field(description="such as F1 or R3.F1")
+    dry_run: bool = Field(False, description="show the change and make none")
+    in_editor: bool = False  # The editor has made the edit in its buffer, so only note it.
+
+
+class Applied(Result):
+    id: str
+    path: str | None
+    line: int | None = None
+    removed: list[str] = Field([])
+    added: list[str] = Field([])
+    applied: bool
+
+    def sentence(self) -> str:
+        return _("Applied the fix for {id}.", id=self.id) if self.applied else ""
+
+
+async def apply(services: ReviewServices, caller: Caller, asked: Apply) -> Applied:
+    review = await choose_review(services, caller, asked, has_findings, [asked.id])
+    require_open(review)
+    finding = review.finding(asked.id)
+    if finding.suggestion is None:
+        raise Refusal(Code.INVALID, _("{id} has no suggested fix.", id=finding.id), _("Send it as feedback."))
+    result = Applied(id=finding.id, path=finding.path, applied=not asked.dry_run)
+    if not asked.in_editor:
+        (placed,) = await place_findings(services, review, [finding])
+        text = await services.timelines.read(review.workspace, placed.path) if placed.path else None
+        if not (text and placed.path and placed.line and placed.end_line and placed.unchanged):
+            raise _changed(finding)
+        path = Path(review.workspace, placed.path)
+        result.path, result.line = placed.path, placed.line
+        result.removed = text.split("\n")[placed.line - 1 : placed.end_line]
+        result.added = finding.suggestion.removesuffix("\n").split("\n")
+        fixed = (
+            None
+            if os.path.realpath(path) != str(path)
+            else splice(path.read_bytes(), placed.line, result.removed, result.added)
+        )
+        if fixed is None:
+            raise _changed(finding)
+        if result.applied:
+            _save(path, fixed)
+            services.timelines.buffer_saved(str(path), readable(fixed)[0])
+    if result.applied:
+        with services.reviews.editing(review.id) as review:
+            finding = review.finding(asked.id)
+            finding.applied = True
+            finding.accept()
+    return result
+
+
+def _save(path: Path, content: bytes) -> None:
+    try:
+        path.open("r+b").close()  # Replacing the file would get round its being read-only.
+        write_atomically(path, content)
+    except OSError as error:
+        raise unusable(path, str(error.strerror)) from None
+
+
+def _changed(finding: Finding) -> Refusal:
+    return Refusal(
+        Code.STALE,
+        _(
+            "The lines of {id} have changed since the review, or the fix doesn't fit the file's encoding.",
+            id=finding.id,
+        ),
+        _("Make the fix in your editor, or send the finding as feedback."),
+    )

@@ -1,0 +1,85 @@
+"""Showing a session's, a range's or a round's changes."""
+
+import re
+from dataclasses import replace
+
+from pydantic import Field
+
+from handoff_review.changes.model.change_set import LeftOut
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.model.review import Review
+from handoff_review.reviews.scope.subject import OfChanges, choose_subject
+from handoff_review.reviews.services import ReviewServices
+from handoff_review.runtime.arguments import Result
+from handoff_review.sessions.callers import Caller
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import well_formed
+from handoff_review.views.reviews.results import FileView
+
+
+class Diff(OfChanges):
+    round: int | None = Field(None, title="N", description="what that round of the review was given")
+    review: str | None = Field(None, title="ID", description="the review, for --round")
+
+
+class FilePatch(FileView):
+    patch: str
+    old_path: str | None = None
+
+
+class DiffResult(Result):
+    files: list[FilePatch]
+    left_out: list[LeftOut]
+    session: str | None
+    workspace: str
+    patch: bytes = Field(exclude=True)
+
+
+async def diff(services: ReviewServices, caller: Caller, asked: Diff) -> DiffResult:
+    if asked.round is not None or asked.review:
+        review = await choose_review(services, caller, OfReview(review=asked.review, session=asked.session))
+        return _round_diff(services, caller, review, asked.round)
+    subject = await choose_subject(services, caller, asked)
+    changes = subject.changes
+    return DiffResult(
+        files=[
+            FilePatch(
+                path=well_formed(file.path),
+                status=file.status,
+                added=file.added,
+                removed=file.removed,
+                certain=file.certain,
+                patch=well_formed(file.patch),
+                old_path=file.old_path and well_formed(file.old_path),
+            )
+            for file in changes.files
+        ],
+        left_out=[replace(entry, path=well_formed(entry.path)) for entry in changes.left_out],
+        session=subject.author.id if subject.author else None,
+        workspace=changes.workspace,
+        patch=b"".join(file.raw_patch for file in changes.files),
+    )
+
+
+def _round_diff(services: ReviewServices, caller: Caller, review: Review, number: int | None) -> DiffResult:
+    packet = review.round_numbered(number).packet
+    if not packet:
+        raise Refusal(
+            Code.NOT_FOUND, _("That round's changes haven't been taken."), _("Run `handoff status`.")
+        )
+    whole = services.reviews.texts.get(packet.diff)
+    patches = re.split(r"^(?=diff --git )", whole, flags=re.MULTILINE)[1:]
+    files = [
+        FilePatch(
+            patch=patch, **{name: getattr(file, name) for name in FilePatch.model_fields.keys() - {"patch"}}
+        )
+        for file, patch in zip(packet.files, patches, strict=True)
+    ]
+    return DiffResult(
+        files=files,
+        left_out=packet.left_out,
+        session=review.session,
+        workspace=review.workspace,
+        patch=whole.encode(),
+    )

@@ -1,0 +1,147 @@
+"""Resuming the author or a reviewer in its own agent."""
+
+import sys
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from handoff_review import places
+from handoff_review.agents import registry
+from handoff_review.agents.interface import REVIEWER_MARK, Opening
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.commands.ask import WHICH_REVIEWER, seat_to_talk_to
+from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.commands.lifecycle import check_author, stop_loop
+from handoff_review.reviews.messages import prompts
+from handoff_review.reviews.model.review import Question
+from handoff_review.reviews.pipeline.reviewer_session import ReviewerSession
+from handoff_review.reviews.pipeline.runner import failure_from
+from handoff_review.reviews.pipeline.take_report import take_report
+from handoff_review.reviews.services import ReviewServices
+from handoff_review.runtime.arguments import Positional, Result
+from handoff_review.sessions import reviewer_launcher
+from handoff_review.sessions.callers import Caller
+from handoff_review.sessions.repository import has_exited
+from handoff_review.text.i18n import _
+
+
+class Open(OfReview):
+    who: Annotated[Literal["author", "reviewer"], Positional("author|reviewer")] = Field(
+        "reviewer", description="the reviewer unless you say"
+    )
+    reviewer: str | None = WHICH_REVIEWER
+
+
+class Opened(Result):
+    """An editor runs `command` in a terminal of its own."""
+
+    review: str
+    who: str
+    reviewer: str | None = None
+    session: str
+    command: list[str]
+    cwd: str
+
+
+async def open_session(services: ReviewServices, caller: Caller, asked: Open) -> Opened:
+    review = await choose_review(services, caller, asked)
+    if asked.who == "reviewer":
+        seat = seat_to_talk_to(review, asked.reviewer)
+        services.runner.require_free(review)
+        return Opened(
+            review=review.id,
+            who=asked.who,
+            reviewer=seat.name,
+            session=seat.session or "",
+            command=[
+                sys.executable,
+                "-P",
+                "-m",
+                "handoff_review",
+                "open",
+                "--review",
+                review.id,
+                "--reviewer",
+                seat.name,
+            ],
+            cwd=review.workspace,
+        )
+    review = await check_author(services, review, refuse=True)
+    author = services.sessions.get(review.recipient)
+    if not author:
+        raise Refusal(
+            Code.NO_SESSION,
+            _("Review {id} has no author's session.", id=review.id),
+            _("Run `handoff sessions`."),
+        )
+    agent = registry.load(author.agent)
+    if author.live and not has_exited(author):
+        raise Refusal(
+            Code.ALREADY_ACTIVE,
+            _("The author's session is already open in {agent}.", agent=agent.title),
+            _("Switch to its window: {title}", title=author.title),
+        )
+    command = agent.author.resume_command(author)
+    return Opened(review=review.id, who=asked.who, session=author.id, command=command, cwd=author.cwd)
+
+
+@asynccontextmanager
+async def chat(
+    services: ReviewServices, caller: Caller, review_id: str, reviewer: str
+) -> AsyncIterator[Opening]:
+    """Holds the reviewer for the person. Afterwards it is asked for an updated report."""
+    runner = services.runner
+    conversation = ReviewerSession(services, review_id, reviewer, caller.env, aside=True)
+    runner.require_free(services.reviews.get(review_id))
+    stop_loop(services, review_id, _("You opened the reviewer."), by_person=True)
+    runner.chats.add(review_id)
+    try:
+        yield await _opening(conversation)
+    finally:
+        runner.chats.discard(review_id)
+    review = services.reviews.get(review_id)
+    if not review.closed and review.round.run_of(reviewer).state == "done":
+        runner.launch(review_id, _update_report(conversation), "settled")
+
+
+async def _opening(conversation: ReviewerSession) -> Opening:
+    """`/handoff-review` must work in the chat, so the launcher and the socket stay in sight."""
+    assignment, folder = await conversation.assignment(), conversation.services.folder
+    needed = {
+        Path(places.run_folder()),
+        Path(places.launcher()).parent,
+        Path(places.plugin_folder("")),
+        assignment.scratch.parent,
+    }
+    hidden = [
+        path for path in (*assignment.hidden, *folder.iterdir()) if path != folder and path not in needed
+    ]
+    # The terminal is the asker's, whoever's login the reviewer has.
+    terminal = {
+        name: value for name, value in conversation.asker.items() if name.startswith(("TERM", "COLORTERM"))
+    }
+    assignment = replace(
+        assignment,
+        hidden=tuple(hidden),
+        launcher=Path(places.launcher()),
+        env={**assignment.env, **terminal, REVIEWER_MARK: "chat"},
+    )
+    return await reviewer_launcher.reviewer_for(assignment.spec).opening(assignment)
+
+
+async def _update_report(conversation: ReviewerSession) -> None:
+    """If this fails, the report that the round already has still stands."""
+    try:
+        report = await conversation.get_report(prompts.update_prompt())
+        await take_report(conversation.services, conversation.review_id, conversation.reviewer, report)
+    except Refusal as refusal:
+        with conversation.services.reviews.editing(conversation.review_id) as review:
+            asked = _("Update your report after our chat.")
+            review.questions.append(
+                Question(conversation.reviewer, None, asked, time.time(), failure=failure_from(refusal))
+            )

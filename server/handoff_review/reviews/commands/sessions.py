@@ -1,0 +1,48 @@
+"""A workspace's sessions, with how much each has changed."""
+
+from handoff_review.reviews.scope.subject import unreviewed_scope
+from handoff_review.reviews.services import ReviewServices
+from handoff_review.runtime.arguments import Arguments, Result
+from handoff_review.sessions.callers import Caller
+from handoff_review.sessions.model.session import Activity
+
+
+class SessionView(Result):
+    id: str
+    agent: str
+    title: str
+    workspace: str
+    branch: str | None
+    state: Activity
+    last_activity: float
+    files_changed: int
+    review: str | None
+
+
+class SessionList(Result):
+    sessions: list[SessionView]
+
+
+async def list_sessions(services: ReviewServices, caller: Caller, asked: Arguments) -> SessionList:
+    workspace = await caller.workspace(services.timelines)
+    sessions = services.sessions.in_workspace(workspace)
+    branch = (await services.timelines.head(workspace))[0] if sessions else None
+    scopes = {session.id: unreviewed_scope(services, session, workspace) for session in sessions}
+    tallies = await services.timelines.tallies(workspace, scopes)
+    views = []
+    for session in sessions:
+        review = services.reviews.open_for(workspace, session.id)
+        views.append(
+            SessionView(
+                id=session.id,
+                agent=session.agent,
+                title=session.title,
+                workspace=workspace,
+                branch=branch,
+                state=session.activity,
+                last_activity=session.last_activity,
+                files_changed=tallies[session.id].files,
+                review=review.id if review else None,
+            )
+        )
+    return SessionList(sessions=views)

@@ -1,0 +1,1 @@
+"""A review as JSON, Markdown and SARIF."""

@@ -1,0 +1,1 @@
+"""What we write to reviewers and authors. Nothing here does IO."""

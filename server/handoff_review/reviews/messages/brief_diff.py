@@ -1,0 +1,63 @@
+"""Fitting a diff into the room that a brief has for it."""
+
+import re
+from collections.abc import Mapping
+
+from handoff_review.text.markup import fenced
+
+_GENERATED = re.compile(
+    r"(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$|(^|/)(dist|vendor|generated)/"
+    r"|(\.lockb?|\.min\.(js|css)|\.map|\.snap|\.pb\.go|_pb2\.pyi?|\.generated\.\w+)$"
+)
+_CUT_NOTE = "Parts of this diff are cut. The whole of it is in a file in your temp folder: read it there."
+_LEAST_WORTH_SHOWING = 600
+
+
+def fit_diff(patches: Mapping[str, str], room: int, per_file: int) -> tuple[str, bool]:
+    """The Diff section's body, and whether anything was cut. Generated files give way first."""
+    if not patches:
+        return "No changes.", False
+    if (
+        sum(map(len, patches.values())) <= room
+        and len(whole := fenced("".join(patches.values()), "diff")) <= room
+    ):
+        return whole, False
+    room -= len(_CUT_NOTE) + 120
+    sizes = {path: len(patch) for path, patch in patches.items()}
+    generated = [path for path in patches if _GENERATED.search(path)]
+    source = sorted(patches.keys() - generated, key=lambda path: (-sizes[path], path))
+    excess = sum(sizes.values()) - room
+    for paths, cap in ((generated, per_file), (generated, _LEAST_WORTH_SHOWING // 2), (source, per_file)):
+        for path in paths:
+            if excess > 0 and sizes[path] > cap:
+                excess -= sizes[path] - cap
+                sizes[path] = cap
+    if excess > 0:
+        cap = max(_even_share([sizes[path] for path in patches], room), _LEAST_WORTH_SHOWING)
+        sizes = {path: min(size, cap) for path, size in sizes.items()}
+    shown = []
+    for path in sorted(patches, key=lambda path: bool(_GENERATED.search(path))):
+        if sizes[path] <= room:
+            shown.append(_cut(patches[path], sizes[path]))
+            room -= sizes[path]
+    unseen = (
+        f" {len(patches) - len(shown)} files don't appear here at all." if len(shown) < len(patches) else ""
+    )
+    return f"{_CUT_NOTE}{unseen}\n\n{fenced(''.join(shown), 'diff')}", True
+
+
+def _even_share(sizes: list[int], room: int) -> int:
+    """The largest cap under which everything fits."""
+    for done, size in enumerate(sorted(sizes)):
+        if size > (share := room // (len(sizes) - done)):
+            return share
+        room -= size
+    return max(sizes)
+
+
+def _cut(patch: str, size: int) -> str:
+    if len(patch) <= size:
+        return patch
+    kept = patch[: patch.rfind("\n", 0, max(size - 40, 0)) + 1]
+    missing = patch.count("\n", len(kept))
+    return f"{kept}[… {missing} more lines cut]\n"

@@ -1,0 +1,1 @@
+"""A review's data and the rules that change it. Nothing here does IO."""

@@ -1,0 +1,1 @@
+"""One round: build the brief, run the reviewers, take in their reports."""

@@ -1,0 +1,99 @@
+"""Where findings are today. Their anchors stay in the stored version; nothing here is stored."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from handoff_review.reviews.model.anchors import Follower, Span
+from handoff_review.reviews.model.placed import Placed
+from handoff_review.reviews.model.review import Finding, Review
+from handoff_review.reviews.services import ReviewServices
+
+_MAX_CODE_LINES = 8
+
+
+async def place_findings(
+    services: ReviewServices, review: Review, findings: Iterable[Finding] | None = None
+) -> list[Placed]:
+    """Against the files on disk, in the order given."""
+    chosen = list(review.findings if findings is None else findings)
+    placed: dict[str, Placed] = {}
+    for path, group in by_path(chosen).items():
+        now, text = await read_today(services, review.workspace, path) if path else (None, None)
+        placed |= {each.finding.id: each for each in await place_in_text(services, group, now, text)}
+    return [placed[finding.id] for finding in chosen]
+
+
+def by_path(findings: Iterable[Finding]) -> dict[str | None, list[Finding]]:
+    groups: dict[str | None, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        groups[finding.path].append(finding)
+    return groups
+
+
+async def read_today(services: ReviewServices, workspace: str, path: str) -> tuple[str, str | None]:
+    """A file's name after any renames, and its text."""
+    text = await services.timelines.read(workspace, path)
+    if text is None:
+        path = await services.timelines.renamed_to(workspace, path)
+        text = await services.timelines.read(workspace, path)
+    return path, text
+
+
+async def place_in_text(
+    services: ReviewServices, findings: Sequence[Finding], path: str | None, text: str | None
+) -> list[Placed]:
+    """Against one file's text, which may be an editor's unsaved one."""
+    texts = services.reviews.texts
+    versions = {digest: texts.get(digest) for digest in {f.anchor.version for f in findings if f.anchor}}
+    return await asyncio.to_thread(_place, findings, versions, path, text or "")
+
+
+def _place(
+    findings: Sequence[Finding], versions: dict[str, str], path: str | None, text: str
+) -> list[Placed]:
+    old_lines = {digest: version.split("\n") for digest, version in versions.items()}
+    followers = {digest: _follower(version, text) for digest, version in versions.items()}
+    new_lines = text.split("\n")
+    placed = []
+    for finding in findings:
+        if not (anchor := finding.anchor):
+            placed.append(Placed(finding, path, None, None))
+            continue
+        was = old_lines[anchor.version][anchor.line - 1 : anchor.end_line]
+        span = followers[anchor.version].follow(Span(anchor.line, anchor.end_line))
+        now = new_lines[span.line - 1 : span.end_line] if span else None
+        placed.append(
+            Placed(
+                finding,
+                path,
+                span.line if span else None,
+                span.end_line if span else None,
+                outdated=span is None,
+                unchanged=now == was,
+                applied=finding.applied and now != was and (finding.suggestion or "").strip() in text,
+                code=tuple((now or was)[:_MAX_CODE_LINES]),
+            )
+        )
+    return placed
+
+
+@lru_cache(maxsize=16)
+def _follower(old: str, new: str) -> Follower:
+    return Follower(old, new)
+
+
+def overlapping(placed: Sequence[Placed]) -> list[list[Placed]]:
+    """Findings on overlapping lines, together. The worst group comes first."""
+    groups: list[list[Placed]] = []
+    reach = 0
+    for each in sorted(placed, key=lambda each: (each.path or "", each.line or 0)):
+        last = groups[-1][-1] if groups else None
+        if last and last.line and each.line and last.path == each.path and each.line <= reach:
+            groups[-1].append(each)
+            reach = max(reach, each.end_line or 0)
+        else:
+            groups.append([each])
+            reach = each.end_line or 0
+    return sorted(groups, key=lambda group: min(each.finding.severity.rank for each in group))

@@ -1,0 +1,48 @@
+"""The paths that people give to a command."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+
+from handoff_review.changes.model.change_set import ChangeSet
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.services import ReviewServices
+from handoff_review.sessions.callers import Caller
+from handoff_review.text.i18n import _
+from handoff_review.workspace.roots import relative_to
+
+
+def workspace_paths(
+    services: ReviewServices, caller: Caller, workspace: str, paths: Iterable[str]
+) -> tuple[str, ...]:
+    """People give paths from where they are; we keep them from the workspace's root."""
+    found = []
+    for path in paths:
+        folder, name = os.path.split(os.path.join(caller.cwd, path))
+        relative = relative_to(workspace, os.path.join(os.path.realpath(folder), name))
+        if relative is None:
+            raise Refusal(
+                Code.INVALID,
+                _("{path} is outside {workspace}.", path=path, workspace=workspace),
+                _("Give a path inside the workspace."),
+            )
+        found.append(relative or ".")
+    return tuple(found)
+
+
+def require_known(paths: Iterable[str], changes: ChangeSet) -> None:
+    """A mistyped path must not pass for one that was left out. A glob may well match nothing."""
+    for path in paths:
+        exists = glob.has_magic(path) or os.path.lexists(os.path.join(changes.workspace, path))
+        if not exists and not any(f"{each}/".startswith(f"{path}/") for each in _named_in(changes)):
+            raise Refusal(
+                Code.NOT_FOUND,
+                _("There is no {path} in {workspace}.", path=path, workspace=changes.workspace),
+                _("Give the path from the current folder."),
+            )
+
+
+def _named_in(changes: ChangeSet) -> Iterator[str]:
+    for file in changes.files:
+        yield from filter(None, (file.path, file.old_path))
+    yield from (entry.path for entry in changes.left_out)

@@ -1,0 +1,1 @@
+"""Running a reviewer's program so that it can't write or read secrets."""

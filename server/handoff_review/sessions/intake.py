@@ -1,0 +1,154 @@
+"""Taking in what an agent reports: keep the session's facts, feed the timeline, tell the other jobs."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from weakref import WeakValueDictionary
+
+from handoff_review.agents import registry
+from handoff_review.agents.interface import Agent, Answer, Env, Link, Observation
+from handoff_review.changes.service import Timelines
+from handoff_review.runtime.background import BackgroundTasks
+from handoff_review.runtime.event_bus import EventBus, Update
+from handoff_review.runtime.faults import log_fault
+from handoff_review.sessions.model import events
+from handoff_review.sessions.model.session import Session
+from handoff_review.sessions.model.updates import log_line, session_after
+from handoff_review.sessions.repository import SessionRepository, has_exited, login_of, process_start
+
+# A session that names no process can't be seen to die.
+_SILENCE_MEANS_ENDED = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """An observation, after its session has been brought up to date."""
+
+    agent: Agent
+    session: Session | None  # None for a judgement that names no session
+    observation: Observation
+    answer: Answer
+    at: float
+
+    @property
+    def room(self) -> int:
+        """Characters that can still be added to `answer.context`."""
+        return self.observation.context_room - sum(len(text) + 2 for text in self.answer.context)
+
+    def has(self, *kinds: type) -> bool:
+        return any(isinstance(event, kinds) for event in self.observation.events)
+
+
+# The agent waits for its listeners, so one with slow work spawns it.
+Listener = Callable[[Arrival], Awaitable[None]]
+
+
+class Intake:
+    def __init__(
+        self,
+        sessions: SessionRepository,
+        timelines: Timelines,
+        events: EventBus,
+        tasks: BackgroundTasks,
+        listeners: Sequence[Listener],
+    ) -> None:
+        self._sessions = sessions
+        self._timelines = timelines
+        self._events = events
+        self._tasks = tasks
+        self._listeners = listeners
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._followers: dict[str, asyncio.Task[None]] = {}
+
+    async def take(
+        self,
+        agent: Agent,
+        observation: Observation,
+        *,
+        env: Env | None = None,
+        link: Link | None = None,
+        at: float | None = None,
+        late: bool = False,
+    ) -> Answer:
+        answer, at = Answer(), at or time.time()
+        if not observation.session:
+            await self._tell(Arrival(agent, None, observation, answer, at))
+        elif self._sessions.log.claimed_by(observation.session) is None:
+            async with self._turns.setdefault(observation.session, asyncio.Lock()):
+                session = await self._record(agent, observation, env, link, at, late)
+                await self._tell(Arrival(agent, session, observation, answer, at))
+            self._follow(agent, session)
+        return answer
+
+    async def tick(self) -> None:
+        for session in self._sessions.stored.all():
+            if not session.live:
+                continue
+            silent = not session.traits.pid and time.time() - session.last_activity > _SILENCE_MEANS_ENDED
+            if silent or has_exited(session):
+                ended = Observation(session.id, session.cwd, (events.SessionEnded(),))
+                self._tasks.spawn("ending a session", self.take(registry.load(session.agent), ended))
+            else:
+                self._follow(registry.load(session.agent), session)
+
+    async def _record(
+        self,
+        agent: Agent,
+        observation: Observation,
+        env: Env | None,
+        link: Link | None,
+        at: float,
+        late: bool,
+    ) -> Session:
+        timelines, key = self._timelines, observation.session
+        before = self._sessions.get(key)
+        known = before or Session(
+            key, agent.name, observation.cwd, await timelines.workspace_of(observation.cwd), at, at
+        )
+        session = session_after(known, observation.cwd, observation.events, observation.traits, at)
+        if (pid := observation.traits.pid) and (pid != known.traits.pid or not known.live):
+            session = replace(session, pid_started=process_start(pid))
+        presence = self._sessions.presence[key]
+        presence.link = link or presence.link
+        if env is not None and env != presence.env:
+            presence.env, session = env, replace(session, login=login_of(agent, env))
+        for event in observation.events:
+            self._note(key, event, at)
+            with log_fault("the timeline"):
+                await timelines.observe(key, session.cwd, event, at, late=late)
+        if any(isinstance(event, events.CallEnded | events.TurnEnded) for event in observation.events):
+            elsewhere = set(await timelines.workspaces_of(key)) - {session.workspace}
+            session = replace(session, elsewhere=tuple(sorted(elsewhere)))
+        self._sessions.stored.put(session)
+        if not before or (before.activity, before.title) != (session.activity, session.title):
+            self._events.publish(Update("reviews", session.workspace))
+        return session
+
+    def _note(self, session: str, event: events.Event, at: float) -> None:
+        calls = self._sessions.presence[session].calls
+        started = calls.pop(event.call, None) if isinstance(event, events.CallEnded) else None
+        if isinstance(event, events.CallStarted):
+            calls[event.call] = event
+        elif isinstance(event, events.TurnEnded | events.SessionEnded):
+            calls.clear()
+        if line := log_line(event, started, at):
+            self._sessions.log.append(session, line)
+
+    async def _tell(self, arrival: Arrival) -> None:
+        for listener in self._listeners:
+            with log_fault(listener.__qualname__):
+                await listener(arrival)
+
+    def _follow(self, agent: Agent, session: Session) -> None:
+        if not session.live:
+            if follower := self._followers.pop(session.id, None):
+                follower.cancel()
+        elif session.id not in self._followers and (
+            source := agent.author.follow(self._sessions.contact(session))
+        ):
+            self._followers[session.id] = self._tasks.spawn("following a session", self._drain(agent, source))
+
+    async def _drain(self, agent: Agent, source: AsyncIterator[Observation]) -> None:
+        async for observation in source:
+            await asyncio.shield(self.take(agent, observation))

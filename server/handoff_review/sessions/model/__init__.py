@@ -1,0 +1,1 @@
+"""Sessions and their events, as plain data. Nothing here does IO."""

@@ -1,0 +1,117 @@
+"""What happens in a session, in our own words. Each agent's folder translates into these."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from handoff_review.sessions.model.judgement import Judgement
+
+
+class CallKind(StrEnum):
+    EDIT = "edit"  # writes the paths that it names and no others
+    COMMAND = "command"  # may write anything: a shell, or a tool that we don't know
+    READ = "read"
+    WAIT = "wait"  # waits for a person or a subagent, so it is not running
+
+
+@dataclass(frozen=True)
+class SessionStarted:
+    resumed: bool = False
+
+
+@dataclass(frozen=True)
+class SessionEnded:
+    pass
+
+
+@dataclass(frozen=True)
+class Prompted:
+    """Text entered the conversation. One that holds a delivery's id confirms that delivery."""
+
+    text: str
+    by_person: bool = True
+
+
+@dataclass(frozen=True)
+class CallStarted:
+    call: str
+    tool: str
+    kind: CallKind
+    paths: tuple[str, ...] = ()  # absolute
+    command: str = ""
+
+
+@dataclass(frozen=True)
+class CallWaiting:
+    """A permission prompt opened, or closed. With no id it means the session's newest open call."""
+
+    call: str | None = None
+    waiting: bool = True
+
+
+@dataclass(frozen=True)
+class CallEnded:
+    call: str
+    succeeded: bool | None = None  # None where the agent doesn't say
+    output: str = ""
+    ran_seconds: float | None = None  # without time at a permission prompt, where the agent says
+
+
+@dataclass(frozen=True)
+class PlanApproved:
+    text: str
+
+
+@dataclass(frozen=True)
+class TurnEnded:
+    reply: str = ""
+    interrupted: bool = False
+
+
+@dataclass(frozen=True)
+class Delivered:
+    """The agent's own events or transcript showed this delivery's id."""
+
+    delivery: str
+
+
+@dataclass(frozen=True)
+class CommandTyped:
+    """The person typed `/handoff-review` followed by these words."""
+
+    words: str
+
+
+@dataclass(frozen=True)
+class Judged:
+    judgement: Judgement
+
+
+@dataclass(frozen=True)
+class HostActed:
+    """What the agent did about a judged call short of running it, such as asking the person."""
+
+    call: str
+    outcome: str  # "asked", "approved", "declined", "blocked" or "cancelled"
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class JudgeMissed:
+    """Something looked like an auto-review and wasn't readable as one. Only `doctor` counts these."""
+
+
+Event = (
+    SessionStarted
+    | SessionEnded
+    | Prompted
+    | CallStarted
+    | CallWaiting
+    | CallEnded
+    | PlanApproved
+    | TurnEnded
+    | Delivered
+    | CommandTyped
+    | Judged
+    | HostActed
+    | JudgeMissed
+)

@@ -1,0 +1,84 @@
+"""The sessions that we know, and what we hold about them in memory only."""
+
+import hashlib
+import sqlite3
+from collections import defaultdict
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+import psutil
+
+from handoff_review.agents.interface import Agent, Contact, Env, Link
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sessions.log import SessionLog
+from handoff_review.sessions.model.events import CallStarted
+from handoff_review.sessions.model.session import Session
+from handoff_review.store.documents import Documents
+from handoff_review.text.i18n import _
+
+
+@dataclass
+class Presence:
+    env: Env | None = None
+    link: Link | None = None
+    calls: dict[str, CallStarted] = field(default_factory=dict)  # started and not yet ended
+
+
+class SessionRepository:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.stored = Documents(database, "sessions", Session)
+        self.log = SessionLog(database)
+        self.presence: defaultdict[str, Presence] = defaultdict(Presence)
+
+    def get(self, session: str | None) -> Session | None:
+        return self.stored.get(session) if session else None
+
+    def named(self, name: str) -> Session:
+        """By its id, or by a start of it that fits no other."""
+        if session := self.get(name):
+            return session
+        fitting = [session for session in self.stored.all() if name and session.id.startswith(name)]
+        if len(fitting) != 1:
+            raise Refusal(
+                Code.AMBIGUOUS if fitting else Code.NO_SESSION,
+                _("No one session has the id {id}.", id=name),
+                _("Run `handoff sessions` for the ids."),
+            )
+        return fitting[0]
+
+    def in_workspace(self, workspace: str) -> list[Session]:
+        """Live ones first, then the most recently active."""
+        found = [session for session in self.stored.all() if session.works_in(workspace)]
+        return sorted(found, key=lambda session: (not session.live, -session.last_activity))
+
+    def contact(self, session: Session) -> Contact:
+        presence = self.presence.get(session.id, Presence())
+        return Contact(session, presence.env, presence.link)
+
+
+def login_of(agent: Agent, env: Env) -> str:
+    """Stands for the vendor and account that an environment picks, without keeping a credential."""
+    picking = sorted(item for item in env.items() if matches_any(item[0], agent.login_variables))
+    return hashlib.sha256(ascii(picking).encode()).hexdigest()[:12]
+
+
+def matches_any(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def process_start(pid: int) -> float | None:
+    """None once the process has exited."""
+    try:
+        process = psutil.Process(pid)
+        return (
+            None if process.status() == psutil.STATUS_ZOMBIE else process.create_time() - psutil.boot_time()
+        )
+    except psutil.Error:
+        return None
+
+
+def has_exited(session: Session) -> bool:
+    if session.traits.pid is None:
+        return False
+    started = process_start(session.traits.pid)
+    return started is None or abs(started - (session.pid_started or 0)) > 2

@@ -1,0 +1,151 @@
+"""Giving a model one turn as a read-only reviewer: which agent, with what environment, for how long."""
+
+import asyncio
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from handoff_review import places
+from handoff_review.agents import registry
+from handoff_review.agents.interface import REVIEWER_MARK, Assignment, Env, Progress, Reply, Reviewer
+from handoff_review.changes.service import Timelines
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sandbox.protection import Protection
+from handoff_review.sessions.model.session import Session
+from handoff_review.sessions.repository import SessionRepository, login_of, matches_any
+from handoff_review.settings import ReviewerSpec, Settings
+from handoff_review.store.config import ConfigFile
+from handoff_review.text.i18n import _
+from handoff_review.usage import Usage
+
+_SUMMARY_SECONDS = 120
+
+
+def spec_named(choice: str, settings: Settings, author: Session | None = None) -> ReviewerSpec:
+    """`NAME[:MODEL]`, from config or a known agent. The author's own agent defaults to its model."""
+    name, _colon, model = choice.partition(":")
+    spec = settings.reviewers.get(name) or ReviewerSpec(agent=name or "?")
+    if spec.agent and spec.agent not in registry.names():
+        known = ", ".join(dict.fromkeys([*settings.reviewers, *registry.names(), "checks"]))
+        raise Refusal(
+            Code.NO_AGENT,
+            _("There is no reviewer or agent named {name}.", name=spec.agent),
+            _("Choose one of: {names}.", names=known),
+        )
+    if model:
+        spec = spec.model_copy(update={"model": model})
+    if author and spec.agent == author.agent and not spec.provider:
+        inherited = {"model": spec.model or author.traits.model, "provider": author.traits.provider}
+        spec = spec.model_copy(update=inherited)
+    return spec
+
+
+def reviewer_for(spec: ReviewerSpec) -> Reviewer:
+    if spec.agent:
+        return registry.load(spec.agent).reviewer
+    from handoff_review.agents.acp import AcpReviewer
+
+    return AcpReviewer()
+
+
+async def take_turn(assignment: Assignment, progress: Progress, seconds: float) -> Reply:
+    try:
+        async with asyncio.timeout(seconds):
+            return await reviewer_for(assignment.spec).run(assignment, progress)
+    except TimeoutError:
+        raise Refusal(
+            Code.REVIEW_FAILED,
+            _("The reviewer timed out: it gave no report within {n:g} seconds.", n=seconds),
+            _("Run `handoff retry`, or raise `review.timeout_seconds`."),
+        ) from None
+
+
+@dataclass(frozen=True)
+class _Aside:
+    sessions: SessionRepository
+    count: Callable[[Usage], None]
+
+    def started(self, session: str, protection: Protection) -> None:
+        self.sessions.log.claim(session, "")
+
+    def doing(self, activity: str) -> None:
+        pass
+
+    def spent(self, usage: Usage) -> None:
+        self.count(usage)
+
+
+class ReviewerLauncher:
+    def __init__(
+        self, folder: Path, sessions: SessionRepository, timelines: Timelines, config: ConfigFile
+    ) -> None:
+        self._folder = folder
+        self._sessions = sessions
+        self._timelines = timelines
+        self._config = config
+
+    def environment_for(self, author: Session | None, asker: Env, *, follows_author: bool = False) -> Env:
+        """The author's, else the asker's, and never the hub's."""
+        env = self._sessions.contact(author).env if author else None
+        if (
+            env is None
+            and author
+            and follows_author
+            and login_of(registry.load(author.agent), asker) != author.login
+        ):
+            raise Refusal(
+                Code.NO_AGENT,
+                _("The author's provider and login are no longer known, and this shell's differ."),
+                _(
+                    "Send the author any prompt and try again, or choose with --reviewer {name}.",
+                    name=author.agent,
+                ),
+            )
+        private = tuple(pattern for agent in registry.load_all() for pattern in agent.private_variables)
+        kept = {name: value for name, value in (env or asker).items() if not matches_any(name, private)}
+        return kept | {REVIEWER_MARK: "1", "GIT_OPTIONAL_LOCKS": "0"}
+
+    async def assignment_for(
+        self, spec: ReviewerSpec, workspace: str, scratch: Path, env: Env, title: str
+    ) -> Assignment:
+        """With an empty prompt, for the caller to fill in."""
+        scratch.mkdir(parents=True, exist_ok=True)
+        sockets = [path for agent in registry.load_all() for path in agent.sockets(env)]
+        secrets = map(Path, await self._timelines.secret_files(workspace))
+        return Assignment(
+            prompt="",
+            title=title,
+            spec=spec,
+            workspace=Path(workspace),
+            scratch=scratch,
+            env=env,
+            hidden=(self._folder, Path(places.config_file()), *sockets, *secrets),
+            read_only=self._config.current().review.read_only,
+        )
+
+    async def ask_once(
+        self,
+        spec: ReviewerSpec,
+        workspace: str,
+        env: Env,
+        prompt: str,
+        spent: Callable[[Usage], None],
+    ) -> str:
+        """A short answer from a session that is never resumed, such as a summary."""
+        folder = self._folder / "reviewers"
+        folder.mkdir(exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix="once-", dir=folder))
+        try:
+            assignment = await self.assignment_for(spec, workspace, scratch, env, "Handoff Review: summary")
+            seconds = min(_SUMMARY_SECONDS, self._config.current().review.timeout_seconds)
+            assignment = replace(assignment, prompt=prompt, once=True)
+            return (await take_turn(assignment, _Aside(self._sessions, spent), seconds)).text
+        finally:
+            await remove_scratch(scratch)
+
+
+async def remove_scratch(scratch: Path) -> None:
+    for folder in list(scratch.parent.glob(f"{scratch.name}*")):
+        await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Text that people and models read: translation, redaction, Markdown and line diffs."""

@@ -1,0 +1,1 @@
+"""What front ends show, written once for all of them."""

@@ -1,0 +1,108 @@
+"""The files of a set of changes, each with its text before and after."""
+
+import difflib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from handoff_review.changes.model.change_set import FileChange
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.model.review import Review
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line
+from handoff_review.views.editor.cache import key_of
+from handoff_review.views.editor.services import EditorServices
+from handoff_review.views.elements import Address
+
+Text = Callable[[], str]  # read only if that side is opened
+
+
+@dataclass(frozen=True)
+class Pair:
+    path: str
+    before: Text | None
+    after: Text | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    title: str
+    workspace: str
+    pairs: list[Pair]
+    patch: Text
+    live: bool = False  # the files on disk are its after side
+
+
+def no_document() -> Refusal:
+    return Refusal(Code.NOT_FOUND, _("There is no such document."), _("Open it again from the Reviews view."))
+
+
+async def comparison(
+    services: EditorServices, address: Address, only: str | None = None, *, fresh: bool = False
+) -> Comparison:
+    """`only` names the one file whose pair is wanted. The patch is always whole."""
+    match address:
+        case ("sessions", session, key):
+            return await _of_session(services, session, key, only, fresh)
+        case ("reviews", review, number) if number.isdecimal():
+            return _of_round(services, services.reviews.get(review), int(number), only)
+        case ("reviews", review, finding):
+            return _of_fix(services, services.reviews.get(review), finding)
+    raise no_document()
+
+
+async def _of_session(
+    services: EditorServices, name: str, key: str, only: str | None, fresh: bool
+) -> Comparison:
+    session = services.sessions.named(name)
+    workspace = next((each for each in (session.workspace, *session.elsewhere) if key_of(each) == key), None)
+    if workspace is None:
+        raise no_document()
+    changes = await services.cache.changes(session, workspace, fresh=fresh)
+    return Comparison(
+        one_line(session.title, 60),
+        changes.workspace,
+        [_pair(file) for file in changes.files if only in (None, file.path)],
+        lambda: "".join(file.patch for file in changes.files),
+        live=True,
+    )
+
+
+def _pair(file: FileChange) -> Pair:
+    before, after = (None if text is None else partial(str, text) for text in (file.before, file.after))
+    return Pair(file.path, before, after)
+
+
+def _of_round(services: EditorServices, review: Review, number: int, only: str | None) -> Comparison:
+    texts, packet = services.reviews.texts, review.round_numbered(number).packet
+    if not packet:
+        raise Refusal(
+            Code.NOT_FOUND, _("That round's changes haven't been taken."), _("Run `handoff status`.")
+        )
+
+    def stored(digest: str | None) -> Text | None:
+        return partial(texts.get, digest) if digest else None
+
+    files = (file for file in packet.files if only in (None, file.path))
+    pairs = [Pair(file.path, stored(file.before), stored(file.after)) for file in files]
+    title = _("Review {id}, round {n}", id=review.id, n=number)
+    return Comparison(title, review.workspace, pairs, partial(texts.get, packet.diff))
+
+
+def _of_fix(services: EditorServices, review: Review, key: str) -> Comparison:
+    finding = review.finding(key)
+    if finding.suggestion is None or not finding.anchor or not finding.path:
+        raise Refusal(Code.INVALID, _("{id} has no suggested fix.", id=finding.id), _("Send it as feedback."))
+    anchor, path = finding.anchor, finding.path
+    old = services.reviews.texts.get(anchor.version).split("\n")
+    new = [*old[: anchor.line - 1], *fix_lines(finding.suggestion), *old[anchor.end_line :]]
+    return Comparison(
+        _("Suggested fix for {id}", id=finding.id),
+        review.workspace,
+        [Pair(path, partial("\n".join, old), partial("\n".join, new))],
+        lambda: "\n".join(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", lineterm="")) + "\n",
+    )
+
+
+def fix_lines(suggestion: str) -> list[str]:
+    return suggestion.replace("\r\n", "\n").removesuffix("\n").split("\n")

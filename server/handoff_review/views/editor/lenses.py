@@ -1,0 +1,101 @@
+"""What an editor offers in a file: its lenses, and the choices at the cursor."""
+
+from dataclasses import replace
+
+from handoff_review.reviews.model.status import ReviewStatus
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line
+from handoff_review.views.editor import actions as steps
+from handoff_review.views.editor import addresses, threads
+from handoff_review.views.editor.marks import Mark
+from handoff_review.views.editor.window import Authorship, Window, review_of
+from handoff_review.views.elements import Action, Lens, Place
+from handoff_review.views.reviews.wording import term
+
+_AUTHORS_SHOWN = 3
+_CROWD = 100
+
+
+async def file_lenses(window: Window, file: str, marks: list[Mark]) -> list[Lens]:
+    """Who changed it and the next step. A review of a git range has no author, but still a next step."""
+    review_repo, authorship = (
+        window.services.reviews,
+        await window.authorship(file, _AUTHORS_SHOWN),
+    )
+    actions = [action for each in authorship for action in _author_lenses(window, each)]
+    shown = {action.arguments.get("review") for action in actions}
+    for key in dict.fromkeys(mark.review for mark in marks if mark.review not in shown):
+        actions += steps.next_steps(review_repo.standing(review_repo.get(key)))[:1]
+    return [Lens(1, action) for action in actions]
+
+
+def _author_lenses(window: Window, authorship: Authorship) -> list[Action]:
+    session, changes, file = authorship.session, authorship.changes, authorship.file
+    who = f"{session.agent}: {one_line(session.title, 40)}"
+    size = f"+{file.added} −{file.removed}" + ("" if file.certain else f" · {_('uncertain')}")
+    review = review_of(window.services, session, changes.workspace)
+    standing = window.services.reviews.standing(review) if review else None
+    return [
+        Action(f"{who} ({size})", "editor.menu", {"session": session.id}),
+        steps.show_diff(addresses.of_session(session.id, changes.workspace), file.path),
+        steps.next_steps(standing, changes)[0] if standing else steps.hand_off(session.id),
+    ]
+
+
+def finding_lenses(marks: list[Mark]) -> list[Lens]:
+    """In a crowded file each finding has one lens, which offers the rest: thousands would slow typing."""
+    kept, lenses = [mark for mark in marks if mark.finding.kept], []
+    for mark in kept:
+        title = f"{threads.label(mark)} · {term(mark.finding.reviewer)}"
+        if len(kept) > _CROWD:
+            actions = [Action(title, "editor.menu", {"finding": mark.key})]
+        else:
+            page = Action(title, "editor.open", {"document": addresses.finding(mark.review, mark.finding.id)})
+            actions = [page, *steps.verdicts(mark), *([steps.preview_fix(mark)] if mark.can_apply else [])]
+        lenses += [Lens(mark.line, action) for action in actions]
+    return lenses
+
+
+def finding_choices(standing: ReviewStatus, mark: Mark) -> list[Action]:
+    """Named after the finding, since a menu may hold several findings' choices."""
+    choices, named = steps.finding_steps(standing, mark), {"ids": [mark.key]}
+    if choices and mark.finding.kept:
+        choices += [
+            Action(_("Reject without a reason"), "reject", named),
+            Action(_("Accept with a note…"), "accept", named | {"ask": ["note"]}),
+        ]
+    return [replace(each, title=f"{mark.finding.id}: {each.title}") for each in choices]
+
+
+async def review_choices(window: Window, place: Place | None, named: str | None = None) -> list[Action]:
+    """Everything that applies to the current session and review."""
+    current = await window.current(place, named)
+    session, review = current.session, current.review
+    changes = await window.services.cache.changes(session, current.workspace) if session else None
+    choices = []
+    if review:
+        standing = window.services.reviews.standing(review)
+        choices += steps.next_steps(standing, changes)
+        if any(finding.kept for finding in review.findings):
+            choices.insert(1 if review.looping else 0, Action(_("Next finding"), "editor.next"))
+        if place and place.line and isinstance(place.document, str):
+            choices.append(Action(_("Add your own finding here…"), "comment", {"review": review.id}))
+        choices += steps.other_steps(standing)
+    elif session and changes and not changes.empty:
+        start = steps.hand_off(session.id)
+        choices += [
+            start,
+            Action(
+                _("Hand off with a reviewer and a focus…"),
+                "review",
+                {"ask": ["reviewer", "focus"], **start.arguments},
+            ),
+            Action(_("Hand off and loop until done"), "review", {"auto": True, **start.arguments}),
+        ]
+    else:
+        choices.append(steps.hand_off_uncommitted(current.workspace))
+    if session and changes and changes.files:
+        choices.append(steps.show_diff(addresses.of_session(session.id, changes.workspace)))
+    if not review and any(each.closed for each in window.services.reviews.in_workspace(current.workspace)):
+        choices.append(Action(_("Reopen review"), "reopen"))
+    return choices

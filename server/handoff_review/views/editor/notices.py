@@ -1,0 +1,86 @@
+"""What an editor says about a review unasked, and what it offers after a refusal."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.commands import start
+from handoff_review.reviews.model.review import CHECKS, Review
+from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line
+from handoff_review.views.editor import actions, addresses
+from handoff_review.views.elements import Action, Notice
+from handoff_review.views.reviews import wording
+from handoff_review.views.trees.rounds import activity
+
+
+def notice_of(review_repo: ReviewRepository, review: Review, event: str) -> Notice | None:
+    """A loop speaks once, when it stops."""
+    if event == "answered" and review.questions:
+        return _answer(review)
+    if review.looping or review.closed or event not in ("settled", "auto_stopped"):
+        return None
+    standing = review_repo.standing(review)
+    parts = [wording.headline(standing) + "."]
+    parts += [review.auto.stopped_because or ""] if event == "auto_stopped" and review.auto else []
+    offers = [] if standing.running else [actions.show_report(review)]
+    if any(finding.kept for finding in review.findings):
+        offers.insert(0, Action(_("Go to findings"), "editor.next", {"review": review.id}))
+    elif standing.outcome == "approve":
+        offers.append(Action(_("Close review"), "close", {"review": review.id}))
+    if failure := standing.failure:
+        parts += [one_line(failure.message, 400), failure.next_step]
+        if start.can_retry(standing):
+            offers.insert(0, Action(_("Retry"), "retry", {"review": review.id}))
+    parts.append(wording.only_checks_ran([seat.name for seat in review.seats] or [CHECKS]))
+    return Notice(" ".join(filter(None, parts)), "bad" if failure else "", tuple(offers))
+
+
+def _answer(review: Review) -> Notice:
+    question = review.questions[-1]
+    if question.failure:
+        return Notice(one_line(question.failure.message, 400), "bad")
+    page = (
+        addresses.finding(review.id, question.finding)
+        if question.finding
+        else addresses.report(review.id, review.round.number)
+    )
+    text = _("{name} answered: {answer}", name=question.reviewer, answer=one_line(question.answer or ""))
+    return Notice(text, offers=(Action(_("Read the answer"), "editor.open", {"document": page}),))
+
+
+def progress_of(review_repo: ReviewRepository, review: Review) -> str | None:
+    """What is being waited for, or None if nothing is."""
+    if review.round.unfinished:
+        runs = [run for run in review.round.runs if run.unfinished]
+        runs = [run for run in runs if run.reviewer != CHECKS] or runs
+        return "; ".join(f"{run.reviewer}: {activity(review_repo, review, run)}" for run in runs)
+    if question := next((each for each in review.questions if each.waiting), None):
+        return _("{name} is answering", name=question.reviewer)
+    return _("the author is working on the feedback") if review.looping else None
+
+
+def refusal_notice(name: str, given: Mapping[str, Any], refusal: Refusal) -> Notice:
+    """A button for each option that the refusal would have a terminal's user type."""
+
+    def again(title: str, **options: object) -> Action:
+        return Action(title, name, {**given, **options})
+
+    offers: tuple[Action, ...] = ()
+    match name, refusal.code:
+        case "review", Code.ALREADY_ACTIVE:
+            revision = Action(_("Send revision"), "revision", {"session": given.get("session")})
+            offers = (revision, again(_("Start afresh"), new=True))
+        case "review", Code.NO_CHANGES | Code.NO_SESSION if not given.get("base"):
+            offers = (again(_("Review uncommitted changes"), base="HEAD"),)
+        case "review" | "retry", Code.NO_AGENT:
+            offers = (again(_("Choose a reviewer…"), ask=["reviewer"]),)
+        case "revision", Code.MAX_ROUNDS | Code.NO_CHANGES:
+            offers = (again(_("Send it anyway"), force=True),)
+        case "feedback", Code.DUPLICATE:
+            offers = (again(_("Send it again"), resend=True),)
+        case "feedback", Code.STALE | Code.NO_SESSION:
+            offers = (again(_("Send feedback to…"), ask=["to"]), again(_("Show the text"), print=True))
+    tone = "bad" if refusal.code is Code.INTERNAL else "warning"
+    return Notice(f"{one_line(refusal.message, 600)} {refusal.next_step}", tone, offers)

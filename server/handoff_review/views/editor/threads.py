@@ -1,0 +1,95 @@
+"""A finding in words: its label, its diagnostic and its thread of comments."""
+
+from dataclasses import dataclass
+
+from handoff_review.reviews.model.review import AUTHOR, PERSON, Review
+from handoff_review.reviews.model.status import ReviewStatus
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import fenced, markdown_text, one_line, printable, shorten
+from handoff_review.views.editor import actions
+from handoff_review.views.editor.comparisons import fix_lines
+from handoff_review.views.editor.marks import Mark
+from handoff_review.views.elements import Action
+from handoff_review.views.reviews.wording import term
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: str
+    by: str  # a reviewer's name, AUTHOR or PERSON
+    body: str  # Markdown
+    at: float | None = None
+
+    @property
+    def author(self) -> str:
+        return term(self.by)
+
+    @property
+    def role(self) -> str:
+        return self.by if self.by in (AUTHOR, PERSON) else "reviewer"
+
+
+def state(mark: Mark) -> str:
+    finding = mark.finding
+    if finding.status != "open":
+        return term(finding.status)
+    if mark.placed.applied:
+        return _("fix applied")
+    verdict = term(finding.verdict)
+    return f"{verdict} · {term('outdated')}" if mark.placed.outdated and finding.kept else verdict
+
+
+def label(mark: Mark) -> str:
+    return f"{mark.finding.id} · {term(mark.finding.severity)} · {state(mark)}"
+
+
+def plain_text(mark: Mark, limit: int = 600) -> str:
+    """The first line stands alone, since some editors show no more."""
+    finding = mark.finding
+    head = f"{one_line(mark.title, 300)} ({term(finding.reviewer)} · {state(mark)})"
+    return f"{head}\n{printable(shorten(mark.detail, limit))}" if mark.detail else head
+
+
+def comments(review: Review, mark: Mark) -> list[Comment]:
+    finding = mark.finding
+    parts = [f"**{markdown_text(mark.title)}**", markdown_text(mark.detail)]
+    if mark.placed.outdated:
+        parts += [_("Its lines are gone. They were:"), fenced(printable(finding.quote))]
+    if finding.suggestion is not None:
+        parts += [_("Applied fix:") if mark.placed.applied else _("Suggested fix:"), _fix(mark)]
+    opened = review.round_numbered(finding.round).opened if finding.reviewer != PERSON else None
+    found = [Comment("finding", finding.reviewer, "\n\n".join(filter(None, parts)), opened)]
+    if finding.note:
+        found.append(Comment("note", PERSON, markdown_text(finding.note)))
+    found += [
+        Comment(f"remark-{number}", remark.by, markdown_text(remark.text), remark.at)
+        for number, remark in enumerate(review.thread(finding))
+    ]
+    waiting = (each for each in review.questions if each.waiting and each.finding == finding.id)
+    return found + [Comment("waiting", each.reviewer, f"*{_('Answering…')}*") for each in waiting]
+
+
+def _fix(mark: Mark) -> str:
+    placed, suggestion = mark.placed, printable(mark.finding.suggestion or "")
+    if not placed.unchanged or len(placed.code) != mark.end_line - mark.line + 1:
+        return fenced(suggestion)
+    removed = [f"-{printable(line)}" for line in placed.code]
+    added = [f"+{line}" for line in fix_lines(suggestion)]
+    return fenced("\n".join(removed + added), "diff")
+
+
+def hover(review: Review, mark: Mark) -> str:
+    first, *rest = comments(review, mark)
+    parts = [f"{label(mark)} · {markdown_text(first.author)}", first.body]
+    return "\n\n".join(parts + [f"**{markdown_text(each.author)}:** {each.body}" for each in rest])
+
+
+def replies(standing: ReviewStatus, mark: Mark) -> list[tuple[Action, str]]:
+    """What a reply box can do with its text, each with the argument that takes it."""
+    named, is_open = {"ids": [mark.key]}, mark.finding.status == "open" and not standing.review.closed
+    offered = (
+        (actions.can_ask(standing, mark), Action(_("Ask the reviewer"), "ask", {"id": mark.key}), "text"),
+        (is_open, Action(_("Reject with this reason"), "reject", named), "note"),
+        (is_open, Action(_("Accept with this note"), "accept", named), "note"),
+    )
+    return [(action, field) for applies, action, field in offered if applies]

@@ -1,0 +1,1 @@
+"""Auto-review records as pages."""

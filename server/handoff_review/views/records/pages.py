@@ -1,0 +1,133 @@
+"""What a record's page and the About page say. Editors get them as Markdown; a terminal paints them."""
+
+import time
+from dataclasses import dataclass, field
+
+from handoff_review.agents import registry
+from handoff_review.records.commands import About, about
+from handoff_review.records.model import IN_ALL, PER_SESSION, Record
+from handoff_review.records.services import RecordServices
+from handoff_review.runtime.arguments import Arguments
+from handoff_review.sessions.callers import Caller
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import fenced, markdown_text, one_line, printable
+from handoff_review.views.elements import Address
+from handoff_review.views.records import wording
+
+ABOUT: Address = ("records", "about.md")
+_PLACED = ("pending_action", "filtered_history", "environment", "project_instructions")
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    prose: str = ""
+    facts: dict[str, str] = field(default_factory=dict)  # a line each
+    texts: list[tuple[str, str]] = field(default_factory=list)  # verbatim, under a heading each
+    note: str = ""
+
+
+def address_of(record: Record) -> Address:
+    return ("records", f"{record.id}.md")
+
+
+def _section(
+    title: str, agent: str, facts: dict[str, str | None], texts: list[tuple[str, str | None]], prose: str = ""
+) -> Section:
+    """Says which of its parts the agent doesn't expose, rather than leave them out in silence."""
+    absent = [label for label, value in [*facts.items(), *texts] if value is None]
+    note = _("Not exposed by {agent}: {parts}.", agent=registry.load(agent).title, parts=", ".join(absent))
+    return Section(
+        title,
+        prose,
+        {label: value for label, value in facts.items() if value},
+        [(label, text) for label, text in texts if text is not None],
+        note if absent else "",
+    )
+
+
+def record_page(record: Record) -> list[Section]:
+    judged, agent, parts = record.judgement, record.agent, record.judgement.sections
+    happened = " → ".join(wording.outcome(outcome.what) for outcome in record.outcomes)
+    unlinked = _("not linked")
+    overview = {
+        _("Action"): judged.action,
+        _("Risk"): judged.risk,
+        _("Then"): happened or (_("nothing seen yet") if judged.call else _("unknown")),
+        _("Time"): time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record.at)),
+        _("Agent"): registry.load(agent).title,
+        _("Provider"): judged.provider,
+        _("Model"): judged.model,
+        _("Session"): record.session or unlinked,
+        _("Call"): judged.call or unlinked,
+    }
+    call = [(_("Arguments"), judged.arguments), (_("Pending action"), parts.get("pending_action"))]
+    context = [
+        (_("Filtered history"), parts.get("filtered_history")),
+        *((name, text) for name, text in parts.items() if name not in _PLACED),
+        (_("Whole request"), judged.request),
+    ]
+    project = [
+        (_("Environment"), parts.get("environment")),
+        (_("Project instructions"), parts.get("project_instructions")),
+    ]
+    result = [
+        (_("Reasoning"), judged.reasoning),
+        (_("Raw output"), judged.raw_output),
+        *((wording.outcome(each.what).capitalize(), each.detail) for each in record.outcomes if each.detail),
+    ]
+    title = f"{wording.tool(judged.tool, judged.mode)}: {wording.decision(judged.decision)}"
+    return [
+        _section(title, agent, overview, [], wording.reason(judged.reason, judged.decision)),
+        _section(_("Tool call"), agent, {}, call),
+        _section(_("Review context"), agent, {}, context),
+        _section(_("Project environment"), agent, {}, project),
+        _section(_("Result"), agent, {_("Model call finished"): judged.finish}, result),
+    ]
+
+
+def about_page(known: About) -> list[Section]:
+    introduction = _(
+        "Some agents have a model judge each tool call before it runs. Handoff Review shows those decisions "
+        "and takes no part in them. It keeps {each} for a session and {total} in all, in memory only.",
+        each=PER_SESSION,
+        total=IN_ALL,
+    )
+    note = "" if known.gates else _("A reviewer and its policy appear here after its first decision.")
+    return [
+        Section(_("About auto-review"), introduction, note=note),
+        *(
+            _section(
+                registry.load(gate.agent).title,
+                gate.agent,
+                {_("Reviewer"): gate.judge, _("Provider"): gate.provider, _("Model"): gate.model},
+                [(_("Policy"), gate.policy)],
+            )
+            for gate in known.gates
+        ),
+    ]
+
+
+async def document(services: RecordServices, caller: Caller, address: Address) -> str:
+    if address == ABOUT:
+        return _markdown(about_page(await about(services, caller, Arguments())))
+    return _markdown(record_page(services.collector.named(address[-1].removesuffix(".md"))))
+
+
+def _markdown(sections: list[Section]) -> str:
+    blocks = []
+    for number, section in enumerate(sections):
+        facts = [f"- {label}: {_inline(value)}" for label, value in section.facts.items()]
+        blocks += [f"{'##' if number else '#'} {_inline(section.title)}", markdown_text(section.prose)]
+        blocks.append("\n".join(facts))
+        for label, text in section.texts:
+            blocks += [
+                f"### {_inline(label)}",
+                fenced(printable(text), "json" if text.startswith(("{", "[")) else "text"),
+            ]
+        blocks.append(section.note)
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _inline(text: str) -> str:
+    return markdown_text(one_line(text, 500))

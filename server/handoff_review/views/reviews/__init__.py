@@ -1,0 +1,1 @@
+"""A review as a command's result, and in words."""

@@ -1,0 +1,86 @@
+"""Looking at reviews: one's status, the list, and a round's report."""
+
+import json
+from typing import Literal
+
+from pydantic import Field
+
+from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.commands.lifecycle import check_author
+from handoff_review.reviews.export.markdown import report_markdown
+from handoff_review.reviews.export.sarif import report_sarif
+from handoff_review.reviews.model.review import Outcome
+from handoff_review.reviews.model.status import ReviewState
+from handoff_review.reviews.services import ReviewServices
+from handoff_review.runtime.arguments import Arguments, Result
+from handoff_review.sessions.callers import Caller
+from handoff_review.usage import Usage
+from handoff_review.views.reviews import wording
+from handoff_review.views.reviews.results import ReviewResult, result_for
+
+
+class Status(OfReview):
+    short: bool = Field(False, description="one line, for a prompt or a status bar")
+
+
+class Show(OfReview):
+    round: int | None = Field(None, title="N", description="an earlier round")
+    format: Literal["markdown", "sarif"] | None = Field(None, description="for a pull request, or for CI")
+
+
+class Shown(ReviewResult):
+    text: str | None = None  # in the format asked for
+
+
+class ReviewRow(Result):
+    id: str
+    session: str | None
+    title: str
+    state: ReviewState
+    round: int
+    outcome: Outcome | None
+    open_findings: int
+    headline: str
+    created: float
+    usage: Usage
+
+
+class ReviewList(Result):
+    reviews: list[ReviewRow]
+
+
+async def status(services: ReviewServices, caller: Caller, asked: Status) -> ReviewResult:
+    review = await check_author(services, await choose_review(services, caller, asked))
+    return await result_for(services, review.id)
+
+
+async def show(services: ReviewServices, caller: Caller, asked: Show) -> Shown:
+    review = await choose_review(services, caller, asked)
+    view = (await result_for(services, review.id, number=asked.round)).review
+    if asked.format == "sarif":
+        return Shown(review=view, text=json.dumps(report_sarif(view), indent=2) + "\n")
+    return Shown(review=view, text=report_markdown(view) if asked.format else None)
+
+
+async def list_reviews(services: ReviewServices, caller: Caller, asked: Arguments) -> ReviewList:
+    review_repo = services.reviews
+    standings = map(
+        review_repo.standing, review_repo.in_workspace(await caller.workspace(services.timelines))
+    )
+    return ReviewList(
+        reviews=[
+            ReviewRow(
+                id=each.review.id,
+                session=each.review.session,
+                title=review_repo.title_of(each.review),
+                state=each.state,
+                round=each.review.round.number,
+                outcome=each.outcome,
+                open_findings=sum(finding.kept for finding in each.review.findings),
+                headline=wording.headline(each),
+                created=each.review.created,
+                usage=each.review.usage,
+            )
+            for each in standings
+        ]
+    )

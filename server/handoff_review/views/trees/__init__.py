@@ -1,0 +1,1 @@
+"""The trees in an editor's side bar."""

@@ -1,0 +1,288 @@
+"""The Reviews tree: sessions, their changed files, and their reviews' rounds.
+
+A node's id is its workspace's key, its kind and the names that rebuild it, joined by slashes. A later page
+of a long list has its start after the kind, as in `changes+200`.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from handoff_review.changes.model.change_set import ChangeSet, FileChange, LeftOut
+from handoff_review.reviews.commands import rejections
+from handoff_review.reviews.model.review import Review
+from handoff_review.runtime.arguments import Arguments
+from handoff_review.sessions.callers import Caller
+from handoff_review.sessions.model.session import Session
+from handoff_review.text.i18n import _, ngettext
+from handoff_review.text.markup import one_line
+from handoff_review.text.redaction.secret_files import is_secret_file
+from handoff_review.views.editor import actions as steps
+from handoff_review.views.editor import addresses, status_bar
+from handoff_review.views.editor.cache import key_of
+from handoff_review.views.editor.services import EditorServices
+from handoff_review.views.editor.window import review_of
+from handoff_review.views.elements import Action, Node, TreeQuery
+from handoff_review.views.trees.rounds import RoundRows, tokens
+
+T = TypeVar("T")
+
+_ENDED_SHOWN = 3
+_PAGE = 100
+_FILE_ICONS = {
+    "added": "diff-added",
+    "modified": "diff-modified",
+    "deleted": "diff-removed",
+    "renamed": "diff-renamed",
+}
+
+
+async def nodes(services: EditorServices, caller: Caller, query: TreeQuery) -> list[Node]:
+    """`caller.cwd` is a workspace."""
+    kind, _slash, name = (query.parent or "").partition("/")[2].partition("/")
+    kind, _plus, start = kind.partition("+")
+    rows = _Rows(services, caller, query.session, int(start) if start.isdecimal() else 0)
+    session = rows.sessions.get(name)
+    match kind:
+        case "":
+            return await rows.top()
+        case "earlier":
+            return rows.earlier()
+        case "session" if session:
+            return await rows.of_session(session)
+        case "changes" if session:
+            return await rows.files(session)
+        case "review":
+            return rows.rounds.of(rows.review_repo.get(name))
+        case "rejections":
+            return await rows.rejections()
+    return await rows.rounds.below(kind, name)
+
+
+class _Rows:
+    def __init__(self, services: EditorServices, caller: Caller, current: str | None, start: int) -> None:
+        self.services, self.caller = services, caller
+        self.workspace, self.current, self.start = caller.cwd, current, start
+        self.review_repo, self.cache = services.reviews, services.cache
+        self.sessions = services.sessions
+        self.prefix = key_of(self.workspace)
+        self.rounds = RoundRows(services, self.prefix)
+
+    def _paged(self, kind: str, name: str, items: Sequence[T], row: Callable[[T], Node]) -> list[Node]:
+        """The first page is followed by a row for each later one, since editors ask again at every change."""
+        rows = list(map(row, items[self.start : self.start + _PAGE]))
+        for start in () if self.start else range(_PAGE, len(items), _PAGE):
+            key, label = (
+                f"{self.prefix}/{kind}+{start}/{name}",
+                f"{start + 1}–{min(start + _PAGE, len(items))}",
+            )
+            first = row(items[start])
+            hint = (
+                first.label if first.file is None else one_line(os.path.relpath(first.file, self.workspace))
+            )
+            rows.append(
+                Node(key, label, "page", f"{hint} …", icon="ellipsis", tone="muted", has_children=True)
+            )
+        return rows
+
+    @cached_property
+    def _in_review(self) -> set[str | None]:
+        opened = (review for review in self.review_repo.stored.all() if not review.closed)
+        return {session for review in opened for session in (review.session, review.recipient)}
+
+    def _split(self) -> tuple[list[Session | Review], list[Session | Review]]:
+        """What is going on, and what is over. Taking a session's changes costs too much to do for all."""
+        reviews, sessions = (
+            self.review_repo.in_workspace(self.workspace),
+            self.sessions.in_workspace(self.workspace),
+        )
+        wanted = {self.current, *(each.session for each in reviews if not each.closed)}
+        wanted |= {each.id for each in [session for session in sessions if not session.live][:_ENDED_SHOWN]}
+        known = {session.id for session in sessions}
+        present: list[Session | Review] = []
+        past: list[Session | Review] = []
+        for session in sessions:
+            (present if session.live or session.id in wanted else past).append(session)
+        for review in (each for each in reviews if each.session not in known):
+            (past if review.closed else present).append(review)
+        return present, past
+
+    async def top(self) -> list[Node]:
+        present, past = self._split()
+        rows = [
+            self._review(each)
+            if isinstance(each, Review)
+            else self._session(each, await self.cache.changes(each, self.workspace))
+            for each in present
+        ]
+        if not rows:
+            hint = _("No agent has worked here yet. Run `handoff setup`, then ask your agent for a change.")
+            start = steps.hand_off_uncommitted(self.workspace)
+            rows.append(
+                Node(f"{self.prefix}/empty", hint, "empty", tooltip=hint, icon="info", actions=(start,))
+            )
+        if past:
+            rows.append(self._group("earlier", _("Earlier"), len(past), "history"))
+        if self.review_repo.rejections.all() and (rejections := await self.rejections()):
+            rows.append(
+                self._group("rejections", _("Remembered rejections"), len(rejections), "circle-slash")
+            )
+        return rows
+
+    def _group(self, kind: str, label: str, count: int, icon: str) -> Node:
+        return Node(
+            f"{self.prefix}/{kind}", label, kind, str(count), icon=icon, tone="muted", has_children=True
+        )
+
+    def earlier(self) -> list[Node]:
+        def row(each: Session | Review) -> Node:
+            return self._review(each) if isinstance(each, Review) else self._session(each, None)
+
+        return self._paged("earlier", "", self._split()[1], row)
+
+    def _session(self, session: Session, changes: ChangeSet | None) -> Node:
+        facts, tooltip = [session.agent, status_bar.activity_of(session)], one_line(session.title, 400)
+        icon, tone = "hubot", "" if session.live else "muted"
+        actions: list[Action] = []
+        review = review_of(self.services, session, self.workspace) if session.id in self._in_review else None
+        if review:
+            standing = self.review_repo.standing(review)
+            facts = [session.agent, status_bar.summary(standing), tokens(review.usage)]
+            tooltip, (icon, tone) = status_bar.details(self.services, standing), status_bar.look(standing)
+            actions = steps.next_steps(standing, changes) + steps.other_steps(standing)
+        elif not changes or not changes.empty:
+            facts += [ngettext("{n} file", "{n} files", len(changes.files))] if changes else []
+            actions = [steps.hand_off(session.id)]
+        actions.append(Action(_("Pin as the current session"), "editor.pin", {"session": session.id}))
+        return Node(
+            f"{self.prefix}/session/{session.id}",
+            one_line(session.title, 80),
+            "session",
+            " · ".join(filter(None, facts)),
+            tooltip,
+            icon,
+            tone,
+            has_children=True,
+            expanded=bool(
+                review or (changes and not changes.empty and (session.live or session.id == self.current))
+            ),
+            actions=tuple(actions),
+        )
+
+    def _review(self, review: Review) -> Node:
+        standing = self.review_repo.standing(review)
+        label = (
+            _("Review {id}", id=review.id)
+            if review.session
+            else one_line(self.review_repo.title_of(review), 80)
+        )
+        return Node(
+            f"{self.prefix}/review/{review.id}",
+            label,
+            "review",
+            " · ".join(filter(None, (status_bar.summary(standing), tokens(review.usage)))),
+            status_bar.details(self.services, standing),
+            *status_bar.look(standing),
+            has_children=True,
+            expanded=not review.closed,
+            actions=(*steps.next_steps(standing), *steps.other_steps(standing)),
+        )
+
+    async def of_session(self, session: Session) -> list[Node]:
+        changes = await self.cache.changes(session, self.workspace)
+        review = review_of(self.services, session, self.workspace)
+        key, address = (
+            f"{self.prefix}/changes/{session.id}",
+            addresses.of_session(session.id, changes.workspace),
+        )
+        if changes.files or changes.left_out:
+            facts = [ngettext("{n} file", "{n} files", len(changes.files)), _size(*changes.files)]
+            facts += [os.path.basename(changes.workspace)] if changes.workspace != self.workspace else []
+            first = Node(
+                key,
+                _("Changes"),
+                "changes",
+                " · ".join(facts),
+                icon="diff-multiple",
+                has_children=True,
+                expanded=not review,
+                actions=(steps.show_diff(address),) if changes.files else (),
+            )
+        else:
+            first = Node(key, _("No changes to review"), "note", icon="dash", tone="muted")
+        others = [
+            each
+            for each in self.review_repo.of_session(session.id)
+            if each.session == session.id and each is not review
+        ]
+        leading = [] if self.start else [first, *(self.rounds.of(review) if review else [])]
+        return leading + self._paged("session", session.id, others, self._review)
+
+    async def files(self, session: Session) -> list[Node]:
+        changes = await self.cache.changes(session, self.workspace)
+
+        def row(each: FileChange | LeftOut) -> Node:
+            if isinstance(each, LeftOut):
+                return self._left_out(session, changes, each)
+            return self._file(session, changes, each)
+
+        left_out = {entry.path: entry for entry in changes.left_out}
+        entries: list[FileChange | LeftOut] = [*changes.files, *left_out.values()]
+        return self._paged("changes", session.id, entries, row)
+
+    def _file(self, session: Session, changes: ChangeSet, file: FileChange) -> Node:
+        folder, name = os.path.split(file.path)
+        whole = os.path.join(changes.workspace, file.path)
+        doubt = "" if file.certain else _("Someone else may have made part of this change.")
+        diff = steps.show_diff(addresses.of_session(session.id, changes.workspace), file.path)
+        exclude = Action(_("Leave out of the review"), "exclude", {"session": session.id, "paths": [whole]})
+        return Node(
+            f"{self.prefix}/file/{session.id}/{file.path}",
+            one_line(name),
+            "file",
+            " · ".join(filter(None, (_size(file), doubt and _("uncertain"), one_line(folder)))),
+            "\n".join(filter(None, (one_line(file.path, 400), doubt))),
+            _FILE_ICONS[file.status] if file.certain else "question",
+            "" if file.certain else "warning",
+            actions=(diff, exclude),
+            file=whole,
+            click=diff,
+        )
+
+    def _left_out(self, session: Session, changes: ChangeSet, entry: LeftOut) -> Node:
+        whole = os.path.join(changes.workspace, entry.path)
+        include = Action(_("Count as the session's"), "include", {"session": session.id, "paths": [whole]})
+        reason = _("left out: {reason}", reason=one_line(entry.reason))
+        return Node(
+            f"{self.prefix}/left-out/{session.id}/{entry.path}",
+            one_line(entry.path),
+            "left_out",
+            reason,
+            reason,
+            "eye-closed",
+            "muted",
+            actions=() if os.path.isabs(entry.path) or is_secret_file(entry.path) else (include,),
+        )
+
+    async def rejections(self) -> list[Node]:
+        listed = await rejections.list_rejections(self.services, self.caller, Arguments())
+        return [
+            Node(
+                f"{self.prefix}/rejection/{each.id}",
+                one_line(each.title),
+                "rejection",
+                " · ".join(one_line(part) for part in (each.path, each.reason) if part),
+                one_line(each.reason, 400),
+                "circle-slash",
+                "muted",
+                actions=(
+                    Action(_("Forget"), "rejections.forget", {"ids": [each.id], "folder": self.workspace}),
+                ),
+            )
+            for each in listed.rejections
+        ]
+
+
+def _size(*files: FileChange) -> str:
+    return f"+{sum(file.added for file in files)} −{sum(file.removed for file in files)}"

@@ -1,0 +1,237 @@
+"""The lower part of the Reviews tree: a review's rounds, and their findings."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable
+
+from handoff_review.reviews.model.review import Finding, Review, Round, Run
+from handoff_review.reviews.model.status import ReviewStatus, failure_of, outcome_of
+from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.text.i18n import _, ngettext
+from handoff_review.text.markup import one_line
+from handoff_review.usage import Usage
+from handoff_review.views.editor import actions, addresses, threads
+from handoff_review.views.editor.marks import Mark
+from handoff_review.views.editor.services import EditorServices
+from handoff_review.views.elements import Action, Node
+from handoff_review.views.reviews import wording
+
+_FLAT_UP_TO = 40  # more findings than this are listed by file
+_SEVERITIES = {
+    "blocker": ("error", "bad"),
+    "major": ("warning", "warning"),
+    "minor": ("info", ""),
+    "nit": ("comment", ""),
+}
+
+
+def tokens(usage: Usage) -> str:
+    if not usage.tokens:
+        return ""
+    text = _("{n} tokens", n=f"{usage.tokens / 1000:,.1f}k" if usage.tokens >= 1000 else usage.tokens)
+    return f"{text} · ${usage.dollars:.2f}" if usage.dollars and usage.dollars >= 0.005 else text
+
+
+class RoundRows:
+    def __init__(self, services: EditorServices, prefix: str) -> None:
+        self._services, self._reviews, self._prefix = services, services.reviews, prefix
+
+    def of(self, review: Review) -> list[Node]:
+        return [self._round(review, each) for each in reversed(review.rounds)]
+
+    def _round(self, review: Review, shown: Round) -> Node:
+        outcome = outcome_of(review, shown)
+        if shown.unfinished:
+            state, icon, tone = _("reviewing"), "sync~spin", ""
+        elif failure_of(shown):
+            state, icon, tone = _("failed"), "error", "bad"
+        elif outcome == "approve":
+            state, icon, tone = wording.term(outcome), "pass", "good"
+        else:
+            state, icon, tone = wording.term(outcome) if outcome else _("no outcome"), "request-changes", ""
+        tooltip = [one_line(f"{run.reviewer}: {run.summary}", 400) for run in shown.runs if run.summary]
+        return Node(
+            f"{self._prefix}/round/{review.id}/{shown.number}",
+            _("Round {n}", n=shown.number),
+            "round",
+            " · ".join(filter(None, (state, tokens(shown.usage)))),
+            "\n".join([*tooltip, wording.cost(shown.usage)]),
+            icon,
+            tone,
+            has_children=True,
+            expanded=shown is review.round and not review.closed,
+            actions=(actions.show_diff(addresses.of_round(review.id, shown.number)),) if shown.packet else (),
+        )
+
+    async def below(self, kind: str, name: str) -> list[Node]:
+        key, number, rest = (*name.split("/", 2), "", "")[:3]
+        review = self._reviews.stored.get(key)
+        if not review or not number.isdecimal() or not 0 < int(number) <= len(review.rounds):
+            return []
+        shown = review.round_numbered(int(number))
+        findings = _Findings(
+            self._reviews.standing(review), f"{self._prefix}/{{}}/{review.id}/{shown.number}"
+        )
+        marks = [each for each in await self._services.saved_marks.of(review) if _in(each.finding, shown)]
+        kept = [mark for mark in marks if mark.finding.kept]
+        match kind:
+            case "round":
+                runs = [self._run(review, shown, run) for run in shown.runs if run.state != "done"]
+                return runs + findings.top(kept, len(marks) - len(kept)) + self._pages(review, shown)
+            case "in-file":
+                return findings.grouped(_by_file(kept).get(rest, []))
+            case "group":
+                return [findings.row(mark) for mark in kept if mark.group == rest]
+            case "settled":
+                return [findings.row(mark) for mark in marks if not mark.finding.kept]
+        return []
+
+    def _run(self, review: Review, shown: Round, run: Run) -> Node:
+        key = f"{self._prefix}/run/{review.id}/{shown.number}/{run.reviewer}"
+        if failure := run.failure:
+            retry = (Action(_("Retry"), "retry", {"review": review.id}),)
+            return Node(
+                key,
+                run.reviewer,
+                "run",
+                one_line(failure.message),
+                f"{one_line(failure.message, 1000)}\n{failure.next_step}",
+                "error",
+                "bad",
+                document=addresses.report(review.id, shown.number),
+                actions=retry if shown is review.round and not review.closed else (),
+            )
+        cancel = Action(_("Cancel"), "cancel", {"review": review.id})
+        doing = activity(self._reviews, review, run)
+        return Node(key, run.reviewer, "run", doing, doing, "loading~spin", actions=(cancel,))
+
+    def _pages(self, review: Review, shown: Round) -> list[Node]:
+        if not shown.packet:
+            return []
+        key, named = f"{self._prefix}/page/{review.id}/{shown.number}", (review.id, shown.number)
+        files = ngettext("{n} file", "{n} files", len(shown.packet.files))
+        changes = addresses.of_round(*named)
+        return [
+            Node(f"{key}/report", _("Report"), "report", icon="output", document=addresses.report(*named)),
+            Node(f"{key}/brief", _("Brief"), "brief", icon="note", document=addresses.brief(*named)),
+            Node(
+                f"{key}/diff",
+                _("Diff"),
+                "diff",
+                files,
+                icon="diff",
+                document=addresses.patch(changes),
+                click=actions.show_diff(changes),
+            ),
+        ]
+
+
+def activity(review_repo: ReviewRepository, review: Review, run: Run) -> str:
+    if not review.round.packet:
+        return _("waiting for the author's turn to end")
+    doing = review_repo.activity.get((review.id, run.reviewer))
+    return one_line(doing, 100) if doing else _("starting") if run.state == "starting" else _("reviewing")
+
+
+def _in(finding: Finding, shown: Round) -> bool:
+    """A round has the findings that it raised, carried on or settled."""
+    if finding.verdict == "reject" and finding.status == "open":
+        return finding.round == shown.number
+    return finding.round <= shown.number <= (finding.settled_round or shown.number)
+
+
+class _Findings:
+    def __init__(self, standing: ReviewStatus, pattern: str) -> None:
+        self._standing, self._id = standing, pattern.format
+
+    def top(self, kept: list[Mark], settled: int) -> list[Node]:
+        if len(kept) > _FLAT_UP_TO:
+            rows = [self._in_file(name, marks) for name, marks in _by_file(kept).items()]
+        else:
+            rows = self.grouped(kept)
+        if settled:
+            rows.append(
+                Node(
+                    self._id("settled"), _("Settled"), "settled", str(settled), "", "check-all", "muted", True
+                )
+            )
+        return rows
+
+    def _in_file(self, name: str, marks: list[Mark]) -> Node:
+        part, _slash, path = name.partition("/")
+        count = ngettext("{n} finding", "{n} findings", len(marks))
+        label = one_line(path) or _("The whole change")
+        if part != "0":
+            count += " · " + _("from line {n}", n=min(mark.line for mark in marks))
+        return Node(f"{self._id('in-file')}/{name}", label, "findings", count, "", *_look(marks[0]), True)
+
+    def grouped(self, marks: list[Mark]) -> list[Node]:
+        """Findings on overlapping lines go under one row, which says who raised them."""
+        rows = []
+        for key, group in _gathered(marks, lambda mark: mark.group).items():
+            who = ", ".join(dict.fromkeys(wording.term(mark.finding.reviewer) for mark in group))
+            first = group[0]
+            rows.append(
+                Node(
+                    f"{self._id('group')}/{key}",
+                    _where(first),
+                    "findings",
+                    who,
+                    "",
+                    *_look(first),
+                    True,
+                    True,
+                )
+                if len(group) > 1
+                else self.row(first)
+            )
+        return rows
+
+    def row(self, mark: Mark) -> Node:
+        finding = mark.finding
+        facts = [
+            finding.id,
+            _where(mark),
+            "" if mark.undecided and not mark.placed.outdated else threads.state(mark),
+        ]
+        facts += [wording.term(finding.reviewer)] if len(self._standing.review.seats) > 1 else []
+        return Node(
+            f"{self._id('finding')}/{finding.id}",
+            one_line(mark.title),
+            "finding",
+            " · ".join(filter(None, facts)),
+            f"{threads.label(mark)}\n{threads.plain_text(mark)}",
+            *_look(mark),
+            actions=tuple(actions.finding_steps(self._standing, mark)),
+            click=actions.go_to(mark),
+        )
+
+
+def _gathered(marks: list[Mark], key: Callable[[Mark], str]) -> dict[str, list[Mark]]:
+    """The worst first, among the groups and within each."""
+    groups: dict[str, list[Mark]] = defaultdict(list)
+    for mark in sorted(marks, key=lambda mark: mark.finding.severity.rank):
+        groups[key(mark)].append(mark)
+    return groups
+
+
+def _by_file(marks: list[Mark]) -> dict[str, list[Mark]]:
+    """By part and path. A file with very many is split into parts, never within a group."""
+    seen: dict[str | None, dict[str, int]] = defaultdict(dict)
+    for mark in marks:
+        groups = seen[mark.placed.path]
+        groups.setdefault(mark.group, len(groups) // _FLAT_UP_TO)
+    return _gathered(marks, lambda mark: f"{seen[mark.placed.path][mark.group]}/{mark.placed.path or ''}")
+
+
+def _where(mark: Mark) -> str:
+    name = one_line(os.path.basename(mark.placed.path or ""))
+    return f"{name}:{mark.placed.line}" if mark.placed.line else name
+
+
+def _look(mark: Mark) -> tuple[str, str]:
+    finding = mark.finding
+    if not finding.kept:
+        return ("pass", "good") if finding.status == "fixed" else ("circle-slash", "muted")
+    icon, tone = _SEVERITIES[finding.severity]
+    return icon if finding.verdict == "pending" else "check", tone

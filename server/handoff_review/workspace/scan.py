@@ -1,0 +1,240 @@
+"""Which paths to look at since the last checkpoint: by the watcher where it can tell, else by a scan."""
+
+import errno
+import os
+import sys
+import time
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from handoff_review.changes.model.git_moves import Transition
+from handoff_review.changes.model.versions import Cause
+from handoff_review.workspace.history import Position
+from handoff_review.workspace.repository import Repository
+from handoff_review.workspace.tree import Tree
+from handoff_review.workspace.watcher import Watcher, shared_file_system
+
+HAS_INOTIFY = sys.platform == "linux"
+_BUSY_SECONDS = 0.5
+_REMEMBERED_IGNORES = 10_000
+_MOST_PATHS_UNSCANNED = 10_000  # past this, a scan applies the limit on untracked files
+
+Applied = tuple[Transition, set[str]]  # with the paths that it changes
+
+
+@dataclass
+class Survey:
+    positions: dict[str, Position]  # by repository, as they are now
+    earlier: dict[str, Position]
+    written: set[str] = field(default_factory=set)  # the watcher saw these written
+    listed: set[str] | None = None  # after a scan: all that may differ from HEAD
+    transitions: dict[str, list[Applied]] = field(default_factory=dict)
+    rules_changed: bool = False  # so files may have come into view that were there before
+    lost: set[str] = field(default_factory=set)  # repositories that no longer have the commit we went by
+    signatures: dict[str, list[str]] = field(default_factory=dict)
+
+    def paths_in(self, *causes: Cause) -> set[str]:
+        found = (paths for some in self.transitions.values() for t, paths in some if t.cause in causes)
+        return set().union(*found)
+
+    def is_more_than_commits(self, before: Mapping[str, Position]) -> bool:
+        """Whether git did anything that changes how this branch stands to others."""
+        old, new = ([(p.branch, p.upstream) for p in each.values()] for each in (before, self.positions))
+        return old != new or any(
+            t.cause is not Cause.WRITE for some in self.transitions.values() for t, _ in some
+        )
+
+
+class Lookout:
+    def __init__(self, tree: Tree, scratch: str, positions: dict[str, Position], flooded: Callable[[], None]):
+        self.tree = tree
+        self.positions = positions
+        self.watcher: Watcher | None = None
+        self.blind_because: OSError | str | None = None  # an error, or the name of a shared file system
+        self._scratch, self._flooded = scratch, flooded
+        self._signatures: dict[str, list[str]] = {}
+        self._rules: dict[str, list[str]] = {}
+        self._written: set[str] = set()
+        self._must_scan = True
+        self._rules_changed = bool(positions)  # anything may have happened while we were away
+        self._ignored: set[str] = set()
+        self._stale_lock = False
+
+    def watch(self) -> bool:
+        """Start the watcher. Unless `cover` follows, the next survey scans for what it missed."""
+        self._must_scan = True
+        self.blind_because = shared_file_system(self.tree.root)
+        try:
+            self.watcher = None if self.blind_because else self._new_watcher()
+        except OSError as error:
+            self.blind_because = error
+        return self.watcher is not None
+
+    def cover(self, followed: Container[str], stale: Iterable[str]) -> None:
+        """Scan now for what a new watcher missed, so that no agent waits for it."""
+        self._rules_changed |= bool(self.tree.replaced())
+        if not self._rules_changed:
+            self._written.update(stale, (path for path in self._scan() if path not in followed))
+            self._must_scan = False
+
+    def _scan(self) -> set[str]:
+        shape = set(self.tree.repositories), list(self.tree.skipped)
+        listed = self.tree.scan()
+        self._rules_changed |= shape != (set(self.tree.repositories), self.tree.skipped)
+        return listed
+
+    def _new_watcher(self) -> Watcher:
+        def unwanted(folders: Collection[str]) -> set[str]:
+            return self.tree.unfollowed(folders, self.positions)
+
+        if HAS_INOTIFY:
+            from handoff_review.workspace.inotify import Inotify
+
+            return Inotify(self.tree.root, unwanted, self._flooded)
+        from handoff_review.workspace.portable_watcher import PortableWatcher
+
+        return PortableWatcher(self.tree.root, unwanted, self._scratch)
+
+    @property
+    def wants_watcher(self) -> bool:
+        return bool(self.positions) and not (self.watcher or self.blind_because or self._must_scan)
+
+    @property
+    def is_at_limit(self) -> bool:
+        return getattr(self.blind_because, "errno", None) in (errno.ENOSPC, errno.EMFILE)
+
+    def close(self) -> None:
+        if self.watcher:
+            self.watcher.close()
+            self.watcher = None
+
+    def expect(self, command: str) -> None:
+        for repository in self.tree.repositories.values():
+            if repository.is_there:
+                repository.history.expect(command)
+
+    def sift(self, followed: Container[str]) -> None:
+        """Take what the watcher has, less what is ignored. `followed` is known not to be."""
+        must_scan, self._must_scan = self._must_scan, True  # a failure here would lose paths
+        try:
+            written = self.watcher.drain() if self.watcher else None
+        except OSError as error:
+            self.close()
+            written, self.blind_because = None, error
+        if written is None:
+            return
+        if must_scan:  # and a scan finds all the rest
+            self._written.update(path for path in written if path in followed or is_rule_file(path))
+            return
+        markers = {path for path in written if path.rpartition("/")[2] == ".git"}
+        unknown = {path for path in written - markers if path not in followed}
+        ignored = (unknown & self._ignored) | self.tree.unfollowed(unknown - self._ignored, self.positions)
+        self._written |= written - markers - ignored
+        if len(self._ignored) + len(ignored) < _REMEMBERED_IGNORES:
+            self._ignored |= ignored
+        self._must_scan = bool(markers - {".git"}) or len(self._written) > _MOST_PATHS_UNSCANNED
+
+    def survey(self, followed: Container[str], since: float, commands: str) -> Survey:
+        """Nothing is taken as dealt with until `settle`."""
+        self._await_git()
+        self.sift(followed)
+        survey = Survey(dict(self.positions), dict(self.positions), written=self._written)
+        self._rules_changed |= bool(self.tree.replaced()) or self._have_rules_changed()
+        if not (self._must_scan or self._rules_changed):
+            self._follow(survey, since, commands)
+            self._must_scan = self._has_unseen_additions(survey, followed)
+        if self._must_scan or self._rules_changed or survey.paths_in(Cause.MOVE, Cause.REPLAY):
+            survey.listed = self._scan()
+            self._follow(survey, since, commands)
+        survey.rules_changed = self._rules_changed or any(map(is_rule_file, survey.paths_in(Cause.MOVE)))
+        return survey
+
+    def _has_unseen_additions(self, survey: Survey, followed: Container[str]) -> bool:
+        """`git add -f` makes an ignored file count, with no write for the watcher to see."""
+        return any(
+            path not in followed and path not in self._written
+            for prefix, repository in self.tree.repositories.items()
+            for path in repository.new_additions(survey.positions[prefix].head)
+        )
+
+    def _have_rules_changed(self) -> bool:
+        known = self._rules
+        self._rules = {
+            prefix: repository.rules_signature() for prefix, repository in self.tree.repositories.items()
+        }
+        outside = any(known.get(prefix, rules) != rules for prefix, rules in self._rules.items())
+        return outside or any(map(is_rule_file, self._written))
+
+    def is_current(self, survey: Survey) -> bool:
+        """False if git was at work while we looked."""
+        return all(
+            repository.history.signature(survey.positions[prefix]) == survey.signatures[prefix]
+            for prefix, repository in self.tree.repositories.items()
+        )
+
+    def settle(self, survey: Survey) -> None:
+        if survey.positions != self.positions or survey.rules_changed:
+            self._ignored = set()
+        self.positions, self._signatures = survey.positions, survey.signatures
+        self._written, self._must_scan, self._rules_changed = set(), False, False
+        if (watcher := self.watcher) and (survey.rules_changed or self._moved_out_of_sight(survey, watcher)):
+            self.close()  # it watches the wrong folders now
+
+    def _moved_out_of_sight(self, survey: Survey, watcher: Watcher) -> bool:
+        """A checkout can bring committed files into an ignored folder."""
+        unseen = (path for path in survey.paths_in(Cause.MOVE) if not watcher.covers(path))
+        return any(os.path.lexists(f"{self.tree.root}/{path}") for path in unseen)
+
+    def _await_git(self) -> None:
+        """Halfway through a checkout, what it brings in would look written."""
+        deadline = time.monotonic() + (0 if self._stale_lock else _BUSY_SECONDS)
+        while busy := any(repository.history.is_busy() for repository in self.tree.repositories.values()):
+            if time.monotonic() >= deadline:
+                break
+            time.sleep(0.01)
+        self._stale_lock = busy
+
+    def _follow(self, survey: Survey, since: float, commands: str) -> None:
+        for prefix in survey.positions.keys() - self.tree.repositories.keys():
+            del survey.positions[prefix]
+            survey.lost.add(prefix)
+        for prefix, repository in self.tree.repositories.items():
+            if prefix in survey.signatures:
+                continue
+            old, history = survey.positions.get(prefix), repository.history
+            signature = survey.signatures[prefix] = history.signature(old or Position())
+            if old and signature == self._signatures.get(prefix):
+                continue
+            start = old if old and (repository.git.commit(old.head) if old.head else old.landmark) else None
+            if old and old.head and not start:
+                survey.lost.add(prefix)
+                self._rules_changed = True
+            start = start or self._beginning(repository, since)
+            new, found = history.follow(start, commands)
+            survey.positions[prefix], survey.earlier[prefix] = new, start or new
+            survey.transitions[prefix] = [
+                (t, set(repository.commits.changed_paths(t.old, t.new))) for t in found
+            ]
+            # On another branch, other files tell of a change.
+            renewed = history.signature(new)
+            if history.signature(old or Position()) == signature:
+                survey.signatures[prefix] = renewed
+
+    def _beginning(self, repository: Repository, since: float) -> Position | None:
+        """A repository made since the last checkpoint is followed from its start."""
+        if not self.positions or repository.history.beginning()[1] < int(since):
+            return None
+        return Position()
+
+    def begin_at_creation(self) -> None:
+        """For a checkout made during a call, when we weren't looking yet."""
+        repository = self.tree.repositories[""]
+        start = Position()
+        if repository.found and repository.found.linked:
+            now, _ = repository.history.follow(None)
+            start = replace(now, head=repository.history.beginning()[0] or now.head, landmark=[], merging=[])
+        self.positions, self._rules_changed = {"": start}, True
+
+
+def is_rule_file(path: str) -> bool:
+    return path == ".gitignore" or path.endswith("/.gitignore")

@@ -1,0 +1,45 @@
+"""The same, through the real hook and the real `handoff diff`."""
+
+import pytest
+
+from tests.changes.stage import changed_lines
+from tests.support.hooked_session import HookedSession
+
+pytestmark = pytest.mark.slow
+
+
+def diff(world, *options: str) -> dict[str, list[str]]:
+    return {file["path"]: changed_lines(file["patch"]) for file in world.handoff("diff", *options)["files"]}
+
+
+def test_each_session_gets_its_own_patch_across_a_restart(world):
+    world.commit({"a.txt": b"caf\xe9\r\none\r\ntwo\r\n"})
+    world.write("README.md", "# Older work\n")
+    first, second = HookedSession(world), HookedSession(world)
+    call = first.begin_call("Bash", command="./edit")
+    world.write("a.txt", b"caf\xe9\r\nONE\r\ntwo\r\n")
+    world.write("logo.png", b"\x89PNG\0")
+    first.end_call(call)
+    world.handoff("hub", "stop")
+    call = second.begin_call("Edit", file_path=str(world.project / "a.txt"))
+    world.write("a.txt", b"caf\xe9\r\nONE\r\nTWO\r\n")
+    second.end_call(call)
+
+    assert diff(world, "--session", first.id) == {"a.txt": ["-one", "+ONE"]}
+    assert diff(world, "--session", second.id) == {"a.txt": ["-two", "+TWO"]}
+    assert [entry["path"] for entry in world.handoff("diff", "--session", first.id)["left_out"]] == [
+        "logo.png"
+    ]
+    world.run("sh", "-c", f"handoff diff --session {first.id} | git apply -R")
+    assert (world.project / "a.txt").read_bytes() == b"caf\xe9\r\none\r\nTWO\r\n"
+
+
+def test_diff_follows_a_session_into_its_worktree(world):
+    session = HookedSession(world)
+    call = session.begin_call("Bash", command="git worktree add ../side && ./edit")
+    world.git("worktree", "add", "--quiet", "../side")
+    world.write(world.root / "side/new.txt", "new\n")
+    session.end_call(call)
+
+    assert diff(world) == {"new.txt": ["+new"]}
+    assert world.handoff("diff")["workspace"] == str(world.root / "side")
