@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 import pytest
 
+from tests.support import screens
 from tests.support.world import World
 
 
@@ -23,7 +24,15 @@ def plain_world() -> Iterator[World]:
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """Keys and clicks can race a real program's redraw. The summary names each test that needed a rerun."""
+    """Keys and clicks can race a real program's redraw, so a test that opened a screen may run again.
+
+    Anywhere else a flake is a bug. The summary names each test that needed a rerun.
+    """
     for item in items:
         if item.get_closest_marker("slow"):
-            item.add_marker(pytest.mark.flaky(reruns=2))
+            item.add_marker(pytest.mark.flaky(reruns=2, condition=screens.opened.is_set))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup() -> None:
+    screens.opened.clear()

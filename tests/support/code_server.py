@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from playwright.sync_api import sync_playwright
 
+from tests.support import screens
 from tests.support.programs import REPOSITORY, Apt, Conda, Program
 from tests.support.waiting import PATIENCE, wait_until
 from tests.support.workbench import Workbench
@@ -87,6 +88,7 @@ class CodeServer:
         self.world.spawn(
             "sh", "-c", f"exec code-server {options} >{self._log} 2>&1", env={"PASSWORD": password}
         )
+        screens.opened.set()
         self._playwright = sync_playwright().start()
         self._browser = self._playwright.chromium.launch(
             executable_path=CHROMIUM.path, args=_BROWSER_FLAGS, env=self.world.env

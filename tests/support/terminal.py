@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from tests.support import screens
 from tests.support.programs import TMUX
 from tests.support.waiting import PATIENCE, wait_until
 
@@ -19,6 +20,7 @@ class Terminal:
         env: Mapping[str, str],
         size: tuple[int, int] = (160, 50),
     ) -> None:
+        screens.opened.set()
         self._socket = socket
         self._env = dict(env)
         config = socket.with_suffix(".conf")
