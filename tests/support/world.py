@@ -64,6 +64,7 @@ class World:
         self._drivers: dict[str, Driver] = {}
         self._terminals: list[Terminal] = []
         self._children: list[subprocess.Popen[str]] = []
+        self.on_close = contextlib.ExitStack()
         self._furnish()
         if git:
             self.git("init", "--quiet")
@@ -248,5 +249,6 @@ class World:
             for child in self._children:
                 with contextlib.suppress(OSError), child:
                     child.kill()
+            self.on_close.close()
             self.model.close()
             shutil.rmtree(self.root, ignore_errors=True)

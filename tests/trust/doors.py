@@ -1,14 +1,12 @@
 """Reaching any row of the command table through any door, with no list of commands to keep up."""
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, get_origin
 
 from pydantic.fields import FieldInfo
 
 from handoff_review.commands.command import Command
 from handoff_review.runtime.arguments import Positional
-from tests.support.world import World
 
 Given = dict[str, Any]
 
@@ -68,27 +66,3 @@ def words_of(command: Command[Any], given: Given) -> list[str]:
             else:
                 words.append(option if each is True else f"{option}={each}")
     return words
-
-
-class Hooks:
-    """One session's hooks in Claude Code's format, with all that they answer."""
-
-    def __init__(self, world: World, session: str, pid: int | None = None) -> None:
-        self.world, self.session = world, session
-        self.env = {"CLAUDE_CODE_SESSION_ID": session} | ({"CLAUDE_PID": str(pid)} if pid else {})
-        self.answers: list[Mapping[str, Any]] = []
-
-    def send(self, event: str, **fields: Any) -> Mapping[str, Any]:
-        payload = {"hook_event_name": event, "session_id": self.session, "cwd": str(self.world.project)}
-        done = self.world.run("handoff", "hook", "claude", input=json.dumps(payload | fields), env=self.env)
-        self.answers.append(json.loads(done.stdout or "{}"))
-        return self.answers[-1]
-
-    def slash(self, words: str) -> str:
-        return self.send("PluginCommand", words=words)["text"]
-
-    def begin_command(self, command: str = "sh") -> None:
-        self.send("PreToolUse", tool_name="Bash", tool_input={"command": command}, tool_use_id="call")
-
-    def end_command(self, output: str = "") -> None:
-        self.send("PostToolUse", tool_use_id="call", tool_response={"stdout": output})

@@ -5,12 +5,12 @@ The reviewer is the real Claude Code. The author is only its hooks, since no rea
 
 import json
 
+from tests.support.hooked_session import Hooks
 from tests.support.judgements import judged
 from tests.support.mcp_client import McpClient
 from tests.support.secrets import github_token
 from tests.support.steps import Fail, Report, Say, finding
 from tests.support.world import World
-from tests.trust.doors import Hooks
 from tests.trust.planted import FILE_SECRET, Plants
 
 OUTSIDE_LINE = "a line from outside the workspace"

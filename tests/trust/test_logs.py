@@ -3,9 +3,9 @@
 import pytest
 from pygls.exceptions import JsonRpcException
 
+from tests.support.hooked_session import Hooks
 from tests.support.lsp_editor import LspEditor
 from tests.support.mcp_client import McpClient, text_of
-from tests.trust.doors import Hooks
 from tests.trust.hubs import start_hub_with
 from tests.trust.outputs import Kind
 

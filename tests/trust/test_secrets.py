@@ -6,9 +6,9 @@ import os
 
 import pytest
 
+from tests.support.hooked_session import Hooks
 from tests.support.judgements import judged
 from tests.trust.disk import exposed_in, kept_in
-from tests.trust.doors import Hooks
 from tests.trust.outputs import Kind, Output
 from tests.trust.planted import FILE_SECRET, Plants
 

@@ -8,11 +8,12 @@ from pygls.exceptions import JsonRpcException
 from handoff_review.commands.table import COMMANDS, LISTED
 from handoff_review.lsp.commands.table import OWN
 from tests.reviews.scenario import ENDLESS, UPLOAD, Scenario
+from tests.support.hooked_session import Hooks
 from tests.support.lsp_editor import LspEditor
 from tests.support.mcp_client import McpClient
 from tests.support.steps import Hold, Say, Shell, Write
 from tests.support.world import World
-from tests.trust.doors import Hooks, uses, words_of
+from tests.trust.doors import uses, words_of
 
 pytestmark = pytest.mark.slow
 

@@ -10,10 +10,10 @@ import sys
 import pytest
 
 from handoff_review.settings import Settings
+from tests.support.hooked_session import Hooks
 from tests.support.lsp_editor import LspEditor
 from tests.support.mcp_client import McpClient
 from tests.support.world import World
-from tests.trust.doors import Hooks
 
 pytestmark = pytest.mark.slow
 

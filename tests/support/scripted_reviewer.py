@@ -1,0 +1,90 @@
+"""A quick reviewer that answers from the test's script. The product runs it like any ACP agent.
+
+reviewer = ScriptedReviewer(world)
+reviewer.will(Report(finding("The retries never stop", "upload.py", 2)))
+world.handoff("review")
+assert "upload.py" in reviewer.last_prompt
+"""
+
+import json
+import socketserver
+import sys
+import threading
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tests.support.steps import Fail, Hold, Report, Say, Write
+from tests.support.waiting import PATIENCE
+from tests.support.world import World
+
+_PROGRAM = Path(__file__).with_name("scripted_acp_agent.py")
+
+ReviewerStep = Report | Say | Fail | Hold | Write
+
+
+class ScriptedReviewer:
+    """The script lives in the test, so it outlasts the agent's processes and the hub."""
+
+    def __init__(self, world: World, name: str = "scripted", *, default: bool = True) -> None:
+        """`default` makes it the reviewer of every session and range that names none."""
+        self.name = name
+        self.prompts: list[str] = []
+        self.sessions: list[str] = []  # the one that each prompt went to
+        self._script: deque[ReviewerStep] = deque()
+        folder = world.folder(f"reviewer-{name}")
+        self._serve(world, folder / "socket")
+        command = [sys.executable, "-IS", str(_PROGRAM), str(folder / "socket")]
+        world.configure(reviewers={name: {"acp": command, "writable": [str(folder)]}})
+        if default:
+            world.configure(review={"reviewers": [name], "base_reviewers": [name]})
+
+    def will(self, *steps: ReviewerStep) -> None:
+        """A `Report`, `Say` or `Fail` answers one prompt, after any `Hold` or `Write` before it.
+
+        `Write` works only where the reviewer is unconfined. A prompt that finds no step fails its run.
+        """
+        self._script.extend(steps)
+
+    @property
+    def last_prompt(self) -> str:
+        return self.prompts[-1]
+
+    def _serve(self, world: World, address: Path) -> None:
+        reply_to = self._reply_to
+
+        class Handler(socketserver.StreamRequestHandler):
+            def handle(self) -> None:
+                reply = reply_to(**json.loads(self.rfile.readline()))
+                with suppress(OSError):  # the run was cancelled meanwhile
+                    self.wfile.write(json.dumps(reply).encode() + b"\n")
+
+        server = socketserver.ThreadingUnixStreamServer(str(address), Handler)
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        world.on_close.callback(server.server_close)
+        world.on_close.callback(server.shutdown)
+
+    def _reply_to(self, session: str, prompt: str) -> dict[str, Any]:
+        self.sessions.append(session)
+        self.prompts.append(prompt)
+        # Taken before any hold, so that a cancelled run can't use up the next run's reply.
+        steps: list[ReviewerStep] = []
+        while not steps or isinstance(steps[-1], Hold | Write):
+            steps.append(self._script.popleft() if self._script else Fail(500, "No reply is scripted."))
+        reply: dict[str, Any] = {"files": {}}
+        for step in steps:
+            match step:
+                case Hold():
+                    step.reached.set()
+                    step.released.wait(PATIENCE)
+                case Write(path, content):
+                    reply["files"][path] = content
+                case Fail(status, message):
+                    reply["error"] = {"code": status, "message": message}
+                case Say(text):
+                    reply["text"] = text
+                case Report():
+                    reply["text"] = json.dumps(step.json)
+        return reply
