@@ -10,9 +10,9 @@ from lsprotocol import types
 
 from handoff_review.commands.application import Application
 from handoff_review.commands.table import DOCUMENTS
-from handoff_review.lsp.documents.buffers import Buffers
+from handoff_review.lsp.documents.buffers import OpenBuffers
 from handoff_review.lsp.documents.forms import Forms
-from handoff_review.lsp.documents.temp_files import Copy, TempFiles
+from handoff_review.lsp.documents.temp_files import RenderedDocument, TempFiles
 from handoff_review.lsp.rpc import to_lsp, uris
 from handoff_review.lsp.rpc.client import Client
 from handoff_review.lsp.rpc.server import dig
@@ -31,7 +31,7 @@ _KEPT_PAGES = 20
 class Editor:
     def __init__(self, client: Client, app: Application, asker: Caller) -> None:
         self.client, self.app = client, app
-        self.buffers = Buffers()
+        self.buffers = OpenBuffers()
         self.window = Window(app.reviews, asker, self.buffers.texts)
         self.temp_files = TempFiles()
         self.forms = Forms(self.temp_files)
@@ -42,9 +42,9 @@ class Editor:
         self.pages: dict[Address, str] = {}  # text that only a command's result holds
         self.served: dict[Address, tuple[str, int]] = {}  # virtual documents it has read: URI, text's hash
         self.toggled: set[str] = set()  # rows of the overview, as view and id, that were opened or shut
-        self.overview: Copy | None = None  # as it was last served as a virtual document
+        self.overview: RenderedDocument | None = None  # as it was last served as a virtual document
         self.perform: Callable[[Action], Awaitable[object]]
-        self.outlook_changed: Callable[[], None]
+        self.refresh_views: Callable[[], None]
         self._aliases: dict[str, str] = {}
 
     async def open_folders(self, paths: list[str]) -> None:
@@ -59,7 +59,7 @@ class Editor:
         copy = self.temp_files.copies.get(document) if isinstance(document, str) else None
         return copy.address if copy else document
 
-    def copy_at(self, uri: str) -> Copy | None:
+    def copy_at(self, uri: str) -> RenderedDocument | None:
         file = uris.document_of(uri)
         return self.temp_files.copies.get(file) if isinstance(file, str) else None
 
@@ -94,7 +94,7 @@ class Editor:
         if isinstance(document, tuple):
             text = await self.text_of(document)
             if not self.client.reads_virtual:
-                document = self.temp_files.put(Copy(document, text))
+                document = self.temp_files.put(RenderedDocument(document, text))
         self.show_uri(self.uri_of(document), place.line)
 
     async def show_text(self, name: str, text: str) -> None:
@@ -116,7 +116,10 @@ class Editor:
         quiet = routine and self.client.is_plugin
         kind = _TYPES.get(notice.tone, types.MessageType.Log if quiet else types.MessageType.Info)
         menu = self.client.option("menu") if notice.offers else None
-        message = {"type": kind.value, "message": inert(f"{notice.text} → {menu}" if menu else notice.text)}
+        message = {
+            "type": kind.value,
+            "message": without_links(f"{notice.text} → {menu}" if menu else notice.text),
+        }
         if notice.offers and self.client.is_plugin and not menu:
             self.client.spawn("a notice", self._offer(message, notice.offers))
         else:
@@ -152,6 +155,6 @@ class Editor:
         return await self.forms.answer_to(form)
 
 
-def inert(text: str) -> str:
+def without_links(text: str) -> str:
     """VS Code makes a link of `[text](target)` in any message, and a link can run a command."""
     return printable(text).replace("](", "] (")

@@ -7,11 +7,11 @@ from lsprotocol import types
 
 from handoff_review.lsp import trees
 from handoff_review.lsp.commands.menu import general_choices
-from handoff_review.lsp.documents import refresh
-from handoff_review.lsp.documents.sheets import Sheets
 from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.publish import refresh
 from handoff_review.lsp.rpc import to_lsp
 from handoff_review.lsp.rpc.client import Json
+from handoff_review.lsp.sheets import Sheets
 from handoff_review.reviews.model.review import Review
 from handoff_review.text.i18n import _
 from handoff_review.views.editor import addresses, lenses, threads
@@ -23,7 +23,7 @@ from handoff_review.views.elements import Action, Address, Document, Place
 _QUICK_FIX = types.CodeActionKind.QuickFix.value
 
 
-class Features:
+class DocumentFeatures:
     def __init__(self, editor: Editor, sheets: Sheets) -> None:
         self._editor, self._sheets, self._window = editor, sheets, editor.window
         self._reviews = editor.app.reviews.reviews
@@ -88,12 +88,12 @@ class Features:
 
     def _about(self, mark: Mark, document: Document) -> list[Json]:
         client, buffer = self._editor.client, self._editor.buffers.by_document.get(document)
-        concerns = {"diagnostics": [to_lsp.diagnostic(mark, client.units)]} if mark.finding.kept else {}
+        concerns = {"diagnostics": [to_lsp.diagnostic(mark, client.columns)]} if mark.finding.kept else {}
         found = []
         for action in lenses.finding_choices(self._reviews.standing(self._reviews.get(mark.review)), mark):
             edit = {}
             if action.command == "apply" and self._takes_literals and buffer and isinstance(document, str):
-                edit = {"edit": client.edit_of(buffer, [to_lsp.fix(mark, buffer, client.units)])}
+                edit = {"edit": client.workspace_edit(buffer, [to_lsp.fix(mark, buffer, client.columns)])}
                 action = replace(action, arguments={**action.arguments, "in_editor": True})
             found.append(to_lsp.code_action(action, _QUICK_FIX) | concerns | edit)
         return found
@@ -163,7 +163,7 @@ class Features:
             facts = (mark, moods[mark.review], uris[mark.document])
             known = self._threads.get((mark.key, mark.document))
             if not known or known[0] != facts:
-                known = facts, to_lsp.thread(standings[mark.review], mark, facts[2], editor.client.units)
+                known = facts, to_lsp.thread(standings[mark.review], mark, facts[2], editor.client.columns)
             drawn[mark.key, mark.document] = known
         if uri is None:
             self._threads = drawn

@@ -13,16 +13,16 @@ from handoff_review.lsp import trees
 from handoff_review.lsp.commands import typed
 from handoff_review.lsp.commands.context import Cursor, Params
 from handoff_review.lsp.commands.execute import NAMES, Commands, read
-from handoff_review.lsp.documents.buffers import Units
-from handoff_review.lsp.documents.sheets import Sheets
-from handoff_review.lsp.documents.sync import Syncing
+from handoff_review.lsp.documents.buffers import ColumnCodec
 from handoff_review.lsp.editor import Editor
-from handoff_review.lsp.features import Features
+from handoff_review.lsp.features import DocumentFeatures
 from handoff_review.lsp.publish import status
 from handoff_review.lsp.publish.publisher import Publisher
 from handoff_review.lsp.rpc import to_lsp, uris
 from handoff_review.lsp.rpc.client import Client, Json
-from handoff_review.lsp.rpc.server import Server, error_for, malformed
+from handoff_review.lsp.rpc.server import EditorServer, error_for, malformed
+from handoff_review.lsp.sheets import Sheets
+from handoff_review.lsp.sync import DocumentSync
 from handoff_review.runtime.event_bus import Update
 from handoff_review.runtime.faults import as_refusal
 from handoff_review.sessions.callers import Caller
@@ -47,13 +47,13 @@ class _CompleteParams(Params):
 
 
 async def serve(connection: Connection, app: Application) -> int:
-    return await _Door(connection, app).serve()
+    return await EditorConnection(connection, app).serve()
 
 
-class _Door:
+class EditorConnection:
     def __init__(self, connection: Connection, app: Application) -> None:
         self._connection, self._app = connection, app
-        self._server = server = Server()
+        self._server = server = EditorServer()
         self._client = Client(server, app)
         self._editor = editor = Editor(
             self._client, app, Caller("lsp", connection.cwd, connection.env, connection.pid)
@@ -61,11 +61,11 @@ class _Door:
         self._sheets = sheets = Sheets(editor)
         self._commands = Commands(editor, sheets)
         self._publisher = Publisher(editor, sheets)
-        self._features = Features(editor, sheets)
-        self._syncing = Syncing(editor, sheets, self._publisher)
+        self._features = DocumentFeatures(editor, sheets)
+        self._syncing = DocumentSync(editor, sheets, self._publisher)
         self._attachments = ExitStack()
         self._started = False
-        editor.perform, editor.outlook_changed = self._commands.perform, self._publisher.outlook_changed
+        editor.perform, editor.refresh_views = self._commands.perform, self._publisher.refresh_views
         server.protocol.commands = [to_lsp.PREFIX + name for name in NAMES]
         server.protocol.send_bytes = connection.write
         server.protocol.on_offer = self._speak
@@ -136,7 +136,7 @@ class _Door:
         catalog.set(catalog_for(str(offered.get("locale") or locale_of(self._connection.env))))
 
     def _initialize(self, params: types.InitializeParams) -> None:
-        self._client.units = Units(self._server.workspace.position_encoding or "utf-16")
+        self._client.columns = ColumnCodec(self._server.workspace.position_encoding or "utf-16")
         self._open_folders(params)
 
     def _open_folders(self, params: object) -> None:
@@ -152,7 +152,7 @@ class _Door:
         self._attachments.close()
         for workspace in self._editor.window.roots:
             self._attachments.enter_context(self._sheets.batches.editor_attached(workspace))
-        self._publisher.outlook_changed()
+        self._publisher.refresh_views()
 
     async def _initialized(self, params: object) -> None:
         if not self._started:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from handoff_review.commands.rows import records
 from handoff_review.commands.table import TREES
-from handoff_review.lsp.documents.temp_files import Copy
+from handoff_review.lsp.documents.temp_files import RenderedDocument
 from handoff_review.lsp.editor import Editor
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import N_, _
@@ -90,9 +90,9 @@ def caption(editor: Editor, view: str) -> str:
     return " · ".join(each.label for each in filter_choices(editor, view) if each.picked)
 
 
-async def overview(editor: Editor) -> Copy:
+async def overview(editor: Editor) -> RenderedDocument:
     lines = [f"# {_('Handoff Review')}", "", _("Each row has code actions.")]
-    copy = Copy(OVERVIEW, "")
+    copy = RenderedDocument(OVERVIEW, "")
 
     async def add(view: str, parent: str | None, depth: int) -> None:
         for node in await nodes(editor, view, parent):

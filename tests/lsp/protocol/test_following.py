@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lsprotocol import types
 
-from handoff_review.lsp.documents.buffers import Buffer, Units
+from handoff_review.lsp.documents.buffers import Buffer, ColumnCodec
 from tests.support.lsp_editor import action_of
 
 # A form feed and U+2028 end a line for Python, and not for LSP.
@@ -23,7 +23,7 @@ def test_a_change_lands_where_the_editor_made_it(before, old, after, new, encodi
 
     buffer = Buffer("file:///a", "/a", 1, before + old + after)
     span = types.Range(position(before), position(before + old))
-    buffer.change(types.TextDocumentContentChangePartial(span, new), Units(encoding))
+    buffer.change(types.TextDocumentContentChangePartial(span, new), ColumnCodec(encoding))
     assert buffer.text == before + new + after
 
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 from handoff_review.commands.dispatch import dispatch
 from handoff_review.commands.table import COMMANDS
-from handoff_review.lsp.documents.sheets import Sheets
 from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.sheets import Sheets
 from handoff_review.refusal import Ambiguous
 from handoff_review.runtime.arguments import Result
 from handoff_review.sessions.callers import Caller

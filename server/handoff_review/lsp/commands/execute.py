@@ -11,10 +11,10 @@ from handoff_review.commands.table import COMMANDS, LISTED
 from handoff_review.lsp.commands import outcomes
 from handoff_review.lsp.commands.context import BackedOut, CommandContext, Extras
 from handoff_review.lsp.commands.table import OWN
-from handoff_review.lsp.documents.sheets import Sheets
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc.server import malformed
 from handoff_review.lsp.rpc.to_lsp import PREFIX
+from handoff_review.lsp.sheets import Sheets
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.faults import as_refusal
 from handoff_review.text.i18n import _
@@ -74,7 +74,7 @@ class Commands:
         """Quitting the editor closes a form too, and one that was saved is sent."""
         for form in list(self._editor.forms.open.values()):
             form.submit(form.saved)
-        self._editor.client.drop_questions()
+        self._editor.client.cancel_requests()
         if self._running:
             await asyncio.wait(self._running, timeout=_LAST_WORDS_SECONDS)
 

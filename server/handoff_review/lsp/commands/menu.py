@@ -2,10 +2,9 @@
 
 from pydantic import Field
 
-from handoff_review.lsp import trees
+from handoff_review.lsp import sheets, trees
 from handoff_review.lsp.commands.context import CommandContext
 from handoff_review.lsp.commands.typed import command_in
-from handoff_review.lsp.documents import sheets
 from handoff_review.lsp.editor import Editor
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.arguments import Arguments
@@ -78,7 +77,7 @@ async def pin(context: CommandContext, asked: OfSession) -> None:
         name = await context.ask(Prompt(_("Which session?"), choices=(follow, *choices)))
     session = window.services.sessions.named(name) if name else None
     window.pinned = session.id if session else None
-    context.editor.outlook_changed()
+    context.editor.refresh_views()
     text = _("Pinned: {title}", title=one_line(session.title, 80)) if session else _("Follow the active file")
     context.editor.say(Notice(text), routine=True)
 
@@ -92,7 +91,7 @@ async def filter_view(context: CommandContext, asked: OfView) -> None:
     for name, _colon, value in (each.partition(":") for each in picked):
         filters.setdefault(name, []).append(value)
     editor.filters[asked.view] = filters
-    editor.outlook_changed()
+    editor.refresh_views()
     if not editor.client.is_plugin:
         await show_overview(context, Overview())
 
@@ -105,4 +104,4 @@ async def show_overview(context: CommandContext, asked: Overview) -> None:
     editor.show_uri(
         editor.uri_of(copy.address if editor.client.reads_virtual else editor.temp_files.put(copy)), line
     )
-    editor.outlook_changed()
+    editor.refresh_views()

@@ -74,8 +74,8 @@ async def fix_in_buffer(context: CommandContext, key: str) -> bool:
     context.hand_back()
     lines = buffer.lines[mark.line - 1 : mark.end_line]
     current = mark.can_apply and (*lines[:1], *lines[-1:]) == mark.edges
-    edit = client.edit_of(buffer, [to_lsp.fix(mark, buffer, client.units)])
-    if not current or not await client.apply(edit):
+    edit = client.workspace_edit(buffer, [to_lsp.fix(mark, buffer, client.columns)])
+    if not current or not await client.apply_edit(edit):
         raise Refusal(
             Code.STALE,
             _("The lines of {id} have changed since the review.", id=mark.finding.id),

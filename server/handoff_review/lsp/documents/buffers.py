@@ -16,7 +16,7 @@ def whole_lines(text: str) -> str:
     return text.removesuffix("\n") + "\n"
 
 
-class Units:
+class ColumnCodec:
     def __init__(self, encoding: str) -> None:
         self._codec, self._size = _CODECS[encoding]
 
@@ -38,20 +38,20 @@ class Buffer:
         self.uri, self.document, self.version = uri, document, version
         self._lines = text.split("\n")
 
-    def change(self, change: types.TextDocumentContentChangeEvent, units: Units) -> None:
+    def change(self, change: types.TextDocumentContentChangeEvent, columns: ColumnCodec) -> None:
         if isinstance(change, types.TextDocumentContentChangePartial):
-            first, start = self._position(change.range.start, units)
-            last, end = max((first, start), self._position(change.range.end, units))
+            first, start = self._position(change.range.start, columns)
+            last, end = max((first, start), self._position(change.range.end, columns))
             joined = self._lines[first][:start] + change.text + self._lines[last][end:]
             self._lines[first : last + 1] = joined.split("\n")
         else:
             self._lines = change.text.split("\n")
         self.__dict__.pop("text", None)
 
-    def _position(self, position: types.Position, units: Units) -> tuple[int, int]:
+    def _position(self, position: types.Position, columns: ColumnCodec) -> tuple[int, int]:
         if position.line >= len(self._lines):
             return len(self._lines) - 1, len(self._lines[-1])
-        return position.line, units.index(self._lines[position.line], position.character)
+        return position.line, columns.index(self._lines[position.line], position.character)
 
     @cached_property
     def text(self) -> str:
@@ -74,7 +74,7 @@ class Buffer:
         return "\r\n" if self._lines[0].endswith("\r") else "\n"
 
 
-class Buffers:
+class OpenBuffers:
     def __init__(self) -> None:
         self._by_uri: dict[str, Buffer] = {}
         self.by_document: dict[Document, Buffer] = {}

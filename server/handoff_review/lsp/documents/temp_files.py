@@ -18,11 +18,11 @@ _READ_ONLY = 0o400
 
 
 @dataclass
-class Copy:
+class RenderedDocument:
     address: Address
     text: str
     rows: dict[int, tuple[str, Node]] = field(default_factory=dict)  # an overview's view and node, by line
-    earlier: "Copy | None" = None  # what the editor shows until it reloads the file
+    earlier: "RenderedDocument | None" = None  # what the editor shows until it reloads the file
     expires: float = field(default_factory=lambda: time.monotonic() + _UNCLAIMED_SECONDS)  # unless it is open
 
 
@@ -31,7 +31,7 @@ class TempFiles:
         self._root = Path(places.editors_folder())
         self._folder: Path | None = None
         self._numbers = count(1)
-        self.copies: dict[str, Copy] = {}
+        self.copies: dict[str, RenderedDocument] = {}
 
     def new_file(self, name: str, text: str) -> str:
         if self._folder is None:
@@ -42,7 +42,7 @@ class TempFiles:
         file.write_text(text, "utf-8", "replace")
         return str(file)
 
-    def put(self, copy: Copy) -> str:
+    def put(self, copy: RenderedDocument) -> str:
         """Showing a file that is open doesn't reload it, so one that the editor is behind on won't do."""
         same = (
             file
@@ -54,7 +54,7 @@ class TempFiles:
         self.copies[file] = copy
         return file
 
-    def rewrite(self, file: str, copy: Copy) -> None:
+    def rewrite(self, file: str, copy: RenderedDocument) -> None:
         old, beside = self.copies[file], Path(f"{file}.new")
         beside.write_text(copy.text, "utf-8", "replace")
         beside.chmod(_READ_ONLY)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from lsprotocol import types
 
 from handoff_review.lsp.documents.buffers import Buffer
-from handoff_review.lsp.documents.sheets import Sheets
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc import to_lsp
 from handoff_review.lsp.rpc.client import Json
+from handoff_review.lsp.sheets import Sheets
 from handoff_review.text.i18n import _
 from handoff_review.views.editor.marks import Mark
 from handoff_review.views.elements import Document
@@ -53,7 +53,7 @@ class Diagnostics:
             self._send(old_uri, [])
         # Of several on one line, Neovim shows the last.
         ordered = sorted(marks, key=lambda mark: (mark.line, -mark.finding.severity.rank))
-        self._send(uri, [to_lsp.diagnostic(mark, self._editor.client.units) for mark in ordered])
+        self._send(uri, [to_lsp.diagnostic(mark, self._editor.client.columns) for mark in ordered])
         self._published[document] = uri, marks
         if not marks:
             del self._published[document]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lsprotocol import types
 
-from handoff_review.lsp.editor import Editor, inert
+from handoff_review.lsp.editor import Editor, without_links
 from handoff_review.text.i18n import _
 from handoff_review.views.editor.notices import progress_of
 from handoff_review.views.elements import Action
@@ -17,7 +17,7 @@ class _Bar:
     message: str
 
 
-class Progress:
+class ProgressBars:
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
         self._bars: dict[str, _Bar] = {}  # by review
@@ -25,7 +25,7 @@ class Progress:
     def end_finished(self) -> dict[str, str]:
         """Returns what is still waited for, by review."""
         review_repo, reviews = self._editor.app.reviews.reviews, self._editor.window.reviews()
-        waits = {each.id: inert(text) for each in reviews if (text := progress_of(review_repo, each))}
+        waits = {each.id: without_links(text) for each in reviews if (text := progress_of(review_repo, each))}
         for key in self._bars.keys() - waits.keys():
             self._report(self._bars.pop(key), kind="end")
         return waits

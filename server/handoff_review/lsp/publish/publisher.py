@@ -5,15 +5,15 @@ from collections.abc import Awaitable, Callable
 
 from lsprotocol import types
 
-from handoff_review.lsp.documents import refresh
 from handoff_review.lsp.documents.buffers import Buffer
-from handoff_review.lsp.documents.sheets import Sheets
 from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.publish import refresh
 from handoff_review.lsp.publish import status as standing
 from handoff_review.lsp.publish.debounce import DebouncedTask
 from handoff_review.lsp.publish.diagnostics import Diagnostics
-from handoff_review.lsp.publish.progress import Progress
+from handoff_review.lsp.publish.progress import ProgressBars
 from handoff_review.lsp.rpc.client import Json
+from handoff_review.lsp.sheets import Sheets
 from handoff_review.runtime.event_bus import Update
 from handoff_review.views.editor import addresses
 from handoff_review.views.editor.notices import notice_of
@@ -28,7 +28,7 @@ class Publisher:
     def __init__(self, editor: Editor, sheets: Sheets) -> None:
         self._editor, self._sheets, self._client = editor, sheets, editor.client
         self._diagnostics = Diagnostics(editor, sheets)
-        self.progress = Progress(editor)
+        self.progress = ProgressBars(editor)
         self._news: dict[Update, None] = {}  # each once, since a suspended editor lets them gather
         self._views: set[str] = set()
         self._stale: set[str] = set()  # views whose documents may have changed
@@ -67,7 +67,7 @@ class Publisher:
             self._views.add("threads")
             self._events.wake()
 
-    def outlook_changed(self) -> None:
+    def refresh_views(self) -> None:
         self._views |= {"reviews", "items", "records", "journal"}
         self._attached = False
         for lane in (self._events, self._findings, self._bars):

@@ -8,10 +8,10 @@ from handoff_review.commands.rows.reviews import ROWS as REVIEW_ROWS
 from handoff_review.commands.table import LISTED
 from handoff_review.lsp import trees
 from handoff_review.lsp.commands.table import OWN
-from handoff_review.lsp.documents.sheets import Sheets
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc import to_lsp
 from handoff_review.lsp.rpc.client import Json
+from handoff_review.lsp.sheets import Sheets
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.views.editor.marks import is_undecided
 from handoff_review.views.editor.status_bar import Status, status_of

@@ -7,19 +7,19 @@ from typing import Any
 from lsprotocol import types
 
 from handoff_review.commands.application import Application
-from handoff_review.lsp.documents.buffers import Buffer, Units
-from handoff_review.lsp.rpc.server import Server, dig
+from handoff_review.lsp.documents.buffers import Buffer, ColumnCodec
+from handoff_review.lsp.rpc.server import EditorServer, dig
 
 Json = dict[str, Any]
 
 
 class Client:
-    def __init__(self, server: Server, app: Application) -> None:
+    def __init__(self, server: EditorServer, app: Application) -> None:
         self._protocol = server.protocol
         self._app = app
         self._tasks: set[asyncio.Task[None]] = set()
         self._gone = asyncio.get_running_loop().create_future()
-        self.units = Units("utf-16")
+        self.columns = ColumnCodec("utf-16")
 
     def can(self, capability: str) -> bool:
         return dig(self._protocol.offered, f"capabilities.{capability}") not in (None, False)
@@ -44,7 +44,7 @@ class Client:
         await asyncio.wait([answer, self._gone], return_when=asyncio.FIRST_COMPLETED)
         return answer.result() if answer.done() and not (answer.cancelled() or answer.exception()) else None
 
-    def drop_questions(self) -> None:
+    def cancel_requests(self) -> None:
         self._gone.set_result(None)
 
     def send(self, method: str, params: Json | None = None) -> None:
@@ -62,13 +62,13 @@ class Client:
         for task in self._tasks:
             task.cancel()
 
-    def edit_of(self, buffer: Buffer, edits: list[Json]) -> Json:
+    def workspace_edit(self, buffer: Buffer, edits: list[Json]) -> Json:
         """With the buffer's version where the editor checks it, so that newer typing is never overwritten."""
         if self.can("workspace.workspaceEdit.documentChanges"):
             document = {"uri": buffer.uri, "version": buffer.version}
             return {"documentChanges": [{"textDocument": document, "edits": edits}]}
         return {"changes": {buffer.uri: edits}}
 
-    async def apply(self, edit: Json) -> bool:
+    async def apply_edit(self, edit: Json) -> bool:
         answer = await self.request(types.WORKSPACE_APPLY_EDIT, {"edit": edit})
         return bool(dig(answer, "applied"))

@@ -196,7 +196,7 @@ class Protocol(LanguageServerProtocol):
         self.send_bytes(framing.frame(text.encode("utf-8", "replace")))
 
 
-class Server(LanguageServer):
+class EditorServer(LanguageServer):
     protocol: Protocol
 
     def __init__(self) -> None:

@@ -2,7 +2,7 @@
 
 from lsprotocol.types import DiagnosticSeverity
 
-from handoff_review.lsp.documents.buffers import BOM, Buffer, Units
+from handoff_review.lsp.documents.buffers import BOM, Buffer, ColumnCodec
 from handoff_review.lsp.rpc.client import Json
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.text.markup import printable
@@ -27,10 +27,10 @@ def span(line: int, start: int, end_line: int, end: int) -> Json:
     return {"start": {"line": line, "character": start}, "end": {"line": end_line, "character": end}}
 
 
-def range_of(mark: Mark, units: Units) -> Json:
+def range_of(mark: Mark, columns: ColumnCodec) -> Json:
     first, last = mark.edges
     indent = first[: len(first) - len(first.lstrip())] if first.strip() else ""
-    return span(mark.line - 1, units.count(indent), mark.end_line - 1, units.count(last))
+    return span(mark.line - 1, columns.count(indent), mark.end_line - 1, columns.count(last))
 
 
 def command(action: Action) -> Json:
@@ -50,9 +50,9 @@ def code_action(action: Action, kind: str | None = None) -> Json:
     return {"title": action.title, "command": command(action)} | ({"kind": kind} if kind else {})
 
 
-def diagnostic(mark: Mark, units: Units) -> Json:
+def diagnostic(mark: Mark, columns: ColumnCodec) -> Json:
     return {
-        "range": range_of(mark, units),
+        "range": range_of(mark, columns),
         "severity": _SEVERITIES[mark.finding.severity],
         "source": SOURCE,
         "code": mark.finding.id,
@@ -61,21 +61,21 @@ def diagnostic(mark: Mark, units: Units) -> Json:
     }
 
 
-def fix(mark: Mark, buffer: Buffer, units: Units) -> Json:
+def fix(mark: Mark, buffer: Buffer, columns: ColumnCodec) -> Json:
     first, last = mark.line - 1, mark.end_line - 1
-    start = units.count(BOM) if buffer.line(first).startswith(BOM) else 0
+    start = columns.count(BOM) if buffer.line(first).startswith(BOM) else 0
     return {
-        "range": span(first, start, last, units.count(buffer.line(last))),
+        "range": span(first, start, last, columns.count(buffer.line(last))),
         "newText": buffer.ending.join(fix_lines(mark.finding.suggestion or "")),
     }
 
 
-def thread(standing: ReviewStatus, mark: Mark, uri: str, units: Units) -> Json:
+def thread(standing: ReviewStatus, mark: Mark, uri: str, columns: ColumnCodec) -> Json:
     finding = mark.finding
     return {
         "id": mark.key,
         "uri": uri,
-        "range": range_of(mark, units),
+        "range": range_of(mark, columns),
         "group": mark.group,
         "label": threads.label(mark),
         "title": printable(mark.title),

@@ -4,14 +4,14 @@ from lsprotocol import types
 
 from handoff_review.changes.model.versions import MAX_FILE_BYTES
 from handoff_review.lsp.documents.buffers import Buffer
-from handoff_review.lsp.documents.sheets import Sheets
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.publish.publisher import Publisher
 from handoff_review.lsp.rpc import uris
+from handoff_review.lsp.sheets import Sheets
 from handoff_review.views.elements import Document
 
 
-class Syncing:
+class DocumentSync:
     """These run in the order of the editor's messages and never wait, so typing never does."""
 
     def __init__(self, editor: Editor, sheets: Sheets, publisher: Publisher) -> None:
@@ -46,7 +46,7 @@ class Syncing:
         if not (buffer := self._buffers.get(params.text_document.uri)):
             return
         for change in params.content_changes:
-            buffer.change(change, self._editor.client.units)
+            buffer.change(change, self._editor.client.columns)
         buffer.version = params.text_document.version
         self._publisher.touched(buffer)
         if batch := self._sheets.batch_in(buffer.document):

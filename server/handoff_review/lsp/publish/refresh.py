@@ -6,7 +6,7 @@ from contextlib import suppress
 from lsprotocol import types
 
 from handoff_review.lsp import trees
-from handoff_review.lsp.documents.temp_files import Copy
+from handoff_review.lsp.documents.temp_files import RenderedDocument
 from handoff_review.lsp.editor import Editor
 from handoff_review.refusal import Refusal
 from handoff_review.views.editor import addresses
@@ -21,10 +21,10 @@ def _follows(address: Address, views: set[str]) -> bool:
     )
 
 
-async def _page(editor: Editor, address: Address) -> Copy:
+async def _page(editor: Editor, address: Address) -> RenderedDocument:
     if address == trees.OVERVIEW:
         return await trees.overview(editor)
-    return Copy(address, await editor.text_of(address))
+    return RenderedDocument(address, await editor.text_of(address))
 
 
 async def virtual_text(editor: Editor, address: Address) -> str:

@@ -132,10 +132,10 @@ class Sheets:
             draft = whole_lines("\n".join(lines_of(self.batches.sheet_text(batch))))
             if edits := _edits_between(buffer, draft, self._editor):
                 self._pushed[batch.id].append(draft)
-                client.spawn("a sheet", self._push(batch, client.edit_of(buffer, edits)))
+                client.spawn("a sheet", self._push(batch, client.workspace_edit(buffer, edits)))
 
     async def _push(self, batch: Batch, edit: Json) -> None:
-        if not await self._editor.client.apply(edit):
+        if not await self._editor.client.apply_edit(edit):
             self._pushed.pop(batch.id, None)
 
     def mark(self, batch: Batch, decision: Decision, item: str | None) -> None:
@@ -167,10 +167,10 @@ class Sheets:
         return (_verdicts(batch, block) if block else []) + _whole(batch, sheet)
 
     def diagnostics(self, batch: Batch, buffer: Buffer) -> list[Json]:
-        units = self._editor.client.units
+        columns = self._editor.client.columns
         return [
             {
-                "range": to_lsp.span(each.line, 0, each.line, units.count(buffer.line(each.line))),
+                "range": to_lsp.span(each.line, 0, each.line, columns.count(buffer.line(each.line))),
                 "severity": (DiagnosticSeverity.Error if each.blocks else DiagnosticSeverity.Warning).value,
                 "source": to_lsp.SOURCE,
                 "message": each.message,
@@ -220,7 +220,7 @@ def _edits_between(buffer: Buffer, new: str, editor: Editor) -> list[Json]:
         end = (
             (hunk.old.stop, 0)
             if hunk.old.stop <= last
-            else (last, editor.client.units.count(buffer.line(last)))
+            else (last, editor.client.columns.count(buffer.line(last)))
         )
         start = (hunk.old.start, 0) if hunk.old.start <= last else end
         lead = buffer.ending if hunk.old.start > last else ""
