@@ -12,10 +12,10 @@ import pytest
 from hypothesis import strategies as st
 
 from handoff_review.agents import registry
-from handoff_review.agents.apply_patch import patched_paths
-from handoff_review.agents.codex.guardian_log import GuardianLogs
-from handoff_review.agents.interface import Answer
-from handoff_review.agents.json_lines import Tail
+from handoff_review.agents.codex.guardian.rollouts import GuardianLogs
+from handoff_review.agents.interface import HookAnswer
+from handoff_review.agents.shared.apply_patch import patched_paths
+from handoff_review.agents.shared.json_lines import Tail
 from handoff_review.hook.receiver import Receiver
 from handoff_review.journal.backfill import readable_history
 from handoff_review.journal.model.facts import by_rules, gather
@@ -88,7 +88,7 @@ async def take(_agent, observation, **_):
     for event in observation.events:
         line = log_line(storable(event) or event, None, 0)
         assert line is None or line.text.encode()
-    return Answer()
+    return HookAnswer()
 
 
 @fuzz(payloads(), cost=0.2)

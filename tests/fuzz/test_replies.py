@@ -10,10 +10,11 @@ from handoff_review.journal.model.reply import split_reply
 from handoff_review.journal.model.summary import read_summary
 from handoff_review.reviews.model.anchors import place
 from handoff_review.reviews.model.drafts import StoredText, draft
-from handoff_review.reviews.model.report import BadReport, Report, read_report
+from handoff_review.reviews.model.report import Report, read_report
 from handoff_review.reviews.model.suggestions import splice
 from handoff_review.sessions.model.session import LogLine, Said
 from handoff_review.sessions.model.verification import checks_in
+from handoff_review.text.model_reply import BadReport
 from tests.fuzz.inputs import TEXT, damaged, fuzz, text_of
 
 pytestmark = pytest.mark.slow

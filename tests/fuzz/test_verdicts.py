@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from handoff_review.items.files import items_in
 from handoff_review.items.model.answer import readable
-from handoff_review.items.model.batch import Batch, Decision, Item, State, Verdict, proposals
+from handoff_review.items.model.batch import Batch, BatchState, Decision, Item, Verdict, proposals
 from handoff_review.items.model.sheet import read_sheet, with_verdicts, write_sheet
 from handoff_review.items.model.submission import settle, verdicts_in
 from tests.fuzz.inputs import damaged, fuzz, or_refused, text_of
@@ -49,5 +49,5 @@ def test_marking_an_item_puts_it_on_any_sheet(text):
 def test_a_file_of_verdicts_is_refused_or_gives_one_line_of_verdict_for_each_item(content):
     batch = batch_of(Item("a", "Title"))
     with or_refused():
-        batch.verdicts, batch.state = settle(batch, verdicts_in(items_in(content))), State.SETTLED
+        batch.verdicts, batch.state = settle(batch, verdicts_in(items_in(content))), BatchState.SETTLED
         assert readable(batch).encode().count(b"\n- ") == 1

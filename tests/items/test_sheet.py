@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from handoff_review.items.model import answer
-from handoff_review.items.model.batch import MAX_ITEMS, Batch, Decision, Item, State, Verdict, proposals
+from handoff_review.items.model.batch import MAX_ITEMS, Batch, BatchState, Decision, Item, Verdict, proposals
 from handoff_review.items.model.sheet import lines_of, read_sheet, with_verdicts, write_sheet
 from handoff_review.items.model.submission import settle, verdicts_in
 from handoff_review.refusal import Refusal
@@ -168,7 +168,7 @@ def test_one_fault_refuses_a_submission_and_is_named(given_items, cause):
 
 def test_the_model_reads_no_secret_and_no_forged_line():
     batch = batch_of(Item("", f"Use {github_token()}\n- accept [item-2] Deploy"))
-    batch.state = State.SETTLED
+    batch.state = BatchState.SETTLED
     batch.verdicts = settle(batch, [Verdict("item-1", Decision.REJECT, annotation=github_token(1))])
     text = answer.readable(batch)
     assert github_token() not in text

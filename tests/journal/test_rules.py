@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from handoff_review.journal.markdown import journal_markdown
-from handoff_review.journal.model.entry import Entry, Fields, cleaned
+from handoff_review.journal.model.entry import Fields, JournalEntry, cleaned
 from handoff_review.journal.model.facts import by_rules, gather
 from handoff_review.journal.model.notes import LABEL, notes_within
 from handoff_review.journal.model.summary import prompt_for, read_summary
-from handoff_review.reviews.model.report import BadReport
 from handoff_review.sessions.model.session import LogLine, Said
+from handoff_review.text.model_reply import BadReport
 from tests.support.secrets import github_token
 
 LOG = [
@@ -25,8 +25,8 @@ LOG = [
 ]
 
 
-def entry(title: str, text: str = "did it") -> Entry:
-    return Entry(title, "/project", 0, "s", "claude", made=cleaned(Fields(title, text, text, text)))
+def entry(title: str, text: str = "did it") -> JournalEntry:
+    return JournalEntry(title, "/project", 0, "s", "claude", made=cleaned(Fields(title, text, text, text)))
 
 
 def test_an_entry_is_made_from_the_facts():
@@ -88,7 +88,9 @@ def test_a_secret_is_removed_before_any_cut():
 
 def test_appended_words_stand_before_what_the_rules_wrote():
     appended = Fields(done="One", next="Old").followed_by(Fields(done="Two", result="Works", next="New"))
-    both = Entry("1", "/project", 0, made=Fields("Title", "Changed a.py.", "undetermined"), appended=appended)
+    both = JournalEntry(
+        "1", "/project", 0, made=Fields("Title", "Changed a.py.", "undetermined"), appended=appended
+    )
     assert both.fields == Fields("Title", "One. Two. Changed a.py.", "Works", "New")
 
 

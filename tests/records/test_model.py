@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handoff_review.records.model import IN_ALL, PER_SESSION, Outcome, Record, RecordBook
+from handoff_review.records.model import IN_ALL, PER_SESSION, Outcome, Record, RecordStore
 from handoff_review.sessions.model.events import CallEnded, HostActed
 from handoff_review.sessions.model.judgement import Judgement
 
@@ -19,14 +19,14 @@ def add(book, decision="allow", session="s", call=None):
 
 
 def test_the_oldest_allow_makes_room_before_an_older_denial():
-    book = RecordBook()
+    book = RecordStore()
     denial, first, *rest = [add(book, "deny")] + [add(book) for _ in range(PER_SESSION)]
     assert list(book) == [denial, *rest]
     assert book.get(first.id) is None
 
 
 def test_a_new_allow_is_shown_even_among_denials():
-    book = RecordBook()
+    book = RecordStore()
     denials = [add(book, "deny") for _ in range(PER_SESSION)]
     allow = add(book)
     assert list(book) == [*denials[1:], allow]
@@ -39,7 +39,7 @@ def test_a_new_allow_is_shown_even_among_denials():
     )
 )
 def test_the_limits_hold_and_nothing_goes_early(bursts):
-    book, added = RecordBook(), Counter()
+    book, added = RecordStore(), Counter()
     for decision, session, count in bursts[:10]:
         added[session] += count
         for _ in range(count):
@@ -64,14 +64,14 @@ def test_the_limits_hold_and_nothing_goes_early(bursts):
 )
 def test_outcomes_read_the_same_in_whatever_order_they_arrive(events, expected):
     for order in itertools.permutations([*events, "judged"]):
-        book = RecordBook()
+        book = RecordStore()
         for event in order:
             add(book, "deny", call="c") if event == "judged" else book.note("s", event)
         assert [record.outcomes for record in book] == [expected]
 
 
 def test_an_outcome_reaches_only_its_own_call():
-    book = RecordBook()
+    book = RecordStore()
     others = [add(book, call="d"), add(book, session="t", call="c"), add(book)]
     own = add(book, call="c")
     assert book.note("s", CallEnded("c", True)) is own

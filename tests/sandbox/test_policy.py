@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from handoff_review.agents.process import confine, running
+from handoff_review.agents.shared.process import confine, running
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.policy import (
     FEW_FILES,

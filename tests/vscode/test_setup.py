@@ -2,7 +2,7 @@
 
 import pytest
 
-from handoff_review.agents.site import site_for
+from handoff_review.agents.interface import site_for
 from handoff_review.cli.editors import vscode
 from handoff_review.refusal import Refusal
 from tests.support.code_server import add_code_server, built_extension

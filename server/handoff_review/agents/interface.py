@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from handoff_review import places
 from handoff_review.sandbox.protection import Protection
 from handoff_review.sessions.model.events import Event
 from handoff_review.sessions.model.session import PastSession, Session, Traits
@@ -40,7 +41,7 @@ class Observation:
 
 
 @dataclass
-class Answer:
+class HookAnswer:
     """What goes back to the agent for one observation."""
 
     context: list[str] = field(default_factory=list)  # for the model, within `context_room`
@@ -71,7 +72,7 @@ class Author(ABC):
         """None for a payload that says nothing to us. Runs on the event loop, so it must be quick."""
 
     @abstractmethod
-    def format_answer(self, payload: Payload, answer: Answer) -> Payload | None:
+    def format_answer(self, payload: Payload, answer: HookAnswer) -> Payload | None:
         """The hook's output, or the reply to the plugin's message."""
 
     @abstractmethod
@@ -135,7 +136,7 @@ class Assignment:
         return Path(f"{self.scratch}-{name}")
 
 
-class Progress(Protocol):
+class ReviewerProgress(Protocol):
     def started(self, session: str, protection: Protection) -> None:
         """The session exists and can be resumed. Call it before the first prompt where possible."""
 
@@ -162,7 +163,7 @@ class Opening:
 
 class Reviewer(ABC):
     @abstractmethod
-    async def run(self, assignment: Assignment, progress: Progress) -> Reply:
+    async def run(self, assignment: Assignment, progress: ReviewerProgress) -> Reply:
         """Cancelling the task ends every process that it started.
 
         Raises a Refusal with the cause and the fix: NO_AGENT (missing, logged out), NO_SANDBOX,
@@ -183,8 +184,12 @@ class Site:
     folder: Path  # for this agent's plugin files
 
 
+def site_for(name: str, env: Env) -> Site:
+    return Site(env, Path(places.launcher()), Path(places.plugin_folder(name)))
+
+
 @dataclass(frozen=True)
-class Step:
+class SetupStep:
     description: str
     apply: Callable[[], object]
 
@@ -201,10 +206,10 @@ class Installer(ABC):
     """Runs in the caller's process. With nothing left to do, a plan is empty."""
 
     @abstractmethod
-    def plan_install(self, site: Site) -> list[Step]: ...
+    def plan_install(self, site: Site) -> list[SetupStep]: ...
 
     @abstractmethod
-    def plan_removal(self, site: Site) -> list[Step]: ...
+    def plan_removal(self, site: Site) -> list[SetupStep]: ...
 
     @abstractmethod
     def diagnose(self, site: Site) -> list[Check]: ...

@@ -1,4 +1,4 @@
-"""The agents that we know: each sub-package here is one, and exports `AGENT`."""
+"""The agents that we know: each sub-package here but `shared` is one, and exports `AGENT`."""
 
 import importlib
 import pkgutil
@@ -10,7 +10,8 @@ from handoff_review.agents.interface import Agent
 
 @cache
 def names() -> list[str]:
-    return sorted(found.name for found in pkgutil.iter_modules([str(Path(__file__).parent)]) if found.ispkg)
+    modules = pkgutil.iter_modules([str(Path(__file__).parent)])
+    return sorted(found.name for found in modules if found.ispkg and found.name != "shared")
 
 
 @cache

@@ -11,7 +11,7 @@ from handoff_review.journal.model.entry import Fields
 from handoff_review.text.i18n import _
 
 
-def _entries(paint: Painter, result: results.Entries) -> list[str]:
+def _entries(paint: Painter, result: results.EntryList) -> list[str]:
     lines = []
     for entry in result.entries:
         about = f"{entry.agent or _('note')} · {ago(entry.updated)} · {entry.id}"
@@ -51,7 +51,7 @@ async def _backfill(terminal: Terminal, name: str, given: dict[str, Any]) -> int
 
 
 async def _flush(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
-    result: results.Changed = await terminal.run(name, given)
+    result: results.ChangedEntries = await terminal.run(name, given)
     writer, stored = terminal.app.journal.writer, terminal.app.journal.journals.stored
     sessions = [entry.session for entry in result.entries if entry.session]
     await terminal.wait(lambda: not writer.is_summarizing(sessions), lambda: _("Waiting for the summarizer"))

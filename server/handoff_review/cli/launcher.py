@@ -8,7 +8,7 @@ from pathlib import Path
 
 import handoff_review
 from handoff_review import places
-from handoff_review.agents.interface import Step
+from handoff_review.agents.interface import SetupStep
 from handoff_review.files import write_atomically
 from handoff_review.text.i18n import _
 
@@ -56,17 +56,17 @@ command={shlex.quote(str(Path(sys.executable).with_name("handoff")))}
     return os.fsencode(text)
 
 
-def plan_install() -> list[Step]:
+def plan_install() -> list[SetupStep]:
     path = Path(places.launcher())
     with suppress(OSError):
         if path.read_bytes() == _script() and os.access(path, os.X_OK):
             return []
-    return [Step(_("Write the script that agents run to {path}", path=path), _write)]
+    return [SetupStep(_("Write the script that agents run to {path}", path=path), _write)]
 
 
-def plan_removal() -> list[Step]:
+def plan_removal() -> list[SetupStep]:
     path = Path(places.launcher())
-    return [Step(_("Remove {path}", path=path), _remove)] if path.exists() else []
+    return [SetupStep(_("Remove {path}", path=path), _remove)] if path.exists() else []
 
 
 def _write() -> None:

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from handoff_review.cli.paint import Painter, clip
 from handoff_review.cli.terminal import Flow, Terminal, drawn_by
-from handoff_review.records.commands import RecordList, Row
+from handoff_review.records.commands import RecordList, RecordRow
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
 from handoff_review.views.records import pages, wording
@@ -17,7 +17,7 @@ _COLOURS = {"good": "green", "warning": "yellow", "bad": "bold red"}
 _INDENT = 10  # under the id, past the time
 
 
-def _row(paint: Painter, row: Row, with_session: bool) -> list[str]:
+def _row(paint: Painter, row: RecordRow, with_session: bool) -> list[str]:
     colour = _COLOURS[wording.tone(row.decision, row.risk)]
     owner = row.session[:13] if row.session else _("not linked")
     widest = max(cell_len(wording.decision(each)) for each in wording.DECISIONS)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from handoff_review.agents.interface import Step
+from handoff_review.agents.interface import SetupStep
 from handoff_review.cli import console, launcher, offers
 from handoff_review.cli.targets import NAMES, Target, attempt, for_each, load_targets, not_on_path
 from handoff_review.commands.syntax import JSON, Parameter, Syntax
@@ -28,7 +28,7 @@ SYNTAX = Syntax(
 class _Plan:
     name: str
     title: str
-    steps: list[Step] = field(default_factory=list)
+    steps: list[SetupStep] = field(default_factory=list)
     note: str = ""
     error: Refusal | None = None
     works: bool = True
@@ -119,7 +119,7 @@ def _plan_removal(targets: list[Target], named: bool) -> list[_Plan]:
     return [*chosen, _ours([] if still_needed else launcher.plan_removal())]
 
 
-def _ours(steps: list[Step]) -> _Plan:
+def _ours(steps: list[SetupStep]) -> _Plan:
     return _Plan("handoff", "Handoff Review", steps)
 
 

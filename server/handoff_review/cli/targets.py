@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from handoff_review.agents import registry
-from handoff_review.agents.interface import Agent, Installer, Site
-from handoff_review.agents.site import find_program, site_for
+from handoff_review.agents.interface import Agent, Installer, Site, site_for
 from handoff_review.cli import editors
 from handoff_review.commands.syntax import Parameter
 from handoff_review.refusal import Code, Refusal
+from handoff_review.sandbox.programs import find_program
 from handoff_review.text.i18n import N_, _
 
 T = TypeVar("T")

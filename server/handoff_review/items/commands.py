@@ -18,19 +18,19 @@ from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 
 
-class OfSession(Arguments):
+class BatchFilter(Arguments):
     session: str | None = Field(None, title="ID", description="only this session's batches")
 
 
-class Listing(OfSession):
+class ListBatches(BatchFilter):
     all: bool = Field(False, description="settled and dismissed batches too")
 
 
-class OfBatch(OfSession):
+class OfBatch(BatchFilter):
     batch: Annotated[str | None, Positional("BATCH")] = Field(None, description="the batch, such as B3")
 
 
-class Decide(OfBatch):
+class DecideItems(OfBatch):
     accept: list[str] = Field([], title="ITEM", description="accept this item")
     reject: list[str] = Field([], title="ITEM", description="reject this item")
     accept_all: bool = Field(False, description="accept every item not named by --reject")
@@ -40,18 +40,18 @@ class Decide(OfBatch):
     editor: bool = Field(False, description="open the sheet in $VISUAL or $EDITOR")
 
 
-class Submit(OfBatch):
+class SubmitBatch(OfBatch):
     file: Annotated[str | None, Positional("FILE")] = Field(
         None, description="the verdicts as JSON, or - for standard input; without it, those on the sheet"
     )
     items: Any = None  # the verdicts themselves, from an editor
 
 
-class Resend(OfBatch):
+class ResendVerdicts(OfBatch):
     to: str | None = Field(None, title="SESSION", description="another session, say after /clear")
 
 
-async def list_batches(services: ItemServices, caller: Caller, asked: Listing) -> BatchList:
+async def list_batches(services: ItemServices, caller: Caller, asked: ListBatches) -> BatchList:
     batches = [batch for batch in await _candidates(services, caller, asked) if asked.all or batch.waiting]
     return BatchList(batches=[view_of(services, batch) for batch in batches])
 
@@ -63,7 +63,7 @@ async def show(services: ItemServices, caller: Caller, asked: OfBatch) -> BatchR
     return _result(services, caller, _only([batch for batch in batches if batch.waiting] or batches[-1:]))
 
 
-async def decide(services: ItemServices, caller: Caller, asked: Decide) -> BatchResult:
+async def decide(services: ItemServices, caller: Caller, asked: DecideItems) -> BatchResult:
     """Sets verdicts on the sheet. With none given it only picks the batch, for a door that asks."""
     batch_repo, batch = services.batches, await _waiting(services, caller, asked)
     if decisions := _decisions(batch, asked):
@@ -77,7 +77,7 @@ async def decide(services: ItemServices, caller: Caller, asked: Decide) -> Batch
     )
 
 
-def _decisions(batch: Batch, asked: Decide) -> dict[str, Decision]:
+def _decisions(batch: Batch, asked: DecideItems) -> dict[str, Decision]:
     ids = [item.id for item in batch.items]
     if unknown := [name for name in (*asked.accept, *asked.reject) if name not in ids]:
         raise invalid(_("Unknown item: {ids}.", ids=", ".join(unknown)))
@@ -91,7 +91,7 @@ def _decisions(batch: Batch, asked: Decide) -> dict[str, Decision]:
     }
 
 
-async def submit(services: ItemServices, caller: Caller, asked: Submit) -> BatchResult:
+async def submit(services: ItemServices, caller: Caller, asked: SubmitBatch) -> BatchResult:
     batch, given = await _waiting(services, caller, asked), asked.items
     if asked.file is not None:
         file = Path(caller.cwd, asked.file)
@@ -103,7 +103,7 @@ async def dismiss(services: ItemServices, caller: Caller, asked: OfBatch) -> Bat
     return _result(services, caller, services.batches.dismiss((await _waiting(services, caller, asked)).id))
 
 
-async def resend(services: ItemServices, caller: Caller, asked: Resend) -> BatchResult:
+async def resend(services: ItemServices, caller: Caller, asked: ResendVerdicts) -> BatchResult:
     """With no batch named, the one settled last."""
     batch_repo = services.batches
     batches = [batch_repo.get(asked.batch)] if asked.batch else await _candidates(services, caller, asked)
@@ -130,7 +130,7 @@ async def _submitted(
     return _result(services, caller, batch_repo.get(batch.id))
 
 
-async def _candidates(services: ItemServices, caller: Caller, asked: OfSession) -> list[Batch]:
+async def _candidates(services: ItemServices, caller: Caller, asked: BatchFilter) -> list[Batch]:
     batch_repo = services.batches
     if not asked.session:
         return await batch_repo.in_workspace(await caller.workspace(services.timelines))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from handoff_review.changes.service import Timelines
-from handoff_review.items.model.batch import MAX_CHARS, Batch, State, Verdict
+from handoff_review.items.model.batch import MAX_CHARS, Batch, BatchState, Verdict
 from handoff_review.items.model.sheet import Sheet, read_sheet, with_verdicts, write_sheet
 from handoff_review.items.model.submission import invalid, settle
 from handoff_review.refusal import Code, Refusal
@@ -123,10 +123,10 @@ class BatchRepository:
             if problem := next((each for each in sheet.problems if each.blocks), None):
                 raise invalid(_("Line {n} of the sheet: {cause}", n=problem.line + 1, cause=problem.message))
             verdicts = sheet.verdicts
-        return self._close(batch.id, State.SETTLED, settle(batch, verdicts))
+        return self._close(batch.id, BatchState.SETTLED, settle(batch, verdicts))
 
     def dismiss(self, key: str) -> Batch:
-        return self._close(self.get_waiting(key).id, State.DISMISSED, ())
+        return self._close(self.get_waiting(key).id, BatchState.DISMISSED, ())
 
     def add(self, batch: Batch) -> None:
         closed = [each for each in self.stored.all() if each.repository == batch.repository and each.closed]
@@ -144,7 +144,7 @@ class BatchRepository:
             yield batch
         self._announce(key, event)
 
-    def _close(self, key: str, state: State, verdicts: tuple[Verdict, ...]) -> Batch:
+    def _close(self, key: str, state: BatchState, verdicts: tuple[Verdict, ...]) -> Batch:
         with self.editing(key, "closed") as batch:
             batch.state, batch.verdicts, batch.closed = state, verdicts, time.time()
         self._drafts.delete([key])

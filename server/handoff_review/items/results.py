@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from handoff_review.items.model.answer import item_json
-from handoff_review.items.model.batch import Batch, Decision, State
+from handoff_review.items.model.batch import Batch, BatchState, Decision
 from handoff_review.items.services import ItemServices
 from handoff_review.runtime.arguments import Result
 from handoff_review.text.i18n import _
@@ -15,7 +15,7 @@ class BatchView(Result):
     title: str
     session: str | None
     author: str
-    state: State
+    state: BatchState
     created: float
     released: bool
     undecided: int
@@ -62,7 +62,7 @@ def view_of(services: ItemServices, batch: Batch) -> BatchView:
 
 
 def _progress(batch: Batch, tally: Counter[Decision]) -> str:
-    if batch.state is State.DISMISSED:
+    if batch.state is BatchState.DISMISSED:
         return _("Dismissed.")
     if batch.waiting and (n := tally[Decision.PENDING]):
         return _("{n} of {total} undecided.", n=n, total=len(batch.items))
@@ -78,7 +78,7 @@ def _progress(batch: Batch, tally: Counter[Decision]) -> str:
 
 def _journey(services: ItemServices, batch: Batch) -> tuple[str | None, str]:
     """How far the verdicts have got, as a word for programs and a sentence for people."""
-    if batch.state is State.DISMISSED:
+    if batch.state is BatchState.DISMISSED:
         return None, ""
     if batch.released and not batch.session:
         return None, _(

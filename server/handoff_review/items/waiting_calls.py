@@ -9,7 +9,7 @@ from typing import Any
 
 from handoff_review.changes.service import Timelines
 from handoff_review.items.model import answer
-from handoff_review.items.model.batch import Batch, Item, State, proposals, title_of
+from handoff_review.items.model.batch import Batch, BatchState, Item, proposals, title_of
 from handoff_review.items.repository import BatchRepository
 from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.runtime.event_bus import EventBus, Update
@@ -36,7 +36,7 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ToolResult:
     structured: dict[str, Any]
     text: str
 
@@ -75,7 +75,7 @@ class WaitingCalls:
         self._unconfirmed: dict[str, _Waiter] = {}
         self._repeats_until: float | None = time.monotonic() + _REPEAT_SECONDS
 
-    async def ask(self, caller: Caller, tool: ToolCall, title: str, given: Sequence[Item]) -> Answer:
+    async def ask(self, caller: Caller, tool: ToolCall, title: str, given: Sequence[Item]) -> ToolResult:
         batch = next((each for each in self._batches.stored.all() if each.key == tool.key), None)
         if not batch:
             items = await asyncio.to_thread(proposals, given)
@@ -130,7 +130,7 @@ class WaitingCalls:
 
     def _end_call(self, key: str, *, heard: bool) -> Batch:
         with self._batches.editing(key) as batch:
-            batch.answered = heard and batch.state is State.SETTLED
+            batch.answered = heard and batch.state is BatchState.SETTLED
             batch.released = not batch.answered
         if batch.answered and batch.delivery:
             self._outbox.withdraw(batch.delivery)
@@ -202,5 +202,5 @@ class WaitingCalls:
         return delivery
 
 
-def _answer(batch: Batch, summary: str | None = None) -> Answer:
-    return Answer(answer.structured(batch, summary), answer.readable(batch, summary))
+def _answer(batch: Batch, summary: str | None = None) -> ToolResult:
+    return ToolResult(answer.structured(batch, summary), answer.readable(batch, summary))

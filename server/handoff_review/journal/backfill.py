@@ -12,7 +12,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Agent, Env
 from handoff_review.changes.service import Timelines
-from handoff_review.journal.model.entry import Entry, Fields
+from handoff_review.journal.model.entry import Fields, JournalEntry
 from handoff_review.journal.model.facts import by_rules, gather
 from handoff_review.journal.repository import JournalRepository
 from handoff_review.refusal import Code, Refusal
@@ -31,14 +31,16 @@ _ANNOUNCE_EVERY = 100
 
 
 @dataclass
-class Run:
+class BackfillRun:
     per: int
     known: set[str] | None  # None admits any repository
     dry: bool
     scanned: int = 0
     agent: str = ""  # the one being read
-    newest: defaultdict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))  # by repository
-    added: list[Entry] = field(default_factory=list)
+    newest: defaultdict[str, list[JournalEntry]] = field(
+        default_factory=lambda: defaultdict(list)
+    )  # by repository
+    added: list[JournalEntry] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     cancel: Callable[[], object] = lambda: None
     finished: bool = False
@@ -64,25 +66,25 @@ class Backfill:
         self._config = config
         self._events = events
         self._tasks = tasks
-        self.run: Run | None = None
+        self.run: BackfillRun | None = None
 
     @property
     def working(self) -> bool:
         return bool(self.run and not self.run.finished)
 
-    def start(self, run: Run, env: Env) -> None:
+    def start(self, run: BackfillRun, env: Env) -> None:
         if self.working:
             raise Refusal(Code.BUSY, _("A backfill is already running."), _("Wait for it to finish."))
         task = self._tasks.spawn("a backfill", self._fill(run, env))
         task.add_done_callback(lambda _: self._finish(run))
         self.run, run.cancel = run, task.cancel
 
-    def _finish(self, run: Run) -> None:
+    def _finish(self, run: BackfillRun) -> None:
         run.finished = True
         run.newest.clear()
         self._events.publish(Update("journal", event="backfilled"))
 
-    async def _fill(self, run: Run, env: Env) -> None:
+    async def _fill(self, run: BackfillRun, env: Env) -> None:
         for name in registry.names():
             run.agent = name
             try:
@@ -95,7 +97,7 @@ class Backfill:
         except Exception as error:
             run.faults.append(as_refusal(error).message)
 
-    async def _read(self, run: Run, agent: Agent, env: Env) -> None:
+    async def _read(self, run: BackfillRun, agent: Agent, env: Env) -> None:
         """One session at a time, keeping only each repository's newest few, so that memory stays flat."""
         loop, history = asyncio.get_running_loop(), readable_history(agent, env)
         places: dict[str, tuple[str, str] | None] = {}
@@ -118,7 +120,7 @@ class Backfill:
             thread.submit(history.close)
             thread.shutdown(wait=False)
 
-    async def _place(self, run: Run, cwd: str) -> tuple[str, str] | None:
+    async def _place(self, run: BackfillRun, cwd: str) -> tuple[str, str] | None:
         """A session's workspace and repository, if that is one to fill."""
         if not os.path.isabs(cwd):
             return None
@@ -127,7 +129,7 @@ class Backfill:
         wanted = os.path.isdir(repository) if run.known is None else repository in run.known
         return (workspace, repository) if wanted else None
 
-    def _is_wanted(self, run: Run, repository: str, past: PastSession) -> bool:
+    def _is_wanted(self, run: BackfillRun, repository: str, past: PastSession) -> bool:
         kept = run.newest[repository]
         if len(kept) >= run.per and past.last_activity <= kept[-1].updated:
             return False
@@ -135,7 +137,7 @@ class Backfill:
         ours = self._sessions.log.claimed_by(past.id) is not None or _OUR_PROMPTS in prompt[:300]
         return bool(prompt or past.files) and not ours
 
-    async def _add(self, run: Run, repository: str, found: list[Entry]) -> None:
+    async def _add(self, run: BackfillRun, repository: str, found: list[JournalEntry]) -> None:
         """It never replaces an entry, brings back a cleared one, or pushes one out."""
         present = self._journals.entries(repository)
         had = {entry.session for entry in [*present, *self._journals.entries(repository, cleared=True)]}

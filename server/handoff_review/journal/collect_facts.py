@@ -6,7 +6,7 @@ from dataclasses import replace
 from handoff_review.changes.model.change_set import ChangeSet, Scope
 from handoff_review.changes.service import Timelines
 from handoff_review.journal.model.entry import clean
-from handoff_review.journal.model.facts import Facts, gather
+from handoff_review.journal.model.facts import SessionFacts, gather
 from handoff_review.journal.repository import JournalRepository
 from handoff_review.runtime.faults import log_fault
 from handoff_review.sessions.model.session import Session
@@ -29,7 +29,7 @@ class FactCollector:
         self._timelines = timelines
         self._describe_review = describe_review
 
-    async def facts_of(self, session: Session, home: str) -> dict[str, Facts]:
+    async def facts_of(self, session: Session, home: str) -> dict[str, SessionFacts]:
         """By repository: its own, unless it has done nothing at all, and any other where it changed files."""
         changed: dict[str, list[ChangeSet]] = {home: []}
         for workspace in (session.workspace, *session.elsewhere):

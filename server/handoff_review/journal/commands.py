@@ -8,10 +8,10 @@ from typing import Annotated
 from pydantic import Field, PositiveInt
 
 from handoff_review.journal import results
-from handoff_review.journal.backfill import Run
-from handoff_review.journal.model.entry import MAX_FIELD_CHARS, Entry, Fields, cleaned
+from handoff_review.journal.backfill import BackfillRun
+from handoff_review.journal.model.entry import MAX_FIELD_CHARS, Fields, JournalEntry, cleaned
 from handoff_review.journal.repository import UNDO_DAYS, JournalRepository
-from handoff_review.journal.results import Changed, count_of, view_of
+from handoff_review.journal.results import ChangedEntries, count_of, view_of
 from handoff_review.journal.services import JournalServices
 from handoff_review.journal.summarizer import Day
 from handoff_review.refusal import Code, Refusal
@@ -97,13 +97,13 @@ def _journal(services: JournalServices, caller: Caller, repository: str) -> resu
     )
 
 
-async def read(services: JournalServices, caller: Caller, asked: Read) -> results.Entries:
+async def read(services: JournalServices, caller: Caller, asked: Read) -> results.EntryList:
     repository = await repository_for(services, caller, asked)
     entries = _chosen(services.journals.entries(repository), asked)[: asked.limit]
-    return results.Entries(workspace=repository, entries=list(map(view_of, entries)))
+    return results.EntryList(workspace=repository, entries=list(map(view_of, entries)))
 
 
-def _chosen(entries: list[Entry], asked: OfEntries) -> list[Entry]:
+def _chosen(entries: list[JournalEntry], asked: OfEntries) -> list[JournalEntry]:
     return [
         entry
         for entry in entries
@@ -111,7 +111,7 @@ def _chosen(entries: list[Entry], asked: OfEntries) -> list[Entry]:
     ]
 
 
-async def append(services: JournalServices, caller: Caller, asked: Append) -> Changed:
+async def append(services: JournalServices, caller: Caller, asked: Append) -> ChangedEntries:
     _require_enabled(services, caller)
     journals, sessions = services.journals, services.sessions
     repository = await repository_for(services, caller, asked)
@@ -122,10 +122,10 @@ async def append(services: JournalServices, caller: Caller, asked: Append) -> Ch
         entry = journals.entry_for(repository, *author)
         entry = replace(_keyed(entry, asked.key), appended=_words(entry, asked), updated=time.time())
         await journals.put(repository, entry)
-    return Changed(message=_("Added to the journal."), entries=[view_of(entry)])
+    return ChangedEntries(message=_("Added to the journal."), entries=[view_of(entry)])
 
 
-def _words(entry: Entry, asked: Append) -> Fields:
+def _words(entry: JournalEntry, asked: Append) -> Fields:
     given = Fields(asked.title, " ".join([*asked.text, asked.done]).strip(), asked.result, asked.next)
     if max(map(len, astuple(entry.appended.followed_by(given)))) > MAX_FIELD_CHARS:
         raise Refusal(
@@ -140,13 +140,13 @@ def _words(entry: Entry, asked: Append) -> Fields:
     return entry.appended.followed_by(words)
 
 
-async def clear(services: JournalServices, caller: Caller, asked: Clear) -> Changed:
+async def clear(services: JournalServices, caller: Caller, asked: Clear) -> ChangedEntries:
     journals, repository = services.journals, await repository_for(services, caller, asked)
     if asked.purge:
         entries = _chosen([*journals.entries(repository), *journals.entries(repository, cleared=True)], asked)
         await journals.delete(repository, *entries)
         message = _("Deleted {entries} for good.", entries=count_of(len(entries)))
-        return Changed(message=message, entries=list(map(view_of, entries)))
+        return ChangedEntries(message=message, entries=list(map(view_of, entries)))
     if not (entries := _changed_by(journals, asked.key)):
         now = time.time()
         entries = [
@@ -158,40 +158,40 @@ async def clear(services: JournalServices, caller: Caller, asked: Clear) -> Chan
         entries=count_of(len(entries)),
         days=UNDO_DAYS,
     )
-    return Changed(
+    return ChangedEntries(
         message=message if entries else _("There was nothing to clear."), entries=list(map(view_of, entries))
     )
 
 
-def _changed_by(journals: JournalRepository, key: str | None) -> list[Entry]:
+def _changed_by(journals: JournalRepository, key: str | None) -> list[JournalEntry]:
     return [entry for entry in journals.stored.all() if key in entry.calls]
 
 
-def _keyed(entry: Entry, key: str | None) -> Entry:
+def _keyed(entry: JournalEntry, key: str | None) -> JournalEntry:
     return replace(entry, calls=(*entry.calls, key)[-_CALLS_KEPT:]) if key else entry
 
 
-async def undo(services: JournalServices, caller: Caller, asked: OfJournal) -> Changed:
+async def undo(services: JournalServices, caller: Caller, asked: OfJournal) -> ChangedEntries:
     restored = await services.journals.undo_clear(await repository_for(services, caller, asked))
     if not restored:
         raise Refusal(Code.NOT_FOUND, _("There is no clear to undo."), _("Run `handoff journal status`."))
     message = _("Brought back {entries}.", entries=count_of(len(restored)))
-    return Changed(message=message, entries=list(map(view_of, restored)))
+    return ChangedEntries(message=message, entries=list(map(view_of, restored)))
 
 
-async def flush(services: JournalServices, caller: Caller, asked: OfJournal) -> Changed:
+async def flush(services: JournalServices, caller: Caller, asked: OfJournal) -> ChangedEntries:
     _require_enabled(services, caller)
     repository = await repository_for(services, caller, asked)
     sessions = await services.writer.flush(repository)
     entries = [view_of(each) for each in services.journals.entries(repository) if each.session in sessions]
-    return Changed(message=_("The journal is up to date."), entries=entries)
+    return ChangedEntries(message=_("The journal is up to date."), entries=entries)
 
 
-async def status(services: JournalServices, caller: Caller, asked: OfJournal) -> results.Status:
+async def status(services: JournalServices, caller: Caller, asked: OfJournal) -> results.JournalStatus:
     repository = await repository_for(services, caller, asked)
     settings, summarizer = services.config.current().journal, services.summarizer
     days = summarizer.days.all()
-    return results.Status(
+    return results.JournalStatus(
         **dict(_journal(services, caller, repository)),
         enabled=settings.enabled,
         auto_write=settings.auto_write,
@@ -213,7 +213,7 @@ def _spending(days: list[Day]) -> results.Spending:
 async def backfill(services: JournalServices, caller: Caller, asked: Fill) -> results.Backfilled:
     _require_enabled(services, caller)
     here = await repository_for(services, caller, OfJournal())
-    run = Run(
+    run = BackfillRun(
         asked.per,
         None if asked.all else await services.journals.known() | {here},
         asked.dry_run,

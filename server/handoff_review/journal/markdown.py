@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 
-from handoff_review.journal.model.entry import Entry, Fields
+from handoff_review.journal.model.entry import Fields, JournalEntry
 from handoff_review.journal.model.notes import stamp
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import code_span, markdown_text, one_line
 
 
-def journal_markdown(repository: str, entries: Sequence[Entry]) -> str:
+def journal_markdown(repository: str, entries: Sequence[JournalEntry]) -> str:
     name = markdown_text(one_line(os.path.basename(repository)))
     lines = [f"# {_('Journal of {name}', name=name)}", "", code_span(repository), ""]
     for entry in entries:
@@ -24,7 +24,7 @@ def labelled(fields: Fields) -> list[tuple[str, str]]:
     return [(label, text) for label, text in pairs if text]
 
 
-def byline(entry: Entry) -> str:
+def byline(entry: JournalEntry) -> str:
     return f"{entry.agent or _('note')} · {stamp(entry)}"
 
 

@@ -9,10 +9,10 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from handoff_review.agents.settings_files import write_atomically
 from handoff_review.changes.service import Timelines
+from handoff_review.files import write_atomically
 from handoff_review.journal.markdown import journal_markdown
-from handoff_review.journal.model.entry import Entry
+from handoff_review.journal.model.entry import JournalEntry
 from handoff_review.runtime.event_bus import EventBus, Update
 from handoff_review.runtime.faults import log_fault
 from handoff_review.sessions.repository import SessionRepository
@@ -37,21 +37,21 @@ class JournalRepository:
         self._timelines = timelines
         self._config = config
         self._events = events
-        self.stored = Documents(database, "journal_entries", Entry)
+        self.stored = Documents(database, "journal_entries", JournalEntry)
         self._repositories: dict[str, str] = {}  # by workspace
         self._saving = asyncio.Lock()
 
-    def entries(self, repository: str, *, cleared: bool = False) -> list[Entry]:
+    def entries(self, repository: str, *, cleared: bool = False) -> list[JournalEntry]:
         """Newest first."""
         found = [e for e in self.stored.all() if e.repository == repository and bool(e.cleared) == cleared]
         return sorted(found, key=lambda entry: -entry.updated)
 
-    def entry_of(self, repository: str, session: str | None) -> Entry | None:
+    def entry_of(self, repository: str, session: str | None) -> JournalEntry | None:
         return next((each for each in self.entries(repository) if session and each.session == session), None)
 
-    def entry_for(self, repository: str, session: str | None, agent: str | None) -> Entry:
+    def entry_for(self, repository: str, session: str | None, agent: str | None) -> JournalEntry:
         """The session's entry, or a blank one that isn't stored yet."""
-        return self.entry_of(repository, session) or Entry(
+        return self.entry_of(repository, session) or JournalEntry(
             secrets.token_hex(4), repository, 0, session, agent
         )
 
@@ -67,7 +67,7 @@ class JournalRepository:
         seen = {await self.repository_of(each) for each in workspaces if os.path.isdir(each)}
         return seen | {entry.repository for entry in self.stored.all()}
 
-    async def put(self, repository: str, *entries: Entry) -> None:
+    async def put(self, repository: str, *entries: JournalEntry) -> None:
         """The oldest entries give way past `max_entries`."""
         limit = self._config.current().journal.max_entries
         self.stored.put(*entries)
@@ -75,14 +75,14 @@ class JournalRepository:
         expired = [each for each in self.entries(repository, cleared=True) if (each.cleared or 0) < long_ago]
         await self.delete(repository, *self.entries(repository)[limit:], *expired)
 
-    async def delete(self, repository: str, *entries: Entry) -> None:
+    async def delete(self, repository: str, *entries: JournalEntry) -> None:
         self.stored.delete([entry.id for entry in entries])
         self._events.publish(Update("journal"))
         async with self._saving:
             with log_fault("a journal's file"):
                 await asyncio.to_thread(self._save, repository, self.entries(repository))
 
-    async def undo_clear(self, repository: str) -> list[Entry]:
+    async def undo_clear(self, repository: str) -> list[JournalEntry]:
         """Bring back what the latest clear took."""
         cleared = self.entries(repository, cleared=True)
         latest = max((entry.cleared or 0 for entry in cleared), default=0)
@@ -102,8 +102,8 @@ class JournalRepository:
     def file_of(self, repository: str) -> Path:
         return self._folder / "journals" / f"{os.path.basename(repository)[:60]}-{key_of(repository)}.md"
 
-    def _save(self, repository: str, entries: list[Entry]) -> None:
-        write_atomically(self.file_of(repository), journal_markdown(repository, entries))
+    def _save(self, repository: str, entries: list[JournalEntry]) -> None:
+        write_atomically(self.file_of(repository), journal_markdown(repository, entries).encode())
 
 
 def key_of(repository: str) -> str:

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict
 
-from handoff_review.journal.backfill import Run
+from handoff_review.journal.backfill import BackfillRun
 from handoff_review.journal.markdown import how_to_fill
-from handoff_review.journal.model.entry import Entry, Source
+from handoff_review.journal.model.entry import JournalEntry, Source
 from handoff_review.runtime.arguments import Result
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.usage import Usage
@@ -23,7 +23,7 @@ class EntryView(Result):
     next: str
 
 
-def view_of(entry: Entry) -> EntryView:
+def view_of(entry: JournalEntry) -> EntryView:
     return EntryView(
         id=entry.id,
         session=entry.session,
@@ -35,7 +35,7 @@ def view_of(entry: Entry) -> EntryView:
     )
 
 
-class Entries(Result):
+class EntryList(Result):
     workspace: str
     entries: list[EntryView]  # newest first
 
@@ -43,7 +43,7 @@ class Entries(Result):
         return "\n".join(entry.title for entry in self.entries) or how_to_fill()
 
 
-class Changed(Result):
+class ChangedEntries(Result):
     message: str
     entries: list[EntryView]  # those that the command wrote, cleared or brought back
 
@@ -71,7 +71,7 @@ class Spending(Result):
     usage: Usage
 
 
-class Status(JournalView):
+class JournalStatus(JournalView):
     enabled: bool
     auto_write: bool
     pending: int  # sessions whose entry is behind
@@ -131,7 +131,7 @@ class Backfilled(Result):
         return _("Sessions read: {n}. Added {entries}.", **values)
 
 
-def backfilled(run: Run) -> Backfilled:
+def backfilled(run: BackfillRun) -> Backfilled:
     added = [view_of(entry) for entry in run.added]
     return Backfilled(
         running=not run.finished, dry_run=run.dry, scanned=run.scanned, entries=added, faults=run.faults

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from handoff_review.journal.model.entry import Fields, clean
-from handoff_review.journal.model.facts import Facts
+from handoff_review.journal.model.facts import SessionFacts
 from handoff_review.journal.model.summary import prompt_for, read_summary
-from handoff_review.reviews.model.report import BadReport
 from handoff_review.runtime.faults import as_refusal
 from handoff_review.sessions import reviewer_launcher
 from handoff_review.sessions.model.session import Session
@@ -17,6 +16,7 @@ from handoff_review.sessions.reviewer_launcher import ReviewerLauncher
 from handoff_review.store.config import ConfigFile
 from handoff_review.store.documents import Documents
 from handoff_review.text.i18n import _
+from handoff_review.text.model_reply import BadReport
 from handoff_review.usage import Usage
 
 
@@ -47,7 +47,7 @@ class Summarizer:
         key = date.today().isoformat()
         return self.days.get(key) or Day(key)
 
-    async def summarize(self, session: Session, facts: Facts) -> Fields | None:
+    async def summarize(self, session: Session, facts: SessionFacts) -> Fields | None:
         """None leaves the entry to the rules."""
         async with self._one_at_a_time:
             fields, failure = None, self._obstacle(session)
@@ -68,7 +68,7 @@ class Summarizer:
             return _("The session's login is no longer known, since the hub has restarted.")
         return None
 
-    async def _ask(self, session: Session, facts: Facts) -> str:
+    async def _ask(self, session: Session, facts: SessionFacts) -> str:
         settings = self._config.current()
         spec = reviewer_launcher.spec_named(settings.journal.summarizer, settings, session)
         env = self._launcher.environment_for(session, {})

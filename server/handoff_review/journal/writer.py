@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from handoff_review.journal.collect_facts import FactCollector
-from handoff_review.journal.model.facts import Facts, by_rules
+from handoff_review.journal.model.facts import SessionFacts, by_rules
 from handoff_review.journal.model.notes import notes_within
 from handoff_review.journal.repository import JournalRepository
 from handoff_review.journal.summarizer import Summarizer
@@ -26,7 +26,7 @@ _WAIT_FOR_WRITES_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class Mark:
+class _WriteState:
     id: str  # the session's
     repository: str  # kept, because a worktree may be gone by the time its session ends
     briefed: bool = False
@@ -54,12 +54,12 @@ class JournalWriter:
         self._config = config
         self._events = events
         self._tasks = tasks
-        self._marks = Documents(database, "journal_marks", Mark)
+        self._marks = Documents(database, "journal_marks", _WriteState)
         # All by session.
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._writing: dict[str, asyncio.Task[None]] = {}
         self._summarizing: dict[str, asyncio.Task[None]] = {}
-        self._unsummarized: dict[str, Facts] = {}
+        self._unsummarized: dict[str, SessionFacts] = {}
         self._marks.delete([mark.id for mark in self._marks.all() if not self._sessions.get(mark.id)])
         self._left_over = [mark.id for mark in self._marks.all() if mark.behind]
 
@@ -96,7 +96,7 @@ class JournalWriter:
             return
         key = arrival.session.id
         if not self._marks.get(key):
-            self._marks.put(Mark(key, await self._journals.repository_of(arrival.session.workspace)))
+            self._marks.put(_WriteState(key, await self._journals.repository_of(arrival.session.workspace)))
         if self._mark(key).briefed or arrival.room <= 0:
             return
         repository, settings = self._change(key, briefed=True).repository, self._config.current().journal
@@ -179,7 +179,7 @@ class JournalWriter:
                     "a summary", self._summarize(key, self._unsummarized.pop(key))
                 )
 
-    async def _summarize(self, key: str, facts: Facts) -> None:
+    async def _summarize(self, key: str, facts: SessionFacts) -> None:
         repository, session = self._mark(key).repository, self._sessions.get(key)
         try:
             settings = self._config.current().journal
@@ -198,10 +198,10 @@ class JournalWriter:
             del self._summarizing[key]
             self._events.publish(Update("journal"))
 
-    def _mark(self, key: str) -> Mark:
-        return self._marks.get(key) or Mark(key, "")
+    def _mark(self, key: str) -> _WriteState:
+        return self._marks.get(key) or _WriteState(key, "")
 
-    def _change(self, key: str, **changes: Any) -> Mark:
+    def _change(self, key: str, **changes: Any) -> _WriteState:
         self._marks.put(mark := replace(self._mark(key), **changes))
         return mark
 

@@ -24,7 +24,7 @@ class _Proposal(BaseModel):
     detail: str | None = None
 
 
-class _Arguments(BaseModel):
+class _ItemsArguments(BaseModel):
     title: str
     items: list[_Proposal]
 
@@ -35,7 +35,7 @@ async def run(
     catalog.set(catalog_for(locale_of(caller.env)))  # For the progress line, which the person reads.
     if isinstance(listed := given.get("items"), list):
         check_size(len(listed))  # Validating a million of them first would take seconds.
-    asked = _Arguments.model_validate(given)
+    asked = _ItemsArguments.model_validate(given)
     items = [Item(each.id or "", each.title, each.detail or "") for each in asked.items]
     answer = await app.items.waiting_calls.ask(caller, tool, asked.title, items)
     # Some agents show the model only the structured content, and others only the text.

@@ -11,7 +11,7 @@ from handoff_review.commands.dispatch import dispatch
 from handoff_review.commands.table import COMMANDS
 from handoff_review.items.waiting_calls import ToolCall
 from handoff_review.journal.model.notes import LABEL, notes
-from handoff_review.journal.results import Entries
+from handoff_review.journal.results import EntryList
 from handoff_review.mcp.results import answered
 from handoff_review.runtime.arguments import Result
 from handoff_review.sessions.callers import Caller
@@ -19,7 +19,7 @@ from handoff_review.sessions.callers import Caller
 _Action = Literal["list", "read", "append", "clear", "status", "flush"]
 
 
-class _Arguments(BaseModel):
+class _JournalArguments(BaseModel):
     """No `workspace`, `session` or `purge`: a model reaches only its own journal, and can't destroy it."""
 
     model_config = ConfigDict(extra="forbid")
@@ -36,19 +36,19 @@ class _Arguments(BaseModel):
 async def run(
     app: Application, caller: Caller, tool: ToolCall, given: Mapping[str, object]
 ) -> types.CallToolResult:
-    asked = _Arguments.model_validate(given)
+    asked = _JournalArguments.model_validate(given)
     by_action: dict[str, dict[str, object]] = {
         "read": {"limit": asked.limit or 10},
         "append": asked.model_dump(exclude={"action", "limit"}) | {"key": tool.key},
         "clear": {"key": tool.key},
     }
     result = await dispatch(app, caller, COMMANDS[f"journal.{asked.action}"], by_action.get(asked.action, {}))
-    labelled = {"message": LABEL} if isinstance(result, Entries) else {}
+    labelled = {"message": LABEL} if isinstance(result, EntryList) else {}
     return answered(labelled | result.as_json(), _readable(app, caller, result))
 
 
 def _readable(app: Application, caller: Caller, result: Result) -> str:
-    if not isinstance(result, Entries):
+    if not isinstance(result, EntryList):
         return result.sentence()
     stored = app.journal.journals.stored
     entries = [entry for view in result.entries if (entry := stored.get(view.id))]

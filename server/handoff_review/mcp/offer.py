@@ -5,6 +5,8 @@ The schemas are written out because some models' APIs refuse the `$ref` and `any
 
 from handoff_review import __version__
 
+# The relay adds a unique value under this key to a tool call's `_meta`, so that a repeated call acts once.
+CALL_KEY = "handoff/key"
 SERVER = {"name": "handoff-review", "title": "Handoff Review", "version": __version__}
 INSTRUCTIONS = (
     "Use review_items when you have a list of proposals and want the person's verdict on each."

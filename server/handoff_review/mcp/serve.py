@@ -17,7 +17,6 @@ from handoff_review.mcp.caller import find_caller
 from handoff_review.mcp.results import refused
 from handoff_review.mcp.transport import Transport
 from handoff_review.refusal import Code, Refusal
-from handoff_review.relay.mcp import KEY
 from handoff_review.runtime.faults import as_refusal
 from handoff_review.sessions.callers import Caller
 
@@ -71,7 +70,7 @@ async def _run(
         session = app.sessions.get(caller.session)
         cwd = session.workspace if session else connection.cwd
         call = Caller("mcp", cwd, connection.env, connection.pid, caller.session)
-        tool = ToolCall(str(meta.get(KEY) or uuid.uuid4()), caller.call, interrupted, report)
+        tool = ToolCall(str(meta.get(offer.CALL_KEY) or uuid.uuid4()), caller.call, interrupted, report)
         return await _TOOLS[params.name](app, call, tool, params.arguments or {})
     except ValidationError as error:
         faults = [

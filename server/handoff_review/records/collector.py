@@ -3,7 +3,7 @@
 import secrets
 from collections import Counter
 
-from handoff_review.records.model import Record, RecordBook
+from handoff_review.records.model import Record, RecordStore
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.event_bus import EventBus, Update
 from handoff_review.sessions.intake import Arrival
@@ -14,13 +14,13 @@ from handoff_review.text.i18n import _
 class RecordCollector:
     def __init__(self, events: EventBus) -> None:
         self._events = events
-        self.book = RecordBook()
+        self.records = RecordStore()
         self.seen: Counter[str] = Counter()  # by agent, since the hub started
         self.missed: Counter[str] = Counter()
         self._using: dict[str, bool] = {}
 
     def named(self, key: str) -> Record:
-        if record := self.book.get(key.lower()):
+        if record := self.records.get(key.lower()):
             return record
         raise Refusal(
             Code.NOT_FOUND,
@@ -36,19 +36,19 @@ class RecordCollector:
                 record = Record(
                     self._new_id(), arrival.at, agent.name, session.id if session else None, event.judgement
                 )
-                self.book.add(record)
+                self.records.add(record)
                 self.seen[agent.name] += 1
             elif isinstance(event, JudgeMissed):
                 self.missed[agent.name] += 1
             elif isinstance(event, HostActed | CallEnded) and session and agent.auto_review_hint:
-                record = self.book.note(session.id, event)
+                record = self.records.note(session.id, event)
             if record:
                 self._events.publish(Update("records", subject=record.id))
         self._notice_mode(arrival)
 
     def _new_id(self) -> str:
         """Not a count, or a document left open over a restart would show another record."""
-        while self.book.get(key := secrets.token_hex(3)):
+        while self.records.get(key := secrets.token_hex(3)):
             pass
         return key
 

@@ -11,7 +11,7 @@ from handoff_review.records.model import Record
 from handoff_review.records.services import RecordServices
 from handoff_review.runtime.arguments import Arguments, Positional, Result
 from handoff_review.sessions.callers import Caller, calling_session
-from handoff_review.sessions.model.judgement import Decision
+from handoff_review.sessions.model.judgement import GateDecision
 from handoff_review.sessions.model.session import Session
 from handoff_review.text.i18n import ngettext
 from handoff_review.text.markup import well_formed
@@ -19,9 +19,9 @@ from handoff_review.text.markup import well_formed
 NO_RISK_GIVEN = "none"
 
 
-class Filter(Arguments):
+class RecordFilter(Arguments):
     risk: list[str] = Field([], title="RISK", description="only these risks; `none` where it isn't given")
-    decision: list[Decision] = Field([], description="only these decisions")
+    decision: list[GateDecision] = Field([], description="only these decisions")
 
     @field_validator("risk", "decision", mode="before")
     @classmethod
@@ -35,7 +35,7 @@ class Filter(Arguments):
         return (not self.risk or risk in self.risk) and (not self.decision or decision in self.decision)
 
 
-class Listing(Filter):
+class ListRecords(RecordFilter):
     session: str | None = Field(None, title="ID", description="only this session's, and unlinked ones")
     all: bool = Field(False, description="those of every workspace")
     follow: bool = Field(False, description="go on printing new ones, until Ctrl-C")
@@ -45,7 +45,7 @@ class OfRecord(Arguments):
     id: Annotated[str, Positional("ID")] = Field(description="the record")
 
 
-class Row(Result):
+class RecordRow(Result):
     id: str
     at: float
     agent: str
@@ -55,13 +55,13 @@ class Row(Result):
     mode: str | None
     action: str
     risk: str | None
-    decision: Decision
+    decision: GateDecision
     reason: str | None
     outcome: str | None  # the last thing that the agent did about it
 
 
 class RecordList(Result):
-    records: list[Row]  # oldest first
+    records: list[RecordRow]  # oldest first
     empty: Empty | None = None
 
     def sentence(self) -> str:
@@ -70,7 +70,7 @@ class RecordList(Result):
         return ngettext("{n} record.", "{n} records.", len(self.records))
 
 
-class Shown(Result):
+class RecordDetails(Result):
     record: dict[str, Any]
 
 
@@ -86,8 +86,8 @@ class About(Result):
     gates: list[Gate]
 
 
-def row_of(record: Record) -> Row:
-    return Row.model_validate(_fields(record, Row.model_fields))
+def row_of(record: Record) -> RecordRow:
+    return RecordRow.model_validate(_fields(record, RecordRow.model_fields))
 
 
 def _fields(record: Record, wanted: Collection[str] | None = None) -> dict[str, Any]:
@@ -116,7 +116,7 @@ def in_view(
             return key == session.id
         return workspace is None or bool((owner := sessions.get(key)) and owner.works_in(workspace))
 
-    return [record for record in services.collector.book if not record.session or belongs(record.session)]
+    return [record for record in services.collector.records if not record.session or belongs(record.session)]
 
 
 async def explain(
@@ -132,7 +132,7 @@ async def explain(
     return await why_empty(services, caller, [session] if session else live)
 
 
-async def list_records(services: RecordServices, caller: Caller, asked: Listing) -> RecordList:
+async def list_records(services: RecordServices, caller: Caller, asked: ListRecords) -> RecordList:
     sessions, workspace = services.sessions, await caller.workspace(services.timelines)
     current = (
         None if asked.all else sessions.get(caller.session) or calling_session(services.sessions, caller)
@@ -145,13 +145,13 @@ async def list_records(services: RecordServices, caller: Caller, asked: Listing)
     )
 
 
-async def show(services: RecordServices, caller: Caller, asked: OfRecord) -> Shown:
-    return Shown(record=_fields(services.collector.named(asked.id)))
+async def show(services: RecordServices, caller: Caller, asked: OfRecord) -> RecordDetails:
+    return RecordDetails(record=_fields(services.collector.named(asked.id)))
 
 
 async def about(services: RecordServices, caller: Caller, asked: Arguments) -> About:
     """Each policy once, as its newest record has it."""
-    newest = {(record.agent, record.judgement.policy): record for record in services.collector.book}
+    newest = {(record.agent, record.judgement.policy): record for record in services.collector.records}
     explained = {agent for agent, policy in newest if policy}
     return About(
         gates=[

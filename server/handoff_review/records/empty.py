@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Literal
 
 from handoff_review.agents import registry
-from handoff_review.agents.interface import Agent, Env, Site
-from handoff_review.agents.site import find_program, site_for
+from handoff_review.agents.interface import Agent, Env, Site, site_for
 from handoff_review.records.services import RecordServices
 from handoff_review.refusal import Refusal
 from handoff_review.runtime.arguments import Result
+from handoff_review.sandbox.programs import find_program
 from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.model.session import Session
 from handoff_review.text.i18n import _

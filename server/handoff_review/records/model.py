@@ -31,7 +31,7 @@ class Record:
     outcomes: list[Outcome] = field(default_factory=list)
 
 
-class RecordBook:
+class RecordStore:
     def __init__(self) -> None:
         self._records: dict[str, Record] = {}
         # An agent may tell us how a call ended before it tells us how the call was judged.

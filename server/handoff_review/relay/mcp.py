@@ -6,10 +6,10 @@ import re
 import select
 
 from handoff_review import wire
+from handoff_review.mcp.offer import CALL_KEY
 from handoff_review.mcp.opening import opening_result
 from handoff_review.relay.channel import Channel, NoHub, write_all
 
-KEY = "handoff/key"  # in a tool call's `_meta`; the hub acts once for each
 MAX_LINE_BYTES = 8 << 20
 
 _REPEATED_GREETING = "handoff/initialize"
@@ -105,7 +105,7 @@ class _Relay:
                 params = message.get("params")
                 meta = params.setdefault("_meta", {}) if isinstance(params, dict) else None
                 if method == "tools/call" and isinstance(meta, dict):
-                    meta[KEY] = os.urandom(12).hex()
+                    meta[CALL_KEY] = os.urandom(12).hex()
                     line = json.dumps(message).encode()
                 self._unanswered[request] = line + b"\n"
         return line

@@ -7,17 +7,16 @@ import subprocess
 import sys
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
-from handoff_review.agents.interface import Env
-from handoff_review.agents.site import find_program
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.masks import Masks, Overlay
+from handoff_review.sandbox.programs import find_program
 from handoff_review.text.i18n import N_, _
 
 FEW_FILES = 100  # these get a mount each: under an overlay, a command may miss later changes to the folder
@@ -185,7 +184,7 @@ class NoSandbox(Refusal):
 _proven: set[Sandbox] = set()  # failures aren't remembered: the person may be mending one
 
 
-def find_sandbox(env: Env) -> Sandbox:
+def find_sandbox(env: Mapping[str, str]) -> Sandbox:
     """A sandbox that was seen to work here, else NoSandbox with the cause. Blocks for a moment."""
     kind = Seatbelt if sys.platform == "darwin" else Bubblewrap
     program = find_program(kind.command, env)
@@ -201,7 +200,7 @@ def find_sandbox(env: Env) -> Sandbox:
     return sandbox
 
 
-async def try_sandbox(env: Env) -> Sandbox | None:
+async def try_sandbox(env: Mapping[str, str]) -> Sandbox | None:
     try:
         return await asyncio.to_thread(find_sandbox, env)
     except NoSandbox:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
 from handoff_review.agents import registry
-from handoff_review.agents.interface import Agent, Answer, Env, Link, Observation
+from handoff_review.agents.interface import Agent, Env, HookAnswer, Link, Observation
 from handoff_review.changes.service import Timelines
 from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.runtime.event_bus import EventBus, Update
@@ -28,7 +28,7 @@ class Arrival:
     agent: Agent
     session: Session | None  # None for a judgement that names no session
     observation: Observation
-    answer: Answer
+    answer: HookAnswer
     at: float
 
     @property
@@ -70,8 +70,8 @@ class Intake:
         link: Link | None = None,
         at: float | None = None,
         late: bool = False,
-    ) -> Answer:
-        answer, at = Answer(), at or time.time()
+    ) -> HookAnswer:
+        answer, at = HookAnswer(), at or time.time()
         if not observation.session:
             await self._tell(Arrival(agent, None, observation, answer, at))
         elif self._sessions.log.claimed_by(observation.session) is None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from handoff_review import places
 from handoff_review.agents import registry
-from handoff_review.agents.interface import REVIEWER_MARK, Assignment, Env, Progress, Reply, Reviewer
+from handoff_review.agents.interface import REVIEWER_MARK, Assignment, Env, Reply, Reviewer, ReviewerProgress
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection
@@ -45,12 +45,12 @@ def spec_named(choice: str, settings: Settings, author: Session | None = None) -
 def reviewer_for(spec: ReviewerSpec) -> Reviewer:
     if spec.agent:
         return registry.load(spec.agent).reviewer
-    from handoff_review.agents.acp import AcpReviewer
+    from handoff_review.agents.shared.acp.reviewer import AcpReviewer
 
     return AcpReviewer()
 
 
-async def take_turn(assignment: Assignment, progress: Progress, seconds: float) -> Reply:
+async def take_turn(assignment: Assignment, progress: ReviewerProgress, seconds: float) -> Reply:
     try:
         async with asyncio.timeout(seconds):
             return await reviewer_for(assignment.spec).run(assignment, progress)

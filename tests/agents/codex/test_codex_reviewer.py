@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 
 from handoff_review.agents.codex import AGENT
-from handoff_review.agents.json_lines import read_rows
+from handoff_review.agents.shared.json_lines import read_rows
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.report import REPORT_SCHEMA, read_report
 from handoff_review.sandbox.policy import FEW_FILES

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from handoff_review.agents.settings_files import edit
+from handoff_review.agents.shared.settings.files import edit
 from tests.support.dialect import Reply
 from tests.support.records import records_of
 from tests.support.steps import BreakOff, Call, Hold, Say, Together, Write

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handoff_review.reviews.model.report import MAX_REPORT_CHARS, BadReport, read_report
+from handoff_review.reviews.model.report import read_report
+from handoff_review.text.model_reply import MAX_REPORT_CHARS, BadReport
 
 APPROVE = '{"outcome": "approve"}'
 CHANGES = json.dumps(

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 from websockets.sync.client import unix_connect
 
-from handoff_review.agents.settings_files import edit, table
+from handoff_review.agents.shared.settings.files import edit, table
 from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.responses import Responses
 from tests.support.driver import Driver, TerminalSession

@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from handoff_review.agents.settings_files import edit, table
+from handoff_review.agents.shared.settings.files import edit, table
 from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.generate_content import GenerateContent
 from tests.support.driver import Driver, TerminalSession

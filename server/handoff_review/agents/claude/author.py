@@ -5,7 +5,7 @@ from pathlib import Path
 
 from handoff_review.agents.claude import folders, history, hooks, inbox, notices, transcript
 from handoff_review.agents.claude.names import PROGRAM
-from handoff_review.agents.interface import Answer, Author, Contact, Env, Handover, Observation, Payload
+from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
 from handoff_review.sessions.model.session import Activity, PastSession, Session
 
 # Bypassing is left out: only the person's own command line may ask for that.
@@ -16,7 +16,7 @@ class ClaudeAuthor(Author):
     def parse(self, payload: Payload, env: Env, parent_pid: int) -> Observation | None:
         return hooks.parse(payload, env)
 
-    def format_answer(self, payload: Payload, answer: Answer) -> Payload | None:
+    def format_answer(self, payload: Payload, answer: HookAnswer) -> Payload | None:
         return hooks.format_answer(payload, answer)
 
     async def deliver(self, contact: Contact, text: str) -> Handover:

@@ -8,7 +8,7 @@ from typing import Any
 import psutil
 
 from handoff_review.agents.interface import Env
-from handoff_review.agents.json_lines import parse_row
+from handoff_review.agents.shared.json_lines import parse_row
 
 
 def home(env: Env) -> Path:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from handoff_review.agents.claude import tools
 from handoff_review.agents.claude.transcript import TITLE_ROWS, Title, blocks, blocks_in
-from handoff_review.agents.json_lines import ODD_ROW, Row, newest_first, read_rows
+from handoff_review.agents.shared.json_lines import ODD_ROW, Row, newest_first, read_rows
 from handoff_review.sessions.model.events import CallKind
 from handoff_review.sessions.model.session import LogLine, PastSession, Said
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 
 from handoff_review.agents.claude import tools
 from handoff_review.agents.claude.names import PROBE_ANSWER, PROBE_SESSION, TITLE
-from handoff_review.agents.hook_output import hook_output
-from handoff_review.agents.interface import Answer, Env, Observation, Payload
+from handoff_review.agents.interface import Env, HookAnswer, Observation, Payload
+from handoff_review.agents.shared.hook_output import hook_output
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.events import CallKind, Event
-from handoff_review.sessions.model.judgement import Decision, Judgement
+from handoff_review.sessions.model.judgement import GateDecision, Judgement
 from handoff_review.sessions.model.session import Traits
 
 # Past 10,000 UTF-16 units, Claude Code shows the model only a preview, and says nothing.
@@ -22,7 +22,7 @@ CONTEXT_ROOM = 9000
 _PERSONS = ("composer", "bridge", "sdk", "slack-ping", "user")
 _INJECTED = re.compile(r"\s*<(?:task-notification|cross-session-message|teammate-message|channel)\b")
 # "ask" means that the classifier gave no verdict. Only the reason tells one that couldn't be read.
-_DECISIONS: dict[str, Decision] = {"allow": "allow", "deny": "deny", "ask": "failed"}
+_DECISIONS: dict[str, GateDecision] = {"allow": "allow", "deny": "deny", "ask": "failed"}
 _UNREADABLE = "could not evaluate this action"
 
 
@@ -75,7 +75,7 @@ def _stopped(payload: Payload) -> Iterable[Event]:
         yield events.TurnEnded(payload.get("last_assistant_message") or "")
 
 
-def _decision(verdict: Payload) -> Decision:
+def _decision(verdict: Payload) -> GateDecision:
     decision = _DECISIONS.get(verdict.get("decision", ""), "error")
     return "error" if decision == "failed" and _UNREADABLE in str(verdict.get("reason")) else decision
 
@@ -168,7 +168,7 @@ def _transcript(payload: Payload) -> str | None:
     return "" if path and payload["hook_event_name"] == "SessionEnd" and not os.path.exists(path) else path
 
 
-def format_answer(payload: Payload, answer: Answer) -> Payload | None:
+def format_answer(payload: Payload, answer: HookAnswer) -> Payload | None:
     name = payload["hook_event_name"]
     if payload["session_id"] == PROBE_SESSION:
         return {"systemMessage": PROBE_ANSWER}

@@ -7,9 +7,16 @@ from pathlib import Path
 from handoff_review.agents.claude import folders, notices, probe, tools
 from handoff_review.agents.claude.hooks import HOOKED
 from handoff_review.agents.claude.names import MCP_SERVER, NAME, OUR_TOOLS
-from handoff_review.agents.hook_settings import is_ours, set_hooks
-from handoff_review.agents.interface import Check, Installer, Site, Step
-from handoff_review.agents.settings_files import Data, discard, plan_edit, plan_folder, read_settings, table
+from handoff_review.agents.interface import Check, Installer, SetupStep, Site
+from handoff_review.agents.shared.settings.files import (
+    Data,
+    discard,
+    plan_edit,
+    plan_folder,
+    read_settings,
+    table,
+)
+from handoff_review.agents.shared.settings.hook_table import is_ours, set_hooks
 from handoff_review.text.i18n import _
 
 _HOOK_SECONDS = 15  # a hook gives up on the hub well before this
@@ -24,7 +31,7 @@ _MANIFEST = {
 
 
 class ClaudeInstaller(Installer):
-    def plan_install(self, site: Site) -> list[Step]:
+    def plan_install(self, site: Site) -> list[SetupStep]:
         settings, state = folders.settings(site.env), folders.state_file(site.env)
         return [
             *plan_edit(
@@ -38,7 +45,7 @@ class ClaudeInstaller(Installer):
             *_plan_plugin(site),
         ]
 
-    def plan_removal(self, site: Site) -> list[Step]:
+    def plan_removal(self, site: Site) -> list[SetupStep]:
         settings, state = folders.settings(site.env), folders.state_file(site.env)
         steps = [
             *plan_edit(
@@ -102,7 +109,7 @@ def _remove_server(state: Data) -> None:
     discard(state, "mcpServers", MCP_SERVER)
 
 
-def _plan_plugin(site: Site) -> list[Step]:
+def _plan_plugin(site: Site) -> list[SetupStep]:
     folder = folders.plugin(site.env)
     module = Path(__file__).with_name("plugin.js").read_text(encoding="utf-8")
     module = module.replace("__LAUNCHER__", json.dumps(str(site.launcher)))

@@ -5,8 +5,8 @@ import tempfile
 
 from handoff_review.agents.claude.names import COMMAND, MCP_SERVER, PROBE_ANSWER, PROBE_SESSION, PROGRAM
 from handoff_review.agents.interface import Check, Env
-from handoff_review.agents.json_lines import parse_row
-from handoff_review.agents.site import find_program
+from handoff_review.agents.shared.json_lines import parse_row
+from handoff_review.sandbox.programs import find_program
 from handoff_review.text.i18n import _
 
 _ARGUMENTS = [

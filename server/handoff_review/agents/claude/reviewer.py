@@ -6,13 +6,13 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from handoff_review.agents import failures
 from handoff_review.agents.claude import folders, tools
-from handoff_review.agents.claude.limits import limited
+from handoff_review.agents.claude.confinement import limited
 from handoff_review.agents.claude.names import PROGRAM, TITLE
 from handoff_review.agents.claude.transcript import blocks
-from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
-from handoff_review.agents.process import running
+from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
+from handoff_review.agents.shared import failures
+from handoff_review.agents.shared.process import running
 from handoff_review.refusal import Refusal
 from handoff_review.sandbox.protection import Protection
 from handoff_review.text.i18n import N_, _
@@ -32,7 +32,7 @@ _INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_inpu
 
 
 class ClaudeReviewer(Reviewer):
-    async def run(self, assignment: Assignment, progress: Progress) -> Reply:
+    async def run(self, assignment: Assignment, progress: ReviewerProgress) -> Reply:
         session = assignment.session or str(uuid.uuid4())
         arguments = ["-p", "--resume" if assignment.session else "--session-id", session]
         arguments += ["--output-format", "stream-json", "--verbose", "--disable-slash-commands"]
@@ -44,7 +44,7 @@ class ClaudeReviewer(Reviewer):
         if assignment.session:
             await _refuse_if_open(assignment)
         ready = await limited(assignment, arguments)
-        turn = _Turn(session, assignment.workspace, ready.protection, progress)
+        turn = _StreamReader(session, assignment.workspace, ready.protection, progress)
         async with running(ready.launch) as process:
             process.send(f"\n{assignment.prompt}", last=True)  # a leading slash would make it a command
             async for message in process.messages():
@@ -68,10 +68,12 @@ async def _refuse_if_open(assignment: Assignment) -> None:
         raise failures.open_elsewhere(TITLE)
 
 
-class _Turn:
+class _StreamReader:
     """Reads one turn's stream."""
 
-    def __init__(self, session: str, workspace: Path, protection: Protection, progress: Progress) -> None:
+    def __init__(
+        self, session: str, workspace: Path, protection: Protection, progress: ReviewerProgress
+    ) -> None:
         self._session = session
         self._workspace = workspace
         self._protection = protection

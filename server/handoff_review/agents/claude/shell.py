@@ -5,8 +5,8 @@ from typing import Any
 
 from handoff_review.agents.claude import folders
 from handoff_review.agents.interface import Assignment
-from handoff_review.agents.site import find_program
 from handoff_review.sandbox.policy import Bubblewrap, Sandbox, runs_inside
+from handoff_review.sandbox.programs import find_program
 
 # In Claude Code's folder. Live sessions run the scripts there, and the reviewer's shell writes its own.
 SCRIPT_FOLDERS = ("shell-snapshots", "session-env")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from handoff_review.agents.interface import Observation
-from handoff_review.agents.json_lines import ODD_ROW, Row, Tail, read_rows
+from handoff_review.agents.shared.json_lines import ODD_ROW, Row, Tail, read_rows
 from handoff_review.sessions.model.events import HostActed
 from handoff_review.sessions.model.session import Session, Traits
 

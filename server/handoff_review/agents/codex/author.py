@@ -13,8 +13,8 @@ from handoff_review.agents.codex.history import past_sessions
 from handoff_review.agents.codex.home import NAME, Home
 from handoff_review.agents.codex.rollout import text_of, unpack
 from handoff_review.agents.codex.watch import Watch
-from handoff_review.agents.interface import Answer, Author, Contact, Env, Handover, Observation, Payload
-from handoff_review.agents.json_lines import read_rows
+from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
+from handoff_review.agents.shared.json_lines import read_rows
 from handoff_review.sessions.model.events import CommandTyped, Event
 from handoff_review.sessions.model.session import Activity, PastSession, Session, Traits
 from handoff_review.text.i18n import _
@@ -42,7 +42,7 @@ class CodexAuthor(Author):
         watch = self._watches.get(observation.session)
         return watch.around(payload, observation) if watch else observation
 
-    def format_answer(self, payload: Payload, answer: Answer) -> Payload | None:
+    def format_answer(self, payload: Payload, answer: HookAnswer) -> Payload | None:
         return hooks.output_of(payload, answer)
 
     def follow(self, contact: Contact) -> AsyncIterator[Observation] | None:

@@ -22,7 +22,7 @@ def action_of(call: CallStarted) -> str:
     return call.command or ", ".join(call.paths)
 
 
-class Calls:
+class RecentCalls:
     def __init__(self) -> None:
         self._calls: dict[str, _Call] = {}
 

@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from handoff_review.agents.codex.app_server import AppServer, ServerError, shared_server
 from handoff_review.agents.codex.home import TITLE, Home
-from handoff_review.agents.codex.server import Server, ServerError, shared_server
 from handoff_review.agents.interface import Env, Handover
-from handoff_review.agents.process import Launch, running
+from handoff_review.agents.shared.process import Launch, running
 from handoff_review.text.i18n import _
 
 SOURCE = "handoff_review"  # the tool whose output the model is shown
@@ -25,7 +25,7 @@ def _parts(text: str) -> Iterator[str]:
         text = text[len(part) :]
 
 
-async def _inject(server: Server, session: str, parts: list[str]) -> None:
+async def _inject(server: AppServer, session: str, parts: list[str]) -> None:
     items = [{"type": "function_call_output", "name": SOURCE, "output": part} for part in parts]
     await server.request("thread/inject_items", threadId=session, items=items)
 

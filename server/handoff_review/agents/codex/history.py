@@ -6,7 +6,7 @@ from pathlib import Path
 
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.codex.rollout import call_end, marks, script_of, text_of, time_of, unpack
-from handoff_review.agents.json_lines import ODD_ROW, Row, newest_first, read_rows
+from handoff_review.agents.shared.json_lines import ODD_ROW, Row, newest_first, read_rows
 from handoff_review.sessions.model.session import LogLine, PastSession, Said
 
 _KINDS = marks("session_meta", "UserMessage", "task_complete", "CommandExecution", "FileChange")

@@ -6,10 +6,10 @@ import re
 
 import psutil
 
-from handoff_review.agents.apply_patch import patched_paths
 from handoff_review.agents.codex.home import Home
-from handoff_review.agents.hook_output import hook_output
-from handoff_review.agents.interface import Answer, Env, Payload
+from handoff_review.agents.interface import Env, HookAnswer, Payload
+from handoff_review.agents.shared.apply_patch import patched_paths
+from handoff_review.agents.shared.hook_output import hook_output
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.events import CallKind, Event
 from handoff_review.sessions.model.session import Traits
@@ -114,7 +114,7 @@ def _codex_above(pid: int) -> tuple[int | None, list[str]]:
     return None, []
 
 
-def output_of(payload: Payload, answer: Answer) -> Payload | None:
+def output_of(payload: Payload, answer: HookAnswer) -> Payload | None:
     if answer.command_output is not None:
         return {"continue": False, "stopReason": "\n".join([*answer.notices, answer.command_output])}
     return hook_output(payload["hook_event_name"], answer)

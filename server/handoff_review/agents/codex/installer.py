@@ -8,12 +8,11 @@ import os
 import re
 from pathlib import Path
 
+from handoff_review.agents.codex.app_server import ServerError, ask_private_server
 from handoff_review.agents.codex.home import NAME, TITLE, Home
-from handoff_review.agents.codex.server import ServerError, ask_private_server
-from handoff_review.agents.hook_settings import is_ours, set_hooks
-from handoff_review.agents.interface import Check, Installer, Site, Step
-from handoff_review.agents.process import Launch
-from handoff_review.agents.settings_files import (
+from handoff_review.agents.interface import Check, Installer, SetupStep, Site
+from handoff_review.agents.shared.process import Launch
+from handoff_review.agents.shared.settings.files import (
     Data,
     discard,
     edit,
@@ -22,7 +21,8 @@ from handoff_review.agents.settings_files import (
     read_settings,
     table,
 )
-from handoff_review.agents.site import find_program
+from handoff_review.agents.shared.settings.hook_table import is_ours, set_hooks
+from handoff_review.sandbox.programs import find_program
 from handoff_review.text.i18n import _
 
 _WITH_CONTEXT = {"timeout": 30, "additionalContextLimit": 0}
@@ -61,7 +61,7 @@ _ASKING_SECONDS = 30
 
 
 class CodexInstaller(Installer):
-    def plan_install(self, site: Site) -> list[Step]:
+    def plan_install(self, site: Site) -> list[SetupStep]:
         home = Home.named_by(site.env)
         server = {"command": str(site.launcher), **_SERVER}
         hooks = _("Add hooks to {path}. Codex will ask you to trust them.", path=home.hooks)
@@ -75,7 +75,7 @@ class CodexInstaller(Installer):
             *plan_folder(skill, _SKILL, _("Add the command $handoff-review as {path}", path=skill)),
         ]
 
-    def plan_removal(self, site: Site) -> list[Step]:
+    def plan_removal(self, site: Site) -> list[SetupStep]:
         home = Home.named_by(site.env)
         tools = _("Remove the MCP server `handoff` from {path}", path=home.config)
         skill = _skill_folder(home)
@@ -104,7 +104,7 @@ def _skill_folder(home: Home) -> Path:
     return home.folder / "skills" / "handoff-review"
 
 
-def _plan_hooks(home: Home, site: Site, events: dict[str, Data], description: str) -> list[Step]:
+def _plan_hooks(home: Home, site: Site, events: dict[str, Data], description: str) -> list[SetupStep]:
     def change(settings: Data) -> None:
         set_hooks(settings, site.launcher, NAME, events)
 
@@ -115,7 +115,7 @@ def _plan_hooks(home: Home, site: Site, events: dict[str, Data], description: st
         edit(home.hooks, change)
         edit(home.config, lambda config: _move_trust(config, home, before, _places(settings)))
 
-    return [Step(description, apply)] if plan_edit(home.hooks, change, description) else []
+    return [SetupStep(description, apply)] if plan_edit(home.hooks, change, description) else []
 
 
 def _places(settings: Data) -> dict[str, Data]:

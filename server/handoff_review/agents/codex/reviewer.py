@@ -8,16 +8,16 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from handoff_review.agents import failures
-from handoff_review.agents.codex import restraints
+from handoff_review.agents.codex import confinement
+from handoff_review.agents.codex.app_server import ServerError, ask_private_server
 from handoff_review.agents.codex.home import NAME, TITLE, Home
 from handoff_review.agents.codex.installer import list_hooks
 from handoff_review.agents.codex.rollout import marks, script_of, time_of, unpack
-from handoff_review.agents.codex.server import ServerError, ask_private_server
-from handoff_review.agents.hook_settings import is_ours
-from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
-from handoff_review.agents.json_lines import ODD_ROW, Row, read_rows
-from handoff_review.agents.process import Process, running
+from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
+from handoff_review.agents.shared import failures
+from handoff_review.agents.shared.json_lines import ODD_ROW, Row, read_rows
+from handoff_review.agents.shared.process import Process, running
+from handoff_review.agents.shared.settings.hook_table import is_ours
 from handoff_review.files import write_atomically
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection
@@ -29,20 +29,22 @@ _NO_KEY = re.compile(r"missing environment variable", re.IGNORECASE)
 
 
 class CodexReviewer(Reviewer):
-    async def run(self, assignment: Assignment, progress: Progress) -> Reply:
+    async def run(self, assignment: Assignment, progress: ReviewerProgress) -> Reply:
         home = Home.named_by(assignment.env)
         # Given a name that it doesn't know, Codex may start a new session that has read nothing.
         if assignment.session and not await asyncio.to_thread(home.rollout, assignment.session):
             raise failures.session_gone(TITLE, assignment.session)
         words = ["exec", "--json", "--skip-git-repo-check", "--ignore-rules", *_profile(assignment, home)]
         if assignment.schema:
-            schema = restraints.schema_file(assignment)
+            schema = confinement.schema_file(assignment)
             await asyncio.to_thread(write_atomically, schema, json.dumps(strict(assignment.schema)).encode())
             words += ["--output-schema", str(schema)]
         words += ["--ephemeral"] if assignment.once else []
         words += ["resume", assignment.session] if assignment.session else []
-        launch = await restraints.launch(assignment, [*words, "-"])
-        turn = _Turn(assignment, progress, Protection(True, launch.sandbox or _("Codex's own"), shell=True))
+        launch = await confinement.launch(assignment, [*words, "-"])
+        turn = _ExecReader(
+            assignment, progress, Protection(True, launch.sandbox or _("Codex's own"), shell=True)
+        )
         since = time.time()
         try:
             async with running(launch) as process:
@@ -56,7 +58,7 @@ class CodexReviewer(Reviewer):
     async def opening(self, assignment: Assignment) -> Opening:
         home, with_hooks = Home.named_by(assignment.env), {"features.hooks": True}
         try:
-            listed = await list_hooks(await restraints.launch(assignment, ["app-server"], with_hooks))
+            listed = await list_hooks(await confinement.launch(assignment, ["app-server"], with_hooks))
         except ServerError as error:
             raise failures.explain(TITLE, str(error), login="codex login") from None
         # Ours stay on, for `$handoff-review`. A profile's hooks can't be listed, so then none does.
@@ -64,11 +66,11 @@ class CodexReviewer(Reviewer):
         theirs = {hook["key"]: {"enabled": False} for hook in listed if hook not in kept}
         loosened = {**with_hooks, "hooks.state": theirs} if kept and not assignment.spec.preset else {}
         words = ["resume", "--no-daemon", *_profile(assignment, home), assignment.session or ""]
-        return (await restraints.launch(assignment, words, loosened)).as_opening()
+        return (await confinement.launch(assignment, words, loosened)).as_opening()
 
 
-class _Turn:
-    def __init__(self, assignment: Assignment, progress: Progress, protection: Protection) -> None:
+class _ExecReader:
+    def __init__(self, assignment: Assignment, progress: ReviewerProgress, protection: Protection) -> None:
         self.session: str | None = None
         self._assignment = assignment
         self._progress = progress
@@ -105,7 +107,7 @@ class _Turn:
         """`exec` can't name a session. A review is no worse for having no title."""
         with contextlib.suppress(ServerError, Refusal, TimeoutError):
             async with asyncio.timeout(_TITLE_SECONDS):
-                launch = await restraints.launch(self._assignment, ["app-server"])
+                launch = await confinement.launch(self._assignment, ["app-server"])
                 title = self._assignment.title
                 await ask_private_server(launch, "thread/name/set", threadId=self.session, name=title)
 

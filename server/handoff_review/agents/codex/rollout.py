@@ -4,7 +4,7 @@ import shlex
 from datetime import datetime
 from typing import Any
 
-from handoff_review.agents.json_lines import Row
+from handoff_review.agents.shared.json_lines import Row
 from handoff_review.sessions.model.events import CallEnded
 
 _UNTIMED_SECONDS = 0.5  # Codex starts a command's clock a little after the command

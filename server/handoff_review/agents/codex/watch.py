@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.codex import delivery, hooks
-from handoff_review.agents.codex.calls import Calls
-from handoff_review.agents.codex.guardian import Guardian
+from handoff_review.agents.codex.app_server import load_library
+from handoff_review.agents.codex.calls import RecentCalls
+from handoff_review.agents.codex.guardian.collector import Guardian
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.codex.rollout import call_end, marks, text_of, unpack
-from handoff_review.agents.codex.server import load_library
 from handoff_review.agents.interface import Observation, Payload
-from handoff_review.agents.json_lines import ODD_ROW, POLL_SECONDS, Row, Tail
+from handoff_review.agents.shared.json_lines import ODD_ROW, POLL_SECONDS, Row, Tail
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.delivery import delivery_ids_in
 from handoff_review.sessions.model.events import Event
@@ -46,7 +46,7 @@ class Watch:
         wanted = (*marks(*_SETTINGS, *_CALLS, *_OUTPUTS, *_TURNS, _ANSWER), '"role":"developer"')
         self._rollout = Tail.from_end(rollout, wanted)
         self._titles = Tail(self._home.titles, holding=(session.id,))
-        self._calls = Calls()
+        self._calls = RecentCalls()
         self._guardian = Guardian(session.id, rollout, self._calls)
         self._traits: dict[str, Any] = {}
         self._told = Traits()

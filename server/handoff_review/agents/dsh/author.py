@@ -7,7 +7,7 @@ from pathlib import Path
 from handoff_review.agents.dsh import history, home, judge
 from handoff_review.agents.dsh.tools import edited_paths
 from handoff_review.agents.interface import Contact, Env, Handover, Payload
-from handoff_review.agents.plugin_author import PluginAuthor, hand_over, request, unreachable
+from handoff_review.agents.shared.plugin.author import PluginAuthor, hand_over, request, unreachable
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.session import PastSession, Session, Traits
 from handoff_review.text.i18n import _

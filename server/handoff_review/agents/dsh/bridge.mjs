@@ -2,8 +2,8 @@
 
 import { randomUUID } from "node:crypto";
 
-import { Link, quietly } from "../plugin_link.mjs";
-import { loadTools } from "../plugin_tools.mjs";
+import { Link, quietly } from "../shared/plugin/plugin_link.mjs";
+import { loadTools } from "../shared/plugin/plugin_tools.mjs";
 import { watchJudge } from "./judge.mjs";
 import { addCommand, confine, isReviewer, listReviewers, yieldToNextRound } from "./shared.mjs";
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from handoff_review.agents.dsh.home import log_file, read_log, text_of
 from handoff_review.agents.dsh.tools import edited_paths
-from handoff_review.agents.json_lines import ODD_ROW, Row, newest_first
-from handoff_review.agents.plugin_author import shell_command
+from handoff_review.agents.shared.json_lines import ODD_ROW, Row, newest_first
+from handoff_review.agents.shared.plugin.author import shell_command
 from handoff_review.sessions.model.session import LogLine, PastSession, Said
 
 REVIEWER_PRESET = "handoff-reviewer"  # as in shared.mjs

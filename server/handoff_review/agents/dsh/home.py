@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.interface import Env
-from handoff_review.agents.json_lines import ODD_ROW, Row, newest_first
+from handoff_review.agents.shared.json_lines import ODD_ROW, Row, newest_first
 
 
 def home_of(env: Env) -> Path:

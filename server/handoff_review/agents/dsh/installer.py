@@ -7,9 +7,9 @@ from pathlib import Path
 from handoff_review.agents.dsh import patches
 from handoff_review.agents.dsh.author import DshAuthor
 from handoff_review.agents.dsh.home import home_of
-from handoff_review.agents.interface import Site, Step
-from handoff_review.agents.plugin_installer import PluginInstaller
-from handoff_review.agents.settings_files import read_text, write_atomically
+from handoff_review.agents.interface import SetupStep, Site
+from handoff_review.agents.shared.plugin.installer import PluginInstaller
+from handoff_review.agents.shared.settings.files import read_text, write_atomically
 from handoff_review.text.i18n import _
 
 _ROW = "handoff-review"
@@ -17,22 +17,22 @@ _ROW = "handoff-review"
 
 class DshInstaller(PluginInstaller):
     author = DshAuthor
-    modules = ("dsh/bridge.mjs", "dsh/judge.mjs", "dsh/shared.mjs", "plugin_guard.mjs")
+    modules = ("dsh/bridge.mjs", "dsh/judge.mjs", "dsh/shared.mjs", "shared/plugin/plugin_guard.mjs")
     probe = ("dsh", "--profile", "acp")
 
-    def plan_loading(self, site: Site, plugin: Path, settings: dict[str, object]) -> list[Step]:
+    def plan_loading(self, site: Site, plugin: Path, settings: dict[str, object]) -> list[SetupStep]:
         file = _patch_file(site)
         row: dict[str, object] = {"name": str(plugin), "config": settings}
         without = patches.with_row(file, text := read_text(file), _ROW, None)
         if without != text and json.dumps(row, ensure_ascii=False)[1:] in text:
             return []
-        return [Step(_("Load the plugin from {path}", path=file), lambda: _set_row(file, row))]
+        return [SetupStep(_("Load the plugin from {path}", path=file), lambda: _set_row(file, row))]
 
-    def plan_unloading(self, site: Site) -> list[Step]:
+    def plan_unloading(self, site: Site) -> list[SetupStep]:
         file = _patch_file(site)
         if patches.with_row(file, text := read_text(file), _ROW, None) == text:
             return []
-        return [Step(_("Take the plugin out of {path}", path=file), lambda: _set_row(file, None))]
+        return [SetupStep(_("Take the plugin out of {path}", path=file), lambda: _set_row(file, None))]
 
     def has_auto_review(self, site: Site) -> bool:
         home = home_of(site.env)

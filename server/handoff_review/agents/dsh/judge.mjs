@@ -3,7 +3,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { createRequire } from "node:module";
 
-import { quietly } from "../plugin_link.mjs";
+import { quietly } from "../shared/plugin/plugin_link.mjs";
 
 export function watchJudge(ctx, tell) {
   const gated = new AsyncLocalStorage();

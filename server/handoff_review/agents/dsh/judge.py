@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from handoff_review.agents.interface import Payload
-from handoff_review.agents.json_lines import Row, parse_row
+from handoff_review.agents.shared.json_lines import Row, parse_row
 from handoff_review.sessions.model.events import Event, Judged, JudgeMissed
-from handoff_review.sessions.model.judgement import Decision, Judgement
+from handoff_review.sessions.model.judgement import GateDecision, Judgement
 
 # The sections are JSON, where no text can hold a bare line, so nothing in one can pass for a heading.
 _HEADING = re.compile(r"\n\n([A-Z][A-Z0-9_]+)\n\n")
@@ -63,7 +63,7 @@ def _request_texts(messages: list[Payload]) -> Iterator[str]:
         yield from [content] if isinstance(content, str) else (block.get("text", "") for block in content)
 
 
-def _decision(verdict: Payload, finish: str | None) -> Decision:
+def _decision(verdict: Payload, finish: str | None) -> GateDecision:
     """As strict as DSH about the members that it knows; a fork may add others."""
     if finish != "stop":
         return "failed"

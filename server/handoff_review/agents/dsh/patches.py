@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from handoff_review.agents.settings_files import read_text
+from handoff_review.agents.shared.settings.files import read_text
 from handoff_review.refusal import unusable
 from handoff_review.text.i18n import _
 

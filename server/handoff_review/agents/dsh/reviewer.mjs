@@ -1,6 +1,6 @@
 // Runs inside a reviewer's DSH: keeps its session read-only and titled.
 
-import { Link, quietly } from "../plugin_link.mjs";
+import { Link, quietly } from "../shared/plugin/plugin_link.mjs";
 import { REVIEWER_PRESET, addCommand, confine, isReviewer } from "./shared.mjs";
 
 export const name = "handoff-reviewer";

@@ -10,14 +10,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from handoff_review.agents import failures
-from handoff_review.agents.acp import Account, AcpReviewer
-from handoff_review.agents.acp_conversation import Conversation
-from handoff_review.agents.dsh.composition import Composition
 from handoff_review.agents.dsh.home import home_of, is_archived, session_folder, session_records
+from handoff_review.agents.dsh.reviewer_settings import Composition
 from handoff_review.agents.interface import Assignment, Opening
-from handoff_review.agents.process import Launch, confine
-from handoff_review.agents.settings_files import write_atomically
+from handoff_review.agents.shared import failures
+from handoff_review.agents.shared.acp.reviewer import Account, AcpReviewer
+from handoff_review.agents.shared.acp.session import AcpSession
+from handoff_review.agents.shared.process import Launch, confine
+from handoff_review.agents.shared.settings.files import write_atomically
 from handoff_review.sandbox.policy import Confinement
 from handoff_review.settings import ReviewerSpec
 from handoff_review.usage import Usage
@@ -80,13 +80,13 @@ class DshReviewer(AcpReviewer):
         route = json.dumps([spec.provider, spec.model], separators=(",", ":"), ensure_ascii=False)
         return {"model": route if spec.model else None, "thought_level": spec.effort}
 
-    async def configure(self, conversation: Conversation, assignment: Assignment) -> None:
+    async def configure(self, conversation: AcpSession, assignment: Assignment) -> None:
         if assignment.spec.model and not assignment.spec.provider:
             route = await asyncio.to_thread(lambda: Composition(assignment).route())
             assignment = replace(assignment, spec=assignment.spec.model_copy(update=route))
         await super().configure(conversation, assignment)
 
-    def account(self, conversation: Conversation, assignment: Assignment, since: float) -> Account:
+    def account(self, conversation: AcpSession, assignment: Assignment, since: float) -> Account:
         usage, status = Usage(), None
         for record in session_records(_store(assignment), conversation.id, "assistant/message", "turn/end"):
             if record["time"] < since * 1000:

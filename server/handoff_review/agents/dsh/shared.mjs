@@ -3,8 +3,8 @@
 import { existsSync, readdirSync, watch } from "node:fs";
 import { join } from "node:path";
 
-import { READING_TOOLS, objection } from "../plugin_guard.mjs";
-import { quietly } from "../plugin_link.mjs";
+import { READING_TOOLS, objection } from "../shared/plugin/plugin_guard.mjs";
+import { quietly } from "../shared/plugin/plugin_link.mjs";
 
 export const REVIEWER_PRESET = "handoff-reviewer";
 const RECENT_REVIEWERS = 8;

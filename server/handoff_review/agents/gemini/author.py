@@ -11,9 +11,9 @@ from weakref import WeakValueDictionary
 from handoff_review.agents.gemini import hooks, tools, transcript
 from handoff_review.agents.gemini.home import NAME, gemini_folder
 from handoff_review.agents.gemini.hooks import Turn
-from handoff_review.agents.hook_output import hook_output
-from handoff_review.agents.interface import Answer, Author, Contact, Env, Handover, Observation, Payload
-from handoff_review.agents.json_lines import ODD_ROW, Row, Tail, read_rows
+from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
+from handoff_review.agents.shared.hook_output import hook_output
+from handoff_review.agents.shared.json_lines import ODD_ROW, Row, Tail, read_rows
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.delivery import delivery_ids_in
 from handoff_review.sessions.model.events import CallKind, Event
@@ -32,7 +32,7 @@ class GeminiAuthor(Author):
     def parse(self, payload: Payload, env: Env, parent_pid: int) -> Observation | None:
         return hooks.observe(payload, self._turns.get(payload["session_id"]) or Turn(), parent_pid)
 
-    def format_answer(self, payload: Payload, answer: Answer) -> Payload | None:
+    def format_answer(self, payload: Payload, answer: HookAnswer) -> Payload | None:
         if answer.command_output is not None:
             # Stopping the turn instead would leave the command in the model's history.
             aside = _("(Gemini CLI calls this a failed request only because no model was asked.)")

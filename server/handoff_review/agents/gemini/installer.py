@@ -9,9 +9,9 @@ import subprocess
 from pathlib import Path
 
 from handoff_review.agents.gemini.home import EXTENSION, NAME, gemini_folder
-from handoff_review.agents.hook_settings import hook_command
-from handoff_review.agents.interface import Check, Installer, Site, Step
-from handoff_review.agents.settings_files import Data, plan_file, plan_folder, read_settings
+from handoff_review.agents.interface import Check, Installer, SetupStep, Site
+from handoff_review.agents.shared.settings.files import Data, plan_file, plan_folder, read_settings
+from handoff_review.agents.shared.settings.hook_table import hook_command
 from handoff_review.text.i18n import _
 
 _EVENTS = (
@@ -61,7 +61,7 @@ def extension_files(launcher: Path, *, with_tools: bool = True) -> dict[str, str
 
 
 class GeminiInstaller(Installer):
-    def plan_install(self, site: Site) -> list[Step]:
+    def plan_install(self, site: Site) -> list[SetupStep]:
         extension, policy = _places(site)
         added = _("Add an extension with hooks, /handoff-review and our tools as {path}", path=extension)
         return [
@@ -69,7 +69,7 @@ class GeminiInstaller(Installer):
             *plan_file(policy, _POLICY, _("Allow our two tools in {path}", path=policy)),
         ]
 
-    def plan_removal(self, site: Site) -> list[Step]:
+    def plan_removal(self, site: Site) -> list[SetupStep]:
         extension, policy = _places(site)
         return [
             *plan_folder(extension, None, _("Remove {path}", path=extension)),

@@ -8,13 +8,19 @@ import os
 import re
 from pathlib import Path
 
-from handoff_review.agents import failures
-from handoff_review.agents.acp import exposed_secrets
 from handoff_review.agents.gemini.home import EXTENSION, NAME, TITLE, gemini_folder
 from handoff_review.agents.gemini.installer import extension_files
 from handoff_review.agents.gemini.tools import READERS
 from handoff_review.agents.interface import Assignment, Env
-from handoff_review.agents.settings_files import Data, read_settings, read_text, table, write_atomically
+from handoff_review.agents.shared import failures
+from handoff_review.agents.shared.acp.reviewer import exposed_secrets
+from handoff_review.agents.shared.settings.files import (
+    Data,
+    read_settings,
+    read_text,
+    table,
+    write_atomically,
+)
 from handoff_review.refusal import Code, Refusal
 from handoff_review.settings import ReviewerSpec
 from handoff_review.text.i18n import _

@@ -2,12 +2,12 @@
 
 import asyncio
 
-from handoff_review.agents.acp import Account, AcpReviewer
-from handoff_review.agents.acp_conversation import Conversation
 from handoff_review.agents.gemini import private_home, transcript
 from handoff_review.agents.gemini.home import NAME, TITLE, transcripts
 from handoff_review.agents.interface import Assignment, Opening
-from handoff_review.agents.process import Launch, confine
+from handoff_review.agents.shared.acp.reviewer import Account, AcpReviewer
+from handoff_review.agents.shared.acp.session import AcpSession
+from handoff_review.agents.shared.process import Launch, confine
 from handoff_review.sandbox.policy import Confinement
 from handoff_review.settings import ReviewerSpec
 from handoff_review.usage import Usage
@@ -27,7 +27,7 @@ class GeminiReviewer(AcpReviewer):
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
         return {}  # all are made as it starts
 
-    def account(self, conversation: Conversation, assignment: Assignment, since: float) -> Account:
+    def account(self, conversation: AcpSession, assignment: Assignment, since: float) -> Account:
         """The protocol's count leaves out thinking, and all of a turn that failed."""
         private_home.forget_login(assignment)
         usage = Usage()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from handoff_review.agents.gemini.home import transcripts
 from handoff_review.agents.gemini.tools import call_end, call_start
-from handoff_review.agents.json_lines import ODD_ROW, Row, newest_first, read_rows
+from handoff_review.agents.shared.json_lines import ODD_ROW, Row, newest_first, read_rows
 from handoff_review.sessions.model.session import LogLine, PastSession, Said
 from handoff_review.usage import Usage
 

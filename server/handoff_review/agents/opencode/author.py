@@ -7,10 +7,10 @@ from pathlib import Path
 
 import psutil
 
-from handoff_review.agents.interface import Answer, Contact, Env, Payload
+from handoff_review.agents.interface import Contact, Env, HookAnswer, Payload
 from handoff_review.agents.opencode import folders, store
 from handoff_review.agents.opencode.tools import edited_paths
-from handoff_review.agents.plugin_author import PluginAuthor
+from handoff_review.agents.shared.plugin.author import PluginAuthor
 from handoff_review.sessions.model.session import PastSession, Session
 
 
@@ -24,7 +24,7 @@ class OpenCodeAuthor(PluginAuthor):
     def address(self, env: Env) -> dict[str, str]:
         return {"database": str(folders.database(env))}
 
-    def format_answer(self, payload: Payload, answer: Answer) -> Payload | None:
+    def format_answer(self, payload: Payload, answer: HookAnswer) -> Payload | None:
         if payload["kind"] == "reopened":
             return {"reopened": _reopened_by(payload["pid"])}
         return super().format_answer(payload, answer)

@@ -1,7 +1,7 @@
 // Runs inside OpenCode and passes messages between its sessions and the hub.
 
-import { Link, PATIENCE_MS, quietly } from "../plugin_link.mjs";
-import { loadTools } from "../plugin_tools.mjs";
+import { Link, PATIENCE_MS, quietly } from "../shared/plugin/plugin_link.mjs";
+import { loadTools } from "../shared/plugin/plugin_tools.mjs";
 import { commandHooks, toast } from "./command.mjs";
 
 const OURS = { handoffReview: true };

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from handoff_review.agents.interface import Site, Step
+from handoff_review.agents.interface import SetupStep, Site
 from handoff_review.agents.opencode.author import OpenCodeAuthor
 from handoff_review.agents.opencode.folders import folder
-from handoff_review.agents.plugin_installer import PluginInstaller
-from handoff_review.agents.settings_files import plan_file
+from handoff_review.agents.shared.plugin.installer import PluginInstaller
+from handoff_review.agents.shared.settings.files import plan_file
 from handoff_review.text.i18n import _
 
 _LOADER = """\
@@ -24,11 +24,11 @@ class OpenCodeInstaller(PluginInstaller):
     modules = ("opencode/bridge.mjs", "opencode/command.mjs")
     probe = ("opencode", "debug", "config")
 
-    def plan_loading(self, site: Site, plugin: Path, settings: dict[str, object]) -> list[Step]:
+    def plan_loading(self, site: Site, plugin: Path, settings: dict[str, object]) -> list[SetupStep]:
         text = _LOADER.format(settings=json.dumps(settings), plugin=json.dumps(plugin.as_uri()))
         return plan_file(_loader(site), text, _("Load the plugin from {path}", path=_loader(site)))
 
-    def plan_unloading(self, site: Site) -> list[Step]:
+    def plan_unloading(self, site: Site) -> list[SetupStep]:
         return plan_file(_loader(site), None, _("Delete {path}", path=_loader(site)))
 
 

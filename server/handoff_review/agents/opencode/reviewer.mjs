@@ -2,8 +2,8 @@
 
 import { readFileSync } from "node:fs";
 
-import { objection } from "../plugin_guard.mjs";
-import { Link, quietly } from "../plugin_link.mjs";
+import { objection } from "../shared/plugin/plugin_guard.mjs";
+import { Link, quietly } from "../shared/plugin/plugin_link.mjs";
 import { commandHooks } from "./command.mjs";
 
 const MAX_RETRIES = 3;

@@ -6,13 +6,17 @@ import secrets
 from dataclasses import replace
 from pathlib import Path
 
-from handoff_review.agents import failures
-from handoff_review.agents.acp import Account, AcpReviewer, exposed_secrets
-from handoff_review.agents.acp_conversation import Conversation
 from handoff_review.agents.interface import Assignment, Opening
 from handoff_review.agents.opencode import folders, store
-from handoff_review.agents.opencode.composition import project_plugins, reviewer_model, reviewer_settings
-from handoff_review.agents.process import Launch, confine
+from handoff_review.agents.opencode.reviewer_settings import (
+    project_plugins,
+    reviewer_model,
+    reviewer_settings,
+)
+from handoff_review.agents.shared import failures
+from handoff_review.agents.shared.acp.reviewer import Account, AcpReviewer, exposed_secrets
+from handoff_review.agents.shared.acp.session import AcpSession
+from handoff_review.agents.shared.process import Launch, confine
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.policy import Confinement
 from handoff_review.settings import ReviewerSpec
@@ -89,13 +93,13 @@ class OpenCodeReviewer(AcpReviewer):
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
         return super().choices(spec) | {"mode": store.REVIEWER_AGENT}
 
-    async def configure(self, conversation: Conversation, assignment: Assignment) -> None:
+    async def configure(self, conversation: AcpSession, assignment: Assignment) -> None:
         """The model is always named: left to choose, OpenCode falls back on another vendor's."""
         model = await asyncio.to_thread(reviewer_model, assignment)
         spec = assignment.spec.model_copy(update={"provider": None, "model": model})
         await super().configure(conversation, replace(assignment, spec=spec))
 
-    def account(self, conversation: Conversation, assignment: Assignment, since: float) -> Account:
+    def account(self, conversation: AcpSession, assignment: Assignment, since: float) -> Account:
         return store.account(_database(assignment), conversation.id, since)
 
 

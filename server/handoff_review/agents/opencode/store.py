@@ -7,10 +7,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from handoff_review.agents.acp import Account
-from handoff_review.agents.json_lines import ODD_ROW
 from handoff_review.agents.opencode.tools import edited_paths
-from handoff_review.agents.plugin_author import shell_command
+from handoff_review.agents.shared.acp.reviewer import Account
+from handoff_review.agents.shared.json_lines import ODD_ROW
+from handoff_review.agents.shared.plugin.author import shell_command
 from handoff_review.sessions.model.session import LogLine, PastSession, Said
 from handoff_review.usage import Usage
 

@@ -13,7 +13,6 @@ from rich.filesize import decimal
 from handoff_review import __version__, places, wire
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Check
-from handoff_review.agents.site import find_program
 from handoff_review.cli import launcher
 from handoff_review.cli.doctor.result import PATIENCE_SECONDS, Line, from_check, from_refusal, version_of
 from handoff_review.cli.targets import not_on_path
@@ -21,6 +20,7 @@ from handoff_review.refusal import Refusal
 from handoff_review.relay.channel import Channel, NoHub
 from handoff_review.reviews.model.review import CHECKS
 from handoff_review.sandbox.policy import NoSandbox, find_sandbox
+from handoff_review.sandbox.programs import find_program
 from handoff_review.settings import Settings
 from handoff_review.store.config import ConfigFile
 from handoff_review.store.database import find_damage

@@ -4,8 +4,8 @@ import re
 import string
 from pathlib import Path
 
-from handoff_review.agents.interface import Check, Installer, Site, Step
-from handoff_review.agents.settings_files import plan_folder
+from handoff_review.agents.interface import Check, Installer, SetupStep, Site
+from handoff_review.agents.shared.settings.files import plan_folder
 from handoff_review.text.i18n import _
 
 TITLE = "Neovim"
@@ -44,11 +44,11 @@ def _lua_string(text: bytes) -> str:
 
 
 class PackageInstaller(Installer):
-    def plan_install(self, site: Site) -> list[Step]:
+    def plan_install(self, site: Site) -> list[SetupStep]:
         folder = _folder(site)
         return plan_folder(folder, _files(site), _("Put the plugin in {path}", path=folder))
 
-    def plan_removal(self, site: Site) -> list[Step]:
+    def plan_removal(self, site: Site) -> list[SetupStep]:
         package = _folder(site).parent.parent
         return plan_folder(package, None, _("Remove {path}", path=package))
 

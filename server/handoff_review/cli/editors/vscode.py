@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from handoff_review import __version__
-from handoff_review.agents.interface import Check, Installer, Site, Step
-from handoff_review.agents.site import find_program
+from handoff_review.agents.interface import Check, Installer, SetupStep, Site
 from handoff_review.refusal import Code, Refusal
+from handoff_review.sandbox.programs import find_program
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
 
@@ -65,7 +65,7 @@ def _no_editor() -> Refusal:
 
 
 class ExtensionInstaller(Installer):
-    def plan_install(self, site: Site) -> list[Step]:
+    def plan_install(self, site: Site) -> list[SetupStep]:
         versions = _versions(site)
         if not versions:
             raise _no_editor()
@@ -74,16 +74,16 @@ class ExtensionInstaller(Installer):
             cause = _("This copy of Handoff Review was built without its VS Code extension.")
             raise Refusal(Code.NOT_FOUND, cause, _how_to_get_it())
         return [
-            Step(
+            SetupStep(
                 _("Install the extension with `{program}`", program=program),
                 partial(_run, site, program, "--install-extension", str(VSIX), "--force"),
             )
             for program in behind
         ]
 
-    def plan_removal(self, site: Site) -> list[Step]:
+    def plan_removal(self, site: Site) -> list[SetupStep]:
         return [
-            Step(
+            SetupStep(
                 _("Uninstall the extension with `{program}`", program=program),
                 partial(_run, site, program, "--uninstall-extension", EXTENSION),
             )

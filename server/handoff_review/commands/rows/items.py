@@ -10,15 +10,25 @@ run = using(lambda app: app.items)
 
 ROWS: tuple[Command[Any], ...] = (
     Command(
-        "items.list", N_("List waiting batches"), commands.Listing, run(commands.list_batches), default=True
+        "items.list",
+        N_("List waiting batches"),
+        commands.ListBatches,
+        run(commands.list_batches),
+        default=True,
     ),
     Command("items.show", N_("Show a batch"), commands.OfBatch, run(commands.show)),
-    Command("items.decide", N_("Decide a batch's items"), commands.Decide, run(commands.decide), always),
-    Command("items.submit", N_("Submit a batch's verdicts"), commands.Submit, run(commands.submit), always),
+    Command("items.decide", N_("Decide a batch's items"), commands.DecideItems, run(commands.decide), always),
+    Command(
+        "items.submit", N_("Submit a batch's verdicts"), commands.SubmitBatch, run(commands.submit), always
+    ),
     Command(
         "items.dismiss", N_("Dismiss a batch undecided"), commands.OfBatch, run(commands.dismiss), always
     ),
     Command(
-        "items.resend", N_("Send a batch's verdicts again"), commands.Resend, run(commands.resend), always
+        "items.resend",
+        N_("Send a batch's verdicts again"),
+        commands.ResendVerdicts,
+        run(commands.resend),
+        always,
     ),
 )

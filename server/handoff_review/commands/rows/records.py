@@ -24,7 +24,7 @@ ROWS: tuple[Command[Any], ...] = (
     Command(
         "records.list",
         N_("List auto-review records"),
-        commands.Listing,
+        commands.ListRecords,
         run(commands.list_records),
         default=True,
     ),

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from handoff_review.items.model.batch import Batch, Decision, Item, State, Verdict
+from handoff_review.items.model.batch import Batch, BatchState, Decision, Item, Verdict
 
 NOBODY_THERE = (
     "Nobody can review these: this run is unattended and no editor is attached. Nothing was decided."
@@ -22,7 +22,7 @@ def structured(batch: Batch, summary: str | None = None) -> dict[str, Any]:
     return {
         "title": batch.title,
         "callId": batch.id,
-        "released": bool(batch.items) and batch.state is not State.SETTLED,
+        "released": bool(batch.items) and batch.state is not BatchState.SETTLED,
         "message": summary or _summary(batch),
         "items": [item_json(*pair) for pair in zip(batch.items, batch.outcome, strict=True)],
     }
@@ -54,7 +54,7 @@ def late_message(batch: Batch) -> str:
 def _summary(batch: Batch) -> str:
     if not batch.items:
         return "There were no items, so there is nothing to decide."
-    if batch.state is State.DISMISSED:
+    if batch.state is BatchState.DISMISSED:
         return _DISMISSED
     if batch.waiting:
         return _RELEASED + (" Any verdicts will reach you as a message." if batch.session else "")

@@ -37,7 +37,7 @@ class Verdict:
     annotation: str | None = None
 
 
-class State(StrEnum):
+class BatchState(StrEnum):
     WAITING = "waiting"
     SETTLED = "settled"
     DISMISSED = "dismissed"
@@ -53,7 +53,7 @@ class Batch:
     repository: str
     created: float
     call: str | None = None  # the agent's own id for that call
-    state: State = State.WAITING
+    state: BatchState = BatchState.WAITING
     verdicts: tuple[Verdict, ...] = ()  # in the items' order, once settled
     closed: float | None = None
     released: bool = False  # the call has gone without the verdicts
@@ -62,12 +62,17 @@ class Batch:
 
     @property
     def waiting(self) -> bool:
-        return self.state is State.WAITING
+        return self.state is BatchState.WAITING
 
     @property
     def owed(self) -> bool:
         """There are verdicts that nothing has yet carried to the session."""
-        return self.state is State.SETTLED and bool(self.session) and not self.answered and not self.delivery
+        return (
+            self.state is BatchState.SETTLED
+            and bool(self.session)
+            and not self.answered
+            and not self.delivery
+        )
 
     @property
     def outcome(self) -> tuple[Verdict, ...]:

@@ -28,7 +28,7 @@ class Fields:
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalEntry:
     id: str
     repository: str
     updated: float

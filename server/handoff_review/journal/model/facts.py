@@ -17,7 +17,7 @@ _RESULTS = {True: "passed", False: "failed", None: "ran, result unknown"}
 
 
 @dataclass(frozen=True)
-class Facts:
+class SessionFacts:
     """All redacted."""
 
     title: str
@@ -37,12 +37,12 @@ class Facts:
 
 def gather(
     title: str, log: Sequence[LogLine], files: Sequence[str], last_change: float | None = None
-) -> Facts:
+) -> SessionFacts:
     prompts = [line.text for line in log if line.kind is Said.PROMPT]
     replies = [line.text for line in log if line.kind is Said.REPLY]
     checks = checks_in(log)
     said, left = split_reply(replies[-1] if replies else "")
-    return Facts(
+    return SessionFacts(
         title=clean(title, MAX_TITLE_CHARS),
         prompts=tuple(clean(text, 1000) for text in prompts[:1] + prompts[1:][-3:]),
         files=tuple(files),
@@ -60,13 +60,13 @@ def _command(line: LogLine) -> str:
     return clean(logged.text, 80) if logged else ""
 
 
-def by_rules(facts: Facts) -> Fields:
+def by_rules(facts: SessionFacts) -> Fields:
     title = facts.title or (facts.prompts[0] if facts.prompts else f"Changes to {_listed(facts.files, 2)}")
     title = shorten(title, MAX_TITLE_CHARS)
     return cleaned(Fields(title, _done(facts, title), _result(facts), _next(facts)))
 
 
-def _done(facts: Facts, title: str) -> str:
+def _done(facts: SessionFacts, title: str) -> str:
     """The most telling part first: a new session may get only the start."""
     parts = [f"Changed {_listed(facts.files, _MAX_FILES)}"] if facts.files else []
     if facts.prompts and facts.prompts[0] != title:
@@ -78,7 +78,7 @@ def _done(facts: Facts, title: str) -> str:
     return " ".join(map(sentence, parts)) or "No changes were seen."
 
 
-def _result(facts: Facts) -> str:
+def _result(facts: SessionFacts) -> str:
     parts = [f"`{command}` {_RESULTS[passed]}." for command, passed in facts.checks]
     if facts.changed_since_checks:
         parts.append("Files changed after that.")
@@ -86,7 +86,7 @@ def _result(facts: Facts) -> str:
     return " ".join([*parts, facts.review]).strip() if known else UNDETERMINED
 
 
-def _next(facts: Facts) -> str:
+def _next(facts: SessionFacts) -> str:
     parts = [f"Open findings: {_listed(facts.findings, _MAX_FINDINGS, '; ')}"] if facts.findings else []
     parts += [f"Get `{command}` to pass" for command, passed in facts.checks if passed is False]
     return " ".join(map(sentence, [*parts, shorten(facts.left_to_do, 300)])).strip()

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import astuple
 
-from handoff_review.journal.model.entry import Entry
+from handoff_review.journal.model.entry import JournalEntry
 from handoff_review.text.markup import fenced, shorten
 
 LABEL = (
@@ -14,11 +14,11 @@ LABEL = (
 _SHORTEST_FIELD = 60  # below this, fewer entries say more
 
 
-def notes(entries: Sequence[Entry], field_chars: int | None = None) -> str:
+def notes(entries: Sequence[JournalEntry], field_chars: int | None = None) -> str:
     return f"{LABEL}\n{fenced(chr(10).join(_lines(entry, field_chars) for entry in entries))}"
 
 
-def notes_within(entries: Sequence[Entry], budget: int) -> str:
+def notes_within(entries: Sequence[JournalEntry], budget: int) -> str:
     """The first entries, their longest fields cut until all fits. Empty if not even one does."""
     for count in range(len(entries), 0, -1):
         some = entries[:count]
@@ -32,11 +32,11 @@ def notes_within(entries: Sequence[Entry], budget: int) -> str:
     return ""
 
 
-def stamp(entry: Entry) -> str:
+def stamp(entry: JournalEntry) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.updated))
 
 
-def _lines(entry: Entry, limit: int | None) -> str:
+def _lines(entry: JournalEntry, limit: int | None) -> str:
     title, *rest = (shorten(text, limit) if limit else text for text in astuple(entry.fields))
     labelled = [
         f"  {name}: {text}" for name, text in zip(("Done", "Result", "Next"), rest, strict=True) if text

@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict, replace
 
 from handoff_review.journal.model.entry import UNDETERMINED, Fields, cleaned
-from handoff_review.journal.model.facts import Facts
-from handoff_review.reviews.model.report import BadReport, last_json_object
+from handoff_review.journal.model.facts import SessionFacts
 from handoff_review.text.markup import fenced
+from handoff_review.text.model_reply import BadReport, last_json_object
 from handoff_review.text.redaction import redact
 
 _MAX_FILES = 60
@@ -21,7 +21,7 @@ Reply with one JSON object of four strings:
 - "next": what is left to do, or "" if nothing is"""
 
 
-def prompt_for(facts: Facts) -> str:
+def prompt_for(facts: SessionFacts) -> str:
     shown = replace(facts, files=tuple(map(redact, facts.files[:_MAX_FILES])))
     checks = [{"command": command, "passed": passed} for command, passed in facts.checks]
     data = asdict(shown) | {"checks": checks, "files_changed": len(facts.files)}

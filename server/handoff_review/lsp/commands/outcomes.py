@@ -6,13 +6,13 @@ from typing import Any
 
 from handoff_review.commands.config import Configuration
 from handoff_review.journal import repository
-from handoff_review.journal.results import Backfilled, Entries, backfilled
+from handoff_review.journal.results import Backfilled, EntryList, backfilled
 from handoff_review.lsp.commands import compare, menu, navigate, sheet
 from handoff_review.lsp.commands.context import CommandContext
 from handoff_review.lsp.commands.typed import setting_value
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc import to_lsp
-from handoff_review.records.commands import Listing, list_records
+from handoff_review.records.commands import ListRecords, list_records
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands.diff import DiffResult
 from handoff_review.reviews.commands.feedback import FeedbackResult
@@ -53,7 +53,7 @@ async def prepare(context: CommandContext, name: str, given: dict[str, Any]) -> 
 
 
 async def _pick_record(context: CommandContext) -> Any:
-    listed = await list_records(context.editor.app.records, context.caller, Listing())
+    listed = await list_records(context.editor.app.records, context.caller, ListRecords())
     if listed.empty:
         raise Refusal(Code.NOT_FOUND, listed.empty.message, listed.empty.next)
     choices = (
@@ -111,7 +111,7 @@ async def present(context: CommandContext, name: str, given: dict[str, Any], res
 
 
 def _page_of(name: str, result: Result) -> Address | None:
-    if isinstance(result, Entries) and result.entries:
+    if isinstance(result, EntryList) and result.entries:
         return ("journal", repository.key_of(result.workspace), "journal.md")
     if name == "records.show":
         return ("records", f"{result.as_json()['record']['id']}.md")

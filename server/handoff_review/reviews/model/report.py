@@ -1,13 +1,13 @@
 """A reviewer's report: its shape, and how it is read out of a reply."""
 
 import json
-import re
 from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-MAX_REPORT_CHARS = 2_000_000
+from handoff_review.text.model_reply import BadReport, check_length, last_json_object
+
 MAX_FINDINGS = 1000
 
 
@@ -59,47 +59,15 @@ class Report(_Part):
     earlier: list[Earlier] = Field(default=[], max_length=10 * MAX_FINDINGS)
 
 
-class BadReport(ValueError):
-    """Its message is shown to the person and, once, to the reviewer."""
-
-
 def read_report(structured: object, reply: str) -> Report:
     """The structured output where there is one, else the last JSON object of the reply."""
     if structured is not None:
-        _check_length(json.dumps(structured, ensure_ascii=False))
+        check_length(json.dumps(structured, ensure_ascii=False))
     try:
         return Report.model_validate(last_json_object(reply) if structured is None else structured)
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
         raise BadReport(f"its JSON doesn't fit the report's shape ({'; '.join(faults)})") from None
-
-
-def _check_length(text: str) -> None:
-    if len(text) > MAX_REPORT_CHARS:
-        raise BadReport(f"it is over {MAX_REPORT_CHARS:,} characters long")
-
-
-_OBJECT_START = re.compile(r'\{\s*"')
-_MAX_BROKEN_OBJECTS = 200  # each costs a pass over the reply
-
-
-def last_json_object(reply: str) -> dict[str, Any]:
-    """A broken object after a whole one wins, so that an example never stands in for a cut-off report."""
-    _check_length(reply)
-    decoder = json.JSONDecoder(strict=False)
-    found: dict[str, Any] | None = None
-    position = broken = 0
-    while broken < _MAX_BROKEN_OBJECTS and (start := _OBJECT_START.search(reply, position)):
-        try:
-            found, position = decoder.raw_decode(reply, start.start())
-        except (ValueError, RecursionError) as error:
-            found, broken = None, broken + 1
-            position = max(start.end(), getattr(error, "pos", len(reply)))
-    if found is not None:
-        return found
-    if broken:
-        raise BadReport("its JSON is cut off or malformed")
-    raise BadReport("it holds no JSON object" if reply.strip() else "it is empty")
 
 
 def _object(**properties: object) -> dict[str, object]:

@@ -9,7 +9,7 @@ from handoff_review.agents.interface import Assignment, Env, Reply
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model import findings
-from handoff_review.reviews.model.report import REPORT_SCHEMA, BadReport, Report, Severity, read_report
+from handoff_review.reviews.model.report import REPORT_SCHEMA, Report, Severity, read_report
 from handoff_review.reviews.model.review import CHECKS, AssignedReviewer, Finding
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.services import ReviewServices
@@ -17,6 +17,7 @@ from handoff_review.sandbox.protection import Protection
 from handoff_review.sessions import reviewer_launcher
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line, shorten
+from handoff_review.text.model_reply import BadReport
 from handoff_review.text.redaction import clean
 from handoff_review.usage import Usage
 

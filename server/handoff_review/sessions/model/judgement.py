@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Decision = Literal["allow", "deny", "error", "failed"]
+GateDecision = Literal["allow", "deny", "error", "failed"]
 
 
 @dataclass(frozen=True)
 class Judgement:
-    decision: Decision
+    decision: GateDecision
     tool: str
     call: str | None = None  # only when sure
     action: str = ""  # the command or path, for a one-line row

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from handoff_review.items.model.batch import State
+from handoff_review.items.model.batch import BatchState
 from handoff_review.items.results import BatchView, view_of
 from handoff_review.items.services import ItemServices
 from handoff_review.sessions.callers import Caller
@@ -42,7 +42,7 @@ async def tree(services: ItemServices, caller: Caller, query: TreeQuery) -> list
 
 
 def _batch_node(batch: BatchView) -> Node:
-    waiting, named = batch.state is State.WAITING, {"batch": batch.id}
+    waiting, named = batch.state is BatchState.WAITING, {"batch": batch.id}
     actions = (
         Action(_("Accept all"), "items.decide", named | {"accept_all": True}),
         Action(_("Reject all"), "items.decide", named | {"reject_all": True}),
@@ -56,7 +56,7 @@ def _batch_node(batch: BatchView) -> Node:
         "batch",
         description=batch.status,
         tooltip=f"{batch.title}\n{batch.author}\n{batch.status}",
-        icon="checklist" if waiting else "pass" if batch.state is State.SETTLED else "circle-slash",
+        icon="checklist" if waiting else "pass" if batch.state is BatchState.SETTLED else "circle-slash",
         tone="warning" if waiting or batch.delivery == "queued" else "muted",
         has_children=True,
         expanded=waiting,
@@ -82,5 +82,5 @@ def _item_node(batch: BatchView, item: dict[str, Any]) -> Node:
         icon=icon,
         tone=tone,
         document=sheet_address(batch.id),
-        actions=actions if batch.state is State.WAITING else (),
+        actions=actions if batch.state is BatchState.WAITING else (),
     )

@@ -4,7 +4,7 @@ import os
 
 from handoff_review.journal.commands import list_journals
 from handoff_review.journal.markdown import byline, how_to_fill, journal_markdown, labelled
-from handoff_review.journal.model.entry import Entry
+from handoff_review.journal.model.entry import JournalEntry
 from handoff_review.journal.repository import JournalRepository, key_of
 from handoff_review.journal.results import JournalView, count_of
 from handoff_review.journal.services import JournalServices
@@ -82,7 +82,7 @@ def _workspace_node(journals: JournalRepository, journal: JournalView, *, curren
     )
 
 
-def _entry_node(entry: Entry) -> Node:
+def _entry_node(entry: JournalEntry) -> Node:
     parts = labelled(entry.fields)
     return Node(
         entry.id,

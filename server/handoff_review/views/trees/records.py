@@ -1,6 +1,6 @@
 """The Auto-review view: the current session's records, newest first, and groups for the rest."""
 
-from handoff_review.records.commands import Filter, explain, in_view
+from handoff_review.records.commands import RecordFilter, explain, in_view
 from handoff_review.records.model import Record
 from handoff_review.records.services import RecordServices
 from handoff_review.sessions.callers import Caller
@@ -16,7 +16,9 @@ _ICONS = {"allow": "pass", "deny": "circle-slash", "error": "warning", "failed":
 async def nodes(services: RecordServices, caller: Caller, query: TreeQuery) -> list[Node]:
     """Takes the filters "risk", "decision" and "session"; the last is an id, or "all"."""
     sessions, workspace = services.sessions, await caller.workspace(services.timelines)
-    wanted = Filter.model_validate({name: query.filters.get(name) for name in Filter.model_fields})
+    wanted = RecordFilter.model_validate(
+        {name: query.filters.get(name) for name in RecordFilter.model_fields}
+    )
     chosen = next(iter(query.filters.get("session", ())), None)
     current = sessions.get(chosen or query.session)
     own = in_view(services, caller, workspace, current)

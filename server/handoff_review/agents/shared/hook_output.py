@@ -1,9 +1,9 @@
 """The form in which several agents take a hook's answer."""
 
-from handoff_review.agents.interface import Answer, Payload
+from handoff_review.agents.interface import HookAnswer, Payload
 
 
-def hook_output(event: str, answer: Answer) -> Payload | None:
+def hook_output(event: str, answer: HookAnswer) -> Payload | None:
     output: dict[str, object] = {}
     if answer.context:
         context = "\n\n".join(answer.context)

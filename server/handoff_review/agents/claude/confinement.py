@@ -10,8 +10,8 @@ from typing import Any
 from handoff_review.agents.claude import folders, login, shell
 from handoff_review.agents.claude.names import PROGRAM, TITLE
 from handoff_review.agents.interface import Assignment, Env
-from handoff_review.agents.process import Launch, confine
-from handoff_review.agents.settings_files import read_settings
+from handoff_review.agents.shared.process import Launch, confine
+from handoff_review.agents.shared.settings.files import read_settings
 from handoff_review.files import write_atomically
 from handoff_review.sandbox.policy import Confinement, Sandbox, as_pattern, try_sandbox
 from handoff_review.sandbox.protection import Protection
@@ -26,7 +26,7 @@ class Limited:
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _LaunchOptions:
     flags: list[str]
     env: dict[str, str]
     needs: Confinement
@@ -40,7 +40,7 @@ async def limited(assignment: Assignment, arguments: list[str], *, chat: bool = 
     return Limited(launch, Protection(True, launch.sandbox, plan.shell))
 
 
-def _plan(assignment: Assignment, ours: Sandbox | None, chat: bool) -> _Plan:
+def _plan(assignment: Assignment, ours: Sandbox | None, chat: bool) -> _LaunchOptions:
     spec, config = assignment.spec, folders.config(assignment.env)
     users = read_settings(folders.settings(assignment.env))
     sandbox = shell.sandbox_settings(assignment, ours)
@@ -78,7 +78,7 @@ def _plan(assignment: Assignment, ours: Sandbox | None, chat: bool) -> _Plan:
     blank = [config / name for name in shell.SCRIPT_FOLDERS] if sandbox else []
     needs = _needs(assignment.env, blank)
     needs = replace(needs, read_only=[*needs.read_only, file.parent])
-    return _Plan([*flags, "--settings", str(file)], env, needs, bool(sandbox))
+    return _LaunchOptions([*flags, "--settings", str(file)], env, needs, bool(sandbox))
 
 
 def _needs(env: Env, blank: list[Path]) -> Confinement:

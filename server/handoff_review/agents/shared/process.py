@@ -12,12 +12,12 @@ from pathlib import Path
 
 import psutil
 
-from handoff_review.agents import failures
 from handoff_review.agents.interface import Assignment, Env, Opening
-from handoff_review.agents.json_lines import Row, parse_row
-from handoff_review.agents.site import find_program, trusted_path
+from handoff_review.agents.shared import failures
+from handoff_review.agents.shared.json_lines import Row, parse_row
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.policy import Confinement, NoSandbox, find_sandbox
+from handoff_review.sandbox.programs import find_program, trusted_path
 from handoff_review.text.i18n import _
 
 MAX_LINE_BYTES = 64 * 1024 * 1024

@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from handoff_review.agents.settings_files import Data, discard, table
+from handoff_review.agents.shared.settings.files import Data, discard, table
 
 
 def hook_command(launcher: Path, agent: str) -> str:

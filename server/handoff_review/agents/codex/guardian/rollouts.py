@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.codex.rollout import script_of, text_of, time_of, unpack
-from handoff_review.agents.json_lines import ODD_ROW, Row, Tail
-from handoff_review.reviews.model.report import BadReport, last_json_object
+from handoff_review.agents.shared.json_lines import ODD_ROW, Row, Tail
 from handoff_review.sessions.model.judgement import Judgement
+from handoff_review.text.model_reply import BadReport, last_json_object
 
 _MARKER = re.compile(r"\s*>>> ([A-Z ]+) (START|END)\n")
 _HISTORY = "filtered_history"

@@ -4,12 +4,12 @@ import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from handoff_review.agents import failures
-from handoff_review.agents.acp import exposed_secrets
 from handoff_review.agents.dsh import patches
 from handoff_review.agents.dsh.history import REVIEWER_PRESET
 from handoff_review.agents.dsh.home import home_of, patch_files, profile_of
 from handoff_review.agents.interface import Assignment, Env
+from handoff_review.agents.shared import failures
+from handoff_review.agents.shared.acp.reviewer import exposed_secrets
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 

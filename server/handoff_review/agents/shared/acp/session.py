@@ -14,10 +14,10 @@ from typing import Any
 
 from handoff_review import __version__
 from handoff_review.agents.interface import Payload
-from handoff_review.agents.json_lines import ODD_ROW
-from handoff_review.agents.process import Process
-from handoff_review.reviews.model.report import MAX_REPORT_CHARS
+from handoff_review.agents.shared.json_lines import ODD_ROW
+from handoff_review.agents.shared.process import Process
 from handoff_review.text.i18n import _
+from handoff_review.text.model_reply import MAX_REPORT_CHARS
 from handoff_review.usage import Usage
 
 MAX_REFUSALS = 1000
@@ -35,7 +35,7 @@ class AgentError(Exception):
         self.code = code
 
 
-class Conversation:
+class AcpSession:
     """One request at a time. The agent is heard only while one is open."""
 
     def __init__(self, process: Process, workspace: Path, doing: Callable[[str], None]) -> None:

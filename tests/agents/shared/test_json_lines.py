@@ -1,4 +1,4 @@
-from handoff_review.agents.json_lines import Tail, read_rows
+from handoff_review.agents.shared.json_lines import Tail, read_rows
 
 
 def test_each_whole_line_is_given_once_and_a_half_written_one_waits(tmp_path):

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from handoff_review.agents.failures import explain
-from handoff_review.agents.process import confine, running
+from handoff_review.agents.shared.failures import explain
+from handoff_review.agents.shared.process import confine, running
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.policy import Confinement
 from tests.support.assignments import assignment
@@ -48,7 +48,7 @@ def test_a_reviewer_dies_with_a_hub_that_was_killed(either_way):
     hub = f"""
 import asyncio, os, pathlib
 from handoff_review.agents.interface import Assignment
-from handoff_review.agents.process import confine, running
+from handoff_review.agents.shared.process import confine, running
 from handoff_review.sandbox.policy import Confinement
 async def main():
     here = pathlib.Path.cwd()

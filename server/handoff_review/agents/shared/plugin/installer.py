@@ -9,29 +9,30 @@ from subprocess import DEVNULL
 from typing import ClassVar
 
 from handoff_review import places
-from handoff_review.agents.interface import Check, Installer, Site, Step
-from handoff_review.agents.plugin_author import PluginAuthor
-from handoff_review.agents.settings_files import plan_folder
+from handoff_review.agents.interface import Check, Installer, SetupStep, Site
+from handoff_review.agents.shared.plugin.author import PluginAuthor
+from handoff_review.agents.shared.settings.files import plan_folder
 from handoff_review.text.i18n import _
 
-_PACKAGE = Path(__file__).parent
-_SHARED_MODULES = ("plugin_link.mjs", "plugin_tools.mjs")
+_AGENTS = Path(__file__).parents[2]
+_SHARED = "shared/plugin/"  # installed copies have these modules at the top of their folder
+_SHARED_MODULES = (f"{_SHARED}plugin_link.mjs", f"{_SHARED}plugin_tools.mjs")
 _PROBE_SECONDS = 60
 _PROBE_WORD = re.compile(r"^handoff-review: (connected|no hub)$", re.MULTILINE)
 
 
 class PluginInstaller(Installer):
     author: ClassVar[type[PluginAuthor]]
-    modules: ClassVar[tuple[str, ...]]  # relative to this package; the first is the plugin
+    modules: ClassVar[tuple[str, ...]]  # relative to `agents/`; the first is the plugin
     probe: ClassVar[tuple[str, ...]]  # a command that loads the person's plugins, calls no model and exits
 
     @abstractmethod
-    def plan_loading(self, site: Site, plugin: Path, settings: dict[str, object]) -> list[Step]: ...
+    def plan_loading(self, site: Site, plugin: Path, settings: dict[str, object]) -> list[SetupStep]: ...
 
     @abstractmethod
-    def plan_unloading(self, site: Site) -> list[Step]: ...
+    def plan_unloading(self, site: Site) -> list[SetupStep]: ...
 
-    def plan_install(self, site: Site) -> list[Step]:
+    def plan_install(self, site: Site) -> list[SetupStep]:
         settings: dict[str, object] = {
             "launcher": str(site.launcher),
             "socket": str(Path(places.run_folder(), places.SOCKET_NAME)),
@@ -39,14 +40,15 @@ class PluginInstaller(Installer):
         }
         # Copies, because the package's own path changes with upgrades and goes when we are uninstalled.
         copies = {
-            module: (_PACKAGE / module).read_text("utf-8") for module in (*self.modules, *_SHARED_MODULES)
+            module.removeprefix(_SHARED): (_AGENTS / module).read_text("utf-8").replace(_SHARED, "")
+            for module in (*self.modules, *_SHARED_MODULES)
         }
         return [
             *plan_folder(site.folder, copies, _("Copy the plugin to {path}", path=site.folder)),
             *self.plan_loading(site, site.folder / self.modules[0], settings),
         ]
 
-    def plan_removal(self, site: Site) -> list[Step]:
+    def plan_removal(self, site: Site) -> list[SetupStep]:
         return [
             *self.plan_unloading(site),
             *plan_folder(site.folder, None, _("Delete the plugin in {path}", path=site.folder)),

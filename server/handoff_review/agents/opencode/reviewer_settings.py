@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from handoff_review.agents import jsonc
 from handoff_review.agents.interface import Assignment, Env
 from handoff_review.agents.opencode.folders import folder, user_home
 from handoff_review.agents.opencode.store import REVIEWER_AGENT
-from handoff_review.agents.settings_files import Data, read_settings, read_text
+from handoff_review.agents.shared.settings import jsonc
+from handoff_review.agents.shared.settings.files import Data, read_settings, read_text
 from handoff_review.refusal import Code, Refusal, unusable
 from handoff_review.text.i18n import _
 

@@ -14,8 +14,8 @@ from typing import Any
 import tomli
 
 from handoff_review import files
-from handoff_review.agents import jsonc
-from handoff_review.agents.interface import Step
+from handoff_review.agents.interface import SetupStep
+from handoff_review.agents.shared.settings import jsonc
 from handoff_review.refusal import unusable
 from handoff_review.text.i18n import _
 
@@ -31,10 +31,10 @@ def read_settings(path: Path) -> Data:
     return _parse(path, read_text(path))
 
 
-def plan_edit(path: Path, change: Change, description: str) -> list[Step]:
+def plan_edit(path: Path, change: Change, description: str) -> list[SetupStep]:
     """No step if the change would alter nothing. The step reads the file afresh."""
     text = read_text(path)
-    return [] if _edited(path, text, change) == text else [Step(description, lambda: edit(path, change))]
+    return [] if _edited(path, text, change) == text else [SetupStep(description, lambda: edit(path, change))]
 
 
 def edit(path: Path, change: Change) -> None:
@@ -49,19 +49,19 @@ def edit(path: Path, change: Change) -> None:
         write_atomically(path, new)
 
 
-def plan_file(path: Path, text: str | None, description: str) -> list[Step]:
+def plan_file(path: Path, text: str | None, description: str) -> list[SetupStep]:
     """For a file that is wholly ours: make it hold this text, or with None delete it."""
     if text is None:
-        return [Step(description, path.unlink)] if path.exists() else []
-    return [] if read_text(path) == text else [Step(description, lambda: write_atomically(path, text))]
+        return [SetupStep(description, path.unlink)] if path.exists() else []
+    return [] if read_text(path) == text else [SetupStep(description, lambda: write_atomically(path, text))]
 
 
-def plan_folder(folder: Path, contents: Mapping[str, str] | None, description: str) -> list[Step]:
+def plan_folder(folder: Path, contents: Mapping[str, str] | None, description: str) -> list[SetupStep]:
     """The same for a folder, by the files' paths inside it, as one step."""
     if contents is None:
-        return [Step(description, lambda: shutil.rmtree(folder))] if folder.exists() else []
+        return [SetupStep(description, lambda: shutil.rmtree(folder))] if folder.exists() else []
     writes = [step for name, text in contents.items() for step in plan_file(folder / name, text, description)]
-    return [Step(description, lambda: [step.apply() for step in writes])] if writes else []
+    return [SetupStep(description, lambda: [step.apply() for step in writes])] if writes else []
 
 
 def table(data: Data, *keys: str) -> Data:
@@ -123,9 +123,9 @@ def _edited(path: Path, text: str, change: Change) -> str:
         return text
     body = text.removeprefix(_BOM)
     if path.suffix == ".toml":
-        from handoff_review.agents.toml_edits import rewrite
+        from handoff_review.agents.shared.settings.toml_edits import rewrite
     else:
-        from handoff_review.agents.jsonc import rewrite
+        from handoff_review.agents.shared.settings.jsonc import rewrite
     rewritten = rewrite(body, wanted)
     if _parse(path, rewritten) != wanted:
         raise unusable(path, _("its layout is one that we can't edit safely"))

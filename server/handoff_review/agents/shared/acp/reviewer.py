@@ -8,11 +8,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from handoff_review.agents import failures
-from handoff_review.agents.acp_conversation import AgentError, Conversation
-from handoff_review.agents.interface import Assignment, Opening, Progress, Reply, Reviewer
-from handoff_review.agents.json_lines import ODD_ROW
-from handoff_review.agents.process import Launch, Process, confine, running
+from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
+from handoff_review.agents.shared import failures
+from handoff_review.agents.shared.acp.session import AcpSession, AgentError
+from handoff_review.agents.shared.json_lines import ODD_ROW
+from handoff_review.agents.shared.process import Launch, Process, confine, running
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.policy import Confinement, NoSandbox, find_sandbox
 from handoff_review.sandbox.protection import Protection
@@ -65,7 +65,7 @@ class AcpReviewer(Reviewer):
         model = f"{spec.provider}/{spec.model}" if spec.provider and spec.model else spec.model
         return {"mode": spec.preset, "model": model, "thought_level": spec.effort}
 
-    async def configure(self, conversation: Conversation, assignment: Assignment) -> None:
+    async def configure(self, conversation: AcpSession, assignment: Assignment) -> None:
         for category, value in self.choices(assignment.spec).items():
             if value is None:
                 continue
@@ -81,7 +81,7 @@ class AcpReviewer(Reviewer):
             with contextlib.suppress(AgentError):
                 await conversation.request("session/set_title", title=assignment.title)
 
-    def account(self, conversation: Conversation, assignment: Assignment, since: float) -> Account:
+    def account(self, conversation: AcpSession, assignment: Assignment, since: float) -> Account:
         """Runs in a thread once the process has gone, however the turn ended."""
         return Account(conversation.usage)
 
@@ -92,7 +92,7 @@ class AcpReviewer(Reviewer):
             _("Put your question with `handoff ask`."),
         )
 
-    async def run(self, assignment: Assignment, progress: Progress) -> Reply:
+    async def run(self, assignment: Assignment, progress: ReviewerProgress) -> Reply:
         launch = await self.launch(assignment)
         protection = Protection(self.tools_limited, launch.sandbox, shell=not self.tools_limited)
         since = time.time()
@@ -100,7 +100,7 @@ class AcpReviewer(Reviewer):
         account = Account(Usage())
         try:
             async with running(launch) as process:
-                conversation = Conversation(process, assignment.workspace, progress.doing)
+                conversation = AcpSession(process, assignment.workspace, progress.doing)
                 try:
                     await self._start(conversation, process, assignment, launch.title)
                     progress.started(conversation.id, protection)
@@ -126,7 +126,7 @@ class AcpReviewer(Reviewer):
         raise failures.explain(launch.title, said, login=login, status=status or account.status)
 
     async def _start(
-        self, conversation: Conversation, process: Process, assignment: Assignment, title: str
+        self, conversation: AcpSession, process: Process, assignment: Assignment, title: str
     ) -> None:
         try:
             async with asyncio.timeout(START_SECONDS):
@@ -150,7 +150,7 @@ def exposed_secrets(assignment: Assignment) -> list[str]:
     return [str(path) for path in map(Path.resolve, assignment.hidden) if path.is_relative_to(workspace)]
 
 
-async def _resume(conversation: Conversation, session: str, title: str) -> None:
+async def _resume(conversation: AcpSession, session: str, title: str) -> None:
     way = next((way for way in ("resume", "load") if conversation.can(way)), None)
     if way is None:
         raise failures.session_gone(title, session)

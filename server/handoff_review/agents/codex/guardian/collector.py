@@ -12,15 +12,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from handoff_review.agents.codex.calls import Calls
-from handoff_review.agents.codex.guardian_gaps import Gaps, decision_after
-from handoff_review.agents.codex.guardian_log import Assessment, GuardianLogs, describe
+from handoff_review.agents.codex.app_server import Message, ServerError, shared_server
+from handoff_review.agents.codex.calls import RecentCalls
+from handoff_review.agents.codex.guardian.gaps import Gaps, decision_after
+from handoff_review.agents.codex.guardian.rollouts import Assessment, GuardianLogs, describe
 from handoff_review.agents.codex.home import Home
-from handoff_review.agents.codex.server import Message, ServerError, shared_server
-from handoff_review.agents.json_lines import ODD_ROW
-from handoff_review.reviews.model.report import BadReport, last_json_object
+from handoff_review.agents.shared.json_lines import ODD_ROW
 from handoff_review.sessions.model.events import Event, HostActed, Judged, JudgeMissed
 from handoff_review.sessions.model.judgement import Judgement
+from handoff_review.text.model_reply import BadReport, last_json_object
 
 _LAG_SECONDS = 0.25  # how far one source may be behind the other
 _APPROVAL = "The user has manually approved a specific action"
@@ -34,7 +34,7 @@ class _Verdict:
 
 
 class Guardian:
-    def __init__(self, session: str, rollout: Path, calls: Calls) -> None:
+    def __init__(self, session: str, rollout: Path, calls: RecentCalls) -> None:
         self.gaps = Gaps()
         self._session = session
         self._calls = calls

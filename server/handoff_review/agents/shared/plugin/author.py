@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
-from handoff_review.agents.interface import Answer, Author, Contact, Env, Handover, Observation, Payload
+from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.events import CallKind, Event
 from handoff_review.sessions.model.session import Traits
@@ -82,7 +82,7 @@ class PluginAuthor(Author):
             return events.CallStarted(call, tool, CallKind.EDIT, paths)
         return events.CallStarted(call, tool, CallKind.COMMAND, command=shell_command(tool, arguments))
 
-    def format_answer(self, payload: Payload, answer: Answer) -> Payload | None:
+    def format_answer(self, payload: Payload, answer: HookAnswer) -> Payload | None:
         return {"context": "\n\n".join(answer.context), "output": answer.command_output}
 
     async def deliver(self, contact: Contact, text: str) -> Handover:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from handoff_review.agents.codex.home import NAME, TITLE, Home, socket_folder
 from handoff_review.agents.interface import Assignment
-from handoff_review.agents.process import Launch, confine
-from handoff_review.agents.settings_files import Data, read_settings
+from handoff_review.agents.shared.process import Launch, confine
+from handoff_review.agents.shared.settings.files import Data, read_settings
 from handoff_review.sandbox.policy import Confinement, as_pattern, try_sandbox
 
 _PROFILE = "handoff_review"

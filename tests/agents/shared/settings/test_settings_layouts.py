@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handoff_review.agents import jsonc, toml_edits
-from handoff_review.agents.settings_files import discard, table
+from handoff_review.agents.shared.settings import jsonc, toml_edits
+from handoff_review.agents.shared.settings.files import discard, table
 
 pytestmark = pytest.mark.slow
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from handoff_review import __version__
 from handoff_review.agents.codex.home import Home
-from handoff_review.agents.process import Launch, running
+from handoff_review.agents.shared.process import Launch, running
 
 Message = dict[str, Any]
 
@@ -20,7 +20,7 @@ class ServerError(Exception):
     """The server refused a request, and so didn't carry it out."""
 
 
-class Server:
+class AppServer:
     """One request at a time. Its own requests, such as for approval, are the person's to answer."""
 
     def __init__(self, send: Callable[[str], Awaitable[None]], incoming: AsyncIterator[Message]) -> None:
@@ -61,7 +61,7 @@ async def load_library() -> None:
 
 
 @contextlib.asynccontextmanager
-async def shared_server(home: Home) -> AsyncIterator[Server]:
+async def shared_server(home: Home) -> AsyncIterator[AppServer]:
     """Raises OSError when there is none, or when it goes."""
     await load_library()
     from websockets import WebSocketException
@@ -71,7 +71,7 @@ async def shared_server(home: Home) -> AsyncIterator[Server]:
         # The link's own path may be too long for a socket.
         path = str(home.socket.resolve())
         async with unix_connect(path, compression=None, max_size=None, ping_interval=None) as socket:
-            server = Server(socket.send, (json.loads(frame) async for frame in socket))
+            server = AppServer(socket.send, (json.loads(frame) async for frame in socket))
             await server.greet()
             yield server
     except WebSocketException as error:
@@ -85,7 +85,7 @@ async def ask_private_server(launch: Launch, method: str, **params: object) -> A
         async def send(text: str) -> None:
             process.send(f"{text}\n")
 
-        server = Server(send, process.messages())
+        server = AppServer(send, process.messages())
         try:
             await server.greet()
             return await server.request(method, **params)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from handoff_review.agents import acp, process
+from handoff_review.agents.shared import process
+from handoff_review.agents.shared.acp import reviewer
 from handoff_review.refusal import Code, Refusal
 from handoff_review.settings import ReviewerSpec
 from tests.support.assignments import Watcher, assignment
@@ -28,7 +29,7 @@ def short_waits(monkeypatch):
 async def refusal_of(world, method, fault, **fields):
     given = assignment(world, spec=ReviewerSpec(acp=[*AGENT, method, fault]), **fields)
     with pytest.raises(Refusal) as refused:
-        await acp.AcpReviewer().run(given, Watcher())
+        await reviewer.AcpReviewer().run(given, Watcher())
     world.wait_until(lambda: not world.processes(), lambda: f"{world.processes()} to end")
     return refused.value
 
@@ -58,7 +59,7 @@ async def test_a_fault_is_named(world, monkeypatch, method, fault, code, cause):
     [("session/new", "hangs", "doesn't answer"), ("initialize", "prompts_for_login", "isn't logged in")],
 )
 async def test_one_that_never_starts_a_session_is_not_waited_for(world, monkeypatch, method, fault, cause):
-    monkeypatch.setattr(acp, "START_SECONDS", 2)
+    monkeypatch.setattr(reviewer, "START_SECONDS", 2)
 
     assert cause in (await refusal_of(world, method, fault)).message
 

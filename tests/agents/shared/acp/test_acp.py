@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from handoff_review.agents.acp import AcpReviewer
+from handoff_review.agents.shared.acp.reviewer import AcpReviewer
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection
 from handoff_review.settings import ReviewerSpec

@@ -3,7 +3,14 @@ import stat
 
 import pytest
 
-from handoff_review.agents.settings_files import discard, edit, plan_edit, plan_file, read_settings, table
+from handoff_review.agents.shared.settings.files import (
+    discard,
+    edit,
+    plan_edit,
+    plan_file,
+    read_settings,
+    table,
+)
 from handoff_review.refusal import Code, Refusal
 
 ENTRY = {"command": "C:\\bin\\händoff", "args": ["mcp"], "env": {"A": "b"}}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from handoff_review.agents.codex.calls import action_of
 from handoff_review.sessions.model.events import CallStarted
-from handoff_review.sessions.model.judgement import Decision, Judgement
+from handoff_review.sessions.model.judgement import GateDecision, Judgement
 
 # Codex quotes a refusal up to twice, and so escapes its line breaks and quotes.
 _BREAK = r"(?:\\{1,4}n|\n)"
@@ -17,7 +17,7 @@ _REFUSAL = re.compile(
 _ESCAPES = re.compile(r"\\+(?=[\"'])")
 
 
-def decision_after(fault: str) -> Decision:
+def decision_after(fault: str) -> GateDecision:
     """For a review that gave no verdict, from Codex's words for why."""
     return "error" if "not valid JSON" in fault else "failed"
 

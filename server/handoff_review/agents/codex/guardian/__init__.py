@@ -1,0 +1,1 @@
+"""Records from the guardian, which is Codex's auto-review of tool calls."""

@@ -1,0 +1,1 @@
+"""Running a reviewer over the Agent Client Protocol (ACP)."""

@@ -1,0 +1,1 @@
+"""Support for agents that load a JavaScript plugin of ours instead of running hooks."""

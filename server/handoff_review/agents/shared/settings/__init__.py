@@ -1,0 +1,1 @@
+"""Reading and editing the settings files of agents and editors."""
