@@ -1,25 +1,10 @@
 """What a released version stored must open, whole, in every later one. A sample is never edited."""
 
-import hashlib
-import sqlite3
-from contextlib import closing
-from pathlib import Path
-
 from tests.reviews.scenario import FIXED
-
-SAMPLES = Path(__file__).parents[1] / "samples"
-
-
-def restore(world, sample):
-    """The samples are SQL dumps, made in a plain folder, with `/sample` in place of its parent."""
-    timeline = hashlib.sha256(bytes(world.project)).hexdigest()[:16]
-    places = {"store": "", "index": "timelines", "timeline": f"timelines/{timeline}"}
-    for name, folder in places.items():
-        script = (SAMPLES / sample / f"{name}.sql").read_text().replace('"/sample/', f'"{world.root}/')
-        script = script.replace(b"/sample".hex().upper(), bytes(world.root).hex())
-        (world.handoff_home / folder).mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(world.handoff_home / folder / f"{name}.db")) as database:
-            database.executescript(script)
+from tests.support.hooked_session import HookedSession
+from tests.support.samples import restore, restore_0_2_0
+from tests.support.scripted_reviewer import ScriptedReviewer
+from tests.support.steps import Report
 
 
 def test_format_1(plain_world):
@@ -51,3 +36,80 @@ def test_format_1(plain_world):
     assert "Not now" in world.run("handoff", "items", "show", "B1").stdout
     waiting = world.handoff("items", "show", "B2")["batch"]["items"]
     assert [item["decision"] for item in waiting] == ["accept", "pending"]
+
+
+def stored(world, review):
+    return world.handoff("status", "--review", review)["review"]
+
+
+def test_0_2_0_opens_whole(plain_world):
+    world = plain_world
+    restore_0_2_0(world)
+
+    reviews = [stored(world, f"R{number}") for number in range(1, 8)]
+
+    assert [(each["state"], each["outcome"], [f["path"] for f in each["files"]]) for each in reviews] == [
+        ("closed", "approve", ["parse.py"]),
+        ("closed", "approve", ["greet.py"]),
+        ("closed", "request_changes", ["charge.py"]),
+        ("feedback_ready", "request_changes", ["deploy.py"]),
+        ("failed", None, ["report.py"]),
+        ("closed", "request_changes", ["by_hand.py", "upload.py"]),
+        ("feedback_ready", "request_changes", ["upload.py"]),
+    ]
+    ranged, _approved, unfixed, key, failed, replaced, last = reviews
+    assert (ranged["base"], ranged["session"]) == ("HEAD~1", None)
+    assert [(f["verdict"], f["note"], f["status"]) for f in unfixed["findings"]] == [
+        ("accept", "Before the release", "open"),
+        ("reject", "The bank calls it amt", "open"),
+    ]
+    assert [(f["reviewer"], f["severity"], f["line"]) for f in key["findings"]] == [("checks", "blocker", 3)]
+    assert "The model is overloaded." in failed["error"]
+    assert [each["path"] for each in replaced["left_out"]] == ["logo.png", "draft.py", "scratch.py"]
+    assert (last["round"], last["focus"], last["delivery"]) == (2, "the retry logic", "queued")
+    assert [(f["title"], f["verdict"], f["note"], f["status"], f["line"]) for f in last["findings"]] == [
+        ("The retries never stop", "accept", "Three will do", "fixed", None),
+        ("Log only the size", "edit", "As we do elsewhere", "open", 5),
+        ("Rename upload", "reject", "It is public API", "open", 1),
+        ("No pause between tries", "accept", "", "open", 3),
+        ("Say which unit", "accept", "", "open", 1),
+        ("It returns True after a failure", "pending", "", "open", 6),
+    ]
+    said = [each["text"] for each in last["findings"][0]["thread"]]
+    assert said[-3:] == ["When?", "Only on a 500.", "F1: bounded."]
+    assert [each["answer"] for each in last["questions"]] == ["Only on a 500.", "Nothing else."]
+    assert "+    while True:" in world.run("handoff", "diff", "--review", "R7", "--round", "1").stdout
+    assert world.changed_files("--session", last["session"], "--since", "start", "--exclude", "draft.py") == [
+        "by_hand.py",
+        "upload.py",
+    ]
+    reasons = {each["reason"] for each in world.handoff("rejections")["rejections"]}
+    assert reasons == {"The bank calls it amt", "It is public API"}
+    assert "A note by hand" in world.run("handoff", "journal", "read").stdout
+
+
+def test_0_2_0_goes_on(plain_world):
+    world = plain_world
+    restore_0_2_0(world)
+    reviewer = ScriptedReviewer(world)
+    before = stored(world, "R7")
+    author = HookedSession(world, resume=before["session"])
+
+    assert "Finish these today" in author.take_feedback()
+    author.end_turn("F6: I see no failure.")
+    world.handoff("accept", "R7.F6", "--note", "Raise instead")
+    world.handoff("feedback", "--review", "R7")
+    assert "Raise instead" in author.take_feedback()
+    author.write("upload.py", world.read("upload.py").replace("return True", "raise GaveUp"))
+    author.end_turn("F6: it raises now.")
+    reviewer.will(Report(earlier=[{"id": key, "status": "fixed"} for key in ("F2", "F4", "F5", "F6")]))
+    after = world.handoff("revision", "--review", "R7")["review"]
+
+    assert (after["round"], after["outcome"]) == (3, "approve")
+    assert [file["path"] for file in after["files"]] == ["upload.py"]
+    assert reviewer.sessions == [before["reviewers"][0]["session"]]
+    assert all(text in reviewer.last_prompt for text in ("+    raise GaveUp", "it raises now"))
+
+    reviewer.will(Report())
+    assert world.handoff("retry", "--review", "R5")["review"]["outcome"] == "approve"
+    assert "+    return len(rows)" in reviewer.last_prompt

@@ -35,10 +35,12 @@ class Hooks:
 class HookedSession(Hooks):
     """A started session. It has no inbox, so messages reach it as a hook's context."""
 
-    def __init__(self, world: World, *, cwd: Path | None = None, attended: bool = True) -> None:
-        super().__init__(world, str(uuid.uuid4()), cwd=cwd)
+    def __init__(
+        self, world: World, *, cwd: Path | None = None, attended: bool = True, resume: str | None = None
+    ) -> None:
+        super().__init__(world, resume or str(uuid.uuid4()), cwd=cwd)
         self.env["CLAUDE_CODE_SESSION_ATTENDED"] = str(int(attended))
-        self.context = self.event("SessionStart", source="startup")
+        self.context = self.event("SessionStart", source="resume" if resume else "startup")
 
     def event(self, name: str, **fields: object) -> str:
         """Returns what the hook put before the model."""

@@ -7,8 +7,8 @@ assert "upload.py" in reviewer.last_prompt
 """
 
 import json
+import shutil
 import socketserver
-import sys
 import threading
 from collections import deque
 from contextlib import suppress
@@ -35,7 +35,8 @@ class ScriptedReviewer:
         self._script: deque[ReviewerStep] = deque()
         folder = world.folder(f"reviewer-{name}")
         self._serve(world, folder / "socket")
-        command = [sys.executable, "-IS", str(_PROGRAM), str(folder / "socket")]
+        program = shutil.copy(_PROGRAM, folder)  # so that a stored review names nothing outside the world
+        command = [str(world.bin / "python3"), "-IS", program, str(folder / "socket")]
         world.configure(reviewers={name: {"acp": command, "writable": [str(folder)]}})
         if default:
             world.configure(review={"reviewers": [name], "base_reviewers": [name]})
