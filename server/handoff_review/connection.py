@@ -6,8 +6,6 @@ from contextlib import suppress
 
 from handoff_review import wire
 
-MAX_MESSAGE_BYTES = 128 << 20
-
 
 class Connection:
     def __init__(self, header: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -21,7 +19,7 @@ class Connection:
         self.columns = int(fields["columns"][0])
         self.arguments = fields.get("arg", [])
         self.env = wire.environment(fields)
-        self.stdin = asyncio.StreamReader(limit=MAX_MESSAGE_BYTES)
+        self.stdin = asyncio.StreamReader(limit=wire.MAX_MESSAGE_BYTES)
         self.interrupted = asyncio.Event()
         self.gone = asyncio.Event()
         self._reader = reader
@@ -77,6 +75,6 @@ class Connection:
 async def read_frame(reader: asyncio.StreamReader) -> tuple[bytes, bytes]:
     prefix = await reader.readexactly(wire.PREFIX_BYTES)
     size = int.from_bytes(prefix[1:])
-    if size > MAX_MESSAGE_BYTES:
+    if size > wire.MAX_MESSAGE_BYTES:
         raise ValueError(f"a frame of {size} bytes is over the limit")
     return prefix[:1], await reader.readexactly(size)

@@ -18,6 +18,7 @@ RUN = b"e"  # run a program in the caller's terminal; fields `cwd`, `arg` and `e
 EXIT = b"x"
 
 PREFIX_BYTES = 5
+MAX_MESSAGE_BYTES = 128 << 20
 HOOK_WAIT_SECONDS = 5.0
 
 

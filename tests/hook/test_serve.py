@@ -3,10 +3,12 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
 from handoff_review.agents import registry
+from handoff_review.wire import HOOK_WAIT_SECONDS
 from tests.support.world import World
 from tests.trust.doors import Hooks
 
@@ -108,3 +110,37 @@ def test_an_event_that_a_hook_gave_up_sending_still_comes_by_the_spool(world):
     payload = {"hook_event_name": "UserPromptSubmit", "session_id": "cut", "cwd": str(world.project)}
     world.run(sys.executable, "-c", CUT_SHORT_AND_THEN_SPOOLED, input=json.dumps(payload | {"prompt": "Go"}))
     assert "cut" in [each["id"] for each in world.handoff("sessions")["sessions"]]
+
+
+def hook_with_open_input(world: World, *parts: str) -> float:
+    """Writes the parts with a pause between them. Returns the seconds from the last to the hook's exit."""
+    with subprocess.Popen(["handoff", "hook", "claude"], stdin=subprocess.PIPE, env=world.env) as hook:
+        for part in parts:
+            time.sleep(0.3)
+            hook.stdin.write(part.encode())
+            hook.stdin.flush()
+        written = time.monotonic()
+        assert hook.wait(timeout=3 * HOOK_WAIT_SECONDS) == 0
+        return time.monotonic() - written
+
+
+@pytest.mark.parametrize("shape", ["whole", "with a newline", "paused after a brace", "large"])
+def test_a_whole_event_is_taken_promptly_though_the_input_stays_open(world, shape):
+    prompt = "Fix {it} now" + " please" * (100_000 if shape == "large" else 0)
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": shape, "cwd": str(world.project)}
+    text = json.dumps(payload | {"prompt": prompt}) + ("\n" if shape == "with a newline" else "")
+    cut = text.index("}") + 1
+    parts = [text[:cut], text[cut:]] if shape == "paused after a brace" else [text]
+
+    assert hook_with_open_input(world, *parts) < HOOK_WAIT_SECONDS / 2
+    assert world.wait_for_session(shape, state="busy")["title"].startswith("Fix {it} now")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("text", ["", '{"prompt": "a private line}'], ids=["nothing", "half an event"])
+def test_a_hook_gives_up_on_input_that_never_ends(world, text):
+    log = world.handoff_home / "hub.log"
+    before = len(log.read_text())
+
+    assert hook_with_open_input(world, text) < HOOK_WAIT_SECONDS + 1
+    assert "isn't a JSON object" in log.read_text()[before:]

@@ -1,5 +1,6 @@
 """`handoff hook AGENT`: one event and its answer, or a plugin's long connection."""
 
+import asyncio
 import json
 import time
 
@@ -27,7 +28,7 @@ async def serve(connection: Connection, app: Application, spool: Spool) -> int:
 
 async def _answer_event(receiver: Receiver, connection: Connection, spool: Spool) -> None:
     # Read first: an event that was cut short hasn't been seen, and its whole may come by the spool.
-    payload = receiver.decode(await connection.stdin.read())
+    payload = receiver.decode(await asyncio.wait_for(connection.stdin.read(), wire.HOOK_WAIT_SECONDS))
     if spool.is_first_sight(connection.at):
         late = time.time() - connection.at > wire.HOOK_WAIT_SECONDS or connection.gone.is_set()
         answer = await receiver.receive(payload, at=connection.at, late=late)

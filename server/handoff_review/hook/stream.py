@@ -13,10 +13,11 @@ import time
 from typing import Any
 
 from handoff_review.agents.interface import Payload
-from handoff_review.connection import MAX_MESSAGE_BYTES, Connection
+from handoff_review.connection import Connection
 from handoff_review.hook.receiver import Receiver
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.faults import log_fault
+from handoff_review.wire import MAX_MESSAGE_BYTES
 
 
 class Stream:

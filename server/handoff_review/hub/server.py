@@ -32,6 +32,7 @@ Door = Callable[[Connection, Application], Awaitable[int]]
 _IDLE_SECONDS = 600
 _TICK_SECONDS = 2
 _STOP_SECONDS = 4
+_HEADER_SECONDS = 20
 
 
 class Hub:
@@ -85,10 +86,11 @@ class Hub:
         try:
             if _peer_uid(writer.get_extra_info("socket")) != os.getuid():
                 return
-            connection = Connection((await read_frame(reader))[1], reader, writer)
+            _kind, header = await asyncio.wait_for(read_frame(reader), _HEADER_SECONDS)
+            connection = Connection(header, reader, writer)
             if not self._stopping.is_set():
                 await self._serve_client(connection)
-        except (asyncio.IncompleteReadError, ConnectionError, KeyError, ValueError):
+        except (asyncio.IncompleteReadError, ConnectionError, TimeoutError, KeyError, ValueError):
             log.warning("A connection didn't start with a relay's header")
         finally:
             writer.close()
