@@ -19,6 +19,7 @@ from handoff_review.sessions.repository import SessionRepository, has_exited, lo
 
 # A session that names no process can't be seen to die.
 _SILENCE_MEANS_ENDED = 24 * 3600
+_FIRST_RESTART_SECONDS, _LONGEST_RESTART_SECONDS = 0.1, 30
 
 
 @dataclass(frozen=True)
@@ -147,8 +148,22 @@ class Intake:
         elif session.id not in self._followers and (
             source := agent.author.follow(self._sessions.contact(session))
         ):
-            self._followers[session.id] = self._tasks.spawn("following a session", self._drain(agent, source))
+            self._followers[session.id] = self._tasks.spawn(
+                "following a session", self._keep_following(agent, session, source)
+            )
 
-    async def _drain(self, agent: Agent, source: AsyncIterator[Observation]) -> None:
-        async for observation in source:
-            await asyncio.shield(self.take(agent, observation))
+    async def _keep_following(
+        self, agent: Agent, session: Session, source: AsyncIterator[Observation] | None
+    ) -> None:
+        """Runs until the session ends. A follower that crashes is replaced, after a growing pause."""
+        pause = _FIRST_RESTART_SECONDS
+        while True:
+            with log_fault("following a session"):
+                session = self._sessions.get(session.id) or session
+                if source := source or agent.author.follow(self._sessions.contact(session)):
+                    async for observation in source:
+                        with log_fault("a transcript's event"):
+                            await asyncio.shield(self.take(agent, observation))
+                            pause = _FIRST_RESTART_SECONDS
+            await asyncio.sleep(pause)
+            source, pause = None, min(2 * pause, _LONGEST_RESTART_SECONDS)

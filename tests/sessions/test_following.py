@@ -1,0 +1,48 @@
+"""The hub keeps following a session's transcript, whatever goes wrong on the way."""
+
+import json
+
+import pytest
+
+from tests.support.hooked_session import HookedSession
+from tests.trust.hubs import start_hub_with
+
+pytestmark = pytest.mark.slow
+
+# While the file `broken` exists, the named function fails.
+FAULTY = """
+import pathlib
+from handoff_review.agents.shared.json_lines import Tail
+from handoff_review.sessions import intake
+broken, working = pathlib.Path(__file__).with_name("broken"), {function}
+
+def faulty(*arguments):
+    if broken.exists():
+        raise MemoryError
+    return working(*arguments)
+
+{function} = faulty
+"""
+
+
+@pytest.mark.parametrize("function", ["Tail.read", "intake.session_after"])
+def test_following_goes_on_after_a_crash(world, function):
+    start_hub_with(world, FAULTY.format(function=function))
+    transcript, log = world.write(world.root / "transcript.jsonl", ""), world.handoff_home / "hub.log"
+
+    def rename(title):
+        with transcript.open("a") as file:
+            print(json.dumps({"type": "custom-title", "customTitle": title}), file=file)
+
+    session = HookedSession(world)
+    session.event("UserPromptSubmit", prompt="Go", transcript_path=str(transcript))
+    rename("First")
+    world.wait_for_session(session.id, title="First")
+
+    broken = world.write(world.root / "broken", "")
+    rename("Second")
+    world.wait_until(lambda: "MemoryError" in log.read_text(), "the crash")
+    broken.unlink()
+
+    rename("Third")
+    world.wait_for_session(session.id, title="Third")
