@@ -9,8 +9,8 @@ import pytest
 
 from handoff_review.agents import registry
 from handoff_review.wire import HOOK_WAIT_SECONDS
+from tests.support.hooked_session import Hooks
 from tests.support.world import World
-from tests.trust.doors import Hooks
 
 PRIVATE = "a private line"
 CUT_SHORT_AND_THEN_SPOOLED = """

@@ -57,3 +57,40 @@ async def test_a_fault_behind_any_door_is_logged_without_its_message(world):
     log = (world.handoff_home / "hub.log").read_text()
     assert log.count("ValueError") >= 5 * 3
     assert CONTENT not in log
+
+
+# Each way in which an exception's text could reach the log, other than a fault in a command.
+QUOTING = """
+import logging, pathlib, warnings
+from handoff_review.refusal import unusable
+from handoff_review.sessions.notifier import Notifier
+content = pathlib.Path(__file__).with_name("content").read_text()
+
+class Leaky:
+    def __del__(self):
+        raise LookupError(content)
+
+async def on_arrival(*arguments):
+    Leaky()
+    warnings.warn(content)
+    logging.getLogger("some.library").error("It said %s", content)
+    logging.getLogger("handoff_review.x").error("A wrong format: %d", content)
+    try:
+        raise ZeroDivisionError(content)
+    except ZeroDivisionError:
+        logging.getLogger("handoff_review.x").exception("Something failed")
+    raise unusable("settings.yaml", content)
+
+Notifier.on_arrival = on_arrival
+"""
+
+
+def test_refusals_warnings_and_libraries_are_logged_without_their_text(world):
+    world.write(world.root / "content", CONTENT)
+    start_hub_with(world, QUOTING)
+    Hooks(world, "new").send("SessionStart", source="startup")
+
+    log = (world.handoff_home / "hub.log").read_text()
+    for trace in ("LookupError", "py.warnings", "some.library", "ZeroDivisionError", "failed: INVALID"):
+        assert trace in log
+    assert CONTENT not in log

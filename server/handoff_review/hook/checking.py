@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from handoff_review.agents.interface import Observation
-from handoff_review.refusal import Code, Refusal
+from handoff_review.runtime.faults import BadEvent
 from handoff_review.sessions.model.session import Traits
 
 log = logging.getLogger(__name__)
@@ -19,9 +19,8 @@ T = TypeVar("T")
 _MAX_ID_CHARS = 256
 
 
-def malformed(agent: str, fault: str) -> Refusal:
-    """It goes to the log, so `fault` quotes no value."""
-    return Refusal(Code.INVALID, f"{agent} sent an event that can't be read: {fault}", "")
+def malformed(agent: str, fault: str) -> BadEvent:
+    return BadEvent(f"{agent} sent an event that can't be read: {fault}")
 
 
 def checked(agent: str, observation: Observation) -> Observation:

@@ -10,7 +10,7 @@ from handoff_review.commands.application import Application
 from handoff_review.connection import Connection
 from handoff_review.hook.checking import checked, malformed
 from handoff_review.hook.missed import unanswerable
-from handoff_review.refusal import Code, Refusal
+from handoff_review.runtime.faults import BadEvent
 from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.model.events import CommandTyped
 
@@ -19,7 +19,7 @@ class Receiver:
     def __init__(self, app: Application, connection: Connection) -> None:
         name = connection.arguments[0] if connection.arguments else ""
         if name not in registry.names():
-            raise Refusal(Code.INVALID, f"{name!r} is none of {', '.join(registry.names())}", "")
+            raise BadEvent(f"{name!r} is none of {', '.join(registry.names())}")
         self.app = app
         self._agent = registry.load(name)
         self._connection = connection

@@ -15,8 +15,7 @@ from typing import Any
 from handoff_review.agents.interface import Payload
 from handoff_review.connection import Connection
 from handoff_review.hook.receiver import Receiver
-from handoff_review.refusal import Code, Refusal
-from handoff_review.runtime.faults import log_fault
+from handoff_review.runtime.faults import BadEvent, log_fault
 from handoff_review.wire import MAX_MESSAGE_BYTES
 
 
@@ -55,7 +54,7 @@ class Stream:
         try:
             return await self._connection.stdin.readline()
         except ValueError:
-            raise Refusal(Code.TOO_LARGE, f"it is over {MAX_MESSAGE_BYTES >> 20} MB", "") from None
+            raise BadEvent(f"it is over {MAX_MESSAGE_BYTES >> 20} MB") from None
 
     def _sort(self, message: dict[str, Any]) -> None:
         match {"at": 0, "until": 0} | message:
@@ -68,7 +67,7 @@ class Stream:
             case {"id": int(number), "knock": True}:  # from `doctor`
                 self._send(id=number, answer=None)
             case _:
-                raise Refusal(Code.INVALID, "it is neither an event nor a reply", "")
+                raise BadEvent("it is neither an event nor a reply")
 
     async def _answer(self, message: dict[str, Any]) -> None:
         answer = None

@@ -4,12 +4,12 @@ import errno
 import logging
 import sqlite3
 import threading
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from handoff_review import places
 from handoff_review.refusal import Code, Refusal
+from handoff_review.runtime.log import log_trace
 from handoff_review.store.database import is_damage
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
@@ -19,6 +19,10 @@ log = logging.getLogger(__name__)
 
 # Set to have the hub read its whole store, and replace it if it is damaged.
 store_in_doubt = threading.Event()
+
+
+class BadEvent(Exception):
+    """An agent sent something that we can't read. The message is logged, so it must quote no value."""
 
 
 def as_refusal(error: BaseException) -> Refusal:
@@ -47,18 +51,15 @@ def as_refusal(error: BaseException) -> Refusal:
     )
 
 
-def log_trace(error: BaseException | None) -> None:
-    """An exception's message may quote file content, so the log gets only its type and place."""
-    if error:
-        log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-
-
 @contextmanager
 def log_fault(what: str) -> Iterator[None]:
-    """For work that has nobody to tell, and whose failure must not stop the hub."""
+    """Log an exception and go on. For work that has no caller to report to."""
     try:
         yield
+    except BadEvent as error:
+        log.warning("%s failed: %s", what, error)
     except Exception as error:
+        # Not a refusal's message, which may quote a file or a program's output. Other errors are
+        # logged by `as_refusal`.
         refusal = as_refusal(error)
-        cause = one_line(redact(refusal.message), 500) if refusal is error else refusal.code
-        log.warning("%s failed: %s", what, cause)
+        log.warning("%s failed: %s", what, refusal.code, exc_info=isinstance(error, Refusal))
