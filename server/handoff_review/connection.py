@@ -10,7 +10,7 @@ from handoff_review import wire
 class Connection:
     def __init__(self, header: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         fields = wire.unpack(header)
-        self.door = fields["door"][0]
+        self.front_end = fields["door"][0]
         self.at = float(fields["at"][0])
         self.cwd = fields["cwd"][0]
         self.pid = int(fields["pid"][0])

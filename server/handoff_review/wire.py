@@ -4,7 +4,9 @@ This never changes, so that any hub serves any relay. The relay imports it, so i
 """
 
 # From the relay.
-HEADER = b"H"  # NUL-separated key=value fields; `arg` and `env` repeat, and unknown keys are ignored
+# NUL-separated key=value fields. `door` names the front end, `arg` and `env` repeat, and unknown keys are
+# ignored.
+HEADER = b"H"
 STDIN = b"0"  # empty at the end of input
 INTERRUPT = b"I"
 RAN = b"D"  # the exit status of a RUN

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from handoff_review.agents import registry
 from handoff_review.agents.codex.guardian.rollouts import GuardianLogs
 from handoff_review.agents.interface import HookAnswer
-from handoff_review.agents.shared.apply_patch import patched_paths
 from handoff_review.agents.shared.json_lines import Tail
+from handoff_review.agents.shared.tool_calls import patched_paths
 from handoff_review.hook.receiver import Receiver
 from handoff_review.journal.backfill import readable_history
 from handoff_review.journal.model.facts import by_rules, gather

@@ -12,7 +12,7 @@ from handoff_review.reviews.model.anchors import place
 from handoff_review.reviews.model.drafts import StoredText, draft
 from handoff_review.reviews.model.report import Report, read_report
 from handoff_review.reviews.model.suggestions import splice
-from handoff_review.sessions.model.session import LogLine, Said
+from handoff_review.sessions.model.session import LogKind, LogLine
 from handoff_review.sessions.model.verification import checks_in
 from handoff_review.text.model_reply import BadReport
 from tests.fuzz.inputs import TEXT, damaged, fuzz, text_of
@@ -77,5 +77,5 @@ def test_a_suggestion_can_be_spliced_in_and_out(lines, ending, data):
 
 @fuzz(text_of("pytest", "make", " ", "|", "&&", ";", "2>&1", '"', "'", "\n", "cd x"), st.booleans())
 def test_a_command_never_shows_a_result_that_it_did_not_have(command, succeeded):
-    for check in checks_in([LogLine(0, Said.COMMAND, command, succeeded)]):
+    for check in checks_in([LogLine(0, LogKind.COMMAND, command, succeeded)]):
         assert check.succeeded in (succeeded, None)

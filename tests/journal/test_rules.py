@@ -11,17 +11,17 @@ from handoff_review.journal.model.entry import Fields, JournalEntry, cleaned
 from handoff_review.journal.model.facts import by_rules, gather
 from handoff_review.journal.model.notes import LABEL, notes_within
 from handoff_review.journal.model.summary import prompt_for, read_summary
-from handoff_review.sessions.model.session import LogLine, Said
+from handoff_review.sessions.model.session import LogKind, LogLine
 from handoff_review.text.model_reply import BadReport
 from tests.support.secrets import github_token
 
 LOG = [
-    LogLine(1, Said.PROMPT, "Retry failed uploads"),
-    LogLine(2, Said.COMMAND, "pytest -q", False),
-    LogLine(3, Said.COMMAND, "ls", True),
-    LogLine(4, Said.COMMAND, "pytest -q", True),
-    LogLine(5, Said.COMMAND, "ruff check", False),
-    LogLine(6, Said.REPLY, "Added three tries. Next: add a backoff."),
+    LogLine(1, LogKind.PROMPT, "Retry failed uploads"),
+    LogLine(2, LogKind.COMMAND, "pytest -q", False),
+    LogLine(3, LogKind.COMMAND, "ls", True),
+    LogLine(4, LogKind.COMMAND, "pytest -q", True),
+    LogLine(5, LogKind.COMMAND, "ruff check", False),
+    LogLine(6, LogKind.REPLY, "Added three tries. Next: add a backoff."),
 ]
 
 
@@ -40,7 +40,7 @@ def test_an_entry_is_made_from_the_facts():
 
 
 @pytest.mark.parametrize(
-    "line", [LogLine(2, Said.REPLY, "All tests pass!"), LogLine(2, Said.COMMAND, "pytest")]
+    "line", [LogLine(2, LogKind.REPLY, "All tests pass!"), LogLine(2, LogKind.COMMAND, "pytest")]
 )
 def test_a_claim_or_an_unseen_exit_status_is_no_result(line):
     assert by_rules(gather("", [LOG[0], line], [])).result == "undetermined"
@@ -59,7 +59,9 @@ def test_a_claim_or_an_unseen_exit_status_is_no_result(line):
     ],
 )
 def test_a_check_is_given_only_the_exit_status_that_is_its_own(command, succeeded, result):
-    assert by_rules(gather("", [LOG[0], LogLine(2, Said.COMMAND, command, succeeded)], [])).result == result
+    assert (
+        by_rules(gather("", [LOG[0], LogLine(2, LogKind.COMMAND, command, succeeded)], [])).result == result
+    )
 
 
 def test_a_reply_in_markdown_becomes_plain_statements():
@@ -67,7 +69,7 @@ def test_a_reply_in_markdown_becomes_plain_statements():
         "## Summary\n\nI added **retries**:\n- three tries\n\n```py\nx = 1\n```\n| a | b |\n---\n"
         "**Next steps**\n1. Add a metric\n2. Tune limits\n\n## Notes\nIt is quick. Shall I push?"
     )
-    made = by_rules(gather("", [LOG[0], LogLine(2, Said.REPLY, reply)], []))
+    made = by_rules(gather("", [LOG[0], LogLine(2, LogKind.REPLY, reply)], []))
     assert made.done == "Last reply: I added retries: three tries. It is quick."
     assert made.next == "Add a metric. Tune limits. Shall I push?"
 
@@ -75,10 +77,10 @@ def test_a_reply_in_markdown_becomes_plain_statements():
 def test_a_secret_is_removed_before_any_cut():
     token = github_token()
     log = [
-        LogLine(1, Said.PROMPT, "x" * 85 + f" {token}"),
-        LogLine(2, Said.COMMAND, f"make test TOKEN={token}", True),
-        LogLine(3, Said.COMMAND, "echo hunter2 > .env && make test", True),
-        LogLine(4, Said.REPLY, "y" * 285 + f" {token}"),
+        LogLine(1, LogKind.PROMPT, "x" * 85 + f" {token}"),
+        LogLine(2, LogKind.COMMAND, f"make test TOKEN={token}", True),
+        LogLine(3, LogKind.COMMAND, "echo hunter2 > .env && make test", True),
+        LogLine(4, LogKind.REPLY, "y" * 285 + f" {token}"),
     ]
     facts = gather(f"Use {token}", log, [])
     for text in (repr(by_rules(facts)), prompt_for(facts)):

@@ -21,6 +21,10 @@ Payload = Mapping[str, Any]
 REVIEWER_MARK = "HANDOFF_REVIEWER"
 
 
+def user_home(env: Env) -> Path:
+    return Path(env.get("HOME") or Path.home())
+
+
 class Link(Protocol):
     """The long connection of a plugin that lives inside its agent."""
 

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from handoff_review.cli.paint import Painter, clip
 from handoff_review.cli.terminal import Flow, Terminal, drawn_by
-from handoff_review.records.commands import RecordList, RecordRow
+from handoff_review.records.results import RecordList, RecordRow
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
 from handoff_review.views.records import pages, wording

@@ -3,18 +3,17 @@
 import logging
 import os
 from dataclasses import replace
-from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from handoff_review.agents.interface import Observation
 from handoff_review.runtime.faults import BadEvent
+from handoff_review.runtime.validation import validated
 from handoff_review.sessions.model.session import Traits
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 _MAX_ID_CHARS = 256
 
@@ -25,8 +24,8 @@ def malformed(agent: str, fault: str) -> BadEvent:
 
 def checked(agent: str, observation: Observation) -> Observation:
     try:
-        events = tuple(map(_validated, observation.events))
-        bare = _validated(replace(observation, events=(), traits=Traits()))
+        events = tuple(map(validated, observation.events))
+        bare = validated(replace(observation, events=(), traits=Traits()))
     except ValidationError as error:
         fault = error.errors()[0]
         raise malformed(agent, f"{fault['loc'][1]}: {fault['msg']}") from None
@@ -34,24 +33,14 @@ def checked(agent: str, observation: Observation) -> Observation:
         raise malformed(agent, f"a session's id is at most {_MAX_ID_CHARS} printable characters")
     if bare.cwd and (not os.path.isabs(bare.cwd) or "\0" in bare.cwd):
         raise malformed(agent, "its folder isn't an absolute path")
-    return replace(bare, events=events, traits=_sound(agent, observation.traits))
+    return replace(bare, events=events, traits=_valid_traits(agent, observation.traits))
 
 
-def _sound(agent: str, traits: Traits) -> Traits:
+def _valid_traits(agent: str, traits: Traits) -> Traits:
     """An agent that changes the shape of one of these extras must not lose its events over it."""
     try:
-        return _validated(traits)
+        return validated(traits)
     except ValidationError as error:
-        odd: dict[str, Any] = {str(fault["loc"][1]): None for fault in error.errors()}
-        log.warning("%s sent the wrong type for: %s", agent, ", ".join(odd))
-        return _validated(replace(traits, **odd))
-
-
-def _validated(value: T) -> T:
-    return cast(T, _adapter(cast(type, type(value))).validate_python([value])[0])
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    # A plain dataclass takes a config only from what holds it.
-    return TypeAdapter(list[kind], config=ConfigDict(revalidate_instances="always"))
+        invalid: dict[str, Any] = {str(fault["loc"][1]): None for fault in error.errors()}
+        log.warning("%s sent the wrong type for: %s", agent, ", ".join(invalid))
+        return validated(replace(traits, **invalid))

@@ -32,7 +32,7 @@ class Stream:
             while not self._connection.stdin.at_eof():
                 with log_fault("a plugin's message"):
                     if line := await self._read_line():
-                        self._sort(self._receiver.decode(line))
+                        self._dispatch(self._receiver.decode(line))
         finally:
             self._open = False
             for reply in self._waiting.values():
@@ -56,7 +56,7 @@ class Stream:
         except ValueError:
             raise BadEvent(f"it is over {MAX_MESSAGE_BYTES >> 20} MB") from None
 
-    def _sort(self, message: dict[str, Any]) -> None:
+    def _dispatch(self, message: dict[str, Any]) -> None:
         match {"at": 0, "until": 0} | message:
             case {"event": dict(), "at": int() | float(), "until": int() | float()}:
                 # Tasks start in order, and the intake keeps that order within each session.

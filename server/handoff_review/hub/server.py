@@ -1,4 +1,4 @@
-"""Accepting relays, handing each to its door, and deciding when to exit."""
+"""Accepting relays, handing each to its front end, and deciding when to exit."""
 
 import asyncio
 import importlib
@@ -18,7 +18,7 @@ import handoff_review
 from handoff_review import places, wire
 from handoff_review.commands.application import Application
 from handoff_review.connection import Connection, read_frame
-from handoff_review.hook import serve as hook_door
+from handoff_review.hook import serve as hook
 from handoff_review.hub.wiring import Wiring, build
 from handoff_review.runtime.faults import as_refusal, store_in_doubt
 from handoff_review.store.database import find_damage
@@ -27,7 +27,7 @@ from handoff_review.store.schema import STORE_NAME
 
 log = logging.getLogger(__name__)
 
-Door = Callable[[Connection, Application], Awaitable[int]]
+FrontEnd = Callable[[Connection, Application], Awaitable[int]]
 
 _IDLE_SECONDS = 600
 _TICK_SECONDS = 2
@@ -39,7 +39,7 @@ class Hub:
     def __init__(self, listener: socket.socket) -> None:
         self._listener = listener
         self._wiring: Wiring | None = None
-        self._doors: dict[str, Door] = {}
+        self._front_ends: dict[str, FrontEnd] = {}
         self._clients: list[Connection] = []
         self._last_use = time.monotonic()
         self._install = _identity(handoff_review.__file__)
@@ -72,7 +72,7 @@ class Hub:
         working = bool(self._wiring and self._wiring.is_working())
         if working or self._clients:
             self._last_use = time.monotonic()
-        answering = any(client.door == "cli" for client in self._clients)
+        answering = any(client.front_end == "cli" for client in self._clients)
         outdated = _identity(handoff_review.__file__) != self._install
         if (
             self._damaged
@@ -102,9 +102,9 @@ class Hub:
         listening = asyncio.create_task(connection.listen())
         try:
             wiring = self._wiring = self._wiring or build()
-            door = await self._door(connection.door, wiring)
+            front_end = await self._front_end(connection.front_end, wiring)
             await wiring.spool.drain()
-            status = await door(connection, wiring.app)
+            status = await front_end(connection, wiring.app)
         except Exception as error:
             refusal = as_refusal(error)
             if "--json" in connection.arguments:
@@ -118,14 +118,14 @@ class Hub:
             self._last_use = time.monotonic()
         connection.send(wire.EXIT, str(status).encode())
 
-    async def _door(self, name: str, wiring: Wiring) -> Door:
+    async def _front_end(self, name: str, wiring: Wiring) -> FrontEnd:
         """Loaded on first use and off the loop: pygls and mcp each take about a second to import."""
         if name == "hook":
-            return partial(hook_door.serve, spool=wiring.spool)
-        if name not in self._doors:
+            return partial(hook.serve, spool=wiring.spool)
+        if name not in self._front_ends:
             module = f"handoff_review.{name}.serve"
-            self._doors[name] = (await asyncio.to_thread(importlib.import_module, module)).serve
-        return self._doors[name]
+            self._front_ends[name] = (await asyncio.to_thread(importlib.import_module, module)).serve
+        return self._front_ends[name]
 
 
 def _identity(path: str) -> tuple[int, ...]:

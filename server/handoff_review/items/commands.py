@@ -10,7 +10,7 @@ from pydantic import Field
 from handoff_review.items.files import items_in, read_file
 from handoff_review.items.model.batch import Batch, Decision, Verdict
 from handoff_review.items.model.submission import invalid, verdicts_in
-from handoff_review.items.results import BatchList, BatchResult, view_of
+from handoff_review.items.results import BatchList, BatchResult, result_of, view_of
 from handoff_review.items.services import ItemServices
 from handoff_review.refusal import Ambiguous, Code, Refusal
 from handoff_review.runtime.arguments import Arguments, Positional
@@ -58,23 +58,19 @@ async def list_batches(services: ItemServices, caller: Caller, asked: ListBatche
 
 async def show(services: ItemServices, caller: Caller, asked: OfBatch) -> BatchResult:
     if asked.batch:
-        return _result(services, caller, services.batches.get(asked.batch))
+        return result_of(services, services.batches.get(asked.batch))
     batches = await _candidates(services, caller, asked)
-    return _result(services, caller, _only([batch for batch in batches if batch.waiting] or batches[-1:]))
+    return result_of(services, _only([batch for batch in batches if batch.waiting] or batches[-1:]))
 
 
 async def decide(services: ItemServices, caller: Caller, asked: DecideItems) -> BatchResult:
     """Sets verdicts on the sheet. With none given it only picks the batch, for a door that asks."""
-    batch_repo, batch = services.batches, await _waiting(services, caller, asked)
+    batch = await _waiting(services, caller, asked)
     if decisions := _decisions(batch, asked):
-        before = [verdict for verdict in batch_repo.verdicts_so_far(batch) if verdict.id in decisions]
-        note = asked.note
-        batch_repo.mark(
-            batch, [replace(v, decision=decisions[v.id], annotation=note or v.annotation) for v in before]
-        )
-    return (
-        await _submitted(services, caller, batch, None) if asked.submit else _result(services, caller, batch)
-    )
+        before = [verdict for verdict in services.batches.verdicts_so_far(batch) if verdict.id in decisions]
+        after = [replace(v, decision=decisions[v.id], annotation=asked.note or v.annotation) for v in before]
+        services.batches.mark(batch, after)
+    return await _submitted(services, batch, None) if asked.submit else result_of(services, batch)
 
 
 def _decisions(batch: Batch, asked: DecideItems) -> dict[str, Decision]:
@@ -96,17 +92,18 @@ async def submit(services: ItemServices, caller: Caller, asked: SubmitBatch) -> 
     if asked.file is not None:
         file = Path(caller.cwd, asked.file)
         given = await asyncio.to_thread(lambda: items_in(read_file(file)))
-    return await _submitted(services, caller, batch, None if given is None else verdicts_in(given))
+    return await _submitted(services, batch, None if given is None else verdicts_in(given))
 
 
 async def dismiss(services: ItemServices, caller: Caller, asked: OfBatch) -> BatchResult:
-    return _result(services, caller, services.batches.dismiss((await _waiting(services, caller, asked)).id))
+    return result_of(services, services.batches.dismiss((await _waiting(services, caller, asked)).id))
 
 
 async def resend(services: ItemServices, caller: Caller, asked: ResendVerdicts) -> BatchResult:
     """With no batch named, the one settled last."""
-    batch_repo = services.batches
-    batches = [batch_repo.get(asked.batch)] if asked.batch else await _candidates(services, caller, asked)
+    batches = (
+        [services.batches.get(asked.batch)] if asked.batch else await _candidates(services, caller, asked)
+    )
     batch = max((each for each in batches if each.verdicts), key=lambda each: each.closed or 0, default=None)
     if not batch:
         raise Refusal(Code.NOT_FOUND, _("There are no verdicts to send."), _("Submit the batch first."))
@@ -118,24 +115,20 @@ async def resend(services: ItemServices, caller: Caller, asked: ResendVerdicts) 
             _("Name one with --to SESSION, or give the agent the output of `handoff items show`."),
         )
     await services.waiting_calls.resend(batch, session)
-    return _result(services, caller, batch_repo.get(batch.id))
+    return result_of(services, services.batches.get(batch.id))
 
 
-async def _submitted(
-    services: ItemServices, caller: Caller, batch: Batch, verdicts: list[Verdict] | None
-) -> BatchResult:
-    batch_repo = services.batches
-    batch_repo.submit(batch.id, verdicts)
+async def _submitted(services: ItemServices, batch: Batch, verdicts: list[Verdict] | None) -> BatchResult:
+    services.batches.submit(batch.id, verdicts)
     await services.waiting_calls.handed_over(batch.id)
-    return _result(services, caller, batch_repo.get(batch.id))
+    return result_of(services, services.batches.get(batch.id))
 
 
 async def _candidates(services: ItemServices, caller: Caller, asked: BatchFilter) -> list[Batch]:
-    batch_repo = services.batches
     if not asked.session:
-        return await batch_repo.in_workspace(await caller.workspace(services.timelines))
+        return await services.batches.in_workspace(await caller.workspace(services.timelines))
     session = services.sessions.named(asked.session)
-    return [batch for batch in batch_repo.stored.all() if batch.session == session.id]
+    return [batch for batch in services.batches.stored.all() if batch.session == session.id]
 
 
 async def _waiting(services: ItemServices, caller: Caller, asked: OfBatch) -> Batch:
@@ -157,7 +150,3 @@ def _only(batches: list[Batch]) -> Batch:
         message = _("Several batches are waiting: {ids}.", ids=", ".join(list(choices)[:10]))
         raise Ambiguous(message, _("Name one of them."), "batch", choices)
     return batches[0]
-
-
-def _result(services: ItemServices, caller: Caller, batch: Batch) -> BatchResult:
-    return BatchResult(batch=view_of(services, batch))

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from handoff_review.changes.model.encoding import readable
-from handoff_review.items.model.submission import invalid
+from handoff_review.items.model.submission import invalid, too_large
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 
@@ -48,9 +48,5 @@ def items_in(content: bytes) -> object:
 
 def _within_limit(content: bytes) -> bytes:
     if len(content) > MAX_FILE_BYTES:
-        raise Refusal(
-            Code.TOO_LARGE,
-            _("A file of verdicts holds at most {n:,} bytes.", n=MAX_FILE_BYTES),
-            _("Shorten them and submit again. The batch is still waiting."),
-        )
+        raise too_large(_("A file of verdicts holds at most {n:,} bytes.", n=MAX_FILE_BYTES))
     return content

@@ -110,7 +110,7 @@ class BatchRepository:
             )
         if batch.waiting and text != self.sheet_text(batch):
             self._drafts.put(Draft(batch.id, well_formed(text)))
-            self._announce(batch.id, event)
+            self._publish(batch.id, event)
 
     def mark(self, batch: Batch, verdicts: Sequence[Verdict]) -> None:
         self.save_draft(batch.id, with_verdicts(batch, self.sheet_text(batch), verdicts), "marked")
@@ -132,7 +132,7 @@ class BatchRepository:
         closed = [each for each in self.stored.all() if each.repository == batch.repository and each.closed]
         self.stored.put(batch)
         self.stored.delete([each.id for each in closed[:-_CLOSED_KEPT] if not each.owed])
-        self._announce(batch.id, "requested")
+        self._publish(batch.id, "requested")
 
     def next_id(self) -> str:
         newest = self.stored.all()[-1:]
@@ -142,7 +142,7 @@ class BatchRepository:
     def editing(self, key: str, event: str | None = None) -> Iterator[Batch]:
         with self.stored.editing(key) as batch:
             yield batch
-        self._announce(key, event)
+        self._publish(key, event)
 
     def _close(self, key: str, state: BatchState, verdicts: tuple[Verdict, ...]) -> Batch:
         with self.editing(key, "closed") as batch:
@@ -150,5 +150,5 @@ class BatchRepository:
         self._drafts.delete([key])
         return self.get(key)
 
-    def _announce(self, key: str, event: str | None) -> None:
+    def _publish(self, key: str, event: str | None) -> None:
         self._events.publish(Update("items", subject=key, event=event))

@@ -7,6 +7,7 @@ from handoff_review.items.model.answer import item_json
 from handoff_review.items.model.batch import Batch, BatchState, Decision
 from handoff_review.items.services import ItemServices
 from handoff_review.runtime.arguments import Result
+from handoff_review.sessions.outbox import Outbox
 from handoff_review.text.i18n import _
 
 
@@ -38,22 +39,25 @@ class BatchList(Result):
         return "\n".join(f"{each.id}: {each.title}" for each in self.batches) or _("No items are waiting.")
 
 
+def result_of(services: ItemServices, batch: Batch) -> BatchResult:
+    return BatchResult(batch=view_of(services, batch))
+
+
 def view_of(services: ItemServices, batch: Batch) -> BatchView:
-    batch_repo = services.batches
-    verdicts = batch_repo.verdicts_so_far(batch)
+    verdicts = services.batches.verdicts_so_far(batch)
     tally = Counter(verdict.decision for verdict in verdicts)
-    delivery, journey = _journey(services, batch)
+    delivery, delivery_text = _delivery_status(services.outbox, batch)
     return BatchView(
         id=batch.id,
         title=batch.title,
         session=batch.session,
-        author=batch_repo.author_of(batch),
+        author=services.batches.author_of(batch),
         state=batch.state,
         created=batch.created,
         released=batch.released,
         undecided=tally[Decision.PENDING],
         delivery=delivery,
-        status=f"{_progress(batch, tally)} {journey}".strip(),
+        status=f"{_progress(batch, tally)} {delivery_text}".strip(),
         items=[
             item_json(item, verdict) | ({"detail": item.detail} if item.detail else {})
             for item, verdict in zip(batch.items, verdicts, strict=True)
@@ -76,7 +80,7 @@ def _progress(batch: Batch, tally: Counter[Decision]) -> str:
     )
 
 
-def _journey(services: ItemServices, batch: Batch) -> tuple[str | None, str]:
+def _delivery_status(outbox: Outbox, batch: Batch) -> tuple[str | None, str]:
     """How far the verdicts have got, as a word for programs and a sentence for people."""
     if batch.state is BatchState.DISMISSED:
         return None, ""
@@ -86,7 +90,7 @@ def _journey(services: ItemServices, batch: Batch) -> tuple[str | None, str]:
         )
     if batch.waiting:
         return None, _("The call has ended, so the verdicts will go as a message.") if batch.released else ""
-    message = services.outbox.stored.get(batch.delivery) if batch.delivery else None
+    message = outbox.stored.get(batch.delivery) if batch.delivery else None
     if batch.answered or (message and message.state == "delivered"):
         return "delivered", _("The agent has them.")
     return "queued", (message and message.waiting_for) or _("They are on their way to the agent.")

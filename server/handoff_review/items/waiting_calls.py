@@ -51,7 +51,7 @@ class _Waiter:
     # The agent reported the call as done, yet still takes its result whenever that comes.
     backgrounded: bool = False
     # The turn ended around the call: either a subagent is still waiting for it, or nobody is.
-    doubtful: bool = False
+    turn_ended: bool = False
     answered_at: float = 0
 
 
@@ -84,18 +84,18 @@ class WaitingCalls:
                 "none", title_of(title), items, tool.key, caller.session, repository, time.time(), tool.id
             )
             if not items:
-                return _answer(batch)
+                return _tool_result(batch)
             if not await self._someone_is_there(batch):
-                return _answer(batch, answer.NOBODY_THERE)
+                return _tool_result(batch, answer.NOBODY_THERE)
             batch.id = self._batches.next_id()
             self._batches.add(batch)
         waiter = _Waiter(batch.id, batch.session, batch.call, tool.interrupted)
         if batch.waiting:
             await self._wait(batch, waiter, tool)
-        batch = self._end_call(batch.id, heard=not tool.interrupted.is_set())
+        batch = self._end_call(batch.id, received=not tool.interrupted.is_set())
         if batch.answered and batch.call and not waiter.backgrounded:
             waiter.answered_at, self._unconfirmed[batch.id] = time.monotonic(), waiter
-        return _answer(batch)
+        return _tool_result(batch)
 
     async def handed_over(self, key: str) -> None:
         """Returns once a call that was waiting for this closed batch has taken its answer."""
@@ -128,22 +128,22 @@ class WaitingCalls:
             for end in ends:
                 end.cancel()
 
-    def _end_call(self, key: str, *, heard: bool) -> Batch:
+    def _end_call(self, key: str, *, received: bool) -> Batch:
         with self._batches.editing(key) as batch:
-            batch.answered = heard and batch.state is BatchState.SETTLED
+            batch.answered = received and batch.state is BatchState.SETTLED
             batch.released = not batch.answered
         if batch.answered and batch.delivery:
             self._outbox.withdraw(batch.delivery)
         self._send_if_owed(batch)
         return batch
 
-    def on_update(self, change: Update) -> None:
-        if change.view != "items" or change.event != "closed" or not change.subject:
+    def on_update(self, update: Update) -> None:
+        if update.view != "items" or update.event != "closed" or not update.subject:
             return
-        if waiter := self._waiters.get(change.subject):
+        if waiter := self._waiters.get(update.subject):
             waiter.closed.set()
         else:
-            self._send_if_owed(self._batches.get(change.subject))
+            self._send_if_owed(self._batches.get(update.subject))
 
     async def on_arrival(self, arrival: Arrival) -> None:
         """Not every agent cancels a call that it gives up on, so its own events count too."""
@@ -157,7 +157,7 @@ class WaitingCalls:
             case events.CallEnded(call, succeeded) if call == waiter.call and waiter.answered_at:
                 # It may have given up just as the verdicts left.
                 if self._unconfirmed.pop(waiter.batch, None) and succeeded is False:
-                    self._end_call(waiter.batch, heard=False)
+                    self._end_call(waiter.batch, received=False)
             case events.CallEnded(call, succeeded=True) if call == waiter.call:
                 waiter.backgrounded = True
             case events.CallEnded(call) if call == waiter.call:
@@ -167,7 +167,7 @@ class WaitingCalls:
             case events.TurnEnded(interrupted=True) if not waiter.backgrounded:
                 waiter.interrupted.set()
             case events.TurnEnded() if not waiter.answered_at:
-                waiter.doubtful = True
+                waiter.turn_ended = True
 
     async def tick(self) -> None:
         now = time.monotonic()
@@ -175,13 +175,13 @@ class WaitingCalls:
             each for each in self._unconfirmed.values() if now > each.answered_at + _CONFIRM_SECONDS
         ]:
             del self._unconfirmed[waiter.batch]
-            if waiter.doubtful:
-                self._end_call(waiter.batch, heard=False)
+            if waiter.turn_ended:
+                self._end_call(waiter.batch, received=False)
         if self._repeats_until and now > self._repeats_until:
             self._repeats_until = None
             for batch in self._batches.stored.all():
                 if batch.owed or (batch.waiting and not batch.released and batch.id not in self._waiters):
-                    self._end_call(batch.id, heard=False)
+                    self._end_call(batch.id, received=False)
 
     def _send_if_owed(self, batch: Batch) -> None:
         may_be_repeated = self._repeats_until and not batch.released
@@ -189,11 +189,10 @@ class WaitingCalls:
             self._tasks.spawn("a delivery", self._outbox.attempt(self._queue(batch, batch.session)))
 
     async def resend(self, batch: Batch, session: str) -> None:
-        outbox = self._outbox
-        outbox.check_rate(session)
+        self._outbox.check_rate(session)
         if batch.delivery:
-            outbox.withdraw(batch.delivery)
-        await outbox.attempt(self._queue(batch, session))
+            self._outbox.withdraw(batch.delivery)
+        await self._outbox.attempt(self._queue(batch, session))
 
     def _queue(self, batch: Batch, session: str) -> str:
         queueing = self._outbox.queueing(session, "items", batch.id, answer.late_message(batch))
@@ -202,5 +201,5 @@ class WaitingCalls:
         return delivery
 
 
-def _answer(batch: Batch, summary: str | None = None) -> ToolResult:
+def _tool_result(batch: Batch, summary: str | None = None) -> ToolResult:
     return ToolResult(answer.structured(batch, summary), answer.readable(batch, summary))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Agent, Env
@@ -19,7 +19,8 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.runtime.event_bus import EventBus, Update
 from handoff_review.runtime.faults import as_refusal
-from handoff_review.sessions.model.session import PastSession, Said
+from handoff_review.runtime.validation import validated
+from handoff_review.sessions.model.session import LogKind, PastSession
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
@@ -133,7 +134,7 @@ class Backfill:
         kept = run.newest[repository]
         if len(kept) >= run.per and past.last_activity <= kept[-1].updated:
             return False
-        prompt = next((line.text for line in past.log if line.kind is Said.PROMPT), "")
+        prompt = next((line.text for line in past.log if line.kind is LogKind.PROMPT), "")
         ours = self._sessions.log.claimed_by(past.id) is not None or _OUR_PROMPTS in prompt[:300]
         return bool(prompt or past.files) and not ours
 
@@ -150,11 +151,9 @@ class Backfill:
 
 def readable_history(agent: Agent, env: Env) -> Generator[PastSession, None, None]:
     """Agents' folders take a transcript's fields on trust, and one odd session must not hide the others."""
-    # A plain dataclass takes a config only from what holds it.
-    shape = TypeAdapter(list[PastSession], config=ConfigDict(revalidate_instances="always"))
     for given in agent.author.history(env):
         try:
-            [past] = shape.validate_python([given])
+            past = validated(given)
         except ValidationError:
             continue
         names = "".join([past.id, past.cwd, *past.files])

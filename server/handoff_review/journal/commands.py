@@ -10,15 +10,14 @@ from pydantic import Field, PositiveInt
 from handoff_review.journal import results
 from handoff_review.journal.backfill import BackfillRun
 from handoff_review.journal.model.entry import MAX_FIELD_CHARS, Fields, JournalEntry, cleaned
-from handoff_review.journal.repository import UNDO_DAYS, JournalRepository
-from handoff_review.journal.results import ChangedEntries, count_of, view_of
+from handoff_review.journal.repository import JournalRepository
+from handoff_review.journal.results import ChangedEntries, view_of
 from handoff_review.journal.services import JournalServices
-from handoff_review.journal.summarizer import Day
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.arguments import Arguments, Positional
 from handoff_review.sessions.callers import Caller, calling_session
+from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
-from handoff_review.usage import Usage
 
 _CALLS_KEPT = 20
 
@@ -57,48 +56,34 @@ class Fill(Arguments):
     all: bool = Field(False, description="folders that Handoff Review hasn't seen, too")
 
 
-async def repository_for(services: JournalServices, caller: Caller, asked: OfJournal) -> str:
+async def _repository(services: JournalServices, caller: Caller, asked: OfJournal) -> str:
     """Once any entry on its way has been written."""
-    journals = services.journals
     folder = os.path.join(caller.cwd, asked.workspace) if asked.workspace else caller.cwd
     if asked.workspace and not os.path.isdir(folder):
-        if folder in await journals.known():
+        if folder in await services.journals.known():
             return folder
         raise Refusal(
             Code.NOT_FOUND,
             _("There is no workspace {path}.", path=folder),
             _("Run `handoff journal list` for those that have a journal."),
         )
-    repository = await services.timelines.repository_of(
-        await replace(caller, cwd=folder).workspace(services.timelines)
-    )
+    workspace = await replace(caller, cwd=folder).workspace(services.timelines)
+    repository = await services.timelines.repository_of(workspace)
     await services.writer.settled(repository)
     return repository
 
 
 async def list_journals(services: JournalServices, caller: Caller, asked: Arguments) -> results.JournalList:
-    here = await repository_for(services, caller, OfJournal())
+    here = await _repository(services, caller, OfJournal())
     # What an agent reads goes to its vendor, so it isn't told of other workspaces.
     others = set() if caller.via == "mcp" else await services.journals.known() - {here}
-    views = sorted(
-        (_journal(services, caller, each) for each in others), key=lambda v: (-(v.updated or 0), v.workspace)
-    )
-    return results.JournalList(workspaces=[_journal(services, caller, here), *views])
-
-
-def _journal(services: JournalServices, caller: Caller, repository: str) -> results.JournalView:
-    journals = services.journals
-    entries, file = journals.entries(repository), journals.file_of(repository)
-    return results.JournalView(
-        workspace=repository,
-        entries=len(entries),
-        updated=entries[0].updated if entries else None,
-        file=str(file) if file.exists() else None,
-    )
+    first, *rest = (results.journal_view(services.journals, each) for each in (here, *others))
+    rest.sort(key=lambda view: (-(view.updated or 0), view.workspace))
+    return results.JournalList(workspaces=[first, *rest])
 
 
 async def read(services: JournalServices, caller: Caller, asked: Read) -> results.EntryList:
-    repository = await repository_for(services, caller, asked)
+    repository = await _repository(services, caller, asked)
     entries = _chosen(services.journals.entries(repository), asked)[: asked.limit]
     return results.EntryList(workspace=repository, entries=list(map(view_of, entries)))
 
@@ -112,20 +97,22 @@ def _chosen(entries: list[JournalEntry], asked: OfEntries) -> list[JournalEntry]
 
 
 async def append(services: JournalServices, caller: Caller, asked: Append) -> ChangedEntries:
-    _require_enabled(services, caller)
+    _require_enabled(services.config)
     journals, sessions = services.journals, services.sessions
-    repository = await repository_for(services, caller, asked)
+    repository = await _repository(services, caller, asked)
     if not (entry := next(iter(_changed_by(journals, asked.key)), None)):
         session = sessions.named(asked.session) if asked.session else sessions.get(caller.session)
-        session = session or calling_session(services.sessions, caller)
+        session = session or calling_session(sessions, caller)
         author = (session.id, session.agent) if session else (None, None)
         entry = journals.entry_for(repository, *author)
-        entry = replace(_keyed(entry, asked.key), appended=_words(entry, asked), updated=time.time())
+        entry = replace(
+            _with_call_key(entry, asked.key), appended=_appended_fields(entry, asked), updated=time.time()
+        )
         await journals.put(repository, entry)
-    return ChangedEntries(message=_("Added to the journal."), entries=[view_of(entry)])
+    return results.appended(entry)
 
 
-def _words(entry: JournalEntry, asked: Append) -> Fields:
+def _appended_fields(entry: JournalEntry, asked: Append) -> Fields:
     given = Fields(asked.title, " ".join([*asked.text, asked.done]).strip(), asked.result, asked.next)
     if max(map(len, astuple(entry.appended.followed_by(given)))) > MAX_FIELD_CHARS:
         raise Refusal(
@@ -141,89 +128,74 @@ def _words(entry: JournalEntry, asked: Append) -> Fields:
 
 
 async def clear(services: JournalServices, caller: Caller, asked: Clear) -> ChangedEntries:
-    journals, repository = services.journals, await repository_for(services, caller, asked)
+    journals, repository = services.journals, await _repository(services, caller, asked)
     if asked.purge:
         entries = _chosen([*journals.entries(repository), *journals.entries(repository, cleared=True)], asked)
         await journals.delete(repository, *entries)
-        message = _("Deleted {entries} for good.", entries=count_of(len(entries)))
-        return ChangedEntries(message=message, entries=list(map(view_of, entries)))
+        return results.purged(entries)
     if not (entries := _changed_by(journals, asked.key)):
         now = time.time()
         entries = [
-            replace(_keyed(e, asked.key), cleared=now) for e in _chosen(journals.entries(repository), asked)
+            replace(_with_call_key(e, asked.key), cleared=now)
+            for e in _chosen(journals.entries(repository), asked)
         ]
         await journals.put(repository, *entries)
-    message = _(
-        "Cleared {entries}. `handoff journal undo` brings them back, for {days} days.",
-        entries=count_of(len(entries)),
-        days=UNDO_DAYS,
-    )
-    return ChangedEntries(
-        message=message if entries else _("There was nothing to clear."), entries=list(map(view_of, entries))
-    )
+    return results.cleared(entries)
 
 
 def _changed_by(journals: JournalRepository, key: str | None) -> list[JournalEntry]:
     return [entry for entry in journals.stored.all() if key in entry.calls]
 
 
-def _keyed(entry: JournalEntry, key: str | None) -> JournalEntry:
+def _with_call_key(entry: JournalEntry, key: str | None) -> JournalEntry:
     return replace(entry, calls=(*entry.calls, key)[-_CALLS_KEPT:]) if key else entry
 
 
 async def undo(services: JournalServices, caller: Caller, asked: OfJournal) -> ChangedEntries:
-    restored = await services.journals.undo_clear(await repository_for(services, caller, asked))
+    restored = await services.journals.undo_clear(await _repository(services, caller, asked))
     if not restored:
         raise Refusal(Code.NOT_FOUND, _("There is no clear to undo."), _("Run `handoff journal status`."))
-    message = _("Brought back {entries}.", entries=count_of(len(restored)))
-    return ChangedEntries(message=message, entries=list(map(view_of, restored)))
+    return results.restored(restored)
 
 
 async def flush(services: JournalServices, caller: Caller, asked: OfJournal) -> ChangedEntries:
-    _require_enabled(services, caller)
-    repository = await repository_for(services, caller, asked)
+    _require_enabled(services.config)
+    repository = await _repository(services, caller, asked)
     sessions = await services.writer.flush(repository)
-    entries = [view_of(each) for each in services.journals.entries(repository) if each.session in sessions]
-    return ChangedEntries(message=_("The journal is up to date."), entries=entries)
+    return results.flushed(
+        [each for each in services.journals.entries(repository) if each.session in sessions]
+    )
 
 
 async def status(services: JournalServices, caller: Caller, asked: OfJournal) -> results.JournalStatus:
-    repository = await repository_for(services, caller, asked)
+    repository = await _repository(services, caller, asked)
     settings, summarizer = services.config.current().journal, services.summarizer
     days = summarizer.days.all()
     return results.JournalStatus(
-        **dict(_journal(services, caller, repository)),
+        **dict(results.journal_view(services.journals, repository)),
         enabled=settings.enabled,
         auto_write=settings.auto_write,
         pending=len(services.writer.behind(repository)),
         cleared=len(services.journals.entries(repository, cleared=True)),
         summarizer=settings.summarizer or None,
         max_per_day=settings.max_per_day,
-        today=_spending([summarizer.today]),
-        total=_spending(days),
+        today=results.spending([summarizer.today]),
+        total=results.spending(days),
         last_failure=days[-1].failure if days else None,
     )
 
 
-def _spending(days: list[Day]) -> results.Spending:
-    usage = sum((day.usage for day in days), Usage())
-    return results.Spending(summaries=sum(day.summaries for day in days), tokens=usage.tokens, usage=usage)
-
-
 async def backfill(services: JournalServices, caller: Caller, asked: Fill) -> results.Backfilled:
-    _require_enabled(services, caller)
-    here = await repository_for(services, caller, OfJournal())
-    run = BackfillRun(
-        asked.per,
-        None if asked.all else await services.journals.known() | {here},
-        asked.dry_run,
-    )
+    _require_enabled(services.config)
+    here = await _repository(services, caller, OfJournal())
+    known = None if asked.all else await services.journals.known() | {here}
+    run = BackfillRun(asked.per, known, asked.dry_run)
     services.backfill.start(run, caller.env)
     return results.backfilled(run)
 
 
-def _require_enabled(services: JournalServices, caller: Caller) -> None:
-    if not services.config.current().journal.enabled:
+def _require_enabled(config: ConfigFile) -> None:
+    if not config.current().journal.enabled:
         raise Refusal(
             Code.INVALID,
             _("The journal is off."),

@@ -5,6 +5,8 @@ from dataclasses import asdict
 from handoff_review.journal.backfill import BackfillRun
 from handoff_review.journal.markdown import how_to_fill
 from handoff_review.journal.model.entry import JournalEntry, Source
+from handoff_review.journal.repository import UNDO_DAYS, JournalRepository
+from handoff_review.journal.summarizer import Day
 from handoff_review.runtime.arguments import Result
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.usage import Usage
@@ -51,11 +53,47 @@ class ChangedEntries(Result):
         return self.message
 
 
+def _changed(message: str, entries: list[JournalEntry]) -> ChangedEntries:
+    return ChangedEntries(message=message, entries=list(map(view_of, entries)))
+
+
+def appended(entry: JournalEntry) -> ChangedEntries:
+    return _changed(_("Added to the journal."), [entry])
+
+
+def flushed(entries: list[JournalEntry]) -> ChangedEntries:
+    return _changed(_("The journal is up to date."), entries)
+
+
+def purged(entries: list[JournalEntry]) -> ChangedEntries:
+    return _changed(_("Deleted {entries} for good.", entries=count_of(len(entries))), entries)
+
+
+def restored(entries: list[JournalEntry]) -> ChangedEntries:
+    return _changed(_("Brought back {entries}.", entries=count_of(len(entries))), entries)
+
+
+def cleared(entries: list[JournalEntry]) -> ChangedEntries:
+    message = _("Cleared {entries}. `handoff journal undo` brings them back, for {days} days.")
+    message = message.format(entries=count_of(len(entries)), days=UNDO_DAYS)
+    return _changed(message if entries else _("There was nothing to clear."), entries)
+
+
 class JournalView(Result):
     workspace: str
     entries: int
     updated: float | None
     file: str | None
+
+
+def journal_view(journals: JournalRepository, repository: str) -> JournalView:
+    entries, file = journals.entries(repository), journals.file_of(repository)
+    return JournalView(
+        workspace=repository,
+        entries=len(entries),
+        updated=entries[0].updated if entries else None,
+        file=str(file) if file.exists() else None,
+    )
 
 
 class JournalList(Result):
@@ -69,6 +107,11 @@ class Spending(Result):
     summaries: int
     tokens: int
     usage: Usage
+
+
+def spending(days: list[Day]) -> Spending:
+    usage = sum((day.usage for day in days), Usage())
+    return Spending(summaries=sum(day.summaries for day in days), tokens=usage.tokens, usage=usage)
 
 
 class JournalStatus(JournalView):

@@ -54,29 +54,29 @@ class JournalWriter:
         self._config = config
         self._events = events
         self._tasks = tasks
-        self._marks = Documents(database, "journal_marks", _WriteState)
+        self._states = Documents(database, "journal_marks", _WriteState)
         # All by session.
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._writing: dict[str, asyncio.Task[None]] = {}
         self._summarizing: dict[str, asyncio.Task[None]] = {}
         self._unsummarized: dict[str, SessionFacts] = {}
-        self._marks.delete([mark.id for mark in self._marks.all() if not self._sessions.get(mark.id)])
-        self._left_over = [mark.id for mark in self._marks.all() if mark.behind]
+        self._states.delete([state.id for state in self._states.all() if not self._sessions.get(state.id)])
+        self._left_over = [state.id for state in self._states.all() if state.behind]
 
     @property
     def working(self) -> bool:
         return bool(self._writing or self._summarizing)
 
     def behind(self, repository: str) -> list[str]:
-        return [mark.id for mark in self._marks.all() if mark.behind and mark.repository == repository]
+        return [state.id for state in self._states.all() if state.behind and state.repository == repository]
 
     async def flush(self, repository: str) -> list[str]:
         """Write now what is behind, or still going on. Returns those sessions."""
         due = [
-            mark.id
-            for mark in self._marks.all()
-            if mark.repository == repository and (session := self._sessions.get(mark.id))
-            if mark.behind or session.live
+            state.id
+            for state in self._states.all()
+            if state.repository == repository and (session := self._sessions.get(state.id))
+            if state.behind or session.live
         ]
         for key in due:
             self._write_now(key)
@@ -85,7 +85,9 @@ class JournalWriter:
 
     async def settled(self, repository: str, timeout: float | None = None) -> None:
         """Wait for the entries that are being written."""
-        if tasks := [task for key, task in self._writing.items() if self._mark(key).repository == repository]:
+        if tasks := [
+            task for key, task in self._writing.items() if self._state(key).repository == repository
+        ]:
             await asyncio.wait(tasks, timeout=timeout)
 
     def is_summarizing(self, sessions: Collection[str]) -> bool:
@@ -95,11 +97,14 @@ class JournalWriter:
         if not arrival.session:
             return
         key = arrival.session.id
-        if not self._marks.get(key):
-            self._marks.put(_WriteState(key, await self._journals.repository_of(arrival.session.workspace)))
-        if self._mark(key).briefed or arrival.room <= 0:
+        if not self._states.get(key):
+            self._states.put(_WriteState(key, await self._journals.repository_of(arrival.session.workspace)))
+        if self._state(key).briefed or arrival.room <= 0:
             return
-        repository, settings = self._change(key, briefed=True).repository, self._config.current().journal
+        repository, settings = (
+            self._update_state(key, briefed=True).repository,
+            self._config.current().journal,
+        )
         if settings.enabled:
             await self.settled(repository, _WAIT_FOR_WRITES_SECONDS)
             others = [entry for entry in self._journals.entries(repository) if entry.session != key]
@@ -110,20 +115,20 @@ class JournalWriter:
 
     async def note_progress(self, arrival: Arrival) -> None:
         if arrival.session and arrival.has(events.TurnEnded, events.SessionEnded):
-            self._fall_behind(arrival.session.id, at_once=not arrival.session.live)
+            self._schedule_write(arrival.session.id, at_once=not arrival.session.live)
 
     def note_review(self, session: str) -> None:
         """An entry names its review's open findings, and those change after the session's turn."""
-        mark = self._marks.get(session)
-        if mark and self._journals.entry_of(mark.repository, mark.id):
-            self._fall_behind(mark.id, at_once=False)
+        state = self._states.get(session)
+        if state and self._journals.entry_of(state.repository, state.id):
+            self._schedule_write(state.id, at_once=False)
 
-    def _fall_behind(self, key: str, *, at_once: bool) -> None:
+    def _schedule_write(self, key: str, *, at_once: bool) -> None:
         settings = self._config.current().journal
         if not settings.enabled:
             return
-        if not self._mark(key).behind:
-            self._change(key, behind=True)
+        if not self._state(key).behind:
+            self._update_state(key, behind=True)
         if settings.auto_write and at_once:
             self._write_now(key)
         elif settings.auto_write:
@@ -152,10 +157,10 @@ class JournalWriter:
         self._start_summaries()
 
     async def _write_by_rules(self, session: Session) -> None:
-        home = self._mark(session.id).repository
+        home = self._state(session.id).repository
         found = await self._facts.facts_of(session, home)
         digest = "".join(facts.digest for facts in found.values())
-        if digest != self._mark(session.id).written:
+        if digest != self._state(session.id).written:
             for repository, facts in found.items():
                 entry = self._journals.entry_for(repository, session.id, session.agent)
                 updated = max(entry.updated, session.last_activity)
@@ -164,23 +169,23 @@ class JournalWriter:
                 )
             if home in found and self._config.current().journal.summarizer:
                 self._unsummarized[session.id] = found[home]
-        self._change(session.id, written=digest, behind=session.id in self._timers)
+        self._update_state(session.id, written=digest, behind=session.id in self._timers)
 
     async def tick(self) -> None:
         while self._left_over:
-            self._fall_behind(self._left_over.pop(), at_once=True)
+            self._schedule_write(self._left_over.pop(), at_once=True)
         self._start_summaries()
 
     def _start_summaries(self) -> None:
         for key in self._unsummarized.keys() - self._summarizing.keys():
-            if time.time() >= self._mark(key).summarized_at + self._config.current().journal.min_gap_seconds:
-                self._change(key, summarized_at=time.time())
+            if time.time() >= self._state(key).summarized_at + self._config.current().journal.min_gap_seconds:
+                self._update_state(key, summarized_at=time.time())
                 self._summarizing[key] = self._tasks.spawn(
                     "a summary", self._summarize(key, self._unsummarized.pop(key))
                 )
 
     async def _summarize(self, key: str, facts: SessionFacts) -> None:
-        repository, session = self._mark(key).repository, self._sessions.get(key)
+        repository, session = self._state(key).repository, self._sessions.get(key)
         try:
             settings = self._config.current().journal
             if not (
@@ -198,12 +203,12 @@ class JournalWriter:
             del self._summarizing[key]
             self._events.publish(Update("journal"))
 
-    def _mark(self, key: str) -> _WriteState:
-        return self._marks.get(key) or _WriteState(key, "")
+    def _state(self, key: str) -> _WriteState:
+        return self._states.get(key) or _WriteState(key, "")
 
-    def _change(self, key: str, **changes: Any) -> _WriteState:
-        self._marks.put(mark := replace(self._mark(key), **changes))
-        return mark
+    def _update_state(self, key: str, **changes: Any) -> _WriteState:
+        self._states.put(state := replace(self._state(key), **changes))
+        return state
 
     async def close(self) -> None:
         for key in list(self._timers):

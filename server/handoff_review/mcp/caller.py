@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from handoff_review.commands.application import Application
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sessions.callers import ancestors
+from handoff_review.sessions.repository import SessionRepository
 
 
 @dataclass(frozen=True)
@@ -14,8 +14,7 @@ class CallOrigin:
     call: str | None = None  # the agent's own id for the call
 
 
-def find_caller(app: Application, tool: str, meta: Mapping[str, object], pid: int) -> CallOrigin:
-    sessions = app.sessions
+def find_caller(sessions: SessionRepository, tool: str, meta: Mapping[str, object], pid: int) -> CallOrigin:
     named = [value for value in meta.values() if isinstance(value, str)]
     if any(sessions.log.claimed_by(name) is not None for name in named):
         raise Refusal(

@@ -11,6 +11,7 @@ from handoff_review.commands.dispatch import dispatch
 from handoff_review.commands.table import COMMANDS
 from handoff_review.items.waiting_calls import ToolCall
 from handoff_review.journal.model.notes import LABEL, notes
+from handoff_review.journal.repository import JournalRepository
 from handoff_review.journal.results import EntryList
 from handoff_review.mcp.results import answered
 from handoff_review.runtime.arguments import Result
@@ -44,12 +45,11 @@ async def run(
     }
     result = await dispatch(app, caller, COMMANDS[f"journal.{asked.action}"], by_action.get(asked.action, {}))
     labelled = {"message": LABEL} if isinstance(result, EntryList) else {}
-    return answered(labelled | result.as_json(), _readable(app, caller, result))
+    return answered(labelled | result.as_json(), _readable(app.journal.journals, result))
 
 
-def _readable(app: Application, caller: Caller, result: Result) -> str:
+def _readable(journals: JournalRepository, result: Result) -> str:
     if not isinstance(result, EntryList):
         return result.sentence()
-    stored = app.journal.journals.stored
-    entries = [entry for view in result.entries if (entry := stored.get(view.id))]
+    entries = [entry for view in result.entries if (entry := journals.stored.get(view.id))]
     return notes(entries) if entries else "The journal has no entries."

@@ -66,12 +66,12 @@ async def _run(
         await context.session.report_progress(seconds, message=message)
 
     try:
-        caller = find_caller(app, params.name, meta, connection.pid)
-        session = app.sessions.get(caller.session)
+        origin = find_caller(app.sessions, params.name, meta, connection.pid)
+        session = app.sessions.get(origin.session)
         cwd = session.workspace if session else connection.cwd
-        call = Caller("mcp", cwd, connection.env, connection.pid, caller.session)
-        tool = ToolCall(str(meta.get(offer.CALL_KEY) or uuid.uuid4()), caller.call, interrupted, report)
-        return await _TOOLS[params.name](app, call, tool, params.arguments or {})
+        caller = Caller("mcp", cwd, connection.env, connection.pid, origin.session)
+        tool = ToolCall(str(meta.get(offer.CALL_KEY) or uuid.uuid4()), origin.call, interrupted, report)
+        return await _TOOLS[params.name](app, caller, tool, params.arguments or {})
     except ValidationError as error:
         faults = [
             f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:_MAX_FAULTS]

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from cachetools import FIFOCache
+
 from handoff_review.sessions.model.events import CallEnded, HostActed
 from handoff_review.sessions.model.judgement import Judgement
 from handoff_review.text.markup import shorten
@@ -35,7 +37,7 @@ class RecordStore:
     def __init__(self) -> None:
         self._records: dict[str, Record] = {}
         # An agent may tell us how a call ended before it tells us how the call was judged.
-        self._early: dict[tuple[str, str], list[Outcome]] = {}
+        self._early = FIFOCache[tuple[str, str], list[Outcome]](IN_ALL)
 
     def __iter__(self) -> Iterator[Record]:
         """Oldest first."""
@@ -63,8 +65,6 @@ class RecordStore:
             (r for r in newest_first if (r.session, r.judgement.call) == (session, event.call)), None
         )
         outcomes = record.outcomes if record else self._early.setdefault((session, event.call), [])
-        if len(self._early) > IN_ALL:
-            del self._early[next(iter(self._early))]
         return record if _extend(outcomes, _outcome_of(event)) else None
 
 

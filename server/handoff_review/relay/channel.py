@@ -28,7 +28,7 @@ class Channel:
     @classmethod
     def open(
         cls,
-        door: str,
+        front_end: str,
         arguments: list[str],
         *,
         wait: float = _HELLO_WAIT_SECONDS,
@@ -37,7 +37,7 @@ class Channel:
         start: bool = True,
     ) -> "Channel":
         """Reach the hub, starting one if there is none. `first` is sent along with the header."""
-        header = _header(door, arguments, at or time.time())
+        header = _header(front_end, arguments, at or time.time())
         deadline = time.monotonic() + wait
         while (left := deadline - time.monotonic()) > 0:
             channel = cls(_socket.socket(_socket.AF_UNIX))
@@ -117,14 +117,14 @@ def unreachable(error: OSError) -> NoHub:
     )
 
 
-def _header(door: str, arguments: list[str], at: float) -> bytes:
+def _header(front_end: str, arguments: list[str], at: float) -> bytes:
     try:
         cwd = os.getcwd()
     except FileNotFoundError:
         cwd = ""
     terminals = [descriptor for descriptor in (0, 1, 2) if os.isatty(descriptor)]
     fields = [
-        ("door", door),
+        ("door", front_end),
         ("version", __version__),
         ("at", repr(at)),
         ("cwd", cwd),

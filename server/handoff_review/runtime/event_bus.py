@@ -22,10 +22,10 @@ class EventBus:
     def __init__(self) -> None:
         self._listeners: list[Callable[[Update], None]] = []
 
-    def publish(self, change: Update) -> None:
+    def publish(self, update: Update) -> None:
         for listener in list(self._listeners):
             with log_fault("a listener"):
-                listener(change)
+                listener(update)
 
     def subscribe(self, listener: Callable[[Update], None]) -> None:
         self._listeners.append(listener)

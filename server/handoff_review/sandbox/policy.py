@@ -105,7 +105,7 @@ class Bubblewrap(Sandbox):
 
     def _masked(self, rules: Rules, store: Path) -> list[str] | None:
         """With one mount for a crowd of hidden files, if that is seen to hide them."""
-        if not (files := _crowd(rules)):
+        if not (files := _files_to_mask(rules)):
             return None
         masks = Masks.for_files(files, store)
         masked = set(files)
@@ -143,7 +143,7 @@ class Bubblewrap(Sandbox):
                     yield from ("--symlink", os.readlink(entry), entry.path)
 
 
-def _crowd(rules: Rules) -> list[str]:
+def _files_to_mask(rules: Rules) -> list[str]:
     """The hidden files in a read-only folder that has many, and no rule inside that would show them again."""
     for folder in (path for path, access in rules.items() if access is Access.READ_ONLY):
         inner = [path for path in rules if path.startswith(f"{folder}/")]

@@ -59,7 +59,7 @@ class Intake:
         self._events = events
         self._tasks = tasks
         self._listeners = listeners
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._followers: dict[str, asyncio.Task[None]] = {}
 
     async def take(
@@ -74,11 +74,11 @@ class Intake:
     ) -> HookAnswer:
         answer, at = HookAnswer(), at or time.time()
         if not observation.session:
-            await self._tell(Arrival(agent, None, observation, answer, at))
+            await self._call_listeners(Arrival(agent, None, observation, answer, at))
         elif self._sessions.log.claimed_by(observation.session) is None:
-            async with self._turns.setdefault(observation.session, asyncio.Lock()):
+            async with self._locks.setdefault(observation.session, asyncio.Lock()):
                 session = await self._record(agent, observation, env, link, at, late)
-                await self._tell(Arrival(agent, session, observation, answer, at))
+                await self._call_listeners(Arrival(agent, session, observation, answer, at))
             self._follow(agent, session)
         return answer
 
@@ -115,7 +115,7 @@ class Intake:
         if env is not None and env != presence.env:
             presence.env, session = env, replace(session, login=login_of(agent, env))
         for event in observation.events:
-            self._note(key, event, at)
+            self._log_event(key, event, at)
             with log_fault("the timeline"):
                 await timelines.observe(key, session.cwd, event, at, late=late)
         if any(isinstance(event, events.CallEnded | events.TurnEnded) for event in observation.events):
@@ -126,7 +126,7 @@ class Intake:
             self._events.publish(Update("reviews", session.workspace))
         return session
 
-    def _note(self, session: str, event: events.Event, at: float) -> None:
+    def _log_event(self, session: str, event: events.Event, at: float) -> None:
         calls = self._sessions.presence[session].calls
         started = calls.pop(event.call, None) if isinstance(event, events.CallEnded) else None
         if isinstance(event, events.CallStarted):
@@ -136,7 +136,7 @@ class Intake:
         if line := log_line(event, started, at):
             self._sessions.log.append(session, line)
 
-    async def _tell(self, arrival: Arrival) -> None:
+    async def _call_listeners(self, arrival: Arrival) -> None:
         for listener in self._listeners:
             with log_fault(listener.__qualname__):
                 await listener(arrival)

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Collection
 
-from handoff_review.sessions.model.session import LogLine, Said
+from handoff_review.sessions.model.session import LogKind, LogLine
 
 
 class SessionLog:
@@ -24,7 +24,7 @@ class SessionLog:
             (session, since or 0),
         )
         return [
-            LogLine(at, Said(kind), text, None if succeeded is None else bool(succeeded), output)
+            LogLine(at, LogKind(kind), text, None if succeeded is None else bool(succeeded), output)
             for at, kind, text, succeeded, output in rows
         ]
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from handoff_review import places
 from handoff_review.agents import registry
 from handoff_review.agents.interface import REVIEWER_MARK, Assignment, Env, Reply, Reviewer, ReviewerProgress
+from handoff_review.agents.shared.acp.reviewer import AcpReviewer
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection
@@ -43,11 +44,7 @@ def spec_named(choice: str, settings: Settings, author: Session | None = None) -
 
 
 def reviewer_for(spec: ReviewerSpec) -> Reviewer:
-    if spec.agent:
-        return registry.load(spec.agent).reviewer
-    from handoff_review.agents.shared.acp.reviewer import AcpReviewer
-
-    return AcpReviewer()
+    return registry.load(spec.agent).reviewer if spec.agent else AcpReviewer()
 
 
 async def take_turn(assignment: Assignment, progress: ReviewerProgress, seconds: float) -> Reply:
@@ -63,7 +60,7 @@ async def take_turn(assignment: Assignment, progress: ReviewerProgress, seconds:
 
 
 @dataclass(frozen=True)
-class _Aside:
+class _UsageOnlyProgress:
     sessions: SessionRepository
     count: Callable[[Usage], None]
 
@@ -141,7 +138,7 @@ class ReviewerLauncher:
             assignment = await self.assignment_for(spec, workspace, scratch, env, "Handoff Review: summary")
             seconds = min(_SUMMARY_SECONDS, self._config.current().review.timeout_seconds)
             assignment = replace(assignment, prompt=prompt, once=True)
-            return (await take_turn(assignment, _Aside(self._sessions, spent), seconds)).text
+            return (await take_turn(assignment, _UsageOnlyProgress(self._sessions, spent), seconds)).text
         finally:
             await remove_scratch(scratch)
 

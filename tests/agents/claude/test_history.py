@@ -5,7 +5,7 @@ import os
 import pytest
 
 from handoff_review.agents.claude import AGENT
-from handoff_review.sessions.model.session import Said
+from handoff_review.sessions.model.session import LogKind
 from tests.support.drivers.claude import UNASKED
 from tests.support.steps import Edit, Hold, Say, Shell, Write
 
@@ -42,13 +42,13 @@ def test_history_holds_what_the_person_asked_and_what_was_done_newest_first(worl
     newest, oldest = AGENT.author.history(world.env)
 
     assert newest.id == session.id
-    prompts = [line.text for line in newest.log if line.kind is Said.PROMPT]
+    prompts = [line.text for line in newest.log if line.kind is LogKind.PROMPT]
     assert prompts == ["Think", "And hurry", "/tidy the docs"]
     assert (oldest.id, oldest.title, oldest.cwd) == (older, "The first", str(world.project))
     assert oldest.files == (str(world.project / "a.py"),)
     assert [(line.kind, line.text, line.succeeded) for line in oldest.log] == [
-        (Said.PROMPT, "Add a.py", None),
-        (Said.COMMAND, "echo 1 failed; exit 1", False),
-        (Said.REPLY, "Half.", None),
+        (LogKind.PROMPT, "Add a.py", None),
+        (LogKind.COMMAND, "echo 1 failed; exit 1", False),
+        (LogKind.REPLY, "Half.", None),
     ]
     assert "1 failed" in oldest.log[1].output

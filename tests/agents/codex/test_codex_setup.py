@@ -6,7 +6,7 @@ import pytest
 
 from handoff_review.agents.codex import AGENT
 from handoff_review.agents.interface import Site
-from handoff_review.sessions.model.session import Said
+from handoff_review.sessions.model.session import LogKind
 from tests.support.steps import Call, Say, Shell, Write
 
 pytestmark = pytest.mark.slow
@@ -73,7 +73,7 @@ def test_history_has_each_session_but_not_the_guardians(world):
     assert (second.id, first.id, first.cwd, first.title) == (newer, older, str(world.project), "Uploads")
     assert first.files == (str(world.project / "upload.py"),)
     assert [(line.kind, line.text, line.succeeded) for line in first.log] == [
-        (Said.PROMPT, "Retry failed uploads", None),
-        (Said.COMMAND, "echo no; exit 1", False),
-        (Said.REPLY, "Tried.", None),
+        (LogKind.PROMPT, "Retry failed uploads", None),
+        (LogKind.COMMAND, "echo no; exit 1", False),
+        (LogKind.REPLY, "Tried.", None),
     ]

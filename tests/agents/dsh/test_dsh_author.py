@@ -5,7 +5,7 @@ import json
 import pytest
 
 from handoff_review.agents.dsh import AGENT
-from handoff_review.sessions.model.session import Said
+from handoff_review.sessions.model.session import LogKind
 from tests.support.steps import Call, Fail, Hold, Read, Report, Say, Shell, Write, finding
 
 pytestmark = pytest.mark.slow
@@ -80,9 +80,9 @@ def test_a_running_dsh_is_connected_and_a_subagent_works_for_its_parent(world, d
         (f"{world.project}/inner/upload.py", f"{world.project}/goal.txt"),
     )
     assert [(line.kind, line.text, line.succeeded) for line in past.log][:3] == [
-        (Said.PROMPT, "Retry failed uploads", None),
-        (Said.COMMAND, f"cd {world.project} && exit 3", False),
-        (Said.REPLY, "The helper is still at it.", None),
+        (LogKind.PROMPT, "Retry failed uploads", None),
+        (LogKind.COMMAND, f"cd {world.project} && exit 3", False),
+        (LogKind.REPLY, "The helper is still at it.", None),
     ]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from handoff_review.agents.gemini import AGENT
 from handoff_review.agents.interface import Site
-from handoff_review.sessions.model.session import Said
+from handoff_review.sessions.model.session import LogKind
 from tests.support.steps import Call, Hold, OurTool, Read, Report, Say, Shell, Together, Write, finding
 
 pytestmark = pytest.mark.slow
@@ -129,10 +129,10 @@ def test_commands_and_their_results_reach_the_brief_and_the_history(world, gemin
         (str(world.project / "upload.py"),),
     )
     assert [(line.kind, line.text, line.succeeded) for line in past.log] == [
-        (Said.PROMPT, "Retry failed uploads", None),
-        (Said.COMMAND, "echo no; exit 1 # pytest", False),
-        *[(Said.COMMAND, "echo 1 >> twins.txt", True)] * 2,
-        (Said.REPLY, "Tried.", None),
+        (LogKind.PROMPT, "Retry failed uploads", None),
+        (LogKind.COMMAND, "echo no; exit 1 # pytest", False),
+        *[(LogKind.COMMAND, "echo 1 >> twins.txt", True)] * 2,
+        (LogKind.REPLY, "Tried.", None),
     ]
     assert past.log[1].output == "no"
 

@@ -4,7 +4,7 @@ import pytest
 
 from handoff_review.agents.opencode import AGENT
 from handoff_review.sessions.model.events import CallKind
-from handoff_review.sessions.model.session import Said
+from handoff_review.sessions.model.session import LogKind
 from tests.support.steps import Call, Report, Say, Shell, Write, finding
 
 
@@ -58,9 +58,9 @@ def test_subagents_refused_calls_and_a_planning_session(world):
     (past,) = AGENT.author.history(world.env)
     assert (past.id, past.title, past.files) == (key, "Scripted title", (f"{world.project}/upload.py",))
     assert [(line.kind, line.text, line.succeeded) for line in past.log][:3] == [
-        (Said.PROMPT, "Retry failed uploads", None),
-        (Said.COMMAND, "exit 3", False),
-        (Said.REPLY, "Done with the helper.", None),
+        (LogKind.PROMPT, "Retry failed uploads", None),
+        (LogKind.COMMAND, "exit 3", False),
+        (LogKind.REPLY, "Done with the helper.", None),
     ]
     assert not any("never stop" in line.text for line in past.log)
 

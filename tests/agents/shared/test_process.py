@@ -79,7 +79,7 @@ async def test_long_lines_both_ways_and_noise_between_them(world):
 async def test_the_output_ends_with_the_agent_even_if_its_child_holds_it_open(either_way):
     async with await shell(either_way, "sleep 600 & echo {}; echo Please log in; exit 1") as process:
         assert [message async for message in process.messages()] == [{}]
-        assert await process.last_words() == "Please log in"
+        assert await process.exit_reason() == "Please log in"
     either_way.wait_until(lambda: not either_way.processes(), "its child to end")
 
 

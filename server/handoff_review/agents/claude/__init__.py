@@ -1,9 +1,9 @@
 """Claude Code: hooks and a small plugin as author, its own CLI as reviewer."""
 
-from handoff_review.agents.claude import folders
+from handoff_review.agents.claude import home
 from handoff_review.agents.claude.author import ClaudeAuthor
+from handoff_review.agents.claude.home import NAME, PROGRAM, TESTED_VERSION, TITLE
 from handoff_review.agents.claude.installer import ClaudeInstaller
-from handoff_review.agents.claude.names import NAME, PROGRAM, TESTED_VERSION, TITLE
 from handoff_review.agents.claude.reviewer import ClaudeReviewer
 from handoff_review.agents.interface import Agent
 from handoff_review.text.i18n import N_
@@ -45,5 +45,5 @@ AGENT = Agent(
         "CLAUDE_CODE_USE_*",
         "CLAUDE_CONFIG_DIR",
     ),
-    sockets=folders.inboxes,
+    sockets=home.inboxes,
 )

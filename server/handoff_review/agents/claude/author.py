@@ -3,8 +3,8 @@
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
-from handoff_review.agents.claude import folders, history, hooks, inbox, notices, transcript
-from handoff_review.agents.claude.names import PROGRAM
+from handoff_review.agents.claude import delivery, history, home, hooks, transcript
+from handoff_review.agents.claude.home import PROGRAM
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
 from handoff_review.sessions.model.session import Activity, PastSession, Session
 
@@ -20,10 +20,10 @@ class ClaudeAuthor(Author):
         return hooks.format_answer(payload, answer)
 
     async def deliver(self, contact: Contact, text: str) -> Handover:
-        return await inbox.deliver(contact.session, text)
+        return await delivery.deliver(contact.session, text)
 
     async def notify(self, contact: Contact, text: str) -> bool:
-        return bool(contact.session.traits.attended) and await notices.show(contact.session.id, text)
+        return bool(contact.session.traits.attended) and await delivery.show_notice(contact.session.id, text)
 
     def follow(self, contact: Contact) -> AsyncIterator[Observation] | None:
         path = contact.session.traits.transcript
@@ -48,4 +48,4 @@ class ClaudeAuthor(Author):
         return [PROGRAM, "--resume", session.id, "--permission-mode", mode]
 
     def history(self, env: Env) -> Iterator[PastSession]:
-        return history.past_sessions(folders.config(env))
+        return history.past_sessions(home.config(env))

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from handoff_review.agents.claude import tools
 from handoff_review.agents.claude.transcript import TITLE_ROWS, Title, blocks, blocks_in
-from handoff_review.agents.shared.json_lines import ODD_ROW, Row, newest_first, read_rows
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, newest_first, read_rows
 from handoff_review.sessions.model.events import CallKind
-from handoff_review.sessions.model.session import LogLine, PastSession, Said
+from handoff_review.sessions.model.session import LogKind, LogLine, PastSession
 
 _WANTED = ('"type":"user"', '"type":"assistant"', '"queued_command"', *TITLE_ROWS)
 _SLASH_COMMAND = re.compile(r"<command-name>(.*?)</command-name>.*?<command-args>(.*?)</command-args>", re.S)
@@ -46,7 +46,7 @@ class _Reader:
         self._calls: dict[str, Row] = {}
 
     def take(self, row: Row) -> None:
-        with suppress(*ODD_ROW):
+        with suppress(*SHAPE_ERRORS):
             self.title.note(row)
             self.cwd = self.cwd or row.get("cwd", "")
             at = datetime.fromisoformat(row["timestamp"]).timestamp()
@@ -58,10 +58,10 @@ class _Reader:
 
     def _note_words(self, row: Row, at: float) -> None:
         if prompt := _prompt_in(row):
-            self.log.append(LogLine(at, Said.PROMPT, prompt))
+            self.log.append(LogLine(at, LogKind.PROMPT, prompt))
         reply = _text(blocks(row, "text")) if row["type"] == "assistant" else ""
         if reply and not row.get("isApiErrorMessage"):
-            self.log.append(LogLine(at, Said.REPLY, reply))
+            self.log.append(LogLine(at, LogKind.REPLY, reply))
 
     def _note_result(self, call: Row, result: Row, row: Row, at: float) -> None:
         succeeded = not result.get("is_error")
@@ -70,7 +70,7 @@ class _Reader:
         if command := tools.command_in(call["name"], call["input"]):
             output = _text(blocks_in(result.get("content"), "text"))[-_OUTPUT_CHARS:]
             known = None if call["input"].get("run_in_background") else succeeded
-            self.log.append(LogLine(at, Said.COMMAND, command, known, output))
+            self.log.append(LogLine(at, LogKind.COMMAND, command, known, output))
         path = tools.path_in(call["input"], self.cwd)
         if path and succeeded and tools.kind_of(call["name"]) is CallKind.EDIT:
             self.files[path] = None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from handoff_review.agents.claude import tools
-from handoff_review.agents.claude.names import PROBE_ANSWER, PROBE_SESSION, TITLE
+from handoff_review.agents.claude.home import PROBE_ANSWER, PROBE_SESSION, TITLE
 from handoff_review.agents.interface import Env, HookAnswer, Observation, Payload
 from handoff_review.agents.shared.hook_output import hook_output
 from handoff_review.sessions.model import events

@@ -4,9 +4,9 @@ import json
 from functools import partial
 from pathlib import Path
 
-from handoff_review.agents.claude import folders, notices, probe, tools
+from handoff_review.agents.claude import delivery, home, probe, tools
+from handoff_review.agents.claude.home import MCP_SERVER, NAME, OUR_TOOLS
 from handoff_review.agents.claude.hooks import HOOKED
-from handoff_review.agents.claude.names import MCP_SERVER, NAME, OUR_TOOLS
 from handoff_review.agents.interface import Check, Installer, SetupStep, Site
 from handoff_review.agents.shared.settings.files import (
     Data,
@@ -32,7 +32,7 @@ _MANIFEST = {
 
 class ClaudeInstaller(Installer):
     def plan_install(self, site: Site) -> list[SetupStep]:
-        settings, state = folders.settings(site.env), folders.state_file(site.env)
+        settings, state = home.settings(site.env), home.state_file(site.env)
         return [
             *plan_edit(
                 settings,
@@ -46,7 +46,7 @@ class ClaudeInstaller(Installer):
         ]
 
     def plan_removal(self, site: Site) -> list[SetupStep]:
-        settings, state = folders.settings(site.env), folders.state_file(site.env)
+        settings, state = home.settings(site.env), home.state_file(site.env)
         steps = [
             *plan_edit(
                 settings,
@@ -55,7 +55,7 @@ class ClaudeInstaller(Installer):
             ),
             *plan_edit(state, _remove_server, _("Remove our MCP server from {path}", path=state)),
         ]
-        plugin = folders.plugin(site.env)
+        plugin = home.plugin(site.env)
         return steps + plan_folder(plugin, None, _("Remove the plugin {path}", path=plugin))
 
     def diagnose(self, site: Site) -> list[Check]:
@@ -64,17 +64,17 @@ class ClaudeInstaller(Installer):
             return [Check(_("settings"), False, detail, _("Run `handoff setup claude`."))]
         if obstacle := self.obstacle(site):
             return [obstacle]
-        return [Check(_("settings"), True, str(folders.settings(site.env))), *probe.check(site.env)]
+        return [Check(_("settings"), True, str(home.settings(site.env))), *probe.check(site.env)]
 
     def obstacle(self, site: Site) -> Check | None:
-        settings = folders.settings(site.env)
-        if folders.read_json(settings) or not read_settings(settings):
+        settings = home.settings(site.env)
+        if home.read_json(settings) or not read_settings(settings):
             return None
         detail = _("Claude Code ignores {path}, and our hooks with it: it isn't plain JSON.", path=settings)
         return Check(_("settings"), False, detail, _("Remove its comments and trailing commas."))
 
     def has_auto_review(self, site: Site) -> bool:
-        settings = folders.read_json(folders.settings(site.env))
+        settings = home.read_json(home.settings(site.env))
         places = (settings, settings.get("permissions"))
         return not any(isinstance(each, dict) and each.get("disableAutoMode") == "disable" for each in places)
 
@@ -110,10 +110,10 @@ def _remove_server(state: Data) -> None:
 
 
 def _plan_plugin(site: Site) -> list[SetupStep]:
-    folder = folders.plugin(site.env)
+    folder = home.plugin(site.env)
     module = Path(__file__).with_name("plugin.js").read_text(encoding="utf-8")
     module = module.replace("__LAUNCHER__", json.dumps(str(site.launcher)))
-    module = module.replace("__NOTICES__", json.dumps(str(notices.folder(site.folder))))
+    module = module.replace("__NOTICES__", json.dumps(str(delivery.notices_folder(site.folder))))
     # The manifest goes last: a running session loads the plugin as soon as that is there.
     files = {
         "hooks/plugin.js": module,

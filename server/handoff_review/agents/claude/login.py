@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from handoff_review.agents.claude import folders
+from handoff_review.agents.claude import home
 from handoff_review.agents.interface import Assignment
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
@@ -44,8 +44,8 @@ def _refuse_a_projects_own_login(assignment: Assignment, users: dict[str, Any]) 
     """We run no program that a workspace names, and without it the code would go to another account."""
     if assignment.env.get("ANTHROPIC_API_KEY") or assignment.env.get("ANTHROPIC_AUTH_TOKEN"):
         return
-    for file in folders.project_settings(assignment.workspace):
-        if folders.read_json(file).get("apiKeyHelper") not in (None, users.get("apiKeyHelper")):
+    for file in home.project_settings(assignment.workspace):
+        if home.read_json(file).get("apiKeyHelper") not in (None, users.get("apiKeyHelper")):
             raise Refusal(
                 Code.NO_AGENT,
                 _(

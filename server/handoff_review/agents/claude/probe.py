@@ -3,7 +3,7 @@
 import subprocess
 import tempfile
 
-from handoff_review.agents.claude.names import COMMAND, MCP_SERVER, PROBE_ANSWER, PROBE_SESSION, PROGRAM
+from handoff_review.agents.claude.home import COMMAND, MCP_SERVER, PROBE_ANSWER, PROBE_SESSION, PROGRAM
 from handoff_review.agents.interface import Check, Env
 from handoff_review.agents.shared.json_lines import parse_row
 from handoff_review.sandbox.programs import find_program

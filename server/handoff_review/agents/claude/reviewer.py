@@ -6,9 +6,9 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from handoff_review.agents.claude import folders, tools
-from handoff_review.agents.claude.confinement import limited
-from handoff_review.agents.claude.names import PROGRAM, TITLE
+from handoff_review.agents.claude import home, tools
+from handoff_review.agents.claude.confinement import confined
+from handoff_review.agents.claude.home import PROGRAM, TITLE
 from handoff_review.agents.claude.transcript import blocks
 from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
 from handoff_review.agents.shared import failures
@@ -43,27 +43,27 @@ class ClaudeReviewer(Reviewer):
             arguments += ["--no-session-persistence"]
         if assignment.session:
             await _refuse_if_open(assignment)
-        ready = await limited(assignment, arguments)
-        turn = _StreamReader(session, assignment.workspace, ready.protection, progress)
-        async with running(ready.launch) as process:
+        launch, protection = await confined(assignment, arguments)
+        turn = _StreamReader(session, assignment.workspace, protection, progress)
+        async with running(launch) as process:
             process.send(f"\n{assignment.prompt}", last=True)  # a leading slash would make it a command
             async for message in process.messages():
                 if message.get("type") == "result":
                     await process.finish()
                     return turn.finish(message)
                 turn.note(message)
-            raise failures.explain(TITLE, await process.last_words(), login=_LOGIN)
+            raise failures.explain(TITLE, await process.exit_reason(), login=_LOGIN)
 
     async def opening(self, assignment: Assignment) -> Opening:
         assert assignment.session
         await _refuse_if_open(assignment)
-        ready = await limited(assignment, ["--resume", assignment.session], chat=True)
-        return ready.launch.as_opening()
+        launch, _protection = await confined(assignment, ["--resume", assignment.session], chat=True)
+        return launch.as_opening()
 
 
 async def _refuse_if_open(assignment: Assignment) -> None:
     """Claude Code would let two processes write one transcript."""
-    entries = await asyncio.to_thread(list, folders.running_sessions(folders.config(assignment.env)))
+    entries = await asyncio.to_thread(list, home.running_sessions(home.config(assignment.env)))
     if any(entry.get("sessionId") == assignment.session for entry in entries):
         raise failures.open_elsewhere(TITLE)
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from handoff_review.agents.claude.names import OUR_TOOLS
+from handoff_review.agents.claude.home import OUR_TOOLS
 from handoff_review.agents.interface import Payload
 from handoff_review.sessions.model.events import CallKind
 

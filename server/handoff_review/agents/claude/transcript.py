@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from handoff_review.agents.interface import Observation
-from handoff_review.agents.shared.json_lines import ODD_ROW, Row, Tail, read_rows
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, Tail, read_rows
 from handoff_review.sessions.model.events import HostActed
 from handoff_review.sessions.model.session import Session, Traits
 
@@ -52,7 +52,7 @@ async def follow(session: Session, path: Path) -> AsyncIterator[Observation]:
     if told not in (None, session.traits.title):
         yield Observation(session.id, "", traits=Traits(title=told))
     async for row in tail.follow():
-        with suppress(*ODD_ROW):
+        with suppress(*SHAPE_ERRORS):
             title.note(row)
             if (answers := tuple(_answers(row))) or title.text != told:
                 told = title.text

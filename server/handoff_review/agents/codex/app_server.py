@@ -27,7 +27,7 @@ class AppServer:
         self._send = send
         self._incoming = incoming
         self._numbers = itertools.count()
-        self._unheard: deque[Message] = deque()
+        self._notifications: deque[Message] = deque()
 
     async def greet(self) -> None:
         await self.request("initialize", clientInfo={"name": "handoff_review", "version": __version__})
@@ -38,7 +38,7 @@ class AppServer:
         await self._send(json.dumps({"id": number, "method": method, "params": params}))
         async for message in self._incoming:
             if "method" in message:
-                self._unheard.append(message)
+                self._notifications.append(message)
             elif message.get("id") == number and "error" in message:
                 raise ServerError(message["error"].get("message"))
             elif message.get("id") == number:
@@ -46,8 +46,8 @@ class AppServer:
         raise ConnectionError("Codex's server closed the connection.")
 
     async def notifications(self) -> AsyncIterator[Message]:
-        while self._unheard:
-            yield self._unheard.popleft()
+        while self._notifications:
+            yield self._notifications.popleft()
         async for message in self._incoming:
             yield message
 
@@ -90,4 +90,4 @@ async def ask_private_server(launch: Launch, method: str, **params: object) -> A
             await server.greet()
             return await server.request(method, **params)
         except ConnectionError:
-            raise ServerError(await process.last_words()) from None
+            raise ServerError(await process.exit_reason()) from None

@@ -12,7 +12,7 @@ from handoff_review.agents.codex import delivery, hooks
 from handoff_review.agents.codex.history import past_sessions
 from handoff_review.agents.codex.home import NAME, Home
 from handoff_review.agents.codex.rollout import text_of, unpack
-from handoff_review.agents.codex.watch import Watch
+from handoff_review.agents.codex.watch import RolloutWatcher
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
 from handoff_review.agents.shared.json_lines import read_rows
 from handoff_review.sessions.model.events import CommandTyped, Event
@@ -25,7 +25,7 @@ _SPEAKING_HOOKS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
 
 class CodexAuthor(Author):
     def __init__(self) -> None:
-        self._watches = WeakValueDictionary[str, Watch]()  # each lives while it is followed
+        self._watches = WeakValueDictionary[str, RolloutWatcher]()  # each lives while it is followed
 
     def parse(self, payload: Payload, env: Env, parent_pid: int) -> Observation | None:
         if not (happened := hooks.events_of(payload)):
@@ -49,7 +49,7 @@ class CodexAuthor(Author):
         session = contact.session
         if not session.traits.transcript:
             return None
-        watch = self._watches[session.id] = Watch(session, Path(session.traits.transcript))
+        watch = self._watches[session.id] = RolloutWatcher(session, Path(session.traits.transcript))
         return watch.follow()
 
     async def deliver(self, contact: Contact, text: str) -> Handover:

@@ -4,9 +4,9 @@ import math
 import time
 from dataclasses import dataclass, replace
 
-from handoff_review.sessions.model.events import CallEnded, CallStarted
+from cachetools import FIFOCache
 
-_REMEMBERED = 200
+from handoff_review.sessions.model.events import CallEnded, CallStarted
 
 
 @dataclass
@@ -24,15 +24,13 @@ def action_of(call: CallStarted) -> str:
 
 class RecentCalls:
     def __init__(self) -> None:
-        self._calls: dict[str, _Call] = {}
+        self._calls = FIFOCache[str, _Call](maxsize=200)
 
     def start(self, event: CallStarted) -> None:
         self._calls[event.call] = _Call(event, time.time())
-        if len(self._calls) > _REMEMBERED:
-            del self._calls[next(iter(self._calls))]
 
     def is_open(self, call: str | None) -> bool:
-        return call in self._calls and self._calls[call].ended == math.inf
+        return call is not None and call in self._calls and self._calls[call].ended == math.inf
 
     def end(self, event: CallEnded) -> bool:
         """False if it had ended already: both a hook and the rollout may say so."""
@@ -63,4 +61,4 @@ class RecentCalls:
         return running[0].event.call if len(running) == 1 else None
 
     def tool_of(self, call: str | None) -> str | None:
-        return self._calls[call].event.tool if call in self._calls else None
+        return self._calls[call].event.tool if call is not None and call in self._calls else None

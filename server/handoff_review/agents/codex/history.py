@@ -6,8 +6,8 @@ from pathlib import Path
 
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.codex.rollout import call_end, marks, script_of, text_of, time_of, unpack
-from handoff_review.agents.shared.json_lines import ODD_ROW, Row, newest_first, read_rows
-from handoff_review.sessions.model.session import LogLine, PastSession, Said
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, newest_first, read_rows
+from handoff_review.sessions.model.session import LogKind, LogLine, PastSession
 
 _KINDS = marks("session_meta", "UserMessage", "task_complete", "CommandExecution", "FileChange")
 _OUTPUT_CHARS = 10_000
@@ -17,7 +17,7 @@ def past_sessions(home: Home) -> Iterator[PastSession]:
     titles = {row.get("id", ""): row.get("thread_name") for row in read_rows(home.titles)}
     for changed, path in newest_first(home.sessions.glob("*/*/*/rollout-*.jsonl")):
         # One in a format that we don't know mustn't hide the others.
-        with suppress(*ODD_ROW):
+        with suppress(*SHAPE_ERRORS):
             if session := _read(path, changed, titles):
                 yield session
 
@@ -32,13 +32,15 @@ def _read(path: Path, changed: float, titles: Row) -> PastSession | None:
     for row in rows:
         kind, body = unpack(row)
         if kind == "UserMessage":
-            log.append(LogLine(time_of(row), Said.PROMPT, text_of(body["content"])))
+            log.append(LogLine(time_of(row), LogKind.PROMPT, text_of(body["content"])))
         elif kind == "task_complete" and body.get("last_agent_message"):
-            log.append(LogLine(time_of(row), Said.REPLY, body["last_agent_message"]))
+            log.append(LogLine(time_of(row), LogKind.REPLY, body["last_agent_message"]))
         elif kind == "CommandExecution":
             ended, command = call_end(body), script_of(body["command"])
             log.append(
-                LogLine(time_of(row), Said.COMMAND, command, ended.succeeded, ended.output[-_OUTPUT_CHARS:])
+                LogLine(
+                    time_of(row), LogKind.COMMAND, command, ended.succeeded, ended.output[-_OUTPUT_CHARS:]
+                )
             )
         elif kind == "FileChange" and body.get("status") == "completed":
             files |= {change.get("move_path") or name: None for name, change in body["changes"].items()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from handoff_review.agents.interface import Env
+from handoff_review.agents.interface import Env, user_home
 from handoff_review.sessions.model.session import Session
 
 NAME = "codex"
@@ -18,7 +18,7 @@ class Home:
 
     @classmethod
     def named_by(cls, env: Env) -> Self:
-        return cls(Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex")))
+        return cls(Path(env.get("CODEX_HOME") or user_home(env) / ".codex"))
 
     @classmethod
     def of(cls, session: Session) -> Self:

@@ -15,7 +15,7 @@ from handoff_review.agents.codex.installer import list_hooks
 from handoff_review.agents.codex.rollout import marks, script_of, time_of, unpack
 from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
 from handoff_review.agents.shared import failures
-from handoff_review.agents.shared.json_lines import ODD_ROW, Row, read_rows
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, read_rows
 from handoff_review.agents.shared.process import Process, running
 from handoff_review.agents.shared.settings.hook_table import is_ours
 from handoff_review.files import write_atomically
@@ -101,7 +101,7 @@ class _ExecReader:
                 case "turn.failed", None:
                     await process.finish()
                     raise _refusal(event["error"]["message"])
-        raise _refusal(await process.last_words())
+        raise _refusal(await process.exit_reason())
 
     async def _name(self) -> None:
         """`exec` can't name a session. A review is no worse for having no title."""
@@ -139,7 +139,7 @@ def _spent(home: Home, session: str, since: float) -> Usage:
     rollout = home.rollout(session)
     total = Usage()
     for row in read_rows(rollout, *marks("token_usage_record")) if rollout else ():
-        with contextlib.suppress(*ODD_ROW):
+        with contextlib.suppress(*SHAPE_ERRORS):
             if time_of(row) >= since:
                 total += _usage(unpack(row)[1]["usage"])
     return total

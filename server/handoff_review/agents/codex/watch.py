@@ -19,7 +19,7 @@ from handoff_review.agents.codex.guardian.collector import Guardian
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.codex.rollout import call_end, marks, text_of, unpack
 from handoff_review.agents.interface import Observation, Payload
-from handoff_review.agents.shared.json_lines import ODD_ROW, POLL_SECONDS, Row, Tail
+from handoff_review.agents.shared.json_lines import POLL_SECONDS, SHAPE_ERRORS, Row, Tail
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.delivery import delivery_ids_in
 from handoff_review.sessions.model.events import Event
@@ -34,7 +34,7 @@ _ANSWER = "raw_response_completed"
 _TURNS = ("task_started", "task_complete", "turn_aborted")
 
 
-class Watch:
+class RolloutWatcher:
     def __init__(self, session: Session, rollout: Path) -> None:
         self.busy = session.activity is Activity.BUSY
         self.interrupted = False  # the last turn was, which pauses Codex's queue
@@ -53,7 +53,7 @@ class Watch:
         self._plan = ""
         self._turn: str | None = None  # the one that made it busy, where we saw that
         self._may_be_judged = False
-        self._unheard_turn = self.busy
+        self._turn_lacks_listener = self.busy
         self._dropped: list[str] = []
         self._dropped_at = 0.0
         self._woken = asyncio.Event()
@@ -67,7 +67,7 @@ class Watch:
             while True:
                 self._woken.clear()
                 if self._needs_listener() and (listener is None or listener.done()):
-                    self._unheard_turn = False
+                    self._turn_lacks_listener = False
                     listener = asyncio.create_task(self._guardian.listen(self._home, self._woken.set))
                 happened, traits = tuple(self._catch_up()), self._new_traits()
                 if happened or traits:
@@ -86,13 +86,13 @@ class Watch:
         """A hook's observation, after all that the rollout says came before it."""
         happened = list(self._catch_up(last=payload["hook_event_name"] == "SessionEnd"))
         for event in told.events:
-            happened += self._hear(event, payload)
+            happened += self._handle(event, payload)
         self._shared = hooks.is_shared(told.traits) if told.traits.address else self._shared
         self._woken.set()
         return replace(told, events=tuple(happened), traits=replace(told.traits, **self._traits))
 
     def _needs_listener(self) -> bool:
-        return self._unheard_turn and self._shared and bool(self._traits.get("auto_review"))
+        return self._turn_lacks_listener and self._shared and bool(self._traits.get("auto_review"))
 
     def _new_traits(self) -> Traits | None:
         for row in self._titles.read():
@@ -103,7 +103,7 @@ class Watch:
     def _read_the_past(self) -> dict[str, Any]:
         traits: dict[str, Any] = {}
         for row in Tail(self._rollout.path, holding=marks(*_SETTINGS)).read():
-            with contextlib.suppress(*ODD_ROW):
+            with contextlib.suppress(*SHAPE_ERRORS):
                 kind, body = unpack(row)
                 traits |= _traits_in(kind, body)
                 self._plan = body["text"] if kind == "Plan" else self._plan
@@ -112,7 +112,7 @@ class Watch:
         self._guardian.begin(self._since)
         return traits
 
-    def _hear(self, event: Event, payload: Payload) -> Iterator[Event]:
+    def _handle(self, event: Event, payload: Payload) -> Iterator[Event]:
         match event:
             case events.Prompted(text):
                 self._begin_turn(payload.get("turn_id"))
@@ -136,7 +136,7 @@ class Watch:
         yield event
 
     def _begin_turn(self, turn: str | None) -> None:
-        self._unheard_turn = self._unheard_turn or not self.busy
+        self._turn_lacks_listener = self._turn_lacks_listener or not self.busy
         self.busy, self._turn = True, turn
 
     def _end_turn(self, interrupted: bool) -> Iterator[Event]:
@@ -151,7 +151,7 @@ class Watch:
             self._may_be_judged = False
             yield event
         for row in rows:
-            with contextlib.suppress(*ODD_ROW):
+            with contextlib.suppress(*SHAPE_ERRORS):
                 kind, body = unpack(row)
                 self._traits |= _traits_in(kind, body)
                 yield from self._turn_row(kind, body) if kind in _TURNS else self._other_row(kind, body)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from handoff_review.agents.dsh.home import log_file, read_log, text_of
 from handoff_review.agents.dsh.tools import edited_paths
-from handoff_review.agents.shared.json_lines import ODD_ROW, Row, newest_first
-from handoff_review.agents.shared.plugin.author import shell_command
-from handoff_review.sessions.model.session import LogLine, PastSession, Said
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, newest_first
+from handoff_review.agents.shared.tool_calls import shell_command
+from handoff_review.sessions.model.session import LogKind, LogLine, PastSession
 
 REVIEWER_PRESET = "handoff-reviewer"  # as in shared.mjs
 
@@ -34,21 +34,21 @@ def _read(file: Path, changed: float) -> PastSession | None:
     header = next(records, {})
     if header.get("origin") == "subagent" or not (header.get("id") and header.get("cwd")):
         return None
-    story = _Story(header["cwd"])
+    reader = _SessionReader(header["cwd"])
     for record in records:
-        with suppress(*ODD_ROW):
+        with suppress(*SHAPE_ERRORS):
             if record["data"].get("preset") == REVIEWER_PRESET:
                 return None
-            story.add(record["type"], record["data"], record["time"] / 1000)
-    if not story.log:
+            reader.add(record["type"], record["data"], record["time"] / 1000)
+    if not reader.log:
         return None
     return PastSession(
-        header["id"], header["cwd"], changed, story.title, tuple(story.files), tuple(story.log)
+        header["id"], header["cwd"], changed, reader.title, tuple(reader.files), tuple(reader.log)
     )
 
 
 @dataclass
-class _Story:
+class _SessionReader:
     cwd: str
     title: str = ""
     reply: str = ""
@@ -63,11 +63,11 @@ class _Story:
             case "working-directory/change":
                 self.cwd = data["cwd"]
             case "user/message" if data["source"]["kind"] == "user":
-                self.log.append(LogLine(at, Said.PROMPT, text_of(data["content"])))
+                self.log.append(LogLine(at, LogKind.PROMPT, text_of(data["content"])))
             case "assistant/message":
                 self.reply = text_of(data["message"]["content"]) or self.reply
             case "turn/end" if self.reply:
-                self.log.append(LogLine(at, Said.REPLY, self.reply))
+                self.log.append(LogLine(at, LogKind.REPLY, self.reply))
                 self.reply = ""
             case "tool/call":
                 self.calls[data["callId"]] = data
@@ -79,6 +79,6 @@ class _Story:
         if command := shell_command(call["name"], arguments):
             output = text_of(result["content"])
             succeeded = not (failed or _FAILED_COMMAND.search(output))
-            self.log.append(LogLine(at, Said.COMMAND, command, succeeded, output))
+            self.log.append(LogLine(at, LogKind.COMMAND, command, succeeded, output))
         elif not failed:
             self.files |= dict.fromkeys(edited_paths(call["name"], arguments, self.cwd))

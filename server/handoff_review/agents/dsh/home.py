@@ -2,20 +2,18 @@
 
 import io
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from handoff_review.agents.interface import Env
-from handoff_review.agents.shared.json_lines import ODD_ROW, Row, newest_first
+from handoff_review.agents.interface import Env, user_home
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, newest_first
 
 
 def home_of(env: Env) -> Path:
-    user = env.get("HOME") or os.path.expanduser("~")
     chosen = env.get("DSH_HOME", "").strip() or "~/.dsh"
-    return Path(user + chosen[1:] if chosen.startswith("~") else chosen).absolute()
+    return Path(f"{user_home(env)}{chosen[1:]}" if chosen.startswith("~") else chosen).absolute()
 
 
 def patch_files(env: Env) -> list[Path]:
@@ -61,7 +59,7 @@ def text_of(blocks: list[Row]) -> str:
 
 
 def is_archived(home: Path, session: str) -> bool:
-    with suppress(OSError, *ODD_ROW):
+    with suppress(OSError, *SHAPE_ERRORS):
         state = json.loads((home / "storages/workspace.json").read_bytes())
         return session in state["global"]["archivedSessionIds"]
     return False

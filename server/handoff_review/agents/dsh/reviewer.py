@@ -11,10 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from handoff_review.agents.dsh.home import home_of, is_archived, session_folder, session_records
-from handoff_review.agents.dsh.reviewer_settings import Composition
+from handoff_review.agents.dsh.reviewer_settings import ReviewerPatch
 from handoff_review.agents.interface import Assignment, Opening
 from handoff_review.agents.shared import failures
-from handoff_review.agents.shared.acp.reviewer import Account, AcpReviewer
+from handoff_review.agents.shared.acp.reviewer import AcpReviewer, TurnAccount
 from handoff_review.agents.shared.acp.session import AcpSession
 from handoff_review.agents.shared.process import Launch, confine
 from handoff_review.agents.shared.settings.files import write_atomically
@@ -50,7 +50,7 @@ class DshReviewer(AcpReviewer):
         home, store = home_of(assignment.env), _store(assignment)
         if assignment.session:
             self._claim(store, assignment.session)
-        write_atomically(own / "cordis.patch.yml", Composition(assignment).text(store, chat=chat))
+        write_atomically(own / "cordis.patch.yml", ReviewerPatch(assignment).text(store, chat=chat))
         for shared in [".env"] if assignment.once else [".env", _SUMMARIES]:
             (own / shared).parent.mkdir(exist_ok=True)
             (own / shared).unlink(missing_ok=True)
@@ -80,15 +80,15 @@ class DshReviewer(AcpReviewer):
         route = json.dumps([spec.provider, spec.model], separators=(",", ":"), ensure_ascii=False)
         return {"model": route if spec.model else None, "thought_level": spec.effort}
 
-    async def configure(self, conversation: AcpSession, assignment: Assignment) -> None:
+    async def configure(self, acp: AcpSession, assignment: Assignment) -> None:
         if assignment.spec.model and not assignment.spec.provider:
-            route = await asyncio.to_thread(lambda: Composition(assignment).route())
+            route = await asyncio.to_thread(lambda: ReviewerPatch(assignment).route())
             assignment = replace(assignment, spec=assignment.spec.model_copy(update=route))
-        await super().configure(conversation, assignment)
+        await super().configure(acp, assignment)
 
-    def account(self, conversation: AcpSession, assignment: Assignment, since: float) -> Account:
+    def account(self, acp: AcpSession, assignment: Assignment, since: float) -> TurnAccount:
         usage, status = Usage(), None
-        for record in session_records(_store(assignment), conversation.id, "assistant/message", "turn/end"):
+        for record in session_records(_store(assignment), acp.id, "assistant/message", "turn/end"):
             if record["time"] < since * 1000:
                 continue
             if used := record["data"].get("usage"):
@@ -96,7 +96,7 @@ class DshReviewer(AcpReviewer):
                 usage += Usage(sum(read), used.get("outputTokens", 0))
             if error := record["data"].get("reason", {}).get("error"):
                 status = 401 if error.get("code") == "MISSING_CREDENTIAL" else error.get("status")
-        return Account(usage, status)
+        return TurnAccount(usage, status)
 
 
 def _own_home(assignment: Assignment, *, chat: bool = False) -> Path:

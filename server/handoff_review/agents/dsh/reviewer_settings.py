@@ -32,7 +32,7 @@ _UNUSED = """
 """
 
 
-class Composition:
+class ReviewerPatch:
     def __init__(self, assignment: Assignment) -> None:
         self._assignment = assignment
         written = [patch for file in patch_files(assignment.env) for patch in patches.read_patches(file)]

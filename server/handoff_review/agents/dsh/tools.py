@@ -1,7 +1,7 @@
 """DSH's tools that edit files."""
 
 from handoff_review.agents.interface import Payload
-from handoff_review.agents.shared.plugin.author import named_path
+from handoff_review.agents.shared.tool_calls import named_path
 
 _PATH_ARGUMENTS = {"write": "file_path", "edit": "file_path", "str_replace_editor": "path"}
 

@@ -13,7 +13,7 @@ from handoff_review.agents.gemini.home import NAME, gemini_folder
 from handoff_review.agents.gemini.hooks import Turn
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
 from handoff_review.agents.shared.hook_output import hook_output
-from handoff_review.agents.shared.json_lines import ODD_ROW, Row, Tail, read_rows
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, Tail, read_rows
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.delivery import delivery_ids_in
 from handoff_review.sessions.model.events import CallKind, Event
@@ -76,7 +76,7 @@ class GeminiAuthor(Author):
 async def _follow(session: Session, tail: Tail, turn: Turn) -> AsyncIterator[Observation]:
     traits = session.traits
     async for row in tail.follow():
-        with contextlib.suppress(*ODD_ROW):
+        with contextlib.suppress(*SHAPE_ERRORS):
             happened = tuple(_events_in(row, turn))
             title, model = transcript.title_in(row) or traits.title, _writing_model(row) or traits.model
             if happened or (title, model) != (traits.title, traits.model):

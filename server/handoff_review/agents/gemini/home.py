@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from handoff_review.agents.interface import Env
+from handoff_review.agents.interface import Env, user_home
 
 NAME = "gemini"
 TITLE = "Gemini CLI"
@@ -10,7 +10,7 @@ EXTENSION = "handoff-review"
 
 
 def gemini_folder(env: Env) -> Path:
-    return Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home(), ".gemini")
+    return Path(env.get("GEMINI_CLI_HOME") or user_home(env), ".gemini")
 
 
 def transcripts(folder: Path, session: str = "") -> list[Path]:

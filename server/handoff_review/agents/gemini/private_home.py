@@ -46,7 +46,7 @@ def folder_of(assignment: Assignment) -> Path:
     return assignment.beside_scratch("gemini") / ".gemini"
 
 
-def furnish(assignment: Assignment) -> dict[str, str]:
+def prepare(assignment: Assignment) -> dict[str, str]:
     """Lay it out afresh, but for its sessions. Returns the variables that make Gemini use it."""
     users, folder = gemini_folder(assignment.env), folder_of(assignment)
     # Gemini reads this file only in a trusted folder.

@@ -5,7 +5,7 @@ import asyncio
 from handoff_review.agents.gemini import private_home, transcript
 from handoff_review.agents.gemini.home import NAME, TITLE, transcripts
 from handoff_review.agents.interface import Assignment, Opening
-from handoff_review.agents.shared.acp.reviewer import Account, AcpReviewer
+from handoff_review.agents.shared.acp.reviewer import AcpReviewer, TurnAccount
 from handoff_review.agents.shared.acp.session import AcpSession
 from handoff_review.agents.shared.process import Launch, confine
 from handoff_review.sandbox.policy import Confinement
@@ -27,18 +27,18 @@ class GeminiReviewer(AcpReviewer):
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
         return {}  # all are made as it starts
 
-    def account(self, conversation: AcpSession, assignment: Assignment, since: float) -> Account:
+    def account(self, acp: AcpSession, assignment: Assignment, since: float) -> TurnAccount:
         """The protocol's count leaves out thinking, and all of a turn that failed."""
         private_home.forget_login(assignment)
         usage = Usage()
-        for path in transcripts(private_home.folder_of(assignment), conversation.id):
+        for path in transcripts(private_home.folder_of(assignment), acp.id):
             usage += transcript.spent_since(path, since)
             transcript.set_title(path, assignment.title)
-        return Account(usage)
+        return TurnAccount(usage)
 
 
 async def _launch(assignment: Assignment, *words: str) -> Launch:
-    env = await asyncio.to_thread(private_home.furnish, assignment)
+    env = await asyncio.to_thread(private_home.prepare, assignment)
     model = [f"--model={assignment.spec.model}"] if assignment.spec.model else []
     needs = Confinement(writable=[private_home.folder_of(assignment).parent])
     return await confine(assignment, TITLE, [NAME, *words, *model], needs, env=env)

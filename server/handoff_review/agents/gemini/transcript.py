@@ -8,8 +8,8 @@ from pathlib import Path
 
 from handoff_review.agents.gemini.home import transcripts
 from handoff_review.agents.gemini.tools import call_end, call_start
-from handoff_review.agents.shared.json_lines import ODD_ROW, Row, newest_first, read_rows
-from handoff_review.sessions.model.session import LogLine, PastSession, Said
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, newest_first, read_rows
+from handoff_review.sessions.model.session import LogKind, LogLine, PastSession
 from handoff_review.usage import Usage
 
 _NOT_TYPED = ("/", "<session_context>", "<hook_context>", "I ran the following shell command:")
@@ -50,7 +50,7 @@ def spent_since(path: Path, since: float) -> Usage:
 def past_sessions(folder: Path) -> Iterator[PastSession]:
     for changed, path in newest_first(transcripts(folder)):
         # One in a format that we don't know mustn't hide the others.
-        with suppress(OSError, *ODD_ROW):
+        with suppress(OSError, *SHAPE_ERRORS):
             if session := _read(path, changed):
                 yield session
 
@@ -78,7 +78,7 @@ def _lines(message: Row, cwd: str) -> Iterator[LogLine]:
     if message["type"] == "user":
         typed = content if isinstance(content, str) else content[0].get("text", "") if content else ""
         if typed and not typed.startswith(_NOT_TYPED):
-            yield LogLine(time_of(message), Said.PROMPT, typed)
+            yield LogLine(time_of(message), LogKind.PROMPT, typed)
     elif (
         message["type"] == "gemini"
         and message.get("model")
@@ -86,7 +86,7 @@ def _lines(message: Row, cwd: str) -> Iterator[LogLine]:
         and content
         and not calls
     ):
-        yield LogLine(time_of(message), Said.REPLY, content)
+        yield LogLine(time_of(message), LogKind.REPLY, content)
     for call in calls:
         if command := call_start("", call["name"], call["args"], cwd).command:
             results = (
@@ -95,5 +95,5 @@ def _lines(message: Row, cwd: str) -> Iterator[LogLine]:
             told = "".join(result.get("output", "") for result in results).partition("\n\n<hook_context>")[0]
             ended = call_end("", call["name"], told, call["status"] == "error")
             yield LogLine(
-                time_of(message), Said.COMMAND, command, ended.succeeded, ended.output[-_OUTPUT_CHARS:]
+                time_of(message), LogKind.COMMAND, command, ended.succeeded, ended.output[-_OUTPUT_CHARS:]
             )

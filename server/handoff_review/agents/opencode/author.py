@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from handoff_review.agents.interface import Contact, Env, HookAnswer, Payload
-from handoff_review.agents.opencode import folders, store
+from handoff_review.agents.opencode import home, store
 from handoff_review.agents.opencode.tools import edited_paths
 from handoff_review.agents.shared.plugin.author import PluginAuthor
 from handoff_review.sessions.model.session import PastSession, Session
@@ -22,7 +22,7 @@ class OpenCodeAuthor(PluginAuthor):
         return edited_paths(tool, arguments, cwd)
 
     def address(self, env: Env) -> dict[str, str]:
-        return {"database": str(folders.database(env))}
+        return {"database": str(home.database(env))}
 
     def format_answer(self, payload: Payload, answer: HookAnswer) -> Payload | None:
         if payload["kind"] == "reopened":
@@ -41,7 +41,7 @@ class OpenCodeAuthor(PluginAuthor):
         return ["opencode", "--session", session.id]
 
     def history(self, env: Env) -> Iterator[PastSession]:
-        return store.past_sessions(folders.database(env))
+        return store.past_sessions(home.database(env))
 
 
 def _database(session: Session) -> Path | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from handoff_review.agents.interface import SetupStep, Site
 from handoff_review.agents.opencode.author import OpenCodeAuthor
-from handoff_review.agents.opencode.folders import folder
+from handoff_review.agents.opencode.home import folder
 from handoff_review.agents.shared.plugin.installer import PluginInstaller
 from handoff_review.agents.shared.settings.files import plan_file
 from handoff_review.text.i18n import _

@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from handoff_review.agents.interface import Assignment, Opening
-from handoff_review.agents.opencode import folders, store
+from handoff_review.agents.opencode import home, store
 from handoff_review.agents.opencode.reviewer_settings import (
     project_plugins,
     reviewer_model,
     reviewer_settings,
 )
 from handoff_review.agents.shared import failures
-from handoff_review.agents.shared.acp.reviewer import Account, AcpReviewer, exposed_secrets
+from handoff_review.agents.shared.acp.reviewer import AcpReviewer, TurnAccount, exposed_secrets
 from handoff_review.agents.shared.acp.session import AcpSession
 from handoff_review.agents.shared.process import Launch, confine
 from handoff_review.refusal import Code, Refusal
@@ -58,7 +58,7 @@ class OpenCodeReviewer(AcpReviewer):
             "HANDOFF_OPENCODE_REVIEW": str(own / "opencode" / _REVIEW_FILE),
         }
         kept = {name: value for name, value in assignment.env.items() if name not in _UNSET}
-        writable = [folders.folder(kept, kind) for kind in ("data", "state", "cache")]
+        writable = [home.folder(kept, kind) for kind in ("data", "state", "cache")]
         plugins = await asyncio.to_thread(project_plugins, assignment.workspace)
         needs = Confinement(writable=[*writable, own, database.parent], hidden=plugins)
         launch = await confine(replace(assignment, env=kept), self.title, command, needs, env=env)
@@ -93,17 +93,17 @@ class OpenCodeReviewer(AcpReviewer):
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
         return super().choices(spec) | {"mode": store.REVIEWER_AGENT}
 
-    async def configure(self, conversation: AcpSession, assignment: Assignment) -> None:
+    async def configure(self, acp: AcpSession, assignment: Assignment) -> None:
         """The model is always named: left to choose, OpenCode falls back on another vendor's."""
         model = await asyncio.to_thread(reviewer_model, assignment)
         spec = assignment.spec.model_copy(update={"provider": None, "model": model})
-        await super().configure(conversation, replace(assignment, spec=spec))
+        await super().configure(acp, replace(assignment, spec=spec))
 
-    def account(self, conversation: AcpSession, assignment: Assignment, since: float) -> Account:
-        return store.account(_database(assignment), conversation.id, since)
+    def account(self, acp: AcpSession, assignment: Assignment, since: float) -> TurnAccount:
+        return store.account(_database(assignment), acp.id, since)
 
 
 def _database(assignment: Assignment) -> Path:
     """In the person's own, a reviewer would be the session that `opencode --continue` opens."""
-    shared = folders.database(assignment.env)
+    shared = home.database(assignment.env)
     return shared if store.holds_logins(shared) else assignment.scratch / "opencode.db"

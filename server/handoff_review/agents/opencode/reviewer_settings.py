@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from handoff_review.agents.interface import Assignment, Env
-from handoff_review.agents.opencode.folders import folder, user_home
+from handoff_review.agents.interface import Assignment, Env, user_home
+from handoff_review.agents.opencode.home import folder
 from handoff_review.agents.opencode.store import REVIEWER_AGENT
 from handoff_review.agents.shared.settings import jsonc
 from handoff_review.agents.shared.settings.files import Data, read_settings, read_text

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.opencode.tools import edited_paths
-from handoff_review.agents.shared.acp.reviewer import Account
-from handoff_review.agents.shared.json_lines import ODD_ROW
-from handoff_review.agents.shared.plugin.author import shell_command
-from handoff_review.sessions.model.session import LogLine, PastSession, Said
+from handoff_review.agents.shared.acp.reviewer import TurnAccount
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
+from handoff_review.agents.shared.tool_calls import shell_command
+from handoff_review.sessions.model.session import LogKind, LogLine, PastSession
 from handoff_review.usage import Usage
 
 REVIEWER_AGENT = "handoff-reviewer"
@@ -52,7 +52,7 @@ def was_answered(database: Path, session: str, text: str) -> bool:
     return bool(list(_rows(database, query, session, text)))
 
 
-def account(database: Path, session: str, since: float) -> Account:
+def account(database: Path, session: str, since: float) -> TurnAccount:
     """Over ACP, OpenCode reports only the last step of a turn."""
     usage, status = Usage(), None
     query = "SELECT data FROM message WHERE session_id = ? AND time_created >= ? ORDER BY id"
@@ -63,7 +63,7 @@ def account(database: Path, session: str, since: float) -> Account:
             usage += Usage(read, used["output"] + used["reasoning"], message.get("cost") or None)
         if error := message.get("error"):
             status = 401 if error["name"] == "ProviderAuthError" else error["data"].get("statusCode")
-    return Account(usage, status)
+    return TurnAccount(usage, status)
 
 
 def past_sessions(database: Path) -> Iterator[PastSession]:
@@ -75,12 +75,12 @@ def past_sessions(database: Path) -> Iterator[PastSession]:
         files: dict[str, None] = {}
         log: list[LogLine] = []
         for role, data, at in _rows(database, _PARTS, session):
-            with suppress(*ODD_ROW):
+            with suppress(*SHAPE_ERRORS):
                 part = json.loads(data)
                 files |= dict.fromkeys(_edited(part, cwd))
                 if line := _log_line(role, part, at / 1000):
                     # Of what the model says in a turn, the last is its reply.
-                    if line.kind is Said.REPLY and log and log[-1].kind is Said.REPLY:
+                    if line.kind is LogKind.REPLY and log and log[-1].kind is LogKind.REPLY:
                         log.pop()
                     log.append(line)
         if log:
@@ -96,9 +96,13 @@ def _edited(part: Any, cwd: str) -> tuple[str, ...]:
 def _log_line(role: str, part: Any, at: float) -> LogLine | None:
     if part["type"] == "text" and part["text"].strip():
         injected = part.get("synthetic") or part.get("ignored") or "handoffReview" in part.get("metadata", ())
-        return None if injected else LogLine(at, Said.PROMPT if role == "user" else Said.REPLY, part["text"])
+        return (
+            None
+            if injected
+            else LogLine(at, LogKind.PROMPT if role == "user" else LogKind.REPLY, part["text"])
+        )
     if part["type"] == "tool" and (command := shell_command(part["tool"], part["state"]["input"])):
         state = part["state"]
         succeeded = state["status"] == "completed" and state["metadata"].get("exit") == 0
-        return LogLine(at, Said.COMMAND, command, succeeded, state.get("output", ""))
+        return LogLine(at, LogKind.COMMAND, command, succeeded, state.get("output", ""))
     return None

@@ -1,8 +1,7 @@
 """OpenCode's tools that edit files."""
 
 from handoff_review.agents.interface import Payload
-from handoff_review.agents.shared.apply_patch import patched_paths
-from handoff_review.agents.shared.plugin.author import named_path
+from handoff_review.agents.shared.tool_calls import named_path, patched_paths
 
 
 def edited_paths(tool: str, arguments: Payload, cwd: str) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ Row = dict[str, Any]
 
 POLL_SECONDS = 0.05
 # What reading a row raises when a later version of the agent has changed its shape.
-ODD_ROW = (LookupError, TypeError, ValueError, AttributeError)
+SHAPE_ERRORS = (LookupError, TypeError, ValueError, AttributeError)
 
 
 def read_rows(path: Path, *holding: str) -> Iterator[Row]:

@@ -158,7 +158,7 @@ class Process:
                 await self._child.wait()
         return self._child.returncode
 
-    async def last_words(self) -> str:
+    async def exit_reason(self) -> str:
         """For `failures.explain`, when the output ended without an answer."""
         code = await self.finish()
         return self.stderr_tail or _("it exited with code {code} and no answer.", code=code)

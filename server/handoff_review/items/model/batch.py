@@ -79,13 +79,13 @@ class Batch:
         return self.verdicts or tuple(Verdict(item.id) for item in self.items)
 
 
-def kept(text: str) -> str:
+def sanitized(text: str) -> str:
     """Text as we store and send it."""
     return redact(well_formed(text))
 
 
 def title_of(given: str) -> str:
-    return one_line(kept(given[:10_000]))
+    return one_line(sanitized(given[:10_000]))
 
 
 def check_size(items: int, chars: int = 0) -> None:
@@ -110,7 +110,7 @@ def proposals(given: Sequence[Item]) -> tuple[Item, ...]:
     for number, item in enumerate(given, 1):
         name = item.id or next(free for n in count(number) if (free := f"item-{n}") not in taken)
         taken.add(name)
-        items.append(Item(name, kept(item.title), kept(item.detail)))
+        items.append(Item(name, sanitized(item.title), sanitized(item.detail)))
     return tuple(items)
 
 

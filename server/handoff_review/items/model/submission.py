@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from handoff_review.items.model.batch import MAX_CHARS, MAX_ITEMS, Batch, Decision, Verdict, kept
+from handoff_review.items.model.batch import MAX_CHARS, MAX_ITEMS, Batch, Decision, Verdict, sanitized
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
@@ -21,7 +21,7 @@ def verdicts_in(given: object) -> list[Verdict]:
     if not isinstance(given, list):
         raise invalid(_('Verdicts go in a list, as in {"items": [{"id": "item-1", "decision": "accept"}]}.'))
     if len(given) > MAX_ITEMS:
-        raise _too_large(_("A batch has at most {n:,} verdicts.", n=MAX_ITEMS))
+        raise too_large(_("A batch has at most {n:,} verdicts.", n=MAX_ITEMS))
     return [_verdict(number, entry) for number, entry in enumerate(given, 1)]
 
 
@@ -48,7 +48,7 @@ def _verdict(number: int, entry: object) -> Verdict:
 def settle(batch: Batch, verdicts: Sequence[Verdict]) -> tuple[Verdict, ...]:
     """The verdicts as they are stored and sent, in the items' order."""
     if sum(len(text or "") for each in verdicts for text in _texts(each)) > _MAX_VERDICT_CHARS:
-        raise _too_large(_("A batch's verdicts hold at most {n:,} characters.", n=_MAX_VERDICT_CHARS))
+        raise too_large(_("A batch's verdicts hold at most {n:,} characters.", n=_MAX_VERDICT_CHARS))
     ids, given = dict.fromkeys(item.id for item in batch.items), Counter(each.id for each in verdicts)
     faults = {
         _("Unknown item: {ids}."): [name for name in given if name not in ids],
@@ -67,7 +67,7 @@ def invalid(cause: str) -> Refusal:
     return Refusal(Code.INVALID, cause, _("Correct that and submit again. The batch is still waiting."))
 
 
-def _too_large(cause: str) -> Refusal:
+def too_large(cause: str) -> Refusal:
     return Refusal(Code.TOO_LARGE, cause, _("Shorten them and submit again. The batch is still waiting."))
 
 
@@ -81,7 +81,7 @@ def _is_empty_edit(verdict: Verdict) -> bool:
 
 
 def _tidy(verdict: Verdict) -> Verdict:
-    title, detail, note = (text and kept(text) for text in _texts(verdict))
+    title, detail, note = (text and sanitized(text) for text in _texts(verdict))
     tidy = Verdict(verdict.id, verdict.decision, annotation=note if note and note.strip() else None)
     if verdict.decision is not Decision.EDIT:
         return tidy

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from handoff_review.journal.model.entry import MAX_TITLE_CHARS, UNDETERMINED, Fields, clean, cleaned, sentence
 from handoff_review.journal.model.reply import split_reply
 from handoff_review.sessions.model import events
-from handoff_review.sessions.model.session import LogLine, Said
+from handoff_review.sessions.model.session import LogKind, LogLine
 from handoff_review.sessions.model.updates import log_line
 from handoff_review.sessions.model.verification import checks_in
 from handoff_review.text.markup import shorten
@@ -38,8 +38,8 @@ class SessionFacts:
 def gather(
     title: str, log: Sequence[LogLine], files: Sequence[str], last_change: float | None = None
 ) -> SessionFacts:
-    prompts = [line.text for line in log if line.kind is Said.PROMPT]
-    replies = [line.text for line in log if line.kind is Said.REPLY]
+    prompts = [line.text for line in log if line.kind is LogKind.PROMPT]
+    replies = [line.text for line in log if line.kind is LogKind.REPLY]
     checks = checks_in(log)
     said, left = split_reply(replies[-1] if replies else "")
     return SessionFacts(

@@ -8,7 +8,7 @@ from handoff_review.changes.model.change_set import ChangeSet, FileChange
 from handoff_review.reviews.messages.brief_diff import fit_diff
 from handoff_review.reviews.model.rejections import Rejection
 from handoff_review.reviews.model.review import AUTHOR, Finding
-from handoff_review.sessions.model.session import LogLine, Said
+from handoff_review.sessions.model.session import LogKind, LogLine
 from handoff_review.sessions.model.verification import checks_in
 from handoff_review.settings import ReviewSettings
 from handoff_review.text.markup import code_span, fenced, shorten, well_formed
@@ -86,13 +86,13 @@ def _listing(entries: Sequence[str], limit: int) -> str:
     return redact("\n".join(lines))
 
 
-def _said(log: Sequence[LogLine], kind: Said) -> list[str]:
+def _said(log: Sequence[LogLine], kind: LogKind) -> list[str]:
     return [line.text.strip() for line in log if line.kind is kind]
 
 
 def _goal(material: Material, limit: int) -> str:
     scope = f"The changes are everything since {code_span(material.base)}.\n\n" if material.base else ""
-    prompts = _said(material.log, Said.PROMPT)
+    prompts = _said(material.log, LogKind.PROMPT)
     if not prompts:
         return f"{scope}No prompt was recorded: judge the changes on their own terms."
     if sum(map(len, prompts)) > limit:
@@ -104,7 +104,7 @@ def _goal(material: Material, limit: int) -> str:
 
 
 def _account(log: Sequence[LogLine], limit: int) -> str:
-    plan, replies = _said(log, Said.PLAN)[-1:], _said(log, Said.REPLY)[-1:]
+    plan, replies = _said(log, LogKind.PLAN)[-1:], _said(log, LogKind.REPLY)[-1:]
     share = limit // (len(plan) + len(replies) or 1)
     parts = [f"Its approved plan:\n\n{_quoted(text, share)}" for text in plan]
     parts += [f"Its last message:\n\n{_quoted(text, share)}" for text in replies]
@@ -161,7 +161,7 @@ def _file_line(file: FileChange) -> str:
 
 
 def _verification(log: Sequence[LogLine], changes: ChangeSet, limit: int) -> str:
-    commands = [line for line in log if line.kind is Said.COMMAND]
+    commands = [line for line in log if line.kind is LogKind.COMMAND]
     if not commands:
         return "No commands were seen."
     checks = checks_in(commands)
@@ -184,7 +184,7 @@ def _verification(log: Sequence[LogLine], changes: ChangeSet, limit: int) -> str
 
 
 def _open_questions(log: Sequence[LogLine], patches: Mapping[str, str], limit: int) -> str:
-    lines = [line for reply in _said(log, Said.REPLY)[-1:] for line in reply.split("\n")]
+    lines = [line for reply in _said(log, LogKind.REPLY)[-1:] for line in reply.split("\n")]
     points = [f"author: {shorten(line.strip(), 300)}" for line in lines if _OPEN_POINT.search(line)]
     for path, patch in patches.items():
         points += [f"{path}: {shorten(todo, 200)}" for todo in _ADDED_TODO.findall(patch)[:3]]

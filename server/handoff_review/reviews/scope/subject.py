@@ -14,7 +14,7 @@ from handoff_review.reviews.scope.paths import require_known, workspace_paths
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.sessions.callers import Caller, calling_session
-from handoff_review.sessions.model.session import Said, Session
+from handoff_review.sessions.model.session import LogKind, Session
 from handoff_review.text.i18n import _
 
 
@@ -168,7 +168,7 @@ def _scope(
 
 def _since(services: ReviewServices, session: Session, workspace: str, asked: OfChanges) -> float | None:
     if asked.since == "turn":
-        prompts = [line.at for line in services.sessions.log.read(session.id) if line.kind is Said.PROMPT]
+        prompts = [line.at for line in services.sessions.log.read(session.id) if line.kind is LogKind.PROMPT]
         return prompts[-1] - 0.001 if prompts else None
     return None if asked.since == "start" else unreviewed_since(services, session, workspace)
 

@@ -52,7 +52,7 @@ class Session:
         return workspace == self.workspace or workspace in self.elsewhere
 
 
-class Said(StrEnum):
+class LogKind(StrEnum):
     PROMPT = "prompt"
     PLAN = "plan"
     REPLY = "reply"
@@ -64,7 +64,7 @@ class LogLine:
     """Redacted before it is stored."""
 
     at: float
-    kind: Said
+    kind: LogKind
     text: str
     succeeded: bool | None = None
     output: str = ""

@@ -7,7 +7,7 @@ from typing import TypeGuard
 
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.delivery import delivery_ids_in
-from handoff_review.sessions.model.session import Activity, LogLine, Said, Session, Traits
+from handoff_review.sessions.model.session import Activity, LogKind, LogLine, Session, Traits
 from handoff_review.sessions.model.verification import checks_in
 from handoff_review.text.markup import one_line, shorten, well_formed
 from handoff_review.text.redaction import redact
@@ -66,13 +66,13 @@ def log_line(event: events.Event, started: events.CallStarted | None, at: float)
     """What a brief or the journal may later need of an event, redacted before it is cut."""
     match event:
         case events.Prompted(text) if is_typed(event) and text.strip():
-            return LogLine(at, Said.PROMPT, _head(text, _MAX_TEXT))
+            return LogLine(at, LogKind.PROMPT, _head(text, _MAX_TEXT))
         case events.PlanApproved(text):
-            return LogLine(at, Said.PLAN, _head(text, _MAX_TEXT))
+            return LogLine(at, LogKind.PLAN, _head(text, _MAX_TEXT))
         case events.TurnEnded(reply) if reply.strip():
-            return LogLine(at, Said.REPLY, _head(reply, _MAX_TEXT))
+            return LogLine(at, LogKind.REPLY, _head(reply, _MAX_TEXT))
         case events.CallEnded() if started and started.command.strip():
-            line = LogLine(at, Said.COMMAND, _command(started.command, _MAX_COMMAND), event.succeeded)
+            line = LogLine(at, LogKind.COMMAND, _command(started.command, _MAX_COMMAND), event.succeeded)
             # Any other command may print a secret file without naming it, as `grep -r` does.
             is_safe = checks_in([line]) and not _touches_secret_file(started.command)
             return replace(line, output=_tail(event.output, _MAX_OUTPUT)) if is_safe else line

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from handoff_review.sessions.model.session import LogLine, Said
+from handoff_review.sessions.model.session import LogKind, LogLine
 
 _VERIFIES = re.compile(
     r"\b(py|c|vi|unit)?tests?\b|\b(jest|rspec|phpunit|tox|nox|mypy|pyright|tsc|ruff|eslint|clippy|lint|vet"
@@ -21,7 +21,7 @@ _ONLY_TOUCHES = re.compile(
 
 def checks_in(log: Sequence[LogLine]) -> list[LogLine]:
     """Each check once, as it last ran, oldest first."""
-    latest = {check.text: check for line in log if line.kind is Said.COMMAND for check in _checks_of(line)}
+    latest = {check.text: check for line in log if line.kind is LogKind.COMMAND for check in _checks_of(line)}
     return sorted(latest.values(), key=lambda check: check.at)
 
 

@@ -4,10 +4,9 @@ import time
 from dataclasses import dataclass, field
 
 from handoff_review.agents import registry
-from handoff_review.records.commands import About, about
 from handoff_review.records.model import IN_ALL, PER_SESSION, Record
+from handoff_review.records.results import GateList, gates_of
 from handoff_review.records.services import RecordServices
-from handoff_review.runtime.arguments import Arguments
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import fenced, markdown_text, one_line, printable
@@ -86,7 +85,7 @@ def record_page(record: Record) -> list[Section]:
     ]
 
 
-def about_page(known: About) -> list[Section]:
+def about_page(known: GateList) -> list[Section]:
     introduction = _(
         "Some agents have a model judge each tool call before it runs. Handoff Review shows those decisions "
         "and takes no part in them. It keeps {each} for a session and {total} in all, in memory only.",
@@ -110,7 +109,7 @@ def about_page(known: About) -> list[Section]:
 
 async def document(services: RecordServices, caller: Caller, address: Address) -> str:
     if address == ABOUT:
-        return _markdown(about_page(await about(services, caller, Arguments())))
+        return _markdown(about_page(gates_of(services.collector.records)))
     return _markdown(record_page(services.collector.named(address[-1].removesuffix(".md"))))
 
 

@@ -25,17 +25,15 @@ def sheet_address(batch: str) -> Address:
 
 
 async def document(services: ItemServices, caller: Caller, address: Address) -> str:
-    batch_repo = services.batches
-    return batch_repo.sheet_text(batch_repo.get(address[1] if len(address) > 1 else ""))
+    return services.batches.sheet_text(services.batches.get(address[1] if len(address) > 1 else ""))
 
 
 async def tree(services: ItemServices, caller: Caller, query: TreeQuery) -> list[Node]:
-    batch_repo = services.batches
     if query.parent:
-        batch = batch_repo.stored.get(query.parent)
+        batch = services.batches.stored.get(query.parent)
         view = view_of(services, batch) if batch else None
         return [_item_node(view, item) for item in view.items] if view else []
-    batches = await batch_repo.in_workspace(await caller.workspace(services.timelines))
+    batches = await services.batches.in_workspace(await caller.workspace(services.timelines))
     batches.sort(key=lambda batch: (not batch.waiting, -batch.created))
     hint = _("No items yet. Ask your agent to use review_items for a list of proposals.")
     return [_batch_node(view_of(services, batch)) for batch in batches] or [Node("empty", hint, "empty")]

@@ -30,10 +30,9 @@ async def tree(services: JournalServices, caller: Caller, query: TreeQuery) -> l
         listed = (await list_journals(services, caller, Arguments())).workspaces
         nodes = [_workspace_node(journals, each, current=each is listed[0]) for each in listed]
         run = services.backfill.run
-        busy = (
-            [Node("backfill", run.progress, "progress", icon="history")] if run and not run.finished else []
-        )
-        return busy + nodes
+        if run and not run.finished:
+            nodes.insert(0, Node("backfill", run.progress, "progress", icon="history"))
+        return nodes
     repository = await _repository(services, caller, query.parent)
     if repository is None:
         return []

@@ -1,6 +1,7 @@
 """The Auto-review view: the current session's records, newest first, and groups for the rest."""
 
-from handoff_review.records.commands import RecordFilter, explain, in_view
+from handoff_review.records.commands import RecordFilter, in_view
+from handoff_review.records.empty import why_empty
 from handoff_review.records.model import Record
 from handoff_review.records.services import RecordServices
 from handoff_review.sessions.callers import Caller
@@ -21,8 +22,8 @@ async def nodes(services: RecordServices, caller: Caller, query: TreeQuery) -> l
     )
     chosen = next(iter(query.filters.get("session", ())), None)
     current = sessions.get(chosen or query.session)
-    own = in_view(services, caller, workspace, current)
-    everyones = own if chosen else [*own, *in_view(services, caller, workspace, None)]
+    own = in_view(services, workspace, current)
+    everyones = own if chosen else [*own, *in_view(services, workspace, None)]
     groups: dict[str, dict[str, Record]] = {}
     for record in filter(wanted.takes, reversed(everyones)):
         groups.setdefault(record.session or "", {})[record.id] = record
@@ -30,9 +31,8 @@ async def nodes(services: RecordServices, caller: Caller, query: TreeQuery) -> l
         return [*map(_row, groups.get(query.parent.removeprefix(_GROUP), {}).values())]
     rows = [*map(_row, groups.pop(current.id, {}).values())] if current else []
     if not rows and (current or not groups):
-        empty = await explain(
-            services, caller, workspace, current, (r for r in own if r.session or not groups)
-        )
+        filtered = any(record.session or not groups for record in own)
+        empty = await why_empty(sessions, caller.env, workspace, current, filtered=filtered)
         rows.append(
             Node("records-empty", empty.message, "empty", one_line(empty.next, 500), empty.next, "info")
         )

@@ -17,7 +17,7 @@ from handoff_review.agents.codex.calls import RecentCalls
 from handoff_review.agents.codex.guardian.gaps import Gaps, decision_after
 from handoff_review.agents.codex.guardian.rollouts import Assessment, GuardianLogs, describe
 from handoff_review.agents.codex.home import Home
-from handoff_review.agents.shared.json_lines import ODD_ROW
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
 from handoff_review.sessions.model.events import Event, HostActed, Judged, JudgeMissed
 from handoff_review.sessions.model.judgement import Judgement
 from handoff_review.text.model_reply import BadReport, last_json_object
@@ -53,7 +53,7 @@ class Guardian:
 
     async def listen(self, home: Home, heard: Callable[[], None]) -> None:
         """For one turn only: a subscriber would keep the session open after the person has left it."""
-        with contextlib.suppress(OSError, ServerError, *ODD_ROW):
+        with contextlib.suppress(OSError, ServerError, *SHAPE_ERRORS):
             async with shared_server(home) as server:
                 if await server.status_of(self._session) != "active":
                     return
@@ -62,18 +62,18 @@ class Guardian:
                 try:
                     messages = server.notifications()
                     while self._listening and (message := await anext(messages, None)):
-                        self._hear(message["method"], message.get("params") or {}, heard)
+                        self._handle(message["method"], message.get("params") or {}, heard)
                 finally:
                     self._listening = False
                     self._under_review.clear()
 
-    def _hear(self, method: str, params: Message, heard: Callable[[], None]) -> None:
+    def _handle(self, method: str, params: Message, heard: Callable[[], None]) -> None:
         if method == "item/autoApprovalReview/started":
             self._under_review.add(params["reviewId"])
         elif method == "item/autoApprovalReview/completed":
             self._under_review.discard(params["reviewId"])
             # Codex calls this notification unstable. Without it, the rollout still gives a record.
-            with contextlib.suppress(*ODD_ROW):
+            with contextlib.suppress(*SHAPE_ERRORS):
                 began, ended = params["startedAtMs"] / 1000, params["completedAtMs"] / 1000
                 self._verdicts.append(_Verdict(began, ended, _announced(params)))
             heard()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.codex.rollout import script_of, text_of, time_of, unpack
-from handoff_review.agents.shared.json_lines import ODD_ROW, Row, Tail
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, Tail
 from handoff_review.sessions.model.judgement import Judgement
 from handoff_review.text.model_reply import BadReport, last_json_object
 
@@ -72,7 +72,7 @@ class _Log:
 
     def read(self) -> Iterator[Assessment]:
         for row in self._tail.read():
-            with suppress(*ODD_ROW):
+            with suppress(*SHAPE_ERRORS):
                 kind, body = unpack(row)
                 if kind == "task_started":
                     self._began, self._request, self._reasoning = time_of(row), [], []

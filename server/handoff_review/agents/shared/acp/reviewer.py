@@ -11,7 +11,7 @@ from pathlib import Path
 from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
 from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.acp.session import AcpSession, AgentError
-from handoff_review.agents.shared.json_lines import ODD_ROW
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
 from handoff_review.agents.shared.process import Launch, Process, confine, running
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.policy import Confinement, NoSandbox, find_sandbox
@@ -29,7 +29,7 @@ _HELD = re.compile(r"already (?:active|owned|open)|another process", re.I)
 
 
 @dataclass(frozen=True)
-class Account:
+class TurnAccount:
     """What an agent's own store says about a turn, where the protocol leaves it out."""
 
     usage: Usage
@@ -65,25 +65,25 @@ class AcpReviewer(Reviewer):
         model = f"{spec.provider}/{spec.model}" if spec.provider and spec.model else spec.model
         return {"mode": spec.preset, "model": model, "thought_level": spec.effort}
 
-    async def configure(self, conversation: AcpSession, assignment: Assignment) -> None:
+    async def configure(self, acp: AcpSession, assignment: Assignment) -> None:
         for category, value in self.choices(assignment.spec).items():
             if value is None:
                 continue
             try:
-                await conversation.choose(category, value)
+                await acp.choose(category, value)
             except AgentError as error:
                 raise Refusal(
                     Code.INVALID,
                     _("The reviewer can't use {value}: {said}", value=value, said=error),
                     _("Correct its model, provider, preset or effort in config.toml."),
                 ) from None
-        if conversation.can("title"):
+        if acp.can("title"):
             with contextlib.suppress(AgentError):
-                await conversation.request("session/set_title", title=assignment.title)
+                await acp.request("session/set_title", title=assignment.title)
 
-    def account(self, conversation: AcpSession, assignment: Assignment, since: float) -> Account:
+    def account(self, acp: AcpSession, assignment: Assignment, since: float) -> TurnAccount:
         """Runs in a thread once the process has gone, however the turn ended."""
-        return Account(conversation.usage)
+        return TurnAccount(acp.usage)
 
     async def opening(self, assignment: Assignment) -> Opening:
         raise Refusal(
@@ -96,46 +96,44 @@ class AcpReviewer(Reviewer):
         launch = await self.launch(assignment)
         protection = Protection(self.tools_limited, launch.sandbox, shell=not self.tools_limited)
         since = time.time()
-        conversation = None
-        account = Account(Usage())
+        acp = None
+        account = TurnAccount(Usage())
         try:
             async with running(launch) as process:
-                conversation = AcpSession(process, assignment.workspace, progress.doing)
+                acp = AcpSession(process, assignment.workspace, progress.doing)
                 try:
-                    await self._start(conversation, process, assignment, launch.title)
-                    progress.started(conversation.id, protection)
-                    reply = await conversation.prompt(assignment.prompt)
+                    await self._start(acp, process, assignment, launch.title)
+                    progress.started(acp.id, protection)
+                    reply = await acp.prompt(assignment.prompt)
                     await process.finish()
                     return Reply(reply)
                 except AgentError as error:
                     said, status = str(error), _STATUS_OF_CODE.get(error.code)
                     await process.finish()
                 except ConnectionError:
-                    said, status = await process.last_words(), None
-                except ODD_ROW:
+                    said, status = await process.exit_reason(), None
+                except SHAPE_ERRORS:
                     said, status = _("its answer doesn't follow the Agent Client Protocol."), None
         finally:
-            if conversation and conversation.id:
-                account = Account(conversation.usage)
+            if acp and acp.id:
+                account = TurnAccount(acp.usage)
                 # A store in a format that we don't know mustn't cost the review.
-                with contextlib.suppress(OSError, *ODD_ROW):
-                    account = await asyncio.to_thread(self.account, conversation, assignment, since)
+                with contextlib.suppress(OSError, *SHAPE_ERRORS):
+                    account = await asyncio.to_thread(self.account, acp, assignment, since)
                 if account.usage != Usage():
                     progress.spent(account.usage)
         login = self.login or launch.title
         raise failures.explain(launch.title, said, login=login, status=status or account.status)
 
-    async def _start(
-        self, conversation: AcpSession, process: Process, assignment: Assignment, title: str
-    ) -> None:
+    async def _start(self, acp: AcpSession, process: Process, assignment: Assignment, title: str) -> None:
         try:
             async with asyncio.timeout(START_SECONDS):
-                await conversation.initialize()
+                await acp.initialize()
                 if assignment.session is None:
-                    await conversation.open("session/new")
+                    await acp.open("session/new")
                 else:
-                    await _resume(conversation, assignment.session, title)
-                await self.configure(conversation, assignment)
+                    await _resume(acp, assignment.session, title)
+                await self.configure(acp, assignment)
         except TimeoutError:
             silence = _("it doesn't answer in the Agent Client Protocol.")
             raise AgentError(f"{process.stderr_tail} … {silence}".removeprefix(" … ")) from None
@@ -150,17 +148,17 @@ def exposed_secrets(assignment: Assignment) -> list[str]:
     return [str(path) for path in map(Path.resolve, assignment.hidden) if path.is_relative_to(workspace)]
 
 
-async def _resume(conversation: AcpSession, session: str, title: str) -> None:
-    way = next((way for way in ("resume", "load") if conversation.can(way)), None)
+async def _resume(acp: AcpSession, session: str, title: str) -> None:
+    way = next((way for way in ("resume", "load") if acp.can(way)), None)
     if way is None:
         raise failures.session_gone(title, session)
     try:
-        await conversation.open(f"session/{way}", sessionId=session)
+        await acp.open(f"session/{way}", sessionId=session)
     except AgentError as error:
         if _HELD.search(str(error)):
             raise failures.open_elsewhere(title) from None
         # Some agents give no cause, and only their list tells.
         gone = error.code == _NOT_FOUND or _GONE.search(str(error))
-        if gone or (conversation.can("list") and not await conversation.lists(session)):
+        if gone or (acp.can("list") and not await acp.lists(session)):
             raise failures.session_gone(title, session) from None
         raise

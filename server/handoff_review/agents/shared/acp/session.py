@@ -14,7 +14,7 @@ from typing import Any
 
 from handoff_review import __version__
 from handoff_review.agents.interface import Payload
-from handoff_review.agents.shared.json_lines import ODD_ROW
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
 from handoff_review.agents.shared.process import Process
 from handoff_review.text.i18n import _
 from handoff_review.text.model_reply import MAX_REPORT_CHARS
@@ -60,7 +60,7 @@ class AcpSession:
         self._send(id=number, method=method, params=({"sessionId": self.id} if self.id else {}) | params)
         async for message in self._incoming:
             if "method" in message:
-                self._hear(message)
+                self._handle(message)
             elif message.get("id") in (number, None) and isinstance(error := message.get("error"), dict):
                 data = error.get("data")
                 details = data.get("details") if isinstance(data, dict) else data
@@ -117,7 +117,7 @@ class AcpSession:
         """The agent's last message, if it finished its turn."""
         self._prompted = True
         ended = await self.request("session/prompt", prompt=[{"type": "text", "text": text}])
-        with suppress(*ODD_ROW):
+        with suppress(*SHAPE_ERRORS):
             self._count_tokens(ended["usage"])
         if (reason := ended.get("stopReason")) != "end_turn":
             raise AgentError(_("it stopped before it had finished ({reason}).", reason=reason))
@@ -126,11 +126,11 @@ class AcpSession:
     def _send(self, **message: object) -> None:
         self._process.send(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
 
-    def _hear(self, message: Payload) -> None:
+    def _handle(self, message: Payload) -> None:
         if "id" in message:
             self._refuse(message)
         elif message["method"] == "session/update" and self.id in ("", message["params"].get("sessionId")):
-            with suppress(*ODD_ROW):
+            with suppress(*SHAPE_ERRORS):
                 self._update(message["params"]["update"])
             if self._reply.tell() > MAX_REPORT_CHARS:
                 raise AgentError(_("its reply ran past {n:,} characters.", n=MAX_REPORT_CHARS))

@@ -1,13 +1,12 @@
 """The author side of an agent that holds a plugin of ours. `plugin_link.mjs` is the other end."""
 
 import asyncio
-import os
-import shlex
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
+from handoff_review.agents.shared.tool_calls import shell_command
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.events import CallKind, Event
 from handoff_review.sessions.model.session import Traits
@@ -94,17 +93,6 @@ class PluginAuthor(Author):
         except (ConnectionError, TimeoutError):
             return False
         return bool(reply.get("done"))
-
-
-def named_path(path: object, cwd: str) -> tuple[str, ...]:
-    return (os.path.normpath(os.path.join(cwd, path)),) if path and isinstance(path, str) else ()
-
-
-def shell_command(tool: str, arguments: Payload) -> str:
-    if tool != "bash":
-        return ""
-    command, folder = str(arguments.get("command", "")), arguments.get("workdir")
-    return f"cd {shlex.quote(str(folder))} && {command}" if folder else command
 
 
 async def request(contact: Contact, kind: str, **fields: object) -> Payload:

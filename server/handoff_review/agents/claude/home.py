@@ -1,4 +1,4 @@
-"""Where Claude Code keeps its files, and what they say about running sessions."""
+"""Claude Code's names, ours inside it, and where it keeps its files."""
 
 import os
 from collections.abc import Iterator
@@ -7,16 +7,25 @@ from typing import Any
 
 import psutil
 
-from handoff_review.agents.interface import Env
+from handoff_review.agents.interface import Env, user_home
 from handoff_review.agents.shared.json_lines import parse_row
 
+NAME = "claude"
+TITLE = "Claude Code"
+PROGRAM = "claude"
+TESTED_VERSION = "2.1.358"
 
-def home(env: Env) -> Path:
-    return Path(env.get("HOME") or Path.home())
+COMMAND = "handoff-review"
+MCP_SERVER = "handoff"
+OUR_TOOLS = (f"mcp__{MCP_SERVER}__review_items", f"mcp__{MCP_SERVER}__handoff")
+
+# The session that `doctor` starts to see a hook fire. It is answered and never recorded.
+PROBE_SESSION = "4a11d0ff-0000-4000-8000-000000000000"
+PROBE_ANSWER = "The hub answered."
 
 
 def config(env: Env) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or home(env) / ".claude")
+    return Path(env.get("CLAUDE_CONFIG_DIR") or user_home(env) / ".claude")
 
 
 def settings(env: Env) -> Path:
@@ -25,7 +34,7 @@ def settings(env: Env) -> Path:
 
 def state_file(env: Env) -> Path:
     """It holds the user's MCP servers, and lies beside the usual folder but inside a chosen one."""
-    return Path(env.get("CLAUDE_CONFIG_DIR") or home(env)) / ".claude.json"
+    return Path(env.get("CLAUDE_CONFIG_DIR") or user_home(env)) / ".claude.json"
 
 
 def project_settings(workspace: Path) -> list[Path]:

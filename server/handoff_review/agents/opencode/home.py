@@ -1,15 +1,10 @@
 """Where OpenCode keeps things."""
 
-import os
 from pathlib import Path
 
-from handoff_review.agents.interface import Env
+from handoff_review.agents.interface import Env, user_home
 
 _USUAL = {"config": ".config", "data": ".local/share", "state": ".local/state", "cache": ".cache"}
-
-
-def user_home(env: Env) -> Path:
-    return Path(env.get("HOME") or os.path.expanduser("~"))
 
 
 def folder(env: Env, kind: str) -> Path:

@@ -1,17 +1,25 @@
-"""Delivery through a session's inbox socket. The model is told that a peer sent it, not its user."""
+"""Reaching a live session: messages for the model, and notices for the person."""
 
 import asyncio
+import contextlib
 import json
+import time
 from pathlib import Path
+from urllib.parse import quote
 
-from handoff_review.agents.claude import folders
+from handoff_review import places
+from handoff_review.agents.claude import home
+from handoff_review.agents.claude.home import NAME
 from handoff_review.agents.claude.hooks import CONTEXT_ROOM
 from handoff_review.agents.interface import Handover
 from handoff_review.sessions.model.session import Session
 from handoff_review.text.i18n import _
 
+_NOTICE_SECONDS = 3
+
 
 async def deliver(session: Session, text: str) -> Handover:
+    """Write to the session's inbox socket. The model is told that a peer sent the text, not its user."""
     if session.traits.attended is False:
         # It might exit with the message still in its queue.
         return Handover(False, _("The session runs unattended. It gets this after a tool, or on resuming."))
@@ -49,13 +57,35 @@ def _config_folder(session: Session) -> Path | None:
 
 
 def _inbound_policy(session: Session, config: Path | None) -> str | None:
-    project = folders.project_settings(Path(session.workspace))
+    project = home.project_settings(Path(session.workspace))
     files = [*project, *([config / "settings.json"] if config else [])]
-    given = [folders.read_json(file).get("crossSessionInbound") for file in files]
+    given = [home.read_json(file).get("crossSessionInbound") for file in files]
     return next((policy for policy in ("refuse", "hold", "accept") if policy in given), None)
 
 
 def _has_moved_on(session: Session, config: Path) -> bool:
     """The socket belongs to the process, which `/clear` and `/resume` give another session."""
-    entry = folders.read_json(config / "sessions" / f"{session.traits.pid}.json")
+    entry = home.read_json(config / "sessions" / f"{session.traits.pid}.json")
     return bool(entry.get("sessionId", session.id) != session.id)
+
+
+def notices_folder(ours: Path) -> Path:
+    return ours / "notices"
+
+
+async def show_notice(session: str, text: str) -> bool:
+    """Leave the text where plugin.js looks twice a second. The plugin removes each file that it shows."""
+    folder = notices_folder(Path(places.plugin_folder(NAME))) / quote(session, safe="")
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = folder / str(time.time_ns())
+    draft.write_text(text, encoding="utf-8", errors="replace")
+    notice = draft.rename(draft.with_suffix(".txt"))
+    deadline = time.monotonic() + _NOTICE_SECONDS
+    try:
+        while notice.exists() and time.monotonic() < deadline:
+            await asyncio.sleep(0.1)
+        return not notice.exists()
+    finally:
+        notice.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            folder.rmdir()
