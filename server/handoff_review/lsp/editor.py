@@ -4,9 +4,11 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
+from itertools import count
 from typing import Any
 
-from lsprotocol import types
+from cachetools import LRUCache
+from lsprotocol import types, validators
 
 from handoff_review.commands.application import Application
 from handoff_review.commands.table import DOCUMENTS
@@ -15,7 +17,6 @@ from handoff_review.lsp.documents.forms import Forms
 from handoff_review.lsp.documents.temp_files import RenderedDocument, TempFiles
 from handoff_review.lsp.rpc import to_lsp, uris
 from handoff_review.lsp.rpc.client import Client
-from handoff_review.lsp.rpc.server import dig
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import printable
@@ -24,27 +25,34 @@ from handoff_review.views.editor.comparisons import no_document
 from handoff_review.views.editor.window import Window
 from handoff_review.views.elements import Action, Address, Document, Notice, Place, Prompt
 
-_TYPES = {"bad": types.MessageType.Error, "warning": types.MessageType.Warning}
-_KEPT_PAGES = 20
+_MESSAGE_TYPES = {"bad": types.MessageType.Error, "warning": types.MessageType.Warning}
+_KEPT_RESULTS = 32
 
 
 class Editor:
-    def __init__(self, client: Client, app: Application, asker: Caller) -> None:
+    def __init__(
+        self,
+        client: Client,
+        app: Application,
+        caller: Caller,
+        perform: Callable[[Action], Awaitable[object]],
+        refresh_views: Callable[[], None],
+    ) -> None:
+        self.perform, self.refresh_views = perform, refresh_views
         self.client, self.app = client, app
         self.buffers = OpenBuffers()
-        self.window = Window(app.reviews, asker, self.buffers.texts)
+        self.window = Window(app.reviews, caller, self.buffers.texts)
         self.temp_files = TempFiles()
         self.forms = Forms(self.temp_files)
         self.ready = asyncio.Event()  # the folders' workspaces are known
         self.filters: dict[str, dict[str, list[str]]] = {}  # by view
         self.offers: tuple[Action, ...] = ()  # the last notice's buttons, where the editor has none
         self.typed: dict[tuple[str, str], str] = {}  # answers whose command was refused, by question
-        self.pages: dict[Address, str] = {}  # text that only a command's result holds
         self.served: dict[Address, tuple[str, int]] = {}  # virtual documents it has read: URI, text's hash
         self.toggled: set[str] = set()  # rows of the overview, as view and id, that were opened or shut
         self.overview: RenderedDocument | None = None  # as it was last served as a virtual document
-        self.perform: Callable[[Action], Awaitable[object]]
-        self.refresh_views: Callable[[], None]
+        self._results = LRUCache[Address, str](_KEPT_RESULTS)  # commands' output, which can't be rebuilt
+        self._result_numbers = count(1)
         self._aliases: dict[str, str] = {}
 
     async def open_folders(self, paths: list[str]) -> None:
@@ -79,8 +87,8 @@ class Editor:
         return (await self.text_of(document)).split("\n") if isinstance(document, tuple) else []
 
     async def text_of(self, address: Address) -> str:
-        if address in self.pages:
-            return self.pages[address]
+        if address in self._results:
+            return self._results[address]
         if self.overview and address == self.overview.address:
             return self.overview.text
         if address[0] not in DOCUMENTS:
@@ -98,43 +106,44 @@ class Editor:
         self.show_uri(self.uri_of(document), place.line)
 
     async def show_text(self, name: str, text: str) -> None:
-        address = ("results", str(max((int(each[1]) for each in self.pages), default=0) + 1), name)
-        self.pages = dict(list(self.pages.items())[-_KEPT_PAGES:]) | {address: text}
+        address = ("results", str(next(self._result_numbers)), name)
+        self._results[address] = text
         await self.show(Place(address))
 
     def show_uri(self, uri: str, line: int | None = None) -> None:
-        selection = {"selection": to_lsp.span(line - 1, 0, line - 1, 0)} if line else {}
-        self.client.spawn("showing a document", self._show({"uri": uri, "takeFocus": True, **selection}))
+        params = types.ShowDocumentParams(uri, take_focus=True)
+        if line:
+            index = min(max(line - 1, 0), validators.UINTEGER_MAX_VALUE)
+            params.selection = to_lsp.span(index, 0, index, 0)
+        self.client.spawn("showing a document", self._show(params))
 
-    async def _show(self, params: dict[str, Any]) -> None:
-        """Asked of every editor, since Helix can do it and doesn't say so."""
-        if not dig(await self.client.request(types.WINDOW_SHOW_DOCUMENT, params), "success"):
-            self.say(Notice(_("Open {path}", path=uris.path_of(params["uri"]) or params["uri"])))
+    async def _show(self, params: types.ShowDocumentParams) -> None:
+        """Sent to every editor, since Helix supports this request without declaring it."""
+        result = await self.client.result_of(self.client.server.window_show_document(params))
+        if not (result and result.success):
+            self.say(Notice(_("Open {path}", path=uris.path_of(params.uri) or params.uri)))
 
     def say(self, notice: Notice, *, routine: bool = False) -> None:
         """A plugin shows a routine message in passing."""
         quiet = routine and self.client.is_plugin
-        kind = _TYPES.get(notice.tone, types.MessageType.Log if quiet else types.MessageType.Info)
-        menu = self.client.option("menu") if notice.offers else None
-        message = {
-            "type": kind.value,
-            "message": without_links(f"{notice.text} → {menu}" if menu else notice.text),
-        }
+        kind = _MESSAGE_TYPES.get(notice.tone, types.MessageType.Log if quiet else types.MessageType.Info)
+        menu = self.client.server.options.get("menu") if notice.offers else None
+        text = without_links(f"{notice.text} → {menu}" if menu else notice.text)
         if notice.offers and self.client.is_plugin and not menu:
-            self.client.spawn("a notice", self._offer(message, notice.offers))
+            self.client.spawn("a notice", self._offer(kind, text, notice.offers))
         else:
             self.offers = notice.offers
-            self.client.notify(types.WINDOW_SHOW_MESSAGE, message)
+            self.client.server.window_show_message(types.ShowMessageParams(kind, text))
 
-    async def _offer(self, message: dict[str, Any], offers: tuple[Action, ...]) -> None:
-        picked = await self._button(message, [each.title for each in offers])
+    async def _offer(self, kind: types.MessageType, text: str, offers: tuple[Action, ...]) -> None:
+        picked = await self._pick_button(kind, text, [each.title for each in offers])
         if picked is not None:
             await self.perform(offers[picked])
 
-    async def _button(self, message: dict[str, Any], titles: list[str]) -> int | None:
-        buttons = {"actions": [{"title": title} for title in titles]}
-        title = dig(await self.client.request(types.WINDOW_SHOW_MESSAGE_REQUEST, message | buttons), "title")
-        return titles.index(title) if title in titles else None
+    async def _pick_button(self, kind: types.MessageType, text: str, titles: list[str]) -> int | None:
+        params = types.ShowMessageRequestParams(kind, text, list(map(types.MessageActionItem, titles)))
+        picked = await self.client.result_of(self.client.server.window_show_message_request(params))
+        return titles.index(picked.title) if picked and picked.title in titles else None
 
     async def ask(self, prompt: Prompt) -> Any:
         """None if the person backs out."""
@@ -143,12 +152,10 @@ class Editor:
             asked = {"title": prompt.title, "prompt": prompt.hint, "value": prompt.value}
             shape = {"multiline": prompt.multiline, "many": prompt.many}
             listed = {"choices": [asdict(each) for each in choices]} if choices is not None else {}
-            return await self.client.request("handoff/ask", asked | shape | listed)
-        if choices and not prompt.many and self.client.can("window.showMessage"):
+            return await self.client.result_of(self.client.send("handoff/ask", asked | shape | listed))
+        if choices and not prompt.many and self.client.supports("window.show_message"):
             titles = [f"{n}. {each.label}  {each.description}".strip() for n, each in enumerate(choices, 1)]
-            picked = await self._button(
-                {"type": types.MessageType.Info.value, "message": prompt.title}, titles
-            )
+            picked = await self._pick_button(types.MessageType.Info, prompt.title, titles)
             return None if picked is None else choices[picked].id
         form = self.forms.make(prompt)
         self.show_uri(uris.file_uri(form.file), 1)

@@ -10,7 +10,7 @@ from handoff_review.lsp.commands.menu import general_choices
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.publish import refresh
 from handoff_review.lsp.rpc import to_lsp
-from handoff_review.lsp.rpc.client import Json
+from handoff_review.lsp.rpc.converter import CONVERTER, Json
 from handoff_review.lsp.sheets import Sheets
 from handoff_review.reviews.model.review import Review
 from handoff_review.text.i18n import _
@@ -20,17 +20,17 @@ from handoff_review.views.editor.documents import marks_in_sides, outside_fences
 from handoff_review.views.editor.marks import Mark
 from handoff_review.views.elements import Action, Address, Document, Place
 
-_QUICK_FIX = types.CodeActionKind.QuickFix.value
+_QUICK_FIX = types.CodeActionKind.QuickFix
 
 
 class DocumentFeatures:
     def __init__(self, editor: Editor, sheets: Sheets) -> None:
         self._editor, self._sheets, self._window = editor, sheets, editor.window
         self._reviews = editor.app.reviews.reviews
-        self._lenses: tuple[list[Mark], list[Json]] = [], []
+        self._lenses: tuple[list[Mark], list[Json]] = [], []  # the last file's, already converted
         self._threads: dict[tuple[str, Document], tuple[tuple[object, ...], Json]] = {}
 
-    async def code_lens(self, params: types.CodeLensParams) -> list[Json]:
+    async def code_lens(self, params: types.CodeLensParams) -> Sequence[types.CodeLens | Json]:
         document = self._editor.document_of(params.text_document.uri)
         if document is None:
             return []
@@ -39,10 +39,11 @@ class DocumentFeatures:
         marks = await self._window.marks_in(document)
         heading = await lenses.file_lenses(self._window, document, marks) if isinstance(document, str) else []
         if self._lenses[0] != marks:
-            self._lenses = marks, list(map(to_lsp.lens, lenses.finding_lenses(marks)))
+            found = list(map(to_lsp.lens, lenses.finding_lenses(marks)))
+            self._lenses = marks, CONVERTER.unstructure(found)
         return [*map(to_lsp.lens, heading), *self._lenses[1]]
 
-    async def code_action(self, params: types.CodeActionParams) -> list[Json]:
+    async def code_action(self, params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
         uri, start, end = params.text_document.uri, params.range.start, params.range.end
         document = self._editor.document_of(uri)
         if document is None:
@@ -60,12 +61,12 @@ class DocumentFeatures:
         if (copy := self._editor.copy_at(uri)) and copy.earlier:
             found.insert(0, to_lsp.code_action(_refresh(copy.address, start.line), _QUICK_FIX))
         only = params.context.only
-        found = [each for each in found if not only or each.get("kind", "") in only]
-        return found if self._takes_literals else [each["command"] for each in found]
+        found = [each for each in found if not only or (each.kind or "") in only]
+        return found if self._takes_literals else [each.command for each in found if each.command]
 
     @property
     def _takes_literals(self) -> bool:
-        return self._editor.client.can("textDocument.codeAction.codeActionLiteralSupport")
+        return self._editor.client.supports("text_document.code_action.code_action_literal_support")
 
     async def _marks_at(self, uri: str, place: Place) -> list[Mark]:
         is_page = isinstance(place.document, tuple) and place.document[-1] == "report.md"
@@ -86,19 +87,20 @@ class DocumentFeatures:
                 return trees.row_choices(*shown.rows[line])
         return None
 
-    def _about(self, mark: Mark, document: Document) -> list[Json]:
+    def _about(self, mark: Mark, document: Document) -> list[types.CodeAction]:
         client, buffer = self._editor.client, self._editor.buffers.by_document.get(document)
-        concerns = {"diagnostics": [to_lsp.diagnostic(mark, client.columns)]} if mark.finding.kept else {}
+        diagnostics = [to_lsp.diagnostic(mark, client.columns)] if mark.finding.kept else None
         found = []
         for action in lenses.finding_choices(self._reviews.standing(self._reviews.get(mark.review)), mark):
-            edit = {}
+            edit = None
             if action.command == "apply" and self._takes_literals and buffer and isinstance(document, str):
-                edit = {"edit": client.workspace_edit(buffer, [to_lsp.fix(mark, buffer, client.columns)])}
+                edit = client.workspace_edit(buffer, [to_lsp.fix(mark, buffer, client.columns)])
                 action = replace(action, arguments={**action.arguments, "in_editor": True})
-            found.append(to_lsp.code_action(action, _QUICK_FIX) | concerns | edit)
+            found.append(to_lsp.code_action(action, _QUICK_FIX))
+            found[-1].diagnostics, found[-1].edit = diagnostics, edit
         return found
 
-    async def _general(self, place: Place, at: Json) -> list[Json]:
+    async def _general(self, place: Place, at: Json) -> list[types.CodeAction]:
         """An editor with no plugin reaches every command from here."""
         choices = await general_choices(self._editor, self._sheets, place)
         choices.append(Action(_("Show the overview"), "editor.overview"))
@@ -109,9 +111,9 @@ class DocumentFeatures:
             for each in choices
         ]
 
-    async def hover(self, params: types.HoverParams) -> Json | None:
+    async def hover(self, params: types.HoverParams) -> types.Hover | None:
         document = self._editor.document_of(params.text_document.uri)
-        if document is None or self._editor.client.option("threads"):
+        if document is None or self._editor.client.server.options.get("threads"):
             return None
         place = Place(document, params.position.line + 1)
         marks = [mark for mark in await self._window.marks_in(document) if mark.touches(place)]
@@ -120,28 +122,29 @@ class DocumentFeatures:
             for each in marks
             if each.finding.status == "open"
         ]
-        return {"contents": {"kind": "markdown", "value": "\n\n---\n\n".join(texts)}} if texts else None
+        contents = types.MarkupContent(types.MarkupKind.Markdown, "\n\n---\n\n".join(texts))
+        return types.Hover(contents) if texts else None
 
-    async def folding_range(self, params: types.FoldingRangeParams) -> list[Json] | None:
+    async def folding_range(self, params: types.FoldingRangeParams) -> list[types.FoldingRange] | None:
         """Nothing for the person's own files, so that their language's folds stand."""
         document = self._editor.document_of(params.text_document.uri)
         if not isinstance(document, tuple) or not document[-1].endswith(".md") or addresses.side_of(document):
             return None
         lines = await self._editor.lines_at(params.text_document.uri)
         starts = [number for number, line in outside_fences(lines) if line.startswith("## ")]
+        kind = types.FoldingRangeKind.Region if document[0] == "records" else None
         return [
-            {"startLine": start, "endLine": _last_filled(lines, start, end)}
-            | ({"kind": "region"} if document[0] == "records" and index else {})
+            types.FoldingRange(start, _last_filled(lines, start, end), kind=kind if index else None)
             for index, (start, end) in enumerate(zip(starts, [*starts[1:], len(lines)], strict=False))
         ]
 
-    async def content(self, params: types.TextDocumentContentParams) -> Json:
+    async def content(self, params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
         address = self._editor.document_of(params.uri)
         if not isinstance(address, tuple):
             raise no_document()
         text = await refresh.virtual_text(self._editor, address)
         self._editor.served[address] = params.uri, hash(text)
-        return {"text": text}
+        return types.TextDocumentContentResult(text)
 
     async def threads(self, uri: str | None, *, sides: bool) -> list[Json]:
         editor = self._editor

@@ -13,22 +13,21 @@ from handoff_review.lsp import trees
 from handoff_review.lsp.commands import typed
 from handoff_review.lsp.commands.context import Cursor, Params
 from handoff_review.lsp.commands.execute import NAMES, Commands, read
-from handoff_review.lsp.documents.buffers import ColumnCodec
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.features import DocumentFeatures
 from handoff_review.lsp.publish import status
 from handoff_review.lsp.publish.publisher import Publisher
 from handoff_review.lsp.rpc import to_lsp, uris
-from handoff_review.lsp.rpc.client import Client, Json
+from handoff_review.lsp.rpc.client import Client
+from handoff_review.lsp.rpc.converter import Json
 from handoff_review.lsp.rpc.server import EditorServer, error_for, malformed
 from handoff_review.lsp.sheets import Sheets
 from handoff_review.lsp.sync import DocumentSync
 from handoff_review.runtime.event_bus import Update
 from handoff_review.runtime.faults import as_refusal
 from handoff_review.sessions.callers import Caller
-from handoff_review.text.i18n import _, catalog
-from handoff_review.text.translations import catalog_for, locale_of
-from handoff_review.views.elements import Notice
+from handoff_review.text.i18n import _
+from handoff_review.views.elements import Action, Notice
 
 
 class _TreeParams(Params):
@@ -53,11 +52,10 @@ async def serve(connection: Connection, app: Application) -> int:
 class EditorConnection:
     def __init__(self, connection: Connection, app: Application) -> None:
         self._connection, self._app = connection, app
-        self._server = server = EditorServer()
-        self._client = Client(server, app)
-        self._editor = editor = Editor(
-            self._client, app, Caller("lsp", connection.cwd, connection.env, connection.pid)
-        )
+        self._server = EditorServer(connection, [to_lsp.PREFIX + name for name in NAMES])
+        self._client = Client(self._server, app)
+        caller = Caller("lsp", connection.cwd, connection.env, connection.pid)
+        self._editor = editor = Editor(self._client, app, caller, self._perform, self._refresh_views)
         self._sheets = sheets = Sheets(editor)
         self._commands = Commands(editor, sheets)
         self._publisher = Publisher(editor, sheets)
@@ -65,16 +63,12 @@ class EditorConnection:
         self._syncing = DocumentSync(editor, sheets, self._publisher)
         self._attachments = ExitStack()
         self._started = False
-        editor.perform, editor.refresh_views = self._commands.perform, self._publisher.refresh_views
-        server.protocol.commands = [to_lsp.PREFIX + name for name in NAMES]
-        server.protocol.send_bytes = connection.write
-        server.protocol.on_offer = self._speak
         self._register()
 
     def _register(self) -> None:
         features, syncing = self._features, self._syncing
         handlers: dict[str, Callable[[Any], Any]] = {
-            types.INITIALIZE: self._initialize,
+            types.INITIALIZE: self._open_folders,
             types.INITIALIZED: self._initialized,
             types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._open_folders,
             types.WORKSPACE_EXECUTE_COMMAND: self._execute,
@@ -95,7 +89,7 @@ class EditorConnection:
             "handoff/focus": self._focus,
         }
         for method, handler in handlers.items():
-            self._server.feature(method)(self._guarded(handler))
+            self._server.add_handler(method, self._guarded(handler))
 
     def _guarded(self, handler: Callable[[Any], Any]) -> Callable[[Any], Any]:
         """A request's fault goes into its answer. A notification has none, so the person is told."""
@@ -119,7 +113,7 @@ class EditorConnection:
     async def serve(self) -> int:
         try:
             with self._app.events.subscribed(self._hear):
-                return await self._server.protocol.serve(self._connection.stdin)
+                return await self._server.serve()
         finally:
             self._syncing.close_all()
             await self._commands.finish()
@@ -131,13 +125,11 @@ class EditorConnection:
         if self._started:
             self._publisher.hear(change)
 
-    def _speak(self, offered: Json) -> None:
-        """Set in the reading task, whose context every handler and lane inherits."""
-        catalog.set(catalog_for(str(offered.get("locale") or locale_of(self._connection.env))))
+    async def _perform(self, action: Action) -> object:
+        return await self._commands.perform(action)
 
-    def _initialize(self, params: types.InitializeParams) -> None:
-        self._client.columns = ColumnCodec(self._server.workspace.position_encoding or "utf-16")
-        self._open_folders(params)
+    def _refresh_views(self) -> None:
+        self._publisher.refresh_views()
 
     def _open_folders(self, params: object) -> None:
         workspace = self._server.workspace

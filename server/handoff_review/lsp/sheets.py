@@ -5,17 +5,16 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from lsprotocol.types import DiagnosticSeverity
+from lsprotocol import types
 
 from handoff_review import places
 from handoff_review.items.files import sheet_in
 from handoff_review.items.model.batch import Batch, Decision
 from handoff_review.items.model.sheet import Block, Sheet, lines_of, read_sheet
-from handoff_review.lsp.documents.buffers import Buffer, whole_lines
+from handoff_review.lsp.documents.buffers import Buffer, ColumnCodec, whole_lines
 from handoff_review.lsp.documents.forms import SUFFIX
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc import to_lsp
-from handoff_review.lsp.rpc.client import Json
 from handoff_review.refusal import Refusal
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.line_diff import hunks
@@ -130,11 +129,11 @@ class Sheets:
                 client.notify("handoff/closeDocument", {"uri": buffer.uri})
         elif buffer and not self._pushed[batch.id]:
             draft = whole_lines("\n".join(lines_of(self.batches.sheet_text(batch))))
-            if edits := _edits_between(buffer, draft, self._editor):
+            if edits := _edits_between(buffer, draft, client.columns):
                 self._pushed[batch.id].append(draft)
                 client.spawn("a sheet", self._push(batch, client.workspace_edit(buffer, edits)))
 
-    async def _push(self, batch: Batch, edit: Json) -> None:
+    async def _push(self, batch: Batch, edit: types.WorkspaceEdit) -> None:
         if not await self._editor.client.apply_edit(edit):
             self._pushed.pop(batch.id, None)
 
@@ -166,15 +165,15 @@ class Sheets:
         block = sheet.block_at(line - 1)
         return (_verdicts(batch, block) if block else []) + _whole(batch, sheet)
 
-    def diagnostics(self, batch: Batch, buffer: Buffer) -> list[Json]:
+    def diagnostics(self, batch: Batch, buffer: Buffer) -> list[types.Diagnostic]:
         columns = self._editor.client.columns
         return [
-            {
-                "range": to_lsp.span(each.line, 0, each.line, columns.count(buffer.line(each.line))),
-                "severity": (DiagnosticSeverity.Error if each.blocks else DiagnosticSeverity.Warning).value,
-                "source": to_lsp.SOURCE,
-                "message": each.message,
-            }
+            types.Diagnostic(
+                to_lsp.span(each.line, 0, each.line, columns.count(buffer.line(each.line))),
+                each.message,
+                types.DiagnosticSeverity.Error if each.blocks else types.DiagnosticSeverity.Warning,
+                source=to_lsp.SOURCE,
+            )
             for each in (self.read(batch).problems if batch.waiting else ())
         ]
 
@@ -211,18 +210,14 @@ def _text_in(file: Path) -> str | None:
     return None
 
 
-def _edits_between(buffer: Buffer, new: str, editor: Editor) -> list[Json]:
+def _edits_between(buffer: Buffer, new: str, columns: ColumnCodec) -> list[types.TextEdit]:
     """Only the lines that differ, so that the cursor stays."""
     lines, last = new.split("\n"), len(buffer.lines) - 1
     edits = []
     for hunk in hunks(whole_lines(buffer.text), new):
         replacement = "".join(lines[number] + buffer.ending for number in hunk.new)
-        end = (
-            (hunk.old.stop, 0)
-            if hunk.old.stop <= last
-            else (last, editor.client.columns.count(buffer.line(last)))
-        )
+        end = (hunk.old.stop, 0) if hunk.old.stop <= last else (last, columns.count(buffer.line(last)))
         start = (hunk.old.start, 0) if hunk.old.start <= last else end
         lead = buffer.ending if hunk.old.start > last else ""
-        edits.append({"range": to_lsp.span(*start, *end), "newText": lead + replacement})
+        edits.append(types.TextEdit(to_lsp.span(*start, *end), lead + replacement))
     return edits

@@ -6,7 +6,7 @@ from functools import partial
 
 from handoff_review.lsp.commands.context import CommandContext
 from handoff_review.lsp.editor import Editor
-from handoff_review.lsp.rpc.client import Json
+from handoff_review.lsp.rpc.converter import Json
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.text.i18n import _

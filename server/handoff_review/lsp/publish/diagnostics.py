@@ -7,7 +7,6 @@ from lsprotocol import types
 from handoff_review.lsp.documents.buffers import Buffer
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc import to_lsp
-from handoff_review.lsp.rpc.client import Json
 from handoff_review.lsp.sheets import Sheets
 from handoff_review.text.i18n import _
 from handoff_review.views.editor.marks import Mark
@@ -58,19 +57,17 @@ class Diagnostics:
         if not marks:
             del self._published[document]
 
-    def _send(self, uri: str, diagnostics: list[Json]) -> None:
+    def _send(self, uri: str, diagnostics: list[types.Diagnostic]) -> None:
         buffer = self._editor.buffers.get(uri)
-        version = {"version": buffer.version} if buffer else {}
-        self._editor.client.notify(
-            types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, {"uri": uri, "diagnostics": diagnostics, **version}
-        )
+        params = types.PublishDiagnosticsParams(uri, diagnostics, buffer.version if buffer else None)
+        self._editor.client.server.text_document_publish_diagnostics(params)
 
 
-def _outdated(buffer: Buffer) -> Json:
+def _outdated(buffer: Buffer) -> types.Diagnostic:
     """Over the whole page. An edit would leave the buffer modified, and Helix would then refuse to quit."""
-    return {
-        "range": to_lsp.span(0, 0, len(buffer.lines) - 1, 0),
-        "severity": types.DiagnosticSeverity.Warning.value,
-        "source": to_lsp.SOURCE,
-        "message": _("This page is out of date. Reload it, or use the code action Refresh."),
-    }
+    return types.Diagnostic(
+        to_lsp.span(0, 0, len(buffer.lines) - 1, 0),
+        _("This page is out of date. Reload it, or use the code action Refresh."),
+        types.DiagnosticSeverity.Warning,
+        source=to_lsp.SOURCE,
+    )

@@ -19,7 +19,7 @@ class _Bar:
 
 class ProgressBars:
     def __init__(self, editor: Editor) -> None:
-        self._editor = editor
+        self._editor, self._progress = editor, editor.client.server.work_done_progress
         self._bars: dict[str, _Bar] = {}  # by review
 
     def end_finished(self) -> dict[str, str]:
@@ -27,26 +27,26 @@ class ProgressBars:
         review_repo, reviews = self._editor.app.reviews.reviews, self._editor.window.reviews()
         waits = {each.id: without_links(text) for each in reviews if (text := progress_of(review_repo, each))}
         for key in self._bars.keys() - waits.keys():
-            self._report(self._bars.pop(key), kind="end")
+            self._progress.end(self._bars.pop(key).token, types.WorkDoneProgressEnd())
         return waits
 
     async def update(self) -> None:
         client = self._editor.client
-        if not client.can("window.workDoneProgress"):
+        if not client.supports("window.work_done_progress"):
             return
         for key, message in self.end_finished().items():
             if key not in self._bars:
                 bar = _Bar(str(uuid.uuid4()), message)
-                await client.request(types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": bar.token})
+                params = types.WorkDoneProgressCreateParams(bar.token)
+                await client.result_of(client.server.window_work_done_progress_create(params))
                 if key in self.end_finished():
                     self._bars[key], title = bar, _("Review {id}", id=key)
-                    self._report(bar, kind="begin", title=title, message=message, cancellable=True)
-            elif self._bars[key].message != message:
-                self._bars[key].message = message
-                self._report(self._bars[key], kind="report", message=message, cancellable=True)
-
-    def _report(self, bar: _Bar, **value: object) -> None:
-        self._editor.client.notify(types.PROGRESS, {"token": bar.token, "value": value})
+                    begin = types.WorkDoneProgressBegin(title, cancellable=True, message=message)
+                    self._progress.begin(bar.token, begin)
+            elif (bar := self._bars[key]).message != message:
+                bar.message = message
+                report = types.WorkDoneProgressReport(cancellable=True, message=message)
+                self._progress.report(bar.token, report)
 
     async def cancel(self, params: types.WorkDoneProgressCancelParams) -> None:
         for key in [key for key, bar in self._bars.items() if bar.token == params.token]:

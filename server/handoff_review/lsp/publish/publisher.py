@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from lsprotocol import types
-
 from handoff_review.lsp.documents.buffers import Buffer
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.publish import refresh
@@ -12,7 +10,7 @@ from handoff_review.lsp.publish import status as standing
 from handoff_review.lsp.publish.debounce import DebouncedTask
 from handoff_review.lsp.publish.diagnostics import Diagnostics
 from handoff_review.lsp.publish.progress import ProgressBars
-from handoff_review.lsp.rpc.client import Json
+from handoff_review.lsp.rpc.converter import Json
 from handoff_review.lsp.sheets import Sheets
 from handoff_review.runtime.event_bus import Update
 from handoff_review.views.editor import addresses
@@ -122,8 +120,8 @@ class Publisher:
                 self._editor.say(notice)
 
     def _refresh_lenses(self) -> None:
-        if self._client.can("workspace.codeLens.refreshSupport"):
-            self._client.send(types.WORKSPACE_CODE_LENS_REFRESH)
+        if self._client.supports("workspace.code_lens.refresh_support"):
+            self._client.server.workspace_code_lens_refresh(None)
 
     async def _publish_status(self) -> None:
         if not self._client.is_plugin:

@@ -43,7 +43,8 @@ async def refresh_virtual(editor: Editor, views: set[str]) -> None:
             uri, digest = served[address]
             if now != digest:
                 served[address] = uri, now
-                editor.client.send(types.WORKSPACE_TEXT_DOCUMENT_CONTENT_REFRESH, {"uri": uri})
+                params = types.TextDocumentContentRefreshParams(uri)
+                editor.client.server.workspace_text_document_content_refresh(params)
 
 
 async def refresh_copies(editor: Editor, views: set[str]) -> list[str]:

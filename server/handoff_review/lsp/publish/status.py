@@ -10,7 +10,7 @@ from handoff_review.lsp import trees
 from handoff_review.lsp.commands.table import OWN
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc import to_lsp
-from handoff_review.lsp.rpc.client import Json
+from handoff_review.lsp.rpc.converter import Json
 from handoff_review.lsp.sheets import Sheets
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.views.editor.marks import is_undecided
@@ -67,7 +67,7 @@ async def status(editor: Editor, sheets: Sheets) -> Json:
         },
         "views": [{"id": view, "title": _(title)} for view, title in trees.TITLES.items()],
         "captions": {"records": trees.caption(editor, "records")},
-        "command": to_lsp.command(shown.click or Action(_("Choose what to do next"), "editor.menu")),
+        "command": to_lsp.command_json(shown.click or Action(_("Choose what to do next"), "editor.menu")),
     }
 
 

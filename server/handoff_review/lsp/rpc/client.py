@@ -1,74 +1,75 @@
-"""What one editor can do, and the messages that every part of the door sends it."""
+"""The editor's end of a connection: what it supports, and requests and tasks that end with the connection."""
 
 import asyncio
 from collections.abc import Coroutine
+from concurrent.futures import Future
+from functools import cached_property
 from typing import Any
 
 from lsprotocol import types
+from pygls.capabilities import get_capability  # type: ignore[attr-defined]  # public, but no `__all__`
 
 from handoff_review.commands.application import Application
 from handoff_review.lsp.documents.buffers import Buffer, ColumnCodec
-from handoff_review.lsp.rpc.server import EditorServer, dig
-
-Json = dict[str, Any]
+from handoff_review.lsp.rpc.converter import Json
+from handoff_review.lsp.rpc.server import EditorServer
 
 
 class Client:
+    """Standard messages go through the typed methods of `server`; `notify` and `send` are for our own."""
+
     def __init__(self, server: EditorServer, app: Application) -> None:
-        self._protocol = server.protocol
+        self.server = server
         self._app = app
         self._tasks: set[asyncio.Task[None]] = set()
-        self._gone = asyncio.get_running_loop().create_future()
-        self.columns = ColumnCodec("utf-16")
+        self._disconnected = asyncio.get_running_loop().create_future()
 
-    def can(self, capability: str) -> bool:
-        return dig(self._protocol.offered, f"capabilities.{capability}") not in (None, False)
+    @cached_property
+    def columns(self) -> ColumnCodec:
+        return ColumnCodec(self.server.workspace.position_encoding or "utf-16")
 
-    def option(self, name: str) -> object:
-        return dig(self._protocol.offered, f"initializationOptions.{name}")
+    def supports(self, capability: str) -> bool:
+        return bool(get_capability(self.server.client_capabilities, capability))
 
     @property
     def is_plugin(self) -> bool:
-        return bool(self.option("plugin"))
+        return bool(self.server.options.get("plugin"))
 
     @property
     def reads_virtual(self) -> bool:
-        return self.is_plugin or self.can("workspace.textDocumentContent")
+        return self.is_plugin or self.supports("workspace.text_document_content")
 
     def notify(self, method: str, params: Json) -> None:
-        self._protocol.notify(method, params)
+        self.server.protocol.notify(method, params)
 
-    async def request(self, method: str, params: Json | None = None) -> Any:
-        """None if the editor refuses, as it would for a person who backed out."""
-        answer = self._protocol.send_request_async(method, params)
-        await asyncio.wait([answer, self._gone], return_when=asyncio.FIRST_COMPLETED)
-        return answer.result() if answer.done() and not (answer.cancelled() or answer.exception()) else None
+    def send(self, method: str, params: Json) -> Future[Any]:
+        return self.server.protocol.send_request(method, params)
+
+    async def result_of(self, request: Future[Any]) -> Any:
+        """None if the editor answers with an error or disconnects, as if the person had cancelled."""
+        response = asyncio.wrap_future(request)
+        await asyncio.wait([response, self._disconnected], return_when=asyncio.FIRST_COMPLETED)
+        return response.result() if response.done() and not response.cancelled() else None
 
     def cancel_requests(self) -> None:
-        self._gone.set_result(None)
+        self._disconnected.set_result(None)
 
-    def send(self, method: str, params: Json | None = None) -> None:
-        """A request whose answer doesn't matter."""
-        self._protocol.send_request(method, params)
-
-    def spawn(self, what: str, work: Coroutine[Any, Any, object]) -> asyncio.Task[None]:
-        """Work that ends with the connection."""
+    def spawn(self, what: str, work: Coroutine[Any, Any, object]) -> None:
         task = self._app.tasks.spawn(what, work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-        return task
 
     def close(self) -> None:
         for task in self._tasks:
             task.cancel()
 
-    def workspace_edit(self, buffer: Buffer, edits: list[Json]) -> Json:
-        """With the buffer's version where the editor checks it, so that newer typing is never overwritten."""
-        if self.can("workspace.workspaceEdit.documentChanges"):
-            document = {"uri": buffer.uri, "version": buffer.version}
-            return {"documentChanges": [{"textDocument": document, "edits": edits}]}
-        return {"changes": {buffer.uri: edits}}
+    def workspace_edit(self, buffer: Buffer, edits: list[types.TextEdit]) -> types.WorkspaceEdit:
+        """Names the buffer's version if the editor checks it, so that newer typing is never overwritten."""
+        if self.supports("workspace.workspace_edit.document_changes"):
+            document = types.OptionalVersionedTextDocumentIdentifier(buffer.uri, buffer.version)
+            return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])
+        return types.WorkspaceEdit(changes={buffer.uri: edits})
 
-    async def apply_edit(self, edit: Json) -> bool:
-        answer = await self.request(types.WORKSPACE_APPLY_EDIT, {"edit": edit})
-        return bool(dig(answer, "applied"))
+    async def apply_edit(self, edit: types.WorkspaceEdit) -> bool:
+        result = await self.result_of(self.server.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit)))
+        return bool(result and result.applied)

@@ -2,11 +2,14 @@
 
 import asyncio
 import re
+from collections.abc import Callable
 
 MAX_MESSAGE_BYTES = 16 << 20
 
 _HEADER = re.compile(rb"content-length: *(\d{1,18})\s*|(?!content-length)[\w-]+:.*\n", re.IGNORECASE)
 _ENDS = 256  # a message's method is within this many bytes of one of its ends
+# In JSON text: an escaped backslash or a whole surrogate pair, else half of a pair.
+_SURROGATE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
 
 
 class BadFraming(Exception):
@@ -23,6 +26,19 @@ class TooLarge(Exception):
 
 def frame(body: bytes) -> bytes:
     return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+
+
+class MessageWriter:
+    """What pygls writes to. Half a surrogate pair becomes "?", since it makes some editors disconnect."""
+
+    def __init__(self, write: Callable[[bytes], None]) -> None:
+        self._write = write
+
+    def write(self, data: bytes) -> None:
+        self._write(frame(_SURROGATE.sub(lambda found: found[1] or b"?", data) if b"\\ud" in data else data))
+
+    def close(self) -> None:
+        """The hub closes the connection."""
 
 
 async def read_message(stream: asyncio.StreamReader) -> bytes:

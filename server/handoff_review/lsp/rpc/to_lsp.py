@@ -1,9 +1,9 @@
-"""The application's views as JSON. Plain dictionaries, since a file may have thousands of lenses."""
+"""Views as LSP types, and as the JSON of our own messages (docs/protocol.md)."""
 
-from lsprotocol.types import DiagnosticSeverity
+from lsprotocol import types
 
 from handoff_review.lsp.documents.buffers import BOM, Buffer, ColumnCodec
-from handoff_review.lsp.rpc.client import Json
+from handoff_review.lsp.rpc.converter import CONVERTER, Json
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.text.markup import printable
 from handoff_review.views.editor import actions, threads
@@ -15,67 +15,68 @@ PREFIX = "handoff."
 SOURCE = "handoff"
 
 _SEVERITIES = {
-    "blocker": DiagnosticSeverity.Error.value,
-    "major": DiagnosticSeverity.Warning.value,
-    "minor": DiagnosticSeverity.Information.value,
-    "nit": DiagnosticSeverity.Hint.value,
+    "blocker": types.DiagnosticSeverity.Error,
+    "major": types.DiagnosticSeverity.Warning,
+    "minor": types.DiagnosticSeverity.Information,
+    "nit": types.DiagnosticSeverity.Hint,
 }
 
 
-def span(line: int, start: int, end_line: int, end: int) -> Json:
+def span(line: int, start: int, end_line: int, end: int) -> types.Range:
     """Lines count from 0."""
-    return {"start": {"line": line, "character": start}, "end": {"line": end_line, "character": end}}
+    return types.Range(types.Position(line, start), types.Position(end_line, end))
 
 
-def range_of(mark: Mark, columns: ColumnCodec) -> Json:
+def range_of(mark: Mark, columns: ColumnCodec) -> types.Range:
     first, last = mark.edges
     indent = first[: len(first) - len(first.lstrip())] if first.strip() else ""
     return span(mark.line - 1, columns.count(indent), mark.end_line - 1, columns.count(last))
 
 
-def command(action: Action) -> Json:
+def command_json(action: Action) -> Json:
     arguments = {"interactive": True, **action.arguments}
     return {"title": action.title, "command": PREFIX + action.command, "arguments": [arguments]}
 
 
-def named(action: Action) -> Json:
-    return command(action) | {"name": action.command}
+def _action_json(action: Action) -> Json:
+    return command_json(action) | {"name": action.command}
 
 
-def lens(each: Lens) -> Json:
-    return {"range": span(each.line - 1, 0, each.line - 1, 0), "command": command(each.action)}
+def lens(each: Lens) -> types.CodeLens:
+    start = types.Position(each.line - 1, 0)
+    return types.CodeLens(types.Range(start, start), types.Command(**command_json(each.action)))
 
 
-def code_action(action: Action, kind: str | None = None) -> Json:
-    return {"title": action.title, "command": command(action)} | ({"kind": kind} if kind else {})
+def code_action(action: Action, kind: types.CodeActionKind | None = None) -> types.CodeAction:
+    return types.CodeAction(action.title, kind, command=types.Command(**command_json(action)))
 
 
-def diagnostic(mark: Mark, columns: ColumnCodec) -> Json:
-    return {
-        "range": range_of(mark, columns),
-        "severity": _SEVERITIES[mark.finding.severity],
-        "source": SOURCE,
-        "code": mark.finding.id,
-        "message": threads.plain_text(mark),
-        "data": {"review": mark.review},
-    }
+def diagnostic(mark: Mark, columns: ColumnCodec) -> types.Diagnostic:
+    return types.Diagnostic(
+        range_of(mark, columns),
+        threads.plain_text(mark),
+        _SEVERITIES[mark.finding.severity],
+        code=mark.finding.id,
+        source=SOURCE,
+        data={"review": mark.review},
+    )
 
 
-def fix(mark: Mark, buffer: Buffer, columns: ColumnCodec) -> Json:
+def fix(mark: Mark, buffer: Buffer, columns: ColumnCodec) -> types.TextEdit:
     first, last = mark.line - 1, mark.end_line - 1
     start = columns.count(BOM) if buffer.line(first).startswith(BOM) else 0
-    return {
-        "range": span(first, start, last, columns.count(buffer.line(last))),
-        "newText": buffer.ending.join(fix_lines(mark.finding.suggestion or "")),
-    }
+    return types.TextEdit(
+        span(first, start, last, columns.count(buffer.line(last))),
+        buffer.ending.join(fix_lines(mark.finding.suggestion or "")),
+    )
 
 
-def thread(standing: ReviewStatus, mark: Mark, uri: str, columns: ColumnCodec) -> Json:
+def thread(status: ReviewStatus, mark: Mark, uri: str, columns: ColumnCodec) -> Json:
     finding = mark.finding
     return {
         "id": mark.key,
         "uri": uri,
-        "range": range_of(mark, columns),
+        "range": CONVERTER.unstructure(range_of(mark, columns)),
         "group": mark.group,
         "label": threads.label(mark),
         "title": printable(mark.title),
@@ -87,15 +88,15 @@ def thread(standing: ReviewStatus, mark: Mark, uri: str, columns: ColumnCodec) -
         "comments": [
             {"id": each.id, "author": each.author, "role": each.role, "body": each.body}
             | ({"at": each.at} if each.at else {})
-            for each in threads.comments(standing.review, mark)
+            for each in threads.comments(status.review, mark)
         ],
-        "actions": [named(each) for each in actions.finding_steps(standing, mark)],
-        "replies": [named(each) | {"field": field} for each, field in threads.replies(standing, mark)],
+        "actions": [_action_json(each) for each in actions.finding_steps(status, mark)],
+        "replies": [_action_json(each) | {"field": field} for each, field in threads.replies(status, mark)],
     }
 
 
 def node(each: Node, uri: str | None, click: Action | None) -> Json:
-    drawn = {
+    fields = {
         "id": each.id,
         "kind": each.kind,
         "label": each.label,
@@ -105,6 +106,6 @@ def node(each: Node, uri: str | None, click: Action | None) -> Json:
         "tone": each.tone,
         "hasChildren": each.has_children,
         "expanded": each.expanded,
-        "actions": [named(action) for action in each.actions],
+        "actions": [_action_json(action) for action in each.actions],
     }
-    return drawn | ({"uri": uri} if uri else {}) | ({"command": command(click)} if click else {})
+    return fields | ({"uri": uri} if uri else {}) | ({"command": command_json(click)} if click else {})

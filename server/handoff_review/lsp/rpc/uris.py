@@ -4,8 +4,9 @@ import os
 import re
 from urllib.parse import quote, unquote, unquote_to_bytes
 
-from handoff_review.lsp.rpc.server import SCHEME
 from handoff_review.views.elements import Address, Document
+
+SCHEME = "handoff"
 
 _FILE = re.compile("file:(?://[^/]*+)?+(/.*)", re.DOTALL)
 
