@@ -1,10 +1,10 @@
 """From one agent's payload to the answer in that agent's format."""
 
-import json
 from typing import Any
 
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Link, Observation, Payload
+from handoff_review.agents.shared.json_lines import parse_row
 from handoff_review.commands import slash
 from handoff_review.commands.application import Application
 from handoff_review.connection import Connection
@@ -25,11 +25,7 @@ class Receiver:
         self._connection = connection
 
     def decode(self, data: bytes) -> dict[str, Any]:
-        try:
-            message = json.loads(data)
-        except (ValueError, RecursionError):
-            message = None
-        if not isinstance(message, dict):
+        if (message := parse_row(data)) is None:
             raise malformed(self._agent.name, "it isn't a JSON object")
         return message
 
@@ -41,12 +37,7 @@ class Receiver:
             return None
         observation = unanswerable(observation) if late else observation
         answer = await self.app.intake.take(
-            self._agent,
-            observation,
-            env=self._connection.env,
-            link=link,
-            at=at,
-            late=late,
+            self._agent, observation, env=self._connection.env, link=link, at=at, late=late
         )
         for event in observation.events:
             if isinstance(event, CommandTyped):

@@ -74,8 +74,8 @@ def restored(entries: list[JournalEntry]) -> ChangedEntries:
 
 
 def cleared(entries: list[JournalEntry]) -> ChangedEntries:
-    message = _("Cleared {entries}. `handoff journal undo` brings them back, for {days} days.")
-    message = message.format(entries=count_of(len(entries)), days=UNDO_DAYS)
+    values = {"entries": count_of(len(entries)), "days": UNDO_DAYS}
+    message = _("Cleared {entries}. `handoff journal undo` brings them back, for {days} days.", **values)
     return _changed(message if entries else _("There was nothing to clear."), entries)
 
 

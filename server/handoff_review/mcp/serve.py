@@ -12,15 +12,14 @@ from pydantic import ValidationError
 from handoff_review.commands.application import Application
 from handoff_review.connection import Connection
 from handoff_review.items.waiting_calls import ToolCall
-from handoff_review.mcp import items_tool, journal_tool, offer
+from handoff_review.mcp import offer, tools
 from handoff_review.mcp.caller import find_caller
-from handoff_review.mcp.results import refused
 from handoff_review.mcp.transport import Transport
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.faults import as_refusal
 from handoff_review.sessions.callers import Caller
 
-_TOOLS = {"review_items": items_tool.run, "handoff": journal_tool.run}
+_TOOLS = {"review_items": tools.review_items, "handoff": tools.handoff}
 _MAX_FAULTS = 5
 
 Context = ServerRequestContext[Any]
@@ -76,6 +75,8 @@ async def _run(
         faults = [
             f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:_MAX_FAULTS]
         ]
-        return refused(Refusal(Code.INVALID, " ".join(faults), "Follow the tool's schema and call again."))
+        return tools.refused(
+            Refusal(Code.INVALID, " ".join(faults), "Follow the tool's schema and call again.")
+        )
     except Exception as error:
-        return refused(as_refusal(error))
+        return tools.refused(as_refusal(error))

@@ -58,11 +58,10 @@ async def list_records(services: RecordServices, caller: Caller, asked: ListReco
     current = None if asked.all else sessions.get(caller.session) or calling_session(sessions, caller)
     session = sessions.named(asked.session) if asked.session else current
     records = in_view(services, None if asked.all else workspace, session)
-    rows = [row_of(record) for record in records if asked.takes(record)]
-    empty = (
-        None if rows else await why_empty(sessions, caller.env, workspace, session, filtered=bool(records))
-    )
-    return RecordList(records=rows, empty=empty)
+    if rows := [row_of(record) for record in records if asked.takes(record)]:
+        return RecordList(records=rows)
+    empty = await why_empty(sessions, caller.env, workspace, session, filtered=bool(records))
+    return RecordList(records=[], empty=empty)
 
 
 async def show(services: RecordServices, caller: Caller, asked: OfRecord) -> RecordDetails:

@@ -3,24 +3,27 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 from handoff_review.agents.claude import tools
 from handoff_review.agents.claude.transcript import TITLE_ROWS, Title, blocks, blocks_in
-from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, newest_first, read_rows
+from handoff_review.agents.shared.json_lines import (
+    HISTORY_OUTPUT_CHARS,
+    SHAPE_ERRORS,
+    Row,
+    read_rows,
+    read_sessions,
+    time_of,
+)
 from handoff_review.sessions.model.events import CallKind
 from handoff_review.sessions.model.session import LogKind, LogLine, PastSession
 
 _WANTED = ('"type":"user"', '"type":"assistant"', '"queued_command"', *TITLE_ROWS)
 _SLASH_COMMAND = re.compile(r"<command-name>(.*?)</command-name>.*?<command-args>(.*?)</command-args>", re.S)
-_OUTPUT_CHARS = 10_000  # more than is kept in the end, so that redaction sees a secret whole
 
 
 def past_sessions(config: Path) -> Iterator[PastSession]:
-    for modified, path in newest_first(config.glob("projects/*/*.jsonl")):
-        if session := _read(path, modified):
-            yield session
+    yield from read_sessions(config.glob("projects/*/*.jsonl"), _read)
 
 
 def _read(path: Path, modified: float) -> PastSession | None:
@@ -49,7 +52,7 @@ class _Reader:
         with suppress(*SHAPE_ERRORS):
             self.title.note(row)
             self.cwd = self.cwd or row.get("cwd", "")
-            at = datetime.fromisoformat(row["timestamp"]).timestamp()
+            at = time_of(row)
             self._calls |= {call["id"]: call for call in blocks(row, "tool_use")}
             for result in blocks(row, "tool_result"):
                 self._note_result(self._calls.pop(result["tool_use_id"]), result, row, at)
@@ -68,7 +71,7 @@ class _Reader:
         if row.get("toolDenialKind"):
             return
         if command := tools.command_in(call["name"], call["input"]):
-            output = _text(blocks_in(result.get("content"), "text"))[-_OUTPUT_CHARS:]
+            output = _text(blocks_in(result.get("content"), "text"))[-HISTORY_OUTPUT_CHARS:]
             known = None if call["input"].get("run_in_background") else succeeded
             self.log.append(LogLine(at, LogKind.COMMAND, command, known, output))
         path = tools.path_in(call["input"], self.cwd)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from handoff_review.agents.claude import tools
 from handoff_review.agents.claude.home import PROBE_ANSWER, PROBE_SESSION, TITLE
 from handoff_review.agents.interface import Env, HookAnswer, Observation, Payload
-from handoff_review.agents.shared.hook_output import hook_output
+from handoff_review.agents.shared.hooks import hook_output
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.events import CallKind, Event
 from handoff_review.sessions.model.judgement import GateDecision, Judgement

@@ -8,6 +8,7 @@ from handoff_review.agents.claude import delivery, home, probe, tools
 from handoff_review.agents.claude.home import MCP_SERVER, NAME, OUR_TOOLS
 from handoff_review.agents.claude.hooks import HOOKED
 from handoff_review.agents.interface import Check, Installer, SetupStep, Site
+from handoff_review.agents.shared.hooks import is_ours, set_hooks
 from handoff_review.agents.shared.settings.files import (
     Data,
     discard,
@@ -16,7 +17,6 @@ from handoff_review.agents.shared.settings.files import (
     read_settings,
     table,
 )
-from handoff_review.agents.shared.settings.hook_table import is_ours, set_hooks
 from handoff_review.text.i18n import _
 
 _HOOK_SECONDS = 15  # a hook gives up on the hub well before this

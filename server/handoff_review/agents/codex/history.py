@@ -1,25 +1,26 @@
 """Past sessions, read from Codex's rollouts."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from handoff_review.agents.codex.home import Home
-from handoff_review.agents.codex.rollout import call_end, marks, script_of, text_of, time_of, unpack
-from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, newest_first, read_rows
+from handoff_review.agents.codex.rollout import call_end, marks, script_of, text_of, unpack
+from handoff_review.agents.shared.json_lines import (
+    HISTORY_OUTPUT_CHARS,
+    Row,
+    read_rows,
+    read_sessions,
+    time_of,
+)
 from handoff_review.sessions.model.session import LogKind, LogLine, PastSession
 
 _KINDS = marks("session_meta", "UserMessage", "task_complete", "CommandExecution", "FileChange")
-_OUTPUT_CHARS = 10_000
 
 
 def past_sessions(home: Home) -> Iterator[PastSession]:
     titles = {row.get("id", ""): row.get("thread_name") for row in read_rows(home.titles)}
-    for changed, path in newest_first(home.sessions.glob("*/*/*/rollout-*.jsonl")):
-        # One in a format that we don't know mustn't hide the others.
-        with suppress(*SHAPE_ERRORS):
-            if session := _read(path, changed, titles):
-                yield session
+    yield from read_sessions(home.sessions.glob("*/*/*/rollout-*.jsonl"), partial(_read, titles=titles))
 
 
 def _read(path: Path, changed: float, titles: Row) -> PastSession | None:
@@ -39,7 +40,11 @@ def _read(path: Path, changed: float, titles: Row) -> PastSession | None:
             ended, command = call_end(body), script_of(body["command"])
             log.append(
                 LogLine(
-                    time_of(row), LogKind.COMMAND, command, ended.succeeded, ended.output[-_OUTPUT_CHARS:]
+                    time_of(row),
+                    LogKind.COMMAND,
+                    command,
+                    ended.succeeded,
+                    ended.output[-HISTORY_OUTPUT_CHARS:],
                 )
             )
         elif kind == "FileChange" and body.get("status") == "completed":

@@ -8,7 +8,7 @@ import psutil
 
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.interface import Env, HookAnswer, Payload
-from handoff_review.agents.shared.hook_output import hook_output
+from handoff_review.agents.shared.hooks import hook_output
 from handoff_review.agents.shared.tool_calls import patched_paths
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.events import CallKind, Event

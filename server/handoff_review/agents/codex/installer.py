@@ -11,6 +11,7 @@ from pathlib import Path
 from handoff_review.agents.codex.app_server import ServerError, ask_private_server
 from handoff_review.agents.codex.home import NAME, TITLE, Home
 from handoff_review.agents.interface import Check, Installer, SetupStep, Site
+from handoff_review.agents.shared.hooks import is_ours, set_hooks
 from handoff_review.agents.shared.process import Launch
 from handoff_review.agents.shared.settings.files import (
     Data,
@@ -21,7 +22,6 @@ from handoff_review.agents.shared.settings.files import (
     read_settings,
     table,
 )
-from handoff_review.agents.shared.settings.hook_table import is_ours, set_hooks
 from handoff_review.sandbox.programs import find_program
 from handoff_review.text.i18n import _
 

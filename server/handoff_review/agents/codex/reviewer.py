@@ -12,12 +12,12 @@ from handoff_review.agents.codex import confinement
 from handoff_review.agents.codex.app_server import ServerError, ask_private_server
 from handoff_review.agents.codex.home import NAME, TITLE, Home
 from handoff_review.agents.codex.installer import list_hooks
-from handoff_review.agents.codex.rollout import marks, script_of, time_of, unpack
+from handoff_review.agents.codex.rollout import marks, script_of, unpack
 from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
 from handoff_review.agents.shared import failures
-from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, read_rows
+from handoff_review.agents.shared.hooks import is_ours
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, read_rows, time_of
 from handoff_review.agents.shared.process import Process, running
-from handoff_review.agents.shared.settings.hook_table import is_ours
 from handoff_review.files import write_atomically
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection

@@ -1,7 +1,6 @@
 """The rows of a rollout, which is Codex's transcript of one session."""
 
 import shlex
-from datetime import datetime
 from typing import Any
 
 from handoff_review.agents.shared.json_lines import Row
@@ -23,10 +22,6 @@ def unpack(row: Row) -> tuple[str, dict[str, Any]]:
 def marks(*kinds: str) -> tuple[str, ...]:
     """Texts that pick out these kinds of row before they are parsed."""
     return tuple(f'"type":"{kind}"' for kind in kinds)
-
-
-def time_of(row: Row) -> float:
-    return datetime.fromisoformat(row["timestamp"]).timestamp()
 
 
 def text_of(content: str | list[Row] | None) -> str:

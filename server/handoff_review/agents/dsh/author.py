@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from handoff_review.agents.dsh import history, home, judge
-from handoff_review.agents.dsh.tools import edited_paths
+from handoff_review.agents.dsh.history import edited_paths
 from handoff_review.agents.interface import Contact, Env, Handover, Payload
 from handoff_review.agents.shared.plugin.author import PluginAuthor, hand_over, request, unreachable
 from handoff_review.sessions.model import events

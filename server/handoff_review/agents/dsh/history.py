@@ -1,4 +1,4 @@
-"""DSH's stored sessions, for the journal's backfill."""
+"""Reading DSH's stored sessions and their tool calls."""
 
 import json
 import re
@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from handoff_review.agents.dsh.home import log_file, read_log, text_of
-from handoff_review.agents.dsh.tools import edited_paths
-from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, newest_first
-from handoff_review.agents.shared.tool_calls import shell_command
+from handoff_review.agents.interface import Payload
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, read_sessions
+from handoff_review.agents.shared.tool_calls import named_path, shell_command
 from handoff_review.sessions.model.session import LogKind, LogLine, PastSession
 
 REVIEWER_PRESET = "handoff-reviewer"  # as in shared.mjs
@@ -20,12 +20,11 @@ _KINDS = (
     *("user/message", "assistant/message", "tool/call", "tool/result", "turn/end"),
 )
 _FAILED_COMMAND = re.compile(r"^\[(?:exit code: (?!0\])|killed by|timed out)", re.MULTILINE)
+_PATH_ARGUMENTS = {"write": "file_path", "edit": "file_path", "str_replace_editor": "path"}
 
 
 def past_sessions(home: Path) -> Iterator[PastSession]:
-    for changed, file in newest_first(filter(None, map(log_file, home.glob("sessions/*/*/")))):
-        if session := _read(file, changed):
-            yield session
+    yield from read_sessions(filter(None, map(log_file, home.glob("sessions/*/*/"))), _read)
 
 
 def _read(file: Path, changed: float) -> PastSession | None:
@@ -82,3 +81,7 @@ class _SessionReader:
             self.log.append(LogLine(at, LogKind.COMMAND, command, succeeded, output))
         elif not failed:
             self.files |= dict.fromkeys(edited_paths(call["name"], arguments, self.cwd))
+
+
+def edited_paths(tool: str, arguments: Payload, cwd: str) -> tuple[str, ...]:
+    return named_path(arguments.get(_PATH_ARGUMENTS[tool]), cwd) if tool in _PATH_ARGUMENTS else ()

@@ -12,8 +12,8 @@ from handoff_review.agents.gemini import hooks, tools, transcript
 from handoff_review.agents.gemini.home import NAME, gemini_folder
 from handoff_review.agents.gemini.hooks import Turn
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
-from handoff_review.agents.shared.hook_output import hook_output
-from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, Tail, read_rows
+from handoff_review.agents.shared.hooks import hook_output
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, Tail, read_rows, time_of
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.delivery import delivery_ids_in
 from handoff_review.sessions.model.events import CallKind, Event
@@ -88,7 +88,7 @@ def _events_in(message: Row, turn: Turn) -> Iterator[Event]:
     yield from map(events.Delivered, delivery_ids_in(transcript.context_in(message)))
     # No hook fires for Esc or for a refused permission.
     cancelled = (message.get("type"), message.get("content")) == ("info", _CANCELLED)
-    if cancelled and transcript.time_of(message) > turn.began:
+    if cancelled and time_of(message) > turn.began:
         yield events.TurnEnded(interrupted=True)
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from handoff_review.agents.gemini.home import EXTENSION, NAME, gemini_folder
 from handoff_review.agents.interface import Check, Installer, SetupStep, Site
+from handoff_review.agents.shared.hooks import hook_command
 from handoff_review.agents.shared.settings.files import Data, plan_file, plan_folder, read_settings
-from handoff_review.agents.shared.settings.hook_table import hook_command
 from handoff_review.text.i18n import _
 
 _EVENTS = (

@@ -2,22 +2,21 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 from handoff_review.agents.gemini.home import transcripts
 from handoff_review.agents.gemini.tools import call_end, call_start
-from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, newest_first, read_rows
+from handoff_review.agents.shared.json_lines import (
+    HISTORY_OUTPUT_CHARS,
+    Row,
+    read_rows,
+    read_sessions,
+    time_of,
+)
 from handoff_review.sessions.model.session import LogKind, LogLine, PastSession
 from handoff_review.usage import Usage
 
 _NOT_TYPED = ("/", "<session_context>", "<hook_context>", "I ran the following shell command:")
-_OUTPUT_CHARS = 10_000
-
-
-def time_of(message: Row) -> float:
-    return datetime.fromisoformat(message["timestamp"]).timestamp()
 
 
 def title_in(row: Row) -> str | None:
@@ -48,11 +47,7 @@ def spent_since(path: Path, since: float) -> Usage:
 
 
 def past_sessions(folder: Path) -> Iterator[PastSession]:
-    for changed, path in newest_first(transcripts(folder)):
-        # One in a format that we don't know mustn't hide the others.
-        with suppress(OSError, *SHAPE_ERRORS):
-            if session := _read(path, changed):
-                yield session
+    yield from read_sessions(transcripts(folder), _read)
 
 
 def _read(path: Path, changed: float) -> PastSession | None:
@@ -95,5 +90,9 @@ def _lines(message: Row, cwd: str) -> Iterator[LogLine]:
             told = "".join(result.get("output", "") for result in results).partition("\n\n<hook_context>")[0]
             ended = call_end("", call["name"], told, call["status"] == "error")
             yield LogLine(
-                time_of(message), LogKind.COMMAND, command, ended.succeeded, ended.output[-_OUTPUT_CHARS:]
+                time_of(message),
+                LogKind.COMMAND,
+                command,
+                ended.succeeded,
+                ended.output[-HISTORY_OUTPUT_CHARS:],
             )

@@ -9,7 +9,7 @@ import psutil
 
 from handoff_review.agents.interface import Contact, Env, HookAnswer, Payload
 from handoff_review.agents.opencode import home, store
-from handoff_review.agents.opencode.tools import edited_paths
+from handoff_review.agents.opencode.store import edited_paths
 from handoff_review.agents.shared.plugin.author import PluginAuthor
 from handoff_review.sessions.model.session import PastSession, Session
 

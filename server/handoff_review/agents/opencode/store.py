@@ -1,4 +1,4 @@
-"""OpenCode's own database. We only read, and a database that we can't read tells us nothing."""
+"""Reading OpenCode's own database of sessions and tool calls. One that can't be read counts as empty."""
 
 import json
 import sqlite3
@@ -7,10 +7,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from handoff_review.agents.opencode.tools import edited_paths
+from handoff_review.agents.interface import Payload
 from handoff_review.agents.shared.acp.reviewer import TurnAccount
 from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
-from handoff_review.agents.shared.tool_calls import shell_command
+from handoff_review.agents.shared.tool_calls import named_path, patched_paths, shell_command
 from handoff_review.sessions.model.session import LogKind, LogLine, PastSession
 from handoff_review.usage import Usage
 
@@ -106,3 +106,9 @@ def _log_line(role: str, part: Any, at: float) -> LogLine | None:
         succeeded = state["status"] == "completed" and state["metadata"].get("exit") == 0
         return LogLine(at, LogKind.COMMAND, command, succeeded, state.get("output", ""))
     return None
+
+
+def edited_paths(tool: str, arguments: Payload, cwd: str) -> tuple[str, ...]:
+    if tool == "apply_patch":
+        return patched_paths(str(arguments.get("patchText", "")), cwd)
+    return named_path(arguments.get("filePath"), cwd) if tool in ("write", "edit") else ()

@@ -2,14 +2,18 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
+
+from handoff_review.sessions.model.session import PastSession
 
 Row = dict[str, Any]
 
 POLL_SECONDS = 0.05
+HISTORY_OUTPUT_CHARS = 10_000  # more than is kept in the end, so that redaction sees a whole secret
 # What reading a row raises when a later version of the agent has changed its shape.
 SHAPE_ERRORS = (LookupError, TypeError, ValueError, AttributeError)
 
@@ -17,6 +21,20 @@ SHAPE_ERRORS = (LookupError, TypeError, ValueError, AttributeError)
 def read_rows(path: Path, *holding: str) -> Iterator[Row]:
     """One at a time. With `holding`, lines that have none of these texts are not even parsed."""
     return Tail(path, holding=holding).read()
+
+
+def time_of(row: Row) -> float:
+    return datetime.fromisoformat(row["timestamp"]).timestamp()
+
+
+def read_sessions(
+    paths: Iterable[Path], read: Callable[[Path, float], PastSession | None]
+) -> Iterator[PastSession]:
+    """Newest first. A transcript in an unknown format is skipped, so that it doesn't hide the others."""
+    for changed, path in newest_first(paths):
+        with suppress(OSError, *SHAPE_ERRORS):
+            if session := read(path, changed):
+                yield session
 
 
 def newest_first(paths: Iterable[Path]) -> list[tuple[float, Path]]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from handoff_review.agents.codex.rollout import script_of, text_of, time_of, unpack
-from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, Tail
+from handoff_review.agents.codex.rollout import script_of, text_of, unpack
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, Tail, time_of
 from handoff_review.sessions.model.judgement import Judgement
 from handoff_review.text.model_reply import BadReport, last_json_object
 

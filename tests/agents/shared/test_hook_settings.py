@@ -1,7 +1,7 @@
 import copy
 from pathlib import Path
 
-from handoff_review.agents.shared.settings.hook_table import set_hooks
+from handoff_review.agents.shared.hooks import set_hooks
 
 LAUNCHER = Path("/home/a b/handoff")
 OURS = {"type": "command", "command": "'/home/a b/handoff' hook codex"}

@@ -1,6 +1,7 @@
-"""Our entries in the hook table that several agents share: `{"hooks": {EVENT: [{"hooks": [HANDLER]}]}}`.
+"""The hook format that several agents share: our entries in their settings, and a hook's output.
 
-Agents drop keys that they don't know, so an entry is recognised by its command alone.
+The settings are `{"hooks": {EVENT: [{"hooks": [HANDLER]}]}}`. Agents drop keys that they don't know, so
+our entries are recognised by their command alone.
 """
 
 import re
@@ -8,6 +9,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
+from handoff_review.agents.interface import HookAnswer, Payload
 from handoff_review.agents.shared.settings.files import Data, discard, table
 
 
@@ -57,3 +59,13 @@ def _with_handler(groups: list[Data], agent: str, wanted: Data | None) -> list[D
         if handlers:
             kept.append(group | {"hooks": handlers})
     return kept + [{"hooks": [handler]} for handler in unplaced]
+
+
+def hook_output(event: str, answer: HookAnswer) -> Payload | None:
+    output: dict[str, object] = {}
+    if answer.context:
+        context = "\n\n".join(answer.context)
+        output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": context}
+    if answer.notices:
+        output["systemMessage"] = "\n".join(answer.notices)
+    return output or None
