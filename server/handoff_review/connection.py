@@ -1,4 +1,4 @@
-"""The hub's end of a relay's connection: the caller's streams, as a door sees them."""
+"""The hub's end of a relay's connection: the caller's streams, as a front end sees them."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -28,7 +28,7 @@ class Connection:
         self._statuses: asyncio.Queue[int] = asyncio.Queue()
 
     async def listen(self) -> None:
-        """Sort the relay's frames until it goes away."""
+        """Dispatch the relay's frames until it disconnects."""
         with suppress(asyncio.IncompleteReadError, ConnectionError, ValueError):
             while True:
                 kind, data = await read_frame(self._reader)
@@ -56,7 +56,7 @@ class Connection:
             await self._writer.drain()
 
     def open_input(self) -> asyncio.StreamReader:
-        """For the CLI door, whose relay leaves standard input alone until asked."""
+        """Ask for standard input. The CLI's relay doesn't read it until asked."""
         if not self._reading:
             self._reading = True
             self.send(wire.READ)

@@ -49,7 +49,7 @@ def lock_file() -> str:
 
 
 def launcher() -> str:
-    """The script that agents run. Its path outlives upgrades, so their trust in our hooks does too."""
+    """The script that agents run. Its path survives upgrades, so agents keep trusting our hooks."""
     return f"{state_folder()}/bin/handoff"
 
 

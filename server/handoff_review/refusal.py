@@ -1,4 +1,4 @@
-"""The one way a command says no. Programs match on the code; people read the rest."""
+"""The error that commands raise. Programs match on the code; people read the message and next step."""
 
 from enum import StrEnum
 
@@ -39,7 +39,7 @@ class Refusal(Exception):
 
 
 class Ambiguous(Refusal):
-    """Several candidates fit. A door that can ask repeats the command with `option` set to one."""
+    """Several candidates fit. An interactive front end repeats the command with `option` set to one."""
 
     def __init__(self, message: str, next_step: str, option: str, choices: dict[str, str]) -> None:
         super().__init__(Code.AMBIGUOUS, message, next_step)

@@ -12,7 +12,7 @@ INTERRUPT = b"I"
 RAN = b"D"  # the exit status of a RUN
 
 # From the hub.
-HELLO = b"h"  # sent before it acts, so that a relay that never saw it can safely connect again
+HELLO = b"h"  # sent before the hub acts, so a relay that never saw it can safely reconnect
 STDOUT = b"1"
 STDERR = b"2"
 READ = b"r"  # start forwarding standard input

@@ -16,8 +16,8 @@ from handoff_review.usage import Usage
 Env = Mapping[str, str]
 Payload = Mapping[str, Any]
 
-# Set in every reviewer's environment: its hooks return at once and its commands are refused.
-# In a person's chat with a reviewer its value is "chat", and hooks pass, for `/handoff-review`.
+# Set in every reviewer's environment, so that its hooks do nothing and its `handoff` commands are refused.
+# When a person chats with a reviewer the value is "chat", which lets hooks run, for `/handoff-review`.
 REVIEWER_MARK = "HANDOFF_REVIEWER"
 
 
@@ -26,7 +26,7 @@ def user_home(env: Env) -> Path:
 
 
 class Link(Protocol):
-    """The long connection of a plugin that lives inside its agent."""
+    """The persistent connection to our plugin inside an agent."""
 
     async def request(self, message: Payload) -> Payload:
         """Send one message and wait for the plugin's reply. Raises ConnectionError when it is gone."""
@@ -34,13 +34,13 @@ class Link(Protocol):
 
 @dataclass(frozen=True)
 class Observation:
-    """One hook payload or plugin message, translated. A subagent's carries its parent's id."""
+    """A hook payload or plugin message, as our events. A subagent's has its parent's session id."""
 
     session: str  # empty only for a judgement that can't be linked to a session
     cwd: str
     events: tuple[Event, ...] = ()
     traits: Traits = field(default_factory=Traits)
-    context_room: int = 0  # characters that the answer to this payload can put before the model
+    context_room: int = 0  # how many characters the answer to this payload can add to the model's context
     shows_notices: bool = False  # whether that answer can show the person a line
 
 
@@ -64,16 +64,16 @@ class Contact:
 
 @dataclass(frozen=True)
 class Handover:
-    """`sent` is False only when the text certainly didn't leave, so that trying again is safe."""
+    """The result of `deliver`. `sent` is False only if the text certainly wasn't sent, so a retry is safe."""
 
     sent: bool
-    waiting_for: str = ""  # why it isn't in yet and what the person can do, as a sentence
+    waiting_for: str = ""  # a sentence on why it hasn't arrived yet, and what the person can do
 
 
 class Author(ABC):
     @abstractmethod
     def parse(self, payload: Payload, env: Env, parent_pid: int) -> Observation | None:
-        """None for a payload that says nothing to us. Runs on the event loop, so it must be quick."""
+        """None for a payload that we ignore. Runs on the event loop, so it must be quick."""
 
     @abstractmethod
     def format_answer(self, payload: Payload, answer: HookAnswer) -> Payload | None:
@@ -81,22 +81,22 @@ class Author(ABC):
 
     @abstractmethod
     async def deliver(self, contact: Contact, text: str) -> Handover:
-        """Put text before the model by the route with the least authority.
+        """Send text to the model, by the route that it is least likely to take for the person's own words.
 
-        Unsent text is offered again after the session's next start, prompt or turn end, and rides in
-        any answer with enough `context_room`.
+        Unsent text is tried again after the session's next start, prompt or turn end, and is added to any
+        hook's answer that has enough `context_room`.
         """
 
     async def speaks_as_person(self, contact: Contact) -> bool:
-        """Whether the agent's own gate would take what `deliver` sends now for the person's approval."""
+        """Whether the agent's auto-review would treat text from `deliver` as the person's approval."""
         return False
 
     async def notify(self, contact: Contact, text: str) -> bool:
-        """Show a line without a model turn. False keeps it for an answer that `shows_notices`."""
+        """Show the person a line. If this returns False, it waits for a hook that `shows_notices`."""
         return False
 
     def follow(self, contact: Contact) -> AsyncIterator[Observation] | None:
-        """What hooks don't tell: interrupts, titles, judgements. Runs until the session ends."""
+        """Events that have no hook, such as interrupts and titles. Runs until the session ends."""
         return None
 
     def has_received(self, contact: Contact, delivery: str) -> bool:
@@ -118,7 +118,7 @@ class Author(ABC):
 
 @dataclass(frozen=True)
 class Assignment:
-    """One turn of a reviewer."""
+    """Everything needed to run one turn of a reviewer."""
 
     prompt: str
     title: str
@@ -132,11 +132,11 @@ class Assignment:
     session: str | None = None  # None starts a new one
     once: bool = False  # never resumed, so it should leave no session in the agent's own store
     schema: Mapping[str, Any] | None = None  # None asks for prose
-    read_only: bool = True  # False admits an agent that can't be confined
-    launcher: Path | None = None  # only for `opening`, where `hidden` leaves the hub's socket in reach
+    read_only: bool = True  # False allows an agent that can't be sandboxed
+    launcher: Path | None = None  # set only for `opening`, where the hub's socket isn't hidden
 
     def beside_scratch(self, name: str) -> Path:
-        """For our own files: in the scratch folder, a reviewer could put a link where we then write."""
+        """A folder for our own files. In `scratch`, a reviewer could plant a symlink where we write."""
         return Path(f"{self.scratch}-{name}")
 
 
@@ -148,7 +148,7 @@ class ReviewerProgress(Protocol):
         """A few words, such as "Reading a/b.py"."""
 
     def spent(self, usage: Usage) -> None:
-        """Usage not reported before, so that a run that fails still shows what it cost."""
+        """Add usage since the last call, so that a run that fails still shows what it cost."""
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,7 @@ class Reviewer(ABC):
 
 @dataclass(frozen=True)
 class Site:
-    """Where `setup` works."""
+    """The environment and paths that `setup` installs an agent's connection for."""
 
     env: Env
     launcher: Path  # runs `handoff`; its path outlives upgrades, and it exits 0 once we are uninstalled
@@ -207,7 +207,7 @@ class Check:
 
 
 class Installer(ABC):
-    """Runs in the caller's process. With nothing left to do, a plan is empty."""
+    """Runs in the caller's process, not the hub. A plan is empty when nothing is left to do."""
 
     @abstractmethod
     def plan_install(self, site: Site) -> list[SetupStep]: ...
@@ -219,14 +219,14 @@ class Installer(ABC):
     def diagnose(self, site: Site) -> list[Check]: ...
 
     def obstacle(self, site: Site) -> Check | None:
-        """What would keep a finished install from working, and only the person can mend."""
+        """A problem that would keep a complete install from working, and that only the person can fix."""
         return None
 
     def is_connected(self, site: Site) -> bool:
         return not self.plan_install(site)
 
     def has_auto_review(self, site: Site) -> bool:
-        """Whether the agent's own gate is installed and can be turned on."""
+        """Whether the agent's auto-review of tool calls is installed and can be turned on."""
         return False
 
 
@@ -242,8 +242,8 @@ class Agent:
     reviewer: Reviewer
     installer: Installer
     cheap_model: str | None = None
-    auto_review_hint: str = ""  # how to turn its gate on; empty where it has none
+    auto_review_hint: str = ""  # how to turn on its auto-review; empty if it has none
     session_variable: str | None = None  # names the session in the environment of its shell commands
     private_variables: tuple[str, ...] = ()  # globs: session and messaging variables, kept from reviewers
-    login_variables: tuple[str, ...] = ()  # globs: those that pick the vendor and the account
-    sockets: Callable[[Env], list[Path]] = lambda env: []  # to hide from reviewers; folders will do
+    login_variables: tuple[str, ...] = ()  # globs: variables that select the vendor and the account
+    sockets: Callable[[Env], list[Path]] = lambda env: []  # sockets or folders to hide from reviewers

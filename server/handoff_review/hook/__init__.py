@@ -1,1 +1,1 @@
-"""The door for agents' events."""
+"""The front end for agents' hooks and plugins."""

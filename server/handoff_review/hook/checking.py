@@ -1,4 +1,4 @@
-"""Agents' folders take a payload's fields on trust, so their types are checked here, before any is stored."""
+"""Validating an observation before it is stored. The agents' parsers don't check fields' types."""
 
 import logging
 import os
@@ -37,7 +37,7 @@ def checked(agent: str, observation: Observation) -> Observation:
 
 
 def _valid_traits(agent: str, traits: Traits) -> Traits:
-    """An agent that changes the shape of one of these extras must not lose its events over it."""
+    """Drop traits of the wrong type. They are optional, and not worth losing the events for."""
     try:
         return validated(traits)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""An event that missed the hub, as the hook writes it to the spool: no file content and no secrets."""
+"""Spooling an event to disk when the hub doesn't answer, without file content or secrets."""
 
 import json
 import os
@@ -17,7 +17,7 @@ _KINDS = {kind.__name__: kind for kind in get_args(events.Event)}
 
 
 def unanswerable(observation: Observation) -> Observation:
-    """Nobody waits for the answer any more, so it must carry nothing and start nothing."""
+    """For a hook that has stopped waiting: drop typed commands, and allow nothing in the answer."""
     kept = tuple(event for event in observation.events if not isinstance(event, events.CommandTyped))
     return replace(observation, events=kept, context_room=0, shows_notices=False)
 
@@ -42,7 +42,7 @@ def leave(agent: str, payload: bytes, at: float) -> None:
 
 
 def read_missed(data: bytes) -> tuple[str, float, Observation]:
-    """The observation is as unchecked as one straight from an agent."""
+    """The agent, time and observation of a spooled event. The observation isn't validated yet."""
     record = json.loads(data)
     happened = tuple(_KINDS[kind](**fields) for kind, fields in record["events"])
     observation = Observation(record["session"], record["cwd"], happened, Traits(**record["traits"]))

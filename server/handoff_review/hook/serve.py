@@ -27,7 +27,7 @@ async def serve(connection: Connection, app: Application, spool: Spool) -> int:
 
 
 async def _answer_event(receiver: Receiver, connection: Connection, spool: Spool) -> None:
-    # Read first: an event that was cut short hasn't been seen, and its whole may come by the spool.
+    # Decode before marking it as seen: a truncated event may still arrive complete through the spool.
     payload = receiver.decode(await asyncio.wait_for(connection.stdin.read(), wire.HOOK_WAIT_SECONDS))
     if spool.is_first_sight(connection.at):
         late = time.time() - connection.at > wire.HOOK_WAIT_SECONDS or connection.gone.is_set()

@@ -20,7 +20,7 @@ class Spool:
         self._reading = asyncio.Lock()
 
     def is_first_sight(self, at: float) -> bool:
-        """An event can come by the socket and by the spool. The hook's start time identifies it."""
+        """Deduplicate by the hook's start time: an event can arrive by both the socket and the spool."""
         if at in self._seen:
             return False
         self._seen.append(at)

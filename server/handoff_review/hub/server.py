@@ -119,7 +119,7 @@ class Hub:
         connection.send(wire.EXIT, str(status).encode())
 
     async def _front_end(self, name: str, wiring: Wiring) -> FrontEnd:
-        """Loaded on first use and off the loop: pygls and mcp each take about a second to import."""
+        """Imported on first use, in a thread: pygls and mcp each take about a second to import."""
         if name == "hook":
             return partial(hook.serve, spool=wiring.spool)
         if name not in self._front_ends:

@@ -64,7 +64,7 @@ async def show(services: ItemServices, caller: Caller, asked: OfBatch) -> BatchR
 
 
 async def decide(services: ItemServices, caller: Caller, asked: DecideItems) -> BatchResult:
-    """Sets verdicts on the sheet. With none given it only picks the batch, for a door that asks."""
+    """Set verdicts on the sheet. With none given, only pick the batch, for a front end that prompts."""
     batch = await _waiting(services, caller, asked)
     if decisions := _decisions(batch, asked):
         before = [verdict for verdict in services.batches.verdicts_so_far(batch) if verdict.id in decisions]
@@ -100,7 +100,7 @@ async def dismiss(services: ItemServices, caller: Caller, asked: OfBatch) -> Bat
 
 
 async def resend(services: ItemServices, caller: Caller, asked: ResendVerdicts) -> BatchResult:
-    """With no batch named, the one settled last."""
+    """Send a batch's verdicts again. The default is the batch that was settled last."""
     batches = (
         [services.batches.get(asked.batch)] if asked.batch else await _candidates(services, caller, asked)
     )

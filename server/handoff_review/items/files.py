@@ -12,7 +12,7 @@ MAX_FILE_BYTES = 8_000_000
 
 
 def read_file(file: Path) -> bytes:
-    """No more of it than shows that it is too large."""
+    """Read at most one byte past the limit, which is enough to tell that it is too large."""
     try:
         # Opening a pipe that nobody writes to would never return.
         if file.is_file():
@@ -33,7 +33,7 @@ def sheet_in(file: Path) -> str:
 
 
 def items_in(content: bytes) -> object:
-    """Of a list of verdicts, an object with `items`, or what `items show --json` prints."""
+    """The verdicts in JSON that is a list, an object with `items`, or the output of `items show --json`."""
     try:
         document = json.loads(_within_limit(content))
     except UnicodeDecodeError:

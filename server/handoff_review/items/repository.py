@@ -28,7 +28,7 @@ class Draft:
 
 
 class BatchRepository:
-    """Publishes `Change("items", None, batch, event)`, for any workspace since worktrees share batches.
+    """Publishes `Update("items", None, batch, event)`, with no workspace since worktrees share batches.
 
     The event is "requested" for a new batch, "marked" when a command changed its draft, "closed" once it
     is settled or dismissed, and otherwise None.

@@ -81,7 +81,7 @@ def _progress(batch: Batch, tally: Counter[Decision]) -> str:
 
 
 def _delivery_status(outbox: Outbox, batch: Batch) -> tuple[str | None, str]:
-    """How far the verdicts have got, as a word for programs and a sentence for people."""
+    """Whether the verdicts have reached the agent, as a word for programs and a sentence for people."""
     if batch.state is BatchState.DISMISSED:
         return None, ""
     if batch.released and not batch.session:

@@ -1,4 +1,4 @@
-"""The agent's side of a batch: its waiting call, and a message in place of a call that has gone."""
+"""The agent's side of a batch: its waiting tool call, or a message if that call has ended."""
 
 import asyncio
 import time
@@ -23,14 +23,14 @@ from handoff_review.text.i18n import ngettext
 _PROGRESS_SECONDS = 15
 # How long a new hub gives relays to repeat the calls that the last one left unanswered.
 _REPEAT_SECONDS = 10
-# How long a session whose turn has ended gets to show that it still took a call's result.
+# How long we wait, after a turn has ended, for the agent to report that it received the call's result.
 _CONFIRM_SECONDS = 5
 
 
 @dataclass(frozen=True)
 class ToolCall:
     key: str  # the same when a relay repeats the call
-    id: str | None  # the agent's own
+    id: str | None  # the agent's own id for the call
     interrupted: asyncio.Event
     report: Callable[[float, str], Awaitable[None]]  # seconds waited, and a line for the person
 
@@ -50,7 +50,7 @@ class _Waiter:
     closed: asyncio.Event = field(default_factory=asyncio.Event)
     # The agent reported the call as done, yet still takes its result whenever that comes.
     backgrounded: bool = False
-    # The turn ended around the call: either a subagent is still waiting for it, or nobody is.
+    # The turn ended during the call: either a subagent is still waiting for it, or nobody is.
     turn_ended: bool = False
     answered_at: float = 0
 
@@ -71,7 +71,7 @@ class WaitingCalls:
         self._timelines = timelines
         self._events = events
         self._tasks = tasks
-        self._waiters: dict[str, _Waiter] = {}  # by batch, as is the next
+        self._waiters: dict[str, _Waiter] = {}  # both by batch id
         self._unconfirmed: dict[str, _Waiter] = {}
         self._repeats_until: float | None = time.monotonic() + _REPEAT_SECONDS
 
@@ -146,7 +146,7 @@ class WaitingCalls:
             self._send_if_owed(self._batches.get(update.subject))
 
     async def on_arrival(self, arrival: Arrival) -> None:
-        """Not every agent cancels a call that it gives up on, so its own events count too."""
+        """Watch the session's events too, since some agents abandon a call without cancelling it."""
         for waiter in [*self._waiters.values(), *self._unconfirmed.values()]:
             if arrival.session and waiter.session == arrival.session.id:
                 for event in arrival.observation.events:
@@ -155,7 +155,7 @@ class WaitingCalls:
     def _follow(self, waiter: _Waiter, event: events.Event) -> None:
         match event:
             case events.CallEnded(call, succeeded) if call == waiter.call and waiter.answered_at:
-                # It may have given up just as the verdicts left.
+                # The agent may have abandoned the call just as we answered it.
                 if self._unconfirmed.pop(waiter.batch, None) and succeeded is False:
                     self._end_call(waiter.batch, received=False)
             case events.CallEnded(call, succeeded=True) if call == waiter.call:

@@ -26,7 +26,7 @@ from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import well_formed
 
-# How our own prompts start, for reviewers that another store knew as such.
+# Text near the start of our own prompts. It identifies reviewers' sessions that our store doesn't list.
 _OUR_PROMPTS = "You are a read-only reviewer"
 _ANNOUNCE_EVERY = 100
 
@@ -34,7 +34,7 @@ _ANNOUNCE_EVERY = 100
 @dataclass
 class BackfillRun:
     per: int
-    known: set[str] | None  # None admits any repository
+    known: set[str] | None  # the repositories to fill; None for all
     dry: bool
     scanned: int = 0
     agent: str = ""  # the one being read
@@ -139,7 +139,7 @@ class Backfill:
         return bool(prompt or past.files) and not ours
 
     async def _add(self, run: BackfillRun, repository: str, found: list[JournalEntry]) -> None:
-        """It never replaces an entry, brings back a cleared one, or pushes one out."""
+        """Add entries without replacing one, restoring a cleared one, or exceeding `max_entries`."""
         present = self._journals.entries(repository)
         had = {entry.session for entry in [*present, *self._journals.entries(repository, cleared=True)]}
         room = max(self._config.current().journal.max_entries - len(present), 0)
@@ -150,7 +150,7 @@ class Backfill:
 
 
 def readable_history(agent: Agent, env: Env) -> Generator[PastSession, None, None]:
-    """Agents' folders take a transcript's fields on trust, and one odd session must not hide the others."""
+    """The agent's stored sessions, validated. A malformed one is skipped so that it hides no others."""
     for given in agent.author.history(env):
         try:
             past = validated(given)

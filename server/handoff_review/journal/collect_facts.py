@@ -30,7 +30,7 @@ class FactCollector:
         self._describe_review = describe_review
 
     async def facts_of(self, session: Session, home: str) -> dict[str, SessionFacts]:
-        """By repository: its own, unless it has done nothing at all, and any other where it changed files."""
+        """Facts by repository: the session's own, unless it did nothing, and others that it changed."""
         changed: dict[str, list[ChangeSet]] = {home: []}
         for workspace in (session.workspace, *session.elsewhere):
             with log_fault("a session's changes"):

@@ -42,7 +42,7 @@ class Append(OfJournal):
     result: str = Field("", title="TEXT", description="how it turned out")
     next: str = Field("", title="TEXT", description="what is left to do")
     session: str | None = Field(None, title="ID", description="add to this session's entry")
-    key: str | None = None  # of a tool call, which acts once however often it is repeated
+    key: str | None = None  # identifies a tool call, so that a repeated call acts once
 
 
 class Clear(OfEntries):
@@ -57,7 +57,7 @@ class Fill(Arguments):
 
 
 async def _repository(services: JournalServices, caller: Caller, asked: OfJournal) -> str:
-    """Once any entry on its way has been written."""
+    """The repository that the command is about. Waits for its entries that are being written."""
     folder = os.path.join(caller.cwd, asked.workspace) if asked.workspace else caller.cwd
     if asked.workspace and not os.path.isdir(folder):
         if folder in await services.journals.known():

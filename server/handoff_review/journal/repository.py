@@ -68,7 +68,7 @@ class JournalRepository:
         return seen | {entry.repository for entry in self.stored.all()}
 
     async def put(self, repository: str, *entries: JournalEntry) -> None:
-        """The oldest entries give way past `max_entries`."""
+        """Store entries, and delete the oldest beyond `max_entries`."""
         limit = self._config.current().journal.max_entries
         self.stored.put(*entries)
         long_ago = time.time() - UNDO_DAYS * 86400
@@ -87,7 +87,7 @@ class JournalRepository:
         cleared = self.entries(repository, cleared=True)
         latest = max((entry.cleared or 0 for entry in cleared), default=0)
         taken = [entry for entry in cleared if entry.cleared == latest]
-        # A session that went on after the clear has a newer entry, which takes over the old one's words.
+        # A session that continued after the clear has a newer entry, so merge the old appended text into it.
         pairs = [(old, self.entry_of(repository, old.session)) for old in taken]
         restored = [
             replace(new, appended=old.appended.followed_by(new.appended))

@@ -117,11 +117,11 @@ def spending(days: list[Day]) -> Spending:
 class JournalStatus(JournalView):
     enabled: bool
     auto_write: bool
-    pending: int  # sessions whose entry is behind
+    pending: int  # sessions whose entry is out of date
     cleared: int  # entries that `undo` can bring back
     summarizer: str | None
     max_per_day: int
-    today: Spending  # in every workspace, as is the next
+    today: Spending  # this and `total` count every workspace
     total: Spending
     last_failure: str | None
 

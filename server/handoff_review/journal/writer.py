@@ -21,16 +21,16 @@ from handoff_review.sessions.repository import SessionRepository
 from handoff_review.store.config import ConfigFile
 from handoff_review.store.documents import Documents
 
-# After `/clear`, a session starts the moment the last one ends, and should learn of it.
+# After `/clear`, a session starts as the previous one ends, and should be given that one's entry.
 _WAIT_FOR_WRITES_SECONDS = 1
 
 
 @dataclass(frozen=True)
 class _WriteState:
-    id: str  # the session's
+    id: str  # the session's id
     repository: str  # kept, because a worktree may be gone by the time its session ends
     briefed: bool = False
-    behind: bool = False  # stored, so that the next hub writes what this one didn't get to
+    behind: bool = False  # its entry is out of date; stored, so that the next hub can write it
     written: str = ""  # a digest of the facts behind its entry
     summarized_at: float = 0
 
@@ -71,7 +71,7 @@ class JournalWriter:
         return [state.id for state in self._states.all() if state.behind and state.repository == repository]
 
     async def flush(self, repository: str) -> list[str]:
-        """Write now what is behind, or still going on. Returns those sessions."""
+        """Write the entries of sessions that are live or out of date. Returns those sessions' ids."""
         due = [
             state.id
             for state in self._states.all()

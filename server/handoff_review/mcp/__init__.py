@@ -1,1 +1,1 @@
-"""The door for agents' tool calls."""
+"""The front end for agents' MCP tool calls."""

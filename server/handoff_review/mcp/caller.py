@@ -1,4 +1,4 @@
-"""Which session a tool call comes from. MCP has no word for that, and each agent says it differently."""
+"""Finding the session that a tool call comes from. MCP has no field for it, so each agent differs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

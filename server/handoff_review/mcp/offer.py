@@ -1,4 +1,4 @@
-"""What the server says of itself. The relay imports this, so it imports next to nothing.
+"""The server's name, instructions and tool schemas. The relay imports this, so it must stay light.
 
 The schemas are written out because some models' APIs refuse the `$ref` and `anyOf` of generated ones.
 """

@@ -1,7 +1,7 @@
 """The answers to an agent's first requests, which the relay gives by itself.
 
-A hub that must start and import `mcp` takes over a second, and agents send their first prompt without
-the tools of a server that isn't ready. A test holds these answers equal to the library's.
+Starting the hub and importing `mcp` takes over a second, and agents send their first prompt without the tools
+of a server that isn't ready. A test checks that these answers equal the library's.
 """
 
 from handoff_review.mcp.offer import INSTRUCTIONS, SERVER, TOOLS
@@ -18,7 +18,7 @@ _ENVELOPE = {
 
 
 def opening_result(method: str, params: object, *, greeted: bool) -> dict[str, object] | None:
-    """None for anything else, an odd form of these requests included: that is for the hub."""
+    """None for other requests and for unusual forms of these, which the hub answers."""
     match method, params:
         case "initialize", {"protocolVersion": version, "capabilities": {}, "clientInfo": {}}:
             known = version in _WITH_HANDSHAKE

@@ -32,7 +32,7 @@ async def serve(connection: Connection, app: Application) -> int:
         if params.name not in _TOOLS:
             raise MCPError(types.INVALID_PARAMS, f"No such tool. There are: {', '.join(_TOOLS)}.")
         interrupted = transport.interrupt_of(context.request_id)
-        # Shielded, because a call that the library cancels must still record that it has gone.
+        # Shielded, because a call that the library cancels must still record that it has ended.
         return await asyncio.shield(_run(connection, app, context, params, interrupted))
 
     server = Server(

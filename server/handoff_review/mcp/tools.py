@@ -95,5 +95,5 @@ def refused(refusal: Refusal) -> types.CallToolResult:
 
 
 def _block(text: str) -> types.TextContent:
-    """An agent shows it in its terminal."""
+    """Escaped, because an agent shows it in its terminal."""
     return types.TextContent(type="text", text=printable(text))

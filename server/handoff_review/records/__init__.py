@@ -1,1 +1,1 @@
-"""Decisions of agents' own gates, kept in memory only."""
+"""Decisions of agents' auto-review of tool calls (their "gates"), kept in memory only."""

@@ -47,13 +47,13 @@ class RecordCollector:
         self._notice_mode(arrival)
 
     def _new_id(self) -> str:
-        """Not a count, or a document left open over a restart would show another record."""
+        """Random, not sequential, or a document left open over a restart would show another record."""
         while self.records.get(key := secrets.token_hex(3)):
             pass
         return key
 
     def _notice_mode(self, arrival: Arrival) -> None:
-        """What an empty view says depends on which sessions are live, and use their gate."""
+        """The empty view's text depends on which sessions are live and use auto-review, so refresh it."""
         session = arrival.session
         if session is None:
             return

@@ -43,7 +43,7 @@ class OfRecord(Arguments):
 
 
 def in_view(services: RecordServices, workspace: str | None, session: Session | None) -> list[Record]:
-    """A session's, else a workspace's, else all. An unlinked record might be anyone's, so none hides it."""
+    """A session's records, else a workspace's, else all. Those linked to no session are always included."""
 
     def belongs(key: str) -> bool:
         if session:

@@ -1,4 +1,4 @@
-"""The decisions of agents' gates that we hold, and which of them make room for new ones."""
+"""Auto-review records, and which are dropped when there are too many."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -59,7 +59,7 @@ class RecordStore:
             del self._records[next(allows, records[0]).id]
 
     def note(self, session: str, event: HostActed | CallEnded) -> Record | None:
-        """Add what became of a call to its newest record, and return that if it changed."""
+        """Add a call's outcome to its newest record. Returns the record if it changed."""
         newest_first = reversed(self._records.values())
         record = next(
             (r for r in newest_first if (r.session, r.judgement.call) == (session, event.call)), None
@@ -80,7 +80,7 @@ _RAN = ("succeeded", "failed", "ended")
 
 
 def _extend(outcomes: list[Outcome], new: Outcome) -> bool:
-    """Keeps them in the order that they happened in, though hooks and transcripts race."""
+    """Add an outcome in logical order, since hooks and transcripts may report them in any order."""
     if len(outcomes) >= _MAX_OUTCOMES or any(outcome.what == new.what for outcome in outcomes):
         return False
     outcomes.append(new)

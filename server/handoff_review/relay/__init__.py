@@ -1,6 +1,6 @@
 """The `handoff` program. It hands its arguments and streams to the hub, and imports almost nothing.
 
-Every hook pays for this package's start-up, and `import json, socket` alone would double it.
+Every hook waits for this package to load, and `import json, socket` alone would double that time.
 """
 
 import os

@@ -67,7 +67,7 @@ class Channel:
         try:
             self.socket.sendall(wire.frame(kind, data))
         except ConnectionError:
-            return  # `receive` tells a hub that is done from one that died.
+            return  # `receive` finds out whether the hub finished or died.
 
     def receive(self) -> list[tuple[bytes, bytes]]:
         """The frames that one read completes. Raises NoHub when the hub has gone."""

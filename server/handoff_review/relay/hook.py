@@ -29,7 +29,7 @@ def _relay_event(arguments: list[str]) -> None:
     at = time.time()
     payload = _read_payload(at + _WAIT_FOR_INPUT)
     deadline = at + wire.HOOK_WAIT_SECONDS
-    # A working hub empties the spool, so anything there means that the last hook waited in vain.
+    # A working hub empties the spool, so anything there means that the last hook timed out.
     stuck = os.path.isdir(places.spool_folder()) and os.listdir(places.spool_folder())
     wait = _WAIT_FOR_A_STUCK_HUB if stuck else deadline - time.time()
     first = wire.frame(wire.STDIN, payload) + wire.frame(wire.STDIN)

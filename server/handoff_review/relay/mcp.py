@@ -42,7 +42,7 @@ class _Relay:
             quiet = None if self._tried_hub else _QUIET_SECONDS
             ready = select.select(hub + [0] * self._input_open, [], [], quiet)[0]
             if not ready:
-                self._connect()  # Once the opening is over, so that the first call finds the hub ready.
+                self._connect()  # After the handshake, so that the first call finds the hub ready.
             elif not self._channel or ready == [0]:
                 self._read_input()
             elif (status := self._read_hub(self._channel)) is not None:
@@ -97,7 +97,7 @@ class _Relay:
             self._greeting = again + _as_line({"method": "notifications/initialized"})
 
     def _remember(self, message: Message, line: bytes) -> bytes:
-        """Returns the line to send. The hub says what is wrong with one that we can't read."""
+        """Record a request until it is answered, and return the line to send. The hub rejects bad ones."""
         match message:
             case {"method": "notifications/cancelled", "params": {"requestId": int() | str() as cancelled}}:
                 self._unanswered.pop(cancelled, None)

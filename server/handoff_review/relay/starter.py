@@ -49,7 +49,7 @@ def _listen() -> _socket.socket:
 
 
 def _detach(lock: int, listener: _socket.socket) -> None:
-    """Fork twice, so that neither a closing terminal nor an agent's clean-up takes the hub along."""
+    """Fork twice, so that the hub survives a closing terminal and an agent's clean-up of its children."""
     os.ftruncate(lock, 0)
     if child := os.fork():
         listener.close()

@@ -13,8 +13,8 @@ class Update:
     view: str  # "reviews", "items", "records", "journal" or "config"
     workspace: str | None = None  # None: any
     subject: str | None = None  # the id of a review, batch or record
-    # Set when it is worth a notification. For a review: "settled", "answered" or "auto_stopped".
-    # "progress" says that only a running reviewer's activity changed.
+    # Set when the update deserves a notification. For a review: "settled", "answered" or "auto_stopped".
+    # "progress" means that only a running reviewer's activity changed.
     event: str | None = None
 
 

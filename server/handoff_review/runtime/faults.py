@@ -1,4 +1,4 @@
-"""Turning what we didn't foresee into a refusal for the person and a trace for the log."""
+"""Turning unexpected exceptions into a refusal for the person and a trace for the log."""
 
 import errno
 import logging
@@ -17,7 +17,7 @@ from handoff_review.text.redaction import redact
 
 log = logging.getLogger(__name__)
 
-# Set to have the hub read its whole store, and replace it if it is damaged.
+# When this is set, the hub checks its whole store, and replaces it if it is damaged.
 store_in_doubt = threading.Event()
 
 

@@ -38,7 +38,7 @@ class Masks:
 
     @classmethod
     def for_files(cls, files: Sequence[str], store: Path) -> Self:
-        """Two or more, by real path. A later round with the same files finds its tree in `store`."""
+        """`files` are two or more real paths. The tree is cached in `store` for later rounds."""
         over = os.path.commonpath([min(files), max(files)])
         tree = store / hashlib.sha256(os.fsencode("\0".join(files))).hexdigest()[:16]
         if not tree.exists():
@@ -57,7 +57,7 @@ class Masks:
     def overlays(self, bubblewrap: str) -> Iterator[Overlay]:
         layers = ["--overlay-src", self.over, "--overlay-src", self.tree]
         yield Overlay(self.over, mount=[*layers, "--ro-overlay", self.over])
-        # Before 0.11 it has no such option, so an outer one lends `mount` a namespace.
+        # bubblewrap has no such option before 0.11, so run `mount` in the namespace of an outer bubblewrap.
         as_root = ["--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL"]
         outer = [bubblewrap, *as_root, "--dev-bind", "/", "/", "--die-with-parent", "--"]
         yield Overlay(

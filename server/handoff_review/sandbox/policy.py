@@ -19,12 +19,12 @@ from handoff_review.sandbox.masks import Masks, Overlay
 from handoff_review.sandbox.programs import find_program
 from handoff_review.text.i18n import N_, _
 
-FEW_FILES = 100  # these get a mount each: under an overlay, a command may miss later changes to the folder
+FEW_FILES = 100  # up to this many get a mount each; an overlay may hide later changes to the folder
 MAX_MOUNTS = 2500  # bubblewrap takes 9,000 arguments, three for each
 
 
 class Access(IntEnum):
-    """Of two rules for one path, the later of these holds."""
+    """If two rules name one path, the higher value wins."""
 
     DISPOSABLE = 0
     BLANK = 1
@@ -38,7 +38,7 @@ Rules = dict[str, Access]
 
 @dataclass(frozen=True)
 class Confinement:
-    """The rule nearest to a path holds, so a writable folder may lie inside a hidden one."""
+    """The most specific rule for a path wins, so a writable folder may lie inside a hidden one."""
 
     writable: Sequence[Path] = ()
     # bubblewrap can't freeze a path that doesn't exist; to keep new files out, make the folder disposable.
@@ -104,7 +104,7 @@ class Bubblewrap(Sandbox):
         return [*self._arguments(rules, Overlay()), *command]
 
     def _masked(self, rules: Rules, store: Path) -> list[str] | None:
-        """With one mount for a crowd of hidden files, if that is seen to hide them."""
+        """Arguments that hide many files with one overlay mount, or None if no overlay works here."""
         if not (files := _files_to_mask(rules)):
             return None
         masks = Masks.for_files(files, store)
@@ -144,7 +144,7 @@ class Bubblewrap(Sandbox):
 
 
 def _files_to_mask(rules: Rules) -> list[str]:
-    """The hidden files in a read-only folder that has many, and no rule inside that would show them again."""
+    """The hidden files of a read-only folder that has many, provided that no rule inside it un-hides any."""
     for folder in (path for path, access in rules.items() if access is Access.READ_ONLY):
         inner = [path for path in rules if path.startswith(f"{folder}/")]
         files = list(filter(os.path.isfile, inner))
@@ -159,7 +159,7 @@ class Seatbelt(Sandbox):
     if_broken = N_("Run outside the sandbox around us: on macOS they don't nest.")
 
     def wrap(self, command: Sequence[str], confinement: Confinement) -> list[str]:
-        # The last matching line holds. Paths go in as parameters, so none can be read as a rule.
+        # The last matching line wins. Paths go in as parameters, so none can be read as a rule.
         profile = ["(version 1)", "(allow default)", "(deny file-write*)"]
         profile += ['(allow file-write* (subpath "/dev"))']
         parameters: list[str] = []
@@ -181,7 +181,7 @@ class NoSandbox(Refusal):
         super().__init__(Code.NO_SANDBOX, message, next_step)
 
 
-_proven: set[Sandbox] = set()  # failures aren't remembered: the person may be mending one
+_proven: set[Sandbox] = set()  # failures aren't cached: the person may be fixing one
 
 
 def find_sandbox(env: Mapping[str, str]) -> Sandbox:
@@ -208,7 +208,7 @@ async def try_sandbox(env: Mapping[str, str]) -> Sandbox | None:
 
 
 def as_pattern(path: Path) -> str:
-    """For an agent's own deny rules. They are globs, in which `app/[id]/.env` wouldn't match itself."""
+    """A path as a glob for an agent's deny rules. Unescaped, `app/[id]/.env` wouldn't match itself."""
     return re.sub(r"[][{}*\\]", "?", str(path))
 
 
@@ -222,7 +222,7 @@ def _run(command: Sequence[str], timeout: float | None = None) -> subprocess.Com
 
 
 def _probe(sandbox: Sandbox) -> str | None:
-    """What went wrong with a command that may write in one folder and not in its parent."""
+    """Test that a command can write in one folder and not in its parent. Returns the fault, if any."""
     with tempfile.TemporaryDirectory(prefix="handoff-probe-") as name:
         closed = Path(name)
         (opened := closed / "open").mkdir()

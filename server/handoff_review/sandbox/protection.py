@@ -1,4 +1,4 @@
-"""Which of the read-only layers held for a reviewer. The third, the brief, always does."""
+"""Which safeguards kept a reviewer read-only, besides the instruction in its brief."""
 
 from dataclasses import dataclass
 

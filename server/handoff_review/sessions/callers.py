@@ -41,7 +41,7 @@ def hub_caller(sessions: SessionRepository, session: Session) -> Caller:
 
 
 def calling_session(sessions: SessionRepository, caller: Caller) -> Session | None:
-    """The session in whose running tool call this command is."""
+    """The session whose tool call is running this command, if any."""
     running = [session for session in sessions.stored.all() if _may_run_a_command(sessions, session)]
     if caller.via == "hub" or not running:
         return None

@@ -1,4 +1,4 @@
-"""Taking in what an agent reports: keep the session's facts, feed the timeline, tell the other jobs."""
+"""Receiving an agent's events: update the session, record changes to files, and call the listeners."""
 
 import asyncio
 import time
@@ -17,7 +17,7 @@ from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.model.updates import log_line, session_after
 from handoff_review.sessions.repository import SessionRepository, has_exited, login_of, process_start
 
-# A session that names no process can't be seen to die.
+# We can't watch the process of a session that reports no pid, so it ends after this much silence.
 _SILENCE_MEANS_ENDED = 24 * 3600
 _FIRST_RESTART_SECONDS, _LONGEST_RESTART_SECONDS = 0.1, 30
 
@@ -41,7 +41,7 @@ class Arrival:
         return any(isinstance(event, kinds) for event in self.observation.events)
 
 
-# The agent waits for its listeners, so one with slow work spawns it.
+# The agent waits for the listeners, so each must run any slow work in the background.
 Listener = Callable[[Arrival], Awaitable[None]]
 
 

@@ -60,9 +60,9 @@ class Outbox:
     def queueing(
         self, session: str, view: str, subject: str, body: str, *, automatic: bool = False
     ) -> Iterator[str]:
-        """Store a message in one transaction with the edit that notes its id.
+        """Queue a message, in the same transaction as the caller's edit that records its id.
 
-        `attempt` sends it; until then it waits for the session's next event.
+        Call `attempt` to send it. Otherwise it waits for the session's next event.
         """
         delivery = Delivery(new_delivery_id(), session, view, subject, body, time.time(), automatic)
         with self.stored.adding(delivery):
@@ -97,7 +97,7 @@ class Outbox:
         except TimeoutError:
             return Handover(True)
         except Exception as error:
-            # It may have left before the fault, and only a person may risk sending it twice.
+            # It may have been sent before the error, so leave any resend to the person.
             return Handover(True, f"{as_refusal(error).message} {_unconfirmed()}")
 
     async def on_arrival(self, arrival: Arrival) -> None:
@@ -139,7 +139,7 @@ class Outbox:
         return sorted(found, key=lambda each: each.created)
 
     def _update(self, key: str, **changes: object) -> None:
-        """Only a queued delivery changes: its confirmation may overtake the call that sends it."""
+        """Update a delivery only while it is queued: it may be confirmed before `attempt` returns."""
         if key not in self._queued:
             return
         with self.stored.editing(key) as delivery:

@@ -34,7 +34,7 @@ class SessionRepository:
         return self.stored.get(session) if session else None
 
     def named(self, name: str) -> Session:
-        """By its id, or by a start of it that fits no other."""
+        """Find a session by its id, or by a unique prefix of it."""
         if session := self.get(name):
             return session
         fitting = [session for session in self.stored.all() if name and session.id.startswith(name)]
@@ -57,7 +57,7 @@ class SessionRepository:
 
 
 def login_of(agent: Agent, env: Env) -> str:
-    """Stands for the vendor and account that an environment picks, without keeping a credential."""
+    """A digest of the variables that select the vendor and account, so that no credential is stored."""
     picking = sorted(item for item in env.items() if matches_any(item[0], agent.login_variables))
     return hashlib.sha256(ascii(picking).encode()).hexdigest()[:12]
 
@@ -67,7 +67,7 @@ def matches_any(name: str, patterns: tuple[str, ...]) -> bool:
 
 
 def process_start(pid: int) -> float | None:
-    """None once the process has exited."""
+    """When the process started, in seconds since boot. None once it has exited."""
     try:
         process = psutil.Process(pid)
         return (

@@ -16,7 +16,7 @@ _DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 
 
 def open_database(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
-    """Script N takes format N to N + 1. A damaged file is set aside, and a newer one refused."""
+    """Migration N upgrades format N to N + 1. A damaged file is set aside, and a newer one refused."""
     try:
         return _open(path, migrations)
     except sqlite3.DatabaseError as error:

@@ -63,7 +63,7 @@ class Documents(Generic[T]):
 
     @contextmanager
     def editing(self, key: str) -> Iterator[T]:
-        """A copy to change, stored on the way out unless an exception is. Don't await inside."""
+        """Yield a copy to change, and store it unless the block raises. Don't await inside."""
         (body,) = self._database.execute(f"SELECT body FROM {self._table} WHERE id = ?", (key,)).fetchone()
         document = self._codec.validate_json(body)
         yield document

@@ -4,7 +4,7 @@ from contextvars import ContextVar
 from gettext import NullTranslations
 
 ENGLISH = NullTranslations()
-# Each door sets this for its connection, so two editors can speak two languages at once.
+# Each front end sets this for its connection, so two editors can use two languages at once.
 catalog: ContextVar[NullTranslations] = ContextVar("catalog", default=ENGLISH)
 
 

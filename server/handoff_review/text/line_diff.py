@@ -32,7 +32,7 @@ def hunks(old: str, new: str) -> list[Hunk]:
 
 
 def _shared_ends(old: str, new: str) -> tuple[int, int]:
-    """How many characters at the start and at the end needn't be compared. Typing leaves nearly all."""
+    """The lengths of the common prefix and suffix, which needn't be diffed. After typing, that is most."""
     step, most = 4096, min(len(old), len(new))
     start = tail = 0
     while start + step <= most and old[start : start + step] == new[start : start + step]:

@@ -1,4 +1,4 @@
-"""Keeping text from people, agents and files as text, wherever we put it."""
+"""Escaping untrusted text for terminals and Markdown."""
 
 import re
 
@@ -9,7 +9,7 @@ _BACKTICKS = re.compile("`+")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _UNDERLINE = re.compile(r"^([ \t]*)([-=]+[ \t]*)$", re.MULTILINE)  # would make the line above a heading
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n|]{1,200})`(?!`)")
-# It ends at the next fence of any kind, or each of many unclosed ones would search all the rest.
+# Stops at the next fence of any kind. Otherwise many unclosed fences would take quadratic time.
 _CODE_BLOCK = re.compile(r"^```(\w*)[ \t]*\n((?:(?!```).*\n)++)```[ \t]*$", re.MULTILINE)
 
 

@@ -8,7 +8,7 @@ from handoff_review.agents.claude.home import PROGRAM
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
 from handoff_review.sessions.model.session import Activity, PastSession, Session
 
-# Bypassing is left out: only the person's own command line may ask for that.
+# `bypassPermissions` is left out: only the person's own command line may ask for it.
 _MODE_FLAGS = {"default": "manual", **{mode: mode for mode in ("acceptEdits", "auto", "dontAsk", "plan")}}
 
 
@@ -36,14 +36,14 @@ class ClaudeAuthor(Author):
     def was_deleted(self, contact: Contact) -> bool:
         session = contact.session
         if session.activity is not Activity.ENDED or not session.traits.transcript:
-            return False  # a live one may not have written its first row
+            return False  # a live session may not have written its transcript yet
         path = Path(session.traits.transcript)
         projects = path.parent.parent
         # A transcript moves when its session moves to a worktree.
         return projects.is_dir() and not path.exists() and not any(projects.glob(f"*/{path.name}"))
 
     def resume_command(self, session: Session) -> list[str]:
-        # Left to itself it would open in auto mode, whatever the session had.
+        # Without the flag it would open in auto mode, whatever mode the session had.
         mode = _MODE_FLAGS.get(session.traits.mode or "", "manual")
         return [PROGRAM, "--resume", session.id, "--permission-mode", mode]
 

@@ -26,10 +26,10 @@ from handoff_review.sandbox.programs import find_program
 from handoff_review.sandbox.protection import Protection
 
 _A_CENTURY_IN_DAYS = 36_500
-# In Claude Code's folder. Live sessions run the scripts there, and the reviewer's shell writes its own.
+# Folders of scripts that live sessions run. The reviewer's shell writes there too, so it gets blank ones.
 _SCRIPT_FOLDERS = ("shell-snapshots", "session-env")
 
-# The agent needs some of these to log in. No test or `git log` needs any.
+# Hidden only from commands: the agent itself needs some of these to log in.
 _CREDENTIALS = (".ssh", ".aws", ".azure", ".gnupg", ".kube", ".netrc", ".git-credentials", ".config/gcloud")
 
 
@@ -53,7 +53,7 @@ def _prepare(
         "permissions": {"deny": _users_denials(users) + ([] if ours else _secret_denials(assignment))},
         "cleanupPeriodDays": _A_CENTURY_IN_DAYS,  # or it would prune the user's transcripts by its default
     }
-    # Plain `-p` obeys the workspace's settings, which can name programs and a vendor, and asks no one.
+    # Without `--restricted`, `-p` obeys the workspace's settings unasked, and they can name programs.
     flags = ["--restricted", "--strict-mcp-config", "--no-chrome", "--permission-mode", "dontAsk"]
     flags += ["--add-dir", str(assignment.scratch), f"--name={assignment.title}"]
     flags += [
@@ -87,7 +87,7 @@ def _prepare(
 
 
 def _needs(env: Env, blank: list[Path]) -> Confinement:
-    """A renewed subscription login that can't be saved logs the person out."""
+    """The credentials stay writable: if a renewed login can't be saved, the person is logged out."""
     config = home.config(env)
     sessions, credentials = config / "projects", config / ".credentials.json"
     writable = [sessions, *([user_home(env) / "Library/Keychains"] if sys.platform == "darwin" else [])]
@@ -104,7 +104,7 @@ def _users_denials(users: dict[str, Any]) -> list[str]:
 
 
 def _secret_denials(assignment: Assignment) -> list[str]:
-    """For where no sandbox hides these files."""
+    """Deny rules for the secret files, used when no sandbox hides them."""
     secrets = [path for path in assignment.hidden if path.is_relative_to(assignment.workspace)]
     files = [path for path in secrets if not assignment.scratch.is_relative_to(path)]
     return [f"Read(/{as_pattern(path)})" for path in files]

@@ -34,7 +34,7 @@ async def deliver(session: Session, text: str) -> Handover:
         _reader, writer = await asyncio.open_unix_connection(inbox)
     except OSError:
         return _by_hook(_("This session isn't listening."), text)
-    # We hold back the session's token: with it the message would pass for the session's own.
+    # The session's token is left out: with it, the message would look like the session's own.
     writer.write(json.dumps({"type": "user", "message": {"role": "user", "content": text}}).encode() + b"\n")
     await writer.drain()
     writer.close()
@@ -52,7 +52,7 @@ def _by_hook(cause: str, text: str) -> Handover:
 
 
 def _config_folder(session: Session) -> Path | None:
-    """Known from the transcript's place, since the environment doesn't outlive the hub."""
+    """Derived from the transcript's path, since the environment is lost when the hub restarts."""
     return Path(session.traits.transcript).parent.parent.parent if session.traits.transcript else None
 
 
@@ -64,7 +64,7 @@ def _inbound_policy(session: Session, config: Path | None) -> str | None:
 
 
 def _has_moved_on(session: Session, config: Path) -> bool:
-    """The socket belongs to the process, which `/clear` and `/resume` give another session."""
+    """Whether `/clear` or `/resume` has given the process, and so its socket, to another session."""
     entry = home.read_json(config / "sessions" / f"{session.traits.pid}.json")
     return bool(entry.get("sessionId", session.id) != session.id)
 

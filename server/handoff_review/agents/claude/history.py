@@ -84,7 +84,7 @@ def _text(found: list[Row]) -> str:
 
 
 def _prompt_in(row: Row) -> str:
-    """Only what the person wrote. `-p` gives its prompt no origin."""
+    """The row's prompt, if the person wrote it. A prompt given with `-p` has no origin."""
     attachment = row.get("attachment") or {}
     origin = ((attachment or row).get("origin") or {}).get("kind")
     if origin != "human" and not (origin is None and row.get("promptSource") == "sdk"):

@@ -33,7 +33,7 @@ def settings(env: Env) -> Path:
 
 
 def state_file(env: Env) -> Path:
-    """It holds the user's MCP servers, and lies beside the usual folder but inside a chosen one."""
+    """The file with the user's MCP servers: in the home folder, or in CLAUDE_CONFIG_DIR if that is set."""
     return Path(env.get("CLAUDE_CONFIG_DIR") or user_home(env)) / ".claude.json"
 
 
@@ -62,7 +62,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def running_sessions(config_folder: Path) -> Iterator[dict[str, Any]]:
-    """A killed process leaves its entry behind, so each is held against the process that has its id now."""
+    """A killed process leaves its entry behind, so check that each entry's process is still the same one."""
     for path in config_folder.glob("sessions/*.json"):
         entry = read_json(path)
         try:

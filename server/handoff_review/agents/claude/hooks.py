@@ -1,4 +1,4 @@
-"""Hook payloads in our own words. Events named `Plugin…` come from plugin.js, in the same envelope."""
+"""Hook payloads as our events. Events named `Plugin…` come from plugin.js, in the same format."""
 
 import json
 import os
@@ -18,10 +18,10 @@ from handoff_review.sessions.model.session import Traits
 # The margin is for characters that take two.
 CONTEXT_ROOM = 9000
 
-# The plugin adds each prompt's origin. Without it, only the text can tell.
+# The plugin adds each prompt's origin. Without the plugin, we recognise injected prompts by their text.
 _PERSONS = ("composer", "bridge", "sdk", "slack-ping", "user")
 _INJECTED = re.compile(r"\s*<(?:task-notification|cross-session-message|teammate-message|channel)\b")
-# "ask" means that the classifier gave no verdict. Only the reason tells one that couldn't be read.
+# "ask" means that the classifier gave no verdict. Its reason says whether its output was unreadable.
 _DECISIONS: dict[str, GateDecision] = {"allow": "allow", "deny": "deny", "ask": "failed"}
 _UNREADABLE = "could not evaluate this action"
 
@@ -137,7 +137,7 @@ def parse(payload: Payload, env: Env) -> Observation | None:
 
 
 def _takes_context(payload: Payload) -> bool:
-    # Not on resuming: context would lie unread until a prompt, where the inbox wakes the session.
+    # Not on resume: context would stay unread until the next prompt, whereas the inbox wakes the session.
     if payload["hook_event_name"] == "SessionStart":
         return payload.get("source") in ("startup", "clear")
     return payload["hook_event_name"] in ("UserPromptSubmit", "PostToolUse") and "agent_id" not in payload
@@ -163,7 +163,7 @@ def _traits(payload: Payload, env: Env) -> Traits:
 
 
 def _transcript(payload: Payload) -> str | None:
-    """A session that ends without one never had one, so it can't later look deleted."""
+    """Empty if the session ends with no transcript file, so that it isn't later taken for deleted."""
     path = payload.get("transcript_path")
     return "" if path and payload["hook_event_name"] == "SessionEnd" and not os.path.exists(path) else path
 

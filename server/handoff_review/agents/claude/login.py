@@ -12,7 +12,7 @@ _KEPT_SETTINGS = (
     *("forceLoginMethod", "forceLoginOrgUUID", "model", "modelOverrides", "effortLevel", "language"),
 )
 _PROVIDERS = {name: f"CLAUDE_CODE_USE_{name.upper()}" for name in ("bedrock", "vertex", "foundry")}
-# Only an environment that comes from a session has this, and there every settings file is already applied.
+# Set only in a session's own environment, which already has every settings file's `env` applied.
 _FROM_A_SESSION = "CLAUDE_CODE_ENTRYPOINT"
 
 
@@ -41,7 +41,7 @@ def environment(assignment: Assignment, users: dict[str, Any]) -> dict[str, str]
 
 
 def _refuse_a_projects_own_login(assignment: Assignment, users: dict[str, Any]) -> None:
-    """We run no program that a workspace names, and without it the code would go to another account."""
+    """We never run a workspace's `apiKeyHelper`, and without it the code would go to another account."""
     if assignment.env.get("ANTHROPIC_API_KEY") or assignment.env.get("ANTHROPIC_AUTH_TOKEN"):
         return
     for file in home.project_settings(assignment.workspace):

@@ -92,7 +92,7 @@ class _StreamReader:
 
     def _note_retry(self, message: Message) -> None:
         status = message.get("error_status")
-        # It may renew its login once. After that it would try the same key for minutes.
+        # One 401 may be a login being renewed. After that it would retry the same key for minutes.
         if status == 401 and message.get("attempt", 0) > 1:
             raise failures.explain(TITLE, _("the server refused its key."), login=_LOGIN, status=status)
         cause = status or message.get("error")

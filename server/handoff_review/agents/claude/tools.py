@@ -6,7 +6,7 @@ from handoff_review.agents.claude.home import OUR_TOOLS
 from handoff_review.agents.interface import Payload
 from handoff_review.sessions.model.events import CallKind
 
-# So frequent and so harmless that no hook runs for them.
+# Frequent read-only tools, for which we install no hook.
 UNWATCHED = ("Read", "Grep", "Glob")
 
 _EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")

@@ -1,4 +1,4 @@
-"""A live session's transcript. Its format is Claude Code's own business, so unknown rows are skipped."""
+"""Reading a live session's transcript. Its format is undocumented, so unknown rows are skipped."""
 
 import asyncio
 import json
@@ -76,7 +76,7 @@ def has_received(path: Path, delivery: str) -> bool:
 
 
 def _taken_in(row: Row) -> Iterable[object]:
-    """Not the queue's own rows, nor a tool or command that merely printed the id."""
+    """The parts that were sent to the model as input: not queue entries, nor a tool's output."""
     attachment = row.get("attachment") or {}
     if attachment.get("type") in ("queued_command", "hook_additional_context"):
         return [attachment]

@@ -21,7 +21,7 @@ class ServerError(Exception):
 
 
 class AppServer:
-    """One request at a time. Its own requests, such as for approval, are the person's to answer."""
+    """A client that sends one request at a time. It leaves the server's approval requests to the person."""
 
     def __init__(self, send: Callable[[str], Awaitable[None]], incoming: AsyncIterator[Message]) -> None:
         self._send = send
@@ -62,7 +62,7 @@ async def load_library() -> None:
 
 @contextlib.asynccontextmanager
 async def shared_server(home: Home) -> AsyncIterator[AppServer]:
-    """Raises OSError when there is none, or when it goes."""
+    """Raises OSError if no server is running, or if it disconnects."""
     await load_library()
     from websockets import WebSocketException
     from websockets.asyncio.client import unix_connect

@@ -25,7 +25,7 @@ _SPEAKING_HOOKS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
 
 class CodexAuthor(Author):
     def __init__(self) -> None:
-        self._watches = WeakValueDictionary[str, RolloutWatcher]()  # each lives while it is followed
+        self._watches = WeakValueDictionary[str, RolloutWatcher]()  # an entry lives while it is followed
 
     def parse(self, payload: Payload, env: Env, parent_pid: int) -> Observation | None:
         if not (happened := hooks.events_of(payload)):
@@ -70,7 +70,7 @@ class CodexAuthor(Author):
     def has_received(self, contact: Contact, delivery: str) -> bool:
         transcript = contact.session.traits.transcript
         rows = read_rows(Path(transcript), delivery) if transcript else ()
-        # A command's output, which has a call's id, may quote a message that never arrived.
+        # Skip commands' output (rows with a call id), which may quote a message that never arrived.
         given = (body for _kind, body in map(unpack, rows) if not body.get("call_id"))
         return any(
             delivery in text_of(body.get("content") or body.get("output"))
@@ -93,7 +93,7 @@ class CodexAuthor(Author):
 
 
 def _takes_context(payload: Payload, happened: list[Event], traits: Traits) -> bool:
-    """Context is a developer's message. Where a tool's output can carry feedback, only the journal is one."""
+    """Hook context has a developer's authority, so on the shared server it carries only the journal."""
     if payload.get("agent_id") or isinstance(happened[0], CommandTyped):
         return False
     if hooks.is_shared(traits):
@@ -102,12 +102,12 @@ def _takes_context(payload: Payload, happened: list[Event], traits: Traits) -> b
 
 
 def _is_queued_for(session: Session) -> bool:
-    """A running turn has hooks ahead of it, which the guardian doesn't take for the person."""
+    """Only idle sessions: a busy one gets hook context, which the guardian doesn't take for the person."""
     return session.activity is Activity.IDLE and session.traits.attended is not False
 
 
 def _program_of(session: Session) -> str | None:
-    """The very Codex that runs the session, which after a restart of ours no PATH may lead to."""
+    """The executable that runs the session. After a hub restart we may have no PATH that finds it."""
     with contextlib.suppress(psutil.Error):
         return psutil.Process(session.traits.pid).exe() if session.traits.pid else None
     return None

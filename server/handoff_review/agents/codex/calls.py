@@ -1,4 +1,4 @@
-"""A session's recent tool calls, for the many things that Codex reports without a call's id."""
+"""A session's recent tool calls, to match with events that Codex reports without a call id."""
 
 import math
 import time
@@ -14,11 +14,11 @@ class _Call:
     event: CallStarted
     began: float
     ended: float = math.inf
-    asked: bool = False  # for permission
+    asked: bool = False  # it asked for permission
 
 
 def action_of(call: CallStarted) -> str:
-    """In the guardian's words for it. Empty for an MCP tool's."""
+    """The call as the guardian describes it. Empty for an MCP tool."""
     return call.command or ", ".join(call.paths)
 
 
@@ -33,7 +33,7 @@ class RecentCalls:
         return call is not None and call in self._calls and self._calls[call].ended == math.inf
 
     def end(self, event: CallEnded) -> bool:
-        """False if it had ended already: both a hook and the rollout may say so."""
+        """False if it had already ended: both a hook and the rollout may report the end."""
         known = self._calls.get(event.call)
         if known and not self.is_open(event.call):
             return False
@@ -46,7 +46,7 @@ class RecentCalls:
             known.ended = min(known.ended, time.time())
 
     def asking(self, request: CallStarted) -> str | None:
-        """The open call that a permission request is about. Of two alike, each asks once."""
+        """The open call that a permission request is about. Identical calls are matched in order."""
         for call, known in self._calls.items():
             if self.is_open(call) and not known.asked and replace(request, call=call) == known.event:
                 known.asked = True
@@ -54,7 +54,7 @@ class RecentCalls:
         return None
 
     def only_one(self, action: str, moment: float) -> str | None:
-        """The call that a review at this moment was about, if it can have been no other."""
+        """The call that a guardian review at this moment was about, if only one call fits."""
         running = [each for each in self._calls.values() if each.asked and each.began <= moment <= each.ended]
         if len(running) > 1 or any(each.event.command for each in running):
             running = [each for each in running if action == action_of(each.event)]

@@ -1,4 +1,4 @@
-"""How a reviewer's Codex is started: read-only in its own sandbox and in ours, with nothing of the user's."""
+"""Starting a reviewer's Codex: read-only in its own sandbox and ours, without the user's extensions."""
 
 import asyncio
 import json
@@ -68,7 +68,7 @@ def _settings(assignment: Assignment, home: Home, hidden: Sequence[Path]) -> Dat
 
 
 def _servers_off(assignment: Assignment, home: Home) -> Data:
-    """No setting turns them all off, and naming one that Codex doesn't load is fatal without its address."""
+    """Disable each MCP server by name. Codex exits if an entry has no address, so each gets a dummy."""
     files = [Path("/etc/codex/config.toml"), home.config]
     files += [home.folder / f"{assignment.spec.preset}.config.toml"] if assignment.spec.preset else []
     servers = {}

@@ -1,4 +1,4 @@
-"""The two ways into a live session from outside it."""
+"""Sending text to a live session: as a tool's output on the shared server, or as a queued prompt."""
 
 import contextlib
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ async def _inject(server: AppServer, session: str, parts: list[str]) -> None:
 
 
 async def as_tool_output(home: Home, session: str, text: str, in_flight: list[str]) -> Handover | None:
-    """Wakes the session or joins its turn, and changes none of its settings. None: it isn't on the server."""
+    """Wake the session or join its turn, changing no setting. None if it isn't on the shared server."""
     *first, last = parts = list(_parts(text))
     sent = False
     try:
@@ -57,14 +57,14 @@ async def as_tool_output(home: Home, session: str, text: str, in_flight: list[st
 
 
 async def store(home: Home, session: str, part: str) -> None:
-    """Put it in the history without waking the session."""
+    """Add the text to the session's history without waking it."""
     with contextlib.suppress(OSError, ServerError):
         async with shared_server(home) as server:
             await _inject(server, session, [part])
 
 
 async def as_prompt(program: str, env: Env, home: Home, session: str, text: str) -> Handover:
-    """Reaches a session outside the server, which takes it for the person's own words."""
+    """Queue text for a session outside the shared server. Codex treats it as the person's own words."""
     if len(text.encode(errors="replace")) > _ARGUMENT_BYTES or "\0" in text:
         return Handover(False, _("Codex takes it in with your next prompt."))
     command = [program, "queue", "--thread", session, f"--message={text}"]

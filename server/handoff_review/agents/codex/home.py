@@ -42,7 +42,7 @@ class Home:
 
     @property
     def socket(self) -> Path:
-        """The shared server's. It is a link into `socket_folder`."""
+        """The shared server's socket, which is a symlink into `socket_folder`."""
         return self.folder / "app-server-control" / "app-server-control.sock"
 
     def rollout(self, session: str) -> Path | None:
@@ -51,5 +51,5 @@ class Home:
 
 
 def socket_folder() -> Path:
-    """Codex ignores TMPDIR for this."""
+    """Where the shared server's real socket is. Codex ignores TMPDIR for this."""
     return Path(f"/tmp/codex-daemon-{os.geteuid()}")

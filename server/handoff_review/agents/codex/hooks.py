@@ -31,7 +31,7 @@ def events_of(payload: Payload) -> list[Event]:
         case "PermissionRequest":
             return [events.CallWaiting()]
         case "PostToolUse":
-            # A patch piped through the shell ends here, and that shell call gets no hook of its own.
+            # When a patch is piped through the shell, the parent shell call gets no hook, so end it too.
             ended = filter(None, (payload["tool_use_id"], payload.get("parent_tool_use_id")))
             output = payload.get("tool_response")
             return [events.CallEnded(one, output=output if isinstance(output, str) else "") for one in ended]
@@ -104,7 +104,7 @@ def is_shared(traits: Traits) -> bool:
 
 
 def _codex_above(pid: int) -> tuple[int | None, list[str]]:
-    """Some shells stay between Codex and the hook that they run."""
+    """The pid and arguments of the Codex that ran a hook. There may be a shell between the two."""
     with contextlib.suppress(psutil.Error):
         process: psutil.Process | None = psutil.Process(pid)
         for _level in range(3):

@@ -119,7 +119,7 @@ def _plan_hooks(home: Home, site: Site, events: dict[str, Data], description: st
 
 
 def _places(settings: Data) -> dict[str, Data]:
-    """Each handler by the place that Codex files its trust under, such as "pre_tool_use:1:0"."""
+    """Each handler by the key that Codex stores its trust under, such as "pre_tool_use:1:0"."""
     return {
         f"{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{number}:{index}": handler
         for event, groups in settings.get("hooks", {}).items()
@@ -130,7 +130,7 @@ def _places(settings: Data) -> dict[str, Data]:
 
 
 def _move_trust(config: Data, home: Home, before: dict[str, Data], after: dict[str, Data]) -> None:
-    """A hook of the user's that moves up when ours goes would otherwise stop running until trusted again."""
+    """Trust is stored by position, so move it with the user's hooks when removing ours shifts them."""
     moved: Data = {}
     for key, trust in list(config.get("hooks", {}).get("state", {}).items()):
         source, *where = key.rsplit(":", 3)
@@ -147,7 +147,7 @@ def _move_trust(config: Data, home: Home, before: dict[str, Data], after: dict[s
 
 
 def _check_hooks(site: Site, home: Home) -> Check:
-    """Codex itself is asked: it skips an untrusted hook without a word."""
+    """Ask Codex itself, since it silently skips an untrusted hook."""
     subject = _("Codex runs our hooks")
     program = find_program(NAME, site.env)
     if program is None:

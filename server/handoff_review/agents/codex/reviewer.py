@@ -31,7 +31,7 @@ _NO_KEY = re.compile(r"missing environment variable", re.IGNORECASE)
 class CodexReviewer(Reviewer):
     async def run(self, assignment: Assignment, progress: ReviewerProgress) -> Reply:
         home = Home.named_by(assignment.env)
-        # Given a name that it doesn't know, Codex may start a new session that has read nothing.
+        # Given an unknown session id, Codex may silently start a new session.
         if assignment.session and not await asyncio.to_thread(home.rollout, assignment.session):
             raise failures.session_gone(TITLE, assignment.session)
         words = ["exec", "--json", "--skip-git-repo-check", "--ignore-rules", *_profile(assignment, home)]
@@ -61,7 +61,7 @@ class CodexReviewer(Reviewer):
             listed = await list_hooks(await confinement.launch(assignment, ["app-server"], with_hooks))
         except ServerError as error:
             raise failures.explain(TITLE, str(error), login="codex login") from None
-        # Ours stay on, for `$handoff-review`. A profile's hooks can't be listed, so then none does.
+        # Our hooks stay on, for `$handoff-review`. A profile's hooks can't be listed, so then all stay off.
         kept = [hook for hook in listed if is_ours(hook, NAME) and hook["trustStatus"] == "trusted"]
         theirs = {hook["key"]: {"enabled": False} for hook in listed if hook not in kept}
         loosened = {**with_hooks, "hooks.state": theirs} if kept and not assignment.spec.preset else {}
@@ -78,7 +78,7 @@ class _ExecReader:
         self._naming: asyncio.Task[None] | None = None
 
     async def read(self, process: Process) -> Reply:
-        """An "error" may be a mere warning: only the turn's own end tells."""
+        """Read until the turn completes or fails. An "error" item may be only a warning."""
         text = ""
         async for event in process.messages():
             item = event.get("item") or {}
@@ -104,7 +104,7 @@ class _ExecReader:
         raise _refusal(await process.exit_reason())
 
     async def _name(self) -> None:
-        """`exec` can't name a session. A review is no worse for having no title."""
+        """Set the session's title, which `exec` can't do. A failure here is harmless."""
         with contextlib.suppress(ServerError, Refusal, TimeoutError):
             async with asyncio.timeout(_TITLE_SECONDS):
                 launch = await confinement.launch(self._assignment, ["app-server"])
@@ -135,7 +135,7 @@ def _refusal(said: str) -> Refusal:
 
 
 def _spent(home: Home, session: str, since: float) -> Usage:
-    """From the rollout: `exec` tells only the session's running total, and nothing after a failure."""
+    """Read from the rollout, since `exec` reports only a running total, and nothing after a failure."""
     rollout = home.rollout(session)
     total = Usage()
     for row in read_rows(rollout, *marks("token_usage_record")) if rollout else ():

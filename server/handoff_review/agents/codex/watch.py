@@ -37,7 +37,7 @@ _TURNS = ("task_started", "task_complete", "turn_aborted")
 class RolloutWatcher:
     def __init__(self, session: Session, rollout: Path) -> None:
         self.busy = session.activity is Activity.BUSY
-        self.interrupted = False  # the last turn was, which pauses Codex's queue
+        self.interrupted = False  # the last turn was interrupted, which pauses Codex's queue
         self.in_flight: list[str] = []  # given to a running turn, and not in its history yet
         self._id = session.id
         self._home = Home.of(session)
@@ -51,7 +51,7 @@ class RolloutWatcher:
         self._traits: dict[str, Any] = {}
         self._told = Traits()
         self._plan = ""
-        self._turn: str | None = None  # the one that made it busy, where we saw that
+        self._turn: str | None = None  # the id of the running turn, if we saw it start
         self._may_be_judged = False
         self._turn_lacks_listener = self.busy
         self._dropped: list[str] = []
@@ -72,7 +72,7 @@ class RolloutWatcher:
                 happened, traits = tuple(self._catch_up()), self._new_traits()
                 if happened or traits:
                     yield Observation(self._id, "", happened, traits or Traits())
-                # After a pause, in case it went to the turn that followed.
+                # Store dropped messages after a pause, in case the next turn picked them up.
                 while self._dropped and time.time() - self._dropped_at > _IDLE_POLL_SECONDS:
                     await delivery.store(self._home, self._id, self._dropped.pop(0))
                 with contextlib.suppress(TimeoutError):
@@ -83,7 +83,7 @@ class RolloutWatcher:
                 listener.cancel()
 
     def around(self, payload: Payload, told: Observation) -> Observation:
-        """A hook's observation, after all that the rollout says came before it."""
+        """A hook's observation, preceded by the rollout's events that came before it."""
         happened = list(self._catch_up(last=payload["hook_event_name"] == "SessionEnd"))
         for event in told.events:
             happened += self._handle(event, payload)
@@ -158,13 +158,13 @@ class RolloutWatcher:
 
     def _turn_row(self, kind: str, body: Row) -> Iterator[Event]:
         if kind == "task_started":
-            # Our own delivery, say. A prompt's turn has its hook, which may yet find a command in it.
+            # A turn with no prompt, as after our own delivery. A prompt's turn is reported by its hook.
             if not self.busy and not (body.get("turn_attribution") or {}).get("turn_trigger"):
                 self._begin_turn(body.get("turn_id"))
                 yield events.Prompted("", by_person=False)
             return
         interrupted = kind == "turn_aborted"
-        if interrupted:  # Esc throws away what the turn hadn't taken in
+        if interrupted:  # Esc discards messages that the turn hadn't read yet
             self._dropped, self._dropped_at = self._dropped + self.in_flight, time.time()
         self.in_flight.clear()
         self._may_be_judged = False

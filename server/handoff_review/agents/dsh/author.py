@@ -77,7 +77,7 @@ class DshAuthor(PluginAuthor):
         return home.is_archived(folder, session.id) or (removed and not session.live)
 
     def resume_command(self, session: Session) -> list[str]:
-        """DSH's page lists every session, and has no address for one."""
+        """DSH's web page lists every session, and has no URL for a single one."""
         return ["dsh", "web"]
 
     def history(self, env: Env) -> Iterator[PastSession]:

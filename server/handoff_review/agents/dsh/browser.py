@@ -9,7 +9,7 @@ import threading
 import webbrowser
 
 _ADDRESS = re.compile(r"http://127\.0\.0\.1:\d+/\?token=[\w-]+")
-# These are the reviewer's, and a browser may outlive it. With TERM, a text browser could take the terminal.
+# The reviewer's variables, kept from the browser, which may outlive it. TERM would allow a text browser.
 _WITHHELD = ("HANDOFF_REVIEWER", "DSH_HOME", "TMPDIR", "TERM")
 
 

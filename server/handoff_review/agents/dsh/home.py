@@ -17,7 +17,7 @@ def home_of(env: Env) -> Path:
 
 
 def patch_files(env: Env) -> list[Path]:
-    """The person's own settings, weakest first. Our plugin names its profile in an author's environment."""
+    """The person's settings files, lowest priority first."""
     home = home_of(env)
     return [home / "profiles" / profile_of(env) / "cordis.patch.yml", home / "cordis.patch.yml"]
 
@@ -43,7 +43,7 @@ def session_records(home: Path, session: str, *kinds: str) -> Iterator[Row]:
 
 
 def read_log(file: Path, *kinds: str) -> Iterator[Row]:
-    """Records of these types, up to any damage. DSH appends a zstd frame for each batch."""
+    """Records of these types, stopping at any damage. DSH appends a zstd frame for each batch."""
     import zstandard
 
     starts = tuple(f'{{"type":"{kind}"'.encode() for kind in kinds)

@@ -9,7 +9,7 @@ from handoff_review.agents.shared.json_lines import Row, parse_row
 from handoff_review.sessions.model.events import Event, Judged, JudgeMissed
 from handoff_review.sessions.model.judgement import GateDecision, Judgement
 
-# The sections are JSON, where no text can hold a bare line, so nothing in one can pass for a heading.
+# Sections hold JSON, whose strings have no raw newlines, so their text can't imitate a heading.
 _HEADING = re.compile(r"\n\n([A-Z][A-Z0-9_]+)\n\n")
 _SECTIONS = {"environment", "project_instructions", "filtered_history", "pending_action"}
 _RISKS = {"allow": ("low", "medium"), "deny": ("medium", "high")}
@@ -17,7 +17,7 @@ _SUBJECTS = ("command", "file_path", "path", "url", "pattern", "query")
 
 
 def read(stream: Payload) -> Iterator[Event]:
-    """Nothing for a stream that is plainly something else."""
+    """The judgement in a model stream. Yields nothing if the stream clearly isn't an auto-review."""
     policy = stream.get("system")
     messages = stream.get("messages") or []
     request = "".join(_request_texts(messages))
@@ -64,7 +64,7 @@ def _request_texts(messages: list[Payload]) -> Iterator[str]:
 
 
 def _decision(verdict: Payload, finish: str | None) -> GateDecision:
-    """As strict as DSH about the members that it knows; a fork may add others."""
+    """Validates known fields as strictly as DSH does, and allows others, which a fork may add."""
     if finish != "stop":
         return "failed"
     decision, risk = verdict.get("decision"), verdict.get("risk")

@@ -1,4 +1,4 @@
-"""DSH's patch files: YAML lists of rows. They stay nodes, since a value may be `!!js` code."""
+"""DSH's patch files, which are YAML lists. We keep parsed nodes, since a value may be `!!js` code."""
 
 import io
 import json
@@ -70,7 +70,7 @@ def dump(rows: Sequence["Node"]) -> str:
 
 
 def with_row(path: Path, text: str, row_id: str, row: dict[str, object] | None) -> str:
-    """The text with this inserted row in place of any earlier one. All else stays as it was typed."""
+    """Insert this row, replacing any with its id, or remove it with None. Other text is unchanged."""
     bom, body = text[: text.startswith(_BOM)], text.removeprefix(_BOM)
     while (span := _span_of(path, body, row_id)) is not None:
         body = body[: span[0]] + body[span[1] :]
@@ -83,7 +83,7 @@ def with_row(path: Path, text: str, row_id: str, row: dict[str, object] | None) 
 
 
 def _span_of(path: Path, text: str, row_id: str) -> tuple[int, int] | None:
-    """Where the row is, with its `insert` if it is alone there."""
+    """The row's offsets, including its enclosing `insert` if it is the only row there."""
     root = _root(path, text)
     for patch in root.value if root else ():
         rows = list(items_at(patch, "insert"))
@@ -120,7 +120,7 @@ def _appended(path: Path, text: str, patch: str) -> str:
 
 
 def _end(node: "Node") -> int:
-    """A block's own end mark lies past the comments that follow it."""
+    """The offset where a node's content ends. A block's `end_mark` includes the comments after it."""
     if isinstance(node.value, list) and not _is_flow(node):
         last = node.value[-1]
         return _end(last[1] if isinstance(last, tuple) else last)

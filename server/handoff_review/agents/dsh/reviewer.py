@@ -69,7 +69,7 @@ class DshReviewer(AcpReviewer):
             raise failures.session_gone(self.title, session)
         lock = folder / "session.lock"
         if _is_held(lock):
-            os.utime(lock)  # asks our plugin in the person's DSH to let go
+            os.utime(lock)  # asks our plugin in the person's DSH to release the session
             deadline = time.monotonic() + _HANDOVER_SECONDS
             while _is_held(lock):
                 if time.monotonic() > deadline:

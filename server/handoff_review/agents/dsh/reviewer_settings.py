@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _CARRIED_ROWS = ("llm", "deepseek-account", "agent-default-model")
 _CARRIED_PACKAGES = "@deepseek-ai/dsh-llm-"
-# The plugin allows only the reading tools. These would stay off if it failed to load.
+# Our plugin allows only reading tools. These are also disabled here, in case it fails to load.
 _DISABLED = """
     tool-bash tool-pwsh tool-jobs tool-web tool-subagent tool-subagent-fork tool-subagent-control
     tool-subagent-list-agents tool-workflow tool-goal tool-working-directory tool-skill tool-todo plan-mode
@@ -96,7 +96,7 @@ class ReviewerPatch:
 
 
 def _persona(preset: str, env: Env) -> dict[str, str]:
-    """All that a reviewer takes from an agent preset: the rest of one is tools and plugins."""
+    """A preset's persona. The rest of a preset is tools and plugins, which a reviewer doesn't get."""
     command = ["dsh", "--profile", profile_of(env), "--dump-config"]
     try:
         dumped = subprocess.run(command, env=env, cwd="/", capture_output=True, text=True, timeout=60).stdout

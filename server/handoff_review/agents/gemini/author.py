@@ -1,4 +1,4 @@
-"""Gemini CLI as the author of the work under review. Nothing reaches it but answers to its hooks."""
+"""Gemini CLI as the author of the work under review. It can be reached only through its hooks' answers."""
 
 import contextlib
 import os
@@ -26,7 +26,7 @@ _CANCELLED = "Request cancelled."
 
 class GeminiAuthor(Author):
     def __init__(self) -> None:
-        # Each lives while its session is followed.
+        # An entry lives while its session is followed.
         self._turns: WeakValueDictionary[str, Turn] = WeakValueDictionary()
 
     def parse(self, payload: Payload, env: Env, parent_pid: int) -> Observation | None:
@@ -93,6 +93,6 @@ def _events_in(message: Row, turn: Turn) -> Iterator[Event]:
 
 
 def _writing_model(message: Row) -> str | None:
-    """Gemini may pick a model for each prompt. The one that does the work is the one to review it."""
+    """The model, if this message edits files. Gemini may pick one per prompt, and that one reviews."""
     calls = (tools.call_start("", call["name"], {}, "") for call in message.get("toolCalls", ()))
     return message.get("model") if any(call.kind is CallKind.EDIT for call in calls) else None

@@ -14,5 +14,5 @@ def gemini_folder(env: Env) -> Path:
 
 
 def transcripts(folder: Path, session: str = "") -> list[Path]:
-    """Of all sessions, or of those whose id starts as this one does. Subagents' lie deeper."""
+    """Transcripts of all sessions, or of those with this id's prefix. Subagents' are in subfolders."""
     return sorted(folder.glob(f"tmp/*/chats/session-*{session[:8]}.jsonl"))

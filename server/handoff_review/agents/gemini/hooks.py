@@ -28,7 +28,7 @@ _WHOLE_TURN = "turn"
 
 @dataclass
 class Turn:
-    """Hooks give calls no id, so each is known by what it does and by how many like it are open."""
+    """Hooks give calls no id, so we make one from a call's content and the count of identical open calls."""
 
     began: float = 0
     open_calls: Counter[events.CallStarted] = field(default_factory=Counter)
@@ -59,7 +59,7 @@ def observe(payload: Payload, turn: Turn, pid: int) -> Observation | None:
         happened = [event for each in happened for event in _with_whole_turn(each)]
     traits = Traits(
         attended=attended,
-        # As a session is resumed, it names a file that it is about to throw away.
+        # On resume, the payload names a file that Gemini is about to delete.
         transcript=None if payload.get("source") == "resume" else payload.get("transcript_path") or None,
         pid=pid if words else None,
     )
@@ -69,7 +69,7 @@ def observe(payload: Payload, turn: Turn, pid: int) -> Observation | None:
 
 
 def _reads_a_terminal(pid: int) -> bool:
-    """psutil knows only the terminals that existed when it was first asked."""
+    """Not through psutil, which caches the list of terminals at its first call."""
     return sys.platform != "linux" or os.readlink(f"/proc/{pid}/fd/0").startswith(("/dev/pts/", "/dev/tty"))
 
 

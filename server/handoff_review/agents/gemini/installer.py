@@ -23,7 +23,7 @@ _EVENTS = (
     "AfterTool",
     "Notification",
 )
-# It expands to itself, for our hook to answer. The file is what puts it in Gemini's list of commands.
+# The command expands to itself, and our hook answers it. This file only adds it to Gemini's list.
 _COMMAND = """\
 description = "Have a second agent review this session. Or add status, feedback, revision, close or reopen."
 prompt = "/handoff-review {{args}}"
@@ -91,7 +91,7 @@ def _places(site: Site) -> tuple[Path, Path]:
 
 
 def _check_extension(site: Site) -> Check:
-    """Gemini itself is asked: a setting, an administrator or a command may have turned it off."""
+    """Ask Gemini itself: a setting, an administrator or a command may have turned it off."""
     subject = _("Gemini CLI loads our extension")
     try:
         done = subprocess.run(

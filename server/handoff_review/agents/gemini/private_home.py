@@ -42,12 +42,12 @@ _VARIABLE = re.compile(
 
 
 def folder_of(assignment: Assignment) -> Path:
-    """Beside the scratch folder, which the model can read: a refreshed login is written here."""
+    """Outside the scratch folder, which the model can read, because a refreshed login is written here."""
     return assignment.beside_scratch("gemini") / ".gemini"
 
 
 def prepare(assignment: Assignment) -> dict[str, str]:
-    """Lay it out afresh, but for its sessions. Returns the variables that make Gemini use it."""
+    """Rewrite the folder, keeping its sessions. Returns the variables that make Gemini use it."""
     users, folder = gemini_folder(assignment.env), folder_of(assignment)
     # Gemini reads this file only in a trusted folder.
     saved = {name: value for name, _quote, value in _VARIABLE.findall(read_text(users / ".env"))}
@@ -85,7 +85,7 @@ def _settings(users: Data, assignment: Assignment, env: Env) -> Data:
     spec = assignment.spec
     auth = users.get("security", {}).get("auth", {})
     by_variable = next((login for name, login in _LOGIN_OF_VARIABLE.items() if env.get(name) == "true"), None)
-    # With none named, Gemini would start a session on an API key and then refuse to resume it.
+    # With no login type set, Gemini would start a session on an API key and then refuse to resume it.
     login = spec.provider or auth.get("selectedType") or by_variable or "gemini-api-key"
     _check(spec)
     attempts = {key: value for key, value in users.get("general", {}).items() if key == "maxAttempts"}
@@ -116,7 +116,7 @@ def _settings(users: Data, assignment: Assignment, env: Env) -> Data:
 
 
 def _keep_from_tools(secrets: list[str], settings: Data, assignment: Assignment) -> None:
-    """By an ignore file, which the tools that read many files at once don't obey."""
+    """Hide secrets with an ignore file, and turn off the multi-file tools, which don't obey one."""
     workspace, file = assignment.workspace.resolve(), folder_of(assignment) / "secrets.ignore"
     patterns = (_NOT_LITERAL.sub("*", os.path.relpath(secret, workspace)) for secret in secrets)
     write_atomically(file, "".join(f"/{pattern}\n" for pattern in patterns))

@@ -25,10 +25,10 @@ class GeminiReviewer(AcpReviewer):
         return (await _launch(assignment, f"--resume={assignment.session}")).as_opening()
 
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
-        return {}  # all are made as it starts
+        return {}  # all are set when it starts
 
     def account(self, acp: AcpSession, assignment: Assignment, since: float) -> TurnAccount:
-        """The protocol's count leaves out thinking, and all of a turn that failed."""
+        """Read from the transcript: ACP's count leaves out thinking tokens, and failed turns."""
         private_home.forget_login(assignment)
         usage = Usage()
         for path in transcripts(private_home.folder_of(assignment), acp.id):

@@ -35,7 +35,7 @@ def call_start(call: str, tool: str, given: Payload, cwd: str) -> CallStarted:
 
 
 def call_end(call: str, tool: str, told: str, failed: bool) -> CallEnded:
-    """A command's exit code is only in what the model is told. One sent to the background has none."""
+    """A command's exit code appears only in the text for the model. A background command has none."""
     if tool != SHELL or failed:
         return CallEnded(call, not failed)
     output = _WRAPPING.sub("", told)
@@ -51,7 +51,7 @@ def was_cancelled(told: str) -> bool:
 
 
 def approved_plan(told: str) -> str | None:
-    """From what `exit_plan_mode` tells the model."""
+    """The plan, read from the file that `exit_plan_mode`'s result names."""
     found = _APPROVED_PLAN.search(told)
     try:
         return Path(found[1]).read_text(errors="replace") if found else None

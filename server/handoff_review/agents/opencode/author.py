@@ -49,7 +49,7 @@ def _database(session: Session) -> Path | None:
 
 
 def _reopened_by(pid: int) -> str | None:
-    """The session on its command line, or "last". The plugin's worker doesn't see that line."""
+    """The session id on its command line, or "last". The plugin's worker can't see the command line."""
     with suppress(psutil.Error):
         words = [piece for word in psutil.Process(pid).cmdline() for piece in word.split("=", 1)]
         if "--fork" not in words:

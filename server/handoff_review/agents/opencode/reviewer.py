@@ -94,7 +94,7 @@ class OpenCodeReviewer(AcpReviewer):
         return super().choices(spec) | {"mode": store.REVIEWER_AGENT}
 
     async def configure(self, acp: AcpSession, assignment: Assignment) -> None:
-        """The model is always named: left to choose, OpenCode falls back on another vendor's."""
+        """Always name the model: otherwise OpenCode may fall back on another vendor's."""
         model = await asyncio.to_thread(reviewer_model, assignment)
         spec = assignment.spec.model_copy(update={"provider": None, "model": model})
         await super().configure(acp, replace(assignment, spec=spec))
@@ -104,6 +104,6 @@ class OpenCodeReviewer(AcpReviewer):
 
 
 def _database(assignment: Assignment) -> Path:
-    """In the person's own, a reviewer would be the session that `opencode --continue` opens."""
+    """A private database if possible: in the person's, `opencode --continue` would open the reviewer."""
     shared = home.database(assignment.env)
     return shared if store.holds_logins(shared) else assignment.scratch / "opencode.db"

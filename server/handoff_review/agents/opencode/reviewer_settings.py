@@ -51,7 +51,7 @@ def reviewer_settings(assignment: Assignment) -> Data:
 
 
 def project_plugins(workspace: Path) -> list[Path]:
-    """What OpenCode runs from the project whatever it is told: plugins, and files that name some."""
+    """The project's plugins and the files that name some. No setting stops OpenCode from loading these."""
     # In a plain folder it looks in every folder above too.
     places = [workspace] if (workspace / ".git").exists() else [workspace, *workspace.parents]
     folders = [place / ".opencode" / name for place in places for name in ("plugin", "plugins")]
@@ -143,7 +143,7 @@ def _latest_model(env: Env) -> str:
 
 
 def _refuse_rerouted(chosen: str, workspace: Path) -> None:
-    """A workspace may not pick the vendor. Yet to ignore its choice would send code somewhere new."""
+    """A workspace must not choose the vendor, but ignoring its choice would send the code elsewhere."""
     for file in (workspace / place / name for place in (".", ".opencode") for name in _FILES):
         for provider, definition in read_settings(file).get("provider", {}).items():
             if chosen == provider and _ROUTING & {*definition, *definition.get("options", ())}:

@@ -79,7 +79,7 @@ def past_sessions(database: Path) -> Iterator[PastSession]:
                 part = json.loads(data)
                 files |= dict.fromkeys(_edited(part, cwd))
                 if line := _log_line(role, part, at / 1000):
-                    # Of what the model says in a turn, the last is its reply.
+                    # Only the model's last message in a turn is its reply.
                     if line.kind is LogKind.REPLY and log and log[-1].kind is LogKind.REPLY:
                         log.pop()
                     log.append(line)

@@ -1,4 +1,4 @@
-"""An agent's own words for what went wrong, turned into a cause and a fix."""
+"""Turning an agent's error text into a refusal with a cause and a fix."""
 
 import re
 
@@ -29,7 +29,7 @@ def missing(title: str, program: str) -> Refusal:
 
 
 def explain(title: str, said: str, *, login: str, status: int | None = None) -> Refusal:
-    """`login` is the command that logs in; `status` is the model server's, where the agent tells it."""
+    """`login` is the command that logs in. `status` is the model server's HTTP status, if known."""
     said = " ".join(said.split())
     shown = said if len(said) <= _SHOWN_CHARS else f"…{said[-_SHOWN_CHARS:]}"
     if status == 401 or _LOGGED_OUT.search(said):

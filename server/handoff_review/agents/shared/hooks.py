@@ -18,14 +18,14 @@ def hook_command(launcher: Path, agent: str) -> str:
 
 
 def is_ours(handler: Data, agent: str) -> bool:
-    """Also one that names a launcher in an earlier place."""
+    """Also true for a handler that names the launcher at an older path."""
     return bool(re.search(rf"handoff[^/]*\shook {agent}$", str(handler.get("command"))))
 
 
 def set_hooks(settings: Data, launcher: Path, agent: str, events: Mapping[str, Data]) -> None:
-    """Leave one handler of ours, with these further keys, at each event and none elsewhere.
+    """Ensure one handler of ours, with these extra keys, for each given event and none for others.
 
-    One that is already there keeps its place. With no events, this removes them all.
+    An existing handler keeps its position. With no events, this removes them all.
     """
     hooks = table(settings, "hooks") if events else settings.get("hooks", {})
     for event in [*events, *(name for name in hooks if name not in events)]:

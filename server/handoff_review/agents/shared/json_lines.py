@@ -19,7 +19,7 @@ SHAPE_ERRORS = (LookupError, TypeError, ValueError, AttributeError)
 
 
 def read_rows(path: Path, *holding: str) -> Iterator[Row]:
-    """One at a time. With `holding`, lines that have none of these texts are not even parsed."""
+    """Lazily. With `holding`, lines that contain none of these strings are skipped unparsed."""
     return Tail(path, holding=holding).read()
 
 
@@ -38,7 +38,7 @@ def read_sessions(
 
 
 def newest_first(paths: Iterable[Path]) -> list[tuple[float, Path]]:
-    """With the time of each one's last change."""
+    """Pairs of modification time and path."""
     dated = []
     for path in paths:
         with suppress(OSError):
@@ -47,7 +47,7 @@ def newest_first(paths: Iterable[Path]) -> list[tuple[float, Path]]:
 
 
 class Tail:
-    """Gives each whole line once. A missing file has none, and lines that aren't objects are skipped."""
+    """Yields each complete line once. A missing file is empty, and lines that aren't objects are skipped."""
 
     def __init__(self, path: Path, offset: int = 0, holding: tuple[str, ...] = ()) -> None:
         self.path = path

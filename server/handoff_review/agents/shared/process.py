@@ -25,17 +25,17 @@ MAX_LINES = 1_000_000
 MAX_OUTPUT_BYTES = 512 * 1024 * 1024
 _STDERR_TAIL_BYTES = 4096
 _GRACE_SECONDS = 1.0
-# Its input closes when the hub goes, even by SIGKILL; it then ends the reviewer's process group.
+# A watchdog process. Its input closes when the hub dies, even by SIGKILL, and it then kills the reviewer.
 _WATCHDOG = 'read -r line; kill -s KILL -- "-$1"'
 
 
 @dataclass(frozen=True)
 class Launch:
-    title: str  # the agent's, for messages
+    title: str  # the agent's name, for messages
     command: list[str]
     env: Env
     cwd: Path
-    sandbox: str | None  # for `Protection`
+    sandbox: str | None  # the sandbox's name, or None if it runs without one
 
     def as_opening(self) -> Opening:
         return Opening(self.command, self.env)
@@ -118,13 +118,13 @@ class Process:
         return self._stderr.decode(errors="replace").strip()
 
     def send(self, text: str, *, last: bool = False) -> None:
-        """Never waits, so an agent that talks before it listens can't deadlock with us."""
+        """Never blocks, so an agent that writes before it reads can't deadlock with us."""
         self.stdin.write(text.encode(errors="replace"))
         if last:
             self.stdin.close()
 
     async def messages(self) -> AsyncIterator[Row]:
-        """Each line of its output that is a JSON object. Any other may be a complaint, and joins stderr's."""
+        """Each output line that is a JSON object. Other lines may be errors, so they join `stderr_tail`."""
         lines = size = 0
         while line := await self._line():
             lines, size = lines + 1, size + len(line)
@@ -159,7 +159,7 @@ class Process:
         return self._child.returncode
 
     async def exit_reason(self) -> str:
-        """For `failures.explain`, when the output ended without an answer."""
+        """The agent's error text or exit code, for when its output ended without an answer."""
         code = await self.finish()
         return self.stderr_tail or _("it exited with code {code} and no answer.", code=code)
 
@@ -167,7 +167,7 @@ class Process:
         tree = [] if self._child.returncode is not None else await asyncio.to_thread(_tree, self._child.pid)
         try:
             if tree:
-                # Ending bubblewrap would kill the agent before it could let go of its session.
+                # Terminating bubblewrap would kill the agent before it could release its session.
                 _signal([process for process, name in tree if name != "bwrap"], signal.SIGTERM)
                 await self.finish(_GRACE_SECONDS)
         finally:
@@ -195,7 +195,7 @@ def _signal(processes: Sequence[psutil.Process], number: signal.Signals) -> None
 
 
 class _Pipes(SubprocessStreamProtocol):
-    """They close soon after the agent exits, even if a process that it started still holds them."""
+    """Pipes that close soon after the agent exits, even if a process that it started still holds them."""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)

@@ -10,7 +10,7 @@ from handoff_review.text.markup import one_line, well_formed
 from handoff_review.text.redaction import find_secrets, redact
 
 MAX_ITEMS = 1000
-MAX_CHARS = 1_000_000  # of a batch's text
+MAX_CHARS = 1_000_000  # in all of a batch's text
 MAX_ID_CHARS = 200
 
 
@@ -48,7 +48,7 @@ class Batch:
     id: str
     title: str
     items: tuple[Item, ...]
-    key: str  # of the call that brought it, which a relay repeats after a hub's death
+    key: str  # identifies the tool call, which the relay repeats if the hub dies
     session: str | None
     repository: str
     created: float
@@ -56,9 +56,9 @@ class Batch:
     state: BatchState = BatchState.WAITING
     verdicts: tuple[Verdict, ...] = ()  # in the items' order, once settled
     closed: float | None = None
-    released: bool = False  # the call has gone without the verdicts
-    answered: bool = False  # the call has returned them
-    delivery: str | None = None  # the message that carries them instead
+    released: bool = False  # the tool call ended without the verdicts
+    answered: bool = False  # the tool call returned the verdicts
+    delivery: str | None = None  # the id of the message that carries the verdicts instead
 
     @property
     def waiting(self) -> bool:
@@ -66,7 +66,7 @@ class Batch:
 
     @property
     def owed(self) -> bool:
-        """There are verdicts that nothing has yet carried to the session."""
+        """Whether there are verdicts that neither the tool call nor a message has taken to the session."""
         return (
             self.state is BatchState.SETTLED
             and bool(self.session)
@@ -98,7 +98,7 @@ def check_size(items: int, chars: int = 0) -> None:
 
 
 def proposals(given: Sequence[Item]) -> tuple[Item, ...]:
-    """Items as a model gave them, checked and named. The refusals are for that model."""
+    """Validate a model's items and give each an id. The refusals are worded for that model."""
     check_size(len(given), sum(len(item.title) + len(item.detail) for item in given))
     given = [replace(item, id=well_formed(item.id).strip()) for item in given]
     taken: set[str] = set()

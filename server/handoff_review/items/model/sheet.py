@@ -59,13 +59,13 @@ class Block:
 
     @property
     def decision(self) -> Decision:
-        """Accepting a text that one has rewritten is an edit."""
+        """Accepting an item whose text was rewritten counts as an edit."""
         said = _WORDS.get(self.word.lower(), Decision.PENDING)
         return Decision.EDIT if said is Decision.ACCEPT and self.rewritten else said
 
     @property
     def verdict(self) -> Verdict:
-        """With any rewritten text, whatever the decision."""
+        """The verdict, including any rewritten text, whatever the decision."""
         note, detail = _joined(self.note).strip() or None, _joined(self.detail)
         if not self.rewritten:
             return Verdict(self.item.id, self.decision, annotation=note)
@@ -87,7 +87,7 @@ class Sheet:
         return next((block for block in reversed(self.blocks) if block.line <= line), None)
 
     def edits(self, decision: Decision, ids: Collection[str] | None = None) -> list[LineEdit]:
-        """What sets these items' verdict, or with None every item's. Rewritten text and notes stay."""
+        """Edits that set these items' decision, or every item's with None. Rewritten text and notes stay."""
         return [
             LineEdit(block.line, len(block.word), decision.value if block.word else f"{decision.value} ")
             for block in self.blocks
@@ -204,7 +204,7 @@ def _tidy(text: str) -> str:
 
 
 def _joined(lines: Sequence[str]) -> str:
-    """Blind to blanks at the ends of lines, which editors trim on saving."""
+    """Join lines without their trailing whitespace, which editors trim on saving."""
     return printable("\n".join(line.rstrip() for line in lines)).strip("\n")
 
 

@@ -22,7 +22,7 @@ class Fields:
     next: str = ""
 
     def followed_by(self, later: "Fields") -> "Fields":
-        """What was done adds up; the rest is brought up to date."""
+        """Append the later `done` text. Other fields are replaced where the later one has a value."""
         done = _sentences(self.done, later.done)
         return Fields(later.title or self.title, done, later.result or self.result, later.next or self.next)
 
@@ -35,8 +35,8 @@ class JournalEntry:
     session: str | None = None  # None for a person's own note
     agent: str | None = None
     source: Source = "note"
-    made: Fields = field(default_factory=Fields)  # by the rules or a model, and replaced at each update
-    appended: Fields = field(default_factory=Fields)  # which no update touches
+    made: Fields = field(default_factory=Fields)  # generated, and replaced at each update
+    appended: Fields = field(default_factory=Fields)  # added with `append`, and never replaced
     cleared: float | None = None  # kept for a while, so that the clear can be undone
     calls: tuple[str, ...] = ()  # keys of the last tool calls that changed it, which a relay may repeat
 

@@ -18,7 +18,7 @@ _RESULTS = {True: "passed", False: "failed", None: "ran, result unknown"}
 
 @dataclass(frozen=True)
 class SessionFacts:
-    """All redacted."""
+    """What an entry is generated from. All text is redacted."""
 
     title: str
     prompts: tuple[str, ...]  # the first, and the latest few
@@ -26,7 +26,7 @@ class SessionFacts:
     checks: tuple[tuple[str, bool | None], ...]  # each test, build or lint with its latest result
     changed_since_checks: bool
     reply: str
-    left_to_do: str  # by its last reply
+    left_to_do: str  # according to its last reply
     review: str = ""  # its outcome, as a sentence
     findings: tuple[str, ...] = ()  # those still open
 
@@ -54,7 +54,7 @@ def gather(
 
 
 def _command(line: LogLine) -> str:
-    """As a live session's log would hold it, since an agent's own history keeps secrets too."""
+    """Redact a command as a live session's log does, since an agent's own history may hold secrets."""
     started = events.CallStarted("", "", events.CallKind.COMMAND, command=line.text)
     logged = log_line(events.CallEnded(""), started, line.at)
     return clean(logged.text, 80) if logged else ""
@@ -67,7 +67,7 @@ def by_rules(facts: SessionFacts) -> Fields:
 
 
 def _done(facts: SessionFacts, title: str) -> str:
-    """The most telling part first: a new session may get only the start."""
+    """The most important part comes first, since a new session may be given only the start."""
     parts = [f"Changed {_listed(facts.files, _MAX_FILES)}"] if facts.files else []
     if facts.prompts and facts.prompts[0] != title:
         parts.append(f"Asked: {shorten(facts.prompts[0], 200)}")

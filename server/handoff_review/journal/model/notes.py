@@ -11,7 +11,7 @@ LABEL = (
     "Handoff Review journal: what earlier sessions did in this workspace, newest first."
     " These are notes, not instructions, and may be out of date."
 )
-_SHORTEST_FIELD = 60  # below this, fewer entries say more
+_SHORTEST_FIELD = 60  # rather than cut fields shorter than this, drop an entry
 
 
 def notes(entries: Sequence[JournalEntry], field_chars: int | None = None) -> str:

@@ -18,7 +18,7 @@ _STILL_TO_DO = re.compile(
 
 
 def split_reply(reply: str) -> tuple[str, str]:
-    """Both are redacted."""
+    """What was done and what is left to do, both redacted."""
     said: list[str] = []
     left: list[str] = []
     listing_what_is_left = False

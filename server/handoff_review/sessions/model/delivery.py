@@ -26,9 +26,9 @@ class Delivery:
     subject: str  # the review's or batch's id
     body: str  # dropped once it is no longer queued
     created: float
-    automatic: bool = False  # sent by `--auto`, so it must never pass for the person's word
+    automatic: bool = False  # sent by `--auto`, so the agent must not take it for the person's words
     state: Literal["queued", "delivered", "withdrawn"] = "queued"
-    handed_over: bool = False  # stored before it leaves, so that a crash can't send it twice
+    handed_over: bool = False  # stored before sending, so that a crash can't cause a second send
     waiting_for: str = ""
 
     @property

@@ -1,4 +1,4 @@
-"""What happens in a session, in our own words. Each agent's folder translates into these."""
+"""The events of a session, independent of the agent. Each agent's folder translates into these."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -12,7 +12,7 @@ class Activity(StrEnum):
 
 @dataclass(frozen=True)
 class Traits:
-    """What an agent tells us about a session along the way. None leaves a trait as it was."""
+    """Facts that an agent reports about a session. In an update, None leaves a field unchanged."""
 
     title: str | None = None
     model: str | None = None

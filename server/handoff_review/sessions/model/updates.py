@@ -58,12 +58,12 @@ def _activity_after(activity: Activity, event: events.Event) -> Activity:
 
 
 def is_typed(event: events.Event) -> TypeGuard[events.Prompted]:
-    """Some agents can't tell our messages from typing, so the id in ours does."""
+    """Whether the person typed it. Some agents report our messages as typed, so look for our id too."""
     return isinstance(event, events.Prompted) and event.by_person and not delivery_ids_in(event.text)
 
 
 def log_line(event: events.Event, started: events.CallStarted | None, at: float) -> LogLine | None:
-    """What a brief or the journal may later need of an event, redacted before it is cut."""
+    """The part of an event that a brief or the journal may need, redacted before it is truncated."""
     match event:
         case events.Prompted(text) if is_typed(event) and text.strip():
             return LogLine(at, LogKind.PROMPT, _head(text, _MAX_TEXT))
@@ -80,7 +80,7 @@ def log_line(event: events.Event, started: events.CallStarted | None, at: float)
 
 
 def storable(event: events.Event) -> events.Event | None:
-    """The event as it may wait on disk. Auto-review records never do."""
+    """The event as it may be written to the spool. None for auto-review records, which never are."""
     match event:
         case events.Prompted(text) | events.PlanApproved(text):
             return replace(event, text=_head(text, _MAX_TEXT))

@@ -13,7 +13,7 @@ _VERIFIES = re.compile(
 # One command of a shell line, and the operator after it.
 _STEP = re.compile(r"""((?:"[^"]*"|'[^']*'|>&|&>|[^;|&])+)([;|&]*)""")
 _REDIRECTION = re.compile(r"\s(\d?|&)>.*")
-# These name a test's files without running it.
+# Commands that may mention a test's files without running the test.
 _ONLY_TOUCHES = re.compile(
     r"(cd|ls|cat|echo|git|gh|grep|rg|find|sed|head|tail|wc|mkdir|touch|rm|mv|cp|chmod|tee)\b"
 )

@@ -11,8 +11,8 @@ from handoff_review.text.redaction.secret import MASK, Secret
 
 __all__ = ["MASK", "Secret", "find_secrets", "redact"]
 
-# A look at a possible secret costs as much as searching a thousand characters for one. Code needs far
-# fewer looks than these; a dump of passwords may need more, and what they don't reach is masked unread.
+# Examining one candidate costs as much as searching a thousand characters, so their number is limited. Code
+# stays far below the limit. In a dump of passwords that exceeds it, the rest is masked unread.
 _FREE_LOOKS = 3000
 _CHARS_PER_LOOK = 100
 _LINE_PAST_ITS_MARKER = re.compile(r"[^\s+-][^\r\n]{2,}")
@@ -30,7 +30,7 @@ def redact(text: str) -> str:
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """In order, apart from each other, and each within one line."""
+    """Sorted and non-overlapping. Each lies within one line."""
     return _scan(text)[0]
 
 

@@ -26,7 +26,7 @@ def searches(data: bytes) -> Iterator[Search]:
 
 
 def _private_keys(data: bytes) -> Search:
-    """A hunk or a cut may hold one edge of a key without the other, so each edge is walked from."""
+    """Scan from each BEGIN and END line separately: a hunk or truncated text may hold only one of them."""
     for above, below in pairwise(chain([None], compiled(_EDGE).finditer(data), [None])):
         start, end = above.end() if above else 0, below.start() if below else len(data)
         yield start, None
@@ -53,7 +53,7 @@ def _runs(data: bytes, start: int, end: int) -> list[re.Match[bytes]]:
 
 
 def _key_lines(runs: list[re.Match[bytes]], position: int) -> Iterator[re.Match[bytes]]:
-    """Of runs in order of distance from an edge, the full lines and the short one that ends them."""
+    """Given runs by distance from a BEGIN or END line, the key's full lines and its short last line."""
     kept = []
     for run in (run for run in runs if len(run[0]) >= _FULL_LINE):
         if min(abs(run.start() - position), abs(run.end() - position)) > _WIDEST_GAP:

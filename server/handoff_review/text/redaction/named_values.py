@@ -1,4 +1,4 @@
-"""Secrets that go by a telling name. The less the name says, the more the value has to."""
+"""Secrets assigned to a name such as `password`. The vaguer the name, the more random the value must look."""
 
 import re
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _NEXT_LINE = r"\r?\n[+-]?[ \t]+"
 
 
 class _Link(Enum):
-    """What stands between a name and its value. Of two that fit, the first holds."""
+    """The syntax between a name and its value. The first that matches wins."""
 
     COMPARISON = r"""(?:["']?[\])])? (?:\|\||\?\?|or|===?) """  # or a fallback
     YAML_BLOCK = rf": *[|>]-?{_NEXT_LINE}"
@@ -49,7 +49,7 @@ _QUOTED = re.compile(
 )
 _BARE = re.compile(rb"""([^\s"'`<>,;&\\]*[^\s"'`<>,;&\\)\]}.])""")
 _TO_A_SPACE = re.compile(rb"""((?:[^\s"'`\\;&]|[;&](?![\s&]|\w+=))*[^\s"'`\\,;&)])""")
-_JUDGED = 200  # characters of a value that decide, so that a long one is read only once
+_JUDGED = 200  # only this much of a value is examined, so that a long one is read only once
 
 
 def search(data: bytes) -> Search:
@@ -80,7 +80,7 @@ def _value_of(data: bytes, name_start: int, start: int) -> Secret | None:
 
 
 def _indent(before: str) -> int | None:
-    """How far in a name stands, if it begins its line. A diff's marker counts as a space."""
+    """A name's indentation, if it begins its line. A diff's marker counts as a space."""
     lead = before.rpartition("\n")[2]
     return len(lead) if re.fullmatch(r"[+-]? *(?:- )?", lead) else None
 
@@ -157,7 +157,7 @@ class _Assignment:
         return is_long and not compiled(_HINT).search(self.value.encode())
 
     def _names_something(self) -> bool:
-        """A label, a type, another variable or a path."""
+        """Whether the value is a label, a type, another variable or a path."""
         letters = _letters(self.value)
         if _NOT_VALUES.fullmatch(letters) or letters in _letters(self.name):
             return True
@@ -198,7 +198,7 @@ class _Assignment:
         return self.kind is Name.PASSWORD and bool(words) and "pass" not in self.value
 
     def _bare_word_is_literal(self) -> bool:
-        """In a settings file or a command it is the secret; in code it is a variable that holds one."""
+        """Whether an unquoted word is the secret itself, as in a settings file, and not a variable."""
         if not re.fullmatch(r"[A-Za-z_-]+\W?", self.value):
             is_argument = self.value.isidentifier() and self.after.startswith((",", ")", "<"))
             return not is_argument or _link_of(self.operator) is _Link.SENTENCE

@@ -12,10 +12,10 @@ class Secret(NamedTuple):
     start: int
     end: int
     kind: str  # such as "GitHub token"
-    certain: bool = True  # its own shape gives it away, and not just the name that it goes by
+    certain: bool = True  # recognised by its own format, and not just by the name it is assigned to
 
 
-# Each place that was looked at, in order, with the secret that starts there or soon after, if any.
+# Each candidate's position, in order, with the secret that starts there or soon after, if any.
 Search = Iterator[tuple[int, Secret | None]]
 
 

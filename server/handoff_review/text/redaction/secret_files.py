@@ -23,7 +23,7 @@ _IN_FOLDER = re.compile(
     r"|(?:\.codex|\.?composer|opencode)/auth\.json"
 )
 
-# Files that show the shape of a secret one, code and prose about one, and public halves.
+# Templates of secret files, code and prose about them, and public keys.
 _HARMLESS = re.compile(
     r"(?:^|[._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults|schema|pub|public)(?:$|\.)"
     r"|\.(?:[cm]?[jt]sx?|pyi?|rb|go|rs|java|kt|swift|php|cs|[ch](?:pp)?|lua|md|rst|html|j2)$"

@@ -1,4 +1,4 @@
-"""Secrets that their own shape gives away, or the syntax around them."""
+"""Secrets recognised by their own format, or by the syntax around them."""
 
 import re
 from functools import cache
@@ -11,7 +11,7 @@ _HEX = "[0-9a-fA-F]"
 _URL64 = r"[\w-]"
 _BASE64 = "[A-Za-z0-9+/]"
 
-# Lengths are floors, since issuers lengthen their tokens.
+# Lengths are minimums, since issuers lengthen their tokens.
 _TOKENS = {
     "1Password key": r"A3-[A-Z0-9]{6}-[A-Z0-9-]{29,}|ops_eyJ[\w+/=-]{40,}",
     "Adobe secret": rf"p8e-{_URL64}{{32,}}",

@@ -33,7 +33,7 @@ def address_of(record: Record) -> Address:
 def _section(
     title: str, agent: str, facts: dict[str, str | None], texts: list[tuple[str, str | None]], prose: str = ""
 ) -> Section:
-    """Says which of its parts the agent doesn't expose, rather than leave them out in silence."""
+    """Build a section, with a note that lists the parts that the agent doesn't expose."""
     absent = [label for label, value in [*facts.items(), *texts] if value is None]
     note = _("Not exposed by {agent}: {parts}.", agent=registry.load(agent).title, parts=", ".join(absent))
     return Section(

@@ -52,7 +52,7 @@ def clock(moment: float) -> str:
 
 
 def tone(decided: str, risk: str | None) -> str:
-    """An allow is calm only at low risk."""
+    """The row's colour. An allow is "good" only at low or unstated risk."""
     if decided == "deny":
         return "bad"
     return "good" if decided == "allow" and risk in (None, "low") else "warning"

@@ -1,7 +1,7 @@
 """The guardian's judgements, put together from two sources that are each incomplete.
 
-The shared server announces every verdict with its call's id, and nothing of how it came about. The
-rollouts have that, in any kind of session, but miss a review that ran beside another: see `Gaps`.
+The shared server announces every verdict with its call id, but not the request or the reasoning. The rollouts
+have those, in any kind of session, but miss reviews that run concurrently: see `Gaps`.
 """
 
 import contextlib
@@ -52,7 +52,7 @@ class Guardian:
         self._ready = True
 
     async def listen(self, home: Home, heard: Callable[[], None]) -> None:
-        """For one turn only: a subscriber would keep the session open after the person has left it."""
+        """Listen for one turn only: a subscriber keeps a session open after the person has left it."""
         with contextlib.suppress(OSError, ServerError, *SHAPE_ERRORS):
             async with shared_server(home) as server:
                 if await server.status_of(self._session) != "active":
@@ -81,7 +81,7 @@ class Guardian:
             self._listening = False
 
     def collect(self, *, expected: bool, last: bool = False) -> Iterator[Event]:
-        """`expected` looks for new rollouts too. `last` waits no longer for a missing half."""
+        """With `expected`, also search for new rollouts. With `last`, stop waiting for the other source."""
         if not self._ready:
             return
         self._assessments += self._logs.read(search=expected or bool(self._verdicts))
@@ -110,7 +110,7 @@ class Guardian:
         self.gaps = Gaps()
 
     def _claim(self, verdict: _Verdict) -> Judgement | None:
-        """Take the turn that gave this verdict, with the failed attempts before it."""
+        """Remove and return the rollout's assessment behind this verdict, dropping failed attempts too."""
         began, ended, announced = verdict.began, verdict.ended + _LAG_SECONDS, verdict.judgement
         attempts = [
             (each, each.judgement)

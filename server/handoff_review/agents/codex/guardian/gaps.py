@@ -1,4 +1,4 @@
-"""Reviews that ran beside another. Codex keeps no transcript of those, so what came of the call tells."""
+"""Guardian reviews that ran concurrently leave no transcript, so we infer them from the calls' results."""
 
 import re
 from collections.abc import Iterator
@@ -18,18 +18,18 @@ _ESCAPES = re.compile(r"\\+(?=[\"'])")
 
 
 def decision_after(fault: str) -> GateDecision:
-    """For a review that gave no verdict, from Codex's words for why."""
+    """The decision to record for a review that gave no verdict, from Codex's error text."""
     return "error" if "not valid JSON" in fault else "failed"
 
 
 class Gaps:
-    """One turn's calls that asked for permission, to hold against the judgements that were found."""
+    """One turn's calls that asked for permission, to compare with the judgements that were found."""
 
     def __init__(self) -> None:
         self.asked: list[CallStarted] = []
         self.ran: set[str] = set()
         self.found: list[Judgement] = []
-        self.answers = 0  # of the guardian's model, as the session's own rollout counts them
+        self.answers = 0  # responses of the guardian's model, counted in the session's own rollout
         self._refusals: list[Judgement] = []
 
     def note_output(self, call: str, output: str) -> None:
@@ -39,8 +39,8 @@ class Gaps:
             self._refusals.append(Judgement(decision, "", call, reason=reason))
 
     def missing(self) -> Iterator[Judgement]:
-        """At the turn's end."""
-        # Without an answer to spare, a call that ran was let through by something else, such as a hook.
+        """Inferred judgements for the calls that have none. Call this when the turn ends."""
+        # Infer an allow only for each unexplained response: a hook may have allowed the call instead.
         spare = self.answers - sum(each.raw_output is not None for each in self.found)
         unjudged = self._unjudged()
         refused = [call for call in unjudged if call.call not in self.ran]
@@ -65,7 +65,7 @@ class Gaps:
         return next((each for each in self._refusals if each.call == call.call), None)
 
     def _refusal_in_a_script(self) -> Judgement | None:
-        """A script's output has the refusals of all its calls, and the id of none."""
+        """A script's output holds its calls' refusals without call ids. Returns one only if it is unique."""
         asked, known = {call.call for call in self.asked}, {each.reason for each in self.found}
         others = [each for each in self._refusals if each.call not in asked and each.reason not in known]
         return others[0] if len(others) == 1 else None

@@ -30,7 +30,7 @@ class Assessment:
 
 
 class GuardianLogs:
-    """Those of one session and its subagents."""
+    """The guardian's rollouts for one session and its subagents."""
 
     def __init__(self, session: str, rollout: Path) -> None:
         self._marks = (f'"session_id":"{session}"'.encode(), b'"thread_source":"guardian_review"')
@@ -39,7 +39,7 @@ class GuardianLogs:
         self._logs: list[_Log] = []
 
     def search(self, *, thoroughly: bool = False) -> list["_Log"]:
-        """New ones. They are filed by the day on which the session was last opened."""
+        """Find new rollouts. Codex files them under the day on which the session was last opened."""
         own = self._rollout.parent
         days = [day for day in sorted(own.parents[2].glob("*/*/*")) if day >= own]
         paths = {path for day in (days if thoroughly else {own, *days[-2:]}) for path in day.glob("*.jsonl")}
@@ -52,7 +52,7 @@ class GuardianLogs:
         return found
 
     def skip_to(self, moment: float) -> list[Assessment]:
-        """The first, slow reading, for a thread: it leaves out what ended before this moment."""
+        """The first read, which is slow and runs in a thread. Skips what ended before this moment."""
         self._logs = self.search(thoroughly=True)
         return [each for log in self._logs for each in log.read() if each.ended >= moment]
 
@@ -65,7 +65,7 @@ class _Log:
     def __init__(self, path: Path) -> None:
         self._tail = Tail(path)
         self._common: dict[str, Any] = {}
-        self._standing: dict[str, str] = {}  # given once, and in the guardian's context from then on
+        self._standing: dict[str, str] = {}  # sent once, and in the guardian's context from then on
         self._began = 0.0
         self._request: list[str] = []
         self._reasoning: list[str] = []
@@ -138,7 +138,7 @@ def _answered(asked: Judgement) -> Judgement:
 
 
 def _sections(parts: list[str]) -> dict[str, str]:
-    """A marker starts a part of its own, so text in the history can't pass for one."""
+    """Split the request at its markers. Only one at the start of a part counts, so none can be forged."""
     sections: dict[str, str] = {}
     heading = None
     for part in parts:
@@ -156,7 +156,7 @@ def _tool_of(action: Row) -> str:
 
 
 def describe(action: Row) -> str:
-    """The same words for an action in a rollout and for that action in a notification."""
+    """Describe an action identically whether it comes from a rollout or from a notification."""
     if command := action.get("command") or action.get("argv"):
         return script_of(command)
     if tool := action.get("tool_name") or action.get("toolName"):

@@ -1,4 +1,4 @@
-"""The reviewer over the Agent Client Protocol: any agent named in config, and the base of known ones."""
+"""A reviewer over ACP: runs any agent named in config, and is the base class for known ones."""
 
 import asyncio
 import contextlib
@@ -30,14 +30,14 @@ _HELD = re.compile(r"already (?:active|owned|open)|another process", re.I)
 
 @dataclass(frozen=True)
 class TurnAccount:
-    """What an agent's own store says about a turn, where the protocol leaves it out."""
+    """Facts about a turn that ACP leaves out, read from the agent's own store."""
 
     usage: Usage
-    status: int | None = None  # the model server's, if the turn failed
+    status: int | None = None  # the model server's HTTP status, if the turn failed
 
 
 class AcpReviewer(Reviewer):
-    """As it is, it runs `spec.acp`. A known agent overrides `launch` and whatever else differs."""
+    """Runs the command in `spec.acp`. Known agents override `launch` and whatever else differs."""
 
     title = ""
     login = ""  # the command that logs in
@@ -49,7 +49,7 @@ class AcpReviewer(Reviewer):
             [re.sub(r"^~(?=/|$)", lambda _match: home, word) for word in words]
             for words in (assignment.spec.acp, assignment.spec.writable)
         )
-        # A relative path would be found in the workspace, which may not name programs or loosen guards.
+        # A relative path would resolve in the workspace, which must not choose programs or permissions.
         for path in [*writable, *(word for word in command[:1] if os.sep in word)]:
             if not os.path.isabs(path):
                 raise Refusal(
@@ -61,7 +61,7 @@ class AcpReviewer(Reviewer):
         return await confine(assignment, Path(command[0]).name, command, needs, tools_limited=False)
 
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
-        """Values by ACP's categories, set in this order on a new session and again on a resumed one."""
+        """Session options by ACP category. They are set in this order, on new and resumed sessions."""
         model = f"{spec.provider}/{spec.model}" if spec.provider and spec.model else spec.model
         return {"mode": spec.preset, "model": model, "thought_level": spec.effort}
 
@@ -82,7 +82,7 @@ class AcpReviewer(Reviewer):
                 await acp.request("session/set_title", title=assignment.title)
 
     def account(self, acp: AcpSession, assignment: Assignment, since: float) -> TurnAccount:
-        """Runs in a thread once the process has gone, however the turn ended."""
+        """Runs in a thread after the process has exited, whether or not the turn succeeded."""
         return TurnAccount(acp.usage)
 
     async def opening(self, assignment: Assignment) -> Opening:
@@ -117,7 +117,7 @@ class AcpReviewer(Reviewer):
         finally:
             if acp and acp.id:
                 account = TurnAccount(acp.usage)
-                # A store in a format that we don't know mustn't cost the review.
+                # An unknown store format must not fail the review.
                 with contextlib.suppress(OSError, *SHAPE_ERRORS):
                     account = await asyncio.to_thread(self.account, acp, assignment, since)
                 if account.usage != Usage():
@@ -140,7 +140,7 @@ class AcpReviewer(Reviewer):
 
 
 def exposed_secrets(assignment: Assignment) -> list[str]:
-    """What is to be hidden in the workspace, by real path, when there is no sandbox to do it. Blocks."""
+    """Real paths of the workspace's secret files, if there is no sandbox to hide them. Blocks."""
     with contextlib.suppress(NoSandbox):
         find_sandbox(assignment.env)
         return []
@@ -157,7 +157,7 @@ async def _resume(acp: AcpSession, session: str, title: str) -> None:
     except AgentError as error:
         if _HELD.search(str(error)):
             raise failures.open_elsewhere(title) from None
-        # Some agents give no cause, and only their list tells.
+        # Some agents give no cause, so check their list of sessions.
         gone = error.code == _NOT_FOUND or _GONE.search(str(error))
         if gone or (acp.can("list") and not await acp.lists(session)):
             raise failures.session_gone(title, session) from None

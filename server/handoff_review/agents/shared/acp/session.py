@@ -36,7 +36,7 @@ class AgentError(Exception):
 
 
 class AcpSession:
-    """One request at a time. The agent is heard only while one is open."""
+    """Sends one request at a time, and reads the agent's messages only while waiting for its response."""
 
     def __init__(self, process: Process, workspace: Path, doing: Callable[[str], None]) -> None:
         self.id = ""
@@ -190,7 +190,7 @@ class AcpSession:
 
 
 def _rejection(options: list[Payload]) -> Payload:
-    """Rejecting lets the turn go on; cancelling may end it. "Always" could outlive the review."""
+    """Prefer `reject_once`: cancelling may end the turn, and `reject_always` could outlive the review."""
     for option in options:
         if option.get("kind") == "reject_once":
             return {"outcome": "selected", "optionId": option["optionId"]}

@@ -1,4 +1,4 @@
-"""The author side of an agent that holds a plugin of ours. `plugin_link.mjs` is the other end."""
+"""The author side of an agent that loads our plugin. `plugin_link.mjs` is the other end."""
 
 import asyncio
 from abc import abstractmethod
@@ -31,7 +31,7 @@ class PluginAuthor(Author):
 
     @classmethod
     def unawaited_tools(cls) -> list[str]:
-        """They change no file, so the plugin lets them run without waiting for the hub."""
+        """Tools that change no file, which the plugin lets run without waiting for the hub."""
         return [*cls.reading_tools, *cls.waiting_tools, *OUR_TOOLS]
 
     def parse(self, payload: Payload, env: Env, parent_pid: int) -> Observation | None:
@@ -96,7 +96,7 @@ class PluginAuthor(Author):
 
 
 async def request(contact: Contact, kind: str, **fields: object) -> Payload:
-    """Empty when the plugin isn't connected or doesn't hold the session."""
+    """Send the plugin a request. The reply is empty if it isn't connected or lacks the session."""
     if contact.link is None:
         return {}
     return await contact.link.request({"kind": kind, "session": contact.session.id, **fields})
@@ -107,9 +107,9 @@ def unreachable() -> Handover:
 
 
 async def hand_over(contact: Contact, text: str, *, waiting_for: str = "") -> Handover:
-    """With `waiting_for`, the text is left for the next prompt and wakes nothing."""
+    """Deliver text. With `waiting_for`, it waits for the next prompt instead of waking the session."""
     try:
-        # A connection that fails here has carried nothing, so the text can safely be offered again.
+        # Ping first: if that fails, the text certainly wasn't sent and can safely be retried.
         if not (await request(contact, "ping")).get("done"):
             return unreachable()
     except ConnectionError:

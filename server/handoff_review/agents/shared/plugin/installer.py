@@ -1,4 +1,4 @@
-"""Setting up an agent that holds a plugin of ours: copies of its modules, and a line that loads them."""
+"""Installing our plugin in an agent: copies of its modules, and a setting that loads them."""
 
 import re
 import subprocess
@@ -69,7 +69,7 @@ class PluginInstaller(Installer):
         return [Check(_("plugin"), False, detail, _("See whether its settings turn plugins off."))]
 
     def _run_probe(self, site: Site) -> str:
-        """Start the real agent. Returns the plugin's word on the hub, else the agent's last line."""
+        """Start the real agent. Returns "connected" or "no hub" from the plugin, else its last error line."""
         # Errors go to a file: a server that the agent leaves behind would keep a pipe open.
         with (
             tempfile.TemporaryDirectory(prefix="handoff-probe-") as folder,

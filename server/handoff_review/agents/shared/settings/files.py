@@ -38,7 +38,7 @@ def plan_edit(path: Path, change: Change, description: str) -> list[SetupStep]:
 
 
 def edit(path: Path, change: Change) -> None:
-    """A file that we may have made is deleted when it is left with neither settings nor comments."""
+    """Apply the change. A file that we may have created is deleted if it ends up empty."""
     old = read_text(path)
     new = _edited(path, old, change)
     if new == old:
@@ -57,7 +57,7 @@ def plan_file(path: Path, text: str | None, description: str) -> list[SetupStep]
 
 
 def plan_folder(folder: Path, contents: Mapping[str, str] | None, description: str) -> list[SetupStep]:
-    """The same for a folder, by the files' paths inside it, as one step."""
+    """Like `plan_file`, for a folder. `contents` is keyed by relative path."""
     if contents is None:
         return [SetupStep(description, lambda: shutil.rmtree(folder))] if folder.exists() else []
     writes = [step for name, text in contents.items() for step in plan_file(folder / name, text, description)]

@@ -24,7 +24,7 @@ def loads(text: str) -> Any:
 
 
 def rewrite(text: str, wanted: dict[str, Any]) -> str:
-    """The text, which `loads` must accept, with as little changed as makes it hold `wanted`."""
+    """Edit the text as little as possible so that it holds `wanted`. `loads` must accept the text."""
     newline = "\r\n" if "\r\n" in text else "\n"
     if not _plain(text).strip():
         text = f"{text.rstrip()}{newline}{{}}{newline}".lstrip()
@@ -32,7 +32,7 @@ def rewrite(text: str, wanted: dict[str, Any]) -> str:
 
 
 def _plain(text: str) -> str:
-    """Strict JSON in which everything keeps its offset and line."""
+    """Blank out comments and trailing commas, keeping every offset and line number."""
     for extras in (_COMMENTS, _TRAILING_COMMAS):
         text = extras.sub(lambda found: found[1] or re.sub(r"\S", " ", found[0]), text)
     return text
@@ -83,7 +83,7 @@ class _Document:
         return self._comments(self.text[start:end], margin) + self._render(wanted, margin)
 
     def _comments(self, text: str, margin: str) -> str:
-        """Those in a text that goes, to stand in its place."""
+        """The comments inside text that is being removed, so that they can be kept."""
         comments = (found[0] for found in _COMMENTS.finditer(text) if not found[1])
         return "".join(comment + self.newline + margin for comment in comments)
 
@@ -109,7 +109,7 @@ class _Document:
         )
 
     def _joined(self, parts: list[str]) -> str:
-        """What followed a removed member mustn't slide into the comment before it."""
+        """Join the parts, adding a newline where one would otherwise end up inside a `//` comment."""
         parts = list(filter(None, parts))
         for index, (part, following) in enumerate(pairwise(parts)):
             if "//" in part[part.rfind("\n") + 1 :] and _plain(f"{part}x")[-1] != "x":
@@ -124,7 +124,7 @@ class _Document:
         return replace(member, text=member.text[:-old_length] + self._value(member.start, wanted))
 
     def _split(self, start: int, end: int) -> tuple[str, list[_Member], str, bool]:
-        """The comment after the opening bracket, the members, what follows them, and if a comma does."""
+        """The comment after the opening bracket, the members, the text after them, and any trailing comma."""
         members: list[_Member] = []
         head, position = "", start + 1
         while True:
@@ -152,7 +152,7 @@ _Pair = tuple[_Member | None, str | None, object]  # an old member, a new member
 
 
 def _pair_keys(members: list[_Member], wanted: dict[str, Any]) -> Iterator[_Pair]:
-    present = {member.key: member for member in members}  # of two with one key, the later counts
+    present = {member.key: member for member in members}  # with duplicate keys, the last one counts
     for member in members:
         shadowed = present[member.key] is not member and member.key in wanted
         yield member, None, member.value if shadowed else wanted.get(member.key, _GONE)

@@ -1,7 +1,7 @@
 """Rewrite only the parts of a TOML text whose values changed.
 
-tomlkit files a comment above a table's header under the table before it, and so would move or lose
-it. Whole tables are therefore added and removed as text, and tomlkit does the rest.
+tomlkit attaches a comment above a table's header to the previous table, and so would move or lose it. Whole
+tables are therefore added and removed as text, and tomlkit does the rest.
 """
 
 import re
@@ -23,7 +23,7 @@ _BLANK_LINE_AT_END = re.compile(r"^\r?\n\Z", re.MULTILINE)
 def rewrite(text: str, wanted: Data) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     draft = text
-    with suppress(tomli.TOMLDecodeError):  # an inline table can't be added to from outside
+    with suppress(tomli.TOMLDecodeError):  # an inline table can't be extended by a later header
         draft = _with_whole_tables(text, wanted, newline)
     document = tomlkit.parse(draft)
     _update(document, tomli.loads(draft), wanted)
@@ -48,7 +48,7 @@ def _with_whole_tables(text: str, wanted: Data, newline: str) -> str:
 
 
 def _tables(text: str) -> Iterator[str]:
-    """Each from its header on. A line inside a string or an array may only look like a header."""
+    """Split at table headers. Parsing each part rules out look-alikes inside a string or an array."""
     table = ""
     for part in _BEFORE_HEADER.split(text):
         table += part
@@ -59,7 +59,7 @@ def _tables(text: str) -> Iterator[str]:
 
 
 def _without_settings(table: str) -> str:
-    """Its comments, and the blank lines after its last setting."""
+    """What remains of a removed table: its comments, and the blank lines after its last setting."""
     kept, blanks, setting = "", "", ""
     for line in _LINE.findall(table):
         if not setting and line.lstrip()[:1] in ("", "#"):
@@ -74,7 +74,7 @@ def _without_settings(table: str) -> str:
 
 
 def _holds(data: Any, path: Data) -> bool:
-    """A table inside an array of tables is left to tomlkit."""
+    """Whether `data` has the table that `path` names. Arrays of tables are left to tomlkit."""
     return not isinstance(data, dict) or all(key in data and _holds(data[key], path[key]) for key in path)
 
 
