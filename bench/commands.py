@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from bench.harness import Figure, bare_python, medians, versus
-from handoff_review.cli.naming import find_command
+from handoff_review.cli.naming import split_command_line
 from handoff_review.commands.parser import read_words
 from tests.support.hooked_session import HookedSession
 from tests.support.lsp_editor import LspEditor
@@ -92,7 +92,7 @@ def through_editor_and_tool(**size: int) -> dict[str, tuple[float, float]]:
             for action in ("list", "read", "append", "clear", "status", "flush")
         }
         for line in (line for line in COMMANDS if not line.startswith(("hub", "--"))):
-            row, words = find_command(line.split())
+            row, words = split_command_line(line.split())
             ask = partial(editor.command, row.name, **read_words(row, words))
             calls[f"LSP {line}"] = lambda ask=ask: runner.run(ask())
         found = {name: tuple(medians(call, bare_python, runs=9)) for name, call in calls.items()}

@@ -1,7 +1,7 @@
 import pytest
 
-from handoff_review.cli.paint import Painter, short_ids
 from handoff_review.refusal import Code, Refusal
+from handoff_review.views.terminal.paint import Painter, short_ids
 
 ROWS = [
     ["F1", "", "上传.py:2", "The retries never stop, whatever the server says"],

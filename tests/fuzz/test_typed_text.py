@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import strategies as st
 
-from handoff_review.commands.slash import read_typed
+from handoff_review.commands.parser import read_slash_command
 from handoff_review.commands.table import COMMANDS
-from handoff_review.lsp.commands.typed import command_in
+from handoff_review.lsp.commands.table import read_typed
 from handoff_review.store.config import ConfigFile
 from tests.fuzz.inputs import JSON, fuzz, or_refused, text_of, words
 
@@ -35,14 +35,14 @@ TYPED = st.builds(lambda name, rest: [name, *rest], st.sampled_from(NAMES), word
 @fuzz(TYPED | words(*OPTIONS))
 def test_a_slash_command_is_read_or_refused(typed):
     with or_refused():
-        command, given = read_typed(" ".join(typed))
+        command, given = read_slash_command(" ".join(typed))
         assert given.keys() <= command.arguments.model_fields.keys()
 
 
 @fuzz(TYPED | words(*OPTIONS).map(["config", "set", "review.max_rounds"].__add__))
 def test_an_editors_command_line_is_read_or_refused(typed):
     with or_refused():
-        name, _given = command_in(typed)
+        name, _given = read_typed(typed)
         assert name in COMMANDS or name.startswith("editor.")
 
 

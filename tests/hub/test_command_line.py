@@ -4,17 +4,16 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from handoff_review.cli import manual
-from handoff_review.cli.naming import find_command
-from handoff_review.cli.paint import Painter
+from handoff_review.cli.naming import split_command_line
 from handoff_review.commands.dispatch import read_arguments
-from handoff_review.commands.parser import read_words
-from handoff_review.commands.slash import read_typed
+from handoff_review.commands.parser import read_slash_command, read_words
 from handoff_review.commands.table import COMMANDS, LISTED
 from handoff_review.refusal import Refusal
+from handoff_review.views.terminal.paint import Painter
 
 
 def read(words):
-    command, rest = find_command(words)
+    command, rest = split_command_line(words)
     return command.name, read_words(command, rest)
 
 
@@ -34,7 +33,7 @@ def test_every_help_page_fits_a_narrow_terminal(name):
         ("rejections --json", "rejections.list", {}),
         ("records --decision deny,error", "records.list", {"decision": ["deny,error"]}),
         ("items submit B1 -", "items.submit", {"batch": "B1", "file": "-"}),
-        ("config set review.max_rounds -1", "config.set", {"key": "review.max_rounds", "value": "-1"}),
+        ("config set review.max_rounds -1", "config.set", {"key": "review.max_rounds", "value": -1}),
         ("accept F1 --note=--force", "accept", {"ids": ["F1"], "note": "--force"}),
     ],
 )
@@ -98,7 +97,7 @@ def test_any_words_are_read_or_refused_and_never_exit_the_hub(name, words):
     ],
 )
 def test_a_slash_command_is_prose(typed, name, arguments):
-    command, found = read_typed(typed)
+    command, found = read_slash_command(typed)
     assert (command.name, found) == (name, arguments)
 
 

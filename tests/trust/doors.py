@@ -5,7 +5,7 @@ from typing import Any, get_origin
 
 from pydantic.fields import FieldInfo
 
-from handoff_review.commands.command import Command
+from handoff_review.commands.command import AnyCommand
 from handoff_review.runtime.arguments import Positional
 
 Given = dict[str, Any]
@@ -26,7 +26,7 @@ _VALUES: Given = {
 }
 
 
-def _choices(command: Command[Any], name: str) -> list[Any]:
+def _choices(command: AnyCommand, name: str) -> list[Any]:
     schema = command.arguments.model_json_schema()
     shape = schema["properties"][name]
     shape = next(iter(shape.get("anyOf", [])), shape)
@@ -35,13 +35,13 @@ def _choices(command: Command[Any], name: str) -> list[Any]:
     return shape.get("enum") or {"boolean": [True], "integer": [1]}.get(shape.get("type"), [])
 
 
-def _values(command: Command[Any], name: str, known: Given, text: str) -> list[Any]:
+def _values(command: AnyCommand, name: str, known: Given, text: str) -> list[Any]:
     values = [known[name]] if name in known else _choices(command, name) or [text]
     many = get_origin(command.arguments.model_fields[name].annotation) is list
     return [[value] if many and not isinstance(value, list) else value for value in values]
 
 
-def uses(command: Command[Any], text: str = "x", **known: Any) -> Iterator[tuple[str, Given]]:
+def uses(command: AnyCommand, text: str = "x", **known: Any) -> Iterator[tuple[str, Given]]:
     """The command alone, then with each value of each documented option. Named by the option, or ""."""
     fields, known = command.arguments.model_fields, _VALUES | known
     bare = {name: _values(command, name, known, text)[0] for name in fields if fields[name].is_required()}
@@ -55,7 +55,7 @@ def _is_positional(field: FieldInfo) -> bool:
     return any(isinstance(mark, Positional) for mark in field.metadata)
 
 
-def words_of(command: Command[Any], given: Given) -> list[str]:
+def words_of(command: AnyCommand, given: Given) -> list[str]:
     """As a terminal takes them."""
     words = command.name.split(".")
     for name, value in given.items():

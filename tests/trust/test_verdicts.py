@@ -6,7 +6,7 @@ import pytest
 from pygls.exceptions import JsonRpcException
 
 from handoff_review.commands.table import COMMANDS, LISTED
-from handoff_review.lsp.commands.table import OWN
+from handoff_review.lsp.commands.table import EDITOR_COMMANDS
 from tests.reviews.scenario import ENDLESS, UPLOAD, Scenario
 from tests.support.hooked_session import Hooks
 from tests.support.lsp_editor import LspEditor
@@ -83,7 +83,9 @@ async def test_an_editor_that_an_agents_call_started_refuses_it(agent):
         clicks = [(command.name, given | {"interactive": True}) for command, given in offered]
         clicks += [("editor.run", {"words": words_of(*each)}) for each in offered]
         own = {"editor.mark": {"decision": "accept"}, "editor.submit": {}}
-        assert {name.removeprefix("editor.") for name in OWN.keys() - own} == {*HARMLESS_IN_EDITORS.split()}
+        assert {name.removeprefix("editor.") for name in EDITOR_COMMANDS.keys() - own} == {
+            *HARMLESS_IN_EDITORS.split()
+        }
         for name, given in (*clicks, *own.items()):
             await editor.command(name, **given)
             await editor.told("a person's decision")
@@ -111,7 +113,7 @@ def test_no_tool_decides(agent):
 
 def test_a_slash_command_is_a_persons_unless_another_agents_call_gave_it(world):
     outer, inner = Hooks(world, "outer", os.getpid()), Hooks(world, "inner", world.spawn("cat").pid)
-    typed = [words_of(*each) for each in DISTINCT if each[0].slash or each[0].name == "review"]
+    typed = [words_of(*each) for each in DISTINCT if each[0].slash in ("named", "default")]
     lines = [" ".join(words).removeprefix("review ") for words in typed]
     assert {"feedback", "--auto"} <= {*lines}
     outer.begin_command()

@@ -5,9 +5,8 @@ import json
 import os
 import subprocess
 from pathlib import Path
-from typing import Any
 
-from handoff_review.commands.command import Command
+from handoff_review.commands.command import AnyCommand
 from handoff_review.commands.table import COMMANDS, LISTED
 from handoff_review.mcp.offer import TOOLS
 from tests.support.mcp_client import text_of
@@ -62,7 +61,7 @@ class Tour:
     def _add(self, kind: Kind, source: str, text: str) -> None:
         self.outputs.append(Output(kind, source, text))
 
-    async def _use(self, command: Command[Any], editor: TouringEditor, known: Given) -> None:
+    async def _use(self, command: AnyCommand, editor: TouringEditor, known: Given) -> None:
         """Each option goes through the CLI. The bare command goes through every door."""
         name, fields = command.name, command.arguments.model_fields
         chooser = "review" if "review" in fields and name != "diff" else "session"
@@ -70,7 +69,7 @@ class Tour:
         (_none, bare), *others = uses(command, self.story.plants.text("argument"), **known)
         bare |= fixed
         self._in_terminal(words_of(command, bare))
-        if command.slash:
+        if command.slash == "named":
             self.story.author.slash(" ".join(words_of(command, bare)))
         if name in LISTED:
             await editor.use(name, bare)

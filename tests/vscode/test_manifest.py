@@ -10,12 +10,12 @@ from handoff_review import __version__
 from handoff_review.cli.editors.vscode import EXTENSION
 from handoff_review.commands.table import LISTED, TREES
 from handoff_review.lsp.commands.context import Extras
-from handoff_review.lsp.commands.table import OWN
+from handoff_review.lsp.commands.table import EDITOR_COMMANDS
 from handoff_review.settings import Settings
 from tests.support.programs import REPOSITORY
 
 CLIENT = REPOSITORY / "client-vscode"
-SERVERS = LISTED | OWN
+SERVERS = LISTED | EDITOR_COMMANDS
 
 
 def load(name: str):

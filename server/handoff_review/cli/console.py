@@ -5,8 +5,8 @@ import shutil
 import sys
 from typing import TextIO
 
-from handoff_review.cli.paint import Painter
 from handoff_review.text.i18n import _
+from handoff_review.views.terminal.paint import Painter
 
 
 def painter(stream: TextIO = sys.stdout) -> Painter:

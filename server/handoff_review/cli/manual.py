@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from handoff_review.cli.local import local_syntaxes
-from handoff_review.cli.naming import SERVERS, find_command
-from handoff_review.cli.paint import Painter
+from handoff_review.cli.naming import SERVERS, split_command_line
 from handoff_review.commands.parser import syntax_of
 from handoff_review.commands.syntax import Syntax
 from handoff_review.commands.table import LISTED
 from handoff_review.text.i18n import _
+from handoff_review.views.terminal.paint import Painter
 
 _MAX_TERM_WIDTH = 20
 
@@ -23,7 +23,7 @@ def page(paint: Painter, words: list[str]) -> list[str]:
     if group and len(words) == 1:
         return _terms(paint, _titles(group))
     other = next((each for each in (*local_syntaxes(), *SERVERS) if each.name == words[0]), None)
-    return _command(paint, other or syntax_of(find_command(words)[0]))
+    return _command(paint, other or syntax_of(split_command_line(words)[0]))
 
 
 def _overview(paint: Painter, rows: list[Syntax]) -> list[str]:

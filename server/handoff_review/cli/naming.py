@@ -1,9 +1,8 @@
 """Which row of the command table a command line names."""
 
-from typing import Any
-
 from handoff_review.cli.local import local_syntaxes
-from handoff_review.commands.command import Command
+from handoff_review.commands.command import AnyCommand
+from handoff_review.commands.parser import find_command, members_of
 from handoff_review.commands.syntax import Parameter, Syntax, nearest
 from handoff_review.commands.table import COMMANDS, LISTED
 from handoff_review.refusal import Code, Refusal
@@ -25,24 +24,18 @@ def first_words() -> list[str]:
     return list(dict.fromkeys(name.partition(".")[0] for name in names))
 
 
-def find_command(words: list[str]) -> tuple[Command[Any], list[str]]:
+def split_command_line(words: list[str]) -> tuple[AnyCommand, list[str]]:
     """The command and the words left for it. The options that all share may come first."""
     leading: list[str] = []
     while words and words[0].partition("=")[0] in ("--json", *_VALUED):
         count = 2 if words[0] in _VALUED else 1
         leading, words = leading + words[:count], words[count:]
-    first, *rest = words or [""]
-    if rest and (command := COMMANDS.get(f"{first}.{rest[0]}")):
-        return command, leading + rest[1:]
-    if "." not in first and first in COMMANDS:
-        return COMMANDS[first], leading + rest
-    group = {name.partition(".")[2]: each for name, each in LISTED.items() if name.startswith(f"{first}.")}
-    if not group:
-        raise _unknown("", first, first_words())
-    default = next((command for command in group.values() if command.default), None)
-    if default and (not rest or rest[0].startswith("-")):
-        return default, leading + rest
-    raise _unknown(f"{first} ", rest[0] if rest else "", list(group))
+    if found := find_command(words, COMMANDS):
+        return found[0], leading + found[1]
+    first, second, *_rest = [*words, "", ""]
+    if members := members_of(first):
+        raise _unknown(f"{first} ", second, list(members))
+    raise _unknown("", first, first_words())
 
 
 def _unknown(group: str, typed: str, known: list[str]) -> Refusal:

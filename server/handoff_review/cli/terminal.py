@@ -1,4 +1,4 @@
-"""The caller's terminal, as a command's flow uses it."""
+"""The caller's terminal, reached through its connection to the hub. It implements `TerminalUI`."""
 
 import asyncio
 import itertools
@@ -6,26 +6,21 @@ import json
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from handoff_review.cli.paint import Painter, clip, short_ids
 from handoff_review.commands.application import Application
-from handoff_review.commands.dispatch import dispatch
-from handoff_review.commands.table import COMMANDS
+from handoff_review.commands.front_ends import Interrupted
 from handoff_review.connection import Connection
 from handoff_review.refusal import Ambiguous, Refusal
 from handoff_review.runtime.arguments import Result
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
+from handoff_review.views.terminal.paint import Painter, clip, short_ids
 
 T = TypeVar("T")
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-
-
-class Interrupted(Exception):
-    """Ctrl-C, or the terminal went away."""
 
 
 def _encoded(lines: Sequence[str]) -> bytes:
@@ -45,12 +40,7 @@ class Terminal:
         is_terminal = descriptor in self.connection.terminals
         return Painter.of(self.connection.env, (self.connection.columns or 80) if is_terminal else None)
 
-    @property
-    def can_ask(self) -> bool:
-        return not self.as_json and {0, 2} <= self.connection.terminals
-
     def print(self, *lines: str) -> None:
-        """Lines come from a Painter, which makes any text safe."""
         self.connection.write(_encoded(lines))
 
     def warn(self, *lines: str) -> None:
@@ -73,17 +63,10 @@ class Terminal:
             self.warn(*self.err.refusal(refusal))
         return 2
 
-    async def run(self, name: str, given: dict[str, Any]) -> Any:
-        """A command's Result. Where several candidates fit, a terminal is asked which."""
-        while True:
-            try:
-                return await dispatch(self.app, self.caller, COMMANDS[name], given)
-            except Ambiguous as several:
-                if not self.can_ask:
-                    raise
-                given = given | {several.option: await self._choose(several)}
-
-    async def _choose(self, several: Ambiguous) -> str:
+    async def choose(self, several: Ambiguous) -> str:
+        """Ask which was meant. A script can't be asked, so it gets the refusal."""
+        if self.as_json or not {0, 2} <= self.connection.terminals:
+            raise several
         keys = list(several.choices)
         short = short_ids(keys)
         rows = [[f"{n}.", short[key], one_line(several.choices[key])] for n, key in enumerate(keys, 1)]
@@ -116,7 +99,6 @@ class Terminal:
                 each.cancel()
 
     async def wait(self, done: Callable[[], object], describe: Callable[[], str]) -> None:
-        """Wait for news that makes `done` true, showing what goes on meanwhile."""
         showing = asyncio.create_task(self._show_progress(describe))
         try:
             await self.unless_interrupted(self.app.events.until(done))
@@ -141,17 +123,3 @@ class Terminal:
         finally:
             if live and last:
                 self.connection.write_error(b"\r\x1b[K")
-
-
-# Runs one command, given its name and its arguments as read from the command line. Returns the exit status.
-Flow = Callable[[Terminal, str, dict[str, Any]], Awaitable[int]]
-
-
-def drawn_by(draw: Callable[[Painter, Any], Sequence[str]]) -> Flow:
-    """The flow of a command that only needs its result drawn."""
-
-    async def flow(terminal: Terminal, name: str, given: dict[str, Any]) -> int:
-        result = await terminal.run(name, given)
-        return terminal.show(result, lambda: draw(terminal.out, result))
-
-    return flow

@@ -1,7 +1,10 @@
-"""Reading a row's arguments from typed words, for the CLI, slash commands and editors' command lines."""
+"""Turning typed words into a command and its arguments, for terminals, slash commands and editors."""
 
+import re
+from collections.abc import Mapping
 from enum import Enum
 from functools import cache
+from itertools import takewhile
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
@@ -9,30 +12,90 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
-from handoff_review.commands.command import Command
+from handoff_review.commands.command import AnyCommand, FromText, RawArguments
 from handoff_review.commands.syntax import JSON, Parameter, Syntax
+from handoff_review.commands.table import LISTED
+from handoff_review.reviews.commands.ask import FINDING_ID
 from handoff_review.runtime.arguments import Positional
 from handoff_review.text.i18n import _
 
+_PLACE = re.compile(r".+:\d+(-\d+)?")
+
 
 @cache
-def syntax_of(command: Command[Any]) -> Syntax:
+def syntax_of(command: AnyCommand) -> Syntax:
     parameters = [_parameter(name, field) for name, field in command.arguments.model_fields.items()]
     return Syntax(command.name.replace(".", " "), command.title, [*parameters, JSON])
 
 
-def read_words(command: Command[Any], words: list[str]) -> dict[str, Any]:
-    """A bad value is refused here, where it can be named as it was typed."""
+def members_of(group: str) -> dict[str, AnyCommand]:
+    """For "items": the commands "list", "show" and so on."""
+    return {name.partition(".")[2]: each for name, each in LISTED.items() if name.startswith(f"{group}.")}
+
+
+def find_command(
+    words: list[str], among: Mapping[str, AnyCommand] = LISTED
+) -> tuple[AnyCommand, list[str]] | None:
+    """The command that the first one or two words name, and the words that follow."""
+    first, *rest = words or [""]
+    if rest and (command := among.get(f"{first}.{rest[0]}")):
+        return command, rest[1:]
+    if "." not in first and first in among:
+        return among[first], rest
+    default = next((each for each in members_of(first).values() if each.default), None)
+    return (default, rest) if default and (not rest or rest[0].startswith("-")) else None
+
+
+def read_words(command: AnyCommand, words: list[str], omitted: str | None = None) -> RawArguments:
+    """Words as a shell splits them. A bad value is refused here, where it can be quoted as it was typed."""
     syntax = syntax_of(command)
-    given = syntax.read(words)
+    given = syntax.read(words, omitted)
     given.pop(JSON.name, None)
+    for name, text in given.items():
+        for mark in command.arguments.model_fields[name].metadata:
+            if isinstance(mark, FromText):
+                given[name] = mark.convert(text)
     try:
         command.arguments.model_validate(given)
     except ValidationError as error:
         for fault in error.errors():
-            if fault["loc"]:
+            if fault["loc"] and fault["loc"][0] != omitted:
                 raise syntax.bad_value(str(fault["loc"][0]), fault["input"], _hint(fault)) from None
     return given
+
+
+def read_slash_command(typed: str) -> tuple[AnyCommand, RawArguments]:
+    """What follows `/handoff-review` is prose: quotes mean nothing, and options come first or not at all."""
+    command, words = next(each for each in LISTED.values() if each.slash == "default"), typed.split()
+    if found := find_command(words):
+        named, rest = found
+        if named.slash == "named" or (named.slash == "alone" and not rest):
+            command, words = found
+    if words and not words[0].startswith("--"):
+        if command.prose:
+            return command, {command.prose: typed.split(maxsplit=1)[1].strip()}
+        words = ["--", *words]
+    elif command.prose and (option := f"--{command.prose}") in words:
+        at = words.index(option)
+        words = [*words[:at], f"{option}={' '.join(words[at + 1 :])}"]
+    return command, read_words(command, words)
+
+
+def read_editor_words(command: AnyCommand, words: list[str]) -> RawArguments:
+    """An editor takes the finding or line from the cursor, and prose about a finding needs no quotes."""
+    if not words:
+        return {}
+    if not command.finding:
+        at_cursor = "place" in command.from_cursor and not _PLACE.fullmatch(words[0])
+        return read_words(command, words, "place" if at_cursor else None)
+    name = command.finding.name
+    many = any(each.name == name and each.many for each in syntax_of(command).parameters)
+    ids = list(takewhile(FINDING_ID.fullmatch, words if many else words[:1]))
+    rest = words[len(ids) :]
+    if rest and rest[0].startswith("--"):
+        return read_words(command, words, None if ids else name)
+    given: RawArguments = {name: ids if many else ids[0]} if ids else {}
+    return given | ({command.prose: " ".join(rest)} if command.prose and rest else {})
 
 
 def _hint(fault: ErrorDetails) -> str | None:

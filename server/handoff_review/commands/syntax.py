@@ -62,13 +62,13 @@ class Syntax(NamedTuple):
     def usage(self) -> str:
         return " ".join(["handoff", self.name, *(each.usage for each in self.positionals + self.options)])
 
-    def read(self, words: list[str]) -> dict[str, Any]:
-        """Only what was given. Options may stand among the other words, but not after `--`."""
+    def read(self, words: list[str], omitted: str | None = None) -> dict[str, Any]:
+        """The arguments that were given. `omitted` is a positional one that comes from elsewhere."""
         early, late = split_at_dashes(words)
         given, rest = self._read_options(early)
         rest += late
         for each in self.positionals:
-            if rest:
+            if rest and each.name != omitted:
                 given[each.name], rest = (rest, []) if each.many else (rest[0], rest[1:])
         if rest:
             cause = _(
@@ -76,7 +76,7 @@ class Syntax(NamedTuple):
             )
             raise self._misuse(cause)
         for each in self.parameters:
-            if each.required and each.name not in given:
+            if each.required and each.name not in (*given, omitted):
                 raise self._misuse(
                     _("`handoff {command}` needs `{what}`.", command=self.name, what=each.shape)
                 )

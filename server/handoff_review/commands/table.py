@@ -2,9 +2,9 @@
 
 from collections.abc import Awaitable, Callable
 
-from handoff_review.commands import config, health
 from handoff_review.commands.application import Application
-from handoff_review.commands.rows import items, journal, records, reviews
+from handoff_review.commands.command import AnyCommand
+from handoff_review.commands.rows import changes, config, findings, health, items, journal, records, reviews
 from handoff_review.sessions.callers import Caller
 from handoff_review.views.editor.documents import text_at
 from handoff_review.views.elements import Address, Node, TreeQuery
@@ -14,10 +14,17 @@ from handoff_review.views.trees import journal as journal_tree
 from handoff_review.views.trees import records as records_tree
 from handoff_review.views.trees import reviews as reviews_tree
 
-COMMANDS = {
-    command.name: command
-    for command in (*reviews.ROWS, *items.ROWS, *journal.ROWS, *records.ROWS, *config.ROWS, *health.ROWS)
-}
+_ROWS: tuple[AnyCommand, ...] = (
+    *changes.ROWS,
+    *reviews.ROWS,
+    *findings.ROWS,
+    *items.ROWS,
+    *journal.ROWS,
+    *records.ROWS,
+    *config.ROWS,
+    *health.ROWS,
+)
+COMMANDS = {command.name: command for command in _ROWS}
 # What help pages and editors offer.
 LISTED = {name: command for name, command in COMMANDS.items() if command.listed}
 

@@ -10,7 +10,7 @@ from lsprotocol import types
 from handoff_review.commands.application import Application
 from handoff_review.connection import Connection
 from handoff_review.lsp import trees
-from handoff_review.lsp.commands import typed
+from handoff_review.lsp.commands import completion
 from handoff_review.lsp.commands.context import Cursor, Params
 from handoff_review.lsp.commands.execute import NAMES, Commands, read
 from handoff_review.lsp.editor import Editor
@@ -177,7 +177,7 @@ class EditorConnection:
         return await status.command_list(self._editor, self._sheets)
 
     async def _complete(self, params: object) -> list[str]:
-        return await typed.completions(self._editor, read(_CompleteParams, params).words)
+        return await completion.completions(self._editor, read(_CompleteParams, params).words)
 
     def _focus(self, params: object) -> None:
         place = read(Cursor, params).place(self._editor)

@@ -9,10 +9,10 @@ from handoff_review import places
 from handoff_review.agents.interface import Agent
 from handoff_review.cli.doctor.our_side import Facts
 from handoff_review.cli.doctor.result import PATIENCE_SECONDS, Line, from_check, from_refusal, version_of
-from handoff_review.cli.paint import ago
 from handoff_review.cli.targets import Target, attempt, not_on_path
 from handoff_review.refusal import Refusal
 from handoff_review.text.i18n import _, ngettext
+from handoff_review.views.terminal.paint import ago
 
 
 def check(target: Target, facts: Facts, named: bool) -> list[Line]:

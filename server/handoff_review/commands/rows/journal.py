@@ -1,29 +1,143 @@
-"""The journal's rows in the command table, and its views."""
+"""Commands about the journal."""
 
-from typing import Any
-
-from handoff_review.commands.command import Command, using
-from handoff_review.journal import commands
-from handoff_review.journal.commands import OfJournal
+from handoff_review.commands.command import (
+    Command,
+    RawArguments,
+    drawn_by,
+    print_sentence,
+    say_sentence,
+    show_overview,
+    using,
+)
+from handoff_review.commands.front_ends import EditorUI, Interrupted, TerminalUI
+from handoff_review.journal import commands, repository, results
 from handoff_review.runtime.arguments import Arguments
-from handoff_review.text.i18n import N_
-
-
-def _purges(asked: commands.Clear) -> bool:
-    return asked.purge
-
+from handoff_review.text.i18n import N_, _
+from handoff_review.views.elements import Notice, Place, Prompt
+from handoff_review.views.terminal import journal as draw
 
 run = using(lambda app: app.journal)
 
-ROWS: tuple[Command[Any], ...] = (
-    Command("journal.read", N_("Read the journal"), commands.Read, run(commands.read), default=True),
-    Command("journal.list", N_("List every workspace's journal"), Arguments, run(commands.list_journals)),
-    Command("journal.append", N_("Add to the journal"), commands.Append, run(commands.append)),
-    Command("journal.clear", N_("Clear the journal"), commands.Clear, run(commands.clear), _purges),
-    Command("journal.undo", N_("Undo the journal's last clear"), OfJournal, run(commands.undo)),
-    Command("journal.status", N_("Show the journal's status"), OfJournal, run(commands.status)),
-    Command("journal.flush", N_("Update the journal now"), OfJournal, run(commands.flush)),
+
+async def _show_entries(editor: EditorUI, asked: commands.Read, result: results.EntryList) -> None:
+    if result.entries:
+        await editor.show(Place(("journal", repository.key_of(result.workspace), "journal.md")))
+    else:
+        await say_sentence(editor, asked, result)
+
+
+async def _ask_for_text(editor: EditorUI, given: RawArguments) -> None:
+    if not given.keys() & {"text", "title", "done", "result", "next"}:
+        given["text"] = await editor.ask(
+            Prompt(_("Add to the journal"), _("What the next session should know"))
+        )
+
+
+async def _wait_for_summaries(terminal: TerminalUI, asked: Arguments, result: results.ChangedEntries) -> int:
+    writer, stored = terminal.app.journal.writer, terminal.app.journal.journals.stored
+    sessions = [entry.session for entry in result.entries if entry.session]
+    await terminal.wait(lambda: not writer.is_summarizing(sessions), lambda: _("Waiting for the summarizer"))
+    result.entries = [results.view_of(entry) for view in result.entries if (entry := stored.get(view.id))]
+    return await print_sentence(terminal, asked, result)
+
+
+async def _wait_for_backfill(terminal: TerminalUI, _asked: Arguments, _started: results.Backfilled) -> int:
+    backfill = terminal.app.journal.backfill.run
+    assert backfill
+    try:
+        await terminal.wait(lambda: backfill.finished, lambda: backfill.progress)
+    except Interrupted:
+        backfill.cancel()
+        raise
+    result = results.backfilled(backfill)
+    return terminal.show(result, lambda: draw.backfilled(terminal.out, result))
+
+
+async def _follow_backfill(editor: EditorUI, asked: Arguments, started: results.Backfilled) -> None:
+    async def say_when_done() -> None:
+        backfill = editor.app.journal.backfill.run
+        assert backfill
+        await editor.app.events.until(lambda: backfill.finished)
+        editor.say(Notice(results.backfilled(backfill).sentence()))
+
+    if started.running:
+        editor.spawn(say_when_done())
+    await say_sentence(editor, asked, started)
+
+
+ROWS = (
     Command(
-        "journal.backfill", N_("Add earlier sessions to the journal"), commands.Fill, run(commands.backfill)
+        "journal.read",
+        N_("Read the journal"),
+        commands.Read,
+        run(commands.read),
+        description=N_("Print what each session in this workspace did and left to do, newest first."),
+        example="journal read --limit 3",
+        default=True,
+        in_terminal=drawn_by(draw.entries),
+        in_editor=_show_entries,
+    ),
+    Command(
+        "journal.list",
+        N_("List every workspace's journal"),
+        Arguments,
+        run(commands.list_journals),
+        description=N_("List every known workspace, with the number of entries in its journal."),
+        example="journal list",
+        in_terminal=drawn_by(draw.journals),
+        in_editor=show_overview,
+    ),
+    Command(
+        "journal.append",
+        N_("Add to the journal"),
+        commands.Append,
+        run(commands.append),
+        description=N_("Add a note for later sessions, or add to one session's entry."),
+        example='journal append "Moved uploads to a queue" --next "Delete the old worker"',
+        prepare_in_editor=_ask_for_text,
+    ),
+    Command(
+        "journal.clear",
+        N_("Clear the journal"),
+        commands.Clear,
+        run(commands.clear),
+        description=N_("Hide the journal's entries. `handoff journal undo` restores them, unless you purge."),
+        example="journal clear --session 4f2a",
+        people_only=lambda asked: asked.purge,
+    ),
+    Command(
+        "journal.undo",
+        N_("Undo the journal's last clear"),
+        commands.OfJournal,
+        run(commands.undo),
+        description=N_("Bring back the entries that the last `handoff journal clear` hid."),
+        example="journal undo",
+    ),
+    Command(
+        "journal.status",
+        N_("Show the journal's status"),
+        commands.OfJournal,
+        run(commands.status),
+        description=N_("Show the journal's settings, what its summaries have cost, and where its file is."),
+        example="journal status",
+    ),
+    Command(
+        "journal.flush",
+        N_("Update the journal now"),
+        commands.OfJournal,
+        run(commands.flush),
+        description=N_("Bring the sessions' entries up to date now, and wait for their summaries."),
+        example="journal flush",
+        in_terminal=_wait_for_summaries,
+    ),
+    Command(
+        "journal.backfill",
+        N_("Add earlier sessions to the journal"),
+        commands.Fill,
+        run(commands.backfill),
+        description=N_("Write entries for sessions from before set-up, using the agents' own history."),
+        example="journal backfill --per 2 --dry-run",
+        in_terminal=_wait_for_backfill,
+        in_editor=_follow_backfill,
     ),
 )

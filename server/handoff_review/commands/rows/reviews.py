@@ -1,106 +1,291 @@
-"""The review job's rows in the command table."""
+"""Commands about a review as a whole."""
 
-from typing import Any
+import asyncio
+import shlex
 
-from handoff_review.commands.command import Command, always, using
+from handoff_review.commands.command import Command, again, always, any_review, drawn_by, show_overview, using
+from handoff_review.commands.front_ends import EditorUI, TerminalUI
+from handoff_review.commands.rows import review_waiting
+from handoff_review.refusal import Code
 from handoff_review.reviews.automation import loop
-from handoff_review.reviews.commands import (
-    apply,
-    ask,
-    comment,
-    corrections,
-    diff,
-    feedback,
-    lifecycle,
-    open_session,
-    rejections,
-    sessions,
-    start,
-    verdicts,
-)
+from handoff_review.reviews.commands import feedback, lifecycle, open_session, start
 from handoff_review.reviews.commands.choose_review import OfReview, is_open
-from handoff_review.runtime.arguments import Arguments
-from handoff_review.text.i18n import N_
+from handoff_review.runtime.arguments import Arguments, Result
+from handoff_review.text.i18n import N_, _
+from handoff_review.text.markup import printable
+from handoff_review.views.editor import addresses
+from handoff_review.views.editor.documents import quoted_page
+from handoff_review.views.elements import Action, Notice, Place, Prompt
 from handoff_review.views.reviews import queries
-
-
-def _steers(asked: start.Start) -> bool:
-    return asked.auto or asked.new or bool(asked.exclude)
-
-
-def _excludes(asked: diff.Diff) -> bool:
-    return bool(asked.exclude)
-
-
-def _forces(asked: start.Revise) -> bool:
-    return asked.force and not asked.dry_run
-
-
-_decides = verdicts.has_findings
+from handoff_review.views.reviews.results import ReviewResult
+from handoff_review.views.terminal import lists
+from handoff_review.views.terminal import review as draw
 
 run = using(lambda app: app.reviews)
+print_outcome = drawn_by(draw.outcome)
 
-ROWS: tuple[Command[Any], ...] = (
-    Command("sessions", N_("List sessions"), Arguments, run(sessions.list_sessions)),
-    Command("diff", N_("Show a session's changes"), diff.Diff, run(diff.diff), _excludes),
-    Command("include", N_("Count as the session's"), corrections.Correct, run(corrections.include), always),
-    Command("exclude", N_("Leave out of the review"), corrections.Correct, run(corrections.exclude), always),
-    Command("review", N_("Hand off for review"), start.Start, run(start.start), _steers),
-    Command("status", N_("Show status"), queries.Status, run(queries.status), None, always, slash=True),
-    Command("reviews", N_("List reviews"), Arguments, run(queries.list_reviews)),
-    Command("show", N_("Show report"), queries.Show, run(queries.show), None, always),
-    Command("accept", N_("Accept"), verdicts.Decide, run(verdicts.accept), always, _decides),
-    Command("reject", N_("Reject"), verdicts.Decide, run(verdicts.reject), always, _decides),
-    Command("edit", N_("Edit"), verdicts.Edit, run(verdicts.edit), always, _decides),
-    Command("apply", N_("Apply suggested fix"), apply.Apply, run(apply.apply), always, _decides),
-    Command("comment", N_("Add your own finding"), comment.Comment, run(comment.comment), always, is_open),
-    Command("ask", N_("Ask the reviewer"), ask.Ask, run(ask.ask), always, ask.can_talk),
+
+async def say_outcome(editor: EditorUI, _asked: Arguments, result: ReviewResult) -> None:
+    review = result.review
+    if result.message:
+        editor.say(Notice(result.message), routine=True)
+    else:
+        editor.say(Notice(" ".join(filter(None, (review.headline + ".", review.error, review.auto_stopped)))))
+
+
+async def _say_started(editor: EditorUI, asked: Arguments, result: Result) -> None:
+    if isinstance(result, ReviewResult):
+        await say_outcome(editor, asked, result)
+    else:  # --dry-run
+        await editor.show_text("brief.md", quoted_page(_("Brief"), result.sentence()))
+
+
+async def _print_status(terminal: TerminalUI, asked: queries.Status, result: ReviewResult) -> int:
+    if asked.short:
+        return terminal.show(result, lambda: [terminal.out(result.review.headline)])
+    return terminal.show(result, lambda: draw.status(terminal.out, result.review))
+
+
+async def _print_report(terminal: TerminalUI, _asked: queries.Show, result: queries.Shown) -> int:
+    if terminal.as_json:
+        return terminal.show(result, list)
+    if result.text is not None:
+        terminal.print(printable(result.text.rstrip("\n")))
+    else:
+        terminal.print(*await asyncio.to_thread(draw.report, terminal.out, result.review))
+    return 0
+
+
+async def _show_report(editor: EditorUI, asked: queries.Show, result: queries.Shown) -> None:
+    if asked.format == "sarif":
+        await editor.show_text(f"{result.review.id}.sarif", result.text or "")
+    else:
+        await editor.show(Place(addresses.report(result.review.id, result.review.round)))
+
+
+async def _say_feedback(editor: EditorUI, asked: feedback.Feedback, result: ReviewResult) -> None:
+    review = result.review
+    if not isinstance(result, feedback.FeedbackResult):  # --withdraw
+        await say_outcome(editor, asked, result)
+    elif asked.print:
+        await editor.show_text("feedback.txt", printable(result.text) + "\n")
+    elif review.delivery == "queued" and review.delivery_note:
+        editor.say(Notice(f"{result.message} {review.delivery_note}"))
+    else:
+        await say_outcome(editor, asked, result)
+
+
+async def _open_terminal(editor: EditorUI, _asked: open_session.Open, opened: open_session.Opened) -> None:
+    title = f"{opened.review} · {opened.reviewer or _('the author')}"
+    if not editor.run_in_terminal(title, opened.command, opened.cwd):
+        words = shlex.join(["handoff", "open", opened.who, "--review", opened.review])
+        editor.say(Notice(_("Run this in a terminal: {command}", command=words)))
+
+
+def _review_remedies(refused: Action, code: Code) -> list[Action]:
+    if code is Code.ALREADY_ACTIVE:
+        revision = Action(_("Send revision"), "revision", {"session": refused.arguments.get("session")})
+        return [revision, again(refused, _("Start afresh"), new=True)]
+    if code in (Code.NO_CHANGES, Code.NO_SESSION) and not refused.arguments.get("base"):
+        return [again(refused, _("Review uncommitted changes"), base="HEAD")]
+    return _reviewer_remedies(refused, code)
+
+
+def _reviewer_remedies(refused: Action, code: Code) -> list[Action]:
+    return [again(refused, _("Choose a reviewer…"), ask=["reviewer"])] if code is Code.NO_AGENT else []
+
+
+def _revision_remedies(refused: Action, code: Code) -> list[Action]:
+    can_force = code in (Code.MAX_ROUNDS, Code.NO_CHANGES)
+    return [again(refused, _("Send it anyway"), force=True)] if can_force else []
+
+
+def _feedback_remedies(refused: Action, code: Code) -> list[Action]:
+    if code in (Code.STALE, Code.NO_SESSION):
+        elsewhere = again(refused, _("Send feedback to…"), ask=["to"])
+        return [elsewhere, again(refused, _("Show the text"), print=True)]
+    return [again(refused, _("Send it again"), resend=True)] if code is Code.DUPLICATE else []
+
+
+ROWS = (
+    Command(
+        "review",
+        N_("Hand off for review"),
+        start.Start,
+        run(start.start),
+        description=N_(
+            "Have a read-only reviewer look at a session's changes, and wait for its report. "
+            "With --base, it looks at a git range instead."
+        ),
+        example="review --reviewer codex the retry logic",
+        people_only=lambda asked: asked.auto or asked.new or bool(asked.exclude),
+        slash="default",
+        prepare_in_terminal=review_waiting.require_waiting,
+        in_terminal=review_waiting.wait_for_report,
+        from_cursor=("session",),
+        prompts={
+            "focus": lambda _id: Prompt(_("Review focus"), _("What to look at most. You may leave it empty."))
+        },
+        in_editor=_say_started,
+        remedies=_review_remedies,
+    ),
+    Command(
+        "status",
+        N_("Show status"),
+        queries.Status,
+        run(queries.status),
+        description=N_("Show where the review stands, its findings in brief, and what to do next."),
+        example="status --short",
+        slash="named",
+        in_terminal=_print_status,
+        applies=any_review(),
+        in_editor=say_outcome,
+    ),
+    Command(
+        "reviews",
+        N_("List reviews"),
+        Arguments,
+        run(queries.list_reviews),
+        description=N_("List this workspace's reviews, open and closed."),
+        example="reviews",
+        in_terminal=drawn_by(lists.reviews),
+        in_editor=show_overview,
+    ),
+    Command(
+        "show",
+        N_("Show report"),
+        queries.Show,
+        run(queries.show),
+        description=N_("Print the full report, with each finding's code, suggested fix and discussion."),
+        example="show --format markdown",
+        in_terminal=_print_report,
+        applies=any_review(),
+        in_editor=_show_report,
+    ),
     Command(
         "feedback",
         N_("Send feedback"),
         feedback.Feedback,
         run(feedback.send),
-        always,
-        feedback.can_send,
-        slash=True,
+        description=N_("Send the open findings to the author's session, except those that you rejected."),
+        example='feedback --note "Keep the public API as it is"',
+        people_only=always,
+        slash="named",
+        prose="note",
+        in_terminal=review_waiting.wait_for_delivery,
+        applies=any_review(feedback.can_send),
+        prompts={"note": lambda _id: Prompt(_("Send feedback"), _("A note for the author"))},
+        in_editor=_say_feedback,
+        remedies=_feedback_remedies,
     ),
     Command(
         "revision",
         N_("Send revision"),
         start.Revise,
         run(start.revise),
-        _forces,
-        start.can_revise,
-        slash=True,
+        description=N_(
+            "Start the next round, and wait for its report. The same reviewer gets the new changes, "
+            "your verdicts and the author's replies."
+        ),
+        example="revision --now",
+        people_only=lambda asked: asked.force and not asked.dry_run,
+        slash="named",
+        in_terminal=review_waiting.wait_for_report,
+        applies=any_review(start.can_revise),
+        in_editor=_say_started,
+        remedies=_revision_remedies,
     ),
-    Command("auto", N_("Loop until done"), OfReview, run(loop.start_loop), always, loop.can_loop),
-    Command("stop", N_("Stop the loop"), OfReview, run(lifecycle.stop), None, lifecycle.can_stop),
-    Command("cancel", N_("Cancel"), OfReview, run(lifecycle.cancel), None, lifecycle.can_cancel),
-    Command("retry", N_("Retry"), start.Retry, run(start.retry), None, start.can_retry),
-    Command("close", N_("Close review"), OfReview, run(lifecycle.close), always, is_open, slash=True),
     Command(
-        "reopen", N_("Reopen review"), OfReview, run(lifecycle.reopen), None, lifecycle.can_reopen, slash=True
+        "auto",
+        N_("Loop until done"),
+        OfReview,
+        run(loop.start_loop),
+        description=N_(
+            "Send feedback and revisions automatically until the review is approved. "
+            "The loop also stops at a limit, or when it makes no progress."
+        ),
+        example="auto --review R3",
+        people_only=always,
+        in_terminal=print_outcome,
+        applies=any_review(loop.can_loop),
+        in_editor=say_outcome,
+    ),
+    Command(
+        "stop",
+        N_("Stop the loop"),
+        OfReview,
+        run(lifecycle.stop),
+        description=N_("Stop the automatic loop. A reviewer that is running finishes its round."),
+        example="stop",
+        slash="alone",
+        in_terminal=print_outcome,
+        applies=any_review(lifecycle.can_stop),
+        in_editor=say_outcome,
+    ),
+    Command(
+        "cancel",
+        N_("Cancel"),
+        OfReview,
+        run(lifecycle.cancel),
+        description=N_("Stop the running reviewers, and the automatic loop. The review stays open."),
+        example="cancel",
+        slash="alone",
+        in_terminal=print_outcome,
+        applies=any_review(lifecycle.can_cancel),
+        in_editor=say_outcome,
+    ),
+    Command(
+        "retry",
+        N_("Retry"),
+        start.Retry,
+        run(start.retry),
+        description=N_("Run this round's failed reviewers again, or put another in their place."),
+        example="retry --reviewer claude",
+        slash="alone",
+        in_terminal=review_waiting.wait_for_report,
+        applies=any_review(start.can_retry),
+        in_editor=say_outcome,
+        remedies=_reviewer_remedies,
+    ),
+    Command(
+        "close",
+        N_("Close review"),
+        OfReview,
+        run(lifecycle.close),
+        description=N_("Close the review, and keep its history."),
+        example="close --review R3",
+        people_only=always,
+        slash="named",
+        in_terminal=print_outcome,
+        applies=any_review(is_open),
+        in_editor=say_outcome,
+    ),
+    Command(
+        "reopen",
+        N_("Reopen review"),
+        OfReview,
+        run(lifecycle.reopen),
+        description=N_("Reopen a closed review, with its findings and your verdicts."),
+        example="reopen --review R3",
+        slash="named",
+        in_terminal=print_outcome,
+        applies=any_review(lifecycle.can_reopen),
+        from_cursor=(),
+        in_editor=say_outcome,
     ),
     Command(
         "open",
         N_("Open the reviewer or the author"),
         open_session.Open,
         run(open_session.open_session),
-        always,
-        always,
-    ),
-    Command(
-        "rejections.list",
-        N_("List remembered rejections"),
-        Arguments,
-        run(rejections.list_rejections),
-        default=True,
-    ),
-    Command(
-        "rejections.forget",
-        N_("Forget rejections"),
-        rejections.Forget,
-        run(rejections.forget_rejections),
-        always,
+        description=N_(
+            "Resume the reviewer's or the author's session in its own agent. "
+            "The reviewer stays read-only, and updates its report when you leave."
+        ),
+        example="open reviewer",
+        people_only=always,
+        in_terminal=review_waiting.run_agent,
+        applies=any_review(),
+        in_editor=_open_terminal,
     ),
 )

@@ -15,12 +15,12 @@ from handoff_review.views.editor.comparisons import Comparison, Pair, comparison
 from handoff_review.views.elements import Address, Notice, Place
 
 
-class Compare(Arguments):
+class CompareChanges(Arguments):
     changes: Address
     path: str | None = None
 
 
-async def compare(context: CommandContext, asked: Compare) -> None:
+async def compare(context: CommandContext, asked: CompareChanges) -> None:
     editor, address = context.editor, asked.changes
     compared = await comparison(editor.app.reviews, address, asked.path, fresh=True)
     if not compared.pairs:

@@ -6,12 +6,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
-from handoff_review.commands.dispatch import dispatch
-from handoff_review.commands.table import COMMANDS
+from handoff_review.commands.command import A, Command, R, RawArguments
+from handoff_review.commands.dispatch import dispatch_and_choose
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.sheets import Sheets
 from handoff_review.refusal import Ambiguous
-from handoff_review.runtime.arguments import Result
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
@@ -90,21 +89,15 @@ class CommandContext:
             self._typed.append(key)
         return answer
 
-    async def run(self, name: str, given: dict[str, Any]) -> Result:
-        """Where several candidates fit, the person picks."""
-        while True:
-            try:
-                result = await dispatch(self.editor.app, self.caller, COMMANDS[name], given)
-                break
-            except Ambiguous as several:
-                choices = (
-                    Choice(key, one_line(label, 100), key[:8]) for key, label in several.choices.items()
-                )
-                question = Prompt(_which(several.option), choices=tuple(choices))
-                given[several.option] = await self.ask(question)
+    async def run(self, command: Command[A, R], given: RawArguments) -> tuple[A, R]:
+        done = await dispatch_and_choose(self.editor.app, self.caller, command, given, self._choose)
         for key in self._typed:
             self.editor.typed.pop(key, None)
-        return result
+        return done
+
+    async def _choose(self, several: Ambiguous) -> str:
+        choices = tuple(Choice(key, one_line(label, 100), key[:8]) for key, label in several.choices.items())
+        return str(await self.ask(Prompt(_which(several.option), choices=choices)))
 
 
 def _which(option: str) -> str:

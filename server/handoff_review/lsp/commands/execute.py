@@ -5,12 +5,14 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from handoff_review.commands.ask_arguments import Filling
+from handoff_review.commands.command import A, Command, R, RawArguments
+from handoff_review.commands.complete_arguments import complete_arguments
 from handoff_review.commands.dispatch import dispatch
 from handoff_review.commands.table import COMMANDS, LISTED
-from handoff_review.lsp.commands import outcomes
+from handoff_review.lsp.commands import navigate
 from handoff_review.lsp.commands.context import BackedOut, CommandContext, Extras
-from handoff_review.lsp.commands.table import OWN
+from handoff_review.lsp.commands.table import EDITOR_COMMANDS
+from handoff_review.lsp.commands.ui import LspEditorUI
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc.server import malformed
 from handoff_review.lsp.rpc.to_lsp import PREFIX
@@ -19,12 +21,11 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.faults import as_refusal
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
-from handoff_review.views.editor.notices import refusal_notice
-from handoff_review.views.elements import Action
+from handoff_review.views.elements import Action, Notice
 
 M = TypeVar("M", bound=BaseModel)
 
-NAMES = [*LISTED, *OWN]
+NAMES = [*LISTED, *EDITOR_COMMANDS]
 _LAST_WORDS_SECONDS = 2
 
 
@@ -53,11 +54,11 @@ class Commands:
             )
         extras = read(Extras, arguments)
         given = {key: value for key, value in dict(arguments or {}).items() if key not in Extras.model_fields}  # type: ignore[call-overload]
-        context = CommandContext(self._editor, self._sheets, extras)
+        context = LspEditorUI(self._editor, self._sheets, extras, command_name=name)
         work = (
-            _converse(context, name, given)
-            if extras.interactive or name in OWN
-            else _obey(context, name, given)
+            _run_for_person(context, name, given)
+            if extras.interactive or name in EDITOR_COMMANDS
+            else _run_for_script(context, name, given)
         )
         task = self._editor.app.tasks.spawn("an editor's command", work)
         self._running.add(task)
@@ -79,35 +80,41 @@ class Commands:
             await asyncio.wait(self._running, timeout=_LAST_WORDS_SECONDS)
 
 
-async def _obey(context: CommandContext, name: str, given: dict[str, Any]) -> None:
+async def _run_for_script(context: CommandContext, name: str, given: RawArguments) -> None:
     try:
-        context.hand_back(
-            (await dispatch(context.editor.app, context.caller, COMMANDS[name], given)).as_json()
-        )
+        result = await dispatch(context.editor.app, context.caller, COMMANDS[name], given)
+        context.hand_back(result.as_json())
     except Exception as error:
         context.hand_back(as_refusal(error))
 
 
-async def _converse(context: CommandContext, name: str, given: dict[str, Any]) -> None:
+async def _run_for_person(context: LspEditorUI, name: str, given: RawArguments) -> None:
     try:
-        if name in OWN:
-            await OWN[name].run(context, read(OWN[name].arguments, given))
-            return
-        await outcomes.prepare(context, name, given)
-        filling = Filling(
-            context.editor.window, COMMANDS[name], given, context.place, await context.lines(), context.ask
-        )
-        await filling.complete(context.extras.ask)
-        if name == "apply" and not (given.get("in_editor") or given.get("dry_run")):
-            given["in_editor"] = await outcomes.fix_in_buffer(context, given["id"])
-        result = await context.run(name, given)
-        await outcomes.present(context, name, given, result)
-        context.hand_back(result.as_json())
+        if command := EDITOR_COMMANDS.get(name):
+            await command.run(context, read(command.arguments, given))
+        else:
+            await _run_row(context, COMMANDS[name], given)
     except BackedOut:
         pass
     except Exception as error:
         refusal = as_refusal(error)
-        context.editor.say(refusal_notice(name, given | {"folder": context.caller.cwd}, refusal))
+        context.say(_refusal_notice(Action("", name, given | {"folder": context.caller.cwd}), refusal))
         context.hand_back({"error": refusal.as_json()})
     finally:
         context.hand_back()
+
+
+async def _run_row(context: LspEditorUI, command: Command[A, R], given: RawArguments) -> None:
+    await complete_arguments(context, command, given, context.extras.ask)
+    asked, result = await context.run(command, given)
+    await command.in_editor(context, asked, result)
+    if context.extras.advance:
+        await navigate.advance(context)
+    context.hand_back(result.as_json())
+
+
+def _refusal_notice(refused: Action, refusal: Refusal) -> Notice:
+    command = COMMANDS.get(refused.command)
+    offers = command.remedies(refused, refusal.code) if command and command.remedies else ()
+    tone = "bad" if refusal.code is Code.INTERNAL else "warning"
+    return Notice(f"{one_line(refusal.message, 600)} {refusal.next_step}", tone, tuple(offers))

@@ -1,10 +1,7 @@
-"""The menu, typed commands, the pinned session, filters and the overview."""
-
-from pydantic import Field
+"""The menu, the pinned session, filters and the overview."""
 
 from handoff_review.lsp import sheets, trees
 from handoff_review.lsp.commands.context import CommandContext
-from handoff_review.lsp.commands.typed import command_in
 from handoff_review.lsp.editor import Editor
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.arguments import Arguments
@@ -15,24 +12,20 @@ from handoff_review.views.editor.pickers import session_choices
 from handoff_review.views.elements import Action, Choice, Notice, Place, Prompt
 
 
-class OfSession(Arguments):
+class PinSession(Arguments):
     session: str | None = None
 
 
-class Menu(OfSession):
+class ShowMenu(PinSession):
     finding: str | None = None
 
 
-class OfView(Arguments):
+class FilterView(Arguments):
     view: str = "records"
 
 
-class Overview(Arguments):
+class ShowOverview(Arguments):
     toggle: str | None = None
-
-
-class Typed(Arguments):
-    words: list[str] = Field([])
 
 
 async def general_choices(
@@ -43,7 +36,7 @@ async def general_choices(
     return list({(each.command, each.title): each for each in choices}.values())
 
 
-async def menu(context: CommandContext, asked: Menu) -> None:
+async def menu(context: CommandContext, asked: ShowMenu) -> None:
     editor, place, review_repo = context.editor, context.place, context.editor.app.reviews.reviews
     if asked.finding:
         marks = [await editor.window.mark(asked.finding)]
@@ -64,12 +57,7 @@ async def menu(context: CommandContext, asked: Menu) -> None:
     await editor.perform(Action(chosen.title, chosen.command, {**context.whereabouts, **chosen.arguments}))
 
 
-async def run_typed(context: CommandContext, asked: Typed) -> None:
-    name, given = command_in(asked.words)
-    context.hand_back(await context.editor.perform(Action("", name, context.whereabouts | given)))
-
-
-async def pin(context: CommandContext, asked: OfSession) -> None:
+async def pin(context: CommandContext, asked: PinSession) -> None:
     window, name = context.editor.window, asked.session
     if name is None:
         follow = Choice("", _("Follow the active file"), picked=not window.pinned)
@@ -82,7 +70,7 @@ async def pin(context: CommandContext, asked: OfSession) -> None:
     context.editor.say(Notice(text), routine=True)
 
 
-async def filter_view(context: CommandContext, asked: OfView) -> None:
+async def filter_view(context: CommandContext, asked: FilterView) -> None:
     editor = context.editor
     if not (choices := trees.filter_choices(editor, asked.view)):
         raise Refusal(Code.INVALID, _("That view has no filters."), _("Use the Auto-review view."))
@@ -93,10 +81,10 @@ async def filter_view(context: CommandContext, asked: OfView) -> None:
     editor.filters[asked.view] = filters
     editor.refresh_views()
     if not editor.client.is_plugin:
-        await show_overview(context, Overview())
+        await show_overview(context, ShowOverview())
 
 
-async def show_overview(context: CommandContext, asked: Overview) -> None:
+async def show_overview(context: CommandContext, asked: ShowOverview) -> None:
     editor = context.editor
     editor.toggled ^= {asked.toggle} if asked.toggle else set()
     copy = await trees.overview(editor)

@@ -12,11 +12,11 @@ from handoff_review.views.editor.window import neighbour
 from handoff_review.views.elements import Address, Notice, Place
 
 
-class OfReview(Arguments):
+class GoToFinding(Arguments):
     review: str | None = None
 
 
-class Open(Arguments):
+class OpenDocument(Arguments):
     uri: str | None = None
     line: int | None = None
     document: Address | None = None
@@ -39,11 +39,11 @@ async def step(context: CommandContext, review: str | None, *, backwards: bool) 
     await _visit(context, neighbour(kept, start, None if review else window.visited, backwards=backwards))
 
 
-async def next_finding(context: CommandContext, asked: OfReview) -> None:
+async def next_finding(context: CommandContext, asked: GoToFinding) -> None:
     await step(context, asked.review, backwards=False)
 
 
-async def previous_finding(context: CommandContext, asked: OfReview) -> None:
+async def previous_finding(context: CommandContext, asked: GoToFinding) -> None:
     await step(context, asked.review, backwards=True)
 
 
@@ -64,7 +64,7 @@ async def _visit(context: CommandContext, mark: Mark) -> None:
     context.editor.say(Notice(f"{threads.label(mark)}: {one_line(mark.title, 100)}"), routine=True)
 
 
-async def open_document(context: CommandContext, asked: Open) -> None:
+async def open_document(context: CommandContext, asked: OpenDocument) -> None:
     editor = context.editor
     if asked.finding:
         await _visit(context, await editor.window.mark(asked.finding))

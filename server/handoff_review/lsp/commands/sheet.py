@@ -1,5 +1,6 @@
 """Opening, marking and submitting sheets and forms."""
 
+from handoff_review.commands.rows import items
 from handoff_review.items.model.batch import Batch, Decision
 from handoff_review.lsp.commands.context import CommandContext
 from handoff_review.lsp.commands.navigate import step
@@ -11,17 +12,17 @@ from handoff_review.views.elements import Action, Place
 from handoff_review.views.trees.items import sheet_address
 
 
-class OfItem(Arguments):
+class OpenSheet(Arguments):
     batch: str | None = None
     item: str | None = None
 
 
-class Marking(OfItem):
+class MarkSheet(OpenSheet):
     decision: Decision
     here: bool = False
 
 
-class Submit(Arguments):
+class SubmitDocument(Arguments):
     form: str | None = None
     choice: str | None = None
 
@@ -29,10 +30,13 @@ class Submit(Arguments):
 async def _batch(context: CommandContext, name: str | None) -> Batch:
     if not name and context.place and (batch := context.sheets.batch_in(context.place.document)):
         return batch
-    return context.sheets.batches.get(name or (await context.run("items.show", {})).as_json()["batch"]["id"])
+    if not name:
+        _asked, shown = await context.run(items.SHOW, {})
+        name = shown.batch.id
+    return context.sheets.batches.get(name)
 
 
-async def open_sheet(context: CommandContext, asked: OfItem) -> None:
+async def open_sheet(context: CommandContext, asked: OpenSheet) -> None:
     batch = await _batch(context, asked.batch)
     blocks = context.sheets.read(batch).blocks
     line = next((block.line + 1 for block in blocks if asked.item in (None, block.item.id)), None)
@@ -43,7 +47,7 @@ async def open_sheet(context: CommandContext, asked: OfItem) -> None:
         await context.editor.show(Place(sheet_address(batch.id), line))
 
 
-async def mark_sheet(context: CommandContext, asked: Marking) -> None:
+async def mark_sheet(context: CommandContext, asked: MarkSheet) -> None:
     refuse_if_agent(context.editor.app.sessions, context.caller)
     batch, item = context.sheets.batches.get_waiting((await _batch(context, asked.batch)).id), asked.item
     if asked.here:
@@ -53,12 +57,12 @@ async def mark_sheet(context: CommandContext, asked: Marking) -> None:
         item = block.item.id
     context.sheets.mark(batch, asked.decision, item)
     if asked.decision is Decision.EDIT:
-        await open_sheet(context, OfItem(batch=batch.id, item=item))
+        await open_sheet(context, OpenSheet(batch=batch.id, item=item))
     elif asked.here:
         await step(context, None, backwards=False)
 
 
-async def submit(context: CommandContext, asked: Submit) -> None:
+async def submit(context: CommandContext, asked: SubmitDocument) -> None:
     editor = context.editor
     file = asked.form or (context.place.document if context.place else None)
     if form := editor.forms.open.get(file) if isinstance(file, str) else None:

@@ -4,10 +4,10 @@ import asyncio
 from functools import cache
 from typing import Any
 
-from handoff_review.commands.rows.reviews import ROWS as REVIEW_ROWS
+from handoff_review.commands.command import EditorState
 from handoff_review.commands.table import LISTED
 from handoff_review.lsp import trees
-from handoff_review.lsp.commands.table import OWN
+from handoff_review.lsp.commands.table import EDITOR_COMMANDS
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc import to_lsp
 from handoff_review.lsp.rpc.converter import Json
@@ -18,31 +18,20 @@ from handoff_review.views.editor.status_bar import Status, status_of
 from handoff_review.views.editor.window import Current
 from handoff_review.views.elements import Action
 
-_ON_A_BATCH = (
-    "items.decide",
-    "items.submit",
-    "items.dismiss",
-    "editor.sheet",
-    "editor.mark",
-    "editor.submit",
-)
-
 
 def _applying(editor: Editor, current: Current, batches: int) -> list[str]:
     review_repo, reviews = editor.app.reviews.reviews, editor.window.reviews()
     meant = [current.review] if current.meant and current.review else reviews
     closed = [each for each in review_repo.in_workspace(current.workspace) if each.closed][:1]
-    standings = list(map(review_repo.standing, meant + closed))
-    idle = {each.name for each in REVIEW_ROWS if each.applies and not any(map(each.applies, standings))}
-    if not any(finding.kept for review in reviews for finding in review.findings):
-        idle |= {"editor.next", "editor.previous"}
-    if not any(
-        finding.kept and finding.suggestion is not None for each in reviews for finding in each.findings
-    ):
-        idle.add("apply")
-    if not current.session:
-        idle |= {"diff", "include", "exclude", "editor.pin"}
-    return [name for name in (*LISTED, *OWN) if name not in idle and (batches or name not in _ON_A_BATCH)]
+    kept = [finding for review in reviews for finding in review.findings if finding.kept]
+    state = EditorState(
+        reviews=list(map(review_repo.standing, meant + closed)),
+        has_findings=bool(kept),
+        has_fixes=any(finding.suggestion is not None for finding in kept),
+        has_session=current.session is not None,
+        has_batches=batches > 0,
+    )
+    return [name for name, command in (LISTED | EDITOR_COMMANDS).items() if command.applies(state)]
 
 
 async def status(editor: Editor, sheets: Sheets) -> Json:
@@ -73,7 +62,7 @@ async def status(editor: Editor, sheets: Sheets) -> Json:
 
 @cache
 def schemas() -> dict[str, dict[str, Any]]:
-    return {name: each.arguments.model_json_schema() for name, each in (LISTED | OWN).items()}
+    return {name: each.arguments.model_json_schema() for name, each in (LISTED | EDITOR_COMMANDS).items()}
 
 
 async def command_list(editor: Editor, sheets: Sheets) -> list[Json]:
@@ -87,5 +76,5 @@ async def command_list(editor: Editor, sheets: Sheets) -> list[Json]:
             "schema": described[name],
             "applies": name in applying,
         }
-        for name, each in (LISTED | OWN).items()
+        for name, each in (LISTED | EDITOR_COMMANDS).items()
     ]

@@ -1,9 +1,5 @@
-"""What an editor says about a review unasked, and what it offers after a refusal."""
+"""What an editor says about a review unasked."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands import start
 from handoff_review.reviews.model.review import CHECKS, Review
 from handoff_review.reviews.repository import ReviewRepository
@@ -59,28 +55,3 @@ def progress_of(review_repo: ReviewRepository, review: Review) -> str | None:
     if question := next((each for each in review.questions if each.waiting), None):
         return _("{name} is answering", name=question.reviewer)
     return _("the author is working on the feedback") if review.looping else None
-
-
-def refusal_notice(name: str, given: Mapping[str, Any], refusal: Refusal) -> Notice:
-    """A button for each option that the refusal would have a terminal's user type."""
-
-    def again(title: str, **options: object) -> Action:
-        return Action(title, name, {**given, **options})
-
-    offers: tuple[Action, ...] = ()
-    match name, refusal.code:
-        case "review", Code.ALREADY_ACTIVE:
-            revision = Action(_("Send revision"), "revision", {"session": given.get("session")})
-            offers = (revision, again(_("Start afresh"), new=True))
-        case "review", Code.NO_CHANGES | Code.NO_SESSION if not given.get("base"):
-            offers = (again(_("Review uncommitted changes"), base="HEAD"),)
-        case "review" | "retry", Code.NO_AGENT:
-            offers = (again(_("Choose a reviewer…"), ask=["reviewer"]),)
-        case "revision", Code.MAX_ROUNDS | Code.NO_CHANGES:
-            offers = (again(_("Send it anyway"), force=True),)
-        case "feedback", Code.DUPLICATE:
-            offers = (again(_("Send it again"), resend=True),)
-        case "feedback", Code.STALE | Code.NO_SESSION:
-            offers = (again(_("Send feedback to…"), ask=["to"]), again(_("Show the text"), print=True))
-    tone = "bad" if refusal.code is Code.INTERNAL else "warning"
-    return Notice(f"{one_line(refusal.message, 600)} {refusal.next_step}", tone, offers)

@@ -1,6 +1,5 @@
 """How a review looks in a terminal."""
 
-from handoff_review.cli.paint import Painter, clip
 from handoff_review.reviews.commands.apply import Applied
 from handoff_review.reviews.export.markdown import in_reading_order
 from handoff_review.reviews.model.review import CHECKS, Question, Review
@@ -10,6 +9,7 @@ from handoff_review.text.i18n import _, ngettext
 from handoff_review.views.reviews import wording
 from handoff_review.views.reviews.results import FindingView, ReviewResult, ReviewView
 from handoff_review.views.reviews.wording import term
+from handoff_review.views.terminal.paint import Painter, clip
 
 _SEVERITY = {"blocker": "bold red", "major": "red", "minor": "yellow", "nit": "blue"}
 _MAX_LEFT_OUT = 10

@@ -1,14 +1,14 @@
-"""Text for a terminal. Whatever passes through here can't carry an escape code of its own."""
+"""Styled and wrapped text for a terminal. Escape codes in the text itself are removed.
+
+The hub imports this with the command table before it answers its first hook, so rich is imported on use.
+"""
 
 import sys
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-
-from rich.cells import cell_len, set_cell_size
-from rich.style import Style
 
 from handoff_review.refusal import Ambiguous, Refusal
 from handoff_review.text.i18n import _
@@ -33,7 +33,7 @@ class Painter:
 
     def __call__(self, text: str, style: str = "") -> str:
         text = printable(text)
-        return _style(style).render(text) if self.colour and style else text
+        return _renderer(style)(text) if self.colour and style else text
 
     def prose(self, text: str, style: str = "", indent: int = 0) -> list[str]:
         return [" " * indent + self(line, style) if line else "" for line in self._wrap(text, indent)]
@@ -102,8 +102,24 @@ class Painter:
 
 
 @cache
-def _style(name: str) -> Style:
-    return Style.parse(name)
+def _renderer(style: str) -> Callable[[str], str]:
+    from rich.style import Style
+
+    return Style.parse(style).render
+
+
+def cell_len(text: str) -> int:
+    """The number of columns that `text` takes up."""
+    from rich import cells
+
+    return cells.cell_len(text)
+
+
+def set_cell_size(text: str, width: int) -> str:
+    """Pad or cut `text` to that many columns."""
+    from rich import cells
+
+    return cells.set_cell_size(text, width)
 
 
 def clip(text: str, width: int) -> str:

@@ -1,13 +1,12 @@
-"""How diffs and the lists of sessions, reviews and settings look in a terminal."""
+"""How diffs and the lists of sessions, reviews and rejections look in a terminal."""
 
-from handoff_review.cli.paint import Painter, ago, short_ids
-from handoff_review.commands.config import Configuration
 from handoff_review.reviews.commands.diff import DiffResult
 from handoff_review.reviews.commands.rejections import Rejections
 from handoff_review.reviews.commands.sessions import SessionList
 from handoff_review.text.i18n import N_, _, ngettext
 from handoff_review.views.reviews import wording
 from handoff_review.views.reviews.queries import ReviewList
+from handoff_review.views.terminal.paint import Painter, ago, short_ids
 
 _HUNK_LINES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
 _ACTIVITY = {"busy": N_("busy"), "idle": N_("idle"), "ended": N_("ended")}
@@ -90,9 +89,3 @@ def rejections(paint: Painter, result: Rejections) -> list[str]:
         for each in result.rejections
     ]
     return paint.table(rows, ["bold", "cyan", ""]) or paint.prose(result.sentence())
-
-
-def configuration(paint: Painter, result: Configuration) -> list[str]:
-    import tomlkit
-
-    return [paint(f"# {result.path}", "dim"), paint(tomlkit.dumps(result.settings).rstrip())]

@@ -14,24 +14,24 @@ from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import N_
 
 
-class AgentFacts(Result):
+class AgentHealth(Result):
     last_event: float | None
     judgements: int
     unreadable_judgements: int
 
 
-class Facts(Result):
+class HubHealth(Result):
     pid: int
     version: str
     workspaces: list[dict[str, Any]]  # each a Check
-    agents: dict[str, AgentFacts]
+    agents: dict[str, AgentHealth]
 
 
-async def facts(app: Application, caller: Caller, arguments: Arguments) -> Facts:
+async def facts(app: Application, caller: Caller, arguments: Arguments) -> HubHealth:
     store_in_doubt.set()
     collector, sessions = app.records.collector, app.sessions.stored.all()
     agents = {
-        name: AgentFacts(
+        name: AgentHealth(
             last_event=max((each.last_activity for each in sessions if each.agent == name), default=None),
             judgements=collector.seen[name],
             unreadable_judgements=collector.missed[name],
@@ -39,9 +39,17 @@ async def facts(app: Application, caller: Caller, arguments: Arguments) -> Facts
         for name in registry.names()
     }
     workspaces = [*map(asdict, app.timelines.health())]
-    return Facts(pid=os.getpid(), version=__version__, workspaces=workspaces, agents=agents)
+    return HubHealth(pid=os.getpid(), version=__version__, workspaces=workspaces, agents=agents)
 
 
-ROWS: tuple[Command[Any], ...] = (
-    Command("doctor.facts", N_("Show what the hub knows of its health"), Arguments, facts, listed=False),
+ROWS = (
+    Command(
+        "doctor.facts",
+        N_("Show what the hub knows of its health"),
+        Arguments,
+        facts,
+        description=N_("Show what the hub knows of its health"),
+        example="doctor facts --json",
+        listed=False,
+    ),
 )

@@ -1,0 +1,89 @@
+"""Commands about sessions and what they changed."""
+
+import asyncio
+
+from handoff_review.commands.command import Command, always, drawn_by, say_in_passing, show_overview
+from handoff_review.commands.front_ends import EditorUI, TerminalUI
+from handoff_review.commands.rows.reviews import run
+from handoff_review.reviews.commands import corrections, diff, sessions
+from handoff_review.runtime.arguments import Arguments
+from handoff_review.text.i18n import N_, _
+from handoff_review.views.editor import addresses
+from handoff_review.views.elements import Notice
+from handoff_review.views.terminal import lists
+
+
+async def _print_diff(terminal: TerminalUI, _asked: diff.Diff, result: diff.DiffResult) -> int:
+    if terminal.as_json:
+        return terminal.show(result, list)
+    if terminal.out.width is None:  # A piped patch has to apply, even under FORCE_COLOR.
+        terminal.connection.write(result.patch)
+    else:
+        terminal.print(*await asyncio.to_thread(lists.diff, terminal.out, result))
+    here = await terminal.caller.workspace(terminal.app.timelines)
+    terminal.warn(*lists.diff_notes(terminal.err, result, here))
+    return 0
+
+
+async def _show_diff(editor: EditorUI, asked: diff.Diff, result: diff.DiffResult) -> None:
+    """Only a round or a session's own changes have an address, so any other choice is shown as a patch."""
+    if not result.files:
+        editor.say(Notice(_("No changes to review")))
+    elif asked.review:
+        review = editor.app.reviews.reviews.get(asked.review)
+        await editor.show_changes(addresses.of_round(review.id, asked.round or review.round.number))
+    elif result.session and asked.model_fields_set <= {"session"}:
+        await editor.show_changes(addresses.of_session(result.session, result.workspace))
+    else:
+        await editor.show_text("changes.diff", "".join(file.patch for file in result.files))
+
+
+ROWS = (
+    Command(
+        "sessions",
+        N_("List sessions"),
+        Arguments,
+        run(sessions.list_sessions),
+        description=N_("List the agents' sessions in this workspace, with how many files each has changed."),
+        example="sessions",
+        in_terminal=drawn_by(lists.sessions),
+        in_editor=show_overview,
+    ),
+    Command(
+        "diff",
+        N_("Show a session's changes"),
+        diff.Diff,
+        run(diff.diff),
+        description=N_("Print a session's changes as a patch, without your own edits or other sessions'."),
+        example="diff --since turn",
+        people_only=lambda asked: bool(asked.exclude),
+        in_terminal=_print_diff,
+        applies=lambda state: state.has_session,
+        from_cursor=("session", "review"),
+        in_editor=_show_diff,
+    ),
+    Command(
+        "include",
+        N_("Count as the session's"),
+        corrections.Correct,
+        run(corrections.include),
+        description=N_("Count the changes to these files as the session's, whoever made them."),
+        example="include src/generated",
+        people_only=always,
+        applies=lambda state: state.has_session,
+        from_cursor=("session", "paths"),
+        in_editor=say_in_passing,
+    ),
+    Command(
+        "exclude",
+        N_("Leave out of the review"),
+        corrections.Correct,
+        run(corrections.exclude),
+        description=N_("Keep these files out of diffs and reviews. `handoff include` brings them back."),
+        example="exclude notes.md 'fixtures/*.json'",
+        people_only=always,
+        applies=lambda state: state.has_session,
+        from_cursor=("session", "paths"),
+        in_editor=say_in_passing,
+    ),
+)

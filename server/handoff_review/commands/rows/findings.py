@@ -1,0 +1,197 @@
+"""Commands about a review's findings, and the rejections that are remembered between reviews."""
+
+from handoff_review.commands.command import (
+    Command,
+    FindingArgument,
+    RawArguments,
+    always,
+    any_review,
+    drawn_by,
+    say_in_passing,
+    show_overview,
+)
+from handoff_review.commands.front_ends import EditorUI
+from handoff_review.commands.rows import review_waiting
+from handoff_review.commands.rows.reviews import print_outcome, run, say_outcome
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.commands import apply, ask, comment, rejections, verdicts
+from handoff_review.reviews.commands.choose_review import OfReview, choose_review, is_open
+from handoff_review.runtime.arguments import Arguments
+from handoff_review.text.i18n import N_, _
+from handoff_review.text.markup import one_line
+from handoff_review.views.elements import Choice, Notice, Prompt
+from handoff_review.views.terminal import lists
+from handoff_review.views.terminal import review as draw
+
+_has_findings = any_review(verdicts.has_findings)
+
+
+async def _qualify_id(editor: EditorUI, given: RawArguments) -> None:
+    """Turn F1 into R3.F1, which is how an editor looks a finding up."""
+    if given.get("id") and "." not in given["id"]:
+        asked = OfReview(review=given.get("review"), session=given.get("session"))
+        caller = editor.window.caller(editor.window.workspace_at(editor.place))
+        given["id"] = f"{(await choose_review(editor.app.reviews, caller, asked)).id}.{given['id']}"
+
+
+async def _ask_for_wording(editor: EditorUI, given: RawArguments) -> None:
+    await _qualify_id(editor, given)
+    if "title" in given or not given.get("id"):
+        return
+    finding = (await editor.window.mark(given["id"])).finding
+    hint = _("The first line is the title, and the rest is the detail.")
+    value = f"{finding.title}\n\n{finding.detail}".strip()
+    text = await editor.ask(Prompt(_("Edit {id}", id=finding.id), hint, value, multiline=True))
+    title, _break, detail = text.strip().partition("\n")
+    given.update(title=title, detail=detail.strip("\n"))
+
+
+async def _fix_in_buffer(editor: EditorUI, given: RawArguments) -> None:
+    """Writing an open file would clash with unsaved text, and the editor couldn't undo it."""
+    await _qualify_id(editor, given)
+    if not (given.get("in_editor") or given.get("dry_run")):
+        given["in_editor"] = await editor.apply_fix(await editor.window.mark(given["id"]))
+
+
+async def _say_applied(editor: EditorUI, asked: apply.Apply, result: apply.Applied) -> None:
+    if asked.in_editor:
+        editor.say(Notice(f"{result.sentence()} {_('Save the file to keep it.')}"), routine=True)
+    else:
+        await say_in_passing(editor, asked, result)
+
+
+async def _pick_rejections(editor: EditorUI, given: RawArguments) -> None:
+    if given.get("ids") or given.get("all"):
+        return
+    caller = editor.window.caller(editor.window.workspace_at(editor.place))
+    listed = await rejections.list_rejections(editor.app.reviews, caller, Arguments())
+    if not listed.rejections:
+        raise Refusal(Code.NOT_FOUND, listed.sentence(), _("Rejecting a finding adds one."))
+    choices = tuple(
+        Choice(each.id, one_line(each.title), one_line(each.reason)) for each in listed.rejections
+    )
+    given["ids"] = await editor.ask(Prompt(_("Forget rejections"), choices=choices, many=True))
+
+
+ROWS = (
+    Command(
+        "accept",
+        N_("Accept"),
+        verdicts.Decide,
+        run(verdicts.accept),
+        description=N_("Agree with findings. They go to the author with the next `handoff feedback`."),
+        example='accept F1 F3 --note "Add a test for this too"',
+        people_only=always,
+        finding=FindingArgument("ids"),
+        prose="note",
+        in_terminal=print_outcome,
+        applies=_has_findings,
+        prompts={"note": lambda key: Prompt(_("Accept {id}", id=key), _("A note for the author"))},
+        in_editor=say_outcome,
+    ),
+    Command(
+        "reject",
+        N_("Reject"),
+        verdicts.Decide,
+        run(verdicts.reject),
+        description=N_(
+            "Keep findings out of the feedback. The reviewer is told why, and later reviews remember it."
+        ),
+        example='reject F2 --note "send() is public API"',
+        people_only=always,
+        finding=FindingArgument("ids"),
+        prose="note",
+        in_terminal=print_outcome,
+        applies=_has_findings,
+        prompts={
+            "note": lambda key: Prompt(
+                _("Reject {id}", id=key), _("Why? The reviewer is told. You may leave it empty.")
+            )
+        },
+        in_editor=say_outcome,
+    ),
+    Command(
+        "edit",
+        N_("Edit"),
+        verdicts.Edit,
+        run(verdicts.edit),
+        description=N_("Put a finding in your own words. The author gets your wording."),
+        example='edit F2 --title "Back off, up to 8 s"',
+        people_only=always,
+        finding=FindingArgument("id"),
+        prose="title",
+        in_terminal=print_outcome,
+        applies=_has_findings,
+        prepare_in_editor=_ask_for_wording,
+        in_editor=say_outcome,
+    ),
+    Command(
+        "apply",
+        N_("Apply suggested fix"),
+        apply.Apply,
+        run(apply.apply),
+        description=N_("Write a finding's suggested fix to its file, if those lines haven't changed."),
+        example="apply F1 --dry-run",
+        people_only=always,
+        finding=FindingArgument("id", fits=lambda mark: mark.can_apply),
+        in_terminal=drawn_by(draw.fix),
+        applies=lambda state: state.has_fixes and _has_findings(state),
+        prepare_in_editor=_fix_in_buffer,
+        in_editor=_say_applied,
+    ),
+    Command(
+        "comment",
+        N_("Add your own finding"),
+        comment.Comment,
+        run(comment.comment),
+        description=N_("Add a finding of your own on some lines. It goes to the author with the others."),
+        example='comment upload.py:12 "Log the last error"',
+        people_only=always,
+        in_terminal=print_outcome,
+        applies=any_review(is_open),
+        from_cursor=("review", "place"),
+        prompts={"text": lambda _id: Prompt(_("Add your own finding"), _("What should change here?"))},
+        in_editor=say_outcome,
+    ),
+    Command(
+        "ask",
+        N_("Ask the reviewer"),
+        ask.Ask,
+        run(ask.ask),
+        description=N_("Ask the reviewer about a finding or the whole review, and wait for its answer."),
+        example='ask F1 "Can this happen with one worker?"',
+        people_only=always,
+        finding=FindingArgument("id", optional=True),
+        prose="text",
+        in_terminal=review_waiting.wait_for_answer,
+        applies=any_review(ask.can_talk),
+        prompts={
+            "text": lambda key: Prompt(
+                _("Ask about {id}", id=key) if key else _("Ask the reviewer"), _("Your question")
+            )
+        },
+        in_editor=say_outcome,
+    ),
+    Command(
+        "rejections.list",
+        N_("List remembered rejections"),
+        Arguments,
+        run(rejections.list_rejections),
+        description=N_("List the findings that you rejected in this repository, with your reasons."),
+        example="rejections list",
+        default=True,
+        in_terminal=drawn_by(lists.rejections),
+        in_editor=show_overview,
+    ),
+    Command(
+        "rejections.forget",
+        N_("Forget rejections"),
+        rejections.Forget,
+        run(rejections.forget_rejections),
+        description=N_("Forget rejections, so that reviewers may raise those points again."),
+        example="rejections forget --all",
+        people_only=always,
+        in_terminal=drawn_by(lists.rejections),
+        prepare_in_editor=_pick_rejections,
+    ),
+)

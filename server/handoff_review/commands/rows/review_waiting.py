@@ -1,0 +1,107 @@
+"""Review commands that keep the terminal until a reviewer or an author has answered."""
+
+import asyncio
+from contextlib import suppress
+
+from handoff_review.commands.front_ends import Interrupted, TerminalUI
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.commands import lifecycle, open_session
+from handoff_review.reviews.commands.ask import Ask
+from handoff_review.reviews.commands.choose_review import OfReview
+from handoff_review.reviews.commands.feedback import Feedback, FeedbackResult
+from handoff_review.reviews.commands.start import Retry, Revise, Start
+from handoff_review.reviews.model.status import ReviewState
+from handoff_review.runtime.arguments import Result
+from handoff_review.text.i18n import _
+from handoff_review.views.reviews.results import ReviewResult, result_for
+from handoff_review.views.terminal import review as draw
+
+_CONFIRMATION_SECONDS = 3
+# These say more than REVIEW_FAILED does, so a failed round keeps them.
+_SPECIFIC_CODES = (Code.NO_AGENT, Code.NO_SANDBOX, Code.NO_CHANGES, Code.STALE, Code.BUSY)
+
+
+async def _wait_for_reviewer(terminal: TerminalUI, review_id: str) -> ReviewResult:
+    """Ctrl-C cancels the review. Closing the terminal leaves it running."""
+    services = terminal.app.reviews
+    review_repo = services.reviews
+
+    def done() -> bool:
+        return not services.runner.is_busy(review_id) and not review_repo.get(review_id).looping
+
+    try:
+        await terminal.wait(done, lambda: draw.progress(review_repo, review_repo.get(review_id)))
+    except Interrupted:
+        if not terminal.connection.interrupted.is_set():
+            raise
+        if not done():
+            await lifecycle.cancel(services, terminal.caller, OfReview(review=review_id))
+    return await result_for(services, review_id)
+
+
+async def require_waiting(_terminal: TerminalUI, asked: Start) -> Start:
+    if asked.detach and asked.fail_on:
+        raise Refusal(
+            Code.INVALID,
+            _("--fail-on needs the report, and --detach doesn't wait for it."),
+            _("Drop one of them."),
+        )
+    return asked
+
+
+async def wait_for_report(terminal: TerminalUI, asked: Start | Revise | Retry, started: Result) -> int:
+    if not isinstance(started, ReviewResult) or asked.detach:
+        return terminal.show(started, lambda: [terminal.out(started.sentence().rstrip("\n"))])
+    result = await _wait_for_reviewer(terminal, started.review.id)
+    review, limit = result.review, asked.fail_on if isinstance(asked, Start) else None
+    failure = review.failure if limit or review.state in (ReviewState.FAILED, ReviewState.STALE) else None
+    if not terminal.as_json:
+        terminal.print(*await asyncio.to_thread(draw.report, terminal.out, review, with_next=not failure))
+    if failure:
+        code = failure.code if failure.code in _SPECIFIC_CODES else Code.REVIEW_FAILED
+        return terminal.refuse(Refusal(code, failure.message, failure.next_step), result)
+    terminal.show(result, list)
+    return 1 if limit and any(f.kept and f.severity.rank <= limit.rank for f in review.findings) else 0
+
+
+async def wait_for_answer(terminal: TerminalUI, asked: Ask, sent: ReviewResult) -> int:
+    if asked.detach:
+        return terminal.show(sent, lambda: terminal.out.prose(sent.message))
+    result = await _wait_for_reviewer(terminal, sent.review.id)
+    question = result.review.questions[len(sent.review.questions) - 1]
+    if question.failure:
+        raise question.failure.as_refusal()
+    if terminal.as_json:
+        terminal.print_json(result.as_json() | {"answer": question.answer})
+    else:
+        terminal.print(*draw.answer(terminal.out, result.review, question))
+    return 0
+
+
+async def wait_for_delivery(terminal: TerminalUI, asked: Feedback, result: ReviewResult) -> int:
+    if asked.print and isinstance(result, FeedbackResult):
+        return terminal.show(result, lambda: [terminal.out(result.text)])
+    review_repo, review_id = terminal.app.reviews.reviews, result.review.id
+
+    def settled() -> bool:
+        delivery = review_repo.standing(review_repo.get(review_id)).delivery
+        return not delivery or delivery.state != "queued" or not delivery.handed_over
+
+    with suppress(TimeoutError):
+        await asyncio.wait_for(terminal.app.events.until(settled), _CONFIRMATION_SECONDS)
+    result.review = (await result_for(terminal.app.reviews, review_id)).review
+    return terminal.show(result, lambda: draw.outcome(terminal.out, result))
+
+
+async def run_agent(terminal: TerminalUI, _asked: open_session.Open, opened: open_session.Opened) -> int:
+    services, connection = terminal.app.reviews, terminal.connection
+    if terminal.as_json:
+        return terminal.show(opened, list)
+    if opened.who == "author":
+        return await connection.run_in_terminal(opened.command, opened.cwd, connection.env)
+    async with open_session.chat(services, terminal.caller, opened.review, opened.reviewer or "") as chat:
+        await connection.run_in_terminal(chat.command, opened.cwd, chat.env)
+    if services.runner.is_busy(opened.review):
+        result = await _wait_for_reviewer(terminal, opened.review)
+        terminal.print(*draw.report(terminal.out, result.review))
+    return 0

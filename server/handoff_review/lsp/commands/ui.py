@@ -1,0 +1,86 @@
+"""The `EditorUI` that a command's row is given."""
+
+from collections.abc import Coroutine, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from handoff_review.commands.application import Application
+from handoff_review.lsp.commands import compare, menu, sheet
+from handoff_review.lsp.commands.context import CommandContext
+from handoff_review.lsp.rpc import to_lsp
+from handoff_review.refusal import Code, Refusal
+from handoff_review.sessions.callers import refuse_if_agent
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import printable
+from handoff_review.views.editor.marks import Mark
+from handoff_review.views.editor.window import Window
+from handoff_review.views.elements import Address, Notice, Place
+
+
+@dataclass(kw_only=True)
+class LspEditorUI(CommandContext):
+    command_name: str
+
+    @property
+    def app(self) -> Application:
+        return self.editor.app
+
+    @property
+    def window(self) -> Window:
+        return self.editor.window
+
+    @property
+    def batch(self) -> str | None:
+        batch = self.sheets.batch_in(self.place.document) if self.place else None
+        return batch.id if batch else None
+
+    def say(self, notice: Notice, *, routine: bool = False) -> None:
+        self.editor.say(notice, routine=routine)
+
+    async def tell(self, text: str, *, routine: bool = False) -> None:
+        if "\n" in text:
+            await self.show_text(f"{self.command_name}.txt", printable(text) + "\n")
+        else:
+            self.say(Notice(text), routine=routine)
+
+    async def show(self, place: Place) -> None:
+        await self.editor.show(place)
+
+    async def show_text(self, name: str, text: str) -> None:
+        await self.editor.show_text(name, text)
+
+    async def show_overview(self) -> None:
+        await menu.show_overview(self, menu.ShowOverview())
+
+    async def show_changes(self, changes: Address) -> None:
+        await compare.compare(self, compare.CompareChanges(changes=changes))
+
+    async def show_sheet(self, batch: str) -> None:
+        await sheet.open_sheet(self, sheet.OpenSheet(batch=batch))
+
+    async def apply_fix(self, mark: Mark) -> bool:
+        client = self.editor.client
+        buffer = self.editor.buffers.by_document.get(mark.document)
+        if not buffer or mark.finding.suggestion is None:
+            return False
+        refuse_if_agent(self.app.sessions, self.caller)
+        self.hand_back()
+        lines = buffer.lines[mark.line - 1 : mark.end_line]
+        current = mark.can_apply and (*lines[:1], *lines[-1:]) == mark.edges
+        edit = client.workspace_edit(buffer, [to_lsp.fix(mark, buffer, client.columns)])
+        if not current or not await client.apply_edit(edit):
+            raise Refusal(
+                Code.STALE,
+                _("The lines of {id} have changed since the review.", id=mark.finding.id),
+                _("Make the fix yourself, or send the finding as feedback."),
+            )
+        return True
+
+    def run_in_terminal(self, title: str, command: Sequence[str], cwd: str) -> bool:
+        client = self.editor.client
+        if client.is_plugin:
+            client.send("handoff/runInTerminal", {"title": title, "command": command, "cwd": cwd})
+        return client.is_plugin
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self.editor.client.spawn("a notice", work)
