@@ -1,1 +1,1 @@
-"""The door for editors."""
+"""The front end for editors: a language server."""

@@ -1,4 +1,4 @@
-"""One connected editor: its documents and folders, and the ways to show, tell or ask its person something."""
+"""One connected editor: its documents and folders, and how to show a document, a message or a prompt."""
 
 import asyncio
 import os
@@ -17,6 +17,7 @@ from handoff_review.lsp.documents.forms import Forms
 from handoff_review.lsp.documents.temp_files import RenderedDocument, TempFiles
 from handoff_review.lsp.rpc import to_lsp, uris
 from handoff_review.lsp.rpc.client import Client
+from handoff_review.lsp.rpc.converter import Json
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import printable
@@ -44,24 +45,24 @@ class Editor:
         self.window = Window(app.reviews, caller, self.buffers.texts)
         self.temp_files = TempFiles()
         self.forms = Forms(self.temp_files)
-        self.ready = asyncio.Event()  # the folders' workspaces are known
+        self.ready = asyncio.Event()  # set once the folders' workspaces are known
         self.filters: dict[str, dict[str, list[str]]] = {}  # by view
         self.offers: tuple[Action, ...] = ()  # the last notice's buttons, where the editor has none
-        self.typed: dict[tuple[str, str], str] = {}  # answers whose command was refused, by question
-        self.served: dict[Address, tuple[str, int]] = {}  # virtual documents it has read: URI, text's hash
-        self.toggled: set[str] = set()  # rows of the overview, as view and id, that were opened or shut
+        self.typed: dict[tuple[str, str], str] = {}  # answers to offer again after a refusal, by prompt
+        self.virtual_documents: dict[Address, tuple[str, int]] = {}  # those it has read: URI and text hash
+        self.toggled: set[str] = set()  # overview rows, as "view/id", that were expanded or collapsed
         self.overview: RenderedDocument | None = None  # as it was last served as a virtual document
         self._results = LRUCache[Address, str](_KEPT_RESULTS)  # commands' output, which can't be rebuilt
         self._result_numbers = count(1)
-        self._aliases: dict[str, str] = {}
+        self._aliases: dict[str, str] = {}  # each folder's path as the editor names it, by its real path
 
     async def open_folders(self, paths: list[str]) -> None:
-        """A folder opened through a link keeps that name in all that we send."""
+        """A folder opened through a symbolic link keeps that path in everything that we send."""
         self._aliases = {os.path.realpath(path): path for path in paths}
         await self.window.open_folders(list(self._aliases))
 
     def document_of(self, uri: str) -> Document | None:
-        """A plain editor's copy stands for its virtual document."""
+        """A temporary copy of a virtual document resolves to that document."""
         buffer = self.buffers.get(uri)
         document = buffer.document if buffer else uris.document_of(uri)
         copy = self.temp_files.copies.get(document) if isinstance(document, str) else None
@@ -77,8 +78,8 @@ class Editor:
         if isinstance(document, tuple):
             return uris.virtual_uri(document)
         real = max((each for each in self._aliases if inside(each, document)), key=len, default="")
-        named = self._aliases[real].rstrip("/") + document[len(real.rstrip("/")) :] if real else document
-        return uris.file_uri(named)
+        path = self._aliases[real].rstrip("/") + document[len(real.rstrip("/")) :] if real else document
+        return uris.file_uri(path)
 
     async def lines_at(self, uri: str) -> list[str]:
         if buffer := self.buffers.get(uri):
@@ -93,9 +94,8 @@ class Editor:
             return self.overview.text
         if address[0] not in DOCUMENTS:
             raise no_document()
-        return await DOCUMENTS[address[0]](
-            self.app, self.window.caller(self.window.workspace_at(None)), address
-        )
+        caller = self.window.caller(self.window.workspace_at(None))
+        return await DOCUMENTS[address[0]](self.app, caller, address)
 
     async def show(self, place: Place) -> None:
         document = place.document
@@ -124,7 +124,7 @@ class Editor:
             self.say(Notice(_("Open {path}", path=uris.path_of(params.uri) or params.uri)))
 
     def say(self, notice: Notice, *, routine: bool = False) -> None:
-        """A plugin shows a routine message in passing."""
+        """A routine notice goes to a plugin as a log message, which it shows briefly."""
         quiet = routine and self.client.is_plugin
         kind = _MESSAGE_TYPES.get(notice.tone, types.MessageType.Log if quiet else types.MessageType.Info)
         menu = self.client.server.options.get("menu") if notice.offers else None
@@ -146,13 +146,13 @@ class Editor:
         return titles.index(picked.title) if picked and picked.title in titles else None
 
     async def ask(self, prompt: Prompt) -> Any:
-        """None if the person backs out."""
+        """Returns None if the person cancels."""
         choices = prompt.choices
         if self.client.is_plugin:
-            asked = {"title": prompt.title, "prompt": prompt.hint, "value": prompt.value}
-            shape = {"multiline": prompt.multiline, "many": prompt.many}
-            listed = {"choices": [asdict(each) for each in choices]} if choices is not None else {}
-            return await self.client.result_of(self.client.send("handoff/ask", asked | shape | listed))
+            params: Json = {"title": prompt.title, "prompt": prompt.hint, "value": prompt.value}
+            params |= {"multiline": prompt.multiline, "many": prompt.many}
+            params |= {} if choices is None else {"choices": list(map(asdict, choices))}
+            return await self.client.result_of(self.client.send("handoff/ask", params))
         if choices and not prompt.many and self.client.supports("window.show_message"):
             titles = [f"{n}. {each.label}  {each.description}".strip() for n, each in enumerate(choices, 1)]
             picked = await self._pick_button(types.MessageType.Info, prompt.title, titles)

@@ -1,4 +1,4 @@
-"""Answers about one document: lenses, code actions, hover, folds, text and threads."""
+"""Requests about one document: lenses, code actions, hover, folds, text and threads."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from handoff_review.lsp.publish import refresh
 from handoff_review.lsp.rpc import to_lsp
 from handoff_review.lsp.rpc.converter import CONVERTER, Json
 from handoff_review.lsp.sheets import Sheets
-from handoff_review.reviews.model.review import Review
+from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.text.i18n import _
 from handoff_review.views.editor import addresses, lenses, threads
 from handoff_review.views.editor.comparisons import no_document
@@ -51,30 +51,30 @@ class DocumentFeatures:
         # A selection of whole lines ends at the start of the next one.
         last = max(start.line, end.line - (end.character == 0))
         place = Place(document, start.line + 1, last + 1)
-        if (own := self._own_file_choices(uri, place)) is not None:
-            found = [to_lsp.code_action(each, _QUICK_FIX) for each in own]
+        if (actions := self._generated_file_actions(uri, place)) is not None:
+            found = [to_lsp.code_action(each, _QUICK_FIX) for each in actions]
         else:
             marks = await self._marks_at(uri, place)
-            found = [each for mark in marks for each in self._about(mark, document)]
+            found = [each for mark in marks for each in self._finding_actions(mark, document)]
             if not self._editor.client.is_plugin:
-                found += await self._general(place, {"uri": uri, "line": start.line, "endLine": last})
+                found += await self._general_actions(place, {"uri": uri, "line": start.line, "endLine": last})
         if (copy := self._editor.copy_at(uri)) and copy.earlier:
-            found.insert(0, to_lsp.code_action(_refresh(copy.address, start.line), _QUICK_FIX))
+            found.insert(0, to_lsp.code_action(_refresh_action(copy.address, start.line), _QUICK_FIX))
         only = params.context.only
         found = [each for each in found if not only or (each.kind or "") in only]
-        return found if self._takes_literals else [each.command for each in found if each.command]
+        return found if self._supports_literals else [each.command for each in found if each.command]
 
     @property
-    def _takes_literals(self) -> bool:
+    def _supports_literals(self) -> bool:
         return self._editor.client.supports("text_document.code_action.code_action_literal_support")
 
     async def _marks_at(self, uri: str, place: Place) -> list[Mark]:
-        is_page = isinstance(place.document, tuple) and place.document[-1] == "report.md"
-        marks = await self._window.marks_at(place, await self._editor.lines_at(uri) if is_page else [])
+        is_report = isinstance(place.document, tuple) and place.document[-1] == "report.md"
+        marks = await self._window.marks_at(place, await self._editor.lines_at(uri) if is_report else [])
         return [mark for mark in marks if mark.finding.status == "open"]
 
-    def _own_file_choices(self, uri: str, place: Place) -> list[Action] | None:
-        """For a sheet, a form or a row of the overview."""
+    def _generated_file_actions(self, uri: str, place: Place) -> list[Action] | None:
+        """The actions in a sheet, a form or the overview. None for any other document."""
         editor, line = self._editor, place.line or 1
         if batch := self._sheets.batch_in(place.document):
             return self._sheets.choices(batch, line)
@@ -87,46 +87,38 @@ class DocumentFeatures:
                 return trees.row_choices(*shown.rows[line])
         return None
 
-    def _about(self, mark: Mark, document: Document) -> list[types.CodeAction]:
+    def _finding_actions(self, mark: Mark, document: Document) -> list[types.CodeAction]:
         client, buffer = self._editor.client, self._editor.buffers.by_document.get(document)
         diagnostics = [to_lsp.diagnostic(mark, client.columns)] if mark.finding.kept else None
         found = []
-        for action in lenses.finding_choices(self._reviews.standing(self._reviews.get(mark.review)), mark):
+        for action in lenses.finding_choices(self._status_of(mark.review), mark):
             edit = None
-            if action.command == "apply" and self._takes_literals and buffer and isinstance(document, str):
+            if action.command == "apply" and self._supports_literals and buffer and isinstance(document, str):
                 edit = client.workspace_edit(buffer, [to_lsp.fix(mark, buffer, client.columns)])
                 action = replace(action, arguments={**action.arguments, "in_editor": True})
             found.append(to_lsp.code_action(action, _QUICK_FIX))
             found[-1].diagnostics, found[-1].edit = diagnostics, edit
         return found
 
-    async def _general(self, place: Place, at: Json) -> list[types.CodeAction]:
+    async def _general_actions(self, place: Place, at: Json) -> list[types.CodeAction]:
         """An editor with no plugin reaches every command from here."""
         choices = await general_choices(self._editor, self._sheets, place)
         choices.append(Action(_("Show the overview"), "editor.overview"))
-        return [
-            to_lsp.code_action(
-                Action(_("Handoff: {title}", title=each.title), each.command, {"at": at, **each.arguments})
-            )
-            for each in choices
-        ]
+        titled = (replace(each, title=_("Handoff: {title}", title=each.title)) for each in choices)
+        return [to_lsp.code_action(replace(each, arguments={"at": at, **each.arguments})) for each in titled]
 
     async def hover(self, params: types.HoverParams) -> types.Hover | None:
         document = self._editor.document_of(params.text_document.uri)
         if document is None or self._editor.client.server.options.get("threads"):
             return None
         place = Place(document, params.position.line + 1)
-        marks = [mark for mark in await self._window.marks_in(document) if mark.touches(place)]
-        texts = [
-            threads.hover(self._reviews.get(each.review), each)
-            for each in marks
-            if each.finding.status == "open"
-        ]
+        marks = [mark for mark in await self._window.marks_in(document) if mark.finding.status == "open"]
+        texts = [threads.hover(self._reviews.get(each.review), each) for each in marks if each.touches(place)]
         contents = types.MarkupContent(types.MarkupKind.Markdown, "\n\n---\n\n".join(texts))
         return types.Hover(contents) if texts else None
 
     async def folding_range(self, params: types.FoldingRangeParams) -> list[types.FoldingRange] | None:
-        """Nothing for the person's own files, so that their language's folds stand."""
+        """None for project files, so that their actions language server's folds are used."""
         document = self._editor.document_of(params.text_document.uri)
         if not isinstance(document, tuple) or not document[-1].endswith(".md") or addresses.side_of(document):
             return None
@@ -134,7 +126,7 @@ class DocumentFeatures:
         starts = [number for number, line in outside_fences(lines) if line.startswith("## ")]
         kind = types.FoldingRangeKind.Region if document[0] == "records" else None
         return [
-            types.FoldingRange(start, _last_filled(lines, start, end), kind=kind if index else None)
+            types.FoldingRange(start, _last_nonblank(lines, start, end), kind=kind if index else None)
             for index, (start, end) in enumerate(zip(starts, [*starts[1:], len(lines)], strict=False))
         ]
 
@@ -143,46 +135,50 @@ class DocumentFeatures:
         if not isinstance(address, tuple):
             raise no_document()
         text = await refresh.virtual_text(self._editor, address)
-        self._editor.served[address] = params.uri, hash(text)
+        self._editor.virtual_documents[address] = params.uri, hash(text)
         return types.TextDocumentContentResult(text)
 
     async def threads(self, uri: str | None, *, sides: bool) -> list[Json]:
+        """VS Code asks for all threads after each change, so the unchanged ones come from a cache."""
         editor = self._editor
         if uri is None:
             marks = await self._window.marks()
-            marks += (
-                await marks_in_sides(editor.app.reviews, list(editor.buffers.by_document)) if sides else []
-            )
+            if sides:
+                marks += await marks_in_sides(editor.app.reviews, list(editor.buffers.by_document))
         else:
             document = editor.document_of(uri)
             marks = await self._window.marks_in(document) if document else []
-        standings = {
-            key: self._reviews.standing(self._reviews.get(key)) for key in {mark.review for mark in marks}
-        }
-        moods = {key: _mood(each.review, each.at_rest) for key, each in standings.items()}
+        statuses = {key: self._status_of(key) for key in {mark.review for mark in marks}}
+        inputs = {key: _thread_inputs(each) for key, each in statuses.items()}
         uris = {document: uri or editor.uri_of(document) for document in {mark.document for mark in marks}}
-        drawn = {}
+        found = {}
         for mark in marks:
-            facts = (mark, moods[mark.review], uris[mark.document])
-            known = self._threads.get((mark.key, mark.document))
-            if not known or known[0] != facts:
-                known = facts, to_lsp.thread(standings[mark.review], mark, facts[2], editor.client.columns)
-            drawn[mark.key, mark.document] = known
+            version = (mark, inputs[mark.review], uris[mark.document])
+            cached = self._threads.get((mark.key, mark.document))
+            if not cached or cached[0] != version:
+                cached = (
+                    version,
+                    to_lsp.thread(statuses[mark.review], mark, version[2], editor.client.columns),
+                )
+            found[mark.key, mark.document] = cached
         if uri is None:
-            self._threads = drawn
-        return [thread for _facts, thread in drawn.values()]
+            self._threads = found
+        return [thread for _version, thread in found.values()]
+
+    def _status_of(self, review: str) -> ReviewStatus:
+        return self._reviews.standing(self._reviews.get(review))
 
 
-def _refresh(address: Address, line: int) -> Action:
+def _refresh_action(address: Address, line: int) -> Action:
     if address == trees.OVERVIEW:
         return Action(_("Refresh"), "editor.overview")
     return Action(_("Refresh"), "editor.open", {"document": address, "line": line})
 
 
-def _mood(review: Review, at_rest: bool) -> object:
-    """All of a review that a thread depends on, besides its finding."""
-    return at_rest, review.questions, [seat.session for seat in review.seats]
+def _thread_inputs(status: ReviewStatus) -> object:
+    """What a thread depends on, besides its finding."""
+    return status.at_rest, status.review.questions, [each.session for each in status.review.seats]
 
 
-def _last_filled(lines: Sequence[str], start: int, end: int) -> int:
+def _last_nonblank(lines: Sequence[str], start: int, end: int) -> int:
     return next(number for number in range(end - 1, start - 1, -1) if lines[number].strip())

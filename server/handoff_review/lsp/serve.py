@@ -23,11 +23,10 @@ from handoff_review.lsp.rpc.converter import Json
 from handoff_review.lsp.rpc.server import EditorServer, error_for, malformed
 from handoff_review.lsp.sheets import Sheets
 from handoff_review.lsp.sync import DocumentSync
-from handoff_review.runtime.event_bus import Update
 from handoff_review.runtime.faults import as_refusal
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
-from handoff_review.views.elements import Action, Notice
+from handoff_review.views.elements import Notice
 
 
 class _TreeParams(Params):
@@ -50,38 +49,39 @@ async def serve(connection: Connection, app: Application) -> int:
 
 
 class EditorConnection:
+    """Builds the parts that serve one editor, and routes each LSP method to one of them."""
+
     def __init__(self, connection: Connection, app: Application) -> None:
-        self._connection, self._app = connection, app
         self._server = EditorServer(connection, [to_lsp.PREFIX + name for name in NAMES])
         self._client = Client(self._server, app)
-        caller = Caller("lsp", connection.cwd, connection.env, connection.pid)
-        self._editor = editor = Editor(self._client, app, caller, self._perform, self._refresh_views)
-        self._sheets = sheets = Sheets(editor)
-        self._commands = Commands(editor, sheets)
-        self._publisher = Publisher(editor, sheets)
-        self._features = DocumentFeatures(editor, sheets)
-        self._syncing = DocumentSync(editor, sheets, self._publisher)
+        self._editor: Editor = Editor(
+            self._client,
+            app,
+            Caller("lsp", connection.cwd, connection.env, connection.pid),
+            perform=lambda action: self._commands.perform(action),
+            refresh_views=lambda: self._publisher.refresh_views(),
+        )
+        self._sheets = Sheets(self._editor)
+        self._commands: Commands = Commands(self._editor, self._sheets)
+        self._publisher: Publisher = Publisher(self._editor, self._sheets, connection.drain)
+        self._features = DocumentFeatures(self._editor, self._sheets)
+        self._sync = DocumentSync(self._editor, self._sheets, self._publisher)
         self._attachments = ExitStack()
-        self._started = False
-        self._register()
-
-    def _register(self) -> None:
-        features, syncing = self._features, self._syncing
         handlers: dict[str, Callable[[Any], Any]] = {
             types.INITIALIZE: self._open_folders,
-            types.INITIALIZED: self._initialized,
+            types.INITIALIZED: self._publisher.start,
             types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._open_folders,
             types.WORKSPACE_EXECUTE_COMMAND: self._execute,
-            types.WORKSPACE_TEXT_DOCUMENT_CONTENT: features.content,
+            types.WORKSPACE_TEXT_DOCUMENT_CONTENT: self._features.content,
             types.WINDOW_WORK_DONE_PROGRESS_CANCEL: self._publisher.progress.cancel,
-            types.TEXT_DOCUMENT_DID_OPEN: syncing.opened,
-            types.TEXT_DOCUMENT_DID_CHANGE: syncing.changed,
-            types.TEXT_DOCUMENT_DID_SAVE: syncing.saved,
-            types.TEXT_DOCUMENT_DID_CLOSE: syncing.closed,
-            types.TEXT_DOCUMENT_CODE_LENS: features.code_lens,
-            types.TEXT_DOCUMENT_CODE_ACTION: features.code_action,
-            types.TEXT_DOCUMENT_HOVER: features.hover,
-            types.TEXT_DOCUMENT_FOLDING_RANGE: features.folding_range,
+            types.TEXT_DOCUMENT_DID_OPEN: self._sync.opened,
+            types.TEXT_DOCUMENT_DID_CHANGE: self._sync.changed,
+            types.TEXT_DOCUMENT_DID_SAVE: self._sync.saved,
+            types.TEXT_DOCUMENT_DID_CLOSE: self._sync.closed,
+            types.TEXT_DOCUMENT_CODE_LENS: self._features.code_lens,
+            types.TEXT_DOCUMENT_CODE_ACTION: self._features.code_action,
+            types.TEXT_DOCUMENT_HOVER: self._features.hover,
+            types.TEXT_DOCUMENT_FOLDING_RANGE: self._features.folding_range,
             "handoff/tree": self._tree,
             "handoff/threads": self._threads,
             "handoff/commands": self._command_list,
@@ -92,49 +92,39 @@ class EditorConnection:
             self._server.add_handler(method, self._guarded(handler))
 
     def _guarded(self, handler: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        """A request's fault goes into its answer. A notification has none, so the person is told."""
+        """Reports a coroutine's error in the response, and a plain function's as a message to the person."""
 
-        async def answer(params: Any) -> Any:
+        async def on_request(params: Any) -> Any:
             try:
                 await self._editor.ready.wait()
                 return await handler(params)
             except Exception as error:
                 raise error_for(as_refusal(error)) from None
 
-        def heed(params: Any) -> None:
+        def on_notification(params: Any) -> None:
             try:
                 handler(params)
             except Exception as error:
                 refusal = as_refusal(error)
                 self._editor.say(Notice(f"{refusal.message} {refusal.next_step}", "bad"))
 
-        return answer if inspect.iscoroutinefunction(handler) else heed
+        return on_request if inspect.iscoroutinefunction(handler) else on_notification
 
     async def serve(self) -> int:
         try:
-            with self._app.events.subscribed(self._hear):
+            with self._editor.app.events.subscribed(self._publisher.on_update):
                 return await self._server.serve()
         finally:
-            self._syncing.close_all()
+            self._sync.close_all()
             await self._commands.finish()
             self._client.close()
             self._attachments.close()
             self._editor.temp_files.close()
 
-    def _hear(self, change: Update) -> None:
-        if self._started:
-            self._publisher.hear(change)
-
-    async def _perform(self, action: Action) -> object:
-        return await self._commands.perform(action)
-
-    def _refresh_views(self) -> None:
-        self._publisher.refresh_views()
-
     def _open_folders(self, params: object) -> None:
         workspace = self._server.workspace
-        named = [folder.uri for folder in workspace.folders.values()] or [workspace.root_uri or ""]
-        self._client.spawn("opening folders", self._attach(list(filter(None, map(uris.path_of, named)))))
+        folders = [folder.uri for folder in workspace.folders.values()] or [workspace.root_uri or ""]
+        self._client.spawn("opening folders", self._attach(list(filter(None, map(uris.path_of, folders)))))
 
     async def _attach(self, folders: list[str]) -> None:
         try:
@@ -146,11 +136,6 @@ class EditorConnection:
             self._attachments.enter_context(self._sheets.batches.editor_attached(workspace))
         self._publisher.refresh_views()
 
-    async def _initialized(self, params: object) -> None:
-        if not self._started:
-            self._started = True
-            self._publisher.start(self._connection.drain)
-
     async def _execute(self, params: types.ExecuteCommandParams) -> Any:
         arguments = params.arguments or [None]
         if len(arguments) > 1:
@@ -158,20 +143,13 @@ class EditorConnection:
         return await self._commands.execute(params.command, arguments[0])
 
     async def _tree(self, params: object) -> list[Json]:
-        asked, editor = read(_TreeParams, params), self._editor
-        nodes = await trees.nodes(editor, asked.view, asked.parent, asked.filters)
-        return [
-            to_lsp.node(
-                each,
-                editor.uri_of(shown) if (shown := each.file or each.document) else None,
-                trees.click_of(each),
-            )
-            for each in nodes
-        ]
+        query = read(_TreeParams, params)
+        nodes = await trees.nodes(self._editor, query.view, query.parent, query.filters)
+        return [to_lsp.node(each, self._editor.uri_of, trees.click_of(each)) for each in nodes]
 
     async def _threads(self, params: object) -> list[Json]:
-        asked = read(_ThreadsParams, params)
-        return await self._features.threads(asked.uri, sides=asked.sides)
+        query = read(_ThreadsParams, params)
+        return await self._features.threads(query.uri, sides=query.sides)
 
     async def _command_list(self, params: object) -> list[Json]:
         return await status.command_list(self._editor, self._sheets)

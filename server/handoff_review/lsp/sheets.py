@@ -1,4 +1,4 @@
-"""A batch's sheet as a real file. The stored draft is the truth, and each open buffer feeds or follows it."""
+"""A batch of items as an editable file, kept in sync with the stored draft that all editors share."""
 
 import os
 from collections import defaultdict
@@ -27,7 +27,9 @@ class Sheets:
         self._editor = editor
         self.batches = editor.app.items.batches
         self._folder = Path(os.path.realpath(places.run_folder()), "sheets")
-        self._pushed: defaultdict[str, list[str]] = defaultdict(list)  # by batch: texts that may echo back
+        self._pushed: defaultdict[str, list[str]] = defaultdict(
+            list
+        )  # by batch: our edits, until echoed back
         self._announced: set[str] = set()
 
     def file_of(self, batch: Batch) -> str:
@@ -49,7 +51,7 @@ class Sheets:
         return [batch for batch in found.values() if batch.waiting]
 
     def uri_of(self, batch: Batch) -> str:
-        """Brings the file up to date, unless that would pull it from under this editor."""
+        """Also rewrites the file, unless this editor has it open."""
         if not self._buffer(batch):
             self._write(batch)
         return self._editor.uri_of(self.file_of(batch))
@@ -57,16 +59,16 @@ class Sheets:
     def _write(self, batch: Batch) -> None:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         text, file = self.batches.sheet_text(batch), Path(self.file_of(batch))
-        if _text_in(file) != text:
+        if _read_text(file) != text:
             file.write_text(text, "utf-8")
-        self._witness(batch).write_text(text, "utf-8")
+        self._baseline_file(batch).write_text(text, "utf-8")
 
-    def _witness(self, batch: Batch) -> Path:
-        """The file's text as we last knew it. Any other text in an editor was typed while we were away."""
+    def _baseline_file(self, batch: Batch) -> Path:
+        """Holds the sheet as last written or saved. A buffer that differs was edited while disconnected."""
         return self._folder / f".{batch.id}"
 
     async def announce(self) -> None:
-        """Also clears the files of batches that closed with no editor attached."""
+        """Tells the editor of new batches, and deletes the files of those that are no longer waiting."""
         waiting = {batch.id for batch in self.batches.stored.all() if batch.waiting}
         for file in self._folder.glob("*"):
             if file.name.lstrip(".").partition(".")[0] not in waiting:
@@ -75,9 +77,8 @@ class Sheets:
         for batch in await self.waiting():
             if batch.id not in self._announced:
                 self._announced.add(batch.id)
-                self._editor.client.notify(
-                    "handoff/itemsRequested", {"batch": batch.id, "uri": self.uri_of(batch)}
-                )
+                params = {"batch": batch.id, "uri": self.uri_of(batch)}
+                self._editor.client.notify("handoff/itemsRequested", params)
                 text = ngettext(
                     "{n} item waits for your verdict: {title} ({author})",
                     "{n} items wait for your verdict: {title} ({author})",
@@ -87,16 +88,14 @@ class Sheets:
                 )
                 self._editor.say(Notice(text, offers=(open_sheet(batch),)))
 
-    # What the editor does with the buffer.
-
     def opened(self, batch: Batch, buffer: Buffer) -> None:
-        if buffer.has_text(_text_in(self._witness(batch)) or ""):
+        if buffer.has_text(_read_text(self._baseline_file(batch)) or ""):
             self.follow(batch)
         else:
             self.batches.save_draft(batch.id, buffer.text)
 
     def changed(self, batch: Batch, buffer: Buffer) -> None:
-        """An echo of our own edit may be older than the draft, which another editor has typed into since."""
+        """An echo of our own edit isn't stored: another editor may have changed the draft since."""
         pushed, text = self._pushed[batch.id], whole_lines(buffer.text)
         if text in pushed:
             del pushed[: pushed.index(text) + 1]
@@ -106,7 +105,7 @@ class Sheets:
             self.batches.save_draft(batch.id, buffer.text)
 
     def saved(self, batch: Batch, buffer: Buffer) -> None:
-        self._witness(batch).write_text(buffer.text, "utf-8", "replace")
+        self._baseline_file(batch).write_text(buffer.text, "utf-8", "replace")
 
     def closed(self, batch: Batch) -> None:
         self._pushed.pop(batch.id, None)
@@ -116,11 +115,11 @@ class Sheets:
             self._remove(batch)
 
     def _remove(self, batch: Batch) -> None:
-        for file in (Path(self.file_of(batch)), self._witness(batch)):
+        for file in (Path(self.file_of(batch)), self._baseline_file(batch)):
             file.unlink(missing_ok=True)
 
     def follow(self, batch: Batch) -> None:
-        """Bring this editor's buffer in line with the draft, one edit at a time."""
+        """Updates this editor's buffer to match the draft. Only one edit is in flight at a time."""
         buffer, client = self._buffer(batch), self._editor.client
         if not batch.waiting:
             if not buffer:
@@ -142,9 +141,7 @@ class Sheets:
         for edit in self.batches.sheet(batch).edits(decision, None if item is None else [item]):
             lines[edit.line] = edit.text + lines[edit.line][edit.length :]
         self.batches.save_draft(batch.id, "\n".join(lines), "marked")
-        self.follow(batch)  # Now, ahead of moving the cursor: a key typed before the edit would undo it.
-
-    # What it draws.
+        self.follow(batch)  # Before the cursor moves, since a key typed ahead of the edit would undo it.
 
     def read(self, batch: Batch) -> Sheet:
         buffer = self._buffer(batch)
@@ -154,8 +151,8 @@ class Sheets:
         if not batch.waiting:
             return []
         sheet = self.read(batch)
-        return [Lens(1, each) for each in _whole(batch, sheet)] + [
-            Lens(block.line + 1, each) for block in sheet.blocks for each in _verdicts(batch, block)
+        return [Lens(1, each) for each in _batch_actions(batch, sheet)] + [
+            Lens(block.line + 1, each) for block in sheet.blocks for each in _item_actions(batch, block)
         ]
 
     def choices(self, batch: Batch, line: int) -> list[Action]:
@@ -163,7 +160,7 @@ class Sheets:
             return []
         sheet = self.read(batch)
         block = sheet.block_at(line - 1)
-        return (_verdicts(batch, block) if block else []) + _whole(batch, sheet)
+        return (_item_actions(batch, block) if block else []) + _batch_actions(batch, sheet)
 
     def diagnostics(self, batch: Batch, buffer: Buffer) -> list[types.Diagnostic]:
         columns = self._editor.client.columns
@@ -182,17 +179,17 @@ def open_sheet(batch: Batch) -> Action:
     return Action(_("Open the sheet of {id}", id=batch.id), "editor.sheet", {"batch": batch.id})
 
 
-def _whole(batch: Batch, sheet: Sheet) -> list[Action]:
-    named = {"batch": batch.id}
+def _batch_actions(batch: Batch, sheet: Sheet) -> list[Action]:
+    arguments = {"batch": batch.id}
     undecided = ngettext("Submit ({n} undecided)", "Submit ({n} undecided)", sheet.undecided)
     return [
-        Action(undecided if sheet.undecided else _("Submit"), "items.submit", named),
-        Action(_("Accept all"), "editor.mark", named | {"decision": "accept"}),
-        Action(_("Reject all"), "editor.mark", named | {"decision": "reject"}),
+        Action(undecided if sheet.undecided else _("Submit"), "items.submit", arguments),
+        Action(_("Accept all"), "editor.mark", arguments | {"decision": "accept"}),
+        Action(_("Reject all"), "editor.mark", arguments | {"decision": "reject"}),
     ]
 
 
-def _verdicts(batch: Batch, block: Block) -> list[Action]:
+def _item_actions(batch: Batch, block: Block) -> list[Action]:
     titles = {Decision.ACCEPT: _("Accept"), Decision.REJECT: _("Reject"), Decision.EDIT: _("Edit")}
     return [
         Action(
@@ -204,14 +201,14 @@ def _verdicts(batch: Batch, block: Block) -> list[Action]:
     ]
 
 
-def _text_in(file: Path) -> str | None:
+def _read_text(file: Path) -> str | None:
     with suppress(Refusal):
         return sheet_in(file)
     return None
 
 
 def _edits_between(buffer: Buffer, new: str, columns: ColumnCodec) -> list[types.TextEdit]:
-    """Only the lines that differ, so that the cursor stays."""
+    """Only the lines that differ, so that the cursor doesn't move."""
     lines, last = new.split("\n"), len(buffer.lines) - 1
     edits = []
     for hunk in hunks(whole_lines(buffer.text), new):

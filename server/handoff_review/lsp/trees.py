@@ -1,4 +1,4 @@
-"""The trees for one editor: over its folders, with its filters, and as one page where it has no tree view."""
+"""The tree views over one editor's folders, and the overview page for an editor that has no tree view."""
 
 import os
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ async def nodes(editor: Editor, view: str, parent: str | None, filters: Filters 
     if view == "reviews" and len(workspaces) > 1 and not parent:
         return [_folder(workspace) for workspace in workspaces]
     if view in ("reviews", "items"):
-        # These stay put when the active file changes, so they don't wait to learn its author.
+        # These views don't depend on the active file, so they needn't look up its author.
         session = window.pinned
         if view == "reviews" and parent:
             workspaces = [each for each in workspaces if parent.partition("/")[0] == key_of(each)]
@@ -50,18 +50,13 @@ async def nodes(editor: Editor, view: str, parent: str | None, filters: Filters 
         for each in workspaces
         for node in await TREES[view](editor.app, window.caller(each), query)
     }
-    return (
-        [node for node in found.values() if node.kind != "empty"]
-        if len(found) > 1 and len(workspaces) > 1
-        else list(found.values())
-    )
+    merged = len(found) > 1 and len(workspaces) > 1
+    return [node for node in found.values() if not (merged and node.kind == "empty")]
 
 
 def _folder(workspace: str) -> Node:
-    name = one_line(os.path.basename(workspace) or workspace)
-    return Node(
-        key_of(workspace), name, "folder", "", one_line(workspace, 400), "root-folder", "", True, True
-    )
+    name, path = one_line(os.path.basename(workspace) or workspace), one_line(workspace, 400)
+    return Node(key_of(workspace), name, "folder", "", path, "root-folder", has_children=True, expanded=True)
 
 
 def click_of(node: Node) -> Action | None:
@@ -115,9 +110,8 @@ def _row(node: Node, depth: int) -> str:
 
 
 def row_choices(view: str, node: Node) -> list[Action]:
-    fold = Action(
-        _("Collapse") if node.expanded else _("Expand"), "editor.overview", {"toggle": f"{view}/{node.id}"}
-    )
+    title = _("Collapse") if node.expanded else _("Expand")
+    fold = Action(title, "editor.overview", {"toggle": f"{view}/{node.id}"})
     offered = [click_of(node), *node.actions, fold if node.has_children else None]
     offered += [Action(_("Filter…"), "editor.filter", {"view": view})] if view == "records" else []
     return list({each.title: each for each in offered if each}.values())

@@ -1,1 +1,1 @@
-"""The documents that an editor has open, and those that we give it."""
+"""The documents that an editor has open, and the temporary files that we make for it."""

@@ -1,4 +1,4 @@
-"""The documents that an editor has open, and columns in its own units."""
+"""The documents that an editor has open, and columns in its position encoding."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -12,11 +12,13 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32
 
 
 def whole_lines(text: str) -> str:
-    """Editors differ over a last newline, so it is no difference."""
+    """Ends the text with a newline, since some editors add one and others don't."""
     return text.removesuffix("\n") + "\n"
 
 
 class ColumnCodec:
+    """pygls's PositionCodec loops over characters in Python, which is too slow for a minified file."""
+
     def __init__(self, encoding: str) -> None:
         self._codec, self._size = _CODECS[encoding]
 
@@ -87,13 +89,11 @@ class OpenBuffers:
         return self._by_uri.get(uri)
 
     def close(self, uri: str) -> Buffer | None:
-        """A file may be open twice, through a link."""
+        """The same file may stay open under another URI, through a symbolic link."""
         buffer = self._by_uri.pop(uri, None)
         if buffer:
             del self.by_document[buffer.document]
-            self.by_document.update(
-                (each.document, each) for each in self if each.document == buffer.document
-            )
+            self.by_document |= {each.document: each for each in self if each.document == buffer.document}
         return buffer
 
     def __iter__(self) -> Iterator[Buffer]:

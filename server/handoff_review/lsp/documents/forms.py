@@ -1,4 +1,4 @@
-"""Asking the person in an editor that has no way to ask: a small file, filled in like a commit message."""
+"""Prompts for an editor that has no input box: a small file, filled in like a commit message."""
 
 import asyncio
 import os
@@ -22,7 +22,7 @@ class Form:
     prompt: Prompt
     file: str
     answer: asyncio.Future[Any] = field(default_factory=lambda: asyncio.get_running_loop().create_future())
-    attached: bool = False  # the editor tells us about it
+    is_open: bool = False  # the editor sent `didOpen` for it; otherwise the file is polled
 
     @property
     def saved(self) -> str | None:
@@ -34,34 +34,34 @@ class Form:
 
     def submit(self, text: str | None) -> None:
         """None cancels."""
-        self.settle(None if text is None else _read(self.prompt, text))
+        self.settle(None if text is None else _parse(self.prompt, text))
 
     def settle(self, answer: object) -> None:
         if not self.answer.done():
             self.answer.set_result(answer)
 
     def choices(self) -> list[Action]:
+        submit = Action(_("Submit: {title}", title=self.prompt.title), "editor.submit", {"form": self.file})
         picks = [
             Action(
-                _("Choose {label}", label=each.label), "editor.submit", {"form": self.file, "choice": each.id}
+                _("Choose {label}", label=each.label), submit.command, {"form": self.file, "choice": each.id}
             )
             for each in self.prompt.choices or ()
         ]
-        submit = Action(_("Submit: {title}", title=self.prompt.title), "editor.submit", {"form": self.file})
         return picks if picks and not self.prompt.many else [submit, *picks]
 
 
 class Forms:
-    """A form is sent when it closes after a save, so that saving by itself as one types sends nothing."""
+    """A form is submitted when it is closed after a save, so that auto-save doesn't submit it early."""
 
-    def __init__(self, shelf: TempFiles) -> None:
-        self._shelf = shelf
+    def __init__(self, temp_files: TempFiles) -> None:
+        self._temp_files = temp_files
         self.open: dict[str, Form] = {}
 
     def make(self, prompt: Prompt) -> Form:
         name = "-".join(re.findall(r"\w+", prompt.title))[:40] or "form"
-        file = self._shelf.new_file(name + SUFFIX, _written(prompt))
-        os.utime(file, (0, 0))
+        file = self._temp_files.new_file(name + SUFFIX, _render(prompt))
+        os.utime(file, (0, 0))  # Any other time means that the person saved it.
         form = self.open[file] = Form(prompt, file)
         return form
 
@@ -69,31 +69,31 @@ class Forms:
         try:
             while not form.answer.done():
                 await asyncio.wait([form.answer], timeout=0.25)
-                if not form.attached and (text := form.saved):
+                if not form.is_open and (text := form.saved):
                     form.submit(text)
             return form.answer.result()
         finally:
             del self.open[form.file]
-            if not form.attached:
-                self._shelf.remove(form.file)
+            if not form.is_open:
+                self._temp_files.remove(form.file)
 
 
-def _written(prompt: Prompt) -> str:
+def _render(prompt: Prompt) -> str:
     rows = [
         f"[{'x' if each.picked and prompt.many else ' '}] {number}. {each.label}  {each.description}".rstrip()
         for number, each in enumerate(prompt.choices or (), 1)
     ]
-    how = (
+    instructions = (
         _("Choose with a code action. Or put an x in the box, then save and close this file.")
         if rows
         else _("Write above the line, then save and close this file, or use the code action Submit.")
     )
-    notes = (prompt.title, prompt.hint, how, _("Closing it unsaved cancels."))
+    notes = (prompt.title, prompt.hint, instructions, _("Closing it unsaved cancels."))
     return "\n".join([*(rows or [prompt.value]), "", _RULE, *(f"# {one_line(n)}" for n in notes if n), ""])
 
 
-def _read(prompt: Prompt, text: str) -> str | list[str] | None:
-    """What was written below the line counts too; only our own notes there are dropped."""
+def _parse(prompt: Prompt, text: str) -> str | list[str] | None:
+    """Text below the rule counts too, except for comment lines."""
     above, _rule, below = text.replace("\r\n", "\n").partition(_RULE)
     written = "\n".join([above.rstrip(), *(line for line in below.split("\n") if not line.startswith("#"))])
     if prompt.choices is None:

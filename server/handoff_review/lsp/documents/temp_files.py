@@ -1,4 +1,4 @@
-"""Real files for an editor that can't open virtual documents. They last no longer than it needs them."""
+"""Real files for an editor that can't open virtual documents. Each is deleted once it is closed."""
 
 import os
 import shutil
@@ -12,18 +12,20 @@ from pathlib import Path
 from handoff_review import places
 from handoff_review.views.elements import Address, Node
 
-_UNCLAIMED_SECONDS = 60  # an editor that hasn't reported opening a file won't report closing it
+_UNOPENED_SECONDS = 60  # an editor that hasn't reported opening a file won't report closing it
 _RELOAD_SECONDS = 1  # Emacs reloads a file by closing it and opening it again
 _READ_ONLY = 0o400
 
 
 @dataclass
 class RenderedDocument:
+    """The text of a virtual document. `TempFiles.copies` holds those that were written to files."""
+
     address: Address
     text: str
     rows: dict[int, tuple[str, Node]] = field(default_factory=dict)  # an overview's view and node, by line
     earlier: "RenderedDocument | None" = None  # what the editor shows until it reloads the file
-    expires: float = field(default_factory=lambda: time.monotonic() + _UNCLAIMED_SECONDS)  # unless it is open
+    expires: float = field(default_factory=lambda: time.monotonic() + _UNOPENED_SECONDS)  # unless it is open
 
 
 class TempFiles:
@@ -43,11 +45,10 @@ class TempFiles:
         return str(file)
 
     def put(self, copy: RenderedDocument) -> str:
-        """Showing a file that is open doesn't reload it, so one that the editor is behind on won't do."""
+        """Reuses an identical file, unless the editor shows an earlier text: it wouldn't reload it."""
+        wanted = copy.address, copy.text, None
         same = (
-            file
-            for file, each in self.copies.items()
-            if (each.address, each.text, each.earlier) == (copy.address, copy.text, None)
+            file for file, each in self.copies.items() if (each.address, each.text, each.earlier) == wanted
         )
         file = next(same, None) or self.new_file(copy.address[-1], copy.text)
         os.chmod(file, _READ_ONLY)
@@ -55,10 +56,10 @@ class TempFiles:
         return file
 
     def rewrite(self, file: str, copy: RenderedDocument) -> None:
-        old, beside = self.copies[file], Path(f"{file}.new")
-        beside.write_text(copy.text, "utf-8", "replace")
-        beside.chmod(_READ_ONLY)
-        beside.replace(file)
+        old, new = self.copies[file], Path(f"{file}.new")
+        new.write_text(copy.text, "utf-8", "replace")
+        new.chmod(_READ_ONLY)
+        new.replace(file)
         self.copies[file] = replace(copy, earlier=old.earlier or old, expires=old.expires)
 
     def release(self, file: str) -> None:
@@ -75,7 +76,7 @@ class TempFiles:
     def holds(self, file: str) -> bool:
         return Path(file).is_relative_to(self._root)
 
-    def sweep(self, in_use: Container[object]) -> None:
+    def remove_expired(self, in_use: Container[object]) -> None:
         for file, copy in list(self.copies.items()):
             if copy.expires < time.monotonic() and file not in in_use:
                 self.remove(file)

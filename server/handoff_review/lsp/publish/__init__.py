@@ -1,1 +1,1 @@
-"""What we send an editor unasked."""
+"""What the server pushes to an editor when something changes."""

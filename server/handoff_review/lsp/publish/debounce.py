@@ -1,4 +1,4 @@
-"""Work that is redone whenever something changes, without ever running twice at once or hogging the hub."""
+"""A background task that reruns on changes, never twice at once, and leaves the hub time for others."""
 
 import asyncio
 import time
@@ -9,10 +9,10 @@ from handoff_review.runtime.faults import log_fault
 
 
 class DebouncedTask:
-    """The first change is acted on at once; those that come during the rest after it share one run."""
+    """Handles the first change at once. Changes during the pause that follows share one run."""
 
-    def __init__(self, work: Callable[[], Awaitable[None]], rest: float, every: float | None = None) -> None:
-        self._work, self._rest, self._every = work, rest, every
+    def __init__(self, work: Callable[[], Awaitable[None]], pause: float, poll: float | None = None) -> None:
+        self._work, self._pause, self._poll = work, pause, poll
         self._woken = asyncio.Event()
 
     def wake(self) -> None:
@@ -26,7 +26,7 @@ class DebouncedTask:
             began = time.monotonic()
             with log_fault("updating an editor"):
                 await self._work()
-            await asyncio.sleep(max(self._rest, min(time.monotonic() - began, 2)))
+            await asyncio.sleep(max(self._pause, min(time.monotonic() - began, 2)))
             with suppress(TimeoutError):
-                async with asyncio.timeout(self._every):
+                async with asyncio.timeout(self._poll):
                     await self._woken.wait()

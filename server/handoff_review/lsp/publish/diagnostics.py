@@ -17,20 +17,20 @@ class Diagnostics:
     def __init__(self, editor: Editor, sheets: Sheets) -> None:
         self._editor, self._sheets = editor, sheets
         self.marks: list[Mark] = []
-        self.touched: set[Document] = set()  # an editor moves or drops what it has as one types
+        self.dirty: set[Document] = set()  # to send force, since editors shift or drop diagnostics on typing
         self._published: dict[Document, tuple[str, list[Mark]]] = {}
 
     async def publish(self) -> bool:
         """Returns whether any finding changed or moved."""
-        touched, self.touched = self.touched, set()
+        dirty, self.dirty = self.dirty, set()
         before, self.marks = self.marks, await self._editor.window.marks()
-        wanted: dict[Document, list[Mark]] = defaultdict(list)
+        by_document: dict[Document, list[Mark]] = defaultdict(list)
         for mark in self.marks:
             if mark.finding.kept and (isinstance(mark.document, str) or self._editor.client.reads_virtual):
-                wanted[mark.document].append(mark)
-        for document in (wanted.keys() | self._published.keys()) - self.touched:
-            self._findings(document, wanted.get(document, []), again=document in touched)
-        for document in touched:
+                by_document[mark.document].append(mark)
+        for document in (by_document.keys() | self._published.keys()) - self.dirty:
+            self._send_findings(document, by_document.get(document, []), force=document in dirty)
+        for document in dirty:
             buffer = self._editor.buffers.by_document.get(document)
             if batch := self._sheets.batch_in(document):
                 found = self._sheets.diagnostics(batch, buffer) if buffer else []
@@ -38,14 +38,13 @@ class Diagnostics:
             elif isinstance(document, str) and (copy := self._editor.temp_files.copies.get(document)):
                 if buffer and buffer.has_text(copy.text):
                     copy.earlier = None
-                self._send(
-                    self._editor.uri_of(document), [_outdated(buffer)] if buffer and copy.earlier else []
-                )
+                found = [_outdated(buffer)] if buffer and copy.earlier else []
+                self._send(self._editor.uri_of(document), found)
         return before != self.marks
 
-    def _findings(self, document: Document, marks: list[Mark], *, again: bool) -> None:
+    def _send_findings(self, document: Document, marks: list[Mark], *, force: bool) -> None:
         old_uri, old = self._published.get(document, ("", []))
-        if marks == old and not again:
+        if marks == old and not force:
             return
         uri = self._editor.uri_of(document)
         if old_uri not in ("", uri):
@@ -64,7 +63,7 @@ class Diagnostics:
 
 
 def _outdated(buffer: Buffer) -> types.Diagnostic:
-    """Over the whole page. An edit would leave the buffer modified, and Helix would then refuse to quit."""
+    """We warn and don't edit: an edit leaves the buffer modified, and Helix then refuses to quit."""
     return types.Diagnostic(
         to_lsp.span(0, 0, len(buffer.lines) - 1, 0),
         _("This page is out of date. Reload it, or use the code action Refresh."),

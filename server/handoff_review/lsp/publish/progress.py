@@ -1,7 +1,6 @@
-"""A progress bar for each review that is being waited for. Cancelling the bar cancels the review."""
+"""A progress bar for each review that is running. Cancelling the bar cancels the review."""
 
 import uuid
-from dataclasses import dataclass
 
 from lsprotocol import types
 
@@ -11,43 +10,40 @@ from handoff_review.views.editor.notices import progress_of
 from handoff_review.views.elements import Action
 
 
-@dataclass
-class _Bar:
-    token: str
-    message: str
-
-
 class ProgressBars:
     def __init__(self, editor: Editor) -> None:
         self._editor, self._progress = editor, editor.client.server.work_done_progress
-        self._bars: dict[str, _Bar] = {}  # by review
+        self._bars: dict[str, tuple[str, str]] = {}  # token and message, by review
 
     def end_finished(self) -> dict[str, str]:
-        """Returns what is still waited for, by review."""
+        """Returns the message of each review that is still running, by id."""
         review_repo, reviews = self._editor.app.reviews.reviews, self._editor.window.reviews()
-        waits = {each.id: without_links(text) for each in reviews if (text := progress_of(review_repo, each))}
-        for key in self._bars.keys() - waits.keys():
-            self._progress.end(self._bars.pop(key).token, types.WorkDoneProgressEnd())
-        return waits
+        running = {
+            each.id: without_links(text) for each in reviews if (text := progress_of(review_repo, each))
+        }
+        for key in self._bars.keys() - running.keys():
+            self._progress.end(self._bars.pop(key)[0], types.WorkDoneProgressEnd())
+        return running
 
     async def update(self) -> None:
         client = self._editor.client
         if not client.supports("window.work_done_progress"):
             return
         for key, message in self.end_finished().items():
-            if key not in self._bars:
-                bar = _Bar(str(uuid.uuid4()), message)
-                params = types.WorkDoneProgressCreateParams(bar.token)
+            token, shown = self._bars.get(key) or (str(uuid.uuid4()), None)
+            if shown is None:
+                params = types.WorkDoneProgressCreateParams(token)
                 await client.result_of(client.server.window_work_done_progress_create(params))
-                if key in self.end_finished():
-                    self._bars[key], title = bar, _("Review {id}", id=key)
-                    begin = types.WorkDoneProgressBegin(title, cancellable=True, message=message)
-                    self._progress.begin(bar.token, begin)
-            elif (bar := self._bars[key]).message != message:
-                bar.message = message
-                report = types.WorkDoneProgressReport(cancellable=True, message=message)
-                self._progress.report(bar.token, report)
+                if key not in self.end_finished():
+                    continue
+                title = _("Review {id}", id=key)
+                self._progress.begin(
+                    token, types.WorkDoneProgressBegin(title, cancellable=True, message=message)
+                )
+            elif shown != message:
+                self._progress.report(token, types.WorkDoneProgressReport(cancellable=True, message=message))
+            self._bars[key] = token, message
 
     async def cancel(self, params: types.WorkDoneProgressCancelParams) -> None:
-        for key in [key for key, bar in self._bars.items() if bar.token == params.token]:
+        for key in [key for key, (token, _message) in self._bars.items() if token == params.token]:
             await self._editor.perform(Action("", "cancel", {"review": key}))

@@ -3,10 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from handoff_review.lsp.documents.buffers import Buffer
 from handoff_review.lsp.editor import Editor
-from handoff_review.lsp.publish import refresh
-from handoff_review.lsp.publish import status as standing
+from handoff_review.lsp.publish import refresh, status
 from handoff_review.lsp.publish.debounce import DebouncedTask
 from handoff_review.lsp.publish.diagnostics import Diagnostics
 from handoff_review.lsp.publish.progress import ProgressBars
@@ -15,64 +13,73 @@ from handoff_review.lsp.sheets import Sheets
 from handoff_review.runtime.event_bus import Update
 from handoff_review.views.editor import addresses
 from handoff_review.views.editor.notices import notice_of
+from handoff_review.views.elements import Document
 
-_LONGEST_REST_SECONDS = 5
-_DISK_SECONDS = 2  # how soon findings follow a file that something we don't hear of has changed
+_MAX_PAUSE_SECONDS = 5
+_POLL_SECONDS = 2  # how soon findings follow a file that another program changed on disk
 
 
 class Publisher:
-    """`hear` runs in whoever published the news, so it only takes notes; the lanes do the work."""
+    """`on_update` runs inside the event's sender, so it only records what changed. Tasks do the work."""
 
-    def __init__(self, editor: Editor, sheets: Sheets) -> None:
-        self._editor, self._sheets, self._client = editor, sheets, editor.client
+    def __init__(self, editor: Editor, sheets: Sheets, drain: Callable[[], Awaitable[None]]) -> None:
+        self._editor, self._sheets, self._client, self._drain = editor, sheets, editor.client, drain
         self._diagnostics = Diagnostics(editor, sheets)
         self.progress = ProgressBars(editor)
-        self._news: dict[Update, None] = {}  # each once, since a suspended editor lets them gather
-        self._views: set[str] = set()
-        self._stale: set[str] = set()  # views whose documents may have changed
-        self._status: Json = {}
-        self._attached = False
-        self._findings = DebouncedTask(self._publish_findings, 0.03, _DISK_SECONDS)
-        self._events = DebouncedTask(self._publish_events, 0.02)
-        self._bars = DebouncedTask(self.progress.update, 0.1)
-        self._outlook = DebouncedTask(self._publish_status, 0.05)
-        self._pages = DebouncedTask(self._refresh_documents, 0.1)
-        self._timeline = DebouncedTask(self._publish_timeline, 0.3)
+        self._updates: dict[Update, None] = {}  # an ordered set, since they pile up for a suspended editor
+        self._changed_views: set[str] = set()
+        self._stale_views: set[str] = set()  # whose documents may have changed
+        self._last_status: Json = {}
+        self._started = self._sheets_announced = False
+        self._findings_task = DebouncedTask(self._publish_findings, 0.03, _POLL_SECONDS)
+        self._updates_task = DebouncedTask(self._publish_updates, 0.02)
+        self._progress_task = DebouncedTask(self.progress.update, 0.1)
+        self._status_task = DebouncedTask(self._publish_status, 0.05)
+        self._documents_task = DebouncedTask(self._refresh_documents, 0.1)
+        self._activity_task = DebouncedTask(self._publish_activity, 0.3)
 
-    def start(self, drain: Callable[[], Awaitable[None]]) -> None:
-        for lane in (self._findings, self._events, self._bars, self._outlook, self._pages, self._timeline):
-            self._client.spawn("updating an editor", lane.run(drain))
+    async def start(self, params: object) -> None:
+        if not self._started:
+            self._started = True
+            tasks = self._findings_task, self._updates_task, self._progress_task, self._status_task
+            for task in (*tasks, self._documents_task, self._activity_task):
+                self._client.spawn("updating an editor", task.run(self._drain))
 
-    def hear(self, change: Update) -> None:
-        if change.view == "reviews":
-            if change.workspace and not self._editor.window.concerns(change.workspace):
+    def on_update(self, update: Update) -> None:
+        if not self._started:
+            return
+        if update.view == "reviews":
+            if update.workspace and not self._editor.window.concerns(update.workspace):
                 return
-            self._bars.wake()
-            if change.subject is None or change.event == "progress":
-                self._timeline.wake()
+            self._progress_task.wake()
+            if update.subject is None or update.event == "progress":
+                self._activity_task.wake()
                 return
-            self._findings.wake()
-        if change.view in ("reviews", "items"):
-            self._news.pop(change, None)
-            self._news[change] = None
-        self._views.add(change.view)
-        self._events.wake()
+            self._findings_task.wake()
+        if update.view in ("reviews", "items"):
+            self._updates.pop(update, None)
+            self._updates[update] = None
+        self._invalidate(update.view)
 
-    def touched(self, buffer: Buffer) -> None:
-        self._diagnostics.touched.add(buffer.document)
-        self._findings.wake()
-        if addresses.side_of(buffer.document) == "after":
-            self._views.add("threads")
-            self._events.wake()
+    def _invalidate(self, *views: str) -> None:
+        self._changed_views.update(views)
+        self._updates_task.wake()
+
+    def document_changed(self, document: Document) -> None:
+        self._diagnostics.dirty.add(document)
+        self._findings_task.wake()
+        if addresses.side_of(document) == "after":
+            self._invalidate("threads")
 
     def refresh_views(self) -> None:
-        self._views |= {"reviews", "items", "records", "journal"}
-        self._attached = False
-        for lane in (self._events, self._findings, self._bars):
-            lane.wake()
+        """For when the editor's folders, pinned session or filters each."""
+        self._invalidate("reviews", "items", "records", "journal")
+        self._sheets_announced = False
+        self._findings_task.wake()
+        self._progress_task.wake()
 
     def focus_changed(self) -> None:
-        self._outlook.wake()
+        self._status_task.wake()
 
     async def _publish_findings(self) -> None:
         before = [(mark.key, mark.placed.unchanged) for mark in self._diagnostics.marks]
@@ -80,43 +87,42 @@ class Publisher:
             self._client.notify("handoff/didChange", {"views": ["threads"]})
             if before != [(mark.key, mark.placed.unchanged) for mark in self._diagnostics.marks]:
                 self._refresh_lenses()
-        self._editor.temp_files.sweep(self._editor.buffers.by_document)
+        self._editor.temp_files.remove_expired(self._editor.buffers.by_document)
 
-    async def _publish_timeline(self) -> None:
-        self._views.add("reviews")
-        self._events.wake()
-        self._findings.wake()
-        # Taking a session's changes holds up its agent's hooks, so large ones are taken less often.
-        await asyncio.sleep(min(self._editor.app.reviews.cache.last_effort * 10, _LONGEST_REST_SECONDS))
+    async def _publish_activity(self) -> None:
+        """An agent changed files, or a reviewer made progress."""
+        self._invalidate("reviews")
+        self._findings_task.wake()
+        # Computing a session's changes delays its agent's hooks, so slow ones are computed less often.
+        await asyncio.sleep(min(self._editor.app.reviews.cache.last_effort * 10, _MAX_PAUSE_SECONDS))
 
-    async def _publish_events(self) -> None:
-        news, self._news = list(self._news), {}
-        views, self._views = self._views | {"threads" for each in news if each.view == "reviews"}, set()
+    async def _publish_updates(self) -> None:
+        updates, self._updates = list(self._updates), {}
+        views, self._changed_views = self._changed_views, set()
+        views |= {"threads" for each in updates if each.view == "reviews"}
         if views:
             self._client.notify("handoff/didChange", {"views": sorted(views)})
-        self._stale |= views
-        self._pages.wake()
+        self._stale_views |= views
+        self._documents_task.wake()
         if views & {"reviews", "items"}:
-            self._outlook.wake()
+            self._status_task.wake()
             self._refresh_lenses()
-        self._say(news)
-        for key in dict.fromkeys(change.subject for change in news if change.view == "items"):
+        self._show_notices(updates)
+        for key in dict.fromkeys(each.subject for each in updates if each.view == "items"):
             if key and (batch := self._sheets.batches.stored.get(key)):
                 self._sheets.follow(batch)
-                self._diagnostics.touched.add(self._sheets.file_of(batch))
-        if not self._attached or any(change.event == "requested" for change in news):
-            self._attached = True
+                self._diagnostics.dirty.add(self._sheets.file_of(batch))
+        if not self._sheets_announced or any(each.event == "requested" for each in updates):
+            self._sheets_announced = True
             await self._sheets.announce()
 
-    def _say(self, news: list[Update]) -> None:
+    def _show_notices(self, updates: list[Update]) -> None:
         """One notice for a review, however many events came together."""
         review_repo = self._editor.app.reviews.reviews
-        events = {
-            change.subject: change.event for change in news if change.view == "reviews" and change.event
-        }
+        events = {each.subject: each.event for each in updates if each.view == "reviews" and each.event}
         for review in self._editor.window.reviews() if events else ():
             if (event := events.get(review.id)) and (notice := notice_of(review_repo, review, event)):
-                self.progress.end_finished()  # Helix wipes its message line when a bar ends.
+                self.progress.end_finished()  # Helix clears its message line when a bar ends.
                 self._editor.say(notice)
 
     def _refresh_lenses(self) -> None:
@@ -126,16 +132,15 @@ class Publisher:
     async def _publish_status(self) -> None:
         if not self._client.is_plugin:
             return
-        status = await standing.status(self._editor, self._sheets)
-        if self._status and status["session"] != self._status["session"]:
+        current = await status.status(self._editor, self._sheets)
+        if self._last_status and current["session"] != self._last_status["session"]:
             self._client.notify("handoff/didChange", {"views": ["records"]})
-        if status != self._status:
-            self._status = status
-            self._client.notify("handoff/status", status)
+        if current != self._last_status:
+            self._last_status = current
+            self._client.notify("handoff/status", current)
 
     async def _refresh_documents(self) -> None:
-        views, self._stale = self._stale, set()
+        views, self._stale_views = self._stale_views, set()
         await refresh.refresh_virtual(self._editor, views)
-        if written := await refresh.refresh_copies(self._editor, views):
-            self._diagnostics.touched.update(written)
-            self._findings.wake()
+        for file in await refresh.refresh_copies(self._editor, views):
+            self.document_changed(file)

@@ -13,48 +13,47 @@ from handoff_review.views.editor import addresses
 from handoff_review.views.elements import Address
 
 
-def _follows(address: Address, views: set[str]) -> bool:
+def _depends_on(address: Address, views: set[str]) -> bool:
     if address == trees.OVERVIEW:
         return bool(views)
-    return ("reviews" if address[0] == "sessions" else address[0]) in views and not addresses.is_final(
-        address
-    )
+    view = "reviews" if address[0] == "sessions" else address[0]
+    return view in views and not addresses.is_final(address)
 
 
-async def _page(editor: Editor, address: Address) -> RenderedDocument:
+async def _render(editor: Editor, address: Address) -> RenderedDocument:
     if address == trees.OVERVIEW:
         return await trees.overview(editor)
     return RenderedDocument(address, await editor.text_of(address))
 
 
 async def virtual_text(editor: Editor, address: Address) -> str:
-    page = await _page(editor, address)
+    rendered = await _render(editor, address)
     if address == trees.OVERVIEW:
-        editor.overview = page
-    return page.text
+        editor.overview = rendered
+    return rendered.text
 
 
 async def refresh_virtual(editor: Editor, views: set[str]) -> None:
-    served = editor.served
-    for address in [each for each in served if _follows(each, views)]:
+    known = editor.virtual_documents
+    for address in [each for each in known if _depends_on(each, views)]:
         await asyncio.sleep(0)  # A multi-file diff has thousands.
-        with suppress(Refusal, KeyError):  # gone, or closed meanwhile
-            now = hash(await virtual_text(editor, address))
-            uri, digest = served[address]
-            if now != digest:
-                served[address] = uri, now
+        with suppress(Refusal, KeyError):  # deleted, or closed meanwhile
+            latest = hash(await virtual_text(editor, address))
+            uri, digest = known[address]
+            if latest != digest:
+                known[address] = uri, latest
                 params = types.TextDocumentContentRefreshParams(uri)
                 editor.client.server.workspace_text_document_content_refresh(params)
 
 
 async def refresh_copies(editor: Editor, views: set[str]) -> list[str]:
-    """Returns the files that it wrote again."""
-    shelf, written = editor.temp_files, []
-    for address in {each.address for each in shelf.copies.values() if _follows(each.address, views)}:
+    """Returns the files that it rewrote."""
+    temp_files, written = editor.temp_files, []
+    for address in {each.address for each in temp_files.copies.values() if _depends_on(each.address, views)}:
         with suppress(Refusal):
-            now = await _page(editor, address)
-            for file, old in list(shelf.copies.items()):
-                if old.address == address and old.text != now.text:
-                    shelf.rewrite(file, now)
+            latest = await _render(editor, address)
+            for file, old in list(temp_files.copies.items()):
+                if old.address == address and old.text != latest.text:
+                    temp_files.rewrite(file, latest)
                     written.append(file)
     return written

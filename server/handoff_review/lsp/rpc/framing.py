@@ -1,4 +1,4 @@
-"""Cutting an editor's stream into messages. pygls's own reader waits for ever after a bad header."""
+"""Splitting an editor's stream into messages. pygls's reader has no size limit, and hangs on a bad header."""
 
 import asyncio
 import re
@@ -7,13 +7,13 @@ from collections.abc import Callable
 MAX_MESSAGE_BYTES = 16 << 20
 
 _HEADER = re.compile(rb"content-length: *(\d{1,18})\s*|(?!content-length)[\w-]+:.*\n", re.IGNORECASE)
-_ENDS = 256  # a message's method is within this many bytes of one of its ends
+_EDGE_BYTES = 256  # a message's method is within this many bytes of one of its ends
 # In JSON text: an escaped backslash or a whole surrogate pair, else half of a pair.
 _SURROGATE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
 
 
 class BadFraming(Exception):
-    """Nothing says where the next message starts."""
+    """The header is invalid, so the next message can't be found."""
 
 
 class TooLarge(Exception):
@@ -42,14 +42,14 @@ class MessageWriter:
 
 
 async def read_message(stream: asyncio.StreamReader) -> bytes:
-    """Raises EOFError when the editor has gone."""
+    """Raises EOFError when the editor disconnects."""
     size = await _read_headers(stream)
     if size <= MAX_MESSAGE_BYTES:
         return await stream.readexactly(size)
-    head, left = await stream.readexactly(_ENDS), size - 2 * _ENDS
+    head, left = await stream.readexactly(_EDGE_BYTES), size - 2 * _EDGE_BYTES
     while left:
         left -= len(await stream.readexactly(min(left, 1 << 16)))
-    raise TooLarge(head + await stream.readexactly(_ENDS))
+    raise TooLarge(head + await stream.readexactly(_EDGE_BYTES))
 
 
 async def _read_headers(stream: asyncio.StreamReader) -> int:

@@ -55,14 +55,6 @@ def malformed(cause: str) -> Refusal:
     )
 
 
-def _too_large() -> Refusal:
-    return Refusal(
-        Code.TOO_LARGE,
-        _("The editor sent a message of over {n} MB.", n=framing.MAX_MESSAGE_BYTES >> 20),
-        _("Send less at once."),
-    )
-
-
 class _EditorProtocol(LanguageServerProtocol):
     """Declares the capabilities that pygls can't work out from the handlers."""
 
@@ -117,7 +109,9 @@ class EditorServer(LanguageServer):
                 return 1
             except framing.TooLarge as skipped:
                 if not skipped.is_document:  # Opening a huge file isn't an error, and no review holds one.
-                    self._send_error(None, error_for(_too_large(), types.ErrorCodes.InvalidRequest))
+                    cause = _("The editor sent a message of over {n} MB.", n=framing.MAX_MESSAGE_BYTES >> 20)
+                    refusal = Refusal(Code.TOO_LARGE, cause, _("Send less at once."))
+                    self._send_error(None, error_for(refusal, types.ErrorCodes.InvalidRequest))
             except (ValueError, RecursionError):
                 self._refuse(None, types.ErrorCodes.ParseError, _("it isn't JSON"))
             else:

@@ -1,5 +1,7 @@
 """Views as LSP types, and as the JSON of our own messages (docs/protocol.md)."""
 
+from collections.abc import Callable
+
 from lsprotocol import types
 
 from handoff_review.lsp.documents.buffers import BOM, Buffer, ColumnCodec
@@ -9,7 +11,7 @@ from handoff_review.text.markup import printable
 from handoff_review.views.editor import actions, threads
 from handoff_review.views.editor.comparisons import fix_lines
 from handoff_review.views.editor.marks import Mark
-from handoff_review.views.elements import Action, Lens, Node
+from handoff_review.views.elements import Action, Document, Lens, Node
 
 PREFIX = "handoff."
 SOURCE = "handoff"
@@ -95,7 +97,7 @@ def thread(status: ReviewStatus, mark: Mark, uri: str, columns: ColumnCodec) -> 
     }
 
 
-def node(each: Node, uri: str | None, click: Action | None) -> Json:
+def node(each: Node, uri_of: Callable[[Document], str], click: Action | None) -> Json:
     fields = {
         "id": each.id,
         "kind": each.kind,
@@ -108,4 +110,5 @@ def node(each: Node, uri: str | None, click: Action | None) -> Json:
         "expanded": each.expanded,
         "actions": [_action_json(action) for action in each.actions],
     }
-    return fields | ({"uri": uri} if uri else {}) | ({"command": command_json(click)} if click else {})
+    uri = {"uri": uri_of(document)} if (document := each.file or each.document) else {}
+    return fields | uri | ({"command": command_json(click)} if click else {})

@@ -12,7 +12,7 @@ _FILE = re.compile("file:(?://[^/]*+)?+(/.*)", re.DOTALL)
 
 
 def path_of(uri: str) -> str | None:
-    """As the editor names it, links and all."""
+    """Symbolic links aren't resolved."""
     found = _FILE.fullmatch(uri)
     path = os.fsdecode(unquote_to_bytes(found[1].encode("utf-8", "replace"))) if found else ""
     return path if path and "\0" not in path else None
