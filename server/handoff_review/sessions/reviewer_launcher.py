@@ -123,12 +123,7 @@ class ReviewerLauncher:
         )
 
     async def ask_once(
-        self,
-        spec: ReviewerSpec,
-        workspace: str,
-        env: Env,
-        prompt: str,
-        spent: Callable[[Usage], None],
+        self, spec: ReviewerSpec, workspace: str, env: Env, prompt: str, spent: Callable[[Usage], None]
     ) -> str:
         """A short answer from a session that is never resumed, such as a summary."""
         folder = self._folder / "reviewers"

@@ -1,13 +1,14 @@
 """Codex's app server: the one that its sessions share, or a private one for a single question."""
 
-import asyncio
 import contextlib
-import importlib
 import itertools
 import json
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
+
+from websockets import WebSocketException
+from websockets.asyncio.client import unix_connect
 
 from handoff_review import __version__
 from handoff_review.agents.codex.home import Home
@@ -56,17 +57,9 @@ class AppServer:
         return str((await self.request("thread/read", threadId=session))["thread"]["status"]["type"])
 
 
-async def load_library() -> None:
-    await asyncio.to_thread(importlib.import_module, "websockets.asyncio.client")
-
-
 @contextlib.asynccontextmanager
 async def shared_server(home: Home) -> AsyncIterator[AppServer]:
     """Raises OSError if no server is running, or if it disconnects."""
-    await load_library()
-    from websockets import WebSocketException
-    from websockets.asyncio.client import unix_connect
-
     try:
         # The link's own path may be too long for a socket.
         path = str(home.socket.resolve())

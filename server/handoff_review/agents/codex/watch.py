@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.codex import delivery, hooks
-from handoff_review.agents.codex.app_server import load_library
 from handoff_review.agents.codex.calls import RecentCalls
 from handoff_review.agents.codex.guardian.collector import Guardian
 from handoff_review.agents.codex.home import Home
@@ -61,8 +60,6 @@ class RolloutWatcher:
     async def follow(self) -> AsyncIterator[Observation]:
         listener: asyncio.Task[None] | None = None
         self._traits = await asyncio.to_thread(self._read_the_past) | self._traits
-        if self._shared:
-            await load_library()  # so that the first delivery doesn't wait for it
         try:
             while True:
                 self._woken.clear()

@@ -22,9 +22,7 @@ class DshAuthor(PluginAuthor):
         *("ask_user_question", "exit_plan_mode"),
         *("subagent", "subagent_fork", "workflow", "wait_agent", "send_message"),
     )
-
-    def edited_paths(self, tool: str, arguments: Payload, cwd: str) -> tuple[str, ...]:
-        return edited_paths(tool, arguments, cwd)
+    edited_paths = staticmethod(edited_paths)
 
     def address(self, env: Env) -> dict[str, str]:
         return {"home": str(home.home_of(env))}

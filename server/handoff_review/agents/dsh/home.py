@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import zstandard
+
 from handoff_review.agents.interface import Env, user_home
 from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, newest_first
 
@@ -44,8 +46,6 @@ def session_records(home: Path, session: str, *kinds: str) -> Iterator[Row]:
 
 def read_log(file: Path, *kinds: str) -> Iterator[Row]:
     """Records of these types, stopping at any damage. DSH appends a zstd frame for each batch."""
-    import zstandard
-
     starts = tuple(f'{{"type":"{kind}"'.encode() for kind in kinds)
     with suppress(OSError, ValueError, zstandard.ZstdError), file.open("rb") as stored:
         frames: Any = zstandard.ZstdDecompressor().stream_reader(stored, read_across_frames=True)

@@ -4,69 +4,62 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import yaml
+from yaml import Node, SequenceNode
 
 from handoff_review.agents.shared.settings.files import read_text
 from handoff_review.refusal import unusable
 from handoff_review.text.i18n import _
 
-if TYPE_CHECKING:
-    from yaml import Node, SequenceNode
-
 _BOM = "\ufeff"
 
 
-def read_patches(path: Path) -> list["Node"]:
+def read_patches(path: Path) -> list[Node]:
     return parse(path, read_text(path))
 
 
-def parse(path: Path, text: str) -> list["Node"]:
+def parse(path: Path, text: str) -> list[Node]:
     root = _root(path, text)
     return root.value if root else []
 
 
-def _root(path: Path, text: str) -> "SequenceNode | None":
-    import yaml
-
+def _root(path: Path, text: str) -> SequenceNode | None:
     try:
         root = yaml.compose(text, yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise unusable(path, " ".join(str(error).split())) from None
     if root is None or root.value == "":
         return None
-    if not isinstance(root, yaml.SequenceNode):
+    if not isinstance(root, SequenceNode):
         raise unusable(path, _("it doesn't hold a YAML list"))
     return root
 
 
-def child(node: "Node | None", *keys: str) -> "Node | None":
+def child(node: Node | None, *keys: str) -> Node | None:
     for key in keys:
         pairs = node.value if node and node.tag.endswith(":map") else ()
         node = next((value for name, value in pairs if name.value == key), None)
     return node
 
 
-def text_at(node: "Node | None", *keys: str) -> str:
+def text_at(node: Node | None, *keys: str) -> str:
     """Empty unless there is plain text at these keys."""
     found = child(node, *keys)
     return found.value if found and found.tag.endswith(":str") else ""
 
 
-def items_at(node: "Node", *keys: str) -> Iterator["Node"]:
+def items_at(node: Node, *keys: str) -> Iterator[Node]:
     found = child(node, *keys)
     return iter(found.value if found and found.tag.endswith(":seq") else ())
 
 
-def as_node(value: object) -> "Node":
-    import yaml
-
+def as_node(value: object) -> Node:
     return yaml.SafeDumper(io.StringIO(), default_style='"').represent_data(value)
 
 
-def dump(rows: Sequence["Node"]) -> str:
-    import yaml
-
-    return str(yaml.serialize(yaml.SequenceNode("tag:yaml.org,2002:seq", list(rows))))
+def dump(rows: Sequence[Node]) -> str:
+    return str(yaml.serialize(SequenceNode("tag:yaml.org,2002:seq", list(rows))))
 
 
 def with_row(path: Path, text: str, row_id: str, row: dict[str, object] | None) -> str:
@@ -94,7 +87,7 @@ def _span_of(path: Path, text: str, row_id: str) -> tuple[int, int] | None:
     return None
 
 
-def _item_span(text: str, sequence: "Node", item: "Node") -> tuple[int, int]:
+def _item_span(text: str, sequence: Node, item: Node) -> tuple[int, int]:
     start, end = item.start_mark.index, _end(item)
     if not _is_flow(sequence):
         dash = text.rindex("-", 0, start)
@@ -119,7 +112,7 @@ def _appended(path: Path, text: str, patch: str) -> str:
     return f"{text[:at]}{opening}{indent}- {patch}{newline}{text[at:]}"
 
 
-def _end(node: "Node") -> int:
+def _end(node: Node) -> int:
     """The offset where a node's content ends. A block's `end_mark` includes the comments after it."""
     if isinstance(node.value, list) and not _is_flow(node):
         last = node.value[-1]
@@ -127,7 +120,7 @@ def _end(node: "Node") -> int:
     return int(node.end_mark.index)
 
 
-def _is_flow(node: "Node") -> bool:
+def _is_flow(node: Node) -> bool:
     return bool(getattr(node, "flow_style", False))
 
 

@@ -2,7 +2,6 @@
 
 import subprocess
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from handoff_review.agents.dsh import patches
 from handoff_review.agents.dsh.history import REVIEWER_PRESET
@@ -12,9 +11,6 @@ from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.acp.reviewer import exposed_secrets
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
-
-if TYPE_CHECKING:
-    from yaml import Node
 
 _CARRIED_ROWS = ("llm", "deepseek-account", "agent-default-model")
 _CARRIED_PACKAGES = "@deepseek-ai/dsh-llm-"
@@ -105,7 +101,7 @@ def _persona(preset: str, env: Env) -> dict[str, str]:
     except subprocess.TimeoutExpired as error:
         raise failures.explain("DSH", str(error), login="dsh web") from None
     rows = patches.parse(Path(" ".join(command)), dumped)
-    presets: dict[str, Node] = {
+    presets = {
         patches.text_at(row, "config", "id"): row
         for row in rows
         if patches.text_at(row, "name") == "@deepseek-ai/dsh-agent-preset"

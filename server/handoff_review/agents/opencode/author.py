@@ -17,9 +17,7 @@ from handoff_review.sessions.model.session import PastSession, Session
 class OpenCodeAuthor(PluginAuthor):
     reading_tools = ("read", "glob", "grep", "lsp", "webfetch", "websearch", "skill", "todowrite", "invalid")
     waiting_tools = ("task", "question", "plan_exit")
-
-    def edited_paths(self, tool: str, arguments: Payload, cwd: str) -> tuple[str, ...]:
-        return edited_paths(tool, arguments, cwd)
+    edited_paths = staticmethod(edited_paths)
 
     def address(self, env: Env) -> dict[str, str]:
         return {"database": str(home.database(env))}

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import yaml
+
 from handoff_review.agents.interface import Assignment, Env, user_home
 from handoff_review.agents.opencode.home import folder
 from handoff_review.agents.opencode.store import REVIEWER_AGENT
@@ -109,8 +111,6 @@ def _preset(assignment: Assignment, own: Data) -> Data:
 
 
 def _markdown_agents(env: Env, name: str) -> Iterator[Data]:
-    import yaml
-
     for file in (
         place / kind / f"{name}.md" for place in _config_folders(env) for kind in ("agent", "agents")
     ):
