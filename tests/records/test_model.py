@@ -12,24 +12,24 @@ from handoff_review.sessions.model.judgement import Judgement
 IDS = map(str, itertools.count())
 
 
-def add(book, decision="allow", session="s", call=None):
+def add(store, decision="allow", session="s", call=None):
     record = Record(next(IDS), 0, "agent", session, Judgement(decision, "Bash", call))
-    book.add(record)
+    store.add(record)
     return record
 
 
 def test_the_oldest_allow_makes_room_before_an_older_denial():
-    book = RecordStore()
-    denial, first, *rest = [add(book, "deny")] + [add(book) for _ in range(PER_SESSION)]
-    assert list(book) == [denial, *rest]
-    assert book.get(first.id) is None
+    store = RecordStore()
+    denial, first, *rest = [add(store, "deny")] + [add(store) for _ in range(PER_SESSION)]
+    assert list(store) == [denial, *rest]
+    assert store.get(first.id) is None
 
 
 def test_a_new_allow_is_shown_even_among_denials():
-    book = RecordStore()
-    denials = [add(book, "deny") for _ in range(PER_SESSION)]
-    allow = add(book)
-    assert list(book) == [*denials[1:], allow]
+    store = RecordStore()
+    denials = [add(store, "deny") for _ in range(PER_SESSION)]
+    allow = add(store)
+    assert list(store) == [*denials[1:], allow]
 
 
 @settings(max_examples=25)
@@ -39,12 +39,12 @@ def test_a_new_allow_is_shown_even_among_denials():
     )
 )
 def test_the_limits_hold_and_nothing_goes_early(bursts):
-    book, added = RecordStore(), Counter()
+    store, added = RecordStore(), Counter()
     for decision, session, count in bursts[:10]:
         added[session] += count
         for _ in range(count):
-            assert book.get(add(book, decision, session).id)
-    kept = Counter(record.session for record in book)
+            assert store.get(add(store, decision, session).id)
+    kept = Counter(record.session for record in store)
     assert max(kept.values(), default=0) <= PER_SESSION
     assert kept.total() == min(IN_ALL, sum(min(count, PER_SESSION) for count in added.values()))
 
@@ -64,15 +64,15 @@ def test_the_limits_hold_and_nothing_goes_early(bursts):
 )
 def test_outcomes_read_the_same_in_whatever_order_they_arrive(events, expected):
     for order in itertools.permutations([*events, "judged"]):
-        book = RecordStore()
+        store = RecordStore()
         for event in order:
-            add(book, "deny", call="c") if event == "judged" else book.note("s", event)
-        assert [record.outcomes for record in book] == [expected]
+            add(store, "deny", call="c") if event == "judged" else store.note("s", event)
+        assert [record.outcomes for record in store] == [expected]
 
 
 def test_an_outcome_reaches_only_its_own_call():
-    book = RecordStore()
-    others = [add(book, call="d"), add(book, session="t", call="c"), add(book)]
-    own = add(book, call="c")
-    assert book.note("s", CallEnded("c", True)) is own
+    store = RecordStore()
+    others = [add(store, call="d"), add(store, session="t", call="c"), add(store)]
+    own = add(store, call="c")
+    assert store.note("s", CallEnded("c", True)) is own
     assert [record.outcomes for record in others] == [[], [], []]

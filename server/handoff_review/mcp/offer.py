@@ -1,6 +1,8 @@
-"""The server's name, instructions and tool schemas. The relay imports this, so it must stay light.
+"""The server's name, instructions and tool schemas, and its answers to an agent's first requests.
 
-The schemas are written out because some models' APIs refuse the `$ref` and `anyOf` of generated ones.
+The relay gives those answers itself, so this module must import next to nothing. Starting the hub and
+importing `mcp` takes over a second, and agents send their first prompt without the tools of a server that
+isn't ready. A test checks that the answers equal the library's.
 """
 
 from handoff_review import __version__
@@ -13,6 +15,7 @@ INSTRUCTIONS = (
     " Use handoff to read or add to the journal of what sessions did in this workspace."
 )
 
+# The schemas are written out because some models' APIs refuse the `$ref` and `anyOf` of generated ones.
 _TEXT = {"type": "string"}
 
 _REVIEW_ITEMS = {
@@ -99,3 +102,29 @@ _HANDOFF = {
 }
 
 TOOLS = (_REVIEW_ITEMS, _HANDOFF)
+_WITH_HANDSHAKE = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+_WITHOUT_HANDSHAKE = "2026-07-28"
+_ABOUT = {"capabilities": {"tools": {"listChanged": False}}, "instructions": INSTRUCTIONS}
+_ENVELOPE = {
+    "resultType": "complete",
+    "cacheScope": "private",
+    "ttlMs": 0,
+    "_meta": {"io.modelcontextprotocol/serverInfo": SERVER},
+}
+
+
+def opening_result(method: str, params: object, *, greeted: bool) -> dict[str, object] | None:
+    """None for other requests and for unusual forms of these, which the hub answers."""
+    match method, params:
+        case "initialize", {"protocolVersion": version, "capabilities": {}, "clientInfo": {}}:
+            known = version in _WITH_HANDSHAKE
+            return {**_ABOUT, "protocolVersion": version, "serverInfo": SERVER} if known else None
+        case "tools/list", None | {} if greeted:
+            return {"tools": TOOLS}
+        case "tools/list" | "server/discover", {
+            "_meta": {"io.modelcontextprotocol/protocolVersion": version}
+        }:
+            about = {**_ABOUT, "supportedVersions": [_WITHOUT_HANDSHAKE]}
+            result = {"tools": TOOLS} if method == "tools/list" else about
+            return {**_ENVELOPE, **result} if version == _WITHOUT_HANDSHAKE else None
+    return None

@@ -6,8 +6,7 @@ import re
 import select
 
 from handoff_review import wire
-from handoff_review.mcp.offer import CALL_KEY
-from handoff_review.mcp.opening import opening_result
+from handoff_review.mcp.offer import CALL_KEY, opening_result
 from handoff_review.relay.channel import Channel, NoHub, write_all
 
 MAX_LINE_BYTES = 8 << 20

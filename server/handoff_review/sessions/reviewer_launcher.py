@@ -10,7 +10,6 @@ from pathlib import Path
 from handoff_review import places
 from handoff_review.agents import registry
 from handoff_review.agents.interface import REVIEWER_MARK, Assignment, Env, Reply, Reviewer, ReviewerProgress
-from handoff_review.agents.shared.acp.reviewer import AcpReviewer
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection
@@ -44,7 +43,11 @@ def spec_named(choice: str, settings: Settings, author: Session | None = None) -
 
 
 def reviewer_for(spec: ReviewerSpec) -> Reviewer:
-    return registry.load(spec.agent).reviewer if spec.agent else AcpReviewer()
+    if spec.agent:
+        return registry.load(spec.agent).reviewer
+    from handoff_review.agents.shared.acp.reviewer import AcpReviewer  # would slow the hub's start
+
+    return AcpReviewer()
 
 
 async def take_turn(assignment: Assignment, progress: ReviewerProgress, seconds: float) -> Reply:

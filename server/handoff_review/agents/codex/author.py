@@ -9,9 +9,8 @@ from weakref import WeakValueDictionary
 import psutil
 
 from handoff_review.agents.codex import delivery, hooks
-from handoff_review.agents.codex.history import past_sessions
 from handoff_review.agents.codex.home import NAME, Home
-from handoff_review.agents.codex.rollout import text_of, unpack
+from handoff_review.agents.codex.rollout import past_sessions, text_of, unpack
 from handoff_review.agents.codex.watch import RolloutWatcher
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
 from handoff_review.agents.shared.json_lines import read_rows
