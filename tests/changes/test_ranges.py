@@ -1,17 +1,20 @@
 """Git ranges and revisions."""
 
+import subprocess
 import time
+from unittest import mock
 
 import pytest
 
 from handoff_review.changes.model.change_set import Scope
+from handoff_review.changes.model.versions import EXECUTABLE, MAX_FILE_BYTES, REGULAR
 from handoff_review.refusal import Code, Refusal
 from tests.changes.conftest import NUMBERS
-from tests.changes.stage import summary
+from tests.changes.stage import Stage, summary
 
 
-def since(stage, base, **scope):
-    return stage.wait(stage.timelines.range_changes(str(stage.project), base, Scope(**scope)))
+def since(stage, base, head=None, **scope):
+    return stage.wait(stage.timelines.range_changes(str(stage.project), base, Scope(**scope), head))
 
 
 def test_a_range_runs_from_the_merge_base_to_the_working_tree(stage):
@@ -22,7 +25,7 @@ def test_a_range_runs_from_the_merge_base_to_the_working_tree(stage):
     changes = since(stage, "main")
 
     assert summary(changes) == {"c.txt": "+new", "sub/b.txt": "+inner", "z.txt": "+dirty"}
-    assert [entry.path for entry in changes.left_out] == [".env"]
+    assert [entry.path for entry in changes.left_out] == [".env", "sub"]
     assert list(summary(since(stage, "main", exclude=("sub", "*.txt")))) == []
     base = stage.wait(stage.timelines.resolve(changes.workspace, "main"))
     assert base == stage.sh("git rev-parse main~").strip()
@@ -33,7 +36,7 @@ def test_a_range_runs_from_the_merge_base_to_the_working_tree(stage):
     )
 
 
-def test_a_range_is_the_same_with_a_timeline_to_save_the_scan(stage):
+def test_a_range_is_the_same_beside_a_session(stage):
     stage.sh("echo committed >> a.txt; git commit -qam More; echo older > c.txt")
     a = stage.session()
     a.runs("rm b.txt; echo temporary > d.txt")
@@ -109,3 +112,120 @@ def test_a_revision_needs_no_timeline(stage):
     revision = stage.wait(stage.timelines.revision(str(stage.project), None, Scope(), briefed))
 
     assert summary(revision) == {"b.txt": "+green +blue", "gone.txt": "-old"}
+
+
+def digests(changes):
+    return {entry.path: entry.digest for entry in changes.left_out}
+
+
+def test_a_range_to_a_commit_ignores_the_working_tree(stage):
+    stage.sh(
+        "git checkout -qb work; git mv a.txt z.txt; echo more >> b.txt; chmod +x b.txt; git commit -qam W"
+    )
+    stage.sh("git checkout -q main; echo dirty >> a.txt; echo new > c.txt; git add c.txt; git commit -qm C")
+    changes, root, timelines = since(stage, "main", "work"), str(stage.project), stage.timelines
+
+    assert summary(changes) == {"b.txt": "+more", "z.txt": ""}
+    assert [file.modes for file in changes.files] == [(REGULAR, EXECUTABLE), (REGULAR, REGULAR)]
+    assert stage.wait(timelines.resolve(root, "main", "work")) == stage.sh("git rev-parse main~").strip()
+    assert stage.wait(timelines.read_at(root, "work", "z.txt")) == NUMBERS
+    assert stage.wait(timelines.existing(root, ["a.txt", "z.txt", "../x"], "work")) == {"z.txt"}
+    assert stage.wait(timelines.existing(root, ["a.txt", "z.txt", "../home"], None)) == {"a.txt"}
+    assert [(e.path, e.excluded) for e in since(stage, "main", "work", exclude=("b.*",)).left_out] == [
+        ("b.txt", True)
+    ]
+    with pytest.raises(Refusal) as refused:
+        since(stage, "main", "nowhere")
+    assert refused.value.code is Code.NOT_FOUND
+
+
+def test_a_named_files_digest_follows_its_content_and_mode_alone(stage):
+    stage.commit({"old.bin": b"\0old"})
+    stage.sh("git clone -q . ../lib; git submodule -q add ../lib sub; git commit -qm Sub; git tag base")
+    a = stage.session()
+    with a.running():
+        stage.write("large.txt", b"x" * (MAX_FILE_BYTES + 1))
+        stage.sh(
+            "printf '\\0a' > new.bin; echo K=1 > .env; rm old.bin; git -C sub commit -qm X --allow-empty"
+        )
+    on_disk = digests(since(stage, "base"))
+
+    assert on_disk.keys() == {"large.txt", "new.bin", ".env", "old.bin", "sub"}
+    assert len(set(on_disk.values()) - {""}) == 5
+    assert digests(a.changes()) | {"sub": on_disk["sub"]} == on_disk
+    stage.sh("touch large.txt new.bin .env; git add -A; git commit -qm Named")
+    assert digests(since(stage, "base")) == digests(since(stage, "base", "HEAD")) == on_disk
+    stage.sh("echo y >> large.txt; chmod +x new.bin; echo K=2 > .env; git -C sub commit -qm Y --allow-empty")
+    assert dict(digests(since(stage, "base")).items() & on_disk.items()).keys() == {"old.bin"}
+
+
+def test_a_summed_up_entry_has_a_digest_of_all_its_files(stage):
+    a = stage.session()
+    for number in range(22):
+        a.writes(f"{number:02}.log", "one\n")
+    before = digests(a.changes())
+    a.writes("21.log", "two\n")
+
+    assert dict(digests(a.changes()).items() - before.items()).keys() == {"and at least 2 more files"}
+
+
+def test_the_default_base_and_other_branches(stage):
+    def is_other(*refs):
+        return [stage.wait(stage.timelines.is_other_branch(str(stage.project), ref)) for ref in refs]
+
+    assert stage.wait(stage.timelines.default_base(str(stage.project))) is None
+    stage.sh("git clone -q . ../remote; git remote add origin ../remote; git fetch -q; git tag v1")
+    stage.sh("git branch -qu origin/main; git branch work; sleep 0.03")
+
+    assert stage.wait(stage.timelines.default_base(str(stage.project))) == "origin/main"
+    assert is_other("work") == [True]
+    assert not any(is_other("main", "origin/main", "HEAD", "v1", "work~0", "nowhere", "--all"))
+    stage.sh("git checkout -q work; sleep 0.03")
+    assert is_other("work", "main", "origin/main") == [False, True, True]
+
+
+def ask_until_no_process_starts(ask):
+    deadline = time.monotonic() + 20
+    while time.monotonic() < deadline:
+        with mock.patch.object(subprocess, "Popen", wraps=subprocess.Popen) as started:
+            answer = ask()
+            time.sleep(0.03)
+        if not started.called:
+            return answer
+    raise AssertionError("git is still run for every question")
+
+
+@pytest.mark.parametrize("watcher", ["native", "portable"])
+def test_a_repeated_range_starts_no_process_and_is_never_stale(watcher):
+    with Stage(watcher=watcher) as stage:
+        stage.commit({"a.txt": "a\n", "b.txt": "b\n", ".gitignore": "build/\n*.log\n"})
+        stage.sh(
+            "git branch base; echo 1 >> a.txt; echo 1 >> b.txt; mkdir build d; echo > build/x; echo > y.log"
+        )
+        root, timelines = str(stage.project), stage.timelines
+
+        def ask():
+            stage.wait(timelines.default_base(root))
+            stage.wait(timelines.is_other_branch(root, "base"))
+            since(stage, "base", "HEAD")
+            return since(stage, "base")
+
+        first = ask_until_no_process_starts(ask)
+        stage.sh("echo 2 >> b.txt")
+        assert ask().files[0] is first.files[0]
+        assert not list(stage.state.rglob("timeline.db"))
+        for script, expected in [
+            ("echo c > d/c.txt", "a.txt b.txt d/c.txt"),
+            ("echo c.txt > d/.gitignore", "a.txt b.txt d/.gitignore"),
+            ("rm d/.gitignore; mkdir -p .git/info; echo d > .git/info/exclude", "a.txt b.txt"),
+            ("git add -f y.log", "a.txt b.txt y.log"),
+            ("git reset -q y.log", "a.txt b.txt"),
+            ("git add -f build/x; git commit -qam All", "a.txt b.txt build/x"),
+            ("git branch -f base", ""),
+            ("echo more >> build/x; echo e > e.txt", "build/x e.txt"),
+            ("echo e.txt > ../ignore; git config --global core.excludesFile $PWD/../ignore", "build/x"),
+            ("git checkout -q .; git branch -f base HEAD~; git pack-refs --all", "a.txt b.txt build/x"),
+        ]:
+            ask_until_no_process_starts(ask)
+            stage.sh(script)
+            assert " ".join(summary(ask())) == expected, script

@@ -17,8 +17,11 @@ from handoff_review.changes.attribute.reckoning import Question
 from handoff_review.changes.attribute.removed_worktrees import Leftovers
 from handoff_review.changes.cache import Cache
 from handoff_review.changes.diff import git_range
+from handoff_review.changes.diff.briefed import BriefedFiles, SinceBrief
+from handoff_review.changes.diff.git_range import GitRanges
 from handoff_review.changes.diff.revisions import revise
-from handoff_review.changes.model.change_set import ChangeSet, Scope, Tally
+from handoff_review.changes.model.change_set import BriefedFile, ChangeSet, Scope, Tally
+from handoff_review.changes.model.encoding import text_of
 from handoff_review.changes.model.omissions import Omission
 from handoff_review.changes.model.undo import Undone
 from handoff_review.changes.record.buffers import Buffers
@@ -36,13 +39,14 @@ from handoff_review.sessions.model.events import (
     SessionStarted,
     TurnEnded,
 )
-from handoff_review.workspace.disk import stamp
+from handoff_review.workspace.disk import Disk, stamp
 from handoff_review.workspace.roots import main_worktree, relative_to
 from handoff_review.workspace.secrets import find_secret_files
 
 _RECORDED = (SessionStarted, SessionEnded, Prompted, TurnEnded, CallStarted, CallWaiting, CallEnded)
 _OPENING_SECONDS: float | None = 0.15  # the most that a baseline holds up the start of a session or a turn
 _RESTING_AFTER_SECONDS = 30 * 60
+_MOST_RANGE_WORKSPACES = 8  # each may hold a watcher
 _LEFTOVER_BYTES = 16 * 1024 * 1024
 
 
@@ -55,6 +59,12 @@ class Timelines:
         self._visits = Visits(folder / "index.db")
         self._buffers = Buffers()
         self._workers: dict[str, Worker] = {}
+        self._ranges: dict[str, GitRanges] = {}  # the most recently used last
+        self._background: set[asyncio.Future[None]] = set()
+        self._scratch = self._folder / "scratch"
+        shutil.rmtree(self._scratch, ignore_errors=True)  # what a killed hub left
+        self._scratch.mkdir(mode=0o700, exist_ok=True)
+        self._briefed = BriefedFiles()
         self._router = Router(self._visits)
         self._recordings: set[asyncio.Task[None]] = set()
         self._turns: dict[str, asyncio.Lock] = {}
@@ -162,6 +172,7 @@ class Timelines:
         """With what the session did in worktrees that are gone, since it may have been merged here."""
         changes: list[Undone] = []
         omissions: list[Omission] = []
+        last_change_at = 0.0
         for other, visit in list(self._visits.of(session).items()):
             if other == workspace or not visit.changed or os.path.isdir(other):
                 continue
@@ -173,7 +184,8 @@ class Timelines:
                 self._worker(other).rest()
             changes += found.changes
             omissions += found.omissions
-        return Question(session, scope, Leftovers(tuple(changes), tuple(omissions)))
+            last_change_at = max(last_change_at, visit.changed)
+        return Question(session, scope, Leftovers(tuple(changes), tuple(omissions), last_change_at))
 
     async def revision(
         self, workspace: str, session: str | None, scope: Scope, briefed: Mapping[str, str | None]
@@ -185,14 +197,52 @@ class Timelines:
         nothing = ChangeSet(workspace, time.time())
         return await asyncio.to_thread(revise, nothing, scope, briefed, lambda path: path, lambda _: ("",))
 
-    async def range_changes(self, workspace: str, base: str, scope: Scope) -> ChangeSet:
-        """From the merge base of `base` and HEAD to the working tree, untracked files included."""
-        worker = self._workers.get(workspace)
-        known = await worker.run(Timeline.uncommitted) if worker and worker.timeline else None
-        return await asyncio.to_thread(git_range.range_changes, workspace, base, scope, self._folder, known)
+    async def since_briefed(self, workspace: str, briefed: Mapping[str, float]) -> dict[str, BriefedFile]:
+        """`briefed` has each path as a reviewer was given it, and when. The result has the same keys."""
+        known: dict[str, SinceBrief] = {}
+        if briefed and workspace in self._visits.workspaces:
+            known = await self._worker(workspace).run(lambda timeline: timeline.since_briefed(briefed))
+        files = {path: (at, known.get(path) or SinceBrief(path)) for path, at in briefed.items()}
+        return await asyncio.to_thread(self._briefed.read, workspace, files)
 
-    async def resolve(self, workspace: str, ref: str) -> str:
-        return await asyncio.to_thread(git_range.resolve, workspace, ref)
+    async def line_owners(
+        self, workspace: str, paths: Collection[str]
+    ) -> dict[str, dict[str, frozenset[str]]]:
+        """By path and owner (a session or PERSON), the lines that it added or removed and that stand so."""
+        found: dict[str, dict[str, frozenset[str]]] = {path: {} for path in paths}
+        if paths and workspace in self._visits.workspaces:
+            found |= await self._worker(workspace).run(lambda timeline: timeline.line_owners(paths))
+        return found
+
+    async def range_changes(
+        self, workspace: str, base: str, scope: Scope, head: str | None = None
+    ) -> ChangeSet:
+        """From the merge base of `base` and `head` to `head`.
+
+        With no `head`, from the merge base with HEAD to the working tree, untracked files included.
+        """
+        if head is None and (worker := self._workers.get(workspace)) and worker.timeline:
+            await worker.run(Timeline.checkpoint_if_quick)  # so that its steps are dated before `taken_at`
+        ranges = self._ranges_of(workspace)
+        changes = await asyncio.to_thread(ranges.changes, base, scope, head)
+        if ranges.wants_watcher:
+            self._in_background(ranges.watch)
+        return changes
+
+    async def resolve(self, workspace: str, ref: str, head: str | None = None) -> str:
+        """The commit that a range from `ref` starts at."""
+        return await asyncio.to_thread(self._ranges_of(workspace).refs.merge_base, ref, head)
+
+    async def default_base(self, workspace: str) -> str | None:
+        """The remote's default branch, such as "origin/main"."""
+        return await asyncio.to_thread(self._ranges_of(workspace).refs.default_base)
+
+    async def is_other_branch(self, workspace: str, ref: str) -> bool:
+        return await asyncio.to_thread(self._ranges_of(workspace).refs.is_other_branch, ref)
+
+    async def existing(self, workspace: str, paths: Collection[str], head: str | None) -> set[str]:
+        """Those that `head` has, or with no `head` those on disk."""
+        return await asyncio.to_thread(self._ranges_of(workspace).existing, paths, head)
 
     async def authors_of(self, workspace: str, path: str) -> list[str]:
         """Sessions with lines in the file, newest first."""
@@ -213,14 +263,16 @@ class Timelines:
 
     async def head(self, workspace: str) -> tuple[str | None, str | None]:
         """The branch and the commit."""
-        return await asyncio.to_thread(git_range.head, workspace)
+        return await asyncio.to_thread(self._ranges_of(workspace).refs.head)
 
     async def read(self, workspace: str, path: str) -> str | None:
         """None for a file that is missing, binary, too large, secret or outside the workspace."""
-        return await asyncio.to_thread(git_range.read, workspace, path)
+        if not (inside := relative_to(workspace, path)):
+            return None
+        return await asyncio.to_thread(lambda: text_of(Disk(workspace).look(inside).version.data))
 
     async def read_at(self, workspace: str, commit: str, path: str) -> str | None:
-        return await asyncio.to_thread(git_range.read_at, workspace, commit, path, self._folder)
+        return await asyncio.to_thread(self._ranges_of(workspace).read_at, commit, path)
 
     async def secret_files(self, workspace: str) -> list[str]:
         return await asyncio.to_thread(find_secret_files, workspace)
@@ -247,6 +299,9 @@ class Timelines:
         await asyncio.gather(*self._recordings, return_exceptions=True)
         workers, self._workers = self._workers, {}
         await asyncio.gather(*(worker.close() for worker in workers.values()))
+        while self._ranges:
+            self._in_background(self._ranges.popitem()[1].close)
+        await asyncio.gather(*self._background)
         await self._visits.close()
         self._router.close()
 
@@ -258,6 +313,18 @@ class Timelines:
             changed = functools.partial(self._announce, workspace)
             self._workers[workspace] = Worker(workspace, self._folder_of(workspace), self._buffers, changed)
         return self._workers[workspace]
+
+    def _ranges_of(self, workspace: str) -> GitRanges:
+        ranges = self._ranges.pop(workspace, None) or GitRanges(workspace, self._scratch)
+        self._ranges[workspace] = ranges
+        if len(self._ranges) > _MOST_RANGE_WORKSPACES:
+            self._in_background(self._ranges.pop(next(iter(self._ranges))).close)
+        return ranges
+
+    def _in_background(self, work: Callable[[], None]) -> None:
+        future = asyncio.get_running_loop().run_in_executor(None, work)
+        self._background.add(future)
+        future.add_done_callback(self._background.discard)
 
     def _announce(self, workspace: str, writers: set[str]) -> None:
         for session in writers:

@@ -5,11 +5,14 @@ from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
+from cachetools import LRUCache
+
 from handoff_review.changes.attribute.authorship import Authorship
 from handoff_review.changes.attribute.branches import Branches
 from handoff_review.changes.attribute.diff_cache import Answers
 from handoff_review.changes.attribute.reckoning import Question
 from handoff_review.changes.attribute.removed_worktrees import Leftovers
+from handoff_review.changes.diff.briefed import SinceBrief
 from handoff_review.changes.diff.revisions import revise
 from handoff_review.changes.model.change_set import ChangeSet, Scope, Tally
 from handoff_review.changes.model.encoding import shown_path
@@ -19,13 +22,19 @@ from handoff_review.changes.record.calls import Calls
 from handoff_review.changes.record.recorder import Recorder
 from handoff_review.changes.record.state import Ledger
 from handoff_review.changes.storage.timeline import TimelineStore
-from handoff_review.sessions.model.events import CallEnded, CallStarted, CallWaiting, Event, TurnEnded
+from handoff_review.sessions.model.events import (
+    CallEnded,
+    CallStarted,
+    CallWaiting,
+    Event,
+    SessionEnded,
+    TurnEnded,
+)
 from handoff_review.workspace.history import Position
 from handoff_review.workspace.roots import main_worktree
 from handoff_review.workspace.scan import Lookout
 from handoff_review.workspace.tree import Tree
 
-_QUICKER_THAN_A_SCAN = 1000  # files
 _TALLYING_SECONDS = 0.05
 
 
@@ -41,9 +50,10 @@ class Timeline:
         if skipped := self.store.fact("skipped"):
             tree.skipped, tree.skipped_under = skipped
         positions = {prefix: Position(**p) for prefix, p in (self.store.fact("positions") or {}).items()}
-        self.lookout = Lookout(tree, str(folder), positions, flooded)
+        self.lookout = Lookout(tree, positions, flooded)
         self.recorder = Recorder(self.ledger, self.lookout, buffers)
         self._calls = Calls(self.ledger, self.recorder, self.lookout)
+        self._moved: LRUCache[tuple[float, int], set[str]] = LRUCache(32)
         self._forget_answers()
 
     def _forget_answers(self) -> None:
@@ -75,6 +85,8 @@ class Timeline:
             case _:
                 interrupted = isinstance(event, TurnEnded) and event.interrupted
                 self._calls.lapse(session, at, release, interrupted=interrupted)
+        if isinstance(event, SessionEnded):
+            self.ledger.set_background_jobs(self.ledger.with_background_jobs - {session})
         self._calls.heard_from(session, at)
 
     def begin_during(self, session: str, call: CallStarted, started: float) -> None:
@@ -129,14 +141,45 @@ class Timeline:
         others = partial(self._authorship.others, session=question.session, since=since)
         return revise(own, scope, briefed, self._name_now, others)
 
-    def uncommitted(self) -> set[str] | None:
-        """Every path that may differ from HEAD, where we know that more quickly than a scan would."""
-        tree, followed = self.lookout.tree, self.ledger.by_path
-        if not self.lookout.watcher or len(followed) > _QUICKER_THAN_A_SCAN:
-            return None
+    def since_briefed(self, briefed: Mapping[str, float]) -> dict[str, SinceBrief]:
         self.recorder.checkpoint()
-        is_whole = not (tree.skipped or tree.repositories[""].sparse) and len(tree.repositories) == 1
-        return followed.keys() - self.ledger.ignored if is_whole else None
+        return {path: self._since_brief(path, at) for path, at in briefed.items()}
+
+    def _since_brief(self, path: str, at: float) -> SinceBrief:
+        file = self._authorship.file_briefed_as(path, at)
+        if file and file.version.path in self.ledger.ignored:
+            return SinceBrief(file.version.path)
+        since = self._authorship.since_brief(file, at) if file else SinceBrief(path)
+        # Until we follow a file it is as HEAD has it, and git's changes to it leave no steps.
+        was_unfollowed = self.recorder.began <= at and (not file or self._authorship.first_seen(file) >= at)
+        if was_unfollowed and since.moved_base is None and path in self._moved_since(at):
+            if not file:
+                return since._replace(only_moved=True)
+            if not file.version.hidden:
+                others = tuple(dict.fromkeys(("", *(since.others or ()))))
+                return SinceBrief(since.path, others, self._authorship.without_writes(file, at))
+        return since
+
+    def _moved_since(self, at: float) -> set[str]:
+        key = at, self.ledger.branches_moved
+        if key not in self._moved:
+            self._moved[key] = {
+                path
+                for repository in self.lookout.tree.repositories.values()
+                if repository.found and repository.is_there
+                for move in repository.history.moves_since(at)
+                for path in repository.commits.changed_paths(move.old, move.new)
+            }
+        return self._moved[key]
+
+    def line_owners(self, paths: Iterable[str]) -> dict[str, dict[str, frozenset[str]]]:
+        self.recorder.checkpoint()
+        files = {path: self.ledger.by_path[path] for path in paths if path in self.ledger}
+        return {path: self._authorship.line_owners(file) for path, file in files.items()}
+
+    def checkpoint_if_quick(self) -> None:
+        if self.lookout.watcher:
+            self.recorder.checkpoint()
 
     def written_since(self, since: float) -> list[str]:
         self.recorder.checkpoint()
@@ -163,6 +206,7 @@ class Timeline:
             self.store.prune(keep)
             ledger.arrivals = self.store.arrivals()
             ledger.running = {key: r for key, r in ledger.running.items() if r.call.session in keep}
+            ledger.set_background_jobs(ledger.with_background_jobs & ledger.arrivals.keys())
             ledger.touch(ledger.files.values())
             self._forget_answers()
 

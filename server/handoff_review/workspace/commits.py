@@ -1,5 +1,6 @@
 """Files as commits have them, in the form that they take on disk."""
 
+import io
 import os
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -19,6 +20,7 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.workspace.conversions import Conversions
+from handoff_review.workspace.digests import LFS_POINTER, MAX_HASHED_BYTES, content_digest, with_mode
 from handoff_review.workspace.git import Git, fields
 
 SUBMODULE = 0o160000
@@ -113,6 +115,44 @@ class Commits:
                     path,
                     self._unread(entry, today, Hidden.LARGE, may_be_same=today.digest.endswith(f":{blob}")),
                 )
+
+    def stored_versions(self, entries: Mapping[str, Entry]) -> Iterator[Version]:
+        """Files as git stores them, whatever the working tree's attributes say."""
+        for (path, entry), blob in zip(entries.items(), self._blobs(entries.values()), strict=True):
+            if isinstance(blob, bytes) and not LFS_POINTER.fullmatch(blob):
+                yield version_of(path, entry.mode, blob)
+            else:
+                why = Hidden.LARGE if isinstance(blob, int) else Hidden.FILTERED if blob else Hidden.UNSTORED
+                yield self._unread(entry, Version(path), why, may_be_same=False)
+
+    def digests(self, entries: Mapping[str, Entry]) -> dict[str, str]:
+        """What `disk_digest` would give if these were checked out."""
+        found = {}
+        for (path, entry), blob in zip(entries.items(), self._blobs(entries.values()), strict=True):
+            if isinstance(blob, bytes):
+                digest = content_digest(io.BytesIO(blob))
+            elif blob and blob > MAX_HASHED_BYTES:
+                digest = entry.id
+            else:
+                with self._git.reading("cat-file", "blob", entry.id, input=b"") as content:
+                    digest = content_digest(content)
+            found[path] = with_mode(entry.mode, digest)
+        return found
+
+    def differences(self, old: str, new: str | None) -> dict[str, tuple[Entry | None, Entry | None]]:
+        """Both sides of each file or submodule that differs. With no `new`, the index stands for it."""
+        command = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", old)
+        rows = fields(
+            self._git.run(*command, "--raw", "--no-renames", "--ignore-submodules=none", "-z", "--")
+        )
+
+        def entry(mode: str, name: str) -> Entry | None:
+            return Entry(int(mode, 8), name, int(mode, 8) != SUBMODULE) if int(mode, 8) else None
+
+        sides = (
+            (self._prefix + path, row[1:].split()) for row, path in zip(rows[::2], rows[1::2], strict=True)
+        )
+        return {path: (entry(row[0], row[2]), entry(row[1], row[3])) for path, row in sides}
 
     def _blobs(self, entries: Iterable[Entry]) -> Iterator[bytes | int | None]:
         """Each one's content; only the size of one that is too large; None once the budget is spent."""

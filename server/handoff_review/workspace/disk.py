@@ -4,7 +4,7 @@ import contextlib
 import os
 import stat
 import time
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from handoff_review.changes.model.versions import (
     EXECUTABLE,
@@ -50,6 +50,29 @@ def is_same(one: str, other: str) -> bool:
     return one.removesuffix(_TOO_FRESH) == other.removesuffix(_TOO_FRESH)
 
 
+def settled_stamp(path: str) -> str:
+    """Like `stamp`, but marked if the file was written so recently that a second write could share it."""
+    try:
+        return _marked_stamp(os.lstat(path))
+    except (OSError, ValueError):
+        return ""
+
+
+def is_settled(*stamps: str) -> bool:
+    """Whether any later write is sure to change these stamps, so that they can be a cache's key."""
+    return not any(each.endswith(_TOO_FRESH) for each in stamps)
+
+
+def _marked_stamp(status: os.stat_result) -> str:
+    tick = CLOCK_TICK_SECONDS if status.st_ctime_ns % 10**9 else _COARSE_TICK_SECONDS
+    return _stamp(status) + (_TOO_FRESH if time.time() - status.st_ctime < tick else "")
+
+
+def open_unfollowed(path: str) -> IO[bytes]:
+    """Neither follows a link nor waits for a pipe."""
+    return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
+
+
 def _stamp(status: os.stat_result) -> str:
     return f"{status.st_ctime_ns}:{status.st_mtime_ns}:{status.st_size}:{status.st_ino}:{status.st_mode}"
 
@@ -72,6 +95,9 @@ class Disk:
         self._patient = True
         self._folders = {"": _Folder(False, 0)}
 
+    def stamp(self, path: str) -> str:
+        return "" if self.is_beyond_link(path) else settled_stamp(f"{self._root}/{path}")
+
     def look(self, path: str) -> Sight:
         full = f"{self._root}/{path}"
         try:
@@ -89,10 +115,8 @@ class Disk:
             self._patient = False
             time.sleep(_REWRITE_SECONDS)
             return self.look(path)
-        tick = CLOCK_TICK_SECONDS if status.st_ctime_ns % 10**9 else _COARSE_TICK_SECONDS
-        mark = _TOO_FRESH if time.time() - status.st_ctime < tick else ""
         written = max(status.st_ctime, self._folder_of(path).moved)
-        return Sight(self._read(path, full, status), _stamp(status) + mark, written)
+        return Sight(self._read(path, full, status), _marked_stamp(status), written)
 
     def _missing(self, path: str) -> Sight:
         """A deletion's time shows on the folder."""
@@ -110,8 +134,8 @@ class Disk:
                 return Version(path, mode, unread, Hidden.SECRET if is_secret_file(path) else Hidden.LARGE)
             if self._budget < status.st_size:
                 return Version(path, mode, unread, Hidden.UNSTORED)
-            with open(os.open(full, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
-                version = version_of(path, mode, file.readall())
+            with open_unfollowed(full) as file:
+                version = version_of(path, mode, file.read())
             # What we don't keep costs only the reading.
             self._budget -= status.st_size / (8 if version.hidden else 1)
             return version

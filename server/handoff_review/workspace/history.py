@@ -10,6 +10,7 @@ from handoff_review.changes.model.versions import Cause
 from handoff_review.workspace.commits import overlay
 from handoff_review.workspace.disk import small_text, stamp
 from handoff_review.workspace.git import Git, fields
+from handoff_review.workspace.refs import default_branch
 from handoff_review.workspace.roots import GitFolders
 
 _USUAL_ENTRIES, _MOST_ENTRIES = 64, 2000  # of a reflog
@@ -17,7 +18,6 @@ _LANDMARK_ENTRIES = 3  # one entry can recur within a second
 _AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
 _OWN_FILES = ("HEAD", "logs/HEAD", "MERGE_HEAD", "REBASE_HEAD", "SQUASH_MSG", "reftable/tables.list")
 _COMMON_FILES = ("logs/refs/stash", "packed-refs", "reftable/tables.list", "refs/remotes")
-_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "*/HEAD", "*/main", "*/master")
 
 
 @dataclass(frozen=True)
@@ -70,20 +70,27 @@ class History:
     def beginning(self) -> tuple[str | None, float]:
         """The commit that this checkout began with, and when."""
         log = self._log("HEAD") if self._git.commit("HEAD") else []
-        return (log[-1].commit, float(re.sub(r"\D", "", log[-1].stamp))) if log else (None, 0)
+        return (log[-1].commit, _time_of(log[-1])) if log else (None, 0)
+
+    def moves_since(self, at: float) -> list[Transition]:
+        """What the reflog says that git has brought in. Its times are whole seconds."""
+        log = self._log("HEAD")
+        count = sum(_time_of(entry) >= int(at) for entry in log[:-1])
+        found = transitions(log[count].commit, None, reversed(log[:count])) if log else []
+        return [transition for transition in found if transition.cause is not Cause.WRITE]
 
     def follow(self, old: Position | None, commands: str = "") -> tuple[Position, list[Transition]]:
         """With no earlier position, there is nothing to tell. `commands` are those that were running."""
         head = self._git.commit("HEAD")
         log = self._log("HEAD", _USUAL_ENTRIES) if head else []
-        upstream_ref, upstream, has_stash = self._refs()
+        upstream_ref, upstream = default_branch(self._git) or (Position.upstream_ref, None)
         new = Position(
             head,
             self._git.branch(),
             upstream,
             upstream_ref,
             _landmark(log) if head or not old else old.landmark,  # a branch with no commit hides the reflog
-            self._stashes(has_stash),
+            self._stashes(),
             self._merging(head),
         )
         if old is None:
@@ -158,30 +165,22 @@ class History:
             found.append([self._git.commit(f"{pick}^"), pick])
         return found
 
-    def _stashes(self, has_stash: bool) -> dict[str, list[str]]:
-        found = {str(e.commit): e.parents for e in self._log("refs/stash")} if has_stash else {}
+    def _stashes(self) -> dict[str, list[str]]:
+        found = {str(e.commit): e.parents for e in self._log("refs/stash")}
         for name in _AUTOSTASHES:
             if stash := small_text(f"{self._folders.own}/{name}"):
                 found[stash] = (self._git.line("rev-parse", f"{stash}^@") or "").split()
         return found
 
-    def _refs(self) -> tuple[str, str | None, bool]:
-        patterns = [f"refs/remotes/{name}" for name in _DEFAULT_BRANCHES]
-        listing = self._git.line(
-            "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/stash", *patterns
-        )
-        rows = [row.split(" ") for row in (listing or "").splitlines()]
-        remote = [row for row in rows if row[0] != "refs/stash"]
-        remote.sort(key=lambda row: ("/origin/" not in row[0], row[0]))
-        if not remote:
-            return Position.upstream_ref, None, bool(rows)
-        name, commit, target = remote[0]
-        return target or name, commit, len(rows) > len(remote)
-
     def _log(self, ref: str, most: int = _MOST_ENTRIES) -> list[LogEntry]:
         form = "--format=%H%x00%P%x00%gd%x00%gs"
-        rows = fields(self._git.run("log", "-g", "-z", f"--max-count={most}", "--date=unix", form, ref, "--"))
+        options = ("-g", "-z", "--ignore-missing", f"--max-count={most}", "--date=unix", form)
+        rows = fields(self._git.run("log", *options, ref, "--"))
         return [LogEntry(rows[i], rows[i + 1].split(), *rows[i + 2 : i + 4]) for i in range(0, len(rows), 4)]
+
+
+def _time_of(entry: LogEntry) -> float:
+    return float(re.sub(r"\D", "", entry.stamp))
 
 
 def _landmark(log: Sequence[LogEntry]) -> list[str]:

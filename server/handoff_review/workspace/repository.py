@@ -47,14 +47,20 @@ class Repository:
         self.commits = Commits(self.git, prefix, self._scratch)
         self._index_stamp: str | None = None
         self._additions_stamp = ""
-        self._submodules: list[str] = []
+        self.submodules: list[str] = []
         self._assumed_unchanged: list[str] = []
         self.sparse: set[str] = set()  # files that git leaves off the disk, or doesn't look at
 
     @functools.cached_property
     def _settings(self) -> dict[str, str]:
-        rows = self.git.line("config", "--get-regexp", r"^core\.(filemode|symlinks|excludesfile)$") or ""
-        return dict(row.partition(" ")[::2] for row in rows.splitlines())
+        return {key: value for _origin, key, value in self._config}
+
+    @functools.cached_property
+    def _config(self) -> list[tuple[str, str, str]]:
+        rows = fields(self.git.run("config", "--list", "--show-origin", "-z"))
+        return [
+            (origin, *row.partition("\n")[::2]) for origin, row in zip(rows[::2], rows[1::2], strict=True)
+        ]
 
     def _stand_in(self) -> GitFolders:
         """A plain folder is read as a repository with no commit, whose git folder is ours."""
@@ -77,11 +83,29 @@ class Repository:
 
     def rules_signature(self) -> list[str]:
         """Changes with the ignore rules that the watcher may not see."""
-        config = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
-        personal = os.path.expanduser(self._settings.get("core.excludesfile") or f"{config}/git/ignore")
+        return [stamp(path) for path in self._rule_files()]
+
+    def _rule_files(self) -> list[str]:
         own, common = self._folders
         others = (f"{common}/info/exclude", f"{own}/info/sparse-checkout", f"{self.folder}/.gitignore")
-        return [stamp(path) for path in (personal, *others)]
+        return [_personal_file("ignore", self._settings.get("core.excludesfile")), *others]
+
+    @functools.cached_property
+    def settings_files(self) -> list[str]:
+        """The files, present or not, that decide what git ignores and how it converts content."""
+        origins = {origin.removeprefix("file:") for origin, *_ in self._config if origin.startswith("file:")}
+        return [
+            *(os.path.realpath(os.path.join(self.folder, origin)) for origin in origins),
+            *self._rule_files(),
+            _personal_file("attributes", self._settings.get("core.attributesfile")),
+            _personal_file("config"),
+            os.path.expanduser("~/.gitconfig"),
+            f"{self._folders.common}/info/attributes",
+        ]
+
+    @property
+    def index_file(self) -> str:
+        return f"{self._folders.own}/index"
 
     def ignored(self, paths: Collection[str], head: str | None) -> set[str]:
         """A path that ends in a slash is a folder. What is committed is never ignored."""
@@ -98,7 +122,7 @@ class Repository:
 
     def scan(self, skipped: Collection[str], timeout: float) -> Listing:
         """`skipped` holds folders whose untracked files aren't wanted."""
-        self._additions_stamp = stamp(f"{self._folders.own}/index")
+        self._additions_stamp = stamp(self.index_file)
         self._copy_index()
         # The copy is ours to refresh, so that a stale index slows one scan and not every one.
         git = self.git.using(GIT_INDEX_FILE=f"{self._scratch}/index", GIT_OPTIONAL_LOCKS="1")
@@ -108,7 +132,7 @@ class Repository:
         if "" not in inner:
             leaving_out = (":(exclude).*" if f == DOT_FILES else f":(exclude,literal){f}" for f in inner)
             rows += fields(git.run(*status, "-uall", "--", *leaving_out, timeout=timeout))
-        listing = Listing([*self._assumed_unchanged], [], [*self._submodules])
+        listing = Listing([*self._assumed_unchanged], [], [*self.submodules])
         root = self.folder.removesuffix(self.prefix.rstrip("/"))
         listing.changed.extend(path for path in self.sparse if os.path.lexists(os.path.join(root, path)))
         for row in rows:
@@ -118,13 +142,9 @@ class Repository:
             kind.append(self.prefix + row[3:])
         return listing
 
-    def staged(self, commit: str) -> list[str]:
-        output = self.git.run("diff-index", "--cached", "--name-only", "--no-renames", "-z", commit, "--")
-        return [self.prefix + path for path in fields(output)]
-
     def new_additions(self, head: str | None) -> list[str]:
         """The staged files that HEAD lacks, if the index has changed since they were last listed."""
-        if (current := stamp(f"{self._folders.own}/index")) == self._additions_stamp:
+        if (current := stamp(self.index_file)) == self._additions_stamp:
             return []
         listing = (
             ("diff-index", "--cached", "--name-only", "--diff-filter=A", head) if head else ("ls-files",)
@@ -136,7 +156,7 @@ class Repository:
         return [self.prefix + path for path in fields(output)]
 
     def _copy_index(self) -> None:
-        source, copy = f"{self._folders.own}/index", f"{self._scratch}/index"
+        source, copy = self.index_file, f"{self._scratch}/index"
         if (current := stamp(source)) == self._index_stamp:
             return
         for leftover in (copy, f"{copy}.lock"):
@@ -145,13 +165,18 @@ class Repository:
         if current:
             shutil.copy2(source, copy)  # with its time, by which git knows which entries to distrust
         rows = self.git.using(GIT_INDEX_FILE=copy).run("ls-files", "--stage", "-v", "-z")
-        self._submodules, self._assumed_unchanged, self.sparse = [], [], set()
+        self.submodules, self._assumed_unchanged, self.sparse = [], [], set()
         for row in _UNUSUAL_ENTRY.findall(b"\0" + rows):
             path = self.prefix + os.fsdecode(row.split(b"\t", 1)[1])
             if int(row[2:8], 8) == SUBMODULE:
-                self._submodules.append(f"{path}/")
+                self.submodules.append(f"{path}/")
             elif row[:1] in b"Ss":
                 self.sparse.add(path)
             elif row[:1].islower():
                 self._assumed_unchanged.append(path)
         self._index_stamp = current
+
+
+def _personal_file(name: str, configured: str | None = None) -> str:
+    folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    return os.path.realpath(os.path.expanduser(configured or f"{folder}/git/{name}"))

@@ -45,13 +45,35 @@ class Survey:
         )
 
 
+def start_watcher(
+    tree: Tree, positions: Callable[[], Mapping[str, Position]], flooded: Callable[[], None]
+) -> tuple[Watcher | None, OSError | str | None]:
+    """A watcher, or why there is none: an error, or the name of a shared file system."""
+
+    def unwanted(folders: Collection[str]) -> set[str]:
+        return tree.unfollowed(folders, positions())
+
+    if kind := shared_file_system(tree.root):
+        return None, kind
+    try:
+        if HAS_INOTIFY:
+            from handoff_review.workspace.inotify import Inotify
+
+            return Inotify(tree.root, unwanted, flooded), None
+        from handoff_review.workspace.portable_watcher import PortableWatcher
+
+        return PortableWatcher(tree.root, unwanted, tree.scratch), None
+    except OSError as error:
+        return None, error
+
+
 class Lookout:
-    def __init__(self, tree: Tree, scratch: str, positions: dict[str, Position], flooded: Callable[[], None]):
+    def __init__(self, tree: Tree, positions: dict[str, Position], flooded: Callable[[], None]):
         self.tree = tree
         self.positions = positions
         self.watcher: Watcher | None = None
         self.blind_because: OSError | str | None = None  # an error, or the name of a shared file system
-        self._scratch, self._flooded = scratch, flooded
+        self._flooded = flooded
         self._signatures: dict[str, list[str]] = {}
         self._rules: dict[str, list[str]] = {}
         self._written: set[str] = set()
@@ -63,11 +85,7 @@ class Lookout:
     def watch(self) -> bool:
         """Start the watcher. Unless `cover` follows, the next survey scans for what it missed."""
         self._must_scan = True
-        self.blind_because = shared_file_system(self.tree.root)
-        try:
-            self.watcher = None if self.blind_because else self._new_watcher()
-        except OSError as error:
-            self.blind_because = error
+        self.watcher, self.blind_because = start_watcher(self.tree, lambda: self.positions, self._flooded)
         return self.watcher is not None
 
     def cover(self, followed: Container[str], stale: Iterable[str]) -> None:
@@ -82,18 +100,6 @@ class Lookout:
         listed = self.tree.scan()
         self._rules_changed |= shape != (set(self.tree.repositories), self.tree.skipped)
         return listed
-
-    def _new_watcher(self) -> Watcher:
-        def unwanted(folders: Collection[str]) -> set[str]:
-            return self.tree.unfollowed(folders, self.positions)
-
-        if HAS_INOTIFY:
-            from handoff_review.workspace.inotify import Inotify
-
-            return Inotify(self.tree.root, unwanted, self._flooded)
-        from handoff_review.workspace.portable_watcher import PortableWatcher
-
-        return PortableWatcher(self.tree.root, unwanted, self._scratch)
 
     @property
     def wants_watcher(self) -> bool:

@@ -22,7 +22,7 @@ class Tree:
     def __init__(self, root: str, scratch: str, store: Path) -> None:
         """A workspace around `store` or the state folder must not take our own files in."""
         self.root = root
-        self._scratch = scratch
+        self.scratch = scratch
         ours = (relative_to(root, os.path.realpath(folder)) for folder in (store, places.state_folder()))
         self._private = [f"{inside}/" for inside in ours if inside]
         self.repositories = {"": Repository(root, "", scratch)}
@@ -79,7 +79,7 @@ class Tree:
         worktrees: list[str] = []
         waiting = [""]
         for prefix in waiting:
-            repositories[prefix] = known.get(prefix) or Repository(self.root, prefix, self._scratch)
+            repositories[prefix] = known.get(prefix) or Repository(self.root, prefix, self.scratch)
             listing = self._list(repositories[prefix])
             changed.update(listing.changed)
             untracked += listing.untracked

@@ -1,10 +1,18 @@
 """One file's history, read for one session."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
 
 from handoff_review.changes.attribute.branches import Branches
 from handoff_review.changes.cache import Cache
+from handoff_review.changes.diff.briefed import SinceBrief
 from handoff_review.changes.model.change_set import Scope
+from handoff_review.changes.model.encoding import shown_path, text_of
+from handoff_review.changes.model.line_owners import line_owners
 from handoff_review.changes.model.omissions import Omission, Why, is_among
 from handoff_review.changes.model.owners import Owners, owners
 from handoff_review.changes.model.undo import Undone, discarded, undo
@@ -16,6 +24,9 @@ from handoff_review.changes.storage.timeline import File
 _WOVEN_LINES = 100_000
 _CACHED_STEPS = 1500  # about 2 kB each
 _CACHED_AUTHORS = 1000  # files
+_CACHED_RESULTS = 2000
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,7 @@ class Authorship:
         self._weaves: Cache[int, tuple[Weave, list[tuple[int, Cause]]]] = Cache(_WOVEN_LINES)
         self._histories: Cache[int, tuple[int, list[Step], dict[int, Owners]]] = Cache(_CACHED_STEPS)
         self._authors: Cache[tuple[int, int, int], list[str]] = Cache(_CACHED_AUTHORS)
+        self._results: LRUCache[object, Any] = LRUCache(_CACHED_RESULTS)
 
     def authors_of(self, path: str) -> list[str]:
         """Sessions with lines in the file, newest first."""
@@ -57,6 +69,55 @@ class Authorship:
         later = [step for step in steps[1:] if step.at > since]
         found = dict.fromkeys(owner for step in later for owner in owned.get(step.id) or [""])
         return tuple(owner for owner in found if owner != session) if later else ("",)
+
+    def since_brief(self, file: File, at: float) -> SinceBrief:
+        return self._cached(("brief", file.id, file.revision, at), lambda: self._since_brief(file, at))
+
+    def file_briefed_as(self, path: str, at: float) -> File | None:
+        """The file that had this name then, or else the one that has it now."""
+        file = self._ledger.file_once_at(path)
+        if file and shown_path(file.version.path) != path:
+            steps = self._history(file)[0]
+            then = next((step for step in reversed(steps) if step.at <= at), steps[0]).version
+            if shown_path(then.path) != path:  # it had been renamed already
+                file = None
+        return file or self._ledger.by_path.get(path)
+
+    def first_seen(self, file: File) -> float:
+        return self._cached(("first", file.id), lambda: self._history(file)[0][0].at)
+
+    def _since_brief(self, file: File, at: float) -> SinceBrief:
+        steps, owned = self._history(file)
+        later = [step for step in steps[1:] if step.at > at]
+        others = tuple(dict.fromkeys(owner for step in later for owner in owned.get(step.id) or [""]))
+        has_moved = any(step.cause in (Cause.MOVE, Cause.REPLAY) for step in later)
+        # Across a hidden version, what was written can't be told from what git brought.
+        if not has_moved or any(step.version.hidden for step in steps[-len(later) - 1 :]):
+            return SinceBrief(file.version.path, others)
+        return SinceBrief(file.version.path, others, self.without_writes(file, at))
+
+    def without_writes(self, file: File, since: float) -> str:
+        """Today's text without what anyone wrote after then."""
+        steps = self._history(file)[0]
+        written = {step.id: True for step in steps[1:] if step.at > since and step.cause is not Cause.MOVE}
+        today = self._store.with_content(file.version)
+        before = undo(self._weave(file, steps), steps, today, written, None, []).before if written else today
+        return text_of(before.data) or ""
+
+    def line_owners(self, file: File) -> dict[str, frozenset[str]]:
+        def work_out() -> dict[str, frozenset[str]]:
+            steps, owned = self._history(file)
+            # Across a hidden version, a step's lines may be those of the step before.
+            blind: dict[int, Owners] = {b.id: {} for a, b in pairwise(steps) if a.version.hidden}
+            return {} if file.version.hidden else line_owners(self._weave(file, steps), steps, owned | blind)
+
+        return self._cached(("owners", file.id, file.revision), work_out)
+
+    def _cached(self, key: tuple[object, ...], work_out: Callable[[], T]) -> T:
+        if key not in self._results:
+            self._results[key] = work_out()
+        result: T = self._results[key]
+        return result
 
     def _history(self, file: File) -> tuple[list[Step], dict[int, Owners]]:
         """Its steps, and the owners of those that any call claims."""

@@ -10,10 +10,12 @@ from handoff_review.changes.cache import Cache
 from handoff_review.changes.diff.render import Rendered, render
 from handoff_review.changes.model.change_set import ChangeSet, Discarded, Scope, Tally
 from handoff_review.changes.model.encoding import shown_path
-from handoff_review.changes.model.omissions import NOT_ITS_WORK, Omission, Why, is_among, left_out
+from handoff_review.changes.model.omissions import GAPS, NOT_ITS_WORK, Omission, Why, is_among, left_out
+from handoff_review.changes.model.versions import Hidden
 from handoff_review.changes.record.state import Ledger
 from handoff_review.changes.storage.timeline import File
 from handoff_review.text import i18n
+from handoff_review.workspace.digests import disk_digest
 from handoff_review.workspace.scan import Lookout
 
 _CACHED_BYTES = 24 * 1024 * 1024
@@ -47,7 +49,7 @@ class Answers:
             reckoning = self._reckon(question)
             changes = reckoning.changes(answer.part_of) if answer else reckoning.changes()
             rendered = render(self._tree, changes, answer.rendered if answer else {})
-            answer = _Answer(self._change_set(*question[:2], reckoning, rendered), now, reckoning, rendered)
+            answer = _Answer(self._change_set(question, reckoning, rendered), now, reckoning, rendered)
             sizes = (len(file.after or "") + len(file.before or "") for file in rendered.values())
             self._answers.put(question, answer, 2 * sum(sizes) + _CACHED_BYTES // 100)
         return replace(answer.changes, taken_at=taken_at)
@@ -67,7 +69,8 @@ class Answers:
         changes = tuple(reckoning.changes())
         return Leftovers(changes, tuple(each for each in reckoning.omissions if each[1] not in NOT_ITS_WORK))
 
-    def _change_set(self, session: str, scope: Scope, reckoning: Reckoning, rendered: Rendered) -> ChangeSet:
+    def _change_set(self, question: Question, reckoning: Reckoning, rendered: Rendered) -> ChangeSet:
+        session, scope, leftovers = question
         ledger, parts = self._ledger, reckoning.parts
         accounted = {path for path, _ in reckoning.omissions} | {change.after.path for change in rendered}
         unowned: list[Omission] = [
@@ -81,7 +84,15 @@ class Answers:
             if part.discarded
         ]
         last_change_at = max((part.last_change_at for part in parts.values()), default=0) or None
-        omitted = left_out(reckoning.omissions + unowned)
+        notes = ledger.store.notes(session, 0)
+
+        def digest_of(path: str, why: Why | Hidden) -> str:
+            if why not in GAPS:
+                return disk_digest(ledger.root, path)
+            is_left_over = why is Why.WORKTREE_GONE or (path, why) in leftovers.omissions
+            return f"{why}:{notes.get((path, why), 0)}:{leftovers.last_change_at if is_left_over else 0}"
+
+        omitted = left_out(reckoning.omissions + unowned, digest_of)
         return ChangeSet(ledger.root, 0, tuple(rendered.values()), omitted, tuple(discarded), last_change_at)
 
     def _unowned(self, session: str, scope: Scope) -> set[str]:

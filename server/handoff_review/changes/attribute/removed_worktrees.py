@@ -16,6 +16,7 @@ from handoff_review.workspace.scan import Lookout
 class Leftovers(NamedTuple):
     changes: tuple[Undone, ...] = ()  # oldest worktree first
     omissions: tuple[Omission, ...] = ()
+    last_change_at: float = 0
 
     @property
     def size(self) -> int:

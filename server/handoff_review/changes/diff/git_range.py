@@ -1,90 +1,229 @@
-"""Changes by git's account, which need no timeline."""
+"""Changes by git's account, which need no timeline: from a base to a commit, or to the working tree."""
 
+import os
+import shutil
 import tempfile
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import uuid
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from handoff_review.changes.diff.render import render, showable
+from cachetools import LRUCache
+
+from handoff_review.changes.diff.render import Rendered, render, showable
+from handoff_review.changes.diff.uncommitted import UncommittedPaths
 from handoff_review.changes.model.change_set import ChangeSet, Scope
-from handoff_review.changes.model.encoding import readable, shown_path
+from handoff_review.changes.model.encoding import shown_path, text_of
 from handoff_review.changes.model.omissions import Omission, Why, is_among, left_out
+from handoff_review.changes.model.patches import file_change
 from handoff_review.changes.model.undo import Undone
 from handoff_review.changes.model.versions import MAX_BYTES_AT_ONCE, MAX_FILES_IN_A_DIFF, Hidden, Version
 from handoff_review.changes.record.findings import as_git_sees
-from handoff_review.refusal import Code, Refusal
-from handoff_review.text.i18n import _
-from handoff_review.workspace.commits import SUBMODULE
-from handoff_review.workspace.disk import Disk
+from handoff_review.runtime.faults import log_fault
+from handoff_review.workspace.commits import SUBMODULE, Commits, Entry
+from handoff_review.workspace.digests import DELETED, disk_digest, with_mode
+from handoff_review.workspace.disk import Disk, is_settled
 from handoff_review.workspace.git import Git
-from handoff_review.workspace.repository import Repository
-from handoff_review.workspace.roots import git_folders, relative_to
+from handoff_review.workspace.refs import Refs
+from handoff_review.workspace.roots import relative_to
 from handoff_review.workspace.tree import Tree
 
+_CACHED_BYTES = 32 * 1024 * 1024
 
-def resolve(workspace: str, ref: str) -> str:
-    if git_folders(workspace) is None:
-        raise Refusal(
-            Code.INVALID,
-            _("{folder} is not in a git repository, so it has no {ref}.", folder=workspace, ref=ref),
-            _("Review a session's changes instead, or run `git init` there."),
+
+@dataclass
+class _Range:
+    rendered: Rendered = field(default_factory=dict)
+    omissions: list[Omission] = field(default_factory=list)
+    digests: dict[str, str] = field(default_factory=dict)  # of the omitted paths that aren't read from disk
+    # The rest is for a range that ends at the working tree.
+    git_changes: int = -1
+    bases: dict[str, str | None] = field(default_factory=dict)  # by repository
+    committed: set[str] = field(default_factory=set)  # paths changed in commits or in the index
+    stamps: dict[str, str] = field(default_factory=dict)
+    changes: dict[str, Undone] = field(default_factory=dict)
+
+    def size(self) -> int:
+        texts = sum(len(file.before or "") + len(file.after or "") for file in self.rendered.values())
+        return min(2 * texts + _CACHED_BYTES // 16, _CACHED_BYTES)
+
+
+class GitRanges:
+    """One workspace's ranges, cached. Any thread may use it."""
+
+    def __init__(self, root: str, folder: Path) -> None:
+        """`folder` is for temporary files, inside the folder of all timelines."""
+        self.refs = Refs(root)
+        self._root, self._folder = root, folder
+        self._scratch = f"{folder}/{uuid.uuid4().hex}"  # made only for a range to the working tree
+        self._commits = Commits(Git(root), "", str(folder))
+        self._uncommitted: UncommittedPaths | None = None
+        self._ranges: LRUCache[tuple[str, str | None, tuple[str, ...]], _Range] = LRUCache(
+            _CACHED_BYTES, _Range.size
         )
-    git = Git(workspace)
-    now = git.commit("HEAD")
-    if ref == "HEAD" and now is None:
-        return str(git.line("hash-object", "-t", "tree", "--stdin"))
-    found = None if ref.startswith("-") or "\0" in ref else git.commit(ref, ok=(0, 1, 128))
-    if found is None and ref == git.line("hash-object", "-t", "tree", "--stdin"):
-        return ref  # as resolved before the first commit
-    if found is None:
-        raise Refusal(
-            Code.NOT_FOUND,
-            _("git knows no commit called {ref} here.", ref=ref),
-            _("Give a commit that `git log --all` shows. A shallow clone may need `git fetch --unshallow`."),
+        self._is_closed = False
+        self._lock = threading.Lock()
+        self._starting_watcher = threading.Lock()
+
+    def changes(self, base: str, scope: Scope, head: str | None) -> ChangeSet:
+        with self._lock:
+            taken_at, tip = time.time(), None if head is None else self.refs.require(head)
+            start = self.refs.merge_base(base, head)
+            # Taken out while it is worked on, so that a failure leaves nothing half done in the cache.
+            found = self._ranges.pop(key := (start, tip, scope.exclude), None)
+            if tip:
+                found = found or _between_commits(self._commits, start, tip, scope)
+            else:
+                found = self._to_working_tree(found or _Range(), start, scope)
+            self._ranges[key] = found
+
+        def digest_of(path: str, why: Why | Hidden) -> str:
+            return "" if why is Why.CROWDED else found.digests.get(path) or disk_digest(self._root, path)
+
+        omitted = left_out(found.omissions, digest_of)
+        return ChangeSet(self._root, taken_at, tuple(found.rendered.values()), omitted)
+
+    def _to_working_tree(self, known: _Range, start: str, scope: Scope) -> _Range:
+        if self._uncommitted is None:
+            self._uncommitted = UncommittedPaths(self._root, self._scratch, self._folder.parent, self.refs)
+        uncommitted = self._uncommitted
+        uncommitted.refresh()
+        if known.git_changes != uncommitted.git_changes:
+            known = _committed_part(uncommitted, start)
+        tree, disk = uncommitted.tree, Disk(self._root)
+        paths, beyond = _within_limit(uncommitted.paths | known.committed, scope)
+        stamps = {path: disk.stamp(path) for path in paths}
+        stale = {
+            path for path, stamp in stamps.items() if stamp != known.stamps.get(path) or not is_settled(stamp)
+        }
+        changes = {path: known.changes[path] for path in known.changes.keys() & stamps.keys() - stale}
+
+        def all_changes() -> Iterator[Undone]:
+            yield from list(changes.values())
+            for change in _read_changes(tree, known.bases, [path for path in paths if path in stale]):
+                changes[change.after.path] = change.lightened()
+                yield change
+
+        omissions: list[Omission] = [*beyond, *((path, Why.SUBMODULE) for path in known.digests)]
+        omissions += ((skipped, Why.CROWDED) for skipped in tree.skipped_names())
+        rendered = known.rendered
+        if stale or stamps != known.stamps:
+            rendered = render(tree, showable(all_changes(), scope, omissions), known.rendered)
+        else:
+            omissions += (each for each in known.omissions if each[0] in stamps)
+        omissions = _final_reasons(omissions, scope)
+        return replace(known, rendered=rendered, omissions=omissions, stamps=stamps, changes=changes)
+
+    def watch(self) -> None:
+        """Start the watcher, and scan for what it missed, so that the next question is quick."""
+        uncommitted = self._uncommitted
+        with self._starting_watcher, log_fault("Watching a git range"):
+            if uncommitted and uncommitted.wants_watcher and not self._is_closed:
+                watcher = uncommitted.new_watcher()
+                with self._lock:
+                    uncommitted.use(watcher)
+                    uncommitted.refresh()
+
+    @property
+    def wants_watcher(self) -> bool:
+        return (
+            bool(self._uncommitted and self._uncommitted.wants_watcher)
+            and not self._starting_watcher.locked()
         )
-    if now and (base := git.line("merge-base", found, "HEAD")):
-        return base
-    raise Refusal(
-        Code.INVALID,
-        _("{ref} and HEAD have no commit in common.", ref=ref),
-        _("Choose another base. A shallow clone may need `git fetch --unshallow`."),
+
+    def close(self) -> None:
+        with self._starting_watcher, self._lock:
+            if self._uncommitted:
+                self._uncommitted.close()
+            self._uncommitted, self._is_closed = None, True
+            self._ranges.clear()
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def existing(self, paths: Collection[str], head: str | None) -> set[str]:
+        inside = {path: name for path in paths if (name := relative_to(self._root, path))}
+        if head is None:
+            return {path for path, name in inside.items() if os.path.lexists(f"{self._root}/{name}")}
+        present = self._commits.entries(self.refs.require(head), set(inside.values()))
+        return {path for path, name in inside.items() if name in present}
+
+    def read_at(self, ref: str, path: str) -> str | None:
+        if not ((inside := relative_to(self._root, path)) and (commit := self.refs.commit(ref))):
+            return None
+        return text_of(dict(self._commits.versions(commit, {inside: Version(inside)}))[inside].data)
+
+
+def _between_commits(commits: Commits, start: str, tip: str, scope: Scope) -> _Range:
+    differences = commits.differences(start, tip)
+    paths, omissions = _within_limit(differences, scope)
+
+    def files(side: int, among: Collection[str]) -> dict[str, Entry]:
+        return {path: entry for path in among if (entry := differences[path][side]) and entry.is_file}
+
+    old, new = ({v.path: v for v in commits.stored_versions(files(side, paths))} for side in (0, 1))
+    changes = (Undone(old.get(p, Version(p)), new.get(p, Version(p))) for p in paths if p in old or p in new)
+    shown = sorted(showable(changes, scope, omissions), key=lambda change: change.after.path)
+    hidden = [path for path, why in omissions if isinstance(why, Hidden) and why is not Hidden.UNSTORED]
+    pointers = _submodule_pointers(differences)
+    omissions += ((path, Why.SUBMODULE) for path in pointers)
+    return _Range(
+        {change.lightened(): file_change(change.before, change.after) for change in shown},
+        _final_reasons(omissions, scope),
+        dict.fromkeys(hidden, DELETED) | commits.digests(files(1, hidden)) | pointers,
     )
 
 
-def head(workspace: str) -> tuple[str | None, str | None]:
-    if git_folders(workspace) is None:
-        return None, None
-    git = Git(workspace)
-    return git.branch(), git.commit("HEAD")
+def _submodule_pointers(differences: Mapping[str, tuple[Entry | None, Entry | None]]) -> dict[str, str]:
+    """The digest of each submodule that changed."""
+    return {
+        path: with_mode(new.mode, new.id) if new and not new.is_file else DELETED
+        for path, (old, new) in differences.items()
+        if old != new and any(side and not side.is_file for side in (old, new))
+    }
 
 
-def range_changes(workspace: str, base: str, scope: Scope, folder: Path, known: set[str] | None) -> ChangeSet:
-    """`known` saves a scan: it has every path on disk that may differ from HEAD."""
-    taken_at = time.time()
-    start = resolve(workspace, base)
-    bases: dict[str, str | None] = {"": start}
-    with _tree(workspace, folder) as tree:
-        paths = tree.scan() if known is None else known.union(tree.repositories[""].staged(start))
-        for prefix, repository in tree.repositories.items():
-            now = repository.git.commit("HEAD")
-            if prefix:
-                bases[prefix] = _inner_base(tree, repository, bases) or now
-            if bases[prefix] != now:
-                paths.update(repository.commits.changed_paths(bases[prefix], now))
-        ordered = sorted(paths, key=lambda path: (is_among(path, scope.exclude), path))
-        changes = _changes(tree, bases, ordered[:MAX_FILES_IN_A_DIFF])
-        omissions: list[Omission] = [
-            (path, Why.EXCLUDED if is_among(path, scope.exclude) else Why.TOO_MUCH)
-            for path in ordered[MAX_FILES_IN_A_DIFF:]
-        ]
-        rendered = render(tree, showable(changes, scope, omissions), {})
-        omissions = [(path, Why.TOO_MUCH if why is Hidden.UNSTORED else why) for path, why in omissions]
-        omissions += ((skipped, Why.CROWDED) for skipped in tree.skipped_names())
-    return ChangeSet(workspace, taken_at, tuple(rendered.values()), left_out(omissions))
+def _committed_part(uncommitted: UncommittedPaths, start: str) -> _Range:
+    """All of a range to the working tree that only a git command can change."""
+    tree, found = uncommitted.tree, _Range(git_changes=uncommitted.git_changes, bases={"": start})
+    staged = tree.repositories[""].commits.differences(start, None)
+    found.committed.update(staged)
+    for prefix, repository in tree.repositories.items():
+        if prefix:
+            now, path = uncommitted.positions[prefix].head, prefix.rstrip("/")
+            ((outer, _paths),) = tree.by_repository([prefix]).items()
+            pinned = outer.commits.entries(found.bases[outer.prefix], [path]).get(path)
+            is_known = pinned and pinned.mode == SUBMODULE and repository.git.commit(pinned.id)
+            found.bases[prefix] = pinned.id if pinned and is_known else now
+            if found.bases[prefix] != now:
+                found.committed.update(repository.commits.changed_paths(found.bases[prefix], now))
+            # What a submodule has checked out counts, whether or not that is staged.
+            if now and not outer.prefix and prefix in outer.submodules:
+                staged[path] = pinned, Entry(SUBMODULE, now, is_file=False)
+    found.digests = _submodule_pointers(staged)
+    return found
 
 
-def _changes(tree: Tree, bases: dict[str, str | None], paths: list[str]) -> Iterator[Undone]:
+def _within_limit(paths: Collection[str], scope: Scope) -> tuple[list[str], list[Omission]]:
+    ordered = sorted(paths, key=lambda path: (is_among(path, scope.exclude), path))
+    return ordered[:MAX_FILES_IN_A_DIFF], [(path, Why.TOO_MUCH) for path in ordered[MAX_FILES_IN_A_DIFF:]]
+
+
+def _final_reasons(omissions: list[Omission], scope: Scope) -> list[Omission]:
+    return [
+        (
+            path,
+            Why.EXCLUDED
+            if is_among(path, scope.exclude)
+            else Why.TOO_MUCH
+            if why is Hidden.UNSTORED
+            else why,
+        )
+        for path, why in dict.fromkeys(omissions)
+    ]
+
+
+def _read_changes(tree: Tree, bases: Mapping[str, str | None], paths: list[str]) -> Iterator[Undone]:
     disk = Disk(tree.root, MAX_BYTES_AT_ONCE)
     for repository, own in tree.by_repository(paths).items():
         on_disk = {path: disk.look(path).version for path in own}
@@ -96,42 +235,7 @@ def _changes(tree: Tree, bases: dict[str, str | None], paths: list[str]) -> Iter
                 yield Undone(before, after)
 
 
-def _inner_base(tree: Tree, inner: Repository, bases: dict[str, str | None]) -> str | None:
-    """The commit that the base pins a submodule at."""
-    ((outer, _paths),) = tree.by_repository([inner.prefix]).items()
-    path = inner.prefix.rstrip("/")
-    entry = outer.commits.entries(bases[outer.prefix], [path]).get(path)
-    return entry.id if entry and entry.mode == SUBMODULE and inner.git.commit(entry.id) else None
-
-
 def written_since(workspace: str, since: float, folder: Path) -> list[str]:
-    with _tree(workspace, folder) as tree:
-        sights = map(Disk(workspace, budget=0).look, tree.scan())
-        return sorted(shown_path(sight.version.path) for sight in sights if (sight.written or 0) > since)
-
-
-def read(workspace: str, path: str) -> str | None:
-    inside = relative_to(workspace, path)
-    return _text(Disk(workspace).look(inside).version) if inside else None
-
-
-def read_at(workspace: str, commit: str, path: str, folder: Path) -> str | None:
-    inside = relative_to(workspace, path)
-    if not inside or commit.startswith("-") or git_folders(workspace) is None:
-        return None
-    with _tree(workspace, folder) as tree:
-        repository = tree.repositories[""]
-        ((_path, version),) = repository.commits.versions(
-            repository.git.commit(commit), {inside: Version(inside)}
-        )
-        return _text(version)
-
-
-def _text(version: Version) -> str | None:
-    return None if version.data is None else readable(version.data)[0]
-
-
-@contextmanager
-def _tree(workspace: str, folder: Path) -> Iterator[Tree]:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        yield Tree(workspace, scratch, folder)
+        sights = map(Disk(workspace, budget=0).look, Tree(workspace, scratch, folder).scan())
+        return sorted(shown_path(sight.version.path) for sight in sights if (sight.written or 0) > since)

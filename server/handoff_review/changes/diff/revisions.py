@@ -8,6 +8,7 @@ from handoff_review.changes.model.encoding import readable, shown_path
 from handoff_review.changes.model.omissions import Omission, Why, is_among, left_out
 from handoff_review.changes.model.patches import file_change
 from handoff_review.changes.model.versions import REGULAR, Version
+from handoff_review.workspace.digests import disk_digest
 from handoff_review.workspace.disk import Disk
 
 
@@ -41,7 +42,11 @@ def revise(
     return replace(
         own,
         files=tuple(files[path] for path in sorted(files)),
-        left_out=tuple(dict.fromkeys((*unexplained, *left_out(omissions)))),
+        left_out=tuple(
+            dict.fromkeys(
+                (*unexplained, *left_out(omissions, lambda path, _: disk_digest(own.workspace, path)))
+            )
+        ),
     )
 
 

@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from handoff_review.changes.model.versions import Version
+
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
+
+PERSON = "person"  # as an owner of lines, beside session ids
 
 
 @dataclass(frozen=True)
@@ -20,13 +24,22 @@ class FileChange:
     old_path: str | None = None
     # In a revision, who else changed the file: session ids, or "" for the person and anyone unknown.
     others: tuple[str, ...] = ()
+    modes: tuple[int, int] = (0, 0)  # git's, before and after; 0 where the file is absent
 
 
 @dataclass(frozen=True)
-class LeftOut:
+class ShownLeftOut:
+    """The public fields of a `LeftOut`. A result that declares this type serialises only these."""
+
     path: str
     reason: str
     unseen_work: bool = True  # False when the session changed nothing there, as for others' edits
+
+
+@dataclass(frozen=True)
+class LeftOut(ShownLeftOut):
+    digest: str = ""  # identifies the unseen work, to compare it later; empty if nothing can
+    excluded: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,17 @@ class ChangeSet:
     def empty(self) -> bool:
         """A gap, or a change that we can only name, is never "no changes"."""
         return not self.files and not any(entry.unseen_work for entry in self.left_out)
+
+
+class BriefedFile(NamedTuple):
+    """What has become of a file since a reviewer was given it."""
+
+    now: Version  # under today's name
+    text: str | None  # None for an absent or hidden file
+    # If git has brought content in since: today's text without what anyone wrote since ("" for no file).
+    moved_base: str | None
+    others: tuple[str, ...]  # who changed it since: session ids, or "" for the person and anyone unknown
+    digest: str = ""  # for an absent or hidden file, as in `LeftOut`
 
 
 class Tally(NamedTuple):

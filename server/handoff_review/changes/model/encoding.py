@@ -84,6 +84,10 @@ def readable(*sides: bytes) -> list[str]:
     return [plain_endings(text) for text in texts]
 
 
+def text_of(data: bytes | None) -> str | None:
+    return None if data is None else readable(data)[0]
+
+
 def plain_endings(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 

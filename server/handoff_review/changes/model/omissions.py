@@ -1,7 +1,8 @@
 """Why a path is left out of a diff."""
 
 import fnmatch
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 
 from handoff_review.changes.model.change_set import LeftOut
@@ -25,6 +26,7 @@ class Why(StrEnum):
     MERGED = "merged"
     EXCLUDED = "excluded"
     TOO_MUCH = "too much"
+    SUBMODULE = "submodule"
 
 
 _WORDS: dict[Why | Hidden, str] = {
@@ -45,8 +47,11 @@ _WORDS: dict[Why | Hidden, str] = {
     Why.MERGED: N_("already on the remote's default branch"),
     Why.EXCLUDED: N_("excluded on request"),
     Why.TOO_MUCH: N_("too much for one diff: narrow it with --exclude"),
+    Why.SUBMODULE: N_("a submodule that was added, removed or pointed at another commit"),
 }
 NOT_ITS_WORK = (Why.OUTSIDE, Why.BROUGHT_IN, Why.NOBODY, Why.MERGED, Why.EXCLUDED)
+GAPS = (Why.GAP, Why.CROWDED, Why.REPOSITORY_GONE, Why.WORKTREE_GONE)
+_WITHOUT_DIGEST = (*NOT_ITS_WORK, Why.TOO_MUCH, Hidden.UNSTORED)
 # Thousands of files can share these reasons, and none of them is worth a line of its own.
 _SUMMED_UP = (
     Why.IGNORED,
@@ -61,19 +66,23 @@ _SUMMED_UP = (
 Omission = tuple[str, Why | Hidden]
 
 
-def left_out(omissions: Iterable[Omission]) -> tuple[LeftOut, ...]:
-    by_reason: dict[Why | Hidden, list[str]] = {}
+def left_out(
+    omissions: Iterable[Omission], digest_of: Callable[[str, Why | Hidden], str]
+) -> tuple[LeftOut, ...]:
+    by_reason: dict[Why | Hidden, list[tuple[str, str]]] = {}
     for path, why in sorted(set(omissions)):
         reason = Hidden.SECRET if why is Why.IGNORED and is_secret_file(path) else why
-        by_reason.setdefault(reason, []).append(shown_path(path) or ".")
+        digest = "" if why in _WITHOUT_DIGEST else digest_of(path, why)
+        by_reason.setdefault(reason, []).append((shown_path(path) or ".", digest))
     entries = []
-    for why, paths in by_reason.items():
-        if why in _SUMMED_UP and (more := len(paths) - _MOST_LISTED) > 0:
-            paths[_MOST_LISTED:] = [
-                ngettext("and at least {n} more file", "and at least {n} more files", more)
-            ]
+    for why, files in by_reason.items():
+        if why in _SUMMED_UP and (rest := files[_MOST_LISTED:]):
+            more = ngettext("and at least {n} more file", "and at least {n} more files", len(rest))
+            together = hashlib.sha256(repr(rest).encode()).hexdigest()[:32]
+            files[_MOST_LISTED:] = [(more, together if all(digest for _path, digest in rest) else "")]
         words = _(_WORDS[why], megabytes=MAX_FILE_BYTES >> 20)
-        entries += [LeftOut(path, words, why not in NOT_ITS_WORK) for path in paths]
+        is_work, is_excluded = why not in NOT_ITS_WORK, why is Why.EXCLUDED
+        entries += [LeftOut(path, words, is_work, digest, is_excluded) for path, digest in files]
     return tuple(sorted(entries, key=lambda entry: not entry.unseen_work))
 
 

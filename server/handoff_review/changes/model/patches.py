@@ -67,6 +67,7 @@ def file_change(before: Version, after: Version, *, certain: bool = True) -> Fil
         removed=hunks.count(b"\n-"),
         certain=certain,
         old_path=shown_path(before.path) if before.path != after.path else None,
+        modes=(before.mode, after.mode),
     )
 
 

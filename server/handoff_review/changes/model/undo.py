@@ -136,7 +136,7 @@ def _held(weave: Weave, live: set[int], work: Container[int], versions: Sequence
 
 def _work(weave: Weave, mine: Mine, live: set[int]) -> dict[int, list[Touch]]:
     """By line, the touches that count as the session's."""
-    inherited = _inherited(weave, mine)
+    inherited = replaced_lines(weave, mine)
     work = {}
     for line, touches in weave.touches.items():
         own = [touch for touch in touches if touch.step in mine or (line, touch.step) in inherited]
@@ -150,7 +150,7 @@ def _work(weave: Weave, mine: Mine, live: set[int]) -> dict[int, list[Touch]]:
     return work
 
 
-def _inherited(weave: Weave, mine: Mine) -> dict[tuple[int, int], bool]:
+def replaced_lines(weave: Weave, mine: Mine) -> dict[tuple[int, int], bool]:
     """Others' touches, as (line, step), that replaced the session's lines, and if with the same words."""
     owned: set[int] = set()
     inherited: dict[tuple[int, int], bool] = {}

@@ -80,3 +80,4 @@ class Step:
     cause: Cause
     version: Version
     standing: Standing
+    agents_idle: bool = False  # we were watching, and knew of no background job that could have made it

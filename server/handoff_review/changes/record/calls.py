@@ -1,6 +1,7 @@
 """Following a workspace's tool calls, with a checkpoint wherever the set of running ones changes."""
 
 import os
+import re
 import time
 from collections.abc import Callable
 
@@ -15,6 +16,7 @@ from handoff_review.workspace.roots import relative_to
 from handoff_review.workspace.scan import Lookout
 
 _REMEMBERED_LAPSES = 200
+_BACKGROUND_JOB = re.compile(r"(?<![&>|<])&(?![&>])|\b(?:nohup|setsid|disown|tmux|screen|systemd-run)\b")
 
 
 class Calls:
@@ -81,6 +83,11 @@ class Calls:
             return
         call = running.call
         call.end(at, event.ran_seconds)
+        # Agents report no result for a command that they sent to the background.
+        if call.kind is CallKind.COMMAND and (
+            event.succeeded is None or _BACKGROUND_JOB.search(running.command)
+        ):
+            self._ledger.set_background_jobs(self._ledger.with_background_jobs | {session})
         if event.ran_seconds == 0 and event.succeeded is False:  # it was denied
             call.wait(call.started)
         # An edit that failed has most likely written nothing.
@@ -97,6 +104,8 @@ class Calls:
         for running in unended:
             running.call.lapse(at)
             running.interrupted = interrupted
+            if running.call.kind is CallKind.COMMAND and running.call.waiting_since is None:
+                self._ledger.set_background_jobs(self._ledger.with_background_jobs | {session})
         self._close([running.call for running in unended], release)
         self._lapsed = [*self._lapsed[-_REMEMBERED_LAPSES:], *((r, self._recorder.at) for r in unended)]
 

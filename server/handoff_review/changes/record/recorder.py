@@ -49,6 +49,7 @@ class Recorder:
                 self._store.set_fact("began", started)
             self._record(survey, findings, started, is_baseline)
         self._ledger.retire_calls()
+        self._ledger.saw_every_call = True
         self.at = started
 
     def watch(self) -> None:
@@ -155,9 +156,12 @@ class Recorder:
             # It was after the last checkpoint, whatever its own time says.
             written = at if written < self.at - CLOCK_TICK_SECONDS else max(written, self.at)
         writes = []
+        idle = ledger.saw_every_call and not ledger.with_background_jobs
         for why, version in (*finding.passed, (cause, finding.after)):
             if version != file.version:
-                step = self._store.add_step(file, version, why, at, written, finding.standing)
+                step = self._store.add_step(
+                    file, version, why, at, written, finding.standing, agents_idle=idle
+                )
                 file.written, file.during = finding.sight.written, frozenset(ledger.running)
                 ledger.touch([file])
                 if why in (Cause.WRITE, Cause.DISCARD, Cause.REPLAY):

@@ -34,6 +34,8 @@ class Ledger:
         self.branches_moved = 0  # the generation in which git last did more than commit
         self.news_of: dict[str, int] = {}  # by session, the generation of its last claim or note
         self.writers: set[str] = set()  # sessions with new claims, for whoever asks next
+        self.saw_every_call = False  # since the last checkpoint
+        self.with_background_jobs: set[str] = set(store.fact("background") or ())  # sessions
 
     def __contains__(self, path: object) -> bool:
         return path in self.by_path and path not in self.ignored
@@ -78,7 +80,15 @@ class Ledger:
             if not self.save_call(call):
                 self.store.drop_call(call)
 
+    def set_background_jobs(self, sessions: set[str]) -> None:
+        if sessions != self.with_background_jobs:
+            self.with_background_jobs = sessions
+            self.store.set_fact("background", sorted(sessions))
+
     def note(self, sessions: Iterable[str], paths: Collection[str], why: Why, at: float) -> None:
+        if why is Why.GAP:
+            self.saw_every_call = False
+            self.touch(self.files[file] for file in self.store.doubt_idleness())
         for session in set(sessions):
             for path in paths:
                 self.store.add_note(session, path, why, at)

@@ -42,6 +42,7 @@ _FORMATS = (
     ) WITHOUT ROWID
     """,
     "ALTER TABLE steps ADD COLUMN head TEXT; ALTER TABLE steps ADD COLUMN branch BLOB",
+    "ALTER TABLE steps ADD COLUMN agents_idle INTEGER NOT NULL DEFAULT 0",
 )
 _VERSION = "steps.path, mode, digest, hidden"
 _CLAIMABLE = "cause IN ('baseline', 'write', 'discard', 'replay')"
@@ -99,14 +100,31 @@ class TimelineStore:
         return file
 
     def add_step(
-        self, file: File, version: Version, cause: Cause, at: float, written: float, standing: Standing
+        self,
+        file: File,
+        version: Version,
+        cause: Cause,
+        at: float,
+        written: float,
+        standing: Standing,
+        *,
+        agents_idle: bool = False,
     ) -> int:
         file.version = self.keep(version, like=file.version.digest)
         state = os.fsencode(version.path), version.mode, version.digest, version.hidden
         head, branch, upstream = standing
-        query = "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        query = "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         step = self._insert(
-            query, file.id, at, written, cause, upstream, *state, head, branch and os.fsencode(branch)
+            query,
+            file.id,
+            at,
+            written,
+            cause,
+            upstream,
+            *state,
+            head,
+            branch and os.fsencode(branch),
+            agents_idle,
         )
         self._db.execute("UPDATE files SET step = ? WHERE id = ?", (step, file.id))
         return step
@@ -128,6 +146,12 @@ class TimelineStore:
         self._db.execute("UPDATE steps SET cause = ? WHERE id = ?", (cause, step))
         self._db.execute("DELETE FROM claims WHERE step = ?", (step,))
 
+    def doubt_idleness(self) -> list[int]:
+        """After a gap, any step may have been an agent's. Returns the files that this concerns."""
+        files = [file for (file,) in self._db.execute("SELECT DISTINCT file FROM steps WHERE agents_idle")]
+        self._db.execute("UPDATE steps SET agents_idle = 0 WHERE agents_idle")
+        return files
+
     def drop_step(self, step: int) -> None:
         """Only a file's last step, and only when another is about to follow."""
         self._db.execute("DELETE FROM steps WHERE id = ?", (step,))
@@ -140,7 +164,8 @@ class TimelineStore:
 
     def steps(self, file: int) -> list[Step]:
         query = (
-            f"SELECT id, at, cause, head, branch, upstream, {_VERSION} FROM steps WHERE file = ? ORDER BY id"
+            f"SELECT id, at, cause, head, branch, upstream, agents_idle, {_VERSION} FROM steps"
+            " WHERE file = ? ORDER BY id"
         )
         return [
             Step(
@@ -149,8 +174,9 @@ class TimelineStore:
                 Cause(cause),
                 _version(*state),
                 Standing(head, branch and os.fsdecode(branch), upstream),
+                bool(idle),
             )
-            for step, at, cause, head, branch, upstream, *state in self._db.execute(query, (file,))
+            for step, at, cause, head, branch, upstream, idle, *state in self._db.execute(query, (file,))
         ]
 
     def writes_since(self, at: float) -> list[Written]:
@@ -215,9 +241,10 @@ class TimelineStore:
     def add_note(self, session: str, path: str, kind: str, at: float) -> None:
         self._db.execute("REPLACE INTO notes VALUES (?, ?, ?, ?)", (session, os.fsencode(path), kind, at))
 
-    def notes(self, session: str, since: float) -> list[tuple[str, str]]:
-        rows = self._db.execute("SELECT path, kind FROM notes WHERE session = ? AND at > ?", (session, since))
-        return [(os.fsdecode(path), kind) for path, kind in rows]
+    def notes(self, session: str, since: float) -> dict[tuple[str, str], float]:
+        """When each was last made, by path and kind."""
+        query = "SELECT path, kind, at FROM notes WHERE session = ? AND at > ?"
+        return {(os.fsdecode(path), kind): at for path, kind, at in self._db.execute(query, (session, since))}
 
     def prune(self, keep: Collection[str]) -> None:
         """A file's history is kept from just before the first step that a kept session could ask about."""
@@ -226,6 +253,7 @@ class TimelineStore:
         statements = f"""
             CREATE TEMP TABLE others AS
                 {claimed} WHERE call IN (SELECT id FROM calls WHERE {gone}) GROUP BY file;
+            UPDATE steps SET agents_idle = 0 WHERE id IN (SELECT step FROM claims);
             DELETE FROM claims WHERE call IN (SELECT id FROM calls WHERE {gone});
             DELETE FROM calls WHERE {gone};
             DELETE FROM notes WHERE {gone};

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from handoff_review.changes.model.change_set import LeftOut
+from handoff_review.changes.model.change_set import ShownLeftOut
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands.choose_review import OfReview, choose_review
 from handoff_review.reviews.model.review import Review
@@ -30,7 +30,7 @@ class FilePatch(FileView):
 
 class DiffResult(Result):
     files: list[FilePatch]
-    left_out: list[LeftOut]
+    left_out: list[ShownLeftOut]
     session: str | None
     workspace: str
     patch: bytes = Field(exclude=True)
@@ -78,7 +78,7 @@ def _round_diff(services: ReviewServices, caller: Caller, review: Review, number
     ]
     return DiffResult(
         files=files,
-        left_out=packet.left_out,
+        left_out=[*packet.left_out],
         session=review.session,
         workspace=review.workspace,
         patch=whole.encode(),

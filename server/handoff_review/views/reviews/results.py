@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from handoff_review.changes.model.change_set import LeftOut
+from handoff_review.changes.model.change_set import ShownLeftOut
 from handoff_review.reviews.checks.wording import translated
 from handoff_review.reviews.model.placed import Placed
 from handoff_review.reviews.model.report import Severity
@@ -116,7 +116,7 @@ class ReviewView(_View):
     auto: bool
     auto_stopped: str | None
     files: list[FileView]
-    left_out: list[LeftOut]
+    left_out: list[ShownLeftOut]
     rounds: list[RoundView]
     questions: list[Question]
     usage: Usage
@@ -170,7 +170,7 @@ async def result_for(
         files=[FileView.model_validate(file, from_attributes=True) for file in packet.files]
         if packet
         else [],
-        left_out=packet.left_out if packet else [],
+        left_out=[*packet.left_out] if packet else [],
         rounds=[_round(review, each) for each in review.rounds],
         questions=review.questions,
         usage=review.usage,

@@ -1,0 +1,118 @@
+"""Questions about a checkout's branches and commits, put to git again only when its refs have changed."""
+
+import contextlib
+import os
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import _
+from handoff_review.workspace.disk import is_settled, settled_stamp
+from handoff_review.workspace.git import Git
+from handoff_review.workspace.roots import git_folders
+
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "*/HEAD", "*/main", "*/master")
+_FILES = ("packed-refs", "reftable/tables.list", "config", "config.worktree", "shallow", "info/grafts")
+
+T = TypeVar("T")
+
+
+def default_branch(git: Git) -> tuple[str, str] | None:
+    """The full name and the tip of the remote's default branch."""
+    patterns = [f"refs/remotes/{name}" for name in _DEFAULT_BRANCHES]
+    listing = git.line("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *patterns)
+    if not listing:
+        return None
+    rows = (row.split(" ") for row in listing.splitlines())
+    name, commit, target = min(rows, key=lambda row: ("/origin/" not in row[0], row[0]))
+    return target or name, commit
+
+
+class Refs:
+    """Any thread may use it."""
+
+    def __init__(self, checkout: str) -> None:
+        self._checkout, self._git = checkout, Git(checkout)
+        self._cache: tuple[list[str], dict[Hashable, Any]] = [], {}  # a signature, and the answers under it
+
+    def head(self) -> tuple[str | None, str | None]:
+        """The branch and the commit."""
+        return self._cached(("head",), lambda: (self._git.branch(), self._git.commit("HEAD"))) or (None, None)
+
+    def commit(self, ref: str) -> str | None:
+        if ref.startswith("-") or "\0" in ref:
+            return None
+        return self._cached(("commit", ref), lambda: self._git.commit(ref, ok=(0, 1, 128)))
+
+    def require(self, ref: str) -> str:
+        if commit := self.commit(ref):
+            return commit
+        if git_folders(self._checkout) is None:
+            raise Refusal(
+                Code.INVALID,
+                _("{folder} is not in a git repository, so it has no {ref}.", folder=self._checkout, ref=ref),
+                _("Review a session's changes instead, or run `git init` there."),
+            )
+        raise Refusal(
+            Code.NOT_FOUND,
+            _("git knows no commit called {ref} here.", ref=ref),
+            _("Give a commit that `git log --all` shows. A shallow clone may need `git fetch --unshallow`."),
+        )
+
+    def merge_base(self, ref: str, head: str | None = None) -> str:
+        """Where a range from `ref` starts. Before the first commit, HEAD stands for the empty tree."""
+        tip = self.commit("HEAD") if head is None else self.require(head)
+        if self.commit(ref) is None:
+            empty = self._cached(("empty",), lambda: self._git.line("hash-object", "-t", "tree", "--stdin"))
+            if empty and (ref == empty or (ref == "HEAD" and tip is None)):
+                return empty
+        other = self.require(ref)
+        if tip and (
+            base := self._cached(("base", other, tip), lambda: self._git.line("merge-base", other, tip))
+        ):
+            return base
+        raise Refusal(
+            Code.INVALID,
+            _("{ref} and {head} have no commit in common.", ref=ref, head=head or "HEAD"),
+            _("Choose another base. A shallow clone may need `git fetch --unshallow`."),
+        )
+
+    def default_base(self) -> str | None:
+        found = self._cached(("default",), lambda: default_branch(self._git))
+        return found[0].removeprefix("refs/remotes/") if found else None
+
+    def is_other_branch(self, ref: str) -> bool:
+        """Whether it names a branch other than the one checked out and that one's upstream."""
+
+        def ask() -> bool:
+            name = self._git.line("rev-parse", "--quiet", "--verify", "--symbolic-full-name", ref) or ""
+            own = self._git.line("symbolic-ref", "--quiet", "HEAD")
+            upstream = own and self._git.line("for-each-ref", "--format=%(upstream)", own)
+            return name.startswith(("refs/heads/", "refs/remotes/")) and name not in (own, upstream)
+
+        return bool(self.commit(ref) and self._cached(("other", ref), ask))
+
+    def _cached(self, key: tuple[str, ...], ask: Callable[[], T]) -> T | None:
+        """None outside git."""
+        if not (signature := self._signature()):
+            return None
+        if not is_settled(*signature) or any("@{" in word for word in key):  # as in main@{yesterday}
+            return ask()
+        cached_under, answers = self._cache
+        if cached_under != signature:
+            self._cache = signature, (answers := {})
+        # A name that git doesn't know may be a commit's id, and fetching that changes no ref.
+        if key not in answers or (key[0] == "commit" and answers[key] is None):
+            answers[key] = ask()
+        answer: T = answers[key]
+        return answer
+
+    def _signature(self) -> list[str]:
+        """Git writes a ref by renaming a file, which changes the stamp of the folder that holds it."""
+        paths: list[str] = []
+        for folder in dict.fromkeys(git_folders(self._checkout) or ()):
+            paths += (f"{folder}/{name}" for name in _FILES)
+            with contextlib.suppress(OSError):
+                paths += (f"{folder}/{name}" for name in os.listdir(folder) if name.endswith("HEAD"))
+            paths += (inner for inner, _folders, _files in os.walk(f"{folder}/refs"))
+        return [settled_stamp(path) for path in paths]
