@@ -32,8 +32,8 @@ class _Editor:
             command or (HANDOFF, "lsp"), cwd=world.project, env=world.env, **pipes
         )
         self._ids = count()
-        offer = {"capabilities": _CAPABILITIES, "initializationOptions": {"plugin": True}}
-        self.ask("initialize", {"rootUri": world.project.as_uri(), **offer})
+        params = {"capabilities": _CAPABILITIES, "initializationOptions": {"plugin": True}}
+        self.ask("initialize", {"rootUri": world.project.as_uri(), **params})
         self.send("initialized", {})
 
     def send(self, method: str, params: object, **more: object) -> None:
@@ -54,13 +54,13 @@ class _Editor:
             pass
         return message["result"]
 
-    def hear(self, method: str) -> dict[str, Any]:
+    def wait_for(self, method: str) -> dict[str, Any]:
         while (message := self.read()).get("method") != method:
             pass
         return message["params"]
 
     def diagnostics(self, version: int | None) -> None:
-        while self.hear("textDocument/publishDiagnostics").get("version") != version:
+        while self.wait_for("textDocument/publishDiagnostics").get("version") != version:
             pass
 
     def open(self, uri: str, text: str) -> None:
@@ -183,7 +183,7 @@ def _many_files() -> Iterator[Figure]:
 
         def diff() -> list[dict[str, Any]]:
             editor.run("diff", interactive=True, review="R1")
-            return editor.hear("handoff/showDiff")["files"]
+            return editor.wait_for("handoff/showDiff")["files"]
 
         sides = [file["after"] for file in diff()]
         calls = {
@@ -202,7 +202,7 @@ def _many_files() -> Iterator[Figure]:
             time.sleep(0.15)
             began = time.perf_counter()
             editor.run(name, ids=["R1.F1"])
-            editor.hear("workspace/textDocumentContent/refresh")
+            editor.wait_for("workspace/textDocumentContent/refresh")
             waits.append(time.perf_counter() - began)
         what = f"a verdict until the open report follows, beside 500 open sides; {where}"
         yield Figure(what, statistics.median(waits) * 1000, "ms", at_most=100)

@@ -57,7 +57,7 @@ async def _delays(world: World, plugin: subprocess.Popen[str]) -> list[float]:
     """Until the editor has been told, has asked for the rows, and holds the new one."""
     editor, delays = LspEditor(world), []
     await editor.start()
-    told = editor.heard["handoff/didChange"]
+    told = editor.received["handoff/didChange"]
     for number in range(30):
         await asyncio.sleep(0.2)
         told.clear()

@@ -44,7 +44,7 @@ async def test_ten_sessions_and_three_editors_leave_memory_flat(world):
         await editor.request("textDocument/codeLens", {"textDocument": {"uri": editor.uri(path)}})
         await editor.request("handoff/tree", {"view": "reviews"})
         await editor.command(("accept", "reject")[number // 10 % 2], id="F1", session=session.id)
-        editor.heard.clear()
+        editor.received.clear()
         megabytes.append(hub.memory_info().rss / 1e6)
         if time.monotonic() > end:
             break

@@ -1,4 +1,4 @@
-"""The review loop through the LSP door, with real Claude Code as author and reviewer."""
+"""The review loop over LSP, with real Claude Code as author and reviewer."""
 
 import pytest
 
@@ -39,7 +39,9 @@ async def test_the_whole_loop_from_lenses_with_a_second_editor_and_the_terminal_
     ready = await editor.told("3 findings")
     assert [each["title"] for each in ready["actions"]] == ["Go to findings", "Show report"]
     await editor.until(
-        lambda: editor.heard["$/progress"][-1:] and editor.heard["$/progress"][-1]["value"]["kind"] == "end"
+        lambda: (
+            editor.received["$/progress"][-1:] and editor.received["$/progress"][-1]["value"]["kind"] == "end"
+        )
     )
     ids = by_title(scenario.status(), "id")
     endless, rename, backoff = (ids[each["title"]] for each in (ENDLESS, RENAME, BACKOFF))
@@ -155,7 +157,7 @@ async def test_two_reviewers_are_grouped_and_one_answers_in_the_thread(world, sc
     editor.answers.append(lambda question: question["choices"][1]["id"])
     await editor.command("accept", interactive=True, at=editor.at("upload.py", 1))
     await editor.told("Accepted")
-    assert len(editor.heard["handoff/ask"][-1]["choices"]) == 2
+    assert len(editor.received["handoff/ask"][-1]["choices"]) == 2
 
     await editor.command("open", interactive=True)
     assert (await editor.next("handoff/runInTerminal"))["cwd"] == str(world.project)
@@ -195,11 +197,11 @@ async def test_stop_is_one_action_away_while_the_loop_runs(scenario, connect):
     await editor.command("review", auto=True)
     status = await editor.status("Review · round 1 · feedback sent · Stop the loop")
     assert "Stop the loop" in await editor.lenses("upload.py")
-    assert not editor.heard["window/showMessage"]
+    assert not editor.received["window/showMessage"]
     await editor.run(status["command"])
     await editor.told("Nothing more is sent by itself.")
     await editor.status("Review · round 1 · feedback sent")
-    assert not editor.heard["window/showMessage"]
+    assert not editor.received["window/showMessage"]
     assert scenario.status()["auto"] is False
 
 
@@ -222,14 +224,14 @@ async def test_sessions_are_told_apart_by_the_file_the_pin_or_a_question(world, 
     live.quit()
 
     async def files(**arguments):
-        editor.heard["handoff/showDiff"].clear()
+        editor.received["handoff/showDiff"].clear()
         await editor.command("diff", interactive=True, **arguments)
         return [each["path"] for each in (await editor.next("handoff/showDiff"))["files"]]
 
     assert await files(at=editor.at("upload.py", 0)) == ["upload.py"]
     editor.answers.append(live.id)
     assert await files() == ["tidy.txt"]
-    assert {each["id"] for each in editor.heard["handoff/ask"][0]["choices"]} == {first, live.id}
+    assert {each["id"] for each in editor.received["handoff/ask"][0]["choices"]} == {first, live.id}
     await editor.command("editor.pin", session=first)
     assert await files(at=editor.at("tidy.txt", 0)) == ["upload.py"]
 

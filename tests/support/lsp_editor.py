@@ -18,17 +18,17 @@ from tests.support.world import HANDOFF, World
 T = TypeVar("T")
 Json = dict[str, Any]
 
-_CONVERTER = converters.get_converter()
+CONVERTER = converters.get_converter()
 for _envelope in (JsonRPCNotification, JsonRPCRequestMessage, JsonRPCResponseMessage):
-    _CONVERTER.register_structure_hook(_envelope, lambda given, kind: kind(**given))
+    CONVERTER.register_structure_hook(_envelope, lambda given, kind: kind(**given))
 # lsprotocol takes every code action that has a command for a bare command.
-_CONVERTER.register_structure_hook(
+CONVERTER.register_structure_hook(
     types.Command | types.CodeAction,
-    lambda given, _: _CONVERTER.structure(given, types.Command if "arguments" in given else types.CodeAction),
+    lambda given, _: CONVERTER.structure(given, types.Command if "arguments" in given else types.CodeAction),
 )
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
-_HEARD = """window/showMessage window/showDocument window/workDoneProgress/create $/progress
+_RECORDED = """window/showMessage window/showDocument window/workDoneProgress/create $/progress
     workspace/codeLens/refresh workspace/textDocumentContent/refresh textDocument/publishDiagnostics
     handoff/didChange handoff/status handoff/itemsRequested handoff/closeDocument handoff/showDiff
     handoff/runInTerminal"""
@@ -40,13 +40,13 @@ class LspEditor:
 
     def __init__(self, world: World, *, plugin: bool = True, encoding: str = "utf-16") -> None:
         self.world, self.plugin, self.encoding = world, plugin, encoding
-        self.client = LanguageClient(converter_factory=lambda: _CONVERTER)
-        self.heard: dict[str, list[Any]] = defaultdict(list)
+        self.client = LanguageClient(converter_factory=lambda: CONVERTER)
+        self.received: dict[str, list[Any]] = defaultdict(list)
         self.texts: dict[str, str] = {}
         self.versions: dict[str, int] = defaultdict(int)
         self.answers: deque[Any] = deque()  # for `handoff/ask`; a function is given the question
         self.buttons: deque[str] = deque()  # to press when a message offers them
-        for method in _HEARD.split():
+        for method in _RECORDED.split():
             self._on(method, lambda params, method=method: _RESULTS.get(method))
         self._on("handoff/ask", self._answer)
         self._on("window/showMessageRequest", self._press)
@@ -56,8 +56,8 @@ class LspEditor:
 
     def _on(self, method: str, respond: Callable[[Any], Any]) -> None:
         def handle(params):
-            self.heard[method].append(_CONVERTER.unstructure(params))
-            return respond(self.heard[method][-1])
+            self.received[method].append(CONVERTER.unstructure(params))
+            return respond(self.received[method][-1])
 
         self.client.feature(method)(handle)
 
@@ -66,7 +66,7 @@ class LspEditor:
         return answer(question) if callable(answer) else answer
 
     def _press(self, message: Json) -> types.MessageActionItem | None:
-        self.heard["window/showMessage"].append(message)
+        self.received["window/showMessage"].append(message)
         offered = self.buttons and self.buttons[0] in [each["title"] for each in message["actions"]]
         return types.MessageActionItem(self.buttons.popleft()) if offered else None
 
@@ -90,9 +90,10 @@ class LspEditor:
             "initializationOptions": {"plugin": self.plugin},
         }
         result = await self.client.initialize_session(
-            _CONVERTER.structure(params | more, types.InitializeParams)
+            CONVERTER.structure(params | more, types.InitializeParams)
         )
-        return _CONVERTER.unstructure(result)["capabilities"]
+        self.encoding = result.capabilities.position_encoding
+        return CONVERTER.unstructure(result)["capabilities"]
 
     async def stop(self) -> None:
         if not self.client.stopped:
@@ -104,14 +105,14 @@ class LspEditor:
 
     def _typed(self, method: str, params: Any) -> Any:
         shape = types.METHOD_TO_TYPES.get(method, (None,) * 3)[2]
-        return _CONVERTER.structure(params, shape) if shape else params
+        return CONVERTER.structure(params, shape) if shape else params
 
     def notify(self, method: str, params: Any) -> None:
         self.client.protocol.notify(method, self._typed(method, params))
 
     async def request(self, method: str, params: Any) -> Any:
         asked = self.client.protocol.send_request_async(method, self._typed(method, params))
-        return _CONVERTER.unstructure(await asyncio.wait_for(asked, PATIENCE))
+        return CONVERTER.unstructure(await asyncio.wait_for(asked, PATIENCE))
 
     async def command(self, name: str, **arguments: Any) -> Any:
         return await self.run({"command": f"handoff.{name}", "arguments": [arguments]})
@@ -128,20 +129,20 @@ class LspEditor:
             value = condition()
             if value := await value if asyncio.iscoroutine(value) else value:
                 return value
-            recent = {method: heard[-2:] for method, heard in self.heard.items()}
-            assert time.monotonic() < deadline, f"Waited in vain. Last heard: {recent}"
+            recent = {method: received[-2:] for method, received in self.received.items()}
+            assert time.monotonic() < deadline, f"Timed out. Last received: {recent}"
             await asyncio.sleep(0.01)
 
     async def told(self, text: str) -> Json:
-        """The first message with that text, which is then forgotten."""
-        messages = self.heard["window/showMessage"]
+        """Waits for a message with that text, and removes it from those received."""
+        messages = self.received["window/showMessage"]
         found = await self.until(lambda: next((each for each in messages if text in each["message"]), None))
         messages.remove(found)
         return found
 
     async def next(self, method: str) -> Json:
-        await self.until(lambda: self.heard[method])
-        return self.heard[method].pop(0)
+        await self.until(lambda: self.received[method])
+        return self.received[method].pop(0)
 
     # Documents.
 
@@ -195,13 +196,14 @@ class LspEditor:
         self.notify("textDocument/didChange", {"textDocument": document, "contentChanges": changes})
 
     def apply(self, edit: Json) -> bool:
-        (change,) = edit["documentChanges"]
-        uri = change["textDocument"]["uri"]
-        if change["textDocument"]["version"] != self.versions[uri]:
-            return False
-        self._change(
-            uri, [{"range": each["range"], "text": each["newText"]} for each in reversed(change["edits"])]
-        )
+        if "changes" in edit:
+            ((uri, edits),) = edit["changes"].items()
+        else:
+            (change,) = edit["documentChanges"]
+            uri, edits = change["textDocument"]["uri"], change["edits"]
+            if change["textDocument"]["version"] != self.versions[uri]:
+                return False
+        self._change(uri, [{"range": each["range"], "text": each["newText"]} for each in reversed(edits)])
         return True
 
     def save(self, name: str) -> None:
@@ -211,11 +213,11 @@ class LspEditor:
     def close(self, name: str) -> None:
         self.notify("textDocument/didClose", {"textDocument": {"uri": self.uri(name)}})
 
-    # What it draws.
+    # What the editor shows.
 
     def diagnostics(self, name: str) -> list[Json]:
         published = [
-            each for each in self.heard["textDocument/publishDiagnostics"] if each["uri"] == self.uri(name)
+            each for each in self.received["textDocument/publishDiagnostics"] if each["uri"] == self.uri(name)
         ]
         return list(published[-1]["diagnostics"]) if published else []
 
@@ -266,9 +268,9 @@ class LspEditor:
 
     async def status(self, text: str) -> Json:
         await self.until(
-            lambda: self.heard["handoff/status"] and self.heard["handoff/status"][-1]["text"] == text
+            lambda: self.received["handoff/status"] and self.received["handoff/status"][-1]["text"] == text
         )
-        return self.heard["handoff/status"][-1]
+        return self.received["handoff/status"][-1]
 
 
 def path_of(uri: str) -> str:

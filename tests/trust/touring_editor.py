@@ -53,22 +53,22 @@ class TouringEditor(LspEditor):
         document = {"textDocument": {"uri": self.uri(source)}}
         for line in (0, 1):
             position = {"line": line, "character": 0}
-            self.heard["hover"].append(
+            self.received["hover"].append(
                 await self.request("textDocument/hover", document | {"position": position})
             )
-            self.heard["actions"].append([*(await self.actions(source, line)).values()])
-        self.heard["lenses"].append([*(await self.lenses(source)).values()])
-        self.heard["threads"].append([*(await self.threads()).values()])
+            self.received["actions"].append([*(await self.actions(source, line)).values()])
+        self.received["lenses"].append([*(await self.lenses(source)).values()])
+        self.received["threads"].append([*(await self.threads()).values()])
         await self.command("editor.overview")
         for name in _ASKING if self.plugin else ():
-            asked = len(self.heard["handoff/ask"])
+            asked = len(self.received["handoff/ask"])
             await self.command(name, interactive=True)
-            await self.until(lambda n=asked: len(self.heard["handoff/ask"]) > n)
+            await self.until(lambda n=asked: len(self.received["handoff/ask"]) > n)
         await self.read_documents()
 
     async def _climb(self, view: str, parent: str | None) -> None:
         for node in await self.request("handoff/tree", {"view": view, "parent": parent}):
-            self.heard[f"tree {view}"].append(node)
+            self.received[f"tree {view}"].append(node)
             clicks = [node.get("command"), *node["actions"]]
             for click in (each for each in clicks if each and each["command"] in _LOOKING):
                 await self.run(click)
@@ -77,7 +77,7 @@ class TouringEditor(LspEditor):
 
     async def read_documents(self) -> None:
         await self.request("handoff/commands", {})
-        heard = {method: list(messages) for method, messages in self.heard.items()}
+        heard = {method: list(messages) for method, messages in self.received.items()}
         for method, messages in heard.items():
             label = Kind.MESSAGE if method in ("window/showMessage", "$/progress") else Kind.LABEL
             for kind, key, text in _strings(messages, label):

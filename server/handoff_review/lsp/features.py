@@ -118,7 +118,7 @@ class DocumentFeatures:
         return types.Hover(contents) if texts else None
 
     async def folding_range(self, params: types.FoldingRangeParams) -> list[types.FoldingRange] | None:
-        """None for project files, so that their actions language server's folds are used."""
+        """None for project files, so that their own language server's folds are used."""
         document = self._editor.document_of(params.text_document.uri)
         if not isinstance(document, tuple) or not document[-1].endswith(".md") or addresses.side_of(document):
             return None

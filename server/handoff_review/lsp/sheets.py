@@ -27,9 +27,7 @@ class Sheets:
         self._editor = editor
         self.batches = editor.app.items.batches
         self._folder = Path(os.path.realpath(places.run_folder()), "sheets")
-        self._pushed: defaultdict[str, list[str]] = defaultdict(
-            list
-        )  # by batch: our edits, until echoed back
+        self._pushed: defaultdict[str, list[str]] = defaultdict(list)  # by batch: texts yet to echo back
         self._announced: set[str] = set()
 
     def file_of(self, batch: Batch) -> str:

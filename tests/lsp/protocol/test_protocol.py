@@ -65,6 +65,29 @@ def test_it_declares_its_commands_and_documents_to_a_client_of_any_age(wire):
     assert (listed["handoff.review"]["applies"], listed["handoff.feedback"]["applies"]) == (True, False)
 
 
+def test_an_unreadable_capability_does_not_hide_those_beside_it(wire):
+    general = {"markdown": 3, "staleRequestSupport": {}, "positionEncodings": ["utf-7", "utf-8"]}
+    assert wire.start(capabilities={"general": general, "window": 3})["positionEncoding"] == "utf-8"
+
+
+@pytest.mark.parametrize(
+    ("text", "sent"), [("a\ud83d", "a?"), ("\ude00😀", "?😀"), ("\\ud83d", "\\ud83d"), ("\\\ud83d", "\\?")]
+)
+def test_half_a_surrogate_pair_is_never_sent(wire, text, sent):
+    wire.start()
+    assert wire.ask(text)["error"]["message"] == f"Method Not Found: {sent}"
+
+
+@pytest.mark.parametrize("response", [{"error": {"code": -32601}}, {"result": 3}, {"result": None}, {}])
+def test_a_failed_or_unreadable_response_counts_as_a_refusal(world, wire, response):
+    wire.start()
+    file = world.project / "README.md"
+    params = {"command": "handoff.editor.open", "arguments": [{"uri": file.as_uri(), "line": 2**40}]}
+    wire.send(id=1, method="workspace/executeCommand", params=params)
+    wire.send(id=wire.answer("window/showDocument")["id"], **response)
+    assert wire.answer("window/showMessage")["params"]["message"] == f"Open {file}"
+
+
 def test_every_malformed_message_is_answered_and_none_is_logged(world, wire):
     assert wire.ask("handoff/tree", {"view": "reviews"})["error"]["code"] == -32002
     wire.start()
@@ -210,7 +233,7 @@ async def test_a_refusal_is_an_error_for_a_script_and_a_message_with_a_way_on_fo
     with pytest.raises(JsonRpcException) as refused:
         await editor.command("review")
     assert refused.value.data == world.refusal("review")
-    assert not editor.heard["window/showMessage"]
+    assert not editor.received["window/showMessage"]
 
     world.write("new.txt", "text\n")
     editor.buttons.append("Review uncommitted changes")
@@ -224,7 +247,9 @@ async def test_a_changed_setting_reaches_every_editor(connect):
     await second.tree()
     changed = await first.command("editor.run", words=["config", "set", "journal.inject_entries", "2"])
     assert changed["settings"]["journal"]["inject_entries"] == 2
-    await second.until(lambda: any("config" in each["views"] for each in second.heard["handoff/didChange"]))
+    await second.until(
+        lambda: any("config" in each["views"] for each in second.received["handoff/didChange"])
+    )
 
 
 @pytest.mark.parametrize("plugin", [True, False])
@@ -237,12 +262,12 @@ async def test_every_command_run_bare_from_a_palette_asks_shows_or_says_somethin
     responses = ("window/showMessage", "window/showDocument", "handoff/ask", "handoff/showDiff")
     for command in editor.capabilities["executeCommandProvider"]["commands"]:
         for method in responses:
-            editor.heard[method].clear()
+            editor.received[method].clear()
         reply = await editor.run(
             {"command": command, "arguments": [{"interactive": True, "at": editor.at("a.py", 0)}]}
         )
         assert (reply or {}).get("error", {}).get("code") != "INTERNAL", command
-        await editor.until(lambda: any(editor.heard[method] for method in responses))
+        await editor.until(lambda: any(editor.received[method] for method in responses))
 
 
 async def test_two_editors_speak_two_languages_at_once(connect):

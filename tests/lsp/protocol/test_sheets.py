@@ -12,7 +12,7 @@ async def test_two_editors_and_the_terminal_share_one_sheet_and_only_submit_send
     announced = await first.next("handoff/itemsRequested")
     assert announced["batch"] == batch
     assert "[x] (command" in (await first.told("3 items wait"))["message"]
-    assert not first.heard["window/showDocument"]
+    assert not first.received["window/showDocument"]
     second, sheet = await connect(encoding="utf-8"), announced["uri"]
     assert await second.next("handoff/itemsRequested") == announced
     first.open(sheet)

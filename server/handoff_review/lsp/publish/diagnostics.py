@@ -17,7 +17,7 @@ class Diagnostics:
     def __init__(self, editor: Editor, sheets: Sheets) -> None:
         self._editor, self._sheets = editor, sheets
         self.marks: list[Mark] = []
-        self.dirty: set[Document] = set()  # to send force, since editors shift or drop diagnostics on typing
+        self.dirty: set[Document] = set()  # to send again, since editors shift or drop diagnostics on typing
         self._published: dict[Document, tuple[str, list[Mark]]] = {}
 
     async def publish(self) -> bool:

@@ -72,7 +72,7 @@ class Publisher:
             self._invalidate("threads")
 
     def refresh_views(self) -> None:
-        """For when the editor's folders, pinned session or filters each."""
+        """For when the editor's folders, pinned session or filters change."""
         self._invalidate("reviews", "items", "records", "journal")
         self._sheets_announced = False
         self._findings_task.wake()
