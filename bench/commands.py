@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from bench.harness import Figure, bare_python, medians, versus
-from handoff_review.cli.naming import split_command_line
+from handoff_review.cli.command_line import split_command_line
 from handoff_review.commands.parser import read_words
 from tests.support.hooked_session import HookedSession
 from tests.support.lsp_editor import LspEditor

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from handoff_review.cli import manual
-from handoff_review.cli.naming import split_command_line
+from handoff_review.cli import help_pages
+from handoff_review.cli.command_line import split_command_line
 from handoff_review.commands.dispatch import read_arguments
 from handoff_review.commands.parser import read_slash_command, read_words
 from handoff_review.commands.table import COMMANDS, LISTED
@@ -19,7 +19,7 @@ def read(words):
 
 @pytest.mark.parametrize("name", ["", "items", "setup", "hub", "hook", *LISTED])
 def test_every_help_page_fits_a_narrow_terminal(name):
-    page = manual.page(Painter(colour=False, width=50), name.split(".") if name else [])
+    page = help_pages.page(Painter(colour=False, width=50), name.split(".") if name else [])
     assert max(map(cell_len, page)) <= 50
     assert (LISTED[name].title if name in LISTED else name) in " ".join(page)
 

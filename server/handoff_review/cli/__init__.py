@@ -1,1 +1,1 @@
-"""The door for terminals."""
+"""The front end for terminals."""

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from shlex import quote
 
 from handoff_review.agents import registry
-from handoff_review.cli.local import local_syntaxes
-from handoff_review.cli.naming import first_words
+from handoff_review.cli import syntaxes
+from handoff_review.cli.command_line import first_words
 from handoff_review.commands.parser import syntax_of
-from handoff_review.commands.syntax import JSON, Parameter, Syntax
+from handoff_review.commands.syntax import Parameter
 from handoff_review.commands.table import LISTED
 from handoff_review.reviews.model.review import CHECKS
-from handoff_review.text.i18n import N_
 
+SYNTAX = syntaxes.COMPLETION
 # What may follow the words so far: "", "records", "records list", "records list --decision".
 # An option with an empty list takes a value that we can't know, such as a path.
 Table = dict[str, list[str]]
@@ -29,16 +29,16 @@ def run(shell: str, *, as_json: bool) -> int:
 
 def _table() -> Table:
     table: Table = defaultdict(list, {"": first_words()})
-    syntaxes = {each.name: each for each in local_syntaxes()}
+    by_words = {each.name: each for each in syntaxes.LOCAL}
     for name, command in LISTED.items():
         group, _dot, member = name.partition(".")
         syntax = syntax_of(command)
-        syntaxes[syntax.name] = syntax
+        by_words[syntax.name] = syntax
         if member:
             table[group].append(member)
         if command.default:
-            syntaxes[group] = syntax
-    for words, syntax in syntaxes.items():
+            by_words[group] = syntax
+    for words, syntax in by_words.items():
         table[words] += [value for each in syntax.positionals for value in _values(each)]
         table[words] += [*(each.option for each in syntax.options), "--help"]
         table.update({f"{words} {each.option}": [*_values(each)] for each in syntax.options if each.metavar})
@@ -113,8 +113,3 @@ complete -c handoff -F -n 'test -z "$(__handoff_words)"'"""
 
 
 _SCRIPTS = {"bash": _bash, "zsh": _zsh, "fish": _fish}
-SYNTAX = Syntax(
-    "completion",
-    N_("Print a shell's completion script"),
-    [Parameter("shell", N_("your shell"), "SHELL", [*_SCRIPTS], positional=True, required=True), JSON],
-)

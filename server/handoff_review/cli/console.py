@@ -35,6 +35,6 @@ def ask(prompt: str, answers: list[str]) -> str:
         say(painter()(_("Answer {answers}, or press Enter.", answers=", ".join(answers)), "dim"))
 
 
-def at_home(text: str) -> str:
+def shorten_home(text: str) -> str:
     home = os.path.expanduser("~")
     return text.replace(f" {home}/", " ~/")

@@ -8,12 +8,12 @@ import time
 from contextlib import suppress
 
 from handoff_review import places
-from handoff_review.commands.syntax import JSON, Parameter, Syntax
+from handoff_review.commands.syntax import JSON, CommandSyntax, Parameter
 from handoff_review.text.i18n import N_, _
 
 _GRACE_SECONDS = 6
 _ACTIONS = ("status", "stop")
-SYNTAX = Syntax(
+SYNTAX = CommandSyntax(
     "hub",
     N_("Show or stop the background process that holds all state"),
     [Parameter("action", N_("status unless you say"), "status|stop", _ACTIONS, positional=True), JSON],
@@ -33,7 +33,7 @@ def run(action: str = "status", *, as_json: bool) -> int:
 
 
 def _hub_pid() -> int | None:
-    """The lock, not the number in it, says whether a hub lives: pids are reused."""
+    """A hub is running only if the file is locked: the pid in it may have been reused."""
     with suppress(FileNotFoundError), open(places.lock_file()) as lock:
         for _attempt in range(200):
             try:

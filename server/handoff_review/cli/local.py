@@ -5,20 +5,21 @@ import io
 import json
 import os
 import sys
-from types import ModuleType
 
 from handoff_review import __version__
-from handoff_review.commands.syntax import Syntax, wants_help, wants_json
+from handoff_review.commands.syntax import wants_help, wants_json
 from handoff_review.refusal import Refusal
 from handoff_review.text.i18n import catalog
 from handoff_review.text.translations import catalog_for, locale_of
 
 # Each module has a SYNTAX, and a `run` that takes what that reads and returns the exit status.
-_MODULES = {"setup": "setup", "doctor": "doctor", "completion": "completion", "hub": "hub_control"}
-
-
-def local_syntaxes() -> list[Syntax]:
-    return [_module(name).SYNTAX for name in _MODULES]
+# They are imported on demand, so that `hub status` doesn't wait for the agents or the command table.
+_MODULES = {
+    "setup": "setup.command",
+    "doctor": "doctor.command",
+    "completion": "completion",
+    "hub": "hub_control",
+}
 
 
 def run_locally(words: list[str]) -> int:
@@ -40,12 +41,12 @@ def _run(words: list[str]) -> int:
         return 0
     catalog.set(catalog_for(locale_of(os.environ)))
     if first in _MODULES and not wants_help(rest):
-        module = _module(first)
+        module = importlib.import_module(f"{__package__}.{_MODULES[first]}")
         given = module.SYNTAX.read(rest)
         return int(module.run(as_json=given.pop("json", False), **given))
-    from handoff_review.cli import console, manual
+    from handoff_review.cli import console, help_pages
 
-    console.say(*manual.page(console.painter(), rest if first == "help" else words))
+    console.say(*help_pages.page(console.painter(), rest if first == "help" else words))
     return 0
 
 
@@ -56,8 +57,3 @@ def _refuse(refusal: Refusal, as_json: bool) -> None:
         from handoff_review.cli import console
 
         print(*console.painter(sys.stderr).refusal(refusal), sep="\n", file=sys.stderr)
-
-
-def _module(command: str) -> ModuleType:
-    """Imported on demand: `hub status` shouldn't wait for the agents or the command table."""
-    return importlib.import_module(f"{__package__}.{_MODULES[command]}")

@@ -1,7 +1,7 @@
 """`handoff COMMAND …` in the hub: find the command's row, run it, and show its result."""
 
-from handoff_review.cli import manual
-from handoff_review.cli.naming import split_command_line
+from handoff_review.cli import help_pages
+from handoff_review.cli.command_line import split_command_line
 from handoff_review.cli.terminal import Terminal
 from handoff_review.commands.application import Application
 from handoff_review.commands.command import A, Command, R, RawArguments
@@ -21,7 +21,7 @@ async def serve(connection: Connection, app: Application) -> int:
     terminal = Terminal(connection, app, as_json=wants_json(words))
     try:
         if wants_help(words):
-            terminal.print(*manual.page(terminal.out, words))
+            terminal.print(*help_pages.page(terminal.out, words))
             return 0
         command, rest = split_command_line(words)
         return await _run(terminal, command, read_words(command, rest))

@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from handoff_review.commands.command import AnyCommand, FromText, RawArguments
-from handoff_review.commands.syntax import JSON, Parameter, Syntax
+from handoff_review.commands.syntax import JSON, CommandSyntax, Parameter
 from handoff_review.commands.table import LISTED
 from handoff_review.reviews.commands.ask import FINDING_ID
 from handoff_review.runtime.arguments import Positional
@@ -23,9 +23,9 @@ _PLACE = re.compile(r".+:\d+(-\d+)?")
 
 
 @cache
-def syntax_of(command: AnyCommand) -> Syntax:
+def syntax_of(command: AnyCommand) -> CommandSyntax:
     parameters = [_parameter(name, field) for name, field in command.arguments.model_fields.items()]
-    return Syntax(command.name.replace(".", " "), command.title, [*parameters, JSON])
+    return CommandSyntax(command.name.replace(".", " "), command.title, [*parameters, JSON])
 
 
 def members_of(group: str) -> dict[str, AnyCommand]:

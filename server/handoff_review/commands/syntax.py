@@ -1,16 +1,17 @@
 """What may follow a command's name, as data. Parsing, help, completion and the reference all read it.
 
-`handoff hub status` waits for this module's imports, so it does without dataclasses and pydantic.
+It imports neither dataclasses nor pydantic, so that `handoff hub status` starts quickly.
 """
 
 import argparse
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import one_line
+from handoff_review.text.nearest import nearest
 
 # Not a lone dash, a negative number, or a quoted sentence that starts with a dash.
 _OPTION = re.compile(r"(-[^\s\d=][^\s=]*)(=.*)?", re.DOTALL)
@@ -20,7 +21,7 @@ class Parameter(NamedTuple):
     name: str
     help: str  # translated when shown; empty for one that only programs give
     metavar: str = ""  # empty for a flag
-    choices: Sequence[str] = ()  # for hints; whoever takes the value checks it
+    choices: Sequence[str] = ()  # for help and completion only; the command validates the value
     positional: bool = False
     many: bool = False
     required: bool = False
@@ -45,7 +46,7 @@ class Parameter(NamedTuple):
 JSON = Parameter("json", N_("print the result as JSON"))
 
 
-class Syntax(NamedTuple):
+class CommandSyntax(NamedTuple):
     name: str  # as typed: "items submit"
     title: str
     parameters: Sequence[Parameter] = ()
@@ -112,7 +113,7 @@ class Syntax(NamedTuple):
         return vars(given), rest
 
     def _parser(self) -> argparse.ArgumentParser:
-        """It only picks out the options: its own errors and help are in English, and would exit the hub."""
+        """Only for options: argparse's errors and help aren't translated, and exit the process."""
         parser = argparse.ArgumentParser(
             argument_default=argparse.SUPPRESS, allow_abbrev=False, add_help=False, exit_on_error=False
         )
@@ -138,12 +139,3 @@ def wants_help(words: list[str]) -> bool:
 
 def wants_json(words: list[str]) -> bool:
     return JSON.option in split_at_dashes(words)[0]
-
-
-def nearest(typed: str, known: Iterable[str]) -> str | None:
-    """Dashes don't count, or every option would be near every other."""
-    import difflib
-
-    by_letters = {each.lstrip("-"): each for each in known}
-    near = difflib.get_close_matches(typed.lstrip("-").lower(), by_letters, n=1, cutoff=0.7)
-    return by_letters[near[0]] if near else None

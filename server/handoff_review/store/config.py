@@ -1,7 +1,6 @@
 """The user's one config file. A change applies at the next use, with no restart."""
 
 import re
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from handoff_review.files import write_atomically
 from handoff_review.refusal import Code, Refusal
 from handoff_review.settings import Settings, setting_keys
 from handoff_review.text.i18n import _
+from handoff_review.text.nearest import nearest
 
 
 class ConfigFile:
@@ -104,8 +104,8 @@ def _bad_change(key: str, cause: str) -> Refusal:
 def _instead_of(key: str) -> str:
     table, _dot, name = key.rpartition(".")
     keys = setting_keys(table.removeprefix("reviewers.") if table.startswith("reviewers.") else "NAME")
-    near = [each for each in keys if each.endswith(f".{name}")] or get_close_matches(key, keys, 1)
-    return _("Did you mean {key}?", key=near[0]) if near else _("`handoff config` shows the settings.")
+    near = next((each for each in keys if each.endswith(f".{name}")), None) or nearest(key, keys, cutoff=0.6)
+    return _("Did you mean {key}?", key=near) if near else _("`handoff config` shows the settings.")
 
 
 def _line_of(key: list[str], text: str) -> int:

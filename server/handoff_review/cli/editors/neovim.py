@@ -15,7 +15,7 @@ _PARTS = ("plugin", "ftplugin", "syntax", "lua", "doc")
 
 
 def _source() -> Path:
-    """Beside this file in a wheel, and at the top of a checkout."""
+    """The plugin is beside this file in a wheel, and at the top of the repository in a checkout."""
     packaged = Path(__file__).with_name("client-neovim")
     return packaged if packaged.is_dir() else Path(__file__).parents[4] / "client-neovim"
 

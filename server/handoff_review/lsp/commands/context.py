@@ -43,8 +43,8 @@ class Extras(Params):
     advance: bool = False
 
 
-class BackedOut(Exception):
-    """The person didn't answer, so the command ends with nothing said."""
+class PromptDismissed(Exception):
+    """The person didn't answer, so the command ends silently."""
 
 
 @dataclass
@@ -65,25 +65,25 @@ class CommandContext:
         return window.caller(self.extras.folder or window.workspace_at(self.place))
 
     @property
-    def whereabouts(self) -> dict[str, Any]:
-        """For a command that this one leads to."""
+    def location(self) -> dict[str, Any]:
+        """The cursor and folder, to pass on to a command that this one runs."""
         return self.extras.model_dump(by_alias=True, exclude_defaults=True)
 
     async def lines(self) -> list[str]:
         return await self.editor.lines_at(self.extras.at.uri) if self.extras.at else []
 
-    def hand_back(self, result: object = None) -> None:
+    def respond(self, result: object = None) -> None:
         """Answer the editor's request. Helix and eglot give up on one that waits for the person."""
         if not self.reply.done():
             self.reply.set_result(result)
 
     async def ask(self, prompt: Prompt) -> Any:
-        """Text whose command was refused is offered again the next time."""
-        self.hand_back()
+        """If the command is then refused, the typed text is offered again next time."""
+        self.respond()
         key, typed = (prompt.title, prompt.hint), self.editor.typed
         answer = await self.editor.ask(replace(prompt, value=typed.get(key, prompt.value)))
         if not _fits(answer, prompt):
-            raise BackedOut
+            raise PromptDismissed
         if prompt.choices is None:
             typed[key] = answer
             self._typed.append(key)

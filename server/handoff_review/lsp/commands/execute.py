@@ -10,7 +10,7 @@ from handoff_review.commands.complete_arguments import complete_arguments
 from handoff_review.commands.dispatch import dispatch
 from handoff_review.commands.table import COMMANDS, LISTED
 from handoff_review.lsp.commands import navigate
-from handoff_review.lsp.commands.context import BackedOut, CommandContext, Extras
+from handoff_review.lsp.commands.context import CommandContext, Extras, PromptDismissed
 from handoff_review.lsp.commands.table import EDITOR_COMMANDS
 from handoff_review.lsp.commands.ui import LspEditorUI
 from handoff_review.lsp.editor import Editor
@@ -26,7 +26,7 @@ from handoff_review.views.elements import Action, Notice
 M = TypeVar("M", bound=BaseModel)
 
 NAMES = [*LISTED, *EDITOR_COMMANDS]
-_LAST_WORDS_SECONDS = 2
+_SHUTDOWN_SECONDS = 2
 
 
 def read(shape: type[M], given: object) -> M:
@@ -77,15 +77,15 @@ class Commands:
             form.submit(form.saved)
         self._editor.client.cancel_requests()
         if self._running:
-            await asyncio.wait(self._running, timeout=_LAST_WORDS_SECONDS)
+            await asyncio.wait(self._running, timeout=_SHUTDOWN_SECONDS)
 
 
 async def _run_for_script(context: CommandContext, name: str, given: RawArguments) -> None:
     try:
         result = await dispatch(context.editor.app, context.caller, COMMANDS[name], given)
-        context.hand_back(result.as_json())
+        context.respond(result.as_json())
     except Exception as error:
-        context.hand_back(as_refusal(error))
+        context.respond(as_refusal(error))
 
 
 async def _run_for_person(context: LspEditorUI, name: str, given: RawArguments) -> None:
@@ -94,14 +94,14 @@ async def _run_for_person(context: LspEditorUI, name: str, given: RawArguments) 
             await command.run(context, read(command.arguments, given))
         else:
             await _run_row(context, COMMANDS[name], given)
-    except BackedOut:
+    except PromptDismissed:
         pass
     except Exception as error:
         refusal = as_refusal(error)
         context.say(_refusal_notice(Action("", name, given | {"folder": context.caller.cwd}), refusal))
-        context.hand_back({"error": refusal.as_json()})
+        context.respond({"error": refusal.as_json()})
     finally:
-        context.hand_back()
+        context.respond()
 
 
 async def _run_row(context: LspEditorUI, command: Command[A, R], given: RawArguments) -> None:
@@ -110,7 +110,7 @@ async def _run_row(context: LspEditorUI, command: Command[A, R], given: RawArgum
     await command.in_editor(context, asked, result)
     if context.extras.advance:
         await navigate.advance(context)
-    context.hand_back(result.as_json())
+    context.respond(result.as_json())
 
 
 def _refusal_notice(refused: Action, refusal: Refusal) -> Notice:

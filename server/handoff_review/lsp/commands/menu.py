@@ -54,7 +54,7 @@ async def menu(context: CommandContext, asked: ShowMenu) -> None:
     choices += await general_choices(editor, context.sheets, place, asked.session)
     listed = tuple(Choice(str(number), each.title) for number, each in enumerate(choices))
     chosen = choices[int(await context.ask(Prompt(_("Handoff Review"), choices=listed)))]
-    await editor.perform(Action(chosen.title, chosen.command, {**context.whereabouts, **chosen.arguments}))
+    await editor.perform(Action(chosen.title, chosen.command, {**context.location, **chosen.arguments}))
 
 
 async def pin(context: CommandContext, asked: PinSession) -> None:

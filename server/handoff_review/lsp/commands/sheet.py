@@ -75,6 +75,6 @@ async def submit(context: CommandContext, asked: SubmitDocument) -> None:
         raise Refusal(Code.DUPLICATE, _("That form was already sent."), _("Close it."))
     else:
         batch = context.sheets.batch_in(file)
-        context.hand_back(
+        context.respond(
             await editor.perform(Action("", "items.submit", {"batch": batch.id} if batch else {}))
         )

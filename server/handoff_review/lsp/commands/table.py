@@ -44,7 +44,7 @@ def read_typed(words: list[str]) -> tuple[str, RawArguments]:
 
 async def _run_typed(context: CommandContext, asked: RunTyped) -> None:
     name, given = read_typed(asked.words)
-    context.hand_back(await context.editor.perform(Action("", name, context.whereabouts | given)))
+    context.respond(await context.editor.perform(Action("", name, context.location | given)))
 
 
 def _has_findings(state: EditorState) -> bool:

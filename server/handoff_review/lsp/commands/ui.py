@@ -64,7 +64,7 @@ class LspEditorUI(CommandContext):
         if not buffer or mark.finding.suggestion is None:
             return False
         refuse_if_agent(self.app.sessions, self.caller)
-        self.hand_back()
+        self.respond()
         lines = buffer.lines[mark.line - 1 : mark.end_line]
         current = mark.can_apply and (*lines[:1], *lines[-1:]) == mark.edges
         edit = client.workspace_edit(buffer, [to_lsp.fix(mark, buffer, client.columns)])

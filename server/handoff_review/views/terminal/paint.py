@@ -39,7 +39,7 @@ class Painter:
         return [" " * indent + self(line, style) if line else "" for line in self._wrap(text, indent)]
 
     def item(self, *lead: tuple[str, str], text: str, style: str = "") -> list[str]:
-        """Prose that hangs beside its lead, which is pieces of text with their styles."""
+        """Text with a hanging indent, after a prefix given as (text, style) pairs."""
         indent = sum(cell_len(piece) for piece, _look in lead)
         first, *rest = self.prose(text, style, indent) or [""]
         return ["".join(self(*piece) for piece in lead) + first[indent:], *rest]
@@ -84,7 +84,7 @@ class Painter:
         ]
 
     def table(self, rows: Sequence[Sequence[str]], styles: Sequence[str] = (), indent: int = 0) -> list[str]:
-        """Columns as wide as their widest cell. The last is cut to fit, or goes below where little would."""
+        """The last column is cut to fit, or moves to its own line if little of it would fit."""
         cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
         widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
         looks = [*styles, *[""] * len(widths)]
@@ -127,7 +127,7 @@ def clip(text: str, width: int) -> str:
 
 
 def short_ids(ids: Sequence[str]) -> dict[str, str]:
-    """The start of each id, where no other starts so."""
+    """Shorten each id to its start, unless another id starts the same way."""
     starts = Counter(each[:_ID_LENGTH] for each in ids)
     return {each: each[:_ID_LENGTH] if starts[each[:_ID_LENGTH]] == 1 else each for each in ids}
 

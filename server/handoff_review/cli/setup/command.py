@@ -5,27 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from handoff_review.agents.interface import SetupStep
-from handoff_review.cli import console, launcher, offers
-from handoff_review.cli.targets import NAMES, Target, attempt, for_each, load_targets, not_on_path
-from handoff_review.commands.syntax import JSON, Parameter, Syntax
-from handoff_review.refusal import Code, Refusal
-from handoff_review.text.i18n import N_, _
-
-SYNTAX = Syntax(
-    "setup",
-    N_("Connect agents and editors"),
-    [
-        NAMES,
-        Parameter("remove", N_("disconnect them, keeping reviews and config")),
-        Parameter("dry_run", N_("show what would change")),
-        Parameter("yes", N_("ask nothing"), short="-y"),
-        JSON,
-    ],
+from handoff_review.cli import console, syntaxes
+from handoff_review.cli.setup import launcher, model_offers
+from handoff_review.cli.setup.targets import (
+    Target,
+    attempt,
+    for_each,
+    load_targets,
+    not_on_path,
 )
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import _
+
+SYNTAX = syntaxes.SETUP
 
 
 @dataclass
-class _Plan:
+class _TargetPlan:
     name: str
     title: str
     steps: list[SetupStep] = field(default_factory=list)
@@ -76,7 +72,9 @@ def run(
         )
     console.say(*console.painter().prose(_ending(plans, dry_run, remove)))
     if not (remove or dry_run):
-        offers.offer_models([target.agent for target in targets if target.agent and target.program], ask=asks)
+        model_offers.offer_models(
+            [target.agent for target in targets if target.agent and target.program], ask=asks
+        )
     return 0
 
 
@@ -90,46 +88,50 @@ def _found(targets: list[Target]) -> list[Target]:
     )
 
 
-def _plan_install(targets: list[Target], named: bool) -> list[_Plan]:
-    def plan(target: Target) -> _Plan:
+def _plan_install(targets: list[Target], named: bool) -> list[_TargetPlan]:
+    def plan(target: Target) -> _TargetPlan:
         steps = attempt(lambda: target.installer.plan_install(target.site))
         if isinstance(steps, Refusal):
             return _refused(target, steps, matters=named or bool(target.agent))
         if obstacle := target.installer.obstacle(target.site):
-            return _Plan(target.name, target.title, steps, f"{obstacle.detail} {obstacle.fix}", works=False)
+            return _TargetPlan(
+                target.name, target.title, steps, f"{obstacle.detail} {obstacle.fix}", works=False
+            )
         if not target.program:
-            return _Plan(target.name, target.title, steps, not_on_path(target.programs[0]))
-        return _Plan(target.name, target.title, steps, "" if steps else _("Already connected."))
+            return _TargetPlan(target.name, target.title, steps, not_on_path(target.programs[0]))
+        return _TargetPlan(target.name, target.title, steps, "" if steps else _("Already connected."))
 
-    return [_ours(launcher.plan_install()), *for_each(targets, plan)]
+    return [_launcher_plan(launcher.plan_install()), *for_each(targets, plan)]
 
 
-def _plan_removal(targets: list[Target], named: bool) -> list[_Plan]:
-    """Every target is asked: the launcher goes only with the last one that runs it."""
+def _plan_removal(targets: list[Target], named: bool) -> list[_TargetPlan]:
+    """Plans for every target, because the launcher is removed only when none still uses it."""
 
-    def plan(target: Target) -> _Plan:
+    def plan(target: Target) -> _TargetPlan:
         steps = attempt(lambda: target.installer.plan_removal(target.site))
         if isinstance(steps, Refusal):
             return _refused(target, steps, matters=bool(target.agent or target.program))
-        return _Plan(target.name, target.title, steps, _("Not connected.") if named and not steps else "")
+        return _TargetPlan(
+            target.name, target.title, steps, _("Not connected.") if named and not steps else ""
+        )
 
     plans, names = for_each(load_targets(), plan), {target.name for target in targets}
     still_needed = any(each.error or (each.steps and each.name not in names) for each in plans)
     chosen = [each for each in plans if each.name in names and (named or each.steps or each.error)]
-    return [*chosen, _ours([] if still_needed else launcher.plan_removal())]
+    return [*chosen, _launcher_plan([] if still_needed else launcher.plan_removal())]
 
 
-def _ours(steps: list[SetupStep]) -> _Plan:
-    return _Plan("handoff", "Handoff Review", steps)
+def _launcher_plan(steps: list[SetupStep]) -> _TargetPlan:
+    return _TargetPlan("handoff", "Handoff Review", steps)
 
 
-def _refused(target: Target, refusal: Refusal, matters: bool) -> _Plan:
+def _refused(target: Target, refusal: Refusal, matters: bool) -> _TargetPlan:
     note = f"{refusal.message} {refusal.next_step}"
-    return _Plan(target.name, target.title, note=note, error=refusal if matters else None)
+    return _TargetPlan(target.name, target.title, note=note, error=refusal if matters else None)
 
 
-def _apply(plans: list[_Plan], removing: bool) -> None:
-    """No agent is left pointing at a launcher that isn't there."""
+def _apply(plans: list[_TargetPlan], removing: bool) -> None:
+    """Stops early rather than leave an agent pointing at a missing launcher."""
     for plan in plans:
         if plan.name == "handoff" and removing and any(each.error for each in plans):
             return
@@ -141,20 +143,20 @@ def _apply(plans: list[_Plan], removing: bool) -> None:
             return
 
 
-def _show(plans: list[_Plan]) -> None:
+def _show(plans: list[_TargetPlan]) -> None:
     paint = console.painter()
     for plan in plans:
         if plan.steps or plan.note:
             steps = [
                 line
                 for step in plan.steps
-                for line in paint.item(("  • ", "green"), text=console.at_home(step.description))
+                for line in paint.item(("  • ", "green"), text=console.shorten_home(step.description))
             ]
-            note = paint.prose(console.at_home(plan.note), "red" if plan.error else "dim", indent=2)
+            note = paint.prose(console.shorten_home(plan.note), "red" if plan.error else "dim", indent=2)
             console.say(paint(plan.title, "bold"), *steps, *note, "")
 
 
-def _ending(plans: list[_Plan], dry_run: bool, removing: bool) -> str:
+def _ending(plans: list[_TargetPlan], dry_run: bool, removing: bool) -> str:
     if not any(plan.steps for plan in plans):
         return _("Nothing to change.")
     if dry_run:

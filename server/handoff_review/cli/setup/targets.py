@@ -38,7 +38,7 @@ class Target:
         return next(filter(None, (find_program(program, os.environ) for program in self.programs)), None)
 
 
-NAMES = Parameter(
+TARGET_NAMES = Parameter(
     "names",
     N_("by default, all that are found"),
     "NAME",
@@ -54,25 +54,25 @@ def not_on_path(program: str) -> str:
 
 def load_targets(names: Sequence[str] = ()) -> list[Target]:
     """All of them, when none is named."""
-    return [_load(name) for name in dict.fromkeys(name.lower() for name in names or NAMES.choices)]
+    return [_load(name) for name in dict.fromkeys(name.lower() for name in names or TARGET_NAMES.choices)]
 
 
 def _load(name: str) -> Target:
     if name in registry.names():
         agent = registry.load(name)
         return Target(name, agent.title, (agent.program,), agent.installer, agent)
-    if name in NAMES.choices:
+    if name in TARGET_NAMES.choices:
         editor = importlib.import_module(f"{editors.__name__}.{name}")
         return Target(name, editor.TITLE, tuple(editor.PROGRAMS), editor.INSTALLER)
     raise Refusal(
         Code.INVALID,
         _("There is no agent or editor named {name}.", name=name),
-        _("Choose from: {names}.", names=", ".join(NAMES.choices)),
+        _("Choose from: {names}.", names=", ".join(TARGET_NAMES.choices)),
     )
 
 
 def for_each(targets: Sequence[Target], work: Callable[[Target], T]) -> list[T]:
-    """All at once, since most of the time goes in waiting for their programs."""
+    """In parallel, since most of the time is spent waiting for their programs."""
     with ThreadPoolExecutor(len(targets) or 1) as pool:
         futures = [pool.submit(copy_context().run, work, target) for target in targets]
         return [future.result() for future in futures]

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from handoff_review.cli.local import local_syntaxes
-from handoff_review.cli.naming import SERVERS, split_command_line
+from handoff_review.cli.command_line import split_command_line
+from handoff_review.cli.syntaxes import LOCAL, SERVERS
 from handoff_review.commands.parser import syntax_of
-from handoff_review.commands.syntax import Syntax
+from handoff_review.commands.syntax import CommandSyntax
 from handoff_review.commands.table import LISTED
 from handoff_review.text.i18n import _
 from handoff_review.views.terminal.paint import Painter
@@ -22,18 +22,18 @@ def page(paint: Painter, words: list[str]) -> list[str]:
     group = [each for each in rows if each.name.startswith(f"{words[0]} ")]
     if group and len(words) == 1:
         return _terms(paint, _titles(group))
-    other = next((each for each in (*local_syntaxes(), *SERVERS) if each.name == words[0]), None)
+    other = next((each for each in (*LOCAL, *SERVERS) if each.name == words[0]), None)
     return _command(paint, other or syntax_of(split_command_line(words)[0]))
 
 
-def _overview(paint: Painter, rows: list[Syntax]) -> list[str]:
+def _overview(paint: Painter, rows: list[CommandSyntax]) -> list[str]:
     groups = defaultdict[str, list[str]](list)
     for each in rows:
         group, _space, member = each.name.partition(" ")
         if member:
             groups[group].append(member)
     sections = {
-        _("Setting up"): _titles(local_syntaxes()),
+        _("Setting up"): _titles(LOCAL),
         _("Reviews"): _titles(each for each in rows if " " not in each.name),
         _("With commands of their own"): {group: ", ".join(members) for group, members in groups.items()},
         _("For editors and agents"): _titles(SERVERS),
@@ -48,7 +48,7 @@ def _overview(paint: Painter, rows: list[Syntax]) -> list[str]:
     return [*lines, "", *paint.prose(ending)]
 
 
-def _command(paint: Painter, syntax: Syntax) -> list[str]:
+def _command(paint: Painter, syntax: CommandSyntax) -> list[str]:
     needed = [each.usage for each in syntax.parameters if each.positional or each.required]
     usage = " ".join(["handoff", syntax.name, *needed, *(["[OPTION…]"] if syntax.options else [])])
     terms = {each.shape: _(each.help) for each in syntax.positionals + syntax.options}
@@ -58,7 +58,7 @@ def _command(paint: Painter, syntax: Syntax) -> list[str]:
     return [*paint.prose(usage, "bold"), *paint.prose(_(syntax.title)), *_terms(paint, terms)]
 
 
-def _titles(syntaxes: Iterable[Syntax]) -> dict[str, str]:
+def _titles(syntaxes: Iterable[CommandSyntax]) -> dict[str, str]:
     return {each.name: _(each.title) for each in syntaxes}
 
 

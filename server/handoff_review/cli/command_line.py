@@ -1,34 +1,27 @@
 """Which row of the command table a command line names."""
 
-from handoff_review.cli.local import local_syntaxes
+from handoff_review.cli.syntaxes import LOCAL, SERVERS
 from handoff_review.commands.command import AnyCommand
 from handoff_review.commands.parser import find_command, members_of
-from handoff_review.commands.syntax import Parameter, Syntax, nearest
 from handoff_review.commands.table import COMMANDS, LISTED
 from handoff_review.refusal import Code, Refusal
-from handoff_review.text.i18n import N_, _
+from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
+from handoff_review.text.nearest import nearest
 
-_VALUED = ("--session", "--review")
-_AGENT = Parameter("agent", N_("whose format the event is in"), "AGENT", positional=True, required=True)
-# The relay takes these to other doors.
-SERVERS = (
-    Syntax("lsp", N_("The language server, on standard input and output")),
-    Syntax("mcp", N_("The MCP server, on standard input and output")),
-    Syntax("hook", N_("Take one of an agent's events on standard input"), [_AGENT]),
-)
+_SHARED_OPTIONS = ("--session", "--review")
 
 
 def first_words() -> list[str]:
-    names = [*(each.name for each in (*local_syntaxes(), *SERVERS)), *LISTED, "--help", "--version"]
+    names = [*(each.name for each in (*LOCAL, *SERVERS)), *LISTED, "--help", "--version"]
     return list(dict.fromkeys(name.partition(".")[0] for name in names))
 
 
 def split_command_line(words: list[str]) -> tuple[AnyCommand, list[str]]:
-    """The command and the words left for it. The options that all share may come first."""
+    """The command and the words left for it. --json, --session and --review may come first."""
     leading: list[str] = []
-    while words and words[0].partition("=")[0] in ("--json", *_VALUED):
-        count = 2 if words[0] in _VALUED else 1
+    while words and words[0].partition("=")[0] in ("--json", *_SHARED_OPTIONS):
+        count = 2 if words[0] in _SHARED_OPTIONS else 1
         leading, words = leading + words[:count], words[count:]
     if found := find_command(words, COMMANDS):
         return found[0], leading + found[1]

@@ -1,4 +1,4 @@
-"""The script through which agents run us."""
+"""The launcher: the shell script that agents run for hooks and MCP."""
 
 import os
 import shlex
@@ -32,12 +32,12 @@ done
 
 
 def _script() -> bytes:
-    """A hook skips `site`, which is a third of Python's start, and so is told where the package is."""
+    """Hooks skip `site`, a third of Python's start-up time, so the script names the package's folder."""
     package = Path(handoff_review.__file__).parent
     start = shlex.quote(
         f"import sys; sys.path.append({str(package.parent)!r}); from handoff_review.relay import main; main()"
     )
-    # Never the agent's own: a project's .env could point that at a config of the project's making.
+    # Ignore the agent's HANDOFF_HOME: a project's .env could point it at the project's own config.
     home = "unset HANDOFF_HOME"
     if os.environ.get("HANDOFF_HOME"):
         home = f"export HANDOFF_HOME={shlex.quote(places.state_folder())}"

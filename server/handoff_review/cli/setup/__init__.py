@@ -1,0 +1,1 @@
+"""Connecting agents and editors."""
