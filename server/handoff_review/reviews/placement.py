@@ -4,13 +4,16 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from handoff_review.reviews.model.anchors import Follower, Span
+from handoff_review.reviews.model.excerpts import without_secrets_of
 from handoff_review.reviews.model.placed import Placed
 from handoff_review.reviews.model.review import Finding, Review
+from handoff_review.reviews.model.suggestions import Site, fix_lines, is_made_already
 from handoff_review.reviews.services import ReviewServices
-
-_MAX_CODE_LINES = 8
 
 
 async def place_findings(
@@ -61,9 +64,14 @@ def _place(
         if not (anchor := finding.anchor):
             placed.append(Placed(finding, path, None, None))
             continue
-        was = old_lines[anchor.version][anchor.line - 1 : anchor.end_line]
-        span = followers[anchor.version].follow(Span(anchor.line, anchor.end_line))
-        now = new_lines[span.line - 1 : span.end_line] if span else None
+        reviewed_text, reviewed_span = versions[anchor.version], Span(anchor.line, anchor.end_line)
+        span = followers[anchor.version].follow(reviewed_span)
+        was = Site.at(old_lines[anchor.version], reviewed_span)
+        now = Site.at(new_lines, span) if span else None
+        unchanged = now is not None and now.lines == was.lines
+        fix = _fix(finding, reviewed_text, was) if finding.suggestion else None
+        fits = bool(fix and now and unchanged and not is_made_already(fix, was, now))
+        written = "\n".join(fix) if fix else finding.suggestion or ""
         placed.append(
             Placed(
                 finding,
@@ -71,12 +79,23 @@ def _place(
                 span.line if span else None,
                 span.end_line if span else None,
                 outdated=span is None,
-                unchanged=now == was,
-                applied=finding.applied and now != was and (finding.suggestion or "").strip() in text,
-                code=tuple((now or was)[:_MAX_CODE_LINES]),
+                unchanged=unchanged,
+                fix=fix,
+                fix_fits=fits,
+                applied=finding.applied and not fits and written.strip() in text,
+                reviewed_text=reviewed_text,
+                text=text,
             )
         )
     return placed
+
+
+@cached(
+    LRUCache(4096), key=lambda finding, *_: (finding.path, finding.anchor, finding.suggestion), lock=Lock()
+)
+def _fix(finding: Finding, reviewed_text: str, site: Site) -> tuple[str, ...] | None:
+    """Worked out here and not when the report comes in, so that it also guards findings stored long ago."""
+    return fix_lines(without_secrets_of(reviewed_text, finding.suggestion or ""), site, finding.path or "")
 
 
 @lru_cache(maxsize=16)

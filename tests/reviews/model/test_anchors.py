@@ -29,7 +29,7 @@ def save(path):
         (None, None, "write(path)", (10, 10)),
         (8, None, "return None", (9, 9)),
         (None, None, "return None", None),
-        (2, None, "return None\n    write(path)", (9, 9)),
+        (2, None, "return None\n    write(path)", (9, 10)),
         (1, 5, "token = ", (1, 5)),
         (1, None, "+    write(path)", (10, 10)),
         (1, None, "10:     write(path)", (10, 10)),

@@ -19,7 +19,6 @@ from handoff_review.reviews.model.review import (
     Sending,
 )
 from handoff_review.reviews.model.status import standing_of
-from handoff_review.reviews.model.suggestions import splice
 from handoff_review.sessions.model.delivery import Delivery
 from handoff_review.settings import ReviewerSpec, ReviewSettings
 from handoff_review.usage import Usage
@@ -193,24 +192,3 @@ def test_why_the_loop_stops_after_a_report(end, severity, number, tokens, reason
 def test_a_change_that_undoes_an_earlier_round_is_noticed(after, undoes):
     why = stop_rules.stop_before_revision({"f": ("a\nB\n", after)}, [(2, {"f": ("a\nb\n", "a\nB\n")})])
     assert bool(why) == undoes
-
-
-@pytest.mark.parametrize(
-    ("content", "line", "fixed"),
-    [
-        (b"a\nb\nc\n", 2, b"a\nX\n\xc3\xa9\nc\n"),
-        (b"a\r\nb\r\nc\r\n", 2, b"a\r\nX\r\n\xc3\xa9\r\nc\r\n"),
-        (b"a\r\nb", 2, b"a\r\nX\r\n\xc3\xa9"),
-        (b"\xef\xbb\xbfb\n", 1, b"\xef\xbb\xbfX\n\xc3\xa9\n"),
-        (b"a\nchanged\n", 2, None),
-        (
-            "# Le café est prêt, voilà.\nb\n".encode("latin-1"),
-            2,
-            b"# Le caf\xe9 est pr\xeat, voil\xe0.\nX\n\xe9\n",
-        ),
-        ("# Привет, это просто текст\nb\n".encode("cp1251"), 2, None),
-        ("a\nb\n".encode("utf-16"), 2, "a\nX\né\n".encode("utf-16")),
-    ],
-)
-def test_a_fix_keeps_the_files_own_form_or_is_refused(content, line, fixed):
-    assert splice(content, line, ["b"], ["X", "é"]) == fixed

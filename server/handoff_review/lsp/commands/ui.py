@@ -66,7 +66,7 @@ class LspEditorUI(CommandContext):
         refuse_if_agent(self.app.sessions, self.caller)
         self.respond()
         lines = buffer.lines[mark.line - 1 : mark.end_line]
-        current = mark.can_apply and (*lines[:1], *lines[-1:]) == mark.edges
+        current = (*lines[:1], *lines[-1:]) == mark.edges
         edit = client.workspace_edit(buffer, [to_lsp.fix(mark, buffer, client.columns)])
         if not current or not await client.apply_edit(edit):
             raise Refusal(

@@ -9,7 +9,6 @@ from handoff_review.lsp.rpc.converter import CONVERTER, Json
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.text.markup import printable
 from handoff_review.views.editor import actions, threads
-from handoff_review.views.editor.comparisons import fix_lines
 from handoff_review.views.editor.marks import Mark
 from handoff_review.views.elements import Action, Document, Lens, Node
 
@@ -69,7 +68,7 @@ def fix(mark: Mark, buffer: Buffer, columns: ColumnCodec) -> types.TextEdit:
     start = columns.count(BOM) if buffer.line(first).startswith(BOM) else 0
     return types.TextEdit(
         span(first, start, last, columns.count(buffer.line(last))),
-        buffer.ending.join(fix_lines(mark.finding.suggestion or "")),
+        buffer.ending.join(mark.placed.lines_to_write()),
     )
 
 

@@ -11,6 +11,7 @@ from handoff_review.files import write_atomically
 from handoff_review.refusal import Code, Refusal, unusable
 from handoff_review.reviews.commands.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.verdicts import has_findings
+from handoff_review.reviews.model.placed import Placed
 from handoff_review.reviews.model.review import Finding
 from handoff_review.reviews.model.rounds import require_open
 from handoff_review.reviews.model.suggestions import splice
@@ -43,25 +44,13 @@ async def apply(services: ReviewServices, caller: Caller, asked: Apply) -> Appli
     review = await choose_review(services, caller, asked, has_findings, [asked.id])
     require_open(review)
     finding = review.finding(asked.id)
-    if finding.suggestion is None:
-        raise Refusal(Code.INVALID, _("{id} has no suggested fix.", id=finding.id), _("Send it as feedback."))
     result = Applied(id=finding.id, path=finding.path, applied=not asked.dry_run)
-    if not asked.in_editor:
+    if not asked.in_editor or finding.suggestion is None:
         (placed,) = await place_findings(services, review, [finding])
-        text = await services.timelines.read(review.workspace, placed.path) if placed.path else None
-        if not (text and placed.path and placed.line and placed.end_line and placed.unchanged):
-            raise _changed(finding)
-        path = Path(review.workspace, placed.path)
+        result.added, result.removed = list(placed.lines_to_write()), placed.shown_lines
         result.path, result.line = placed.path, placed.line
-        result.removed = text.split("\n")[placed.line - 1 : placed.end_line]
-        result.added = finding.suggestion.removesuffix("\n").split("\n")
-        fixed = (
-            None
-            if os.path.realpath(path) != str(path)
-            else splice(path.read_bytes(), placed.line, result.removed, result.added)
-        )
-        if fixed is None:
-            raise _changed(finding)
+        path = Path(review.workspace, placed.path or "")
+        fixed = _with_fix(path, placed)
         if result.applied:
             _save(path, fixed)
             services.timelines.buffer_saved(str(path), readable(fixed)[0])
@@ -71,6 +60,19 @@ async def apply(services: ReviewServices, caller: Caller, asked: Apply) -> Appli
             finding.applied = True
             finding.accept()
     return result
+
+
+def _with_fix(path: Path, placed: Placed) -> bytes:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise unusable(path, str(error.strerror)) from None
+    # Another command, such as a second `apply`, may have written the file since it was placed.
+    if placed.line and os.path.realpath(path) == str(path) and readable(content)[0] == placed.text:
+        removed = placed.text.split("\n")[placed.line - 1 : placed.end_line]
+        if fixed := splice(content, placed.line, removed, placed.lines_to_write()):
+            return fixed
+    raise _changed(placed.finding)
 
 
 def _save(path: Path, content: bytes) -> None:

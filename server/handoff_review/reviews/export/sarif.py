@@ -58,7 +58,7 @@ def _result(finding: FindingView) -> dict[str, Any]:
         if finding.can_apply and finding.suggestion:
             replacement = {
                 "deletedRegion": region,
-                "insertedContent": {"text": finding.suggestion.removesuffix("\n")},
+                "insertedContent": {"text": finding.suggestion},
             }
             result["fixes"] = [
                 {"artifactChanges": [{"artifactLocation": artifact, "replacements": [replacement]}]}

@@ -34,8 +34,8 @@ def _entry(placed: Placed) -> str:
     body = [finding.title, finding.detail]
     if placed.applied:
         body.append("The person has applied the suggested fix. Check that nothing else needs to follow it.")
-    elif finding.suggestion and finding.verdict != "edit":
-        body.append(f"Suggested replacement:\n{finding.suggestion.rstrip()}")
+    elif placed.suggestion and finding.verdict != "edit":
+        body.append(f"Suggested replacement:\n{placed.suggestion.rstrip()}")
     if finding.note:
         body.append(f"The person's note: {finding.note}")
     # Indented, so that nothing in a finding can pass for the start of another.

@@ -29,24 +29,36 @@ def place(text: str, line: int | None, end_line: int | None, quote: str) -> Span
     if not quote.strip():
         return Span(claimed.start + 1, claimed.stop) if claimed else None
     for quoted in _readings(quote):
-        found = _find(lines, quoted, claimed.start if line else None)
+        found = _find(lines, quoted[:_QUOTED_LINES], claimed.start if line else None)
         if found is None:
             continue
         if found in claimed and end_line:
             return Span(claimed.start + 1, claimed.stop)
-        return Span(found + 1, min(found + 1 + extra, len(lines)))
-    if claimed and any(_likeness(lines[claimed.start], quoted[0]) >= _ALIKE for quoted in _readings(quote)):
+        last = found + extra if end_line else _last_quoted(lines, found, quoted)
+        return Span(found + 1, min(last + 1, len(lines)))
+    if claimed and any(likeness(lines[claimed.start], quoted[0]) >= _ALIKE for quoted in _readings(quote)):
         return Span(claimed.start + 1, claimed.stop)
     return None
 
 
-def _squeeze(line: str) -> str:
+def squeeze(line: str) -> str:
+    """Without any whitespace."""
     return "".join(line.split())
 
 
 @lru_cache(maxsize=1)  # a report's findings come file by file
 def _squeezed_lines(text: str) -> list[str]:
-    return [_squeeze(line) for line in text.removeprefix("\ufeff").removesuffix("\n").split("\n")]
+    return [squeeze(line) for line in text.removeprefix("\ufeff").removesuffix("\n").split("\n")]
+
+
+def _last_quoted(lines: list[str], first: int, quoted: list[str]) -> int:
+    """The line where a quote stops matching."""
+    following = (index for index in range(first + 1, len(lines)) if lines[index])
+    for index, wanted in zip(following, quoted[1:], strict=False):
+        if not _holds(lines[index], wanted):
+            break
+        first = index
+    return first
 
 
 # What a model copies along with the code: a line number, a diff's "+", backticks, an ellipsis.
@@ -58,10 +70,10 @@ _QUOTED_LINES = 12  # enough to tell look-alikes apart; each is compared at ever
 
 def _readings(quote: str) -> Iterator[list[str]]:
     """The quote's lines as given, then without decoration."""
-    given = [line.strip() for line in quote.strip().split("\n")[:_QUOTED_LINES]]
+    given = [line.strip() for line in quote.strip().split("\n")]
     bare = [_DECORATION.sub("", line) for line in given]
     for reading in [given] if bare == given else [given, bare]:
-        if squeezed := [_squeeze(line) for line in reading if line.strip()]:
+        if squeezed := [squeeze(line) for line in reading if line.strip()]:
             yield squeezed
 
 
@@ -103,9 +115,10 @@ _ALIKE = 0.7
 _LONGEST_COMPARED = 300
 
 
-def _likeness(one: str, other: str) -> float:
+def likeness(one: str, other: str, least: float = _ALIKE) -> float:
+    """From 0 to 1. It may be 0 for anything under `least`, which is quicker."""
     matcher = SequenceMatcher(None, one[:_LONGEST_COMPARED], other[:_LONGEST_COMPARED], autojunk=False)
-    return matcher.ratio() if matcher.real_quick_ratio() >= _ALIKE <= matcher.quick_ratio() else 0
+    return matcher.ratio() if matcher.real_quick_ratio() >= least <= matcher.quick_ratio() else 0
 
 
 class _Run(NamedTuple):
@@ -200,8 +213,8 @@ class Follower:
         """Blocks that were moved or indented, grown from lines that occur once among the unsettled."""
         short = [run for run in self._runs if run.length < _SOLID_RUN]
         loose = self._hunks + [Hunk(range(o, o + n), range(w, w + n)) for o, w, n in short]
-        old = {index: _squeeze(self._old[index]) for hunk in loose for index in hunk.old}
-        new = {index: _squeeze(self._new[index]) for hunk in loose for index in hunk.new}
+        old = {index: squeeze(self._old[index]) for hunk in loose for index in hunk.old}
+        new = {index: squeeze(self._new[index]) for hunk in loose for index in hunk.new}
         only_new = _singles(new.items())
         blocks, seen = [], set[tuple[int, int]]()
         for text, index in _singles(old.items()).items():
@@ -248,8 +261,8 @@ def _singles(lines: Iterable[tuple[int, str]]) -> dict[str, int]:
 
 
 def _most_alike(line: str, lines: list[str], among: list[int]) -> int | None:
-    line = _squeeze(line)
-    scores = sorted(((_likeness(line, _squeeze(lines[index])), index) for index in among), reverse=True)
+    line = squeeze(line)
+    scores = sorted(((likeness(line, squeeze(lines[index])), index) for index in among), reverse=True)
     if not scores or scores[0][0] < _ALIKE or (len(scores) > 1 and scores[0][0] == scores[1][0]):
         return None
     return scores[0][1]

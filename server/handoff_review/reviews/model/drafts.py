@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
-from handoff_review.reviews.model.anchors import Span, place
+from handoff_review.reviews.model.anchors import Span, likeness, place, squeeze
+from handoff_review.reviews.model.excerpts import redacted_lines, without_secrets_of
 from handoff_review.reviews.model.report import ReportedFinding
 from handoff_review.reviews.model.review import Anchor, Finding
 from handoff_review.text.markup import one_line
-from handoff_review.text.redaction import clean
+from handoff_review.text.redaction import MASK, clean
+
+_MAX_TITLE = 300
 
 
 @dataclass(frozen=True)
@@ -16,21 +19,57 @@ class StoredText:
 
 
 def draft(reported: ReportedFinding, reviewer: str, path: str | None, version: StoredText | None) -> Finding:
-    """A finding without its id and round. `path` is the reported one, checked to be in the workspace."""
-    finding = Finding(
-        "", reviewer, 0, reported.severity, one_line(clean(reported.title), 300), clean(reported.detail), path
+    """A finding without its id and round. `path` is the file that the reported one was found to mean.
+
+    Whatever can't go into its own field goes into the detail, so that the person still sees it.
+    """
+    text = version.text if version else ""
+
+    def cleaned(words: str) -> str:
+        return without_secrets_of(text, clean(words))
+
+    span = place(text, reported.line, reported.end_line, reported.quote) if version else None
+    title, detail, suggestion = cleaned(reported.title), [cleaned(reported.detail)], reported.suggestion or ""
+    if len(title) > _MAX_TITLE and not detail[0].startswith(title):
+        detail.insert(0, title)
+    if reported.path and not path:
+        detail.append(
+            f"Reported at: {cleaned(reported.path)}" + (f":{reported.line}" if reported.line else "")
+        )
+    if version and not span and reported.quote.strip():
+        detail.append(f"Quoted, but not found in the file:\n{cleaned(reported.quote)}")
+    # Applying a suggestion that redaction has touched would write the mask into the code.
+    is_intact = cleaned(suggestion) == suggestion.strip() and MASK not in suggestion
+    if suggestion.strip() and not (span and is_intact and _replaces_whole_span(reported, text, span)):
+        detail.append(f"Suggested:\n{cleaned(suggestion)}")
+        suggestion = ""
+    return Finding(
+        id="",
+        reviewer=reviewer,
+        round=0,
+        severity=reported.severity,
+        title=one_line(title, _MAX_TITLE),
+        detail="\n\n".join(filter(None, detail)),
+        path=path,
+        anchor=Anchor(version.digest, span.line, span.end_line) if version and span else None,
+        quote=quote_at(text, span) if span else "",
+        suggestion=suggestion if suggestion.strip() else None,
     )
-    span = place(version.text, reported.line, reported.end_line, reported.quote) if version else None
-    if version and span:
-        lines = lines_at(version.text, span)
-        finding.anchor = Anchor(version.digest, span.line, span.end_line)
-        finding.quote = one_line(clean(lines[0])) if lines else ""
-        suggestion = reported.suggestion
-        # Applying a suggestion that redaction has touched would write the marker into the code.
-        if suggestion and clean(suggestion) == suggestion.strip() and "REDACTED" not in suggestion:
-            finding.suggestion = suggestion
-    return finding
 
 
-def lines_at(text: str, span: Span | Anchor) -> list[str]:
-    return text.split("\n", span.end_line)[span.line - 1 : span.end_line]
+def quote_at(text: str, anchor: Span | Anchor) -> str:
+    """The first line of a finding, without secrets."""
+    return one_line(clean("".join(redacted_lines(text, anchor.line, anchor.line))))
+
+
+def _replaces_whole_span(reported: ReportedFinding, text: str, span: Span) -> bool:
+    """Not if the quote is longer than the span, or the suggestion rewrites only a quoted part of a line."""
+    lines = [line for line in text.split("\n", span.end_line)[span.line - 1 : span.end_line] if line.strip()]
+    quoted = [squeeze(line) for line in reported.quote.split("\n") if line.strip() and "```" not in line]
+    if len(quoted) != 1 or len(lines) != 1:
+        return len(quoted) <= max(len(lines), 1)
+    code = squeeze(lines[0].partition(" #")[0].partition(" //")[0])
+    if quoted[0] not in code or not any(map(str.isalnum, code.replace(quoted[0], "", 1))):
+        return True
+    suggested = squeeze(reported.suggestion or "")
+    return likeness(suggested, code, 0) > likeness(suggested, quoted[0], 0)

@@ -2,14 +2,19 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Sequence
+from functools import cached_property
+from urllib.parse import unquote
 
 from handoff_review.changes.service import Timelines
+from handoff_review.refusal import Refusal
 from handoff_review.reviews.model.drafts import StoredText, draft
 from handoff_review.reviews.model.report import ReportedFinding
-from handoff_review.reviews.model.review import Finding, Review
+from handoff_review.reviews.model.review import CHECKS, PERSON, Finding, Review
 from handoff_review.reviews.texts import Packer, Texts
-from handoff_review.text.redaction import clean
+from handoff_review.text.markup import well_formed
+from handoff_review.workspace.git import Git, fields
 from handoff_review.workspace.roots import relative_to
 
 
@@ -26,7 +31,11 @@ async def draft_findings(
     packer = Packer()
     packet = review.round.packet
     in_round = {file.path: file.after for file in packet.files} if packet and briefed else {}
-    paths = {each.path: _inside(review.workspace, each.path, in_round) for each in reported}
+    finder = _FileFinder(review, exact=reviewer in (CHECKS, PERSON))
+    reported = [_with_line_from_path(each) if not finder.exact else each for each in reported]
+    paths = await asyncio.to_thread(
+        lambda: {path: finder.find(path) for path in {each.path for each in reported}}
+    )
     versions = {}
     for path in filter(None, set(paths.values())):
         if digest := in_round.get(path):
@@ -43,12 +52,59 @@ async def draft_findings(
     return await asyncio.to_thread(draft_all), versions
 
 
-def _inside(workspace: str, path: str | None, known: dict[str, str | None]) -> str | None:
-    """A reported path from the workspace's root. None for one that leads out of it."""
-    if not path or path in known:
-        return path or None
-    if path[:2] in ("a/", "b/") and path[2:] in known:
-        return path[2:]
-    if "\0" in path or len(path) > 4096:
-        return None
-    return relative_to(workspace, os.path.realpath(os.path.join(workspace, clean(path)))) or None
+_LINE_SUFFIX = re.compile(r"(?::L?|#L)(\d{1,9})(?::\d+)?(?:[-–]L?(\d{1,9}))?$")
+
+
+def _with_line_from_path(reported: ReportedFinding) -> ReportedFinding:
+    """Such as `a.py:3`, `a.py:3:14` or `a.py#L3-L5`."""
+    path = (reported.path or "").strip("` \n")
+    if not (suffix := _LINE_SUFFIX.search(path)):
+        return reported
+    lines = {} if reported.line else {"line": int(suffix[1])}
+    lines |= {"end_line": int(suffix[2])} if suffix[2] and not reported.end_line else {}
+    return reported.model_copy(update={"path": path[: suffix.start()], **lines})
+
+
+class _FileFinder:
+    """Finds the one file of the workspace that a reported path can mean."""
+
+    def __init__(self, review: Review, *, exact: bool) -> None:
+        self.exact = exact  # the path doesn't come from a model
+        self._root = review.workspace
+        self._briefed = {file.path for packet in review.packets for file in packet.files}
+        self._briefed |= {file.path for packet in review.packets for file in packet.left_out}
+
+    def find(self, path: str | None) -> str | None:
+        """From the workspace's root. None for a path that leads out of it, or to no file or several."""
+        if not path or "\0" in path or len(path) > 4096:
+            return None
+        if path in self._briefed:
+            return path
+        given = well_formed(path)
+        if self.exact:
+            return self._inside(given)
+        tidy = given.strip("`'\" \n").replace("\\", "/")
+        tidy = os.path.normpath(unquote(tidy.removeprefix("file://")) if tidy.startswith("file://") else tidy)
+        # Without a diff's prefix, the project folder's name, or a slash that stands for its root.
+        bare = re.sub(rf"^(?:[ab]|{re.escape(os.path.basename(self._root))}|)/", "", tidy)
+        for inside in filter(None, map(self._inside, (given, tidy, bare))):
+            if inside in self._briefed or os.path.lexists(os.path.join(self._root, inside)):
+                return inside
+        matches = _ending_in(bare, self._briefed) or _ending_in(bare, self._workspace_files)
+        return matches[0] if len(matches) == 1 else None
+
+    def _inside(self, path: str) -> str | None:
+        return relative_to(self._root, os.path.realpath(os.path.join(self._root, path))) or None
+
+    @cached_property
+    def _workspace_files(self) -> set[str]:
+        try:
+            return set(
+                fields(Git(self._root).run("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+            )
+        except Refusal:  # not a repository
+            return set()
+
+
+def _ending_in(suffix: str, paths: set[str]) -> list[str]:
+    return [path for path in paths if path.endswith(f"/{suffix}")]

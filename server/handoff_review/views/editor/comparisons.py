@@ -7,7 +7,9 @@ from functools import partial
 
 from handoff_review.changes.model.change_set import FileChange
 from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.model.excerpts import redacted_lines
 from handoff_review.reviews.model.review import Review
+from handoff_review.reviews.placement import place_in_text
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
 from handoff_review.views.editor.cache import key_of
@@ -47,7 +49,7 @@ async def comparison(
         case ("reviews", review, number) if number.isdecimal():
             return _of_round(services, services.reviews.get(review), int(number), only)
         case ("reviews", review, finding):
-            return _of_fix(services, services.reviews.get(review), finding)
+            return await _of_fix(services, services.reviews.get(review), finding)
     raise no_document()
 
 
@@ -89,20 +91,16 @@ def _of_round(services: EditorServices, review: Review, number: int, only: str |
     return Comparison(title, review.workspace, pairs, partial(texts.get, packet.diff))
 
 
-def _of_fix(services: EditorServices, review: Review, key: str) -> Comparison:
+async def _of_fix(services: EditorServices, review: Review, key: str) -> Comparison:
     finding = review.finding(key)
-    if finding.suggestion is None or not finding.anchor or not finding.path:
-        raise Refusal(Code.INVALID, _("{id} has no suggested fix.", id=finding.id), _("Send it as feedback."))
-    anchor, path = finding.anchor, finding.path
-    old = services.reviews.texts.get(anchor.version).split("\n")
-    new = [*old[: anchor.line - 1], *fix_lines(finding.suggestion), *old[anchor.end_line :]]
+    path = finding.path or ""
+    text = services.reviews.texts.get(finding.anchor.version) if finding.anchor else ""
+    (placed,) = await place_in_text(services, [finding], path, text)
+    old, added = redacted_lines(text), placed.fix or placed.lines_to_write()
+    new = [*old[: (placed.line or 1) - 1], *added, *old[placed.end_line :]]
     return Comparison(
         _("Suggested fix for {id}", id=finding.id),
         review.workspace,
         [Pair(path, partial("\n".join, old), partial("\n".join, new))],
         lambda: "\n".join(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", lineterm="")) + "\n",
     )
-
-
-def fix_lines(suggestion: str) -> list[str]:
-    return suggestion.replace("\r\n", "\n").removesuffix("\n").split("\n")

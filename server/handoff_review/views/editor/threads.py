@@ -7,7 +7,6 @@ from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import fenced, markdown_text, one_line, printable, shorten
 from handoff_review.views.editor import actions
-from handoff_review.views.editor.comparisons import fix_lines
 from handoff_review.views.editor.marks import Mark
 from handoff_review.views.elements import Action
 from handoff_review.views.reviews.wording import term
@@ -70,11 +69,11 @@ def comments(review: Review, mark: Mark) -> list[Comment]:
 
 
 def _fix(mark: Mark) -> str:
-    placed, suggestion = mark.placed, printable(mark.finding.suggestion or "")
-    if not placed.unchanged or len(placed.code) != mark.end_line - mark.line + 1:
-        return fenced(suggestion)
-    removed = [f"-{printable(line)}" for line in placed.code]
-    added = [f"+{line}" for line in fix_lines(suggestion)]
+    placed = mark.placed
+    if not placed.fix or not placed.fix_fits:
+        return fenced(printable(placed.suggestion or ""))
+    removed = [f"-{printable(line)}" for line in placed.shown_lines]
+    added = [f"+{printable(line)}" for line in placed.fix]
     return fenced("\n".join(removed + added), "diff")
 
 

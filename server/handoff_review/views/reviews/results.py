@@ -24,7 +24,6 @@ from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Result
 from handoff_review.sandbox.protection import Protection
-from handoff_review.text.redaction import redact
 from handoff_review.usage import Usage
 from handoff_review.views.reviews import wording
 
@@ -207,8 +206,8 @@ def _finding(review: Review, placed: Placed, group: str, number: int) -> Finding
         status="outdated" if status == "open" and placed.outdated else status,
         round=finding.round,
         note=finding.note,
-        code=redact("\n".join(line[:400] for line in placed.code)).split("\n") if placed.code else [],
-        suggestion=finding.suggestion,
+        code=placed.code,
+        suggestion=placed.suggestion,
         can_apply=placed.can_apply,
         applied=placed.applied,
         group=group,
