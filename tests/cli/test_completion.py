@@ -40,7 +40,7 @@ def test_bash(plain_world):
 
 @pytest.mark.slow
 def test_fish(plain_world):
-    asks = [f"echo (complete -C {shlex.quote(f'handoff {typed}')})" for typed in CASES]
+    asks = [f"echo (complete -C {shlex.quote(f'handoff {typed}')} | cut -f1)" for typed in CASES]
     said = plain_world.run(FISH.path, "-c", "\n".join(["handoff completion fish | source", *asks])).stdout
     for typed, line in zip(CASES, said.splitlines(), strict=True):
         assert {word for word in line.split() if word.startswith(typed.split()[-1])} == CASES[typed]
@@ -62,3 +62,17 @@ def test_tab_completes_commands_options_values_and_paths(plain_world, shell):
         terminal.type(keys)
         terminal.wait_for(line)
         terminal.press("C-e", "C-u")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shell", ["zsh", "fish"])
+def test_tab_says_what_each_command_does(plain_world, shell):
+    program, file, start = SHELLS[shell]
+    plain_world.write(plain_world.home / file, f"{start}\necho loaded\n")
+    terminal = plain_world.terminal(program.path)
+    terminal.wait_for("loaded")
+    terminal.type("handoff sta\t--s\t")
+    terminal.wait_for("one line, for a prompt")
+    terminal.press("C-e", "C-u")
+    terminal.type("handoff a\t")
+    terminal.wait_for("Mark findings as worth fixing")

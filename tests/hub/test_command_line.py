@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,9 +7,11 @@ from rich.cells import cell_len
 
 from handoff_review.cli import help_pages
 from handoff_review.cli.command_line import split_command_line
+from handoff_review.cli.syntaxes import LOCAL, SERVERS
 from handoff_review.commands.dispatch import read_arguments
-from handoff_review.commands.parser import read_slash_command, read_words
+from handoff_review.commands.parser import read_slash_command, read_words, syntax_of
 from handoff_review.commands.table import COMMANDS, LISTED
+from handoff_review.lsp.commands.table import read_typed
 from handoff_review.refusal import Refusal
 from handoff_review.views.terminal.paint import Painter
 
@@ -21,7 +25,32 @@ def read(words):
 def test_every_help_page_fits_a_narrow_terminal(name):
     page = help_pages.page(Painter(colour=False, width=50), name.split(".") if name else [])
     assert max(map(cell_len, page)) <= 50
-    assert (LISTED[name].title if name in LISTED else name) in " ".join(page)
+    assert f"handoff {name.replace('.', ' ')}" in " ".join(page)
+
+
+@pytest.mark.parametrize(
+    "syntax", [*LOCAL, *SERVERS, *map(syntax_of, LISTED.values())], ids=lambda each: each.name
+)
+def test_help_describes_a_command_and_gives_an_example_that_parses(syntax):
+    page = help_pages.page(Painter(colour=False, width=None), syntax.name.split())
+    assert page[1] == syntax.description
+    assert page[-1] == f"  handoff {syntax.example}"
+    name, *words = shlex.split(syntax.example)
+    if syntax in (*LOCAL, *SERVERS):
+        given = syntax.read(words)
+        for each in syntax.positionals:
+            values = given[each.name] if each.many else [given[each.name]]
+            assert not each.choices or set(values) <= set(each.choices)
+    else:
+        name, given = read([name, *words])
+        read_arguments(LISTED[name], given)
+    assert name.replace(".", " ") == syntax.name
+
+
+def test_the_overview_has_one_line_for_each_command_at_80_columns():
+    page = help_pages.page(Painter(colour=False, width=80), [])
+    for syntax in (*LOCAL, *SERVERS, *(syntax_of(each) for name, each in LISTED.items() if "." not in name)):
+        assert f"  {syntax.name:<10}  {syntax.summary}" in page
 
 
 @pytest.mark.parametrize(
@@ -101,6 +130,27 @@ def test_a_slash_command_is_prose(typed, name, arguments):
     assert (command.name, found) == (name, arguments)
 
 
+@pytest.mark.parametrize(
+    ("typed", "name", "arguments"),
+    [
+        ("", "editor.menu", {}),
+        ("pin 4f2a", "editor.pin", {"session": "4f2a"}),
+        ("items", "items.list", {}),
+        ("reject it's public", "reject", {"note": "it's public"}),
+        ("accept F1 R2.F3 with a test", "accept", {"ids": ["F1", "R2.F3"], "note": "with a test"}),
+        ("edit F1 F2 is the cause", "edit", {"id": "F1", "title": "F2 is the cause"}),
+        ("apply --dry-run", "apply", {"dry_run": True}),
+        ("ask F1 why so", "ask", {"id": "F1", "text": "why so"}),
+        ("ask --detach why", "ask", {"detach": True, "text": ["why"]}),
+        ("comment Mine --severity nit", "comment", {"text": ["Mine"], "severity": "nit"}),
+        ("comment a.py:3 Mine", "comment", {"place": "a.py:3", "text": ["Mine"]}),
+        ("config set review.max_rounds 2", "config.set", {"key": "review.max_rounds", "value": 2}),
+    ],
+)
+def test_an_editor_leaves_the_finding_or_line_to_the_cursor(typed, name, arguments):
+    assert read_typed(typed.split()) == (name, arguments)
+
+
 def test_an_editor_may_spell_options_its_own_way():
     asked = read_arguments(COMMANDS["review"], {"dry-run": True, "failOn": "nit", "focus": "x", "base": None})
     assert (asked.dry_run, asked.fail_on, asked.focus) == (True, "nit", ["x"])
@@ -108,7 +158,7 @@ def test_an_editor_may_spell_options_its_own_way():
 
 
 def test_help_and_version_need_no_hub(world):
-    assert "Send feedback" in world.run("handoff", "--help").stdout
+    assert "Send the open findings" in world.run("handoff", "--help").stdout
     assert "--fail-on" in world.run("handoff", "review", "--help").stdout
     assert world.run("handoff", "--version").stdout.startswith("handoff 0.")
     assert "--dry-run" in world.run("handoff", "help", "setup").stdout

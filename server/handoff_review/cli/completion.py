@@ -1,9 +1,9 @@
 """`handoff completion SHELL`. The script holds the whole command table, so a Tab starts no process."""
 
 import json
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
-from shlex import quote
 
 from handoff_review.agents import registry
 from handoff_review.cli import syntaxes
@@ -12,11 +12,13 @@ from handoff_review.commands.parser import syntax_of
 from handoff_review.commands.syntax import Parameter
 from handoff_review.commands.table import LISTED
 from handoff_review.reviews.model.review import CHECKS
+from handoff_review.text.i18n import _
 
 SYNTAX = syntaxes.COMPLETION
-# What may follow the words so far: "", "records", "records list", "records list --decision".
-# An option with an empty list takes a value that we can't know, such as a path.
-Table = dict[str, list[str]]
+_TAB = "\t"
+# By the words typed so far ("", "records", "records list --decision"): what may follow, with descriptions.
+# An option with nothing to follow takes a value that we can't list, such as a path.
+Table = dict[str, dict[str, str]]
 
 
 def run(shell: str, *, as_json: bool) -> int:
@@ -28,20 +30,21 @@ def run(shell: str, *, as_json: bool) -> int:
 
 
 def _table() -> Table:
-    table: Table = defaultdict(list, {"": first_words()})
-    by_words = {each.name: each for each in syntaxes.LOCAL}
-    for name, command in LISTED.items():
-        group, _dot, member = name.partition(".")
+    table: Table = defaultdict(dict, {"": dict.fromkeys(first_words(), "")})
+    by_words = {each.name: each for each in (*syntaxes.LOCAL, *syntaxes.SERVERS)}
+    for command in LISTED.values():
         syntax = syntax_of(command)
         by_words[syntax.name] = syntax
-        if member:
-            table[group].append(member)
         if command.default:
-            by_words[group] = syntax
+            by_words[syntax.name.partition(" ")[0]] = syntax
     for words, syntax in by_words.items():
-        table[words] += [value for each in syntax.positionals for value in _values(each)]
-        table[words] += [*(each.option for each in syntax.options), "--help"]
-        table.update({f"{words} {each.option}": [*_values(each)] for each in syntax.options if each.metavar})
+        before, _space, last = words.rpartition(" ")
+        table[before][last] = syntax.summary
+        table[words] |= {value: "" for each in syntax.positionals for value in _values(each)}
+        table[words] |= {each.option: _(each.help) for each in syntax.options} | {"--help": ""}
+        for option in syntax.options:
+            if option.metavar:
+                table[f"{words} {option.option}"] = dict.fromkeys(_values(option), "")
     return table
 
 
@@ -49,9 +52,17 @@ def _values(parameter: Parameter) -> Sequence[str]:
     return [*registry.names(), CHECKS] if parameter.name == "reviewer" else parameter.choices
 
 
-def _lookup(table: Table) -> str:
+def _printf(words: dict[str, str], separator: str | None) -> str:
+    """A command that prints a line for each word. With a separator, its description follows."""
+    lines = (f"{word}{separator}{text}" if separator and text else word for word, text in words.items())
+    return f"printf '%s\\n' {shlex.join(lines)}"
+
+
+def _lookup(table: Table, separator: str | None = None) -> str:
     """Shared by bash and zsh. Options are offered only after a dash, so that a bare Tab gives files."""
-    cases = "\n".join(f"    {quote(key)}) echo {quote(' '.join(words))} ;;" for key, words in table.items())
+    cases = "\n".join(
+        f"    {shlex.quote(key)}) {_printf(words, separator)} ;;" for key, words in table.items()
+    )
     return f"""_handoff_after() {{
   case $1 in
 {cases}
@@ -59,7 +70,7 @@ def _lookup(table: Table) -> str:
   esac
 }}
 _handoff_words() {{
-  local typed=$1 command=$2 last= word
+  local typed=$1 command=$2 last= word IFS=$'\\n'
   shift
   for last; do :; done
   [ $# -gt 1 ] && [ "${{2#-}}" = "$2" ] && _handoff_after "$1 $2" >/dev/null && command="$1 $2"
@@ -80,16 +91,16 @@ complete -o default -F _handoff handoff"""
 
 
 def _zsh(table: Table) -> str:
-    return f"""{_lookup(table)}_handoff() {{
-  compadd -- $(_handoff_words "$PREFIX" ${{words[2,CURRENT-1]}}) || _files
+    return f"""{_lookup(table, ":")}_handoff() {{
+  local -a found=(${{(f)"$(_handoff_words "$PREFIX" ${{words[2,CURRENT-1]}})"}})
+  _describe handoff found || _files
 }}
 compdef _handoff handoff"""
 
 
 def _fish(table: Table) -> str:
     cases = "\n".join(
-        f"    case {quote(key)}\n      printf '%s\\n' {' '.join(map(quote, words))}"
-        for key, words in table.items()
+        f"    case {shlex.quote(key)}\n      {_printf(words, _TAB)}" for key, words in table.items()
     )
     return f"""function __handoff_after
   switch "$argv"

@@ -1,11 +1,10 @@
 """`handoff --help` and `handoff COMMAND --help`."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from handoff_review.cli.command_line import split_command_line
 from handoff_review.cli.syntaxes import LOCAL, SERVERS
-from handoff_review.commands.parser import syntax_of
+from handoff_review.commands.parser import members_of, syntax_of
 from handoff_review.commands.syntax import CommandSyntax
 from handoff_review.commands.table import LISTED
 from handoff_review.text.i18n import _
@@ -16,27 +15,23 @@ _MAX_TERM_WIDTH = 20
 
 def page(paint: Painter, words: list[str]) -> list[str]:
     words = [word for word in words if word not in ("--help", "-h", "--json")]
-    rows = [syntax_of(command) for command in LISTED.values()]
     if not words:
-        return _overview(paint, rows)
-    group = [each for each in rows if each.name.startswith(f"{words[0]} ")]
-    if group and len(words) == 1:
-        return _terms(paint, _titles(group))
+        return _overview(paint)
+    if len(words) == 1 and (members := members_of(words[0])):
+        return _group(paint, words[0], {name: syntax_of(each).summary for name, each in members.items()})
     other = next((each for each in (*LOCAL, *SERVERS) if each.name == words[0]), None)
     return _command(paint, other or syntax_of(split_command_line(words)[0]))
 
 
-def _overview(paint: Painter, rows: list[CommandSyntax]) -> list[str]:
-    groups = defaultdict[str, list[str]](list)
-    for each in rows:
-        group, _space, member = each.name.partition(" ")
-        if member:
-            groups[group].append(member)
+def _overview(paint: Painter) -> list[str]:
+    defaults = {name.partition(".")[0]: syntax_of(each) for name, each in LISTED.items() if each.default}
     sections = {
-        _("Setting up"): _titles(LOCAL),
-        _("Reviews"): _titles(each for each in rows if " " not in each.name),
-        _("With commands of their own"): {group: ", ".join(members) for group, members in groups.items()},
-        _("For editors and agents"): _titles(SERVERS),
+        _("Setting up"): _summaries(LOCAL),
+        _("Reviews"): _summaries(syntax_of(each) for name, each in LISTED.items() if "." not in name),
+        _("With commands of their own"): {
+            group: f"{syntax.summary}\n({', '.join(members_of(group))})" for group, syntax in defaults.items()
+        },
+        _("For editors and agents"): _summaries(SERVERS),
     }
     lines = paint.prose(_("Have one coding agent's work reviewed by another."))
     for heading, terms in sections.items():
@@ -48,6 +43,17 @@ def _overview(paint: Painter, rows: list[CommandSyntax]) -> list[str]:
     return [*lines, "", *paint.prose(ending)]
 
 
+def _group(paint: Painter, group: str, summaries: dict[str, str]) -> list[str]:
+    ending = _("For options and an example, run `handoff {group} COMMAND --help`.", group=group)
+    return [
+        paint(f"handoff {group} [COMMAND]", "bold"),
+        "",
+        *_terms(paint, summaries),
+        "",
+        *paint.prose(ending),
+    ]
+
+
 def _command(paint: Painter, syntax: CommandSyntax) -> list[str]:
     needed = [each.usage for each in syntax.parameters if each.positional or each.required]
     usage = " ".join(["handoff", syntax.name, *needed, *(["[OPTION…]"] if syntax.options else [])])
@@ -55,11 +61,18 @@ def _command(paint: Painter, syntax: CommandSyntax) -> list[str]:
     for each in syntax.parameters:
         if each.choices and "|" not in each.metavar:
             terms[each.shape] += f" ({', '.join(each.choices)})"
-    return [*paint.prose(usage, "bold"), *paint.prose(_(syntax.title)), *_terms(paint, terms)]
+    return [
+        *paint.prose(usage, "bold"),
+        *paint.prose(_(syntax.description)),
+        *(["", *_terms(paint, terms)] if terms else []),
+        "",
+        paint(_("Example"), "bold"),
+        *paint.prose(f"handoff {syntax.example}", indent=2),
+    ]
 
 
-def _titles(syntaxes: Iterable[CommandSyntax]) -> dict[str, str]:
-    return {each.name: _(each.title) for each in syntaxes}
+def _summaries(syntaxes: Iterable[CommandSyntax]) -> dict[str, str]:
+    return {each.name: each.summary for each in syntaxes}
 
 
 def _terms(paint: Painter, terms: dict[str, str]) -> list[str]:

@@ -15,7 +15,10 @@ _GRACE_SECONDS = 6
 _ACTIONS = ("status", "stop")
 SYNTAX = CommandSyntax(
     "hub",
-    N_("Show or stop the background process that holds all state"),
+    N_(
+        "Show or stop the background process that holds all state. Any command that needs it starts it again."
+    ),
+    "hub stop",
     [Parameter("action", N_("status unless you say"), "status|stop", _ACTIONS, positional=True), JSON],
 )
 

@@ -7,7 +7,11 @@ from handoff_review.text.i18n import N_
 
 SETUP = CommandSyntax(
     "setup",
-    N_("Connect agents and editors"),
+    N_(
+        "Connect the agents and editors that are installed. "
+        "It shows what it will change in their settings, and asks first."
+    ),
+    "setup claude neovim --dry-run",
     [
         TARGET_NAMES,
         Parameter("remove", N_("disconnect them, keeping reviews and config")),
@@ -16,11 +20,20 @@ SETUP = CommandSyntax(
         JSON,
     ],
 )
-DOCTOR = CommandSyntax("doctor", N_("Check each link, and say how to mend it"), [TARGET_NAMES, JSON])
+DOCTOR = CommandSyntax(
+    "doctor",
+    N_("Test the hub, agents and editors, and say how to fix each fault. It exits with 1 if it finds one."),
+    "doctor codex",
+    [TARGET_NAMES, JSON],
+)
 _SHELLS = ("bash", "zsh", "fish")
 COMPLETION = CommandSyntax(
     "completion",
-    N_("Print a shell's completion script"),
+    N_(
+        "Print a script that makes Tab complete `handoff` in your shell. "
+        "Save it, and load it from the shell's start-up file."
+    ),
+    "completion zsh",
     [Parameter("shell", N_("your shell"), "SHELL", _SHELLS, positional=True, required=True), JSON],
 )
 LOCAL = (SETUP, DOCTOR, COMPLETION, hub_control.SYNTAX)
@@ -28,7 +41,21 @@ LOCAL = (SETUP, DOCTOR, COMPLETION, hub_control.SYNTAX)
 _AGENT = Parameter("agent", N_("whose format the event is in"), "AGENT", positional=True, required=True)
 # The relay connects these to their own front ends.
 SERVERS = (
-    CommandSyntax("lsp", N_("The language server, on standard input and output")),
-    CommandSyntax("mcp", N_("The MCP server, on standard input and output")),
-    CommandSyntax("hook", N_("Take one of an agent's events on standard input"), [_AGENT]),
+    CommandSyntax(
+        "lsp", N_("Run the language server on standard input and output. Your editor starts it."), "lsp"
+    ),
+    CommandSyntax(
+        "mcp",
+        N_("Run the MCP server on standard input and output. It gives agents the items and journal tools."),
+        "mcp",
+    ),
+    CommandSyntax(
+        "hook",
+        N_(
+            "Record one of an agent's events, read from standard input. "
+            "The hooks that `handoff setup` installs run it."
+        ),
+        "hook claude",
+        [_AGENT],
+    ),
 )

@@ -101,7 +101,7 @@ class Command(Generic[A, R]):
     arguments: type[A]
     run: Callable[[Application, Caller, A], Awaitable[R]]  # returns at once; `in_terminal` may wait
     _: KW_ONLY
-    description: str  # a sentence or two, for --help and the reference
+    description: str  # a sentence or two for --help; lists show the first, so keep that under 66 characters
     example: str  # as typed after `handoff`
     people_only: Callable[[A], bool] = never  # if true, an agent's tool call is refused
     listed: bool = True  # False for one that only serves another command

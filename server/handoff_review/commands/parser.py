@@ -25,7 +25,9 @@ _PLACE = re.compile(r".+:\d+(-\d+)?")
 @cache
 def syntax_of(command: AnyCommand) -> CommandSyntax:
     parameters = [_parameter(name, field) for name, field in command.arguments.model_fields.items()]
-    return CommandSyntax(command.name.replace(".", " "), command.title, [*parameters, JSON])
+    return CommandSyntax(
+        command.name.replace(".", " "), command.description, command.example, [*parameters, JSON]
+    )
 
 
 def members_of(group: str) -> dict[str, AnyCommand]:

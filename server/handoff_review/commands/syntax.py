@@ -15,6 +15,7 @@ from handoff_review.text.nearest import nearest
 
 # Not a lone dash, a negative number, or a quoted sentence that starts with a dash.
 _OPTION = re.compile(r"(-[^\s\d=][^\s=]*)(=.*)?", re.DOTALL)
+_SENTENCE_END = re.compile(r"\. |\.$|。")
 
 
 class Parameter(NamedTuple):
@@ -48,8 +49,14 @@ JSON = Parameter("json", N_("print the result as JSON"))
 
 class CommandSyntax(NamedTuple):
     name: str  # as typed: "items submit"
-    title: str
+    description: str  # a sentence or two, translated when shown
+    example: str  # as typed after `handoff`
     parameters: Sequence[Parameter] = ()
+
+    @property
+    def summary(self) -> str:
+        """The description's first sentence, translated, for a list of commands."""
+        return _SENTENCE_END.split(_(self.description))[0]
 
     @property
     def positionals(self) -> list[Parameter]:

@@ -44,7 +44,9 @@ ROWS = (
         N_("List sessions"),
         Arguments,
         run(sessions.list_sessions),
-        description=N_("List the agents' sessions in this workspace, with how many files each has changed."),
+        description=N_(
+            "List the agents' sessions in this workspace. Each shows how many files it has changed."
+        ),
         example="sessions",
         in_terminal=drawn_by(lists.sessions),
         in_editor=show_overview,
@@ -54,7 +56,9 @@ ROWS = (
         N_("Show a session's changes"),
         diff.Diff,
         run(diff.diff),
-        description=N_("Print a session's changes as a patch, without your own edits or other sessions'."),
+        description=N_(
+            "Print a session's changes as a patch. Your own edits and other sessions' are left out."
+        ),
         example="diff --since turn",
         people_only=lambda asked: bool(asked.exclude),
         in_terminal=_print_diff,
@@ -67,7 +71,7 @@ ROWS = (
         N_("Count as the session's"),
         corrections.Correct,
         run(corrections.include),
-        description=N_("Count the changes to these files as the session's, whoever made them."),
+        description=N_("Count changes to these files as the session's, whoever made them."),
         example="include src/generated",
         people_only=always,
         applies=lambda state: state.has_session,

@@ -82,7 +82,7 @@ ROWS = (
         N_("Show the settings"),
         Arguments,
         show,
-        description=N_("Print every setting, defaults included, and where the config file is."),
+        description=N_("Print every setting, and where the config file is."),
         example="config show",
         default=True,
         in_terminal=drawn_by(_draw),

@@ -79,7 +79,9 @@ ROWS = (
         N_("Accept"),
         verdicts.Decide,
         run(verdicts.accept),
-        description=N_("Agree with findings. They go to the author with the next `handoff feedback`."),
+        description=N_(
+            "Mark findings as worth fixing. They go to the author with the next `handoff feedback`."
+        ),
         example='accept F1 F3 --note "Add a test for this too"',
         people_only=always,
         finding=FindingArgument("ids"),
@@ -130,7 +132,10 @@ ROWS = (
         N_("Apply suggested fix"),
         apply.Apply,
         run(apply.apply),
-        description=N_("Write a finding's suggested fix to its file, if those lines haven't changed."),
+        description=N_(
+            "Write a finding's suggested fix to its file. "
+            "It is refused if those lines have changed since the review."
+        ),
         example="apply F1 --dry-run",
         people_only=always,
         finding=FindingArgument("id", fits=lambda mark: mark.can_apply),
@@ -158,7 +163,7 @@ ROWS = (
         N_("Ask the reviewer"),
         ask.Ask,
         run(ask.ask),
-        description=N_("Ask the reviewer about a finding or the whole review, and wait for its answer."),
+        description=N_("Ask the reviewer about a finding or the whole review. It waits for the answer."),
         example='ask F1 "Can this happen with one worker?"',
         people_only=always,
         finding=FindingArgument("id", optional=True),
@@ -177,7 +182,7 @@ ROWS = (
         N_("List remembered rejections"),
         Arguments,
         run(rejections.list_rejections),
-        description=N_("List the findings that you rejected in this repository, with your reasons."),
+        description=N_("List the findings that you rejected in this repository."),
         example="rejections list",
         default=True,
         in_terminal=drawn_by(lists.rejections),
@@ -188,7 +193,7 @@ ROWS = (
         N_("Forget rejections"),
         rejections.Forget,
         run(rejections.forget_rejections),
-        description=N_("Forget rejections, so that reviewers may raise those points again."),
+        description=N_("Let reviewers raise rejected points again."),
         example="rejections forget --all",
         people_only=always,
         in_terminal=drawn_by(lists.rejections),

@@ -38,7 +38,7 @@ ROWS = (
         N_("List waiting batches"),
         commands.ListBatches,
         run(commands.list_batches),
-        description=N_("List the batches of items that agents are waiting for you to decide."),
+        description=N_("List the batches of items that agents want you to decide."),
         example="items list --all",
         default=True,
         in_terminal=drawn_by(draw.batches),
@@ -85,7 +85,10 @@ ROWS = (
         N_("Send a batch's verdicts again"),
         commands.ResendVerdicts,
         run(commands.resend),
-        description=N_("Send a submitted batch's verdicts again as a message, to its session or another."),
+        description=N_(
+            "Send a submitted batch's verdicts again, as a message. "
+            "It may go to another session, say after /clear."
+        ),
         example="items resend B3 --to 4f2a",
         people_only=always,
     ),

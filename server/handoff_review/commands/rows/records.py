@@ -82,7 +82,10 @@ ROWS = (
         N_("List auto-review records"),
         commands.ListRecords,
         run(commands.list_records),
-        description=N_("List the tool calls that an agent's own auto-review allowed or denied, and why."),
+        description=N_(
+            "List the tool calls that agents' own auto-review has judged. "
+            "Each shows its risk, the decision and the reason."
+        ),
         example="records list --decision deny --follow",
         default=True,
         in_terminal=_print_records,
@@ -93,7 +96,9 @@ ROWS = (
         N_("Show an auto-review record"),
         commands.OfRecord,
         run(commands.show),
-        description=N_("Print one record in full: the tool call, what its reviewer saw, and the reasoning."),
+        description=N_(
+            "Print one record in full. It has the tool call, what its reviewer saw, and the reasoning."
+        ),
         example="records show 9c41e0",
         in_terminal=_print_record,
         prepare_in_editor=_pick_record,
@@ -104,7 +109,7 @@ ROWS = (
         N_("Show the auto-review policy"),
         Arguments,
         run(commands.about),
-        description=N_("Show the model and the policy that each agent's auto-review uses."),
+        description=N_("Show the model and policy of each agent's auto-review."),
         example="records about",
         in_terminal=drawn_by(lambda paint, result: draw.page(paint, pages.about_page(result))),
         in_editor=lambda editor, _asked, _result: editor.show(Place(pages.ABOUT)),

@@ -114,8 +114,8 @@ ROWS = (
         start.Start,
         run(start.start),
         description=N_(
-            "Have a read-only reviewer look at a session's changes, and wait for its report. "
-            "With --base, it looks at a git range instead."
+            "Have a reviewer look at a session's changes, or at a git range. "
+            "It waits for the report, unless you --detach."
         ),
         example="review --reviewer codex the retry logic",
         people_only=lambda asked: asked.auto or asked.new or bool(asked.exclude),
@@ -134,7 +134,7 @@ ROWS = (
         N_("Show status"),
         queries.Status,
         run(queries.status),
-        description=N_("Show where the review stands, its findings in brief, and what to do next."),
+        description=N_("Show where the review stands, and what to do next."),
         example="status --short",
         slash="named",
         in_terminal=_print_status,
@@ -156,7 +156,9 @@ ROWS = (
         N_("Show report"),
         queries.Show,
         run(queries.show),
-        description=N_("Print the full report, with each finding's code, suggested fix and discussion."),
+        description=N_(
+            "Print the review's full report. Each finding has its code, suggested fix and discussion."
+        ),
         example="show --format markdown",
         in_terminal=_print_report,
         applies=any_review(),
@@ -167,7 +169,9 @@ ROWS = (
         N_("Send feedback"),
         feedback.Feedback,
         run(feedback.send),
-        description=N_("Send the open findings to the author's session, except those that you rejected."),
+        description=N_(
+            "Send the open findings to the author's session. Those that you rejected are left out."
+        ),
         example='feedback --note "Keep the public API as it is"',
         people_only=always,
         slash="named",
@@ -184,8 +188,8 @@ ROWS = (
         start.Revise,
         run(start.revise),
         description=N_(
-            "Start the next round, and wait for its report. The same reviewer gets the new changes, "
-            "your verdicts and the author's replies."
+            "Start the next round, and wait for its report. "
+            "The same reviewer gets the new changes, your verdicts and the author's replies."
         ),
         example="revision --now",
         people_only=lambda asked: asked.force and not asked.dry_run,
@@ -201,7 +205,7 @@ ROWS = (
         OfReview,
         run(loop.start_loop),
         description=N_(
-            "Send feedback and revisions automatically until the review is approved. "
+            "Send feedback and revisions automatically until approval. "
             "The loop also stops at a limit, or when it makes no progress."
         ),
         example="auto --review R3",
@@ -239,7 +243,7 @@ ROWS = (
         N_("Retry"),
         start.Retry,
         run(start.retry),
-        description=N_("Run this round's failed reviewers again, or put another in their place."),
+        description=N_("Run this round's failed reviewers again, or try others instead."),
         example="retry --reviewer claude",
         slash="alone",
         in_terminal=review_waiting.wait_for_report,
