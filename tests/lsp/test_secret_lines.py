@@ -30,7 +30,7 @@ async def test_no_view_of_a_finding_shows_a_line_of_a_key(world, connect):
     shown.append(json.dumps(await editor.threads("a.py")))
     at = {"textDocument": {"uri": editor.uri("a.py")}, "position": {"line": 11, "character": 0}}
     shown.append(json.dumps(await editor.request("textDocument/hover", at)))
-    await editor.run((await editor.lenses("a.py", 12))["Preview fix"])
+    await editor.run((await editor.lenses("a.py"))["Preview fix"])
     (pair,) = (await editor.next("handoff/showDiff"))["files"]
     shown += [await editor.content(pair[side]) for side in ("before", "after")]
     world.write("a.py", "KEY = None\n")

@@ -74,6 +74,7 @@ def test_a_fix_takes_the_form_of_its_file(text, span, suggestion, meant):
         (2, f"{BOUNDED}\n        send(data, timeout=3)"),
         (2, "    retry(send, data)"),
         (3, "        send(data,"),
+        (4, "finish()\n\n\ndef finish():\n    done()"),
         (3, "        send([REDACTED])"),
     ],
 )

@@ -8,13 +8,13 @@ _SHORTEST_TELLING = 16  # a shorter password, such as "postgres", may also be an
 
 
 @lru_cache(maxsize=64)
-def _redacted(text: str) -> str:
-    return redact(text)
+def _redacted(text: str) -> list[str]:
+    return redact(text).split("\n")
 
 
 def redacted_lines(text: str, line: int = 1, end_line: int | None = None) -> list[str]:
     """From 1, inclusive."""
-    return _redacted(text).split("\n", end_line or -1)[line - 1 : end_line]
+    return _redacted(text)[line - 1 : end_line]
 
 
 @lru_cache(maxsize=16)

@@ -163,20 +163,26 @@ def _indented(given: list[str], site: Site) -> list[str]:
         return given
     if _indent(first):
         raise _Unclear
-    if rest and all(line.startswith(wanted) for line in rest):
-        # Either every line has lost its indentation, or only the first was stripped.
-        step, second = _indent_step(site.all), _indent(rest[0])
-        opens = first.rstrip().endswith((":", "{", "(", "["))
-        if second == wanted + step if opens else second == wanted and first.rstrip()[-1] in ");]}":
-            return [
-                wanted + line if index == given.index(first) else line for index, line in enumerate(given)
-            ]
-        if not (opens and second == step):
-            raise _Unclear
+    if rest and _only_first_was_stripped(first, rest, wanted, _indent_step(site.all)):
+        return [wanted + line if index == given.index(first) else line for index, line in enumerate(given)]
     in_string = any(line.count("`") % 2 or line.count('"""') % 2 or line.count("'''") % 2 for line in given)
-    if in_string or (rest and not all(line.startswith(wanted) for line in old)):
+    leaves_block = re.search(r"\n\n\n\S", "\n".join(given)) or not all(
+        line.startswith(wanted) for line in old
+    )
+    if in_string or (rest and leaves_block):
         raise _Unclear
     return [wanted + line if line.strip() else line for line in given]
+
+
+def _only_first_was_stripped(first: str, rest: list[str], wanted: str, step: str) -> bool:
+    """False if every line has lost its indentation. The second line tells which."""
+    opens = _code(first).endswith((":", "{", "(", "[", " do", " then"))
+    inner, second = step if opens else "", _indent(rest[0])
+    if second == inner:
+        return False
+    if second == wanted + inner and (opens or first.rstrip()[-1] in ");]}"):
+        return True
+    raise _Unclear
 
 
 def _leading_context(given: list[str], site: Site) -> int:
@@ -235,13 +241,17 @@ def _check_is_code(added: list[str], site: Site) -> None:
     for old, new, body in zip(
         _filled(site.lines)[-1:], _filled(added)[-1:], _filled(site.below), strict=False
     ):
-        opened = [_STRING_OR_COMMENT.sub("", line).rstrip().endswith(":") for line in (old, new)]
+        opened = [_code(line).endswith(":") for line in (old, new)]
         if opened == [True, False] and len(_indent(new)) < len(_indent(body)):
             raise _Unclear  # the block below would lose its head
 
 
+def _code(line: str) -> str:
+    return _STRING_OR_COMMENT.sub("", line[:2000]).rstrip()
+
+
 def _open_brackets(lines: list[str]) -> int:
-    code = "".join(_STRING_OR_COMMENT.sub("", line[:2000]) for line in lines)
+    code = "".join(map(_code, lines))
     return sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
 
 
