@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.harness import Figure, medians, versus
 from bench.history import commits, git, repositories
-from handoff_review.reviews.model.anchors import Follower, Span, place
+from handoff_review.reviews.model.anchors import LineMapper, Span, place
 
 _COMMITS = 150
 _FILES_OF_A_COMMIT = 2
@@ -47,7 +47,7 @@ def _replay(repository: Path) -> Iterator[tuple[str, str]]:
             after = _origins(repository, commit, file.path)
             for earlier in {*log[1:2], *log[1:][-1:]}:
                 old = git(repository, "show", f"{earlier}:{file.path}")
-                follower, before = Follower(old, file.after), _origins(repository, earlier, file.path)
+                follower, before = LineMapper(old, file.after), _origins(repository, earlier, file.path)
                 # Nobody quotes a brace.
                 lines = [n for n, line in enumerate(old.split("\n"), 1) if any(map(str.isalnum, line))]
                 spans = {line: follower.follow(Span(line, line)) for line in lines}
@@ -84,7 +84,7 @@ def _speed() -> Iterator[Figure]:
     for name, edited in edits.items():
         new = "".join(edited)
         ours, split = medians(
-            lambda new=new: [*map(Follower(old, new).follow, spans)], old.splitlines, runs=5
+            lambda new=new: [*map(LineMapper(old, new).follow, spans)], old.splitlines, runs=5
         )
         what = f"Following 500 findings in 50,000 lines through {name}, against splitting the file"
         yield Figure(what, ours / split, detail=versus(ours, split))

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 from handoff_review.commands.command import AnyCommand, FindingArgument, RawArguments
 from handoff_review.commands.front_ends import EditorUI
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.model.anchors import Follower, Span
+from handoff_review.reviews.model.anchors import LineMapper, Span
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
 from handoff_review.views.editor import threads
@@ -112,7 +112,7 @@ async def _saved_place(editor: EditorUI) -> str:
     lines = await editor.lines()
     saved = (await editor.app.reviews.cache.today(workspace, document[len(workspace) :].lstrip("/"))).text
     if span and saved is not None and lines:
-        span = Follower("\n".join(lines), saved).follow(span)
+        span = LineMapper("\n".join(lines), saved).follow(span)
     if not span:
         raise Refusal(Code.NOT_FOUND, _("Those lines aren't in the saved file."), _("Save it first."))
     return f"{document}:{span.line}-{span.end_line}"

@@ -8,18 +8,18 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
-from handoff_review.reviews.model.anchors import Follower, Span
+from handoff_review.reviews.model.anchors import LineMapper, Span
 from handoff_review.reviews.model.excerpts import without_secrets_of
 from handoff_review.reviews.model.placed import Placed
 from handoff_review.reviews.model.review import Finding, Review
-from handoff_review.reviews.model.suggestions import Site, fix_lines, is_made_already
+from handoff_review.reviews.model.suggestions import FixSite, fix_lines, is_made_already
 from handoff_review.reviews.services import ReviewServices
 
 
 async def place_findings(
     services: ReviewServices, review: Review, findings: Iterable[Finding] | None = None
 ) -> list[Placed]:
-    """Against the files on disk, in the order given."""
+    """Places findings in the files on disk, keeping their order."""
     chosen = list(review.findings if findings is None else findings)
     placed: dict[str, Placed] = {}
     for path, group in by_path(chosen).items():
@@ -47,7 +47,7 @@ async def read_today(services: ReviewServices, workspace: str, path: str) -> tup
 async def place_in_text(
     services: ReviewServices, findings: Sequence[Finding], path: str | None, text: str | None
 ) -> list[Placed]:
-    """Against one file's text, which may be an editor's unsaved one."""
+    """Places findings in one file's text, which may be an editor's unsaved one."""
     texts = services.reviews.texts
     versions = {digest: texts.get(digest) for digest in {f.anchor.version for f in findings if f.anchor}}
     return await asyncio.to_thread(_place, findings, versions, path, text or "")
@@ -57,7 +57,7 @@ def _place(
     findings: Sequence[Finding], versions: dict[str, str], path: str | None, text: str
 ) -> list[Placed]:
     old_lines = {digest: version.split("\n") for digest, version in versions.items()}
-    followers = {digest: _follower(version, text) for digest, version in versions.items()}
+    mappers = {digest: _mapper(version, text) for digest, version in versions.items()}
     new_lines = text.split("\n")
     placed = []
     for finding in findings:
@@ -65,9 +65,9 @@ def _place(
             placed.append(Placed(finding, path, None, None))
             continue
         reviewed_text, reviewed_span = versions[anchor.version], Span(anchor.line, anchor.end_line)
-        span = followers[anchor.version].follow(reviewed_span)
-        was = Site.at(old_lines[anchor.version], reviewed_span)
-        now = Site.at(new_lines, span) if span else None
+        span = mappers[anchor.version].follow(reviewed_span)
+        was = FixSite.at(old_lines[anchor.version], reviewed_span)
+        now = FixSite.at(new_lines, span) if span else None
         unchanged = now is not None and now.lines == was.lines
         fix = _fix(finding, reviewed_text, was) if finding.suggestion else None
         fits = bool(fix and now and unchanged and not is_made_already(fix, was, now))
@@ -93,14 +93,14 @@ def _place(
 @cached(
     LRUCache(4096), key=lambda finding, *_: (finding.path, finding.anchor, finding.suggestion), lock=Lock()
 )
-def _fix(finding: Finding, reviewed_text: str, site: Site) -> tuple[str, ...] | None:
+def _fix(finding: Finding, reviewed_text: str, site: FixSite) -> tuple[str, ...] | None:
     """Worked out here and not when the report comes in, so that it also guards findings stored long ago."""
     return fix_lines(without_secrets_of(reviewed_text, finding.suggestion or ""), site, finding.path or "")
 
 
 @lru_cache(maxsize=16)
-def _follower(old: str, new: str) -> Follower:
-    return Follower(old, new)
+def _mapper(old: str, new: str) -> LineMapper:
+    return LineMapper(old, new)
 
 
 def overlapping(placed: Sequence[Placed]) -> list[list[Placed]]:

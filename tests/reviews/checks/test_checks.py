@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from handoff_review.changes.model.change_set import ChangeSet, Discarded, FileChange
 from handoff_review.reviews.checks import run_checks
-from handoff_review.reviews.checks.wording import Says, translated
+from handoff_review.reviews.checks.wording import CheckMessage, translated
 from handoff_review.reviews.model.anchors import place
 from handoff_review.reviews.model.report import MAX_FINDINGS
 from handoff_review.text.i18n import catalog
@@ -203,7 +203,7 @@ class Bracketing(NullTranslations):
         return f"<{message}>"
 
 
-@pytest.mark.parametrize("message", Says)
+@pytest.mark.parametrize("message", CheckMessage)
 def test_findings_are_shown_in_the_readers_language(message):
     english = message.format(n=2, total=3, kind="AWS key", name="it {adds} up", names="a, b", code="f(x)")
     before = catalog.set(Bracketing())

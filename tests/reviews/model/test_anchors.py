@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handoff_review.reviews.model.anchors import Follower, Span, place
+from handoff_review.reviews.model.anchors import LineMapper, Span, place
 from handoff_review.text.line_diff import hunks
 
 SOURCE = """\
@@ -56,7 +56,7 @@ def test_place(text, line, end_line, quote, expected):
 def test_only_a_newline_ends_a_line():
     text = "a\x0cb\u2028c\rd\ntarget\n"
     assert place(text, None, None, "target") == Span(2, 2)
-    assert Follower(text, "new\n" + text).follow(Span(2, 2)) == Span(3, 3)
+    assert LineMapper(text, "new\n" + text).follow(Span(2, 2)) == Span(3, 3)
 
 
 def marked(text):
@@ -110,15 +110,15 @@ LONG = "|".join(f"step_{number}()" for number in range(12))
 )
 def test_follow(old, new):
     (old, span), (new, expected) = marked(old), marked(new)
-    assert Follower(old, new).follow(span) == expected
-    assert Follower(old, new.replace("\n", "\r\n")).follow(span) == expected
-    assert Follower(old, new.removesuffix("\n")).follow(span) == expected
+    assert LineMapper(old, new).follow(span) == expected
+    assert LineMapper(old, new.replace("\n", "\r\n")).follow(span) == expected
+    assert LineMapper(old, new.removesuffix("\n")).follow(span) == expected
 
 
 @pytest.mark.parametrize("at", [0, 1, 2500, 4999, 5000])
 def test_an_edit_anywhere_in_a_long_file(at):
     lines = [f"line {number}\n" for number in range(5000)]
-    follower = Follower("".join(lines), "".join([*lines[:at], "new\n", *lines[at:]]))
+    follower = LineMapper("".join(lines), "".join([*lines[:at], "new\n", *lines[at:]]))
     for index in (0, 1, 2499, 2500, 4999):
         now = index + 1 + (index >= at)
         assert follower.follow(Span(index + 1, index + 1)) == Span(now, now)
@@ -128,7 +128,7 @@ def test_an_edit_anywhere_in_a_long_file(at):
 def test_distinct_lines_are_followed_through_any_shuffle(order, deleted):
     lines = [f"{letter * 24}\n" for letter in "abcdefghijkl"]
     kept = [index for index in order if index not in deleted]
-    follower = Follower("".join(lines), "".join(lines[index] for index in kept))
+    follower = LineMapper("".join(lines), "".join(lines[index] for index in kept))
     for index in range(12):
         span = follower.follow(Span(index + 1, index + 1))
         assert (span and span.line) == (kept.index(index) + 1 if index in kept else None)
@@ -139,7 +139,7 @@ TEXTS = st.text("ab} \n\r\0é", max_size=40)
 
 @given(TEXTS, TEXTS, st.integers(-1, 12), st.integers(-1, 12))
 def test_a_span_stays_inside_the_text(old, new, line, end_line):
-    for span in (Follower(old, new).follow(Span(line, end_line)), place(new, line, end_line, old)):
+    for span in (LineMapper(old, new).follow(Span(line, end_line)), place(new, line, end_line, old)):
         assert span is None or 1 <= span.line <= span.end_line <= new.count("\n") + 1
 
 

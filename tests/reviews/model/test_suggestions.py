@@ -3,7 +3,7 @@ import pytest
 from handoff_review.reviews.model.anchors import Span
 from handoff_review.reviews.model.drafts import StoredText, draft
 from handoff_review.reviews.model.report import ReportedFinding
-from handoff_review.reviews.model.suggestions import Site, fix_lines, splice
+from handoff_review.reviews.model.suggestions import FixSite, fix_lines, splice
 
 PYTHON = "def upload(data):\n    while True:\n        send(data)\n    done()\n"
 GO = "func f() {\n\tif a {\n\t\tg()\n\t}\n}\n"
@@ -11,7 +11,7 @@ BOUNDED = "    for _ in range(3):"
 
 
 def fix(text: str, line: int, end_line: int, suggestion: str, path: str = "a.py") -> str | None:
-    lines = fix_lines(suggestion, Site.at(text.split("\n"), Span(line, end_line)), path)
+    lines = fix_lines(suggestion, FixSite.at(text.split("\n"), Span(line, end_line)), path)
     return lines and "\n".join(lines)
 
 

@@ -4,7 +4,7 @@ from handoff_review.changes.model.change_set import ChangeSet, Discarded
 from handoff_review.reviews.checks.added_lines import added_secrets, conflict_markers
 from handoff_review.reviews.checks.changed_file import ChangedFile
 from handoff_review.reviews.checks.weakened_tests import weakened_tests
-from handoff_review.reviews.checks.wording import Says
+from handoff_review.reviews.checks.wording import CheckMessage
 from handoff_review.reviews.model.report import MAX_FINDINGS, ReportedFinding, Severity
 
 
@@ -18,7 +18,7 @@ def run_checks(changes: ChangeSet) -> list[ReportedFinding]:
     findings.sort(key=lambda finding: finding.severity.rank)
     if len(findings) > MAX_FINDINGS:
         rest = findings[MAX_FINDINGS - 1 :]
-        title = Says.MORE.format(n=len(rest))
+        title = CheckMessage.MORE.format(n=len(rest))
         findings[MAX_FINDINGS - 1 :] = [ReportedFinding(severity=rest[0].severity, title=title)]
     return findings
 
@@ -26,7 +26,7 @@ def run_checks(changes: ChangeSet) -> list[ReportedFinding]:
 def _discarded(entry: Discarded) -> ReportedFinding:
     return ReportedFinding(
         severity=Severity.BLOCKER,
-        title=Says.DISCARDED,
+        title=CheckMessage.DISCARDED,
         path=entry.path,
-        detail=Says.DISCARDED_ADVICE.format(n=entry.lines),
+        detail=CheckMessage.DISCARDED_ADVICE.format(n=entry.lines),
     )

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from handoff_review.reviews.checks.changed_file import ChangedFile
-from handoff_review.reviews.checks.wording import Says
+from handoff_review.reviews.checks.wording import CheckMessage
 from handoff_review.reviews.model.report import ReportedFinding, Severity
 from handoff_review.text.redaction import Secret, find_secrets
 from handoff_review.text.redaction.secret import reads_as_words
 
-# Redaction masks these too, since that costs nothing. An alarm about one would.
+# Placeholder values. Redaction masks them to be safe, but a finding about one would be a false alarm.
 _MADE_UP = re.compile(
     r"example|sample|dummy|fake|placeholder|change_?-?me|not.?(?:a.?)?real|x{5}|0{8}|12345678|abcdefg|(.)\1{11}$",
     re.IGNORECASE,
@@ -29,7 +29,7 @@ def added_secrets(file: ChangedFile) -> Iterator[ReportedFinding]:
         line += file.after.count("\n", position, secret.start)
         position = secret.start
         value = file.after[secret.start : secret.end]
-        if value in known or line not in file.added or not _looks_live(file, secret, value):
+        if value in known or line not in file.added or not _looks_real(file, secret, value):
             continue
         if groups and (
             groups[-1][2] == line or (groups[-1][2] == line - 1 and _both_keys(groups[-1][0], secret))
@@ -42,8 +42,8 @@ def added_secrets(file: ChangedFile) -> Iterator[ReportedFinding]:
             continue
         yield file.finding(
             Severity.BLOCKER if secret.certain and not file.is_test else Severity.MAJOR,
-            Says.SECRET.format(kind=secret.kind),
-            Says.SECRET_ADVICE,
+            CheckMessage.SECRET.format(kind=secret.kind),
+            CheckMessage.SECRET_ADVICE,
             first,
             last,
         )
@@ -53,7 +53,7 @@ def _both_keys(one: Secret, other: Secret) -> bool:
     return one.kind == other.kind == "private key"
 
 
-def _looks_live(file: ChangedFile, secret: Secret, value: str) -> bool:
+def _looks_real(file: ChangedFile, secret: Secret, value: str) -> bool:
     if _MADE_UP.search(value):
         return False
     if secret.certain:
@@ -84,4 +84,6 @@ def conflict_markers(file: ChangedFile) -> Iterator[ReportedFinding]:
         opened = line[0] == "<"
     for markers in conflicts:
         if not file.added.isdisjoint(markers):
-            yield file.finding(Severity.BLOCKER, Says.CONFLICT, Says.CONFLICT_ADVICE, markers[0], markers[-1])
+            yield file.finding(
+                Severity.BLOCKER, CheckMessage.CONFLICT, CheckMessage.CONFLICT_ADVICE, markers[0], markers[-1]
+            )

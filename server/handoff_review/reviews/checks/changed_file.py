@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from handoff_review.changes.model.change_set import FileChange
+from handoff_review.reviews.model.excerpts import redacted_lines
 from handoff_review.reviews.model.report import ReportedFinding, Severity
 from handoff_review.text.line_diff import Hunk, hunks
 from handoff_review.text.redaction import redact
@@ -39,13 +40,10 @@ class ChangedFile:
     def added(self) -> set[int]:
         return {index for hunk in self.hunks for index in hunk.new}
 
-    @cached_property
-    def _redacted(self) -> list[str]:
-        return redact(self.after).split("\n")  # as a whole: a key's line doesn't look secret alone
-
     def finding(
         self, severity: Severity, title: str, detail: str, line: int | None, end_line: int | None = None
     ) -> ReportedFinding:
+        quote = "" if line is None else redacted_lines(self.after, line + 1, line + 1)[0]
         return ReportedFinding(
             severity=severity,
             title=redact(title),
@@ -53,5 +51,5 @@ class ChangedFile:
             path=self.path,
             line=None if line is None else line + 1,
             end_line=None if end_line is None else end_line + 1,
-            quote="" if line is None else self._redacted[line].strip()[:_LONGEST_QUOTE],
+            quote=quote.strip()[:_LONGEST_QUOTE],
         )

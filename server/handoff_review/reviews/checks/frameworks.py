@@ -8,9 +8,11 @@ from itertools import pairwise
 
 
 @dataclass(frozen=True)
-class Syntax:
+class Framework:
+    """Patterns for one language's test frameworks."""
+
     declares: str  # matches at a line's start; its last group is the test's name
-    switches_off: str  # matches at a line's start, and only what has no condition of its own
+    skips: str  # matches at a line's start, and only unconditional skips
     marks: str = ""  # where set, a declaration is a test only below such a line
 
 
@@ -19,55 +21,55 @@ _FUNCTION = r"(?:[\w<>\[\],?]+ +){0,5}(?:`([^`]+)`|(\w+)) ?[(<]"
 _JS_BLOCK = r"(?:it|test|describe|context|suite|specify)(?:\.(?:describe|concurrent|serial))?"
 _ANNOTATED = r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b"
 
-_SYNTAXES = {
-    "py": Syntax(
+_FRAMEWORKS = {
+    "py": Framework(
         r"(?:async +)?def +(test\w*)",
         r"(?:@|pytestmark *= *\[?)(?:\w+\.)*(?:(?:skip|expectedFailure)\b"
         r"|xfail\b(?!\((?!reason|strict|raises|\)))|skip[iI]f\(True|skipUnless\(False)"
         r"|(?:pytest\.(?:skip|xfail)|self\.skipTest|raise [\w.]*SkipTest)\b",
     ),
-    "js jsx mjs cjs ts tsx mts cts": Syntax(
+    "js jsx mjs cjs ts tsx mts cts": Framework(
         rf"(?:await |Deno\.)?[xf]?(?:it|test|specify)"
         r"(?:\.(?:skip|only|todo|fixme|failing|concurrent|serial))*"
         rf"(?:\.\w+\(.*?\))?\( *{_TITLE}",
         rf"""{_JS_BLOCK}\.(?:skip|only|todo|fixme|failing)(?:\.each|\( *(?:["'`)]|true|$))"""
         r"|(?:x(?:it|test|describe|context)|f(?:it|describe))[(.]|(?:this|t)\.skip\(",
     ),
-    "go": Syntax(r"func +(?:\([^)]*\) *)?((?:Test|Fuzz)\w*)\(", r"(?:t|s\.T\(\))\.Skip(?:f|Now)?\("),
-    "rs": Syntax(
+    "go": Framework(r"func +(?:\([^)]*\) *)?((?:Test|Fuzz)\w*)\(", r"(?:t|s\.T\(\))\.Skip(?:f|Now)?\("),
+    "rs": Framework(
         r"(?:pub +)?(?:async +)?fn +(\w+)", r"#\[ignore\b", r"#\[(?:\w+::)*(?:test|rstest|test_case)\b"
     ),
-    "java kt groovy scala": Syntax(
+    "java kt groovy scala": Framework(
         rf"(?:@\w+ +)*{_FUNCTION}", r"(?:@Test +)?@(?:Disabled|Ignore)\b", _ANNOTATED
     ),
-    "cs": Syntax(
+    "cs": Framework(
         _FUNCTION,
         r"\[(?:\w+, *)?(?:Ignore\b|(?:Fact|Theory)\(.*\bSkip *=)|Assert\.(?:Ignore|Inconclusive)\(",
         r"\[(?:Fact|Theory|Test|TestCase|TestMethod|DataTestMethod)\b",
     ),
-    "rb": Syntax(
+    "rb": Framework(
         rf"def +(test_\w+)|[xf]?(?:it|test|specify|scenario)[ (]+{_TITLE}",
         r"(?:x(?:it|describe|context|specify|scenario)|fit|fdescribe|skip|pending)\b"
         r"(?! *[=:.])(?!.* (?:if|unless) )",
     ),
-    "php": Syntax(
+    "php": Framework(
         rf"(?:public +)?function +(test\w*)|(?:it|test)\( *{_TITLE}",
         r"(?:\$this->|self::|static::)markTest(?:Skipped|Incomplete)\(",
     ),
-    "swift": Syntax(
+    "swift": Framework(
         r"(?:@Test\b.*?func +(\w+)|func +(test\w*))", r"throw XCTSkip\(|@Test\(.*\.disabled\((?!if)"
     ),
-    "c cc cpp cxx": Syntax(
+    "c cc cpp cxx": Framework(
         rf"(?:TYPED_)?TEST(?:_[FP])?\( *\w+, *(?:DISABLED_)?(\w+)|TEST_CASE\( *{_TITLE}",
         r"(?:TYPED_)?TEST(?:_[FP])?\(.*\bDISABLED_|GTEST_SKIP\(",
     ),
-    "ex exs": Syntax(rf"test +{_TITLE}", r"@(?:module|describe)?tag +:skip\b"),
-    "dart": Syntax(rf"test(?:Widgets)?\( *{_TITLE}", r"@Skip\(|.*\bskip: *(?:true|['\"])"),
+    "ex exs": Framework(rf"test +{_TITLE}", r"@(?:module|describe)?tag +:skip\b"),
+    "dart": Framework(rf"test(?:Widgets)?\( *{_TITLE}", r"@Skip\(|.*\bskip: *(?:true|['\"])"),
 }
-_BY_EXTENSION = {extension: syntax for key, syntax in _SYNTAXES.items() for extension in key.split()}
+_BY_EXTENSION = {extension: framework for key, framework in _FRAMEWORKS.items() for extension in key.split()}
 
 
-def syntax_of(path: str) -> Syntax | None:
+def framework_of(path: str) -> Framework | None:
     return _BY_EXTENSION.get(path.rpartition(".")[2])
 
 
@@ -103,8 +105,8 @@ def is_code(line: str) -> bool:
     return bool(line) and (not line.startswith(_COMMENT) or line.startswith(("#[", "#expect")))
 
 
-def find_tests(lines: list[str], syntax: Syntax) -> list[Test]:
-    declares, marks = re.compile(syntax.declares), re.compile(syntax.marks)
+def find_tests(lines: list[str], framework: Framework) -> list[Test]:
+    declares, marks = re.compile(framework.declares), re.compile(framework.marks)
     declarations: dict[int, re.Match[str]] = {}
     marked = False
     for index, line in enumerate(lines):

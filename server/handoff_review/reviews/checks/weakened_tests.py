@@ -7,8 +7,15 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from handoff_review.reviews.checks.changed_file import ChangedFile
-from handoff_review.reviews.checks.frameworks import Syntax, Test, find_tests, indentation, is_code, syntax_of
-from handoff_review.reviews.checks.wording import Says
+from handoff_review.reviews.checks.frameworks import (
+    Framework,
+    Test,
+    find_tests,
+    framework_of,
+    indentation,
+    is_code,
+)
+from handoff_review.reviews.checks.wording import CheckMessage
 from handoff_review.reviews.model.report import ReportedFinding, Severity
 
 _DEFINITION = re.compile(
@@ -25,24 +32,24 @@ _MOST_NAMED = 10
 
 def weakened_tests(files: list[ChangedFile]) -> Iterator[ReportedFinding]:
     suites = [
-        _Suite(file, syntax)
+        _Suite(file, framework)
         for file in files
-        if (syntax := syntax_of(file.path)) and (file.is_test or file.path.endswith(".rs"))
+        if (framework := framework_of(file.path)) and (file.is_test or file.path.endswith(".rs"))
     ]
-    elsewhere = _Elsewhere(files, suites)
+    rest = _RestOfChange(files, suites)
     for suite in suites:
-        yield from _deleted(suite, elsewhere)
-        yield from _switched_off(suite)
-        yield from _stripped(suite, elsewhere)
+        yield from _deleted(suite, rest)
+        yield from _skipped(suite)
+        yield from _lost_assertions(suite, rest)
 
 
 class _Suite:
-    """One file's tests, paired by name. Of namesakes, unchanged ones pair first."""
+    """One file's tests, paired by name. Among tests with the same name, unchanged ones pair first."""
 
-    def __init__(self, file: ChangedFile, syntax: Syntax) -> None:
-        self.file, self.syntax = file, syntax
-        self.tests = find_tests(file.new, syntax)
-        old = find_tests(file.old, syntax)
+    def __init__(self, file: ChangedFile, framework: Framework) -> None:
+        self.file, self.framework = file, framework
+        self.tests = find_tests(file.new, framework)
+        old = find_tests(file.old, framework)
         waiting: dict[str, list[Test]] = {}
         for test in _changed(self.tests, old):
             waiting.setdefault(test.name, []).append(test)
@@ -64,7 +71,7 @@ def _changed(tests: list[Test], others: list[Test]) -> Iterator[Test]:
             yield test
 
 
-class _Elsewhere:
+class _RestOfChange:
     """What the rest of the change says about a test that lost something."""
 
     def __init__(self, files: list[ChangedFile], suites: list[_Suite]) -> None:
@@ -82,28 +89,26 @@ class _Elsewhere:
         before = {name for file in sources for name in _DEFINITION.findall(file.before)}
         return before - {name for file in self._files for name in _DEFINITION.findall(file.after)}
 
-    def went_with_its_subject(self, lines: Sequence[str]) -> bool:
+    def uses_removed_code(self, lines: Sequence[str]) -> bool:
         return not self._removed_definitions.isdisjoint(_WORD.findall(" ".join(lines)))
 
-    def lives_on(self, test: Test) -> bool:
-        telling = test.assertions or [line for line in test.body if _WORD.search(line)]
-        kept = sum(line in self.added_lines for line in telling)
-        return test.name in self.fresh_names or 2 * kept > len(telling)
+    def was_moved(self, test: Test) -> bool:
+        distinctive = test.assertions or [line for line in test.body if _WORD.search(line)]
+        kept = sum(line in self.added_lines for line in distinctive)
+        return test.name in self.fresh_names or 2 * kept > len(distinctive)
 
 
-def _deleted(suite: _Suite, elsewhere: _Elsewhere) -> Iterator[ReportedFinding]:
-    lost = [
-        test
-        for test in suite.gone
-        if not (elsewhere.lives_on(test) or elsewhere.went_with_its_subject(test.body))
-    ]
+def _deleted(suite: _Suite, rest: _RestOfChange) -> Iterator[ReportedFinding]:
+    lost = [test for test in suite.gone if not (rest.was_moved(test) or rest.uses_removed_code(test.body))]
     if not lost or not (lost := _not_replaced(suite, lost)):
         return
     names = ", ".join(test.name for test in lost[:_MOST_NAMED]) + ("…" if len(lost) > _MOST_NAMED else "")
     yield suite.file.finding(
         Severity.MAJOR,
-        Says.DELETED.format(name=names) if len(lost) == 1 else Says.SEVERAL_DELETED.format(n=len(lost)),
-        Says.DELETED_ADVICE.format(names=names),
+        CheckMessage.DELETED.format(name=names)
+        if len(lost) == 1
+        else CheckMessage.SEVERAL_DELETED.format(n=len(lost)),
+        CheckMessage.DELETED_ADVICE.format(names=names),
         _line_after(suite.file, lost[0]),
     )
 
@@ -135,10 +140,10 @@ def _line_after(file: ChangedFile, test: Test) -> int | None:
     return next((index for index in nearby if file.new[index].strip()), None)
 
 
-def _switched_off(suite: _Suite) -> Iterator[ReportedFinding]:
-    file, switches_off = suite.file, re.compile(suite.syntax.switches_off)
-    had = Counter(line.strip() for line in file.old if switches_off.match(line.strip()))
-    now = [index for index, line in enumerate(file.new) if switches_off.match(line.strip())]
+def _skipped(suite: _Suite) -> Iterator[ReportedFinding]:
+    file, skips = suite.file, re.compile(suite.framework.skips)
+    had = Counter(line.strip() for line in file.old if skips.match(line.strip()))
+    now = [index for index, line in enumerate(file.new) if skips.match(line.strip())]
     if len(now) <= had.total():
         return
     fresh = set(suite.fresh)
@@ -148,12 +153,12 @@ def _switched_off(suite: _Suite) -> Iterator[ReportedFinding]:
             continue
         test = _test_at(suite, index)
         if re.match(r"[\w.]+\.only\b|f(?:it|describe)\b", line):
-            yield file.finding(Severity.MAJOR, Says.FOCUSED, Says.FOCUSED_ADVICE, index)
+            yield file.finding(Severity.MAJOR, CheckMessage.FOCUSED, CheckMessage.FOCUSED_ADVICE, index)
         elif test not in fresh or ".todo" not in line:
             yield file.finding(
                 Severity.MINOR if test in fresh else Severity.MAJOR,
-                Says.SKIPPED.format(name=test.name) if test else Says.SEVERAL_SKIPPED,
-                Says.SKIPPED_ADVICE,
+                CheckMessage.SKIPPED.format(name=test.name) if test else CheckMessage.SEVERAL_SKIPPED,
+                CheckMessage.SKIPPED_ADVICE,
                 index,
             )
 
@@ -180,13 +185,13 @@ def _is_conditional(lines: list[str], index: int) -> bool:
     return False
 
 
-def _stripped(suite: _Suite, elsewhere: _Elsewhere) -> Iterator[ReportedFinding]:
+def _lost_assertions(suite: _Suite, rest: _RestOfChange) -> Iterator[ReportedFinding]:
     for old, new in suite.edited:
         lost = len(old.assertions) - len(new.assertions)
         if lost <= 0:
             continue
         removed = list((Counter(old.assertions) - Counter(new.assertions)).elements())
-        if elsewhere.added_lines.issuperset(removed) or elsewhere.went_with_its_subject(removed):
+        if rest.added_lines.issuperset(removed) or rest.uses_removed_code(removed):
             continue
         # A new assertion, or a call that is new to the test, may check the same in another way.
         calls = set(_CALL.findall(" ".join(new.body))) - set(_CALL.findall(" ".join(old.body)))
@@ -196,7 +201,9 @@ def _stripped(suite: _Suite, elsewhere: _Elsewhere) -> Iterator[ReportedFinding]
         left = len(new.assertions)
         yield suite.file.finding(
             Severity.MINOR if left else Severity.MAJOR,
-            (Says.WEAKENED if left else Says.EMPTIED).format(n=lost, total=lost + left, name=new.name),
-            Says.WEAKENED_ADVICE.format(code=removed[0][:200]),
+            (CheckMessage.WEAKENED if left else CheckMessage.EMPTIED).format(
+                n=lost, total=lost + left, name=new.name
+            ),
+            CheckMessage.WEAKENED_ADVICE.format(code=removed[0][:200]),
             new.line,
         )

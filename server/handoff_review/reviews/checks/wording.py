@@ -7,7 +7,7 @@ from functools import cache
 from handoff_review.text.i18n import ENGLISH, N_, _, catalog
 
 
-class Says(StrEnum):
+class CheckMessage(StrEnum):
     SECRET = N_("A secret was added: {kind}")
     SECRET_ADVICE = N_(
         "Read it from the environment or a secret store instead. "
@@ -40,7 +40,7 @@ class Says(StrEnum):
 def translated(text: str) -> str:
     """A title or detail of the checks in the reader's language. Any other text stays as it is."""
     if catalog.get() is not ENGLISH:
-        for message in Says:
+        for message in CheckMessage:
             if found := _pattern(message).fullmatch(text):
                 return _(message.value, **found.groupdict())
     return text

@@ -55,7 +55,7 @@ def _last_quoted(lines: list[str], first: int, quoted: list[str]) -> int:
     """The line where a quote stops matching."""
     following = (index for index in range(first + 1, len(lines)) if lines[index])
     for index, wanted in zip(following, quoted[1:], strict=False):
-        if not _holds(lines[index], wanted):
+        if not _contains(lines[index], wanted):
             break
         first = index
     return first
@@ -77,7 +77,7 @@ def _readings(quote: str) -> Iterator[list[str]]:
             yield squeezed
 
 
-def _holds(line: str, quoted: str) -> bool:
+def _contains(line: str, quoted: str) -> bool:
     position = 0
     for piece in quoted.split(MASK):
         position = line.find(piece, position)
@@ -95,15 +95,15 @@ def _find(lines: list[str], quoted: list[str], near: int | None) -> int | None:
 
     def fit(index: int) -> tuple[int, bool]:
         following = filter(None, lines[index + 1 : index + 2 * len(quoted)])
-        return sum(map(_holds, following, quoted[1:])), index == near or lines[index] == first
+        return sum(map(_contains, following, quoted[1:])), index == near or lines[index] == first
 
     if near is not None and 0 <= near < len(lines) and len(quoted) == 1:
-        if _holds(lines[near], first):
+        if _contains(lines[near], first):
             return near
         around = range(max(near - _USUAL_MISCOUNT, 0), min(near + _USUAL_MISCOUNT + 1, len(lines)))
         if same := [index for index in around if lines[index] == first]:
             return min(same, key=lambda index: abs(index - near))
-    fits = {i: fit(i) for i, line in enumerate(lines) if longest in line and _holds(line, first)}
+    fits = {i: fit(i) for i, line in enumerate(lines) if longest in line and _contains(line, first)}
     best_fit = max(fits.values(), default=None)
     best = [index for index in fits if fits[index] == best_fit]
     if near is None or not longest:
@@ -129,12 +129,12 @@ class _Run(NamedTuple):
     length: int
 
 
-_SOLID_RUN = 6  # a shorter run between two changes may be chance: braces, blank lines, boilerplate
-_TELLING = 20  # characters that make a block recognisable on its own
+_TRUSTED_RUN = 6  # a shorter run between two changes may match by chance: braces, blank lines
+_DISTINCTIVE_CHARS = 20  # characters that make a block recognisable on its own
 _LARGEST_REWRITE = 40  # lines in a hunk past which an edited line can't be told from a new one
 
 
-class Follower:
+class LineMapper:
     """Maps lines of `old` to `new`. Make one for each pair of texts, and ask it for every span."""
 
     def __init__(self, old: str, new: str) -> None:
@@ -143,15 +143,15 @@ class Follower:
         self._leftovers: dict[int, tuple[list[int], list[int]]] = {}
 
     def follow(self, span: Span) -> Span | None:
-        """None when its lines are gone. Of a span that was cut or torn apart, the first piece remains."""
+        """None when its lines are gone. If they were split up, this is the first piece."""
         asked = range(max(span.line - 1, 0), min(span.end_line, self._line_count))
         if not asked:
             return None
         run = self._run_at(asked.start)
-        if run and run.length >= _SOLID_RUN and asked.stop <= run.old + run.length:
+        if run and run.length >= _TRUSTED_RUN and asked.stop <= run.old + run.length:
             return Span(asked.start + 1 + run.new - run.old, asked.stop + run.new - run.old)
-        telling = [index for index in asked if any(map(str.isalnum, self._old[index]))] or asked
-        first = next((index for index in telling if self._line(index) is not None), None)
+        with_words = [index for index in asked if any(map(str.isalnum, self._old[index]))] or asked
+        first = next((index for index in with_words if self._line(index) is not None), None)
         if first is None:
             return None
         start = end = self._line(first) or 0
@@ -165,7 +165,7 @@ class Follower:
 
     def _line(self, index: int) -> int | None:
         run = self._run_at(index)
-        if run and run.length >= _SOLID_RUN:
+        if run and run.length >= _TRUSTED_RUN:
             return index + run.new - run.old
         if index in self._moved:
             return self._moved[index]
@@ -210,14 +210,14 @@ class Follower:
 
     @cached_property
     def _moved(self) -> dict[int, int]:
-        """Blocks that were moved or indented, grown from lines that occur once among the unsettled."""
-        short = [run for run in self._runs if run.length < _SOLID_RUN]
-        loose = self._hunks + [Hunk(range(o, o + n), range(w, w + n)) for o, w, n in short]
-        old = {index: squeeze(self._old[index]) for hunk in loose for index in hunk.old}
-        new = {index: squeeze(self._new[index]) for hunk in loose for index in hunk.new}
-        only_new = _singles(new.items())
+        """Blocks that were moved or indented, grown from lines that are unique among the changed ones."""
+        short = [run for run in self._runs if run.length < _TRUSTED_RUN]
+        changed = self._hunks + [Hunk(range(o, o + n), range(w, w + n)) for o, w, n in short]
+        old = {index: squeeze(self._old[index]) for hunk in changed for index in hunk.old}
+        new = {index: squeeze(self._new[index]) for hunk in changed for index in hunk.new}
+        only_new = _unique_lines(new.items())
         blocks, seen = [], set[tuple[int, int]]()
-        for text, index in _singles(old.items()).items():
+        for text, index in _unique_lines(old.items()).items():
             if text not in only_new or (index, shift := only_new[text] - index) in seen:
                 continue
             start = stop = index
@@ -229,7 +229,7 @@ class Follower:
             blocks.append((sum(len(old[line]) for line in range(start, stop)), start, stop, shift))
         moved: dict[int, int] = {}
         for weight, start, stop, shift in sorted(blocks, reverse=True):
-            for index in range(start, stop) if weight >= _TELLING else ():
+            for index in range(start, stop) if weight >= _DISTINCTIVE_CHARS else ():
                 if index not in moved and new.pop(index + shift, None) is not None:
                     moved[index] = index + shift
         return moved
@@ -254,7 +254,7 @@ class Follower:
         return now if now is not None and _most_alike(self._new[now], self._old, old) == index else None
 
 
-def _singles(lines: Iterable[tuple[int, str]]) -> dict[str, int]:
+def _unique_lines(lines: Iterable[tuple[int, str]]) -> dict[str, int]:
     lines = list(lines)
     counts = Counter(text for _, text in lines)
     return {text: index for index, text in lines if counts[text] == 1}

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from handoff_review.text.redaction import MASK, find_secrets, redact
 
-_SHORTEST_TELLING = 16  # a shorter password, such as "postgres", may also be an ordinary word
+_MIN_SECRET_CHARS = 16  # a shorter password, such as "postgres", may also be an ordinary word
 
 
 @lru_cache(maxsize=64)
@@ -22,7 +22,7 @@ def _secrets_in(text: str) -> set[str]:
     return {
         text[each.start : each.end]
         for each in find_secrets(text)
-        if each.end - each.start >= _SHORTEST_TELLING
+        if each.end - each.start >= _MIN_SECRET_CHARS
     }
 
 

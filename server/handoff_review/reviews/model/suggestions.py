@@ -18,7 +18,7 @@ _ALIKE = 0.6
 
 
 @dataclass(frozen=True)
-class Site:
+class FixSite:
     """The lines that a fix replaces, with those around them."""
 
     above: list[str]
@@ -26,7 +26,7 @@ class Site:
     below: list[str]
 
     @classmethod
-    def at(cls, lines: list[str], span: Span) -> "Site":
+    def at(cls, lines: list[str], span: Span) -> "FixSite":
         start, stop = span.line - 1, span.end_line
         return cls(lines[max(start - _NEARBY, 0) : start], lines[start:stop], lines[stop : stop + _NEARBY])
 
@@ -39,7 +39,7 @@ class _Unclear(Exception):
     """The suggestion has no single reading as code for its lines."""
 
 
-def fix_lines(suggestion: str, site: Site, path: str) -> tuple[str, ...] | None:
+def fix_lines(suggestion: str, site: FixSite, path: str) -> tuple[str, ...] | None:
     """What replaces `site.lines`. None if that is unclear, or would change nothing."""
     is_prose = path.endswith((".md", ".mdx", ".rst", ".adoc", ".txt"))
     try:
@@ -67,7 +67,7 @@ def _indent(line: str) -> str:
 _FENCE = re.compile(r"\s*(?:`{3,}|~{3,}) ?([\w+#-]*)\s*$")
 
 
-def _unfenced(given: list[str], site: Site, is_prose: bool) -> list[str]:
+def _unfenced(given: list[str], site: FixSite, is_prose: bool) -> list[str]:
     filled = _filled(given)
     if not filled or "REDACTED" in "".join(given):
         raise _Unclear
@@ -85,7 +85,7 @@ def _unfenced(given: list[str], site: Site, is_prose: bool) -> list[str]:
     return given[fences[0] + 1 : fences[1]]
 
 
-def _is_diff(given: list[str], site: Site) -> bool:
+def _is_diff(given: list[str], site: FixSite) -> bool:
     """A list in YAML or Markdown also begins with signs, but then so do the lines that it replaces."""
     signs = {line[0] for line in _filled(given)}
     new = (signs & {"+", "-"}) - {line[:1] for line in site.lines}
@@ -94,7 +94,7 @@ def _is_diff(given: list[str], site: Site) -> bool:
     )
 
 
-def _patched(given: list[str], site: Site) -> list[str]:
+def _patched(given: list[str], site: FixSite) -> list[str]:
     """The diff must match in one place, and change nothing but the finding's lines."""
     body = [
         line or " "
@@ -138,7 +138,7 @@ def _indent_step(lines: Sequence[str]) -> str:
     return next((step for step, _ in steps.most_common() if step not in ("", " ")), "")
 
 
-def _in_files_style(given: list[str], site: Site) -> list[str]:
+def _in_files_style(given: list[str], site: FixSite) -> list[str]:
     """With tabs or spaces, as the file has them."""
     theirs, ours = _indent_step(given)[:1], _indent_step(site.all)
     if not theirs or not ours or theirs == ours[0] or any(line.startswith(theirs) for line in site.lines):
@@ -153,7 +153,7 @@ def _in_files_style(given: list[str], site: Site) -> list[str]:
     return ["\t" * (len(_indent(line)) // width) + line.lstrip(" \t") for line in given]
 
 
-def _indented(given: list[str], site: Site) -> list[str]:
+def _indented(given: list[str], site: FixSite) -> list[str]:
     """The first line takes the indentation of the one that it replaces, or of the context that it repeats."""
     (first, *rest), old = _filled(given), _filled(site.lines)
     repeated = site.above[len(site.above) - _leading_context(given, site) :]
@@ -185,7 +185,7 @@ def _only_first_was_stripped(first: str, rest: list[str], wanted: str, step: str
     raise _Unclear
 
 
-def _leading_context(given: list[str], site: Site) -> int:
+def _leading_context(given: list[str], site: FixSite) -> int:
     """How many lines at the suggestion's start repeat those above the finding."""
     return _overlap(*([*map(str.strip, lines)] for lines in (site.above, given, site.lines)))
 
@@ -195,7 +195,7 @@ def _overlap(outside: list[str], given: list[str], replaced: list[str]) -> int:
     return next((count for count in counts if outside[-count:] == given[:count] != replaced[:count]), 0)
 
 
-def _without_context(given: list[str], site: Site) -> list[str]:
+def _without_context(given: list[str], site: FixSite) -> list[str]:
     given = given[_leading_context(given, site) :]
     count = _overlap(*([line.rstrip() for line in lines[::-1]] for lines in (site.below, given, site.lines)))
     trimmed = given[: len(given) - count]
@@ -205,7 +205,7 @@ def _without_context(given: list[str], site: Site) -> list[str]:
     )
 
 
-def _check_edges(added: list[str], site: Site) -> None:
+def _check_edges(added: list[str], site: FixSite) -> None:
     """A suggestion that also rewrites a line beside the finding would leave that line in twice."""
     new, old = _filled(added), _filled(site.lines)
     extra = len(new) - len(old)
@@ -231,7 +231,7 @@ _NOT_CODE = re.compile(
 _STRING_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?:^|\s)(?:#|//)\s.*""")
 
 
-def _check_is_code(added: list[str], site: Site) -> None:
+def _check_is_code(added: list[str], site: FixSite) -> None:
     if any(map(_NOT_CODE.match, added[:1])) and not any(map(_NOT_CODE.match, site.lines)):
         raise _Unclear
     if any(_NOT_CODE.match(line) and not line.lstrip()[0].isalpha() for line in set(added) - set(site.all)):
@@ -255,10 +255,10 @@ def _open_brackets(lines: list[str]) -> int:
     return sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
 
 
-def is_made_already(added: Sequence[str], reviewed: Site, today: Site) -> bool:
+def is_made_already(added: Sequence[str], reviewed: FixSite, today: FixSite) -> bool:
     """Whether a line like one that the fix adds has appeared near the finding's unchanged lines."""
 
-    def nearby(site: Site) -> Counter[str]:
+    def nearby(site: FixSite) -> Counter[str]:
         reach = len(added) + 2
         return Counter(map(squeeze, _filled(site.above)[-reach:] + _filled(site.below)[:reach]))
 
