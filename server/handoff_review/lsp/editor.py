@@ -48,9 +48,9 @@ class Editor:
         self.ready = asyncio.Event()  # set once the folders' workspaces are known
         self.filters: dict[str, dict[str, list[str]]] = {}  # by view
         self.offers: tuple[Action, ...] = ()  # the last notice's buttons, where the editor has none
-        self.typed: dict[tuple[str, str], str] = {}  # answers to offer again after a refusal, by prompt
+        self.refused_answers: dict[tuple[str, str], str] = {}  # by prompt, to offer again
         self.virtual_documents: dict[Address, tuple[str, int]] = {}  # those it has read: URI and text hash
-        self.toggled: set[str] = set()  # overview rows, as "view/id", that were expanded or collapsed
+        self.toggled_rows: set[str] = set()  # of the overview, as "view/id"
         self.overview: RenderedDocument | None = None  # as it was last served as a virtual document
         self._results = LRUCache[Address, str](_KEPT_RESULTS)  # commands' output, which can't be rebuilt
         self._result_numbers = count(1)

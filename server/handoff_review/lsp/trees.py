@@ -91,7 +91,7 @@ async def overview(editor: Editor) -> RenderedDocument:
 
     async def add(view: str, parent: str | None, depth: int) -> None:
         for node in await nodes(editor, view, parent):
-            node = replace(node, expanded=node.expanded != (f"{view}/{node.id}" in editor.toggled))
+            node = replace(node, expanded=node.expanded != (f"{view}/{node.id}" in editor.toggled_rows))
             lines.append(_row(node, depth))
             copy.rows[len(lines)] = view, node
             if node.has_children and node.expanded:

@@ -80,7 +80,7 @@ class CommandContext:
     async def ask(self, prompt: Prompt) -> Any:
         """If the command is then refused, the typed text is offered again next time."""
         self.respond()
-        key, typed = (prompt.title, prompt.hint), self.editor.typed
+        key, typed = (prompt.title, prompt.hint), self.editor.refused_answers
         answer = await self.editor.ask(replace(prompt, value=typed.get(key, prompt.value)))
         if not _fits(answer, prompt):
             raise PromptDismissed
@@ -92,7 +92,7 @@ class CommandContext:
     async def run(self, command: Command[A, R], given: RawArguments) -> tuple[A, R]:
         done = await dispatch_and_choose(self.editor.app, self.caller, command, given, self._choose)
         for key in self._typed:
-            self.editor.typed.pop(key, None)
+            self.editor.refused_answers.pop(key, None)
         return done
 
     async def _choose(self, several: Ambiguous) -> str:

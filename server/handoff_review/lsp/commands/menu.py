@@ -86,7 +86,7 @@ async def filter_view(context: CommandContext, asked: FilterView) -> None:
 
 async def show_overview(context: CommandContext, asked: ShowOverview) -> None:
     editor = context.editor
-    editor.toggled ^= {asked.toggle} if asked.toggle else set()
+    editor.toggled_rows ^= {asked.toggle} if asked.toggle else set()
     copy = await trees.overview(editor)
     line = next((n for n, (view, node) in copy.rows.items() if f"{view}/{node.id}" == asked.toggle), None)
     editor.show_uri(

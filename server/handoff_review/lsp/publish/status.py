@@ -1,4 +1,4 @@
-"""Where things stand for one editor: its status bar, and which commands apply."""
+"""One editor's status bar, and which commands apply now."""
 
 import asyncio
 from functools import cache
@@ -19,13 +19,13 @@ from handoff_review.views.editor.window import Current
 from handoff_review.views.elements import Action
 
 
-def _applying(editor: Editor, current: Current, batches: int) -> list[str]:
+def _applicable_commands(editor: Editor, current: Current, batches: int) -> list[str]:
     review_repo, reviews = editor.app.reviews.reviews, editor.window.reviews()
-    meant = [current.review] if current.meant and current.review else reviews
+    targets = [current.review] if current.meant and current.review else reviews
     closed = [each for each in review_repo.in_workspace(current.workspace) if each.closed][:1]
     kept = [finding for review in reviews for finding in review.findings if finding.kept]
     state = EditorState(
-        reviews=list(map(review_repo.standing, meant + closed)),
+        reviews=list(map(review_repo.standing, targets + closed)),
         has_findings=bool(kept),
         has_fixes=any(finding.suggestion is not None for finding in kept),
         has_session=current.session is not None,
@@ -49,11 +49,8 @@ async def status(editor: Editor, sheets: Sheets) -> Json:
         "tone": shown.tone,
         "session": current.session.id if current.session else None,
         "pinned": editor.window.pinned is not None,
-        "applies": _applying(editor, current, len(batches)),
-        "badges": {
-            "reviews": sum(map(is_undecided, findings)),
-            "items": len(batches),
-        },
+        "applies": _applicable_commands(editor, current, len(batches)),
+        "badges": {"reviews": sum(map(is_undecided, findings)), "items": len(batches)},
         "views": [{"id": view, "title": _(title)} for view, title in trees.TITLES.items()],
         "captions": {"records": trees.caption(editor, "records")},
         "command": to_lsp.command_json(shown.click or Action(_("Choose what to do next"), "editor.menu")),
@@ -66,15 +63,15 @@ def schemas() -> dict[str, dict[str, Any]]:
 
 
 async def command_list(editor: Editor, sheets: Sheets) -> list[Json]:
-    described = await asyncio.to_thread(schemas)
-    applying = _applying(editor, await editor.window.current(), len(await sheets.waiting()))
+    by_name = await asyncio.to_thread(schemas)
+    applicable = _applicable_commands(editor, await editor.window.current(), len(await sheets.waiting()))
     return [
         {
             "name": name,
             "command": to_lsp.PREFIX + name,
             "title": _(each.title),
-            "schema": described[name],
-            "applies": name in applying,
+            "schema": by_name[name],
+            "applies": name in applicable,
         }
         for name, each in (LISTED | EDITOR_COMMANDS).items()
     ]
