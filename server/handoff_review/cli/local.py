@@ -1,5 +1,6 @@
 """The commands that run in the caller's own process, because they must work without a hub."""
 
+import gc
 import importlib
 import io
 import json
@@ -23,6 +24,7 @@ _MODULES = {
 
 
 def run_locally(words: list[str]) -> int:
+    gc.disable()  # The process is short, and collecting during its imports only slows them.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A Latin-1 or GBK terminal has no ✓.
     try:
