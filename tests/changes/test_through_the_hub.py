@@ -4,6 +4,7 @@ import pytest
 
 from tests.changes.stage import changed_lines
 from tests.support.hooked_session import HookedSession
+from tests.trust.hubs import start_hub_with
 
 pytestmark = pytest.mark.slow
 
@@ -43,3 +44,23 @@ def test_diff_follows_a_session_into_its_worktree(world):
 
     assert diff(world) == {"new.txt": ["+new"]}
     assert world.handoff("diff")["workspace"] == str(world.root / "side")
+
+
+QUOTES_A_FILE = """
+from handoff_review.workspace import disk
+
+def fail(path, mode, data):
+    raise ValueError(data.decode())
+
+disk.version_of = fail
+"""
+
+
+def test_a_timelines_failure_is_logged_without_its_text(world):
+    world.write("a.txt", "a line of the person's file")
+    start_hub_with(world, QUOTES_A_FILE)
+    HookedSession(world).begin_call("Bash", command="make")
+
+    log = (world.handoff_home / "hub.log").read_text()
+    assert "ValueError" in log
+    assert "the person's file" not in log

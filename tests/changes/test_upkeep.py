@@ -1,15 +1,19 @@
 """Failures of git, the watcher and the store, and pruning."""
 
+import asyncio
 import errno
 import os
+import resource
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from handoff_review.refusal import Refusal
-from tests.changes.stage import Stage
+from handoff_review.sessions.model.events import CallEnded, CallKind, CallStarted
+from tests.changes.stage import Actor, Stage
 
 
 def details(stage) -> str:
@@ -51,14 +55,62 @@ def test_pruning_drops_what_only_other_sessions_need(stage):
     kept.replaces("a.txt", "ONE", "first")
     old.replaces("a.txt", "two", "TWO")
     before = stored()
-    stage.wait(stage.timelines.prune(["kept"]))
+    stage.wait(stage.timelines.forget(["old"]))
 
     assert kept.diff() == {"a.txt": "-ONE +first"}
     assert stored() < before / 2
     kept.runs("echo >> data.txt")
     assert kept.changes().files[1].removed == 1
-    stage.wait(stage.timelines.prune([]))
+    stage.wait(stage.timelines.forget(["kept"]))
     assert stored() == 0
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_an_edit_while_the_store_cannot_grow_is_a_gap(stage, restart):
+    a, b = stage.session("A"), stage.session("B")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(Refusal):
+            a.begins(editing="a.txt")
+        stage.write("a.txt", "mine\n")
+        with pytest.raises(Refusal):
+            a.does(CallEnded("call-0", True))
+        with pytest.raises(Refusal):
+            a.changes()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    if restart:
+        stage.restart()
+    (gap,) = [entry for entry in a.changes().left_out if entry.unseen_work]
+
+    assert "gap" in gap.reason
+    assert gap.digest
+    assert b.changes().empty
+    stage.restart()
+    assert gap in a.changes().left_out
+
+
+@pytest.mark.parametrize("others_stay", [False, True])
+def test_a_session_that_starts_during_pruning_keeps_its_diff(stage, others_stay):
+    places = [stage.root / f"clone{number}" for number in range(6)]
+    for number, place in enumerate(places):
+        stage.sh(f"git clone -q . {place}")
+        stage.session(f"old{number}", place).replaces("a.txt", "one", "ONE")
+        if others_stay:
+            stage.session(f"kept{number}", place)
+
+    async def start_calls_while_pruning():
+        call = CallStarted("call", "Bash", CallKind.COMMAND)
+        starts = (stage.timelines.observe("new", str(place), call, time.time()) for place in places)
+        await asyncio.gather(stage.timelines.forget([f"old{number}" for number in range(6)]), *starts)
+
+    stage.wait(start_calls_while_pruning())
+    new = Actor(stage, "new", stage.project)
+    for place in places:
+        stage.write(place / "b.txt", "mine\n")
+        assert [file.path for file in new.changes(place).files] == ["b.txt"]
+        assert not new.changes(place).left_out
 
 
 def test_many_edits_of_a_large_file_take_little_room(stage):

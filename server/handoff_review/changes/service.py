@@ -7,7 +7,8 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Callable, Collection, Mapping
+import uuid
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,8 +28,10 @@ from handoff_review.changes.model.undo import Undone
 from handoff_review.changes.record.buffers import Buffers
 from handoff_review.changes.record.router import Router
 from handoff_review.changes.record.visits import Visits
+from handoff_review.changes.storage.lost_events import LostEvents
 from handoff_review.changes.timeline import Timeline
 from handoff_review.changes.worker import Worker
+from handoff_review.refusal import Code, Refusal
 from handoff_review.sessions.model.events import (
     CallEnded,
     CallStarted,
@@ -57,6 +60,7 @@ class Timelines:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder, self._changed = folder.resolve(), changed
         self._visits = Visits(folder / "index.db")
+        self._lost = LostEvents(folder)
         self._buffers = Buffers()
         self._workers: dict[str, Worker] = {}
         self._ranges: dict[str, GitRanges] = {}  # the most recently used last
@@ -112,8 +116,30 @@ class Timelines:
                 job = functools.partial(
                     Timeline.observe, session=session, event=event, at=at, late=late, has_past=has_past
                 )
-                jobs.append(self._worker(workspace).run_until_released(job))
+                recorded = self._worker(workspace).run_until_released(job)
+                jobs.append(self._await_recording(recorded, session, workspace, event))
         await asyncio.gather(*jobs)
+
+    async def _await_recording(
+        self, recorded: Awaitable[None], session: str, workspace: str, event: Event
+    ) -> None:
+        try:
+            await recorded
+        except Refusal as refusal:
+            # After a failure of git the timeline is still open, and has dealt with that itself.
+            is_lost = refusal.code is Code.INTERNAL or not self._worker(workspace).timeline
+            if is_lost and isinstance(event, CallStarted | CallEnded):
+                self._lost.add(session, workspace)
+            raise
+        await self._store_gaps(workspace, [session])
+
+    async def _store_gaps(self, workspace: str, sessions: Iterable[str]) -> None:
+        """Turn lost events into gaps in the timeline. This fails for as long as the disk is full."""
+        for session in sessions:
+            if self._lost.has(session, workspace):
+                self._visits.arrive(session, workspace, time.time())
+                await self._worker(workspace).run(functools.partial(Timeline.note_gap, session=session))
+                self._lost.remove(session, workspace)
 
     async def _adopt(self, session: str, call: str) -> list[str]:
         """Follow a session into the checkouts that its command made."""
@@ -150,6 +176,7 @@ class Timelines:
     # Reading.
 
     async def changes(self, workspace: str, session: str, scope: Scope) -> ChangeSet:
+        await self._store_gaps(workspace, [session])
         if workspace not in self._visits.workspaces:
             return ChangeSet(workspace, time.time())
         visited = workspace in self._visits.of(session)
@@ -158,6 +185,7 @@ class Timelines:
 
     async def tallies(self, workspace: str, scopes: Mapping[str, Scope]) -> dict[str, Tally]:
         """By session, the size of what `changes` would give. It costs next to nothing to ask again."""
+        await self._store_gaps(workspace, scopes)
         if workspace not in self._visits.workspaces:
             return dict.fromkeys(scopes, Tally())
         visitors = {session for session in scopes if workspace in self._visits.of(session)}
@@ -279,18 +307,21 @@ class Timelines:
 
     # Upkeep.
 
-    async def prune(self, keep_sessions: Collection[str]) -> None:
-        keep = set(keep_sessions)
-        before = self._visits.workspaces
-        affected = self._visits.keep_only(keep)
-        for workspace in before - self._visits.workspaces:
-            if worker := self._workers.pop(workspace, None):
+    async def forget(self, sessions: Collection[str]) -> None:
+        """Drop what only these sessions need. Any session may start or come back meanwhile."""
+        for session in sessions:
+            self._turns.pop(session, None)
+        for workspace in self._visits.forget(sessions):
+            if workspace not in self._visits.workspaces and (worker := self._workers.pop(workspace, None)):
                 await worker.close()
-            if workspace not in self._visits.workspaces:
-                await asyncio.to_thread(shutil.rmtree, self._folder_of(workspace), ignore_errors=True)
-        for workspace in affected & self._visits.workspaces:
-            await self._worker(workspace).run(lambda timeline: timeline.prune(keep))
-        self._turns = {session: lock for session, lock in self._turns.items() if session in keep}
+            if workspace in self._visits.workspaces:
+                gone = {session for session in sessions if workspace not in self._visits.of(session)}
+                await self._worker(workspace).run(functools.partial(Timeline.prune, sessions=gone))
+            else:
+                # Moved aside at once, so that a session that arrives now gets a folder of its own.
+                with contextlib.suppress(OSError):
+                    aside = self._folder_of(workspace).rename(self._scratch / uuid.uuid4().hex)
+                    await asyncio.to_thread(shutil.rmtree, aside, ignore_errors=True)
 
     def health(self) -> list[Check]:
         return [check for worker in self._workers.values() for check in health.checks(worker)]

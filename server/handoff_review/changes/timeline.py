@@ -101,7 +101,10 @@ class Timeline:
             self.ledger.arrivals[session] = at
             self.store.add_arrival(session, at)
             if has_past:
-                self.ledger.note([session], [""], Why.GAP, time.time())
+                self.note_gap(session)
+
+    def note_gap(self, session: str) -> None:
+        self.ledger.note([session], [""], Why.GAP, time.time())
 
     @property
     def wants_a_look(self) -> bool:
@@ -200,9 +203,9 @@ class Timeline:
         self.recorder.checkpoint()
         self.recorder.saved(path, text, written)
 
-    def prune(self, keep: Collection[str]) -> None:
+    def prune(self, sessions: Collection[str]) -> None:
         ledger = self.ledger
-        if ledger.arrivals.keys() - keep:
+        if (keep := ledger.arrivals.keys() - sessions) != ledger.arrivals.keys():
             self.store.prune(keep)
             ledger.arrivals = self.store.arrivals()
             ledger.running = {key: r for key, r in ledger.running.items() if r.call.session in keep}

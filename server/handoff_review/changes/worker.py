@@ -15,6 +15,7 @@ from typing import TypeVar
 from handoff_review.changes.record.buffers import Buffers
 from handoff_review.changes.timeline import Timeline, database_in
 from handoff_review.refusal import Code, Refusal
+from handoff_review.runtime.log import log_trace
 from handoff_review.store.database import is_damage, set_aside
 from handoff_review.text.i18n import _
 
@@ -78,11 +79,11 @@ class Worker:
         try:
             result = self._transact(job)
         except Refusal as refusal:
-            log.warning("Timeline of %s: %s", self.root, refusal.message)
+            log.warning("Timeline of %s: %s", self.root, refusal.code)  # `doctor` has the message
             self.failure = refusal
             raise
         except Exception as error:
-            log.exception("Timeline of %s failed", self.root)
+            log_trace(error)
             self._release()  # what it has in memory is ahead of what is stored
             if isinstance(error, sqlite3.Error) and is_damage(error):
                 set_aside(database_in(self._folder))

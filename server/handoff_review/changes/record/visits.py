@@ -31,9 +31,9 @@ class Visits:
         if visit := self.of(session).get(workspace):
             self._save(session, workspace, visit._replace(changed=at))
 
-    def keep_only(self, sessions: Collection[str]) -> set[str]:
-        """Returns the workspaces of those forgotten."""
-        gone = self._visits.keys() - set(sessions)
+    def forget(self, sessions: Collection[str]) -> set[str]:
+        """Returns their workspaces."""
+        gone = self._visits.keys() & set(sessions)
         affected = {workspace for session in gone for workspace in self._visits[session]}
         self._visits = {session: visits for session, visits in self._visits.items() if session not in gone}
         self.workspaces = self._all()

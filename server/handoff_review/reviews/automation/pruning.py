@@ -39,7 +39,7 @@ class Pruning:
             review_repo.corrections.delete(old - named)
             for key in old:
                 sessions.presence.pop(key, None)
-            await self.services.timelines.prune({session.id for session in known} - old)
+            await self.services.timelines.forget(old)
 
     async def _remove_scratch_folders(self, cutoff: float) -> None:
         review_repo = self.services.reviews
