@@ -57,11 +57,11 @@ class Stage:
             "GIT_EDITOR": "true",
         }
         self._exits.enter_context(mock.patch.dict(os.environ, environment, clear=True))
-        self.patch("changes.service._OPENING_SECONDS", None)
+        self.patch("changes.service._BASELINE_WAIT_SECONDS", None)
         if watcher == "none":
-            self.patch("workspace.scan.shared_file_system", lambda _: "nfs")
+            self.patch("workspace.detector.shared_file_system", lambda _: "nfs")
         if watcher == "portable":
-            self.patch("workspace.scan.HAS_INOTIFY", False)
+            self.patch("workspace.detector.HAS_INOTIFY", False)
         self.announced: list[str] = []
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)

@@ -62,8 +62,8 @@ def test_a_file_just_within_the_limit_is_shown(stage):
 def test_ten_times_the_bytes_that_one_call_may_delete_or_write(stage, command):
     budget = MAX_BYTES_AT_ONCE // 32
     for module in (
-        "changes.record.looking",
-        "changes.attribute.reckoning",
+        "changes.record.updates",
+        "changes.attribute.diff_cache",
         "changes.diff.git_range",
         "workspace.commits",
     ):
@@ -85,7 +85,7 @@ def test_ten_times_the_bytes_that_one_call_may_delete_or_write(stage, command):
 
 
 def test_past_the_most_files_in_a_diff_the_rest_are_named_until_it_is_narrowed(stage):
-    for module in ("attribute.reckoning", "diff.git_range"):
+    for module in ("attribute.diff_cache", "diff.git_range"):
         stage.patch(f"changes.{module}.MAX_FILES_IN_A_DIFF", 3)
     a = stage.session()
     a.runs("mkdir gen; touch gen/{1..4}; echo mine > z.txt")

@@ -149,7 +149,7 @@ def test_time_at_a_permission_prompt_is_not_running(stage):
 
 def test_an_edit_by_hand_at_the_prompt_is_parted_from_the_commands_to_the_same_file():
     with Stage() as stage:
-        stage.patch("changes.worker._LOOK_SECONDS", 0.01)
+        stage.patch("changes.worker._POLL_SECONDS", 0.01)
         stage.commit({"a.txt": "one\n"})
         a = stage.session()
         call = a.begins("make")

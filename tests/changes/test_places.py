@@ -190,8 +190,8 @@ def test_a_home_folder_under_git(folder):
 
 @pytest.mark.parametrize("room_for_the_rest", [False, True])
 def test_files_past_the_byte_budget_are_stored_later_or_named(folder, room_for_the_rest):
-    folder.patch("changes.record.looking.MAX_BYTES_AT_ONCE", 15)
-    folder.patch("changes.record.recorder._TOPPED_UP_BYTES", 10_000 if room_for_the_rest else -1)
+    folder.patch("changes.record.updates.MAX_BYTES_AT_ONCE", 15)
+    folder.patch("changes.record.recorder._BACKLOG_BYTES", 10_000 if room_for_the_rest else -1)
     for name in "abc":
         folder.write(f"{name}.txt", lines("one two"))
     folder.sh("sleep 0.05")  # or a scan would read them again, as too fresh to trust
@@ -217,7 +217,7 @@ def test_nothing_is_written_in_the_workspace(stage):
 
 def test_a_crowded_folder_is_followed_again_or_forgotten_once_it_is_ignored(stage):
     stage.patch("workspace.tree.MAX_UNTRACKED_FILES", 20)
-    stage.patch("workspace.scan._MOST_PATHS_UNSCANNED", 10)
+    stage.patch("workspace.detector._MOST_PATHS_UNSCANNED", 10)
     a = stage.session()
     a.runs("mkdir -p vendor/{x,y}; touch vendor/{x,y}/{1..15}; echo mine > c.txt")
     assert (a.diff(), list(a.left_out())) == ({"c.txt": "+mine"}, ["vendor/"])

@@ -161,7 +161,7 @@ def test_the_watcher_follows_new_and_moved_folders_without_a_scan_each_time(watc
         a = stage.session()
         a.runs("mkdir -p x/y/z; echo deep > x/y/z/d.txt; mv src lib")
         a.runs("rm -r x; mkdir -p x/y; echo again > x/y/e.txt")
-        stage.patch("workspace.tree.Tree.scan", None)
+        stage.patch("workspace.tree.WorkspaceTree.scan", None)
         a.runs("echo two >> lib/a.txt; echo more >> x/y/e.txt")
 
         assert a.diff() == {"lib/a.txt": "+two", "x/y/e.txt": "+again +more"}
@@ -175,7 +175,7 @@ def test_files_that_became_ignored_cause_no_more_scans():
         a.runs("mkdir out; echo '*.o' > out/.gitignore")
         a.runs("echo out/ > .gitignore; rm -r out; sleep 0.05")
         a.runs("true")
-        stage.patch("workspace.tree.Tree.scan", None)
+        stage.patch("workspace.tree.WorkspaceTree.scan", None)
         a.runs("echo two >> a.txt")
 
         assert a.diff()["a.txt"] == "+two"
@@ -185,7 +185,7 @@ if sys.platform == "linux":
 
     def test_a_scan_takes_over_when_the_watcher_overflows():
         with Stage() as stage:
-            stage.patch("workspace.inotify.Inotify._keep_up", lambda _: None)
+            stage.patch("workspace.watch.inotify.Inotify._read_continuously", lambda _: None)
             stage.commit({"a.txt": "one\n", ".gitignore": "*.o\n"})
             a = stage.session()
             queue = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
@@ -207,7 +207,7 @@ if sys.platform == "linux":
             stage.commit({"a.txt": "one\n"})
             a = stage.session()
             a.runs("true")
-            stage.patch("workspace.inotify.Inotify._watch", refuse)
+            stage.patch("workspace.watch.inotify.Inotify._watch", refuse)
             a.runs("mkdir new; echo one > new/b.txt")
             a.runs("echo two >> new/b.txt")
 

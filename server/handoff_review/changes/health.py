@@ -1,19 +1,19 @@
 """What `doctor` says about a workspace's timeline."""
 
 from handoff_review.agents.interface import Check
-from handoff_review.changes.worker import Worker
+from handoff_review.changes.worker import TimelineWorker
 from handoff_review.text.i18n import _
-from handoff_review.workspace.scan import Lookout
+from handoff_review.workspace.detector import ChangeDetector
 
 
-def checks(worker: Worker) -> list[Check]:
+def checks(worker: TimelineWorker) -> list[Check]:
     subject = _("Changes in {folder}", folder=worker.root)
     if failure := worker.failure:
         return [Check(subject, False, failure.message, failure.next_step)]
     if (timeline := worker.timeline) is None:
         return []
-    found = [_watching(subject, timeline.lookout)]
-    if skipped := timeline.lookout.tree.skipped_names():
+    found = [_watching(subject, timeline.detector)]
+    if skipped := timeline.detector.tree.skipped_names():
         folders = ", ".join(skipped)
         detail = _("Too many untracked files to follow what commands do in: {folders}", folders=folders)
         fix = _("Add those folders to .gitignore, or start the agent in the project's own folder.")
@@ -21,14 +21,14 @@ def checks(worker: Worker) -> list[Check]:
     return found
 
 
-def _watching(subject: str, lookout: Lookout) -> Check:
-    watcher, cause = lookout.watcher, lookout.blind_because
+def _watching(subject: str, detector: ChangeDetector) -> Check:
+    watcher, cause = detector.watcher, detector.unwatched_because
     if watcher and watcher.overflows:
         detail = _("Watched with {name}. It overflowed, and a scan took over each time.", name=watcher.name)
         return Check(subject, True, detail)
     if watcher:
         return Check(subject, True, _("Watched with {name}.", name=watcher.name))
-    if lookout.is_at_limit:
+    if detector.is_at_limit:
         return Check(
             subject,
             False,

@@ -1,4 +1,4 @@
-"""All timelines, as the event loop sees them."""
+"""The async interface to every workspace's timeline: its record of file versions and of who made them."""
 
 import asyncio
 import contextlib
@@ -12,11 +12,12 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from cachetools import LRUCache
+
 from handoff_review.agents.interface import Check
 from handoff_review.changes import health
-from handoff_review.changes.attribute.reckoning import Question
-from handoff_review.changes.attribute.removed_worktrees import Leftovers
-from handoff_review.changes.cache import Cache
+from handoff_review.changes.attribute.diff_cache import DiffRequest
+from handoff_review.changes.attribute.removed_worktrees import RemovedWorktreeChanges
 from handoff_review.changes.diff import git_range
 from handoff_review.changes.diff.briefed import BriefedFiles, SinceBrief
 from handoff_review.changes.diff.git_range import GitRanges
@@ -24,13 +25,12 @@ from handoff_review.changes.diff.revisions import revise
 from handoff_review.changes.model.change_set import BriefedFile, ChangeSet, Scope, Tally
 from handoff_review.changes.model.encoding import text_of
 from handoff_review.changes.model.omissions import Omission
-from handoff_review.changes.model.undo import Undone
-from handoff_review.changes.record.buffers import Buffers
-from handoff_review.changes.record.router import Router
-from handoff_review.changes.record.visits import Visits
+from handoff_review.changes.model.undo import VersionPair
+from handoff_review.changes.record.buffers import EditorBuffers
+from handoff_review.changes.record.routing import EventRouter, SessionVisits
 from handoff_review.changes.storage.lost_events import LostEvents
 from handoff_review.changes.timeline import Timeline
-from handoff_review.changes.worker import Worker
+from handoff_review.changes.worker import TimelineWorker
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sessions.model.events import (
     CallEnded,
@@ -42,37 +42,39 @@ from handoff_review.sessions.model.events import (
     SessionStarted,
     TurnEnded,
 )
-from handoff_review.workspace.disk import Disk, stamp
+from handoff_review.workspace.disk import DiskReader, stamp
 from handoff_review.workspace.roots import main_worktree, relative_to
 from handoff_review.workspace.secrets import find_secret_files
 
 _RECORDED = (SessionStarted, SessionEnded, Prompted, TurnEnded, CallStarted, CallWaiting, CallEnded)
-_OPENING_SECONDS: float | None = 0.15  # the most that a baseline holds up the start of a session or a turn
-_RESTING_AFTER_SECONDS = 30 * 60
+_BASELINE_WAIT_SECONDS: float | None = 0.15  # the longest that a session's or turn's start waits for a scan
+_IDLE_SECONDS = 30 * 60
 _MOST_RANGE_WORKSPACES = 8  # each may hold a watcher
-_LEFTOVER_BYTES = 16 * 1024 * 1024
+_REMOVED_WORKTREE_BYTES = 16 * 1024 * 1024
 
 
 class Timelines:
-    """Every method does its work off the loop, and fails with a Refusal."""
+    """Every method does its IO in a thread, and raises a Refusal on failure."""
 
     def __init__(self, folder: Path, changed: Callable[[str], None]) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder, self._changed = folder.resolve(), changed
-        self._visits = Visits(folder / "index.db")
+        self._visits = SessionVisits(folder / "index.db")
         self._lost = LostEvents(folder)
-        self._buffers = Buffers()
-        self._workers: dict[str, Worker] = {}
+        self._buffers = EditorBuffers()
+        self._workers: dict[str, TimelineWorker] = {}
         self._ranges: dict[str, GitRanges] = {}  # the most recently used last
         self._background: set[asyncio.Future[None]] = set()
         self._scratch = self._folder / "scratch"
         shutil.rmtree(self._scratch, ignore_errors=True)  # what a killed hub left
         self._scratch.mkdir(mode=0o700, exist_ok=True)
         self._briefed = BriefedFiles()
-        self._router = Router(self._visits)
+        self._router = EventRouter(self._visits)
         self._recordings: set[asyncio.Task[None]] = set()
-        self._turns: dict[str, asyncio.Lock] = {}
-        self._leftovers: Cache[object, Leftovers] = Cache(_LEFTOVER_BYTES)
+        self._session_locks: dict[str, asyncio.Lock] = {}
+        self._removed_worktrees: LRUCache[object, RemovedWorktreeChanges] = LRUCache(
+            _REMOVED_WORKTREE_BYTES, lambda found: min(found.size + 2000, _REMOVED_WORKTREE_BYTES)
+        )
 
     async def workspace_of(self, cwd: str) -> str:
         return await self._router.workspace_of(cwd)
@@ -87,32 +89,32 @@ class Timelines:
     # Recording.
 
     async def observe(self, session: str, cwd: str, event: Event, at: float, *, late: bool = False) -> None:
-        """Returns when the agent may go on. `late`: replayed after its hook gave up."""
+        """Records an event, and returns once the agent may go on. `late`: its hook had timed out."""
         if not isinstance(event, _RECORDED):
             return
         recording = asyncio.create_task(self._observe(session, cwd, event, at, late))
         self._recordings.add(recording)
         recording.add_done_callback(self._recorded)
-        # Nothing is written until a call starts, and that will wait its turn.
-        patience = _OPENING_SECONDS if isinstance(event, SessionStarted | Prompted) else None
-        if (await asyncio.wait([recording], timeout=patience))[0]:
+        # Files change only during calls, and a call's start waits for all earlier events.
+        timeout = _BASELINE_WAIT_SECONDS if isinstance(event, SessionStarted | Prompted) else None
+        if (await asyncio.wait([recording], timeout=timeout))[0]:
             recording.result()
 
     def _recorded(self, recording: asyncio.Task[None]) -> None:
         self._recordings.discard(recording)
         if not recording.cancelled():
-            recording.exception()  # the worker has logged it, and `health` tells of it
+            recording.exception()  # the worker has logged it, and `health` reports it
 
     async def _observe(self, session: str, cwd: str, event: Event, at: float, late: bool) -> None:
         # A session's events must reach each worker in their order, even if nobody waits for them.
-        async with self._turns.setdefault(session, asyncio.Lock()):
-            is_stranger = not self._visits.of(session)
+        async with self._session_locks.setdefault(session, asyncio.Lock()):
+            is_new = not self._visits.of(session)
             workspaces = await self._adopt(session, event.call) if isinstance(event, CallEnded) else []
             workspaces += await self._router.workspaces_for(session, cwd, event, at)
             jobs = []
             for workspace in dict.fromkeys(workspaces):
                 returning = self._visits.arrive(session, workspace, at)
-                has_past = returning or (is_stranger and event == SessionStarted(resumed=True))
+                has_past = returning or (is_new and event == SessionStarted(resumed=True))
                 job = functools.partial(
                     Timeline.observe, session=session, event=event, at=at, late=late, has_past=has_past
                 )
@@ -156,7 +158,7 @@ class Timelines:
         if text is None:
             self._buffers.close(path)
         elif self._buffers.hold(path, text, stamp(path)):
-            # Perhaps a reload. Record the write behind it now, before a save makes it look like the person's.
+            # The editor may have reloaded an agent's write. Record it before a save claims it.
             for worker, _ in self._open_around(path):
                 worker.soon(Timeline.catch_up)
 
@@ -167,7 +169,7 @@ class Timelines:
             for worker, inside in self._open_around(path):
                 worker.soon(functools.partial(Timeline.saved, path=inside, text=text, written=written))
 
-    def _open_around(self, path: str) -> list[tuple[Worker, str]]:
+    def _open_around(self, path: str) -> list[tuple[TimelineWorker, str]]:
         around = (
             (worker, relative_to(worker.root, path)) for worker in self._workers.values() if worker.timeline
         )
@@ -180,48 +182,52 @@ class Timelines:
         if workspace not in self._visits.workspaces:
             return ChangeSet(workspace, time.time())
         visited = workspace in self._visits.of(session)
-        question = await self._question(workspace, session, scope)
-        return await self._worker(workspace).run(lambda t: t.changes(question, visited=visited))
+        request = await self._request(workspace, session, scope)
+        return await self._worker(workspace).run(lambda t: t.changes(request, visited=visited))
 
     async def tallies(self, workspace: str, scopes: Mapping[str, Scope]) -> dict[str, Tally]:
-        """By session, the size of what `changes` would give. It costs next to nothing to ask again."""
+        """By session, the size of what `changes` would return. This is cached, and makes no patches."""
         await self._store_gaps(workspace, scopes)
         if workspace not in self._visits.workspaces:
             return dict.fromkeys(scopes, Tally())
         visitors = {session for session in scopes if workspace in self._visits.of(session)}
-        questions = [await self._question(workspace, session, scope) for session, scope in scopes.items()]
+        requests = [await self._request(workspace, session, scope) for session, scope in scopes.items()]
         found: dict[str, Tally] = {}
-        while rest := questions[len(found) :]:
-            job = functools.partial(Timeline.tallies, questions=rest, visitors=visitors)
+        while pending := requests[len(found) :]:
+            job = functools.partial(Timeline.tallies, requests=pending, visitors=visitors)
             found |= await self._worker(workspace).run(job)
         return found
 
-    async def _question(self, workspace: str, session: str, scope: Scope) -> Question:
-        """With what the session did in worktrees that are gone, since it may have been merged here."""
-        changes: list[Undone] = []
+    async def _request(self, workspace: str, session: str, scope: Scope) -> DiffRequest:
+        """Includes the session's work in removed worktrees, which may have been merged here."""
+        changes: list[VersionPair] = []
         omissions: list[Omission] = []
         last_change_at = 0.0
         for other, visit in list(self._visits.of(session).items()):
             if other == workspace or not visit.changed or os.path.isdir(other):
                 continue
-            question = Question(session, replace(scope, include=()))
-            if (found := self._leftovers.get(key := (workspace, other, visit.changed, question))) is None:
-                job = functools.partial(Timeline.leftovers, question=question, checkout=workspace)
+            request = DiffRequest(session, replace(scope, include=()))
+            if (
+                found := self._removed_worktrees.get(key := (workspace, other, visit.changed, request))
+            ) is None:
+                job = functools.partial(Timeline.removed_worktrees, request=request, checkout=workspace)
                 found = await self._worker(other).run(job)
-                self._leftovers.put(key, found, found.size + _LEFTOVER_BYTES // 10_000)
-                self._worker(other).rest()
+                self._removed_worktrees[key] = found
+                self._worker(other).suspend()
             changes += found.changes
             omissions += found.omissions
             last_change_at = max(last_change_at, visit.changed)
-        return Question(session, scope, Leftovers(tuple(changes), tuple(omissions), last_change_at))
+        return DiffRequest(
+            session, scope, RemovedWorktreeChanges(tuple(changes), tuple(omissions), last_change_at)
+        )
 
     async def revision(
         self, workspace: str, session: str | None, scope: Scope, briefed: Mapping[str, str | None]
     ) -> ChangeSet:
         """The session's changes since `scope.since`, and anyone's to the files as they were briefed."""
         if workspace in self._visits.workspaces:
-            question = await self._question(workspace, session, scope) if session else Question("", Scope())
-            return await self._worker(workspace).run(lambda t: t.revision(question, briefed, scope))
+            request = await self._request(workspace, session, scope) if session else DiffRequest("", Scope())
+            return await self._worker(workspace).run(lambda t: t.revision(request, briefed, scope))
         nothing = ChangeSet(workspace, time.time())
         return await asyncio.to_thread(revise, nothing, scope, briefed, lambda path: path, lambda _: ("",))
 
@@ -284,7 +290,7 @@ class Timelines:
         return await self._worker(workspace).run(lambda timeline: timeline.renamed_to(path))
 
     async def written_since(self, workspace: str, since: float) -> list[str]:
-        """Files that were written or deleted after then, by no session's call and no editor's save."""
+        """Files written or deleted after `since`, other than by a session's call or an editor's save."""
         if workspace not in self._visits.workspaces:
             return await asyncio.to_thread(git_range.written_since, workspace, since, self._folder)
         return await self._worker(workspace).run(lambda timeline: timeline.written_since(since))
@@ -297,7 +303,7 @@ class Timelines:
         """None for a file that is missing, binary, too large, secret or outside the workspace."""
         if not (inside := relative_to(workspace, path)):
             return None
-        return await asyncio.to_thread(lambda: text_of(Disk(workspace).look(inside).version.data))
+        return await asyncio.to_thread(lambda: text_of(DiskReader(workspace).read(inside).version.data))
 
     async def read_at(self, workspace: str, commit: str, path: str) -> str | None:
         return await asyncio.to_thread(self._ranges_of(workspace).read_at, commit, path)
@@ -310,7 +316,7 @@ class Timelines:
     async def forget(self, sessions: Collection[str]) -> None:
         """Drop what only these sessions need. Any session may start or come back meanwhile."""
         for session in sessions:
-            self._turns.pop(session, None)
+            self._session_locks.pop(session, None)
         for workspace in self._visits.forget(sessions):
             if workspace not in self._visits.workspaces and (worker := self._workers.pop(workspace, None)):
                 await worker.close()
@@ -336,13 +342,15 @@ class Timelines:
         await self._visits.close()
         self._router.close()
 
-    def _worker(self, workspace: str) -> Worker:
+    def _worker(self, workspace: str) -> TimelineWorker:
         if workspace not in self._workers:
             for idle in self._workers.values():
-                if idle.timeline and time.monotonic() - idle.last_used > _RESTING_AFTER_SECONDS:
-                    idle.rest()
+                if idle.timeline and time.monotonic() - idle.last_used > _IDLE_SECONDS:
+                    idle.suspend()
             changed = functools.partial(self._announce, workspace)
-            self._workers[workspace] = Worker(workspace, self._folder_of(workspace), self._buffers, changed)
+            self._workers[workspace] = TimelineWorker(
+                workspace, self._folder_of(workspace), self._buffers, changed
+            )
         return self._workers[workspace]
 
     def _ranges_of(self, workspace: str) -> GitRanges:

@@ -12,7 +12,7 @@ from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from handoff_review.changes.record.buffers import Buffers
+from handoff_review.changes.record.buffers import EditorBuffers
 from handoff_review.changes.timeline import Timeline, database_in
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.log import log_trace
@@ -21,15 +21,15 @@ from handoff_review.text.i18n import _
 
 log = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 1
+_POLL_SECONDS = 1
 _HEAVY_SECONDS = 0.2
 
 T = TypeVar("T")
 
 
-class Worker:
+class TimelineWorker:
     def __init__(
-        self, root: str, folder: Path, buffers: Buffers, changed: Callable[[set[str]], None]
+        self, root: str, folder: Path, buffers: EditorBuffers, changed: Callable[[set[str]], None]
     ) -> None:
         """`changed` is called on the event loop, with the sessions that wrote."""
         self.root = root
@@ -39,14 +39,14 @@ class Worker:
         self._folder, self._buffers, self._changed = folder, buffers, changed
         self._loop = asyncio.get_running_loop()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="timeline")
-        self._will_look = self._will_top_up = False
+        self._will_poll = self._will_store_backlog = False
 
     def run(self, job: Callable[[Timeline], T]) -> asyncio.Future[T]:
-        # A hook that stops waiting must not take its checkpoint with it.
+        # Shielded, so that a hook that times out doesn't cancel its checkpoint.
         return asyncio.shield(asyncio.wrap_future(self._submit(job)))
 
     def run_until_released(self, job: Callable[[Timeline, Callable[[], None]], None]) -> asyncio.Future[None]:
-        """The job gets a function that ends the wait for it. Later jobs still come after all of it."""
+        """The job can end the caller's wait early, by calling its second argument. Later jobs still wait."""
         released: Future[None] = Future()
 
         def release(error: BaseException | None = None) -> None:
@@ -67,8 +67,8 @@ class Worker:
         self._thread.shutdown(wait=False)
         await asyncio.wrap_future(closed)
 
-    def rest(self) -> None:
-        """Give back the watcher and the memory. The next job takes them again."""
+    def suspend(self) -> None:
+        """Close the timeline to free its watcher and memory. The next job reopens it."""
         self._thread.submit(self._release)
 
     def _submit(self, job: Callable[[Timeline], T]) -> Future[T]:
@@ -84,7 +84,7 @@ class Worker:
             raise
         except Exception as error:
             log_trace(error)
-            self._release()  # what it has in memory is ahead of what is stored
+            self._release()  # its memory no longer matches the database
             if isinstance(error, sqlite3.Error) and is_damage(error):
                 set_aside(database_in(self._folder))
             self.failure = Refusal(
@@ -99,8 +99,8 @@ class Worker:
     def _transact(self, job: Callable[[Timeline], T]) -> T:
         if self.timeline is None:
             self.timeline = Timeline(self.root, self._folder, self._buffers, self._flooded)
-        timeline, ledger = self.timeline, self.timeline.ledger
-        generation, started = ledger.generation, time.thread_time()
+        timeline, state = self.timeline, self.timeline.state
+        generation, started = state.generation, time.thread_time()
         try:
             result = job(timeline)
         except Refusal:
@@ -109,29 +109,29 @@ class Worker:
         timeline.store.commit()
         if time.thread_time() - started > _HEAVY_SECONDS:
             _give_back_memory()
-        if ledger.generation != generation:
-            self._loop.call_soon_threadsafe(self._changed, ledger.writers)
-            ledger.writers = set()
-        if timeline.lookout.wants_watcher:
-            self.soon(lambda later: later.recorder.watch())  # after the answer: no agent waits for it
-        elif timeline.recorder.unstored and not self._will_top_up:
-            self._will_top_up = True
-            self.soon(self._top_up)
-        if timeline.wants_a_look and not self._will_look:
-            self._will_look = True
-            self._loop.call_soon_threadsafe(self._loop.call_later, _LOOK_SECONDS, self.soon, self._look)
+        if state.generation != generation:
+            self._loop.call_soon_threadsafe(self._changed, state.writers)
+            state.writers = set()
+        if timeline.detector.wants_watcher:
+            self.soon(lambda later: later.recorder.watch())  # a separate job, so no agent waits
+        elif timeline.recorder.unstored and not self._will_store_backlog:
+            self._will_store_backlog = True
+            self.soon(self._store_backlog)
+        if timeline.wants_polling and not self._will_poll:
+            self._will_poll = True
+            self._loop.call_soon_threadsafe(self._loop.call_later, _POLL_SECONDS, self.soon, self._poll)
         return result
 
-    def _top_up(self, timeline: Timeline) -> None:
-        self._will_top_up = False
-        timeline.recorder.top_up()
+    def _store_backlog(self, timeline: Timeline) -> None:
+        self._will_store_backlog = False
+        timeline.recorder.store_backlog()
 
-    def _look(self, timeline: Timeline) -> None:
-        self._will_look = False
+    def _poll(self, timeline: Timeline) -> None:
+        self._will_poll = False
         timeline.catch_up()
 
     def _flooded(self) -> None:
-        self.soon(lambda timeline: timeline.lookout.sift(timeline.ledger))
+        self.soon(lambda timeline: timeline.detector.drain_watcher(timeline.state))
 
     def _release(self) -> None:
         if self.timeline:
@@ -140,6 +140,6 @@ class Worker:
 
 
 def _give_back_memory() -> None:
-    """glibc keeps what thousands of freed files took, unless it is asked."""
+    """glibc keeps freed memory unless it is asked to return it."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)

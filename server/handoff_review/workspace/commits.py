@@ -28,14 +28,14 @@ _PATHS_PER_CALL = 400
 _RENAME_CANDIDATES = 200  # past this, git pairs only files that kept their content or their name
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: int
     id: str
     is_file: bool
 
 
 def overlay(*commits: str) -> str:
-    """Stands for the files of several commits together, wherever `Commits` takes one."""
+    """A name for the union of several commits' files, which `Commits` accepts in place of a commit."""
     return " ".join(commits)
 
 
@@ -52,8 +52,8 @@ class Commits:
         self._scratch = scratch
         self._hashed: tuple[str, frozenset[int]] = "", frozenset()  # a commit, and its paths
 
-    def entries(self, commit: str | None, paths: Collection[str]) -> dict[str, Entry]:
-        found: dict[str, Entry] = {}
+    def entries(self, commit: str | None, paths: Collection[str]) -> dict[str, TreeEntry]:
+        found: dict[str, TreeEntry] = {}
         local = sorted(path.removeprefix(self._prefix) for path in paths)
         git = self._git.using(GIT_LITERAL_PATHSPECS="1")
         for layer, start in product(_layers(commit), range(0, len(local), _PATHS_PER_CALL)):
@@ -61,7 +61,7 @@ class Commits:
             for row in fields(git.run("ls-tree", "-t", "-z", layer, "--", *some)):
                 facts, path = row.split("\t", 1)
                 mode, kind, name = facts.split()
-                found[self._prefix + path] = Entry(int(mode, 8), name, kind == "blob")
+                found[self._prefix + path] = TreeEntry(int(mode, 8), name, kind == "blob")
         return {path: found[path] for path in paths if path in found}
 
     def present(self, commit: str | None, paths: Collection[str]) -> set[str]:
@@ -97,7 +97,7 @@ class Commits:
         return Conversions(self._git, self._prefix, self._scratch, paths)
 
     def versions(self, commit: str | None, on_disk: Mapping[str, Version]) -> Iterator[tuple[str, Version]]:
-        """The commit's version of each path. Today's settles what git leaves open, such as line endings."""
+        """The commit's version of each path, as if checked out. Line endings follow the version on disk."""
         unstored = {path for path, today in on_disk.items() if today.hidden is Hidden.UNSTORED}
         yield from ((path, Version(path, REGULAR, "", Hidden.UNSTORED)) for path in unstored)
         paths = [path for path in on_disk if path not in unstored]
@@ -116,7 +116,7 @@ class Commits:
                     self._unread(entry, today, Hidden.LARGE, may_be_same=today.digest.endswith(f":{blob}")),
                 )
 
-    def stored_versions(self, entries: Mapping[str, Entry]) -> Iterator[Version]:
+    def stored_versions(self, entries: Mapping[str, TreeEntry]) -> Iterator[Version]:
         """Files as git stores them, whatever the working tree's attributes say."""
         for (path, entry), blob in zip(entries.items(), self._blobs(entries.values()), strict=True):
             if isinstance(blob, bytes) and not LFS_POINTER.fullmatch(blob):
@@ -125,7 +125,7 @@ class Commits:
                 why = Hidden.LARGE if isinstance(blob, int) else Hidden.FILTERED if blob else Hidden.UNSTORED
                 yield self._unread(entry, Version(path), why, may_be_same=False)
 
-    def digests(self, entries: Mapping[str, Entry]) -> dict[str, str]:
+    def digests(self, entries: Mapping[str, TreeEntry]) -> dict[str, str]:
         """What `disk_digest` would give if these were checked out."""
         found = {}
         for (path, entry), blob in zip(entries.items(), self._blobs(entries.values()), strict=True):
@@ -139,43 +139,41 @@ class Commits:
             found[path] = with_mode(entry.mode, digest)
         return found
 
-    def differences(self, old: str, new: str | None) -> dict[str, tuple[Entry | None, Entry | None]]:
+    def differences(self, old: str, new: str | None) -> dict[str, tuple[TreeEntry | None, TreeEntry | None]]:
         """Both sides of each file or submodule that differs. With no `new`, the index stands for it."""
         command = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", old)
         rows = fields(
             self._git.run(*command, "--raw", "--no-renames", "--ignore-submodules=none", "-z", "--")
         )
 
-        def entry(mode: str, name: str) -> Entry | None:
-            return Entry(int(mode, 8), name, int(mode, 8) != SUBMODULE) if int(mode, 8) else None
+        def entry(mode: str, name: str) -> TreeEntry | None:
+            return TreeEntry(int(mode, 8), name, int(mode, 8) != SUBMODULE) if int(mode, 8) else None
 
         sides = (
             (self._prefix + path, row[1:].split()) for row, path in zip(rows[::2], rows[1::2], strict=True)
         )
         return {path: (entry(row[0], row[2]), entry(row[1], row[3])) for path, row in sides}
 
-    def _blobs(self, entries: Iterable[Entry]) -> Iterator[bytes | int | None]:
+    def _blobs(self, entries: Iterable[TreeEntry]) -> Iterator[bytes | int | None]:
         """Each one's content; only the size of one that is too large; None once the budget is spent."""
         waiting, room = deque(entry.id for entry in entries), MAX_BYTES_AT_ONCE
         while waiting and room > 0:
-            questions = "\n".join([*waiting, ""]).encode()
-            with self._git.reading(
-                "cat-file", "--batch=%(objectsize)", "--buffer", input=questions
-            ) as answers:
+            ids = "\n".join([*waiting, ""]).encode()
+            with self._git.reading("cat-file", "--batch=%(objectsize)", "--buffer", input=ids) as output:
                 while waiting and room > 0:
-                    blob, header = waiting.popleft(), answers.readline().strip()
+                    blob, header = waiting.popleft(), output.readline().strip()
                     if not header.isdigit():
                         raise self._missing(blob)
                     if (size := int(header)) > MAX_FILE_BYTES:
                         yield size
                         break  # starting git again is quicker than reading past it
-                    if len(data := answers.read(size + 1)) <= size:
+                    if len(data := output.read(size + 1)) <= size:
                         raise self._missing(blob)
                     room -= size
                     yield data[:-1]
         yield from (None for _blob in waiting)
 
-    def _on_disk(self, entry: Entry, data: bytes, today: Version, conversions: Conversions) -> Version:
+    def _on_disk(self, entry: TreeEntry, data: bytes, today: Version, conversions: Conversions) -> Version:
         if data == today.data and entry.mode == today.mode:
             return today
         if entry.mode != SYMLINK:
@@ -188,8 +186,8 @@ class Commits:
             data = conversions.with_endings_like(today, data)
         return version_of(today.path, entry.mode, data)
 
-    def _unread(self, entry: Entry, today: Version, why: Hidden, *, may_be_same: bool) -> Version:
-        """Without its content, git can still tell whether it is the file on disk."""
+    def _unread(self, entry: TreeEntry, today: Version, why: Hidden, *, may_be_same: bool) -> Version:
+        """A version whose content we don't read. git can still tell whether it equals the file on disk."""
         if may_be_same and today.mode == entry.mode:
             full = os.path.join(self._git.folder, today.path.removeprefix(self._prefix))
             if self._git.run("hash-object", "--", full, ok=(0, 128)).strip() == entry.id.encode():

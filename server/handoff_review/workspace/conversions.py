@@ -28,7 +28,7 @@ class Conversions:
                 self._attributes.setdefault(prefix + path, {})[name] = value
 
     def is_rewritten(self, path: str) -> bool:
-        """Line endings aside."""
+        """Whether git converts more than its line endings."""
         attributes = self._attributes.get(path)
         return bool(attributes and any(attributes.get(name, "unset") != "unset" for name in _REWRITING))
 
@@ -51,16 +51,16 @@ class Conversions:
             return version.with_data(git.run("cat-file", "blob", blob.decode().strip()))
 
     def with_endings_like(self, today: Version, committed: bytes) -> bytes:
-        """With autocrlf and the like, several files on disk are one blob. Take the one most like today's."""
+        """With autocrlf and the like, several files on disk are one blob. Pick the one closest to today's."""
         if today.data is None or (b"\r" not in committed and b"\r" not in today.data):
             return committed
         # Git leaves a file alone that was committed with carriage returns, or that has a lone one.
         is_kept = b"\r" in committed and not self.is_rewritten(today.path)
         if is_kept or not self.normalises_endings(today.path):
             return committed
-        wrapping, lines = split(committed)
+        form, lines = split(committed)
         adapted = with_endings_of(split(today.data)[1], lines)
-        return committed if any(line[-1] == "\r" for line in adapted) else join(wrapping, adapted)
+        return committed if any(line[-1] == "\r" for line in adapted) else join(form, adapted)
 
     def normalises_endings(self, path: str) -> bool:
         attributes = self._attributes.get(path, {})

@@ -9,7 +9,7 @@ from typing import IO
 
 from handoff_review.changes.model.encoding import is_binary
 from handoff_review.changes.model.versions import EXECUTABLE, MAX_FILE_BYTES, REGULAR, SYMLINK
-from handoff_review.workspace.disk import Disk, is_settled, open_unfollowed
+from handoff_review.workspace.disk import DiskReader, is_settled, open_unfollowed
 
 DELETED = "deleted"
 MAX_HASHED_BYTES = 128 * 1024 * 1024  # a larger file goes by its time and size, or by its id in git
@@ -33,7 +33,7 @@ def with_mode(mode: int, digest: str) -> str:
 
 def disk_digest(root: str, path: str) -> str:
     """For a file that hasn't changed since it was last hashed, this reads no content."""
-    stamp = Disk(root).stamp(path)
+    stamp = DiskReader(root).stamp(path)
     return (_hash_file if is_settled(stamp) else _hash_file.__wrapped__)(f"{root}/{path}", stamp)
 
 

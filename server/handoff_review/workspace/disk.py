@@ -17,28 +17,28 @@ from handoff_review.changes.model.versions import (
 )
 from handoff_review.text.redaction.secret_files import is_secret_file
 
-# Ends a stamp taken so soon after a write that a second write could share it, so that it matches no file.
+# Marks a stamp taken so soon after a write that a second write might not change it.
 _TOO_FRESH = "?"
 CLOCK_TICK_SECONDS = 0.02  # a file's time lags the clock by up to this
 _COARSE_TICK_SECONDS = 2.0  # where times are in whole seconds
 _REWRITE_SECONDS = 0.005
 
 
-class Sight(NamedTuple):
+class DiskFile(NamedTuple):
     version: Version
     stamp: str = ""
     written: float | None = None
 
 
 class _Folder(NamedTuple):
-    """Of a folder and all those above it."""
+    """Facts about a folder and its ancestors together."""
 
     has_link: bool
     moved: float  # the files in a moved folder keep their own times
 
 
 def stamp(path: str) -> str:
-    """Changes whenever the file does. Empty for one that is missing."""
+    """A file's stat data as a string, which changes whenever the file does. Empty if it is missing."""
     try:
         return _stamp(os.lstat(path))
     except OSError:
@@ -46,7 +46,7 @@ def stamp(path: str) -> str:
 
 
 def is_same(one: str, other: str) -> bool:
-    """Whether two stamps tell of the same write, as far as stamps can."""
+    """Whether two stamps are equal, apart from the mark for a recent write."""
     return one.removesuffix(_TOO_FRESH) == other.removesuffix(_TOO_FRESH)
 
 
@@ -78,7 +78,7 @@ def _stamp(status: os.stat_result) -> str:
 
 
 def small_text(path: str) -> str:
-    """One of git's own short files, or nothing."""
+    """The text of one of git's own short files, or "" if it can't be read."""
     try:
         with open(path, "rb") as file:
             return os.fsdecode(file.read(4096)).strip()
@@ -86,19 +86,19 @@ def small_text(path: str) -> str:
         return ""
 
 
-class Disk:
+class DiskReader:
     """One pass over a workspace's files, with a budget of bytes."""
 
     def __init__(self, root: str, budget: float = float("inf")) -> None:
         self._root = root
         self._budget = budget
-        self._patient = True
+        self._may_retry = True
         self._folders = {"": _Folder(False, 0)}
 
     def stamp(self, path: str) -> str:
         return "" if self.is_beyond_link(path) else settled_stamp(f"{self._root}/{path}")
 
-    def look(self, path: str) -> Sight:
+    def read(self, path: str) -> DiskFile:
         full = f"{self._root}/{path}"
         try:
             if self.is_beyond_link(path):
@@ -107,22 +107,22 @@ class Disk:
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return self._missing(path)
         except OSError:
-            return Sight(Version(path, REGULAR, "", Hidden.UNREADABLE))
+            return DiskFile(Version(path, REGULAR, "", Hidden.UNREADABLE))
         if not stat.S_ISREG(status.st_mode) and not stat.S_ISLNK(status.st_mode):
-            return Sight(Version(path), _stamp(status))
-        if not status.st_size and self._patient and time.time() - status.st_ctime < CLOCK_TICK_SECONDS:
+            return DiskFile(Version(path), _stamp(status))
+        if not status.st_size and self._may_retry and time.time() - status.st_ctime < CLOCK_TICK_SECONDS:
             # Most programs empty a file before they write it.
-            self._patient = False
+            self._may_retry = False
             time.sleep(_REWRITE_SECONDS)
-            return self.look(path)
+            return self.read(path)
         written = max(status.st_ctime, self._folder_of(path).moved)
-        return Sight(self._read(path, full, status), _marked_stamp(status), written)
+        return DiskFile(self._read(path, full, status), _marked_stamp(status), written)
 
-    def _missing(self, path: str) -> Sight:
+    def _missing(self, path: str) -> DiskFile:
         """A deletion's time shows on the folder."""
         with contextlib.suppress(OSError, ValueError):
-            return Sight(Version(path), "", os.lstat(os.path.dirname(f"{self._root}/{path}")).st_ctime)
-        return Sight(Version(path))
+            return DiskFile(Version(path), "", os.lstat(os.path.dirname(f"{self._root}/{path}")).st_ctime)
+        return DiskFile(Version(path))
 
     def _read(self, path: str, full: str, status: os.stat_result) -> Version:
         mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else REGULAR
@@ -136,7 +136,7 @@ class Disk:
                 return Version(path, mode, unread, Hidden.UNSTORED)
             with open_unfollowed(full) as file:
                 version = version_of(path, mode, file.read())
-            # What we don't keep costs only the reading.
+            # A hidden file isn't kept in memory, so it uses less of the budget.
             self._budget -= status.st_size / (8 if version.hidden else 1)
             return version
         except FileNotFoundError:

@@ -63,10 +63,10 @@ class Git:
     @contextmanager
     def reading(self, *arguments: str, input: bytes) -> Iterator[IO[bytes]]:
         """Its output as it comes, so that git works while we do. One that fails or hangs is cut short."""
-        with tempfile.TemporaryFile() as questions:
-            questions.write(input)
-            questions.seek(0)
-            with self._started(arguments, stdin=questions, stderr=subprocess.DEVNULL) as process:
+        with tempfile.TemporaryFile() as input_file:
+            input_file.write(input)
+            input_file.seek(0)
+            with self._started(arguments, stdin=input_file, stderr=subprocess.DEVNULL) as process:
                 assert process.stdout
                 watchdog = threading.Timer(TIMEOUT_SECONDS, process.kill)
                 watchdog.daemon = True
@@ -121,7 +121,7 @@ class Git:
         return overrides | {f"{key.rpartition('.')[0]}.required": "false" for key in overrides}
 
     def line(self, *arguments: str) -> str | None:
-        """The answer to a question that git may answer with a quiet no."""
+        """A command's output, or None if it has none. Exit status 1 is no failure."""
         return os.fsdecode(self.run(*arguments, ok=(0, 1))).removesuffix("\n") or None
 
     def commit(self, name: str, ok: Container[int] = (0, 1)) -> str | None:

@@ -21,8 +21,8 @@ _COMMON_FILES = ("logs/refs/stash", "packed-refs", "reftable/tables.list", "refs
 
 
 @dataclass(frozen=True)
-class Position:
-    """Where a checkout stands. It is stored as JSON."""
+class GitPosition:
+    """A checkout's git state at a checkpoint. It is stored as JSON."""
 
     head: str | None = None
     branch: str | None = None
@@ -33,14 +33,14 @@ class Position:
     merging: list[list[str | None]] = field(default_factory=list)  # old and new, applied but not committed
 
 
-class History:
+class GitHistory:
     def __init__(self, git: Git, folders: GitFolders) -> None:
         self._git = git
         self._folders = folders
         self._tips: dict[str, str | None] = {}  # of the branches that commands were about to squash
 
-    def signature(self, position: Position) -> list[str]:
-        """Changes whenever the position may have, and costs no process."""
+    def signature(self, position: GitPosition) -> list[str]:
+        """Stamps that change whenever the position may have. This starts no process."""
         own, common = self._folders
         refs = (f"refs/heads/{position.branch}", position.upstream_ref, "refs/remotes/origin")
         paths = [f"{own}/{name}" for name in (*_OWN_FILES, *_AUTOSTASHES)]
@@ -50,7 +50,7 @@ class History:
         return os.path.exists(f"{self._folders.own}/index.lock")
 
     def expect(self, command: str) -> None:
-        """Before it runs: it may squash a branch, commit that and delete the branch, leaving no trace."""
+        """Note the tips of branches that a command is about to squash, as it may also delete them."""
         self._tips |= {name: self._tip(name) for name in _squashed(command)}
 
     def fork_point(self, commit: str, branch: str | None, head: str) -> str | None:
@@ -79,12 +79,12 @@ class History:
         found = transitions(log[count].commit, None, reversed(log[:count])) if log else []
         return [transition for transition in found if transition.cause is not Cause.WRITE]
 
-    def follow(self, old: Position | None, commands: str = "") -> tuple[Position, list[Transition]]:
-        """With no earlier position, there is nothing to tell. `commands` are those that were running."""
+    def follow(self, old: GitPosition | None, commands: str = "") -> tuple[GitPosition, list[Transition]]:
+        """The position now, and the transitions since `old`. `commands` are those that were running."""
         head = self._git.commit("HEAD")
         log = self._log("HEAD", _USUAL_ENTRIES) if head else []
-        upstream_ref, upstream = default_branch(self._git) or (Position.upstream_ref, None)
-        new = Position(
+        upstream_ref, upstream = default_branch(self._git) or (GitPosition.upstream_ref, None)
+        new = GitPosition(
             head,
             self._git.branch(),
             upstream,
@@ -106,7 +106,7 @@ class History:
             *(applied(stash, old.stashes[stash]) for stash in popped),
         ]
 
-    def _entries_since(self, old: Position, new: Position, log: list[LogEntry]) -> list[LogEntry]:
+    def _entries_since(self, old: GitPosition, new: GitPosition, log: list[LogEntry]) -> list[LogEntry]:
         """Oldest first, and always ending at today's HEAD."""
         count = _position_of(old.landmark, log)
         if count is None and len(log) == _USUAL_ENTRIES:
@@ -144,7 +144,7 @@ class History:
             result.append(transition)
         return result
 
-    def _abandoned(self, merge: list[str | None], new: Position, entries: Sequence[LogEntry]) -> bool:
+    def _abandoned(self, merge: list[str | None], new: GitPosition, entries: Sequence[LogEntry]) -> bool:
         concluded = any(
             entry.message.startswith("commit") or "(continue)" in entry.message for entry in entries
         )
@@ -194,7 +194,7 @@ def _position_of(landmark: list[str], log: Sequence[LogEntry]) -> int | None:
 
 
 def _squashed(commands: str) -> list[str]:
-    """The branches that were squash-merged. Once that is committed, only the command tells of it."""
+    """The branches that were squash-merged. Once that is committed, only the command shows it."""
     names = []
     for verb, rest in re.findall(r"\b(merge|pull)\s([^;&|\n]*)", commands):
         if "--squash" in (words := re.findall(r"""[^\s"']+""", rest)):
@@ -202,7 +202,7 @@ def _squashed(commands: str) -> list[str]:
     return names
 
 
-def _only_in(one: Position, other: Position) -> list[str]:
+def _only_in(one: GitPosition, other: GitPosition) -> list[str]:
     return [stash for stash in one.stashes if stash not in other.stashes]
 
 

@@ -7,12 +7,14 @@ import os
 import re
 import shutil
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
+from handoff_review.changes.model.versions import REGULAR, SYMLINK, Version
 from handoff_review.workspace.commits import SUBMODULE, Commits
 from handoff_review.workspace.disk import stamp
 from handoff_review.workspace.git import Git, fields, null_ended
-from handoff_review.workspace.history import History
+from handoff_review.workspace.history import GitHistory
 from handoff_review.workspace.roots import GitFolders, git_folders
 
 # Tools' own folders, which a project under git would ignore.
@@ -23,16 +25,18 @@ TOOL_FOLDERS = """
 _PLAIN_IGNORES = [*(f"{name}/" for name in (*TOOL_FOLDERS, ".bare", "*.git")), "*.pyc", "*.swp", ".DS_Store"]
 
 DOT_FILES = "."
-_UNUSUAL_ENTRY = re.compile(rb"\0(?!H 10)([^\0]+)")  # in the index: all but plain files that git looks at
+_UNUSUAL_ENTRY = re.compile(
+    rb"\0(?!H 10)([^\0]+)"
+)  # in the index: submodules, links, and entries that git skips
 
 
-class Listing(NamedTuple):
+class GitStatus(NamedTuple):
     changed: list[str]  # tracked files that may differ from HEAD
     untracked: list[str]
     nested: list[str]  # prefixes of the repositories directly inside this one
 
 
-class Repository:
+class GitRepository:
     """Paths are the workspace's: they begin with `prefix`, which is empty or ends in a slash."""
 
     def __init__(self, root: str, prefix: str, scratch: str) -> None:
@@ -41,9 +45,9 @@ class Repository:
         self.found = git_folders(self.folder)
         self._scratch = f"{scratch}/{hashlib.sha256(os.fsencode(prefix)).hexdigest()[:12]}"
         os.makedirs(self._scratch, mode=0o700, exist_ok=True)
-        self._folders = self.found or self._stand_in()
-        self.git = Git(self.folder, {} if self.found else self._stand_in_variables())
-        self.history = History(self.git, self._folders)
+        self._folders = self.found or self._private_git_folder()
+        self.git = Git(self.folder, {} if self.found else self._private_git_variables())
+        self.history = GitHistory(self.git, self._folders)
         self.commits = Commits(self.git, prefix, self._scratch)
         self._index_stamp: str | None = None
         self._additions_stamp = ""
@@ -62,7 +66,7 @@ class Repository:
             (origin, *row.partition("\n")[::2]) for origin, row in zip(rows[::2], rows[1::2], strict=True)
         ]
 
-    def _stand_in(self) -> GitFolders:
+    def _private_git_folder(self) -> GitFolders:
         """A plain folder is read as a repository with no commit, whose git folder is ours."""
         folder = f"{self._scratch}/plain.git"
         Git(self._scratch).run("init", "--quiet", "--bare", "--template=", folder)
@@ -71,15 +75,20 @@ class Repository:
             file.write("\n".join(_PLAIN_IGNORES))
         return GitFolders(folder, folder)
 
-    def _stand_in_variables(self) -> dict[str, str]:
+    def _private_git_variables(self) -> dict[str, str]:
         return {"GIT_DIR": self._folders.own, "GIT_WORK_TREE": self.folder}
 
     @property
     def is_there(self) -> bool:
         return os.path.isdir(self.folder)
 
-    def is_off(self, setting: str) -> bool:
-        return self._settings.get(setting, "").lower() in ("false", "no", "off", "0")
+    def with_gits_mode(self, before: Version, after: Version) -> Version:
+        """Where the file system has no reliable modes or links, git keeps a file's earlier mode."""
+        if not after.exists or after.mode in (before.mode, SYMLINK):
+            return after
+        setting = self._settings.get("core.symlinks" if before.mode == SYMLINK else "core.filemode", "")
+        is_off = setting.lower() in ("false", "no", "off", "0")
+        return replace(after, mode=before.mode or REGULAR) if is_off else after
 
     def rules_signature(self) -> list[str]:
         """Changes with the ignore rules that the watcher may not see."""
@@ -120,7 +129,7 @@ class Repository:
         committed = self.commits.present(head, matching)
         return {path for name, path in matching.items() if name not in committed}
 
-    def scan(self, skipped: Collection[str], timeout: float) -> Listing:
+    def scan(self, skipped: Collection[str], timeout: float) -> GitStatus:
         """`skipped` holds folders whose untracked files aren't wanted."""
         self._additions_stamp = stamp(self.index_file)
         self._copy_index()
@@ -132,25 +141,23 @@ class Repository:
         if "" not in inner:
             leaving_out = (":(exclude).*" if f == DOT_FILES else f":(exclude,literal){f}" for f in inner)
             rows += fields(git.run(*status, "-uall", "--", *leaving_out, timeout=timeout))
-        listing = Listing([*self._assumed_unchanged], [], [*self.submodules])
+        result = GitStatus([*self._assumed_unchanged], [], [*self.submodules])
         root = self.folder.removesuffix(self.prefix.rstrip("/"))
-        listing.changed.extend(path for path in self.sparse if os.path.lexists(os.path.join(root, path)))
+        result.changed.extend(path for path in self.sparse if os.path.lexists(os.path.join(root, path)))
         for row in rows:
-            kind = (
-                listing.nested if row[-1] == "/" else listing.untracked if row[0] == "?" else listing.changed
-            )
+            kind = result.nested if row[-1] == "/" else result.untracked if row[0] == "?" else result.changed
             kind.append(self.prefix + row[3:])
-        return listing
+        return result
 
     def new_additions(self, head: str | None) -> list[str]:
         """The staged files that HEAD lacks, if the index has changed since they were last listed."""
         if (current := stamp(self.index_file)) == self._additions_stamp:
             return []
-        listing = (
+        command = (
             ("diff-index", "--cached", "--name-only", "--diff-filter=A", head) if head else ("ls-files",)
         )
         output = self.git.run(
-            *listing, "-z", "--", ok=(0, 128)
+            *command, "-z", "--", ok=(0, 128)
         )  # a commit that is gone leads to a scan anyway
         self._additions_stamp = current
         return [self.prefix + path for path in fields(output)]

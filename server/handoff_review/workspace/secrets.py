@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.workspace.repository import TOOL_FOLDERS
-from handoff_review.workspace.watcher import walk
+from handoff_review.workspace.watch.watcher import walk
 
 _SEARCH_SECONDS = 5
 

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from handoff_review import places
-from handoff_review.workspace.disk import Disk, stamp
+from handoff_review.workspace.disk import DiskReader, stamp
 from handoff_review.workspace.git import TIMEOUT_SECONDS, GitTimeout
-from handoff_review.workspace.history import Position
-from handoff_review.workspace.repository import DOT_FILES, Listing, Repository
+from handoff_review.workspace.history import GitPosition
+from handoff_review.workspace.repository import DOT_FILES, GitRepository, GitStatus
 from handoff_review.workspace.roots import git_folders, is_too_wide, relative_to
 
 MAX_UNTRACKED_FILES = 20_000
@@ -18,15 +18,15 @@ LISTING_SECONDS = 10
 _MOST_SKIPPED_FOLDERS = 20
 
 
-class Tree:
+class WorkspaceTree:
     def __init__(self, root: str, scratch: str, store: Path) -> None:
-        """A workspace around `store` or the state folder must not take our own files in."""
+        """`store` and the state folder are left out, should they lie inside the workspace."""
         self.root = root
         self.scratch = scratch
         ours = (relative_to(root, os.path.realpath(folder)) for folder in (store, places.state_folder()))
         self._private = [f"{inside}/" for inside in ours if inside]
-        self.repositories = {"": Repository(root, "", scratch)}
-        self.skipped: list[str] = []  # how the paths begin whose untracked files we don't follow
+        self.repositories = {"": GitRepository(root, "", scratch)}
+        self.skipped: list[str] = []  # path prefixes under which untracked files aren't followed
         self.skipped_under = "?"  # the stamp of the top .gitignore when that was decided
         self._worktrees: list[str] = []  # inside this one, but workspaces of their own
 
@@ -37,9 +37,9 @@ class Tree:
         """The prefixes where `git init` has run, or the repository is gone."""
         return {prefix for prefix, r in self.repositories.items() if git_folders(r.folder) != r.found}
 
-    def by_repository(self, paths: Iterable[str]) -> dict[Repository, list[str]]:
+    def by_repository(self, paths: Iterable[str]) -> dict[GitRepository, list[str]]:
         inner = sorted(self.repositories, key=len, reverse=True)
-        groups: dict[Repository, list[str]] = {}
+        groups: dict[GitRepository, list[str]] = {}
         if len(inner) == 1:
             return {self.repositories[""]: every} if (every := list(paths)) else {}
         for path in paths:
@@ -49,22 +49,22 @@ class Tree:
             groups.setdefault(self.repositories[prefix], []).append(path)
         return groups
 
-    def ignored(self, paths: Collection[str], positions: Mapping[str, Position]) -> set[str]:
+    def ignored(self, paths: Collection[str], positions: Mapping[str, GitPosition]) -> set[str]:
         foreign = (*self._private, *self._worktrees)
         found = {path for path in paths if path.startswith(foreign)}
-        disk = Disk(self.root)  # git refuses to answer for a path beyond a link
+        disk = DiskReader(self.root)  # git refuses to answer for a path beyond a link
         answerable = (path for path in paths if path not in found and not disk.is_beyond_link(path))
         for repository, own in self.by_repository(answerable).items():
             if git_folders(repository.folder) == repository.found:  # else a scan is due anyway
-                found |= repository.ignored(own, positions.get(repository.prefix, Position()).head)
+                found |= repository.ignored(own, positions.get(repository.prefix, GitPosition()).head)
         return found
 
-    def unfollowed(self, paths: Collection[str], positions: Mapping[str, Position]) -> set[str]:
+    def unfollowed(self, paths: Collection[str], positions: Mapping[str, GitPosition]) -> set[str]:
         """Ignored paths, and the untracked ones in skipped folders."""
         skipped = tuple(self.skipped)
         crowded = {path for path in paths if path.startswith(skipped)}
         for repository, own in self.by_repository(crowded).items():
-            head = positions.get(repository.prefix, Position()).head
+            head = positions.get(repository.prefix, GitPosition()).head
             committed = repository.commits.present(head, [path.rstrip("/") for path in own])
             crowded -= {path for path in own if path.rstrip("/") in committed}
         return crowded | self.ignored(set(paths) - crowded, positions)
@@ -73,19 +73,19 @@ class Tree:
         """Every path that may differ from its repository's HEAD. Also brings `repositories` up to date."""
         known = {prefix: self.repositories[prefix] for prefix in self.repositories.keys() - self.replaced()}
         self._reconsider_skipped()
-        repositories: dict[str, Repository] = {}
+        repositories: dict[str, GitRepository] = {}
         changed: set[str] = set()
         untracked: list[str] = []
         worktrees: list[str] = []
         waiting = [""]
         for prefix in waiting:
-            repositories[prefix] = known.get(prefix) or Repository(self.root, prefix, self.scratch)
-            listing = self._list(repositories[prefix])
-            changed.update(listing.changed)
-            untracked += listing.untracked
-            for inner in dict.fromkeys(listing.nested):
+            repositories[prefix] = known.get(prefix) or GitRepository(self.root, prefix, self.scratch)
+            status = self._list(repositories[prefix])
+            changed.update(status.changed)
+            untracked += status.untracked
+            for inner in dict.fromkeys(status.nested):
                 if folders := git_folders(f"{self.root}/{inner}"):
-                    # A plain folder takes in whatever checkouts are inside it.
+                    # A plain folder includes all checkouts inside it, even worktrees.
                     (worktrees if folders.linked and repositories[""].found else waiting).append(inner)
         self.repositories, self._worktrees = repositories, worktrees
         self.skipped += _crowded_folders(untracked)
@@ -100,7 +100,7 @@ class Tree:
         settled = set(folders).difference(there) | self.ignored(there, {})
         self.skipped = [start for start in self.skipped if start not in settled]
 
-    def _list(self, repository: Repository) -> Listing:
+    def _list(self, repository: GitRepository) -> GitStatus:
         for _ in range(2):  # the first try may only have met a cold disk
             with contextlib.suppress(GitTimeout):
                 return repository.scan([*self.skipped, *self._private], LISTING_SECONDS)
@@ -109,7 +109,7 @@ class Tree:
 
 
 def _never_followed(root: str) -> list[str]:
-    """In a home folder, programs write their own data all the time, and it is nothing to send a reviewer."""
+    """In a home folder, programs write their own data all the time, which no reviewer should get."""
     if not is_too_wide(root):
         return []
     return [DOT_FILES, "Library/"] if root == os.path.realpath(os.path.expanduser("~")) else [""]

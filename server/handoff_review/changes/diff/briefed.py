@@ -10,7 +10,7 @@ from handoff_review.changes.model.change_set import BriefedFile
 from handoff_review.changes.model.encoding import shown_path, text_of
 from handoff_review.changes.model.versions import Version
 from handoff_review.workspace.digests import disk_digest
-from handoff_review.workspace.disk import Disk, is_settled
+from handoff_review.workspace.disk import DiskReader, is_settled
 from handoff_review.workspace.roots import relative_to
 
 _CACHED_BYTES = 32 * 1024 * 1024
@@ -41,7 +41,7 @@ class BriefedFiles:
         )
 
     def read(self, root: str, briefed: dict[str, tuple[float, SinceBrief]]) -> dict[str, BriefedFile]:
-        disk, found = Disk(root), {}
+        disk, found = DiskReader(root), {}
         for path, (at, since) in briefed.items():
             _stamp, written, file = self._read(root, disk, since.path)
             unknown = ("",) if written > at else ()
@@ -51,7 +51,7 @@ class BriefedFiles:
             )
         return found
 
-    def _read(self, root: str, disk: Disk, path: str) -> _Read:
+    def _read(self, root: str, disk: DiskReader, path: str) -> _Read:
         if not relative_to(root, path):  # such as "." for a gap
             return _Read("", 0, BriefedFile(Version(path), None, None, ()))
         stamp = disk.stamp(path)
@@ -59,7 +59,7 @@ class BriefedFiles:
             known = self._cache.get((root, path))
         if known and stamp and known.stamp == stamp and is_settled(stamp):
             return known
-        version, _stamp, written = disk.look(path)
+        version, _stamp, written = disk.read(path)
         digest = disk_digest(root, path) if version.data is None else ""
         file = BriefedFile(replace(version, path=shown_path(path)), text_of(version.data), None, (), digest)
         with self._lock:

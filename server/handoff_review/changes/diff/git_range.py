@@ -1,4 +1,4 @@
-"""Changes by git's account, which need no timeline: from a base to a commit, or to the working tree."""
+"""Diffs from a base commit to another commit or to the working tree. They need no timeline."""
 
 import os
 import shutil
@@ -12,23 +12,22 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
-from handoff_review.changes.diff.render import Rendered, render, showable
+from handoff_review.changes.diff.render import Rendered, memory_of, render, showable
 from handoff_review.changes.diff.uncommitted import UncommittedPaths
 from handoff_review.changes.model.change_set import ChangeSet, Scope
 from handoff_review.changes.model.encoding import shown_path, text_of
 from handoff_review.changes.model.omissions import Omission, Why, is_among, left_out
 from handoff_review.changes.model.patches import file_change
-from handoff_review.changes.model.undo import Undone
+from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import MAX_BYTES_AT_ONCE, MAX_FILES_IN_A_DIFF, Hidden, Version
-from handoff_review.changes.record.findings import as_git_sees
 from handoff_review.runtime.faults import log_fault
-from handoff_review.workspace.commits import SUBMODULE, Commits, Entry
+from handoff_review.workspace.commits import SUBMODULE, Commits, TreeEntry
 from handoff_review.workspace.digests import DELETED, disk_digest, with_mode
-from handoff_review.workspace.disk import Disk, is_settled
+from handoff_review.workspace.disk import DiskReader, is_settled
 from handoff_review.workspace.git import Git
 from handoff_review.workspace.refs import Refs
 from handoff_review.workspace.roots import relative_to
-from handoff_review.workspace.tree import Tree
+from handoff_review.workspace.tree import WorkspaceTree
 
 _CACHED_BYTES = 32 * 1024 * 1024
 
@@ -43,11 +42,10 @@ class _Range:
     bases: dict[str, str | None] = field(default_factory=dict)  # by repository
     committed: set[str] = field(default_factory=set)  # paths changed in commits or in the index
     stamps: dict[str, str] = field(default_factory=dict)
-    changes: dict[str, Undone] = field(default_factory=dict)
+    changes: dict[str, VersionPair] = field(default_factory=dict)
 
     def size(self) -> int:
-        texts = sum(len(file.before or "") + len(file.after or "") for file in self.rendered.values())
-        return min(2 * texts + _CACHED_BYTES // 16, _CACHED_BYTES)
+        return min(memory_of(self.rendered) + _CACHED_BYTES // 16, _CACHED_BYTES)
 
 
 class GitRanges:
@@ -92,7 +90,7 @@ class GitRanges:
         uncommitted.refresh()
         if known.git_changes != uncommitted.git_changes:
             known = _committed_part(uncommitted, start)
-        tree, disk = uncommitted.tree, Disk(self._root)
+        tree, disk = uncommitted.tree, DiskReader(self._root)
         paths, beyond = _within_limit(uncommitted.paths | known.committed, scope)
         stamps = {path: disk.stamp(path) for path in paths}
         stale = {
@@ -100,10 +98,10 @@ class GitRanges:
         }
         changes = {path: known.changes[path] for path in known.changes.keys() & stamps.keys() - stale}
 
-        def all_changes() -> Iterator[Undone]:
+        def all_changes() -> Iterator[VersionPair]:
             yield from list(changes.values())
             for change in _read_changes(tree, known.bases, [path for path in paths if path in stale]):
-                changes[change.after.path] = change.lightened()
+                changes[change.after.path] = change.without_content()
                 yield change
 
         omissions: list[Omission] = [*beyond, *((path, Why.SUBMODULE) for path in known.digests)]
@@ -117,7 +115,7 @@ class GitRanges:
         return replace(known, rendered=rendered, omissions=omissions, stamps=stamps, changes=changes)
 
     def watch(self) -> None:
-        """Start the watcher, and scan for what it missed, so that the next question is quick."""
+        """Start the watcher, and scan for what it missed, so that the next request is quick."""
         uncommitted = self._uncommitted
         with self._starting_watcher, log_fault("Watching a git range"):
             if uncommitted and uncommitted.wants_watcher and not self._is_closed:
@@ -158,23 +156,27 @@ def _between_commits(commits: Commits, start: str, tip: str, scope: Scope) -> _R
     differences = commits.differences(start, tip)
     paths, omissions = _within_limit(differences, scope)
 
-    def files(side: int, among: Collection[str]) -> dict[str, Entry]:
+    def files(side: int, among: Collection[str]) -> dict[str, TreeEntry]:
         return {path: entry for path in among if (entry := differences[path][side]) and entry.is_file}
 
     old, new = ({v.path: v for v in commits.stored_versions(files(side, paths))} for side in (0, 1))
-    changes = (Undone(old.get(p, Version(p)), new.get(p, Version(p))) for p in paths if p in old or p in new)
+    changes = (
+        VersionPair(old.get(p, Version(p)), new.get(p, Version(p))) for p in paths if p in old or p in new
+    )
     shown = sorted(showable(changes, scope, omissions), key=lambda change: change.after.path)
     hidden = [path for path, why in omissions if isinstance(why, Hidden) and why is not Hidden.UNSTORED]
     pointers = _submodule_pointers(differences)
     omissions += ((path, Why.SUBMODULE) for path in pointers)
     return _Range(
-        {change.lightened(): file_change(change.before, change.after) for change in shown},
+        {change.without_content(): file_change(change.before, change.after) for change in shown},
         _final_reasons(omissions, scope),
         dict.fromkeys(hidden, DELETED) | commits.digests(files(1, hidden)) | pointers,
     )
 
 
-def _submodule_pointers(differences: Mapping[str, tuple[Entry | None, Entry | None]]) -> dict[str, str]:
+def _submodule_pointers(
+    differences: Mapping[str, tuple[TreeEntry | None, TreeEntry | None]],
+) -> dict[str, str]:
     """The digest of each submodule that changed."""
     return {
         path: with_mode(new.mode, new.id) if new and not new.is_file else DELETED
@@ -184,7 +186,7 @@ def _submodule_pointers(differences: Mapping[str, tuple[Entry | None, Entry | No
 
 
 def _committed_part(uncommitted: UncommittedPaths, start: str) -> _Range:
-    """All of a range to the working tree that only a git command can change."""
+    """The part of a working-tree range that only a git command can change."""
     tree, found = uncommitted.tree, _Range(git_changes=uncommitted.git_changes, bases={"": start})
     staged = tree.repositories[""].commits.differences(start, None)
     found.committed.update(staged)
@@ -199,7 +201,7 @@ def _committed_part(uncommitted: UncommittedPaths, start: str) -> _Range:
                 found.committed.update(repository.commits.changed_paths(found.bases[prefix], now))
             # What a submodule has checked out counts, whether or not that is staged.
             if now and not outer.prefix and prefix in outer.submodules:
-                staged[path] = pinned, Entry(SUBMODULE, now, is_file=False)
+                staged[path] = pinned, TreeEntry(SUBMODULE, now, is_file=False)
     found.digests = _submodule_pointers(staged)
     return found
 
@@ -223,19 +225,25 @@ def _final_reasons(omissions: list[Omission], scope: Scope) -> list[Omission]:
     ]
 
 
-def _read_changes(tree: Tree, bases: Mapping[str, str | None], paths: list[str]) -> Iterator[Undone]:
-    disk = Disk(tree.root, MAX_BYTES_AT_ONCE)
+def _read_changes(
+    tree: WorkspaceTree, bases: Mapping[str, str | None], paths: list[str]
+) -> Iterator[VersionPair]:
+    disk = DiskReader(tree.root, MAX_BYTES_AT_ONCE)
     for repository, own in tree.by_repository(paths).items():
-        on_disk = {path: disk.look(path).version for path in own}
+        on_disk = {path: disk.read(path).version for path in own}
         if off_disk := {p: on_disk[p] for p in repository.sparse & on_disk.keys() if not on_disk[p].exists}:
             on_disk.update(repository.commits.versions(repository.git.commit("HEAD"), off_disk))
         for path, before in repository.commits.versions(bases[repository.prefix], on_disk):
-            after = as_git_sees(repository, before, on_disk.pop(path))
+            after = repository.with_gits_mode(before, on_disk.pop(path))
             if before != after:
-                yield Undone(before, after)
+                yield VersionPair(before, after)
 
 
 def written_since(workspace: str, since: float, folder: Path) -> list[str]:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        sights = map(Disk(workspace, budget=0).look, Tree(workspace, scratch, folder).scan())
-        return sorted(shown_path(sight.version.path) for sight in sights if (sight.written or 0) > since)
+        disk_files = map(
+            DiskReader(workspace, budget=0).read, WorkspaceTree(workspace, scratch, folder).scan()
+        )
+        return sorted(
+            shown_path(on_disk.version.path) for on_disk in disk_files if (on_disk.written or 0) > since
+        )

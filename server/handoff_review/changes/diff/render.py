@@ -1,4 +1,4 @@
-"""From files' two sides to a change set, for a session and for a git range alike."""
+"""Makes patches from pairs of versions, for both sessions and git ranges."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -6,15 +6,22 @@ from dataclasses import replace
 from handoff_review.changes.model.change_set import FileChange, Scope
 from handoff_review.changes.model.omissions import Omission, Why, is_among
 from handoff_review.changes.model.patches import file_change, pair_up, raw_patch
-from handoff_review.changes.model.undo import Undone
-from handoff_review.workspace.tree import Tree
+from handoff_review.changes.model.undo import VersionPair
+from handoff_review.workspace.tree import WorkspaceTree
 
 _BYTES_AT_ONCE = 8 * 1024 * 1024
 
-Rendered = dict[Undone, FileChange]
+Rendered = dict[VersionPair, FileChange]
 
 
-def showable(changes: Iterable[Undone], scope: Scope, omissions: list[Omission]) -> Iterator[Undone]:
+def memory_of(rendered: Rendered) -> int:
+    """In bytes, roughly."""
+    return 2 * sum(len(file.before or "") + len(file.after or "") for file in rendered.values())
+
+
+def showable(
+    changes: Iterable[VersionPair], scope: Scope, omissions: list[Omission]
+) -> Iterator[VersionPair]:
     """One change for each path. Those that can't be shown are added to `omissions`."""
     for change in pair_up(changes):
         if is_among(change.after.path, scope.exclude):
@@ -25,16 +32,16 @@ def showable(changes: Iterable[Undone], scope: Scope, omissions: list[Omission])
             yield change
 
 
-def render(tree: Tree, changes: Iterable[Undone], known: Rendered) -> Rendered:
+def render(tree: WorkspaceTree, changes: Iterable[VersionPair], known: Rendered) -> Rendered:
     """`known` holds patches made earlier, which needn't be made again."""
     rendered: Rendered = {}
-    fresh: dict[str, Undone] = {}
+    fresh: dict[str, VersionPair] = {}
     room = _BYTES_AT_ONCE
     for change in changes:
         if known and (patch := known.get(change)):
-            rendered[change.lightened()] = patch
+            rendered[change.without_content()] = patch
             continue
-        rendered[change.lightened()] = file_change(change.before, change.after, certain=change.certain)
+        rendered[change.without_content()] = file_change(change.before, change.after, certain=change.certain)
         fresh[change.after.path] = change
         if (room := room - len(change.before.data or b"") - len(change.after.data or b"")) < 0:
             _put_in_gits_form(tree, fresh, rendered)
@@ -43,8 +50,8 @@ def render(tree: Tree, changes: Iterable[Undone], known: Rendered) -> Rendered:
     return dict(sorted(rendered.items(), key=lambda item: item[0].after.path))
 
 
-def _put_in_gits_form(tree: Tree, changes: Mapping[str, Undone], rendered: Rendered) -> None:
-    """`git apply` compares a patch with what git would store."""
+def _put_in_gits_form(tree: WorkspaceTree, changes: Mapping[str, VersionPair], rendered: Rendered) -> None:
+    """Convert raw patches to the form that git stores, as `git apply` compares them with that."""
     for repository, paths in tree.by_repository(changes).items():
         conversions = repository.commits.conversions(paths if repository.is_there else ())
         for path in filter(conversions.is_rewritten, paths):

@@ -9,7 +9,7 @@ from handoff_review.changes.model.omissions import Omission, Why, is_among, left
 from handoff_review.changes.model.patches import file_change
 from handoff_review.changes.model.versions import REGULAR, Version
 from handoff_review.workspace.digests import disk_digest
-from handoff_review.workspace.disk import Disk
+from handoff_review.workspace.disk import DiskReader
 
 
 def revise(
@@ -21,14 +21,14 @@ def revise(
 ) -> ChangeSet:
     files: dict[str, FileChange] = {file.path: file for file in own.files}
     omissions: list[Omission] = []
-    disk = Disk(own.workspace)
+    disk = DiskReader(own.workspace)
     renames = {file.old_path: file.path for file in own.files if file.old_path}
     for old_path, text in briefed.items():
         name = renames.get(old_path) or (old_path if text is None else renamed_to(old_path))
-        path, after = shown_path(name), disk.look(name).version
+        path, after = shown_path(name), disk.read(name).version
         today = None if after.data is None else readable(after.data)[0]
-        mine = files.get(path)
-        if mine and mine.before == text:
+        own_steps = files.get(path)
+        if own_steps and own_steps.before == text:
             continue
         files.pop(path, None)
         if (today, path) == (text, old_path) and not after.hidden:
@@ -37,7 +37,7 @@ def revise(
             omissions.append((path, why))
             continue
         change = file_change(_version(old_path, text, after.mode), _version(path, today, after.mode))
-        files[path] = replace(change, certain=mine.certain if mine else True, others=others(path))
+        files[path] = replace(change, certain=own_steps.certain if own_steps else True, others=others(path))
     unexplained = [entry for entry in own.left_out if entry.unseen_work or entry.path not in files]
     return replace(
         own,

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from handoff_review.workspace.detector import start_watcher
 from handoff_review.workspace.disk import is_settled, settled_stamp
-from handoff_review.workspace.history import Position
+from handoff_review.workspace.history import GitPosition
 from handoff_review.workspace.refs import Refs
-from handoff_review.workspace.scan import start_watcher
-from handoff_review.workspace.tree import Tree
-from handoff_review.workspace.watcher import Watcher
+from handoff_review.workspace.tree import WorkspaceTree
+from handoff_review.workspace.watch.watcher import Watcher
 
 _MOST_PATHS_UNSCANNED = 10_000  # past this, a scan applies the limit on untracked files
 
@@ -20,9 +20,9 @@ class UncommittedPaths:
     def __init__(self, root: str, scratch: str, store: Path, refs: Refs) -> None:
         self._scratch, self._store = scratch, store
         self._refs = {"": refs}
-        self.tree = Tree(root, scratch, store)
+        self.tree = WorkspaceTree(root, scratch, store)
         self.paths: set[str] = set()
-        self.positions: dict[str, Position] = {}  # by repository; only their heads are filled in
+        self.positions: dict[str, GitPosition] = {}  # by repository; only their heads are filled in
         self.git_changes = 0  # counts changes to HEAD, the index, settings and attributes
         self._watcher: Watcher | None = None
         self._cannot_watch, self._must_scan = False, True
@@ -58,7 +58,7 @@ class UncommittedPaths:
         settings = self._settings_now()
         if self._settings not in (None, settings) or self.tree.replaced():
             self.close()  # other folders may be ignored now
-            self.tree = Tree(self.tree.root, self._scratch, self._store)
+            self.tree = WorkspaceTree(self.tree.root, self._scratch, self._store)
             self._git_state, settings = [], self._settings_now()
         elif written and any(map(_changes_what_is_followed, written)):
             self.close()
@@ -99,9 +99,9 @@ class UncommittedPaths:
         indexes = (settled_stamp(repository.index_file) for repository in self.tree.repositories.values())
         return [*indexes, *(position.head or "" for position in self._positions_now().values())]
 
-    def _positions_now(self) -> dict[str, Position]:
+    def _positions_now(self) -> dict[str, GitPosition]:
         return {
-            prefix: Position(self._refs.setdefault(prefix, Refs(repository.folder)).commit("HEAD"))
+            prefix: GitPosition(self._refs.setdefault(prefix, Refs(repository.folder)).commit("HEAD"))
             for prefix, repository in self.tree.repositories.items()
         }
 
@@ -109,7 +109,7 @@ class UncommittedPaths:
         earlier, skipped, ignore_files = self.positions, list(self.tree.skipped), self._ignore_files
         self.paths = self.tree.scan()
         self.positions = self._positions_now()
-        # Without a watcher to compare with, any move may have changed which folders to watch.
+        # While a watcher is still starting, any move of HEAD may change which folders it needs.
         has_moved = earlier.keys() != self.positions.keys() if self._watcher else earlier != self.positions
         self._ignore_files = self._stamps_of(".gitignore")
         if has_moved or skipped != self.tree.skipped or ignore_files != self._ignore_files:

@@ -61,7 +61,7 @@ class ChangeSet:
 
     @property
     def empty(self) -> bool:
-        """A gap, or a change that we can only name, is never "no changes"."""
+        """False also if there is a gap, or a change that we can only name."""
         return not self.files and not any(entry.unseen_work for entry in self.left_out)
 
 
@@ -77,7 +77,7 @@ class BriefedFile(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """What a list of sessions needs of a change set."""
+    """A change set's size, which is all that a list of sessions shows."""
 
     files: int = 0
     empty: bool = True

@@ -16,23 +16,23 @@ _MARKS = (
 )
 
 
-class Wrapping(NamedTuple):
-    """What belongs to the whole file and to no line: its byte order mark, and a wide encoding."""
+class UnicodeForm(NamedTuple):
+    """A file's byte order mark, and its codec if that is UTF-16 or UTF-32."""
 
     mark: bytes = b""
     wide: str = ""
 
 
-_UNWRAPPED = Wrapping()
+_UNWRAPPED = UnicodeForm()
 _ANY_MARK = tuple(mark for mark, _ in _MARKS)
 
 
-def unwrap(data: bytes) -> tuple[Wrapping, bytes]:
+def unwrap(data: bytes) -> tuple[UnicodeForm, bytes]:
     for mark, wide in _MARKS if data.startswith(_ANY_MARK) else ():
         if data.startswith(mark):
             body = data[len(mark) :]
             try:
-                return Wrapping(mark, wide), body.decode(wide).encode() if wide else body
+                return UnicodeForm(mark, wide), body.decode(wide).encode() if wide else body
             except UnicodeError:
                 break
     return _UNWRAPPED, data
@@ -43,17 +43,17 @@ def is_binary(data: bytes) -> bool:
     return b"\0" in unwrap(data)[1][:8000]
 
 
-def split(data: bytes | None) -> tuple[Wrapping, list[str]]:
-    wrapping, body = unwrap(data or b"")
-    return wrapping, [line.decode("latin-1") for line in body.splitlines(keepends=True)]
+def split(data: bytes | None) -> tuple[UnicodeForm, list[str]]:
+    form, body = unwrap(data or b"")
+    return form, [line.decode("latin-1") for line in body.splitlines(keepends=True)]
 
 
-def join(wrapping: Wrapping, lines: Lines) -> bytes:
+def join(form: UnicodeForm, lines: Lines) -> bytes:
     # A line that once was the file's last may have no ending.
     ending = usual_ending(lines)
     ended = [line if line[-1] in "\r\n" else line + ending for line in lines[:-1]]
     body = "".join([*ended, *lines[-1:]]).encode("latin-1")
-    return wrapping.mark + (body.decode(errors="replace").encode(wrapping.wide) if wrapping.wide else body)
+    return form.mark + (body.decode(errors="replace").encode(form.wide) if form.wide else body)
 
 
 def usual_ending(lines: Lines, otherwise: str = "\n") -> str:
@@ -61,12 +61,12 @@ def usual_ending(lines: Lines, otherwise: str = "\n") -> str:
 
 
 def with_ending(line: str, ending: str) -> str:
-    """In place of its own, if it has one."""
+    """Replace the line's ending, if it has one."""
     return line.rstrip("\r\n") + ending if line[-1] in "\r\n" else line
 
 
 def encoding_of(data: bytes) -> str:
-    """That of the body which `unwrap` gives."""
+    """The encoding of the body that `unwrap` returns."""
     body = unwrap(data)[1]
     if _is_utf8(body):
         return "utf-8"

@@ -1,4 +1,4 @@
-"""Telling what git did to a file from what was written to it, when both happened between two looks."""
+"""Separates git's changes to a file from edits, when both happened between two checkpoints."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ class Transition(NamedTuple):
     old: str | None
     new: str | None
     cause: Cause = Cause.MOVE
-    maybe: bool = False  # a reset may be soft, and a stash dropped instead of popped
+    maybe: bool = False  # it may not have touched files, as with a soft reset or a dropped stash
     branch: str | None = None  # the one that a commit or a stash was made on
 
 
@@ -27,7 +27,7 @@ class LogEntry(NamedTuple):
     message: str
 
 
-class Shift(NamedTuple):
+class FileTransition(NamedTuple):
     """A transition as it concerns one file."""
 
     old: Version
@@ -46,7 +46,7 @@ def transitions(head: str | None, branch: str | None, entries: Iterable[LogEntry
     found = [step for step in _read(head, branch, entries) if step.old != step.new]
     if len(found) <= MAX_TRANSITIONS:
         return found
-    # Each costs processes, and weeks of them can pass while no hub runs.
+    # Collapse them: each costs git processes, and weeks of them can pile up while no hub runs.
     if all(transition.cause is Cause.WRITE for transition in found):
         return [found[-1]._replace(old=head)]
     return [Transition(head, found[-1].new, maybe=True)]
@@ -68,7 +68,7 @@ def _read(head: str | None, branch: str | None, entries: Iterable[LogEntry]) -> 
         elif entry.message.startswith(("reset", "update")) or not entry.message:
             found.append(Transition(head, entry.commit, maybe=True))
         elif found and found[-1] == Transition(found[-1].old, head):
-            # Taken as one, a rebase's checkout and picks never take the session's lines away.
+            # Join a rebase's checkout and picks, so that the session's lines don't vanish in between.
             found[-1] = Transition(found[-1].old, entry.commit)
         else:
             found.append(Transition(head, entry.commit))
@@ -76,27 +76,29 @@ def _read(head: str | None, branch: str | None, entries: Iterable[LogEntry]) -> 
     return found
 
 
-def retrace(before: Version, shifts: Sequence[Shift], after: Version) -> list[tuple[Cause, Version]]:
-    """The states that git took a file through. Whatever then remains to reach `after` was written."""
-    shifts = list(shifts)
-    while shifts and shifts[-1].transition.cause is Cause.WRITE:
-        shifts.pop()  # a commit matters only if git then took its content off the disk
+def replay_moves(
+    before: Version, moves: Sequence[FileTransition], after: Version
+) -> list[tuple[Cause, Version]]:
+    """The versions that git took a file through. Any remaining difference from `after` is an edit."""
+    moves = list(moves)
+    while moves and moves[-1].transition.cause is Cause.WRITE:
+        moves.pop()  # a commit matters only if git then took its content off the disk
     states: list[tuple[Cause, Version]] = []
     current = before
-    for index, shift in enumerate(shifts):
-        reached = _apply(shift, current, after)
-        if shift.transition.maybe:
-            goal = next((later.old for later in shifts[index + 1 :] if not later.transition.maybe), after)
+    for index, move in enumerate(moves):
+        reached = _apply(move, current, after)
+        if move.transition.maybe:
+            goal = next((later.old for later in moves[index + 1 :] if not later.transition.maybe), after)
             if _distance(reached, goal) >= _distance(current, goal):
                 continue
         if reached != current:
-            states.append((shift.transition.cause, reached))
+            states.append((move.transition.cause, reached))
             current = reached
     return states
 
 
-def _apply(shift: Shift, current: Version, after: Version) -> Version:
-    old, new, _ = shift
+def _apply(move: FileTransition, current: Version, after: Version) -> Version:
+    old, new, _ = move
     if current == old and new.hidden is not Hidden.FILTERED:
         return new
     if current.hidden or old.hidden or new.hidden:
@@ -105,8 +107,8 @@ def _apply(shift: Shift, current: Version, after: Version) -> Version:
         return new
     if not current.exists and old.exists:
         return new if after.exists else current
-    wrapping, lines = split(current.data)
-    carried = join(wrapping, carry(split(old.data)[1], split(new.data)[1], lines))
+    form, lines = split(current.data)
+    carried = join(form, carry(split(old.data)[1], split(new.data)[1], lines))
     version = version_of(current.path, current.mode if old.mode == new.mode else new.mode, carried)
     return replace(version, path=new.path) if old.path != new.path else version
 
@@ -114,5 +116,5 @@ def _apply(shift: Shift, current: Version, after: Version) -> Version:
 def _distance(one: Version, other: Version) -> int:
     if one.hidden or other.hidden:
         return int(one != other)
-    frame = (one.path, one.mode) != (other.path, other.mode)
-    return distance(split(one.data)[1], split(other.data)[1]) + frame
+    metadata = (one.path, one.mode) != (other.path, other.mode)
+    return distance(split(one.data)[1], split(other.data)[1]) + metadata

@@ -14,7 +14,7 @@ def differences(old: Lines, new: Lines) -> list[Hunk]:
 
 
 def _comparable(lines: Lines) -> str:
-    """One "\\n" per line whatever its own ending, and no empty line, as the diff adds one of its own."""
+    """Text for the line diff: exactly one "\\n" per line, and no empty line, as the diff appends one."""
     return "".join([line if line[-1:] == "\n" else f"{line}␄\n" for line in lines]).replace("\n", "\f\n")
 
 
@@ -32,13 +32,13 @@ def matches(old: Lines, new: Lines) -> dict[int, int]:
     return {i: j for run in shared_runs(old, new) for i, j in zip(*run, strict=True)}
 
 
-def is_telling(line: str) -> bool:
+def is_distinctive(line: str) -> bool:
     """Blank lines and lone brackets are everywhere, so finding one again proves nothing."""
     return sum(map(str.isalnum, line)) >= 3
 
 
 def carry(old: Lines, new: Lines, onto: Lines) -> list[str]:
-    """Make the change from `old` to `new` in `onto`. What `onto` has of it already isn't made twice."""
+    """A three-way merge: apply the change from `old` to `new` to `onto`, unless it is there already."""
     if onto in (old, new):
         return list(new)
     ours, theirs = matches(old, onto), matches(old, new)
@@ -47,13 +47,13 @@ def carry(old: Lines, new: Lines, onto: Lines) -> list[str]:
     anchors = [(i, ours[i], theirs[i]) for i in ours if i in theirs]
     for i, j, k in [*anchors, (len(old), len(onto), len(new))]:
         if (i, j, k) != (at_old, at_onto, at_new):
-            result += _blend(old[at_old:i], onto[at_onto:j], new[at_new:k])
+            result += _merge_hunk(old[at_old:i], onto[at_onto:j], new[at_new:k])
         result += onto[j : j + 1]
         at_old, at_onto, at_new = i + 1, j + 1, k + 1
     return result
 
 
-def _blend(old: Lines, ours: Lines, theirs: Lines) -> Lines:
+def _merge_hunk(old: Lines, ours: Lines, theirs: Lines) -> Lines:
     """Both sides' additions, ours first as git has them, and none of the old lines."""
     if ours in (old, theirs):
         return theirs
@@ -77,13 +77,13 @@ def distance(old: Lines, new: Lines) -> int:
 
 
 def with_endings_of(model: Lines, lines: Lines) -> list[str]:
-    """`lines`, each ending as its twin in `model` does."""
+    """`lines`, each with the line ending of the matching line in `model`."""
     bare = [line.rstrip("\r\n") for line in lines]
-    twins = matches(bare, [line.rstrip("\r\n") for line in model])
+    matching = matches(bare, [line.rstrip("\r\n") for line in model])
     usual = usual_ending(model)
 
     def ending(index: int) -> str:
-        twin = model[twins[index]][len(bare[index]) :] if index in twins else ""
-        return (twin or usual) if lines[index] != bare[index] else ""
+        match = model[matching[index]][len(bare[index]) :] if index in matching else ""
+        return (match or usual) if lines[index] != bare[index] else ""
 
     return [text + ending(index) for index, text in enumerate(bare)]

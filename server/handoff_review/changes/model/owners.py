@@ -9,12 +9,12 @@ from typing import NamedTuple
 from handoff_review.sessions.model.events import CallKind
 
 LONG_COMMAND_SECONDS = 10
-# A hook runs a moment after what it reports. For a path that the call names, we allow a longer moment.
+# A hook runs shortly after what it reports. We allow a longer delay for a path that the call names.
 HOOK_DELAY_SECONDS, _LONGEST_HOOK_DELAY_SECONDS = 0.25, 2.0
 
 
 @dataclass
-class Call:
+class RecordedCall:
     id: int
     session: str
     key: str  # the agent's own id for it
@@ -24,8 +24,8 @@ class Call:
     ended: float | None = None
     waits: list[tuple[float, float]] = field(default_factory=list)
     waiting_since: float | None = None
-    lapsed: bool = False  # closed for want of an end
-    doubtful: bool = False  # we can't vouch for its bounds, as after a hook gave up
+    lapsed: bool = False  # closed by us, because its end was never reported
+    doubtful: bool = False  # its start or end time is unreliable, as after a hook timed out
     ran_seconds: float = 0
 
     def wait(self, at: float) -> None:
@@ -43,7 +43,7 @@ class Call:
         waited = sum(end - start for start, end in self.waits)
         self.ran_seconds = at - self.started - waited if ran_seconds is None else ran_seconds
         if self.waiting_since is not None:
-            # With no word of the answer, all of the wait may have been running.
+            # We don't know when the prompt was answered, so it may have run for the whole wait.
             self.waiting_since, self.ran_seconds = None, math.inf
         self.ended, self.lapsed = at, False
 
@@ -54,7 +54,7 @@ class Call:
 class Claim(NamedTuple):
     """A call was open when a file was written."""
 
-    call: Call
+    call: RecordedCall
     named: bool
     written: float
 
@@ -67,7 +67,7 @@ def owners(claims: Iterable[Claim]) -> Owners:
     running = [claim for claim in claims if _was_running(claim)]
     edits = [claim for claim in running if claim.call.kind is CallKind.EDIT]
     naming = [claim for claim in running if claim.named]
-    # A call that we lost sight of may not have run at all, so it can't rule the others out.
+    # A lapsed or doubtful call may not have run at all, so it can't rule the others out.
     for best in (edits, naming):
         if any(map(_is_sure, best)):
             running = best
@@ -95,7 +95,7 @@ def _is_sure(claim: Claim) -> bool:
 
 
 def names(command: str, path: str) -> bool:
-    """Whether a shell command spells out this absolute path, or any tail of it."""
+    """Whether a shell command mentions this absolute path, or a trailing part of it."""
     name = path.rpartition("/")[2]
     command = command.replace("\\ ", " ")
     if name not in command:

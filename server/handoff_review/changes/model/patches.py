@@ -7,16 +7,16 @@ from dataclasses import replace
 from handoff_review.changes.model.change_set import FileChange, FileStatus
 from handoff_review.changes.model.encoding import readable, shown_path
 from handoff_review.changes.model.renames import find_renames
-from handoff_review.changes.model.undo import Undone
+from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import SYMLINK, Version
 
 _NEEDS_QUOTING = re.compile(rb'[\x00-\x1f"\\\x7f]')
 
 
-def pair_up(changes: Iterable[Undone]) -> Iterator[Undone]:
+def pair_up(changes: Iterable[VersionPair]) -> Iterator[VersionPair]:
     """One change per path, with a file that was copied and then deleted shown as renamed."""
     now: set[str] = set()
-    others: list[Undone] = []
+    others: list[VersionPair] = []
     for change in changes:
         if change.after.exists:
             now.add(change.after.path)
@@ -24,8 +24,8 @@ def pair_up(changes: Iterable[Undone]) -> Iterator[Undone]:
             yield change
         else:
             others.append(change)
-    gone: dict[str, Undone] = {}
-    new: dict[str, Undone] = {}
+    gone: dict[str, VersionPair] = {}
+    new: dict[str, VersionPair] = {}
     for change in others:
         before, after = change.before, change.after
         if before.exists and after.exists and before.path not in now:
@@ -43,7 +43,7 @@ def pair_up(changes: Iterable[Undone]) -> Iterator[Undone]:
     for old_path, path in pairs.items():
         source, target = gone.pop(old_path), new.pop(path)
         if source.before != target.after:
-            yield Undone(source.before, target.after, source.certain and target.certain)
+            yield VersionPair(source.before, target.after, source.certain and target.certain)
     yield from (*gone.values(), *new.values())
 
 

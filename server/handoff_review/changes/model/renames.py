@@ -21,8 +21,8 @@ def find_renames(gone: Iterable[Version], new: Iterable[Version]) -> dict[str, s
         for path, version in targets.items():
             waiting.setdefault(key(version), []).append(path)
         for path, version in list(sources.items()):
-            if twins := waiting.get(key(version)):
-                renames[path] = twins.pop()
+            if matching := waiting.get(key(version)):
+                renames[path] = matching.pop()
                 del sources[path], targets[renames[path]]
     taken: set[str] = set()
     for _, old, now in sorted(_similar(list(sources.values()), list(targets.values())), reverse=True):

@@ -17,7 +17,7 @@ ABSENT, REGULAR, EXECUTABLE, SYMLINK = 0, 0o100644, 0o100755, 0o120000
 
 
 class Hidden(StrEnum):
-    """Why we know that a file changed, and not how."""
+    """Why we don't have a version's content."""
 
     BINARY = "binary"
     LARGE = "large"
@@ -65,8 +65,8 @@ class Cause(StrEnum):
     REPLAY = "replay"  # a rebase's commit after a conflict: partly moved, partly written
 
 
-class Standing(NamedTuple):
-    """Where the checkout stood when a step was made."""
+class CheckoutState(NamedTuple):
+    """The checkout's commit and branch when a step was made."""
 
     head: str | None = None
     branch: str | None = None
@@ -74,10 +74,10 @@ class Standing(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class HistoryStep:
     id: int
     at: float  # the checkpoint that found it
     cause: Cause
     version: Version
-    standing: Standing
+    checkout: CheckoutState
     agents_idle: bool = False  # we were watching, and knew of no background job that could have made it

@@ -1,20 +1,20 @@
-"""Every line that a file has had, in one order, each with the steps that added and removed it."""
+"""A weave, as in SCCS: every line that a file has ever had, with the steps that added and removed it."""
 
 from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from handoff_review.changes.model.encoding import Lines, Wrapping, split, usual_ending, with_ending
-from handoff_review.changes.model.lines import differences, is_telling, shared_runs
-from handoff_review.changes.model.versions import Cause, Step, Version
+from handoff_review.changes.model.encoding import Lines, UnicodeForm, split, usual_ending, with_ending
+from handoff_review.changes.model.lines import differences, is_distinctive, shared_runs
+from handoff_review.changes.model.versions import Cause, HistoryStep, Version
 
 
-class Touch(NamedTuple):
+class LineChange(NamedTuple):
     step: int
     added: bool
 
 
-class Swap(NamedTuple):
+class LineHunk(NamedTuple):
     """One hunk of a step, as line ids."""
 
     removed: Sequence[int]
@@ -22,36 +22,41 @@ class Swap(NamedTuple):
 
 
 class Weave:
-    """A line that comes back is the same line again. Git's moves hide and show lines, and touch none."""
+    """A line that comes back keeps its id. Git's moves hide and show lines, and don't count as edits."""
 
     def __init__(self) -> None:
         self.texts: list[str] = []  # by line id
         self.order: list[int] = []
         self.live: list[int] = []
-        self.touches: dict[int, list[Touch]] = {}
-        self.swaps: dict[int, list[Swap]] = {}  # by step
-        self.wrappings: dict[int, Wrapping] = {}  # by step
+        self.edits: dict[int, list[LineChange]] = {}
+        self.line_hunks: dict[int, list[LineHunk]] = {}  # by step
+        self.forms: dict[int, UnicodeForm] = {}  # by step
         self.last_step = 0
         self._digest = ""
         self._ending = "\n"
         self._parked: set[int] = set()  # put aside by git
         self._left_behind: dict[str, array[int]] = {}  # the live lines of versions that git moved away from
 
-    def advance(self, step: Step, version: Version) -> None:
+    @property
+    def size(self) -> int:
+        """The memory that it takes, counted in lines."""
+        return len(self.texts) + 2 * len(self.edits) + 10
+
+    def advance(self, step: HistoryStep, version: Version) -> None:
         """`version` is the step's, with its content. A hidden one leaves the lines as they were."""
         self.last_step = step.id
         if version.hidden:
             return
-        self.wrappings[step.id], lines = split(version.data)
+        self.forms[step.id], lines = split(version.data)
         ending = usual_ending(lines, self._ending)
         if step.cause is Cause.MOVE:
             if ending != self._ending:  # as with autocrlf. They are the same lines
                 self.texts = [with_ending(text, ending) for text in self.texts]
             self._move(lines, version.digest)
         else:
-            swaps = self._rewrite(lines, by_git=step.cause is Cause.REPLAY)
+            line_hunks = self._rewrite(lines, by_git=step.cause is Cause.REPLAY)
             if step.cause is not Cause.ORIGIN:
-                self._touch(step, swaps)
+                self._record_edits(step, line_hunks)
         self._digest, self._ending = version.digest, ending
 
     def lines(self, ids: Sequence[int]) -> list[str]:
@@ -67,21 +72,21 @@ class Weave:
             self._rewrite(lines, by_git=True)
         self._parked = self._parked.union(before).difference(self.live)
 
-    def _touch(self, step: Step, swaps: list[Swap]) -> None:
-        self.swaps[step.id] = swaps
-        removal, addition = Touch(step.id, False), Touch(step.id, True)
-        for swap in swaps:
-            for line in swap.removed:
-                self.touches.setdefault(line, []).append(removal)
-            for line in swap.added:
+    def _record_edits(self, step: HistoryStep, line_hunks: list[LineHunk]) -> None:
+        self.line_hunks[step.id] = line_hunks
+        removal, addition = LineChange(step.id, False), LineChange(step.id, True)
+        for line_hunk in line_hunks:
+            for line in line_hunk.removed:
+                self.edits.setdefault(line, []).append(removal)
+            for line in line_hunk.added:
                 if not (step.cause is Cause.REPLAY and line in self._parked):
-                    self.touches.setdefault(line, []).append(addition)
-            self._parked.difference_update(swap.added)
+                    self.edits.setdefault(line, []).append(addition)
+            self._parked.difference_update(line_hunk.added)
 
-    def _rewrite(self, lines: Lines, *, by_git: bool) -> list[Swap]:
+    def _rewrite(self, lines: Lines, *, by_git: bool) -> list[LineHunk]:
         old, order = self.live, self.order
         first_new = len(self.texts)
-        swaps: list[Swap] = []
+        line_hunks: list[LineHunk] = []
         self.live, self.order = [], []
         at_live = at_order = 0
         for hunk in differences(self.lines(old), lines):
@@ -92,12 +97,12 @@ class Weave:
             self.order += order[at_order:start] + gap
             self.live += old[at_live : hunk.old.start] + added
             at_live, at_order = hunk.old.stop, stop
-            swaps.append(Swap(removed, added))
+            line_hunks.append(LineHunk(removed, added))
         self.order += order[at_order:]
         self.live += old[at_live:]
         if by_git:
             self._inherit(range(first_new, len(self.texts)), self._parked.union(old).difference(self.live))
-        return swaps
+        return line_hunks
 
     def _fill(self, gap: list[int], removed: list[int], new: Lines) -> tuple[list[int], list[int]]:
         """Put new lines between two that stay. Returns that stretch of the weave, and the lines' ids."""
@@ -117,17 +122,17 @@ class Weave:
         return filled, added
 
     def _inherit(self, fresh: range, away: set[int]) -> None:
-        """Git may put lines back a little way from where it took them."""
-        written = {line for line in away.intersection(self.touches) if self.touches[line][-1].added}
+        """Keep the history of lines that git removed and then put back in a slightly different place."""
+        written = {line for line in away.intersection(self.edits) if self.edits[line][-1].added}
         candidates = [line for line in self.order if line in written] if written else []
         for index, line in self._recognise(candidates, self.lines(fresh)).items():
-            self.touches[fresh[index]] = list(self.touches[line])
+            self.edits[fresh[index]] = list(self.edits[line])
             self._parked.add(fresh[index])
 
     def _recognise(self, gone: list[int], new: Lines) -> dict[int, int]:
         """Which of the new lines are old ones coming back."""
         found: dict[int, int] = {}
         for run in shared_runs(self.lines(gone), new):
-            if len(run.new) == len(new) or any(is_telling(new[index]) for index in run.new):
+            if len(run.new) == len(new) or any(is_distinctive(new[index]) for index in run.new):
                 found.update(zip(run.new, gone[run.old.start : run.old.stop], strict=True))
         return found

@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 
 from handoff_review.changes.model.encoding import shown_path
 from handoff_review.changes.model.omissions import Why
-from handoff_review.changes.model.owners import Call, names
-from handoff_review.changes.storage.timeline import File, TimelineStore, Written
+from handoff_review.changes.model.owners import RecordedCall, names
+from handoff_review.changes.storage.timeline import FollowedFile, StoredWrite, TimelineStore
 from handoff_review.sessions.model.events import CallKind
 
 
 @dataclass
-class Running:
-    call: Call
+class OpenCall:
+    call: RecordedCall
     command: str = ""  # never stored: it may hold a secret
     unrecorded: list[tuple[str, Why]] = field(default_factory=list)  # paths it names that we don't follow
-    interrupted: bool = False  # its turn was, while it ran
+    interrupted: bool = False  # its turn was interrupted while it ran
 
 
-class Ledger:
+class TimelineState:
     def __init__(self, root: str, store: TimelineStore) -> None:
         self.root = root
         self.store = store
@@ -28,19 +28,20 @@ class Ledger:
         ordered = sorted(self.files.values(), key=lambda file: file.version.exists)
         self.by_path = {file.version.path: file for file in ordered}
         self.ignored: set[str] = set()  # paths of files that we followed until the ignore rules changed
-        self.running = {call.id: Running(call) for call in store.open_calls()}
+        self.running = {call.id: OpenCall(call) for call in store.open_calls()}
         self.arrivals = store.arrivals()
-        self.generation = 0  # grows whenever an answer may have changed
+        self.generation = 0  # grows whenever a diff may have changed
         self.branches_moved = 0  # the generation in which git last did more than commit
-        self.news_of: dict[str, int] = {}  # by session, the generation of its last claim or note
-        self.writers: set[str] = set()  # sessions with new claims, for whoever asks next
+        self.last_update_of: dict[str, int] = {}  # by session, the generation of its last claim or note
+        self.writers: set[str] = set()  # sessions with new claims, until the worker announces them
         self.saw_every_call = False  # since the last checkpoint
         self.with_background_jobs: set[str] = set(store.fact("background") or ())  # sessions
 
     def __contains__(self, path: object) -> bool:
         return path in self.by_path and path not in self.ignored
 
-    def touch(self, files: Iterable[File]) -> None:
+    def touch(self, files: Iterable[FollowedFile]) -> None:
+        """Invalidate whatever is cached about these files."""
         for file in files:
             self.generation += 1
             file.revision = self.generation
@@ -53,7 +54,7 @@ class Ledger:
         self.touch(self.by_path[path] for path in paths ^ self.ignored)
         self.ignored = paths
 
-    def claim(self, writes: Collection[Written], claimants: Iterable[Running]) -> None:
+    def claim(self, writes: Collection[StoredWrite], claimants: Iterable[OpenCall]) -> None:
         for running in claimants:
             call = running.call
             if call.kind is CallKind.EDIT:
@@ -64,9 +65,9 @@ class Ledger:
                 self.store.add_claims((write.step, call.id, named) for write, named in claims)
                 self.touch(self.files[write.file] for write, _ in claims)
                 self.writers.add(call.session)
-                self.news_of[call.session] = self.generation
+                self.last_update_of[call.session] = self.generation
 
-    def save_call(self, call: Call) -> bool:
+    def save_call(self, call: RecordedCall) -> bool:
         """Returns whether it has claims, whose owners may now differ."""
         self.store.save_call(call)
         files = self.store.files_claimed_by(call)
@@ -74,7 +75,7 @@ class Ledger:
         return bool(files)
 
     def retire_calls(self) -> None:
-        """A call that has ended has its last claims with the checkpoint after."""
+        """Close the calls that have ended, now that a checkpoint has made their last claims."""
         for call in [running.call for running in self.running.values() if running.call.ended is not None]:
             del self.running[call.id]
             if not self.save_call(call):
@@ -86,6 +87,7 @@ class Ledger:
             self.store.set_fact("background", sorted(sessions))
 
     def note(self, sessions: Iterable[str], paths: Collection[str], why: Why, at: float) -> None:
+        """Have these sessions' diffs list the paths as left out."""
         if why is Why.GAP:
             self.saw_every_call = False
             self.touch(self.files[file] for file in self.store.doubt_idleness())
@@ -93,9 +95,9 @@ class Ledger:
             for path in paths:
                 self.store.add_note(session, path, why, at)
                 self.generation += 1
-                self.news_of[session] = self.generation
+                self.last_update_of[session] = self.generation
 
-    def file_once_at(self, path: str) -> File | None:
+    def file_once_at(self, path: str) -> FollowedFile | None:
         if "\ufffd" in path:  # as we showed a name that isn't UTF-8
             path = next((name for name in self.by_path if shown_path(name) == path), path)
         file = self.by_path.get(path)
@@ -109,6 +111,6 @@ class Ledger:
     def commands(self) -> str:
         return "\n".join(running.command for running in self.running.values())
 
-    def commanding(self) -> set[str]:
+    def sessions_with_commands(self) -> set[str]:
         """The sessions with a command open."""
         return {r.call.session for r in self.running.values() if r.call.kind is CallKind.COMMAND}

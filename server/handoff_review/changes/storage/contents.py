@@ -7,8 +7,8 @@ import zstandard
 _WORTH_A_BASE_BYTES = 4096
 
 
-class Contents:
-    """A base is always whole, so reading never follows a chain."""
+class ContentStore:
+    """A delta's base is always stored in full, so reading never follows a chain."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -35,7 +35,7 @@ class Contents:
         self._db.execute(f"DELETE FROM contents WHERE digest NOT IN ({used} UNION {bases})")
 
     def _against(self, base: str, data: bytes) -> bytes | None:
-        """None once the two have drifted so far apart that this version should be the next base."""
+        """A delta, or None if the two differ so much that this version should be stored in full."""
         whole = self.get(base)
         # The match table must be large enough to reach all of the base.
         reach = min(max(len(whole).bit_length() - 1, 10), 22)
@@ -47,7 +47,7 @@ class Contents:
         return packed if len(packed) < len(data) / 16 else None
 
     def _base_for(self, digest: str) -> str | None:
-        """Its base, or itself if it is whole; None if it isn't stored."""
+        """The digest of its base, or its own if it is stored in full. None if it isn't stored."""
         query = "SELECT coalesce(base, digest) FROM contents WHERE digest = ?"
         return next((base for (base,) in self._db.execute(query, (digest,))), None)
 

@@ -22,15 +22,13 @@ class Visit(NamedTuple):
     changed: float = 0  # when it last changed a file there
 
 
-Visits = dict[str, dict[str, Visit]]  # by session, then by workspace
-
-
 class TimelineIndex:
     def __init__(self, path: Path) -> None:
         self._db = open_database(path, _FORMATS)
 
-    def visits(self) -> Visits:
-        found: Visits = {}
+    def visits(self) -> dict[str, dict[str, Visit]]:
+        """By session, then by workspace."""
+        found: dict[str, dict[str, Visit]] = {}
         for session, workspace, *visit in self._db.execute("SELECT * FROM visits ORDER BY arrived"):
             found.setdefault(session, {})[os.fsdecode(workspace)] = Visit(*visit)
         return found

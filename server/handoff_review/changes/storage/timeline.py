@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from handoff_review.changes.model.owners import Call, Claim
-from handoff_review.changes.model.versions import Cause, Hidden, Standing, Step, Version
-from handoff_review.changes.storage.contents import Contents
+from handoff_review.changes.model.owners import Claim, RecordedCall
+from handoff_review.changes.model.versions import Cause, CheckoutState, Hidden, HistoryStep, Version
+from handoff_review.changes.storage.contents import ContentStore
 from handoff_review.sessions.model.events import CallKind
 from handoff_review.store.database import open_database
 
@@ -49,18 +49,18 @@ _CLAIMABLE = "cause IN ('baseline', 'write', 'discard', 'replay')"
 
 
 @dataclass(slots=True)
-class File:
+class FollowedFile:
     """A file that we follow, under whatever name it has now."""
 
     id: int
     version: Version  # without its content
     stamp: str
     revision: int = 0  # in memory only: the generation in which its steps or their owners last changed
-    written: float | None = None  # in memory only: the file's own time at its last step
+    written: float | None = None  # in memory only: its ctime at its last step
     during: frozenset[int] = frozenset()  # in memory only: the calls that were open then
 
 
-class Written(NamedTuple):
+class StoredWrite(NamedTuple):
     step: int
     file: int
     path: str
@@ -68,12 +68,12 @@ class Written(NamedTuple):
 
 
 class TimelineStore:
-    """Use it from one thread. Changes last once `commit` is called."""
+    """Use it from one thread. Nothing is durable until `commit`."""
 
     def __init__(self, path: Path) -> None:
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
         self._db = open_database(path, _FORMATS)
-        self._contents = Contents(self._db)
+        self._contents = ContentStore(self._db)
 
     def commit(self) -> None:
         self._db.commit()
@@ -90,29 +90,29 @@ class TimelineStore:
 
     # Files and their steps.
 
-    def files(self) -> list[File]:
+    def files(self) -> list[FollowedFile]:
         query = f"SELECT files.id, stamp, {_VERSION} FROM files JOIN steps ON steps.id = step ORDER BY step"
-        return [File(row[0], _version(*row[2:]), row[1]) for row in self._db.execute(query)]
+        return [FollowedFile(row[0], _version(*row[2:]), row[1]) for row in self._db.execute(query)]
 
-    def add_file(self, origin: Version, at: float) -> File:
-        file = File(self._insert("INSERT INTO files (step, stamp) VALUES (0, '')"), origin, "")
-        self.add_step(file, origin, Cause.ORIGIN, at, at, Standing())
+    def add_file(self, origin: Version, at: float) -> FollowedFile:
+        file = FollowedFile(self._insert("INSERT INTO files (step, stamp) VALUES (0, '')"), origin, "")
+        self.add_step(file, origin, Cause.ORIGIN, at, at, CheckoutState())
         return file
 
     def add_step(
         self,
-        file: File,
+        file: FollowedFile,
         version: Version,
         cause: Cause,
         at: float,
         written: float,
-        standing: Standing,
+        checkout: CheckoutState,
         *,
         agents_idle: bool = False,
     ) -> int:
         file.version = self.keep(version, like=file.version.digest)
-        state = os.fsencode(version.path), version.mode, version.digest, version.hidden
-        head, branch, upstream = standing
+        columns = os.fsencode(version.path), version.mode, version.digest, version.hidden
+        head, branch, upstream = checkout
         query = "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         step = self._insert(
             query,
@@ -121,7 +121,7 @@ class TimelineStore:
             written,
             cause,
             upstream,
-            *state,
+            *columns,
             head,
             branch and os.fsencode(branch),
             agents_idle,
@@ -130,19 +130,19 @@ class TimelineStore:
         return step
 
     def keep(self, version: Version, like: str = "") -> Version:
-        """Store its content, and return it without. `like` is the digest of a similar one."""
+        """Store its content, and return the version without it. `like` is a similar version's digest."""
         if version.data is None:
             return version
         self._contents.put(version.digest, version.data, like)
         return version.with_data(None)
 
-    def set_stamp(self, file: File, stamp: str) -> None:
+    def set_stamp(self, file: FollowedFile, stamp: str) -> None:
         if file.stamp != stamp:
             file.stamp = stamp
             self._db.execute("UPDATE files SET stamp = ? WHERE id = ?", (stamp, file.id))
 
     def set_cause(self, step: int, cause: Cause) -> None:
-        """Corrects a step to one that no session owns."""
+        """Correct a step's cause to one that no session can own, and drop its claims."""
         self._db.execute("UPDATE steps SET cause = ? WHERE id = ?", (cause, step))
         self._db.execute("DELETE FROM claims WHERE step = ?", (step,))
 
@@ -153,7 +153,7 @@ class TimelineStore:
         return files
 
     def drop_step(self, step: int) -> None:
-        """Only a file's last step, and only when another is about to follow."""
+        """Use this only on a file's last step, just before adding its replacement."""
         self._db.execute("DELETE FROM steps WHERE id = ?", (step,))
         self._db.execute("DELETE FROM claims WHERE step = ?", (step,))
 
@@ -162,27 +162,29 @@ class TimelineStore:
             return version
         return version.with_data(self._contents.get(version.digest))
 
-    def steps(self, file: int) -> list[Step]:
+    def steps(self, file: int) -> list[HistoryStep]:
         query = (
             f"SELECT id, at, cause, head, branch, upstream, agents_idle, {_VERSION} FROM steps"
             " WHERE file = ? ORDER BY id"
         )
         return [
-            Step(
+            HistoryStep(
                 step,
                 at,
                 Cause(cause),
-                _version(*state),
-                Standing(head, branch and os.fsdecode(branch), upstream),
+                _version(*columns),
+                CheckoutState(head, branch and os.fsdecode(branch), upstream),
                 bool(idle),
             )
-            for step, at, cause, head, branch, upstream, idle, *state in self._db.execute(query, (file,))
+            for step, at, cause, head, branch, upstream, idle, *columns in self._db.execute(query, (file,))
         ]
 
-    def writes_since(self, at: float) -> list[Written]:
+    def writes_since(self, at: float) -> list[StoredWrite]:
         """Steps that a call could have made."""
         query = f"SELECT id, file, path, written FROM steps WHERE at > ? AND {_CLAIMABLE}"
-        return [Written(s, f, os.fsdecode(path), when) for s, f, path, when in self._db.execute(query, (at,))]
+        return [
+            StoredWrite(s, f, os.fsdecode(path), when) for s, f, path, when in self._db.execute(query, (at,))
+        ]
 
     def files_unclaimed_since(self, at: float) -> list[int]:
         query = """SELECT DISTINCT file FROM steps WHERE at > :at AND written >= :at
@@ -196,18 +198,18 @@ class TimelineStore:
 
     # Calls and their claims.
 
-    def add_call(self, call: Call) -> None:
+    def add_call(self, call: RecordedCall) -> None:
         call.id = self._insert("INSERT INTO calls VALUES (NULL, ?, 1, '')", call.session)
         self.save_call(call)
 
-    def save_call(self, call: Call) -> None:
+    def save_call(self, call: RecordedCall) -> None:
         row = call.ended is None, json.dumps(asdict(call)), call.id
         self._db.execute("UPDATE calls SET open = ?, body = ? WHERE id = ?", row)
 
-    def drop_call(self, call: Call) -> None:
+    def drop_call(self, call: RecordedCall) -> None:
         self._db.execute("DELETE FROM calls WHERE id = ?", (call.id,))
 
-    def open_calls(self) -> list[Call]:
+    def open_calls(self) -> list[RecordedCall]:
         return [_call(body) for (body,) in self._db.execute("SELECT body FROM calls WHERE open")]
 
     def add_claims(self, claims: Iterable[tuple[int, int, bool]]) -> None:
@@ -221,7 +223,7 @@ class TimelineStore:
             found.setdefault(step, []).append(Claim(_call(body), bool(named), written))
         return found
 
-    def files_claimed_by(self, call: Call) -> list[int]:
+    def files_claimed_by(self, call: RecordedCall) -> list[int]:
         query = "SELECT DISTINCT file FROM claims JOIN steps ON steps.id = step WHERE call = ?"
         return [file for (file,) in self._db.execute(query, (call.id,))]
 
@@ -286,6 +288,6 @@ def _version(path: bytes, mode: int, digest: str, hidden: str | None) -> Version
     return Version(os.fsdecode(path), mode, digest, Hidden(hidden) if hidden else None)
 
 
-def _call(body: str) -> Call:
+def _call(body: str) -> RecordedCall:
     values = json.loads(body)
-    return Call(**values | {"kind": CallKind(values["kind"])})
+    return RecordedCall(**values | {"kind": CallKind(values["kind"])})

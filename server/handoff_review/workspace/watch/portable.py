@@ -7,7 +7,7 @@ from watchfiles import Change
 from watchfiles._rust_notify import RustNotify
 
 from handoff_review.workspace.roots import relative_to
-from handoff_review.workspace.watcher import Unwanted, walk
+from handoff_review.workspace.watch.watcher import Unwanted, walk
 
 _MARKER_SECONDS = 0.5
 

@@ -1,4 +1,4 @@
-"""Learning which paths were written, at a cost that follows what changed and not what exists."""
+"""The watcher interface: which paths were written, without scanning the tree."""
 
 import contextlib
 import os
@@ -8,7 +8,7 @@ from typing import Protocol
 # Of some folders (each ending in a slash), those that needn't be watched.
 Unwanted = Callable[[Collection[str]], set[str]]
 
-# Other machines write to these without a word to our kernel.
+# Other machines can write to these, and our kernel gets no event.
 _SHARED_FILE_SYSTEMS = (
     "nfs",
     "cifs",
@@ -25,7 +25,7 @@ _SHARED_FILE_SYSTEMS = (
 
 
 class Watcher(Protocol):
-    """Its methods raise OSError when the system's limits leave it blind."""
+    """Its methods raise OSError when a system limit stops it from watching."""
 
     name: str
 

@@ -1,4 +1,4 @@
-"""One file's history, read for one session."""
+"""Reads one file's history to find what a session contributed, and who owns its lines."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,86 +7,87 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
-from handoff_review.changes.attribute.branches import Branches
-from handoff_review.changes.cache import Cache
+from handoff_review.changes.attribute.branches import BranchVersions
 from handoff_review.changes.diff.briefed import SinceBrief
 from handoff_review.changes.model.change_set import Scope
 from handoff_review.changes.model.encoding import shown_path, text_of
 from handoff_review.changes.model.line_owners import line_owners
 from handoff_review.changes.model.omissions import Omission, Why, is_among
 from handoff_review.changes.model.owners import Owners, owners
-from handoff_review.changes.model.undo import Undone, discarded, undo
-from handoff_review.changes.model.versions import Cause, Step
+from handoff_review.changes.model.undo import VersionPair, discarded, undo
+from handoff_review.changes.model.versions import Cause, HistoryStep
 from handoff_review.changes.model.weave import Weave
-from handoff_review.changes.record.state import Ledger
-from handoff_review.changes.storage.timeline import File
+from handoff_review.changes.record.state import TimelineState
+from handoff_review.changes.storage.timeline import FollowedFile
 
 _WOVEN_LINES = 100_000
 _CACHED_STEPS = 1500  # about 2 kB each
-_CACHED_AUTHORS = 1000  # files
 _CACHED_RESULTS = 2000
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Part:
-    """A session's part in one file."""
+class Contribution:
+    """What one session changed in one file."""
 
-    change: Undone | None = None
+    change: VersionPair | None = None
     omission: Omission | None = None
     discarded: int = 0
     last_change_at: float = 0
-    size: int = 0  # of the larger side of its change
+    size: int = 0  # bytes in the larger of the two versions
 
 
-class Authorship:
-    def __init__(self, ledger: Ledger, branches: Branches) -> None:
-        self._ledger, self._store, self.branches = ledger, ledger.store, branches
-        self._weaves: Cache[int, tuple[Weave, list[tuple[int, Cause]]]] = Cache(_WOVEN_LINES)
-        self._histories: Cache[int, tuple[int, list[Step], dict[int, Owners]]] = Cache(_CACHED_STEPS)
-        self._authors: Cache[tuple[int, int, int], list[str]] = Cache(_CACHED_AUTHORS)
+class Attributor:
+    def __init__(self, state: TimelineState, branches: BranchVersions) -> None:
+        self._state, self._store, self.branches = state, state.store, branches
+        self._weaves: LRUCache[int, tuple[Weave, list[tuple[int, Cause]]]] = LRUCache(
+            _WOVEN_LINES, lambda known: min(known[0].size, _WOVEN_LINES)
+        )
+        self._histories: LRUCache[int, tuple[int, list[HistoryStep], dict[int, Owners]]] = LRUCache(
+            _CACHED_STEPS, lambda known: min(len(known[1]), _CACHED_STEPS)
+        )
         self._results: LRUCache[object, Any] = LRUCache(_CACHED_RESULTS)
 
     def authors_of(self, path: str) -> list[str]:
         """Sessions with lines in the file, newest first."""
-        file = self._ledger.by_path.get(path)
+        file = self._state.by_path.get(path)
         if file is None:
             return []
-        key = file.id, file.revision, self._ledger.branches_moved
-        if (authors := self._authors.get(key)) is None:
+
+        def work_out() -> list[str]:
             self.branches.expected = ()
             by_step = sorted(self._history(file)[1].items(), reverse=True)
             sessions = dict.fromkeys(session for _, found in by_step for session in found)
-            authors = [session for session in sessions if self.part(file, session, Scope()).change]
-            self._authors.put(key, authors, 1)
-        return list(authors)
+            return [session for session in sessions if self.contribution(file, session, Scope()).change]
+
+        return list(self._cached(("authors", file.id, file.revision, self._state.branches_moved), work_out))
 
     def others(self, path: str, session: str, since: float) -> tuple[str, ...]:
         """Who besides the session changed a file. "" stands for the person and for anyone unknown."""
-        file = self._ledger.by_path.get(path)
+        file = self._state.by_path.get(path)
         steps, owned = self._history(file) if file else ([], {})
         later = [step for step in steps[1:] if step.at > since]
         found = dict.fromkeys(owner for step in later for owner in owned.get(step.id) or [""])
         return tuple(owner for owner in found if owner != session) if later else ("",)
 
-    def since_brief(self, file: File, at: float) -> SinceBrief:
+    def since_brief(self, file: FollowedFile, at: float) -> SinceBrief:
         return self._cached(("brief", file.id, file.revision, at), lambda: self._since_brief(file, at))
 
-    def file_briefed_as(self, path: str, at: float) -> File | None:
+    def file_briefed_as(self, path: str, at: float) -> FollowedFile | None:
         """The file that had this name then, or else the one that has it now."""
-        file = self._ledger.file_once_at(path)
+        file = self._state.file_once_at(path)
         if file and shown_path(file.version.path) != path:
             steps = self._history(file)[0]
             then = next((step for step in reversed(steps) if step.at <= at), steps[0]).version
             if shown_path(then.path) != path:  # it had been renamed already
                 file = None
-        return file or self._ledger.by_path.get(path)
+        return file or self._state.by_path.get(path)
 
-    def first_seen(self, file: File) -> float:
+    def first_seen(self, file: FollowedFile) -> float:
         return self._cached(("first", file.id), lambda: self._history(file)[0][0].at)
 
-    def _since_brief(self, file: File, at: float) -> SinceBrief:
+    def _since_brief(self, file: FollowedFile, at: float) -> SinceBrief:
         steps, owned = self._history(file)
         later = [step for step in steps[1:] if step.at > at]
         others = tuple(dict.fromkeys(owner for step in later for owner in owned.get(step.id) or [""]))
@@ -96,7 +97,7 @@ class Authorship:
             return SinceBrief(file.version.path, others)
         return SinceBrief(file.version.path, others, self.without_writes(file, at))
 
-    def without_writes(self, file: File, since: float) -> str:
+    def without_writes(self, file: FollowedFile, since: float) -> str:
         """Today's text without what anyone wrote after then."""
         steps = self._history(file)[0]
         written = {step.id: True for step in steps[1:] if step.at > since and step.cause is not Cause.MOVE}
@@ -104,12 +105,14 @@ class Authorship:
         before = undo(self._weave(file, steps), steps, today, written, None, []).before if written else today
         return text_of(before.data) or ""
 
-    def line_owners(self, file: File) -> dict[str, frozenset[str]]:
+    def line_owners(self, file: FollowedFile) -> dict[str, frozenset[str]]:
         def work_out() -> dict[str, frozenset[str]]:
             steps, owned = self._history(file)
             # Across a hidden version, a step's lines may be those of the step before.
-            blind: dict[int, Owners] = {b.id: {} for a, b in pairwise(steps) if a.version.hidden}
-            return {} if file.version.hidden else line_owners(self._weave(file, steps), steps, owned | blind)
+            unknown: dict[int, Owners] = {b.id: {} for a, b in pairwise(steps) if a.version.hidden}
+            return (
+                {} if file.version.hidden else line_owners(self._weave(file, steps), steps, owned | unknown)
+            )
 
         return self._cached(("owners", file.id, file.revision), work_out)
 
@@ -119,80 +122,85 @@ class Authorship:
         result: T = self._results[key]
         return result
 
-    def _history(self, file: File) -> tuple[list[Step], dict[int, Owners]]:
-        """Its steps, and the owners of those that any call claims."""
+    def _history(self, file: FollowedFile) -> tuple[list[HistoryStep], dict[int, Owners]]:
+        """The file's steps, and by step id the owners of those made while a call was open."""
         known = self._histories.get(file.id)
         if known is None or known[0] != file.revision:
             owned = {step: owners(claims) for step, claims in self._store.claims(file.id).items()}
-            known = file.revision, self._store.steps(file.id), owned
-            self._histories.put(file.id, known, len(known[1]))
+            known = self._histories[file.id] = file.revision, self._store.steps(file.id), owned
         return known[1:]
 
-    def part(self, file: File, session: str, scope: Scope) -> Part:
+    def contribution(self, file: FollowedFile, session: str, scope: Scope) -> Contribution:
         (steps, owned), path = self._history(file), file.version.path
         ever = {step: found[session] for step, found in owned.items() if session in found}
-        mine = {step.id: ever[step.id] for step in steps if step.id in ever and step.at > (scope.since or 0)}
+        own_steps = {
+            step.id: ever[step.id] for step in steps if step.id in ever and step.at > (scope.since or 0)
+        }
         if is_among(path, scope.include):
             unmoved = (step for step in steps if step.cause not in (Cause.ORIGIN, Cause.MOVE))
-            mine = {step.id: True for step in unmoved if step.at > (scope.since or 0)}
-        if not mine:
-            return Part(omission=(path, Why.NOBODY) if not any(owned.values()) else None)
-        indices = [index for index, step in enumerate(steps) if step.id in mine]
-        part = Part(last_change_at=steps[indices[-1]].at)
-        if path in self._ledger.ignored:
-            return replace(part, omission=(path, Why.IGNORED))
-        # Across a version that we don't have, there is no telling whose the lines are.
-        blind = {
+            own_steps = {step.id: True for step in unmoved if step.at > (scope.since or 0)}
+        if not own_steps:
+            return Contribution(omission=(path, Why.NOBODY) if not any(owned.values()) else None)
+        indices = [index for index, step in enumerate(steps) if step.id in own_steps]
+        contribution = Contribution(last_change_at=steps[indices[-1]].at)
+        if path in self._state.ignored:
+            return replace(contribution, omission=(path, Why.IGNORED))
+        # Next to a version whose content we lack, lines can't be attributed.
+        unknown = {
             steps[i].id: why
             for i in indices
             if (why := steps[i].version.hidden or steps[i - 1].version.hidden)
         }
-        if why := file.version.hidden or next(iter(blind.values()), None):
+        if why := file.version.hidden or next(iter(unknown.values()), None):
             if steps[indices[0] - 1].version == file.version:
-                return part
-            part = replace(part, omission=(path, why))
-            mine = {step: certain for step, certain in mine.items() if step not in blind}
-            if file.version.hidden or not mine:
-                return part
-        return self._with_lines(part, file, steps, mine, ever, scope)
+                return contribution
+            contribution = replace(contribution, omission=(path, why))
+            own_steps = {step: certain for step, certain in own_steps.items() if step not in unknown}
+            if file.version.hidden or not own_steps:
+                return contribution
+        return self._with_lines(contribution, file, steps, own_steps, ever, scope)
 
     def _with_lines(
         self,
-        part: Part,
-        file: File,
-        steps: list[Step],
-        mine: dict[int, bool],
+        contribution: Contribution,
+        file: FollowedFile,
+        steps: list[HistoryStep],
+        own_steps: dict[int, bool],
         ever: dict[int, bool],
         scope: Scope,
-    ) -> Part:
-        first = next(index for index, step in enumerate(steps) if step.id in mine)
+    ) -> Contribution:
+        first = next(index for index, step in enumerate(steps) if step.id in own_steps)
         today = self._store.with_content(file.version)
         upstream = self.branches.upstream(steps, first, today) if scope.skip_merged else None
-        forks = self.branches.forks((step for step in steps if step.id in mine), today)
+        forks = self.branches.forks((step for step in steps if step.id in own_steps), today)
         causes = {step.cause for step in steps[first:]}
         before = self._store.with_content(steps[first - 1].version)
-        is_alone = all(mine.get(step.id) and step.cause is not Cause.REPLAY for step in steps[first:])
+        is_alone = all(own_steps.get(step.id) and step.cause is not Cause.REPLAY for step in steps[first:])
         if not (upstream or forks) and Cause.DISCARD not in causes and (is_alone or before == today):
-            change = Undone(before, today)  # the usual case, which needs no owners by line
+            change = VersionPair(before, today)  # the usual case: no attribution by line is needed
         else:
             weave = self._weave(file, steps)
-            change = undo(weave, steps, today, mine, upstream, forks)
-            part = replace(part, discarded=discarded(weave, steps, mine, ever))
+            change = undo(weave, steps, today, own_steps, upstream, forks)
+            contribution = replace(contribution, discarded=discarded(weave, steps, own_steps, ever))
         if change.before != change.after:
             return replace(
-                part, change=change, size=max(len(change.before.data or b""), len(today.data or b""))
+                contribution, change=change, size=max(len(change.before.data or b""), len(today.data or b""))
             )
         if change.merged:
-            return replace(part, omission=(today.path, Why.MERGED))
-        return replace(part, omission=(today.path, Why.BROUGHT_IN)) if forks or Cause.MOVE in causes else part
+            return replace(contribution, omission=(today.path, Why.MERGED))
+        return (
+            replace(contribution, omission=(today.path, Why.BROUGHT_IN))
+            if forks or Cause.MOVE in causes
+            else contribution
+        )
 
-    def _weave(self, file: File, steps: list[Step]) -> Weave:
+    def _weave(self, file: FollowedFile, steps: list[HistoryStep]) -> Weave:
         causes = [(step.id, step.cause) for step in steps]
-        weave, woven = self._weaves.get(file.id) or (Weave(), [])
-        if causes[: len(woven)] != woven:  # a step was corrected
+        weave, known_causes = self._weaves.get(file.id) or (Weave(), [])
+        if causes[: len(known_causes)] != known_causes:  # a step was corrected
             weave = Weave()
         for step in steps:
             if step.id > weave.last_step:
                 weave.advance(step, self._store.with_content(step.version))
-        self._weaves.put(file.id, (weave, causes), len(weave.texts) + 2 * len(weave.touches) + 10)
+        self._weaves[file.id] = weave, causes
         return weave

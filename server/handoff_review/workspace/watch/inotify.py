@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from handoff_review.workspace.watcher import Unwanted, walk
+from handoff_review.workspace.watch.watcher import Unwanted, walk
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED_FROM, _MOVED_TO = 0x2, 0x4, 0x8, 0x40, 0x80
 _CREATE, _DELETE, _DELETE_SELF, _MOVE_SELF = 0x100, 0x200, 0x400, 0x800
@@ -39,7 +39,7 @@ class Inotify:
         self._arrived: set[str] = set()
         self._unsure = self._said_flooded = False
         self._stop, self._stopper = os.pipe()
-        self._thread = threading.Thread(target=self._keep_up, name="inotify", daemon=True)
+        self._thread = threading.Thread(target=self._read_continuously, name="inotify", daemon=True)
         self._thread.start()
         try:
             walk(root, [""], unwanted, self._watch)
@@ -72,7 +72,7 @@ class Inotify:
             watch = _checked(self._libc.inotify_add_watch(self._fd, path, mask))
             self._folders[watch], self._watches[folder] = folder, watch
 
-    def _keep_up(self) -> None:
+    def _read_continuously(self) -> None:
         """Empty the kernel's queue before a build can fill it."""
         waiting = select.poll()
         waiting.register(self._fd, select.POLLIN)

@@ -1,0 +1,1 @@
+"""File watchers: inotify on Linux, and watchfiles elsewhere."""
