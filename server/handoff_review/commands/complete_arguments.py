@@ -21,7 +21,7 @@ async def complete_arguments(
         given |= await _choose_finding(editor, command.finding, _(command.title))
     if "session" in wanted:
         given |= await _choose_session(editor, "session")
-    await _fill_from_cursor(editor, command, given)
+    await _fill_from_cursor(editor, command, given, wanted)
     if command.prepare_in_editor:
         await command.prepare_in_editor(editor, given)
     optional = [name for name in wanted if name in command.arguments.model_fields and name != "session"]
@@ -79,10 +79,16 @@ async def _choose_session(editor: EditorUI, name: str) -> RawArguments:
     return {name: await editor.ask(Prompt(_("Which session?"), choices=choices))}
 
 
-async def _fill_from_cursor(editor: EditorUI, command: AnyCommand, given: RawArguments) -> None:
+async def _fill_from_cursor(
+    editor: EditorUI, command: AnyCommand, given: RawArguments, wanted: list[str]
+) -> None:
     names = set(command.from_cursor) & command.arguments.model_fields.keys()
     has_subject = (
-        given.get("review") or given.get("session") or given.get("base") or "." in _finding_in(given)
+        given.get("review")
+        or given.get("session")
+        or given.get("base")
+        or "base" in wanted
+        or "." in _finding_in(given)
     )
     if names & {"session", "review"} and not has_subject:
         # A session that is merely the most recent is left for the command to choose, or to ask about.

@@ -44,7 +44,7 @@ class Receiver:
                 caller = Caller("slash", observation.cwd, self._connection.env, session=observation.session)
                 answer.command_output = await slash.run(self.app, caller, event.words)
         if observation.shows_notices:
-            answer.notices += self.app.notifier.take_waiting(observation.session)
+            answer.notices += await self.app.notifier.take_waiting(observation.session)
         return self._agent.author.format_answer(payload, answer)
 
     def _observe(self, payload: Payload) -> Observation | None:

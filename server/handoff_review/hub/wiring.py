@@ -22,11 +22,20 @@ from handoff_review.journal.summarizer import Summarizer
 from handoff_review.journal.writer import JournalWriter
 from handoff_review.records.collector import RecordCollector
 from handoff_review.records.services import RecordServices
-from handoff_review.reviews.automation.author_replies import Replies
+from handoff_review.reviews.automation.author_replies import AuthorReplies
 from handoff_review.reviews.automation.loop import Loop
 from handoff_review.reviews.automation.pruning import Pruning
-from handoff_review.reviews.automation.start_on import Triggers
+from handoff_review.reviews.automation.start_on import StartOn
+from handoff_review.reviews.pipeline.build_brief import BriefBuilder
+from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
+from handoff_review.reviews.pipeline.runner import Runner
 from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.reviews.scope.coverage import Coverage
+from handoff_review.reviews.scope.subject import Subjects
+from handoff_review.reviews.scope.target import TargetChanges
+from handoff_review.reviews.scope.unreviewed import UnreviewedWork
+from handoff_review.reviews.storage.corrections import CorrectionStore
+from handoff_review.reviews.storage.migration import migrate
 from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.runtime.event_bus import EventBus, Update
 from handoff_review.runtime.faults import log_fault
@@ -39,9 +48,11 @@ from handoff_review.store.config import ConfigFile
 from handoff_review.store.database import is_damage
 from handoff_review.store.salvage import replace_damaged_store
 from handoff_review.store.schema import open_store
+from handoff_review.views.editor.cache import ViewCache
+from handoff_review.views.editor.marks import SavedMarks
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.reviews import for_journal
-from handoff_review.views.reviews.agent_notices import Notices
+from handoff_review.views.reviews.agent_notices import AgentNotices
 
 _Action = Callable[[], Awaitable[None]]
 
@@ -99,11 +110,36 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     notifier = Notifier(sessions)
     launcher = ReviewerLauncher(folder, sessions, timelines, config)
 
-    review_repo = ReviewRepository(database, folder, sessions, outbox, events)
+    migrate(database)
+    review_repo = ReviewRepository(database, sessions, outbox, events)
+    corrections = CorrectionStore(database)
+    coverage = Coverage(review_repo.coverage, review_repo.texts, timelines)
+    targets = TargetChanges(corrections, timelines)
+    unreviewed = UnreviewedWork(review_repo, targets, coverage, timelines)
+    subjects = Subjects(review_repo, targets, unreviewed, sessions, timelines)
+    briefs = BriefBuilder(review_repo, sessions, timelines, config)
+    reviewer_sessions = ReviewerSessions(review_repo, sessions, launcher, timelines, config, folder)
+    runner = Runner(review_repo, unreviewed, briefs, reviewer_sessions, events, tasks)
+    cache = ViewCache(review_repo, unreviewed, subjects, sessions, timelines, events)
+    saved_marks = SavedMarks(review_repo.texts, cache)
     reviews = EditorServices(
-        review_repo, sessions, outbox, notifier, launcher, timelines, config, events, tasks, folder
+        review_repo,
+        corrections,
+        coverage,
+        unreviewed,
+        subjects,
+        briefs,
+        reviewer_sessions,
+        runner,
+        sessions,
+        outbox,
+        timelines,
+        config,
+        events,
+        cache,
+        saved_marks,
     )
-    runner, loop, pruning = reviews.runner, Loop(reviews), Pruning(reviews)
+    loop, start_on, pruning = Loop(reviews, tasks), StartOn(reviews, notifier, tasks), Pruning(reviews, tasks)
 
     batches = BatchRepository(database, sessions, timelines, events)
     waiting_calls = WaitingCalls(batches, sessions, outbox, timelines, events, tasks)
@@ -121,9 +157,9 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     # Who hears an agent's event, in this order.
     listeners = [
         outbox.on_arrival,  # first, so that the others know which messages have arrived
-        Replies(reviews).on_arrival,  # before the loop builds a revision's brief
+        AuthorReplies(review_repo, outbox).on_arrival,  # before the loop builds a revision's brief
         loop.on_arrival,
-        Triggers(reviews).on_arrival,
+        start_on.on_arrival,
         waiting_calls.on_arrival,
         writer.give_journal,  # after the outbox, since feedback has first claim on a hook's answer
         writer.note_progress,
@@ -133,12 +169,16 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     intake = Intake(sessions, timelines, events, tasks, listeners)
 
     # Who hears that something stored has changed, in this order. Connected clients come last.
-    events.subscribe(reviews.cache.on_update)
+    events.subscribe(cache.on_update)  # first, so that nobody reads a stale answer
     events.subscribe(loop.on_update)
-    events.subscribe(Notices(reviews).on_update)
+    events.subscribe(start_on.on_update)
+    events.subscribe(AgentNotices(reviews, notifier, tasks).on_update)
     events.subscribe(waiting_calls.on_update)
     events.subscribe(partial(for_journal.report_author, review_repo, writer.note_review))
 
+    # What the last hub left. The loop goes first, so that its unsent feedback is withdrawn and not sent.
+    loop.stop_all()
+    runner.fail_interrupted()
     outbox.resume()
 
     app = Application(
@@ -156,6 +196,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
             outbox.tick,
             runner.tick,
             pruning.tick,
+            cache.tick,
             waiting_calls.tick,
             writer.tick,
         ],

@@ -166,7 +166,7 @@ class DocumentFeatures:
         return [thread for _version, thread in found.values()]
 
     def _status_of(self, review: str) -> ReviewStatus:
-        return self._reviews.standing(self._reviews.get(review))
+        return self._reviews.status_of(self._reviews.get(review))
 
 
 def _refresh_action(address: Address, line: int) -> Action:
@@ -177,7 +177,7 @@ def _refresh_action(address: Address, line: int) -> Action:
 
 def _thread_inputs(status: ReviewStatus) -> object:
     """What a thread depends on, besides its finding."""
-    return status.at_rest, status.review.questions, [each.session for each in status.review.seats]
+    return status.at_rest, status.review.questions, [each.session for each in status.review.reviewers]
 
 
 def _last_nonblank(lines: Sequence[str], start: int, end: int) -> int:

@@ -8,23 +8,24 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
+from handoff_review.changes.service import Timelines
 from handoff_review.reviews.model.anchors import LineMapper, Span
 from handoff_review.reviews.model.excerpts import without_secrets_of
 from handoff_review.reviews.model.placed import Placed
 from handoff_review.reviews.model.review import Finding, Review
 from handoff_review.reviews.model.suggestions import FixSite, fix_lines, is_made_already
-from handoff_review.reviews.services import ReviewServices
+from handoff_review.reviews.texts import Texts
 
 
 async def place_findings(
-    services: ReviewServices, review: Review, findings: Iterable[Finding] | None = None
+    texts: Texts, timelines: Timelines, review: Review, findings: Iterable[Finding] | None = None
 ) -> list[Placed]:
     """Places findings in the files on disk, keeping their order."""
     chosen = list(review.findings if findings is None else findings)
     placed: dict[str, Placed] = {}
     for path, group in by_path(chosen).items():
-        now, text = await read_today(services, review.workspace, path) if path else (None, None)
-        placed |= {each.finding.id: each for each in await place_in_text(services, group, now, text)}
+        now, text = await read_today(timelines, review.workspace, path) if path else (None, None)
+        placed |= {each.finding.id: each for each in await place_in_text(texts, group, now, text)}
     return [placed[finding.id] for finding in chosen]
 
 
@@ -35,20 +36,19 @@ def by_path(findings: Iterable[Finding]) -> dict[str | None, list[Finding]]:
     return groups
 
 
-async def read_today(services: ReviewServices, workspace: str, path: str) -> tuple[str, str | None]:
+async def read_today(timelines: Timelines, workspace: str, path: str) -> tuple[str, str | None]:
     """A file's name after any renames, and its text."""
-    text = await services.timelines.read(workspace, path)
+    text = await timelines.read(workspace, path)
     if text is None:
-        path = await services.timelines.renamed_to(workspace, path)
-        text = await services.timelines.read(workspace, path)
+        path = await timelines.renamed_to(workspace, path)
+        text = await timelines.read(workspace, path)
     return path, text
 
 
 async def place_in_text(
-    services: ReviewServices, findings: Sequence[Finding], path: str | None, text: str | None
+    texts: Texts, findings: Sequence[Finding], path: str | None, text: str | None
 ) -> list[Placed]:
     """Places findings in one file's text, which may be an editor's unsaved one."""
-    texts = services.reviews.texts
     versions = {digest: texts.get(digest) for digest in {f.anchor.version for f in findings if f.anchor}}
     return await asyncio.to_thread(_place, findings, versions, path, text or "")
 
@@ -104,7 +104,7 @@ def _mapper(old: str, new: str) -> LineMapper:
 
 
 def overlapping(placed: Sequence[Placed]) -> list[list[Placed]]:
-    """Findings on overlapping lines, together. The worst group comes first."""
+    """Findings on overlapping lines, together. Disputed ones and then the worst come first."""
     groups: list[list[Placed]] = []
     reach = 0
     for each in sorted(placed, key=lambda each: (each.path or "", each.line or 0)):
@@ -115,4 +115,4 @@ def overlapping(placed: Sequence[Placed]) -> list[list[Placed]]:
         else:
             groups.append([each])
             reach = each.end_line or 0
-    return sorted(groups, key=lambda group: min(each.finding.severity.rank for each in group))
+    return sorted(groups, key=lambda group: min(each.finding.priority for each in group))

@@ -1,39 +1,34 @@
-"""What the review commands and views work with."""
+"""What the review commands work with."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from handoff_review.changes.service import Timelines
+from handoff_review.reviews.pipeline.build_brief import BriefBuilder
+from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
+from handoff_review.reviews.pipeline.runner import Runner
 from handoff_review.reviews.repository import ReviewRepository
-from handoff_review.runtime.background import BackgroundTasks
+from handoff_review.reviews.scope.coverage import Coverage
+from handoff_review.reviews.scope.subject import Subjects
+from handoff_review.reviews.scope.unreviewed import UnreviewedWork
+from handoff_review.reviews.storage.corrections import CorrectionStore
 from handoff_review.runtime.event_bus import EventBus
-from handoff_review.sessions.notifier import Notifier
 from handoff_review.sessions.outbox import Outbox
 from handoff_review.sessions.repository import SessionRepository
-from handoff_review.sessions.reviewer_launcher import ReviewerLauncher
 from handoff_review.store.config import ConfigFile
-
-if TYPE_CHECKING:
-    from handoff_review.reviews.pipeline.runner import Runner
 
 
 @dataclass(frozen=True)
 class ReviewServices:
     reviews: ReviewRepository
+    corrections: CorrectionStore
+    coverage: Coverage
+    unreviewed: UnreviewedWork
+    subjects: Subjects
+    briefs: BriefBuilder
+    reviewer_sessions: ReviewerSessions
+    runner: Runner
     sessions: SessionRepository
     outbox: Outbox
-    notifier: Notifier
-    launcher: ReviewerLauncher
     timelines: Timelines
     config: ConfigFile
     events: EventBus
-    tasks: BackgroundTasks
-    folder: Path
-
-    @cached_property
-    def runner(self) -> "Runner":
-        from handoff_review.reviews.pipeline.runner import Runner
-
-        return Runner(self)

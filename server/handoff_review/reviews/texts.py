@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 
 
 def digest_of(text: str) -> str:
@@ -14,6 +15,10 @@ def _encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
+def unpack(packed: bytes) -> str:
+    return zlib.decompress(packed).decode("utf-8", "surrogatepass")
+
+
 class Packer:
     """Collects texts for `Texts.add`. It is the slow half, and may run in a thread."""
 
@@ -22,7 +27,8 @@ class Packer:
 
     def pack(self, text: str) -> str:
         digest = digest_of(text)
-        self.packed[digest] = zlib.compress(_encode(text), 1)
+        if digest not in self.packed:
+            self.packed[digest] = zlib.compress(_encode(text), 1)
         return digest
 
     def pack_optional(self, text: str | None) -> str | None:
@@ -38,8 +44,20 @@ class Texts:
             self._database.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", packed.items())
 
     def get(self, digest: str) -> str:
-        (body,) = self._database.execute("SELECT body FROM texts WHERE digest = ?", (digest,)).fetchone()
-        return zlib.decompress(body).decode("utf-8", "surrogatepass")
+        return unpack(self.get_packed(digest))
+
+    def get_packed(self, digest: str) -> bytes:
+        """For a thread to `unpack`, since only the event loop may use the database."""
+        row = self._database.execute("SELECT body FROM texts WHERE digest = ?", (digest,)).fetchone()
+        if row is None:
+            raise KeyError(digest)
+        return bytes(row[0])
+
+    def find(self, digest: str) -> str | None:
+        """None for a text that was lost with a damaged store."""
+        with suppress(KeyError):
+            return self.get(digest)
+        return None
 
     def get_optional(self, digest: str | None) -> str | None:
         return None if digest is None else self.get(digest)

@@ -8,7 +8,10 @@ from handoff_review.store.database import read_only, set_aside
 from handoff_review.store.schema import STORE_NAME, open_store
 
 # A table here refers to the rows of those before it, so it is lost with them.
-_CHAINS = (("texts", "reviews"), ("batches", "drafts", "deliveries"))
+_CHAINS = (
+    ("texts", "reviews", "reviewed_changes", "named_changes", "review_index"),
+    ("batches", "drafts", "deliveries"),
+)
 
 
 def replace_damaged_store(folder: Path) -> None:

@@ -6,11 +6,14 @@ from handoff_review.commands.command import Command, always, drawn_by, say_in_pa
 from handoff_review.commands.front_ends import EditorUI, TerminalUI
 from handoff_review.commands.rows.reviews import run
 from handoff_review.reviews.commands import corrections, diff, sessions
+from handoff_review.reviews.gate.command import Gate, GateResult, gate
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.text.i18n import N_, _
 from handoff_review.views.editor import addresses
 from handoff_review.views.elements import Notice
 from handoff_review.views.terminal import lists
+from handoff_review.views.terminal.gate import gate as draw_gate
+from handoff_review.views.terminal.paint import Painter
 
 
 async def _print_diff(terminal: TerminalUI, _asked: diff.Diff, result: diff.DiffResult) -> int:
@@ -36,6 +39,15 @@ async def _show_diff(editor: EditorUI, asked: diff.Diff, result: diff.DiffResult
         await editor.show_changes(addresses.of_session(result.session, result.workspace))
     else:
         await editor.show_text("changes.diff", "".join(file.patch for file in result.files))
+
+
+async def _print_gate(terminal: TerminalUI, _asked: Gate, result: GateResult) -> int:
+    terminal.show(result, lambda: draw_gate(terminal.out, result))
+    return 0 if result.passed else 1
+
+
+async def _show_gate(editor: EditorUI, _asked: Gate, result: GateResult) -> None:
+    await editor.tell("\n".join(draw_gate(Painter.of({}, None), result)))
 
 
 ROWS = (
@@ -89,5 +101,18 @@ ROWS = (
         applies=lambda state: state.has_session,
         from_cursor=("session", "paths"),
         in_editor=say_in_passing,
+    ),
+    Command(
+        "gate",
+        N_("Check that everything is reviewed"),
+        Gate,
+        run(gate),
+        description=N_(
+            "Exit 1 unless every line changed since the base is reviewed or excluded, and no serious finding "
+            "is open on it. It calls no model, and suits a pre-push hook."
+        ),
+        example="gate --head HEAD",
+        in_terminal=_print_gate,
+        in_editor=_show_gate,
     ),
 )

@@ -14,12 +14,13 @@ from handoff_review.commands.front_ends import EditorUI
 from handoff_review.commands.rows import review_waiting
 from handoff_review.commands.rows.reviews import print_outcome, run, say_outcome
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands import apply, ask, comment, rejections, verdicts
+from handoff_review.reviews.commands import apply, ask, rejections, verdicts
 from handoff_review.reviews.commands.choose_review import OfReview, choose_review, is_open
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import one_line
 from handoff_review.views.elements import Choice, Notice, Prompt
+from handoff_review.views.reviews.results import with_review
 from handoff_review.views.terminal import lists
 from handoff_review.views.terminal import review as draw
 
@@ -77,8 +78,8 @@ ROWS = (
     Command(
         "accept",
         N_("Accept"),
-        verdicts.Decide,
-        run(verdicts.accept),
+        verdicts.Accept,
+        run(with_review(verdicts.accept)),
         description=N_(
             "Mark findings as worth fixing. They go to the author with the next `handoff feedback`."
         ),
@@ -94,8 +95,8 @@ ROWS = (
     Command(
         "reject",
         N_("Reject"),
-        verdicts.Decide,
-        run(verdicts.reject),
+        verdicts.Reject,
+        run(with_review(verdicts.reject)),
         description=N_(
             "Keep findings out of the feedback. The reviewer is told why, and later reviews remember it."
         ),
@@ -113,10 +114,39 @@ ROWS = (
         in_editor=say_outcome,
     ),
     Command(
+        "defer",
+        N_("Defer"),
+        verdicts.Defer,
+        run(with_review(verdicts.defer)),
+        description=N_(
+            "Put findings off. They stay out of the feedback and block nothing, and may be raised again."
+        ),
+        example='defer F4 --note "After the release"',
+        people_only=always,
+        finding=FindingArgument("ids", fits=lambda mark: mark.finding.kept),
+        prose="note",
+        in_terminal=print_outcome,
+        applies=_has_findings,
+        in_editor=say_outcome,
+    ),
+    Command(
+        "undecide",
+        N_("Undo the verdict"),
+        verdicts.OfFindings,
+        run(with_review(verdicts.undecide)),
+        description=N_("Take back your verdict on findings. A rejection is forgotten, and your notes stay."),
+        example="undecide F2",
+        people_only=always,
+        finding=FindingArgument("ids", fits=lambda mark: mark.finding.verdict != "pending"),
+        in_terminal=print_outcome,
+        applies=_has_findings,
+        in_editor=say_outcome,
+    ),
+    Command(
         "edit",
         N_("Edit"),
-        verdicts.Edit,
-        run(verdicts.edit),
+        verdicts.Rewrite,
+        run(with_review(verdicts.edit)),
         description=N_("Put a finding in your own words. The author gets your wording."),
         example='edit F2 --title "Back off, up to 8 s"',
         people_only=always,
@@ -147,8 +177,8 @@ ROWS = (
     Command(
         "comment",
         N_("Add your own finding"),
-        comment.Comment,
-        run(comment.comment),
+        verdicts.OwnFinding,
+        run(with_review(verdicts.comment)),
         description=N_("Add a finding of your own on some lines. It goes to the author with the others."),
         example='comment upload.py:12 "Log the last error"',
         people_only=always,
@@ -162,7 +192,7 @@ ROWS = (
         "ask",
         N_("Ask the reviewer"),
         ask.Ask,
-        run(ask.ask),
+        run(with_review(ask.ask)),
         description=N_("Ask the reviewer about a finding or the whole review. It waits for the answer."),
         example='ask F1 "Can this happen with one worker?"',
         people_only=always,

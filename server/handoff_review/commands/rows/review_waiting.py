@@ -2,19 +2,23 @@
 
 import asyncio
 from contextlib import suppress
+from typing import TypeVar
 
 from handoff_review.commands.front_ends import Interrupted, TerminalUI
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands import lifecycle, open_session
 from handoff_review.reviews.commands.ask import Ask
 from handoff_review.reviews.commands.choose_review import OfReview
-from handoff_review.reviews.commands.feedback import Feedback, FeedbackResult
-from handoff_review.reviews.commands.start import Retry, Revise, Start
+from handoff_review.reviews.commands.feedback import Feedback
+from handoff_review.reviews.commands.revise import Retry, Revise
+from handoff_review.reviews.commands.start import Start
 from handoff_review.reviews.model.status import ReviewState
 from handoff_review.runtime.arguments import Result
 from handoff_review.text.i18n import _
-from handoff_review.views.reviews.results import ReviewResult, result_for
+from handoff_review.views.reviews.results import FeedbackResult, ReviewResult, result_for
 from handoff_review.views.terminal import review as draw
+
+_Gating = TypeVar("_Gating", Start, Revise)
 
 _CONFIRMATION_SECONDS = 3
 # These say more than REVIEW_FAILED does, so a failed round keeps them.
@@ -30,7 +34,7 @@ async def _wait_for_reviewer(terminal: TerminalUI, review_id: str) -> ReviewResu
         return not services.runner.is_busy(review_id) and not review_repo.get(review_id).looping
 
     try:
-        await terminal.wait(done, lambda: draw.progress(review_repo, review_repo.get(review_id)))
+        await terminal.wait(done, lambda: draw.progress(services, review_repo.get(review_id)))
     except Interrupted:
         if not terminal.connection.interrupted.is_set():
             raise
@@ -39,7 +43,7 @@ async def _wait_for_reviewer(terminal: TerminalUI, review_id: str) -> ReviewResu
     return await result_for(services, review_id)
 
 
-async def require_waiting(_terminal: TerminalUI, asked: Start) -> Start:
+async def require_waiting(_terminal: TerminalUI, asked: _Gating) -> _Gating:
     if asked.detach and asked.fail_on:
         raise Refusal(
             Code.INVALID,
@@ -53,7 +57,7 @@ async def wait_for_report(terminal: TerminalUI, asked: Start | Revise | Retry, s
     if not isinstance(started, ReviewResult) or asked.detach:
         return terminal.show(started, lambda: [terminal.out(started.sentence().rstrip("\n"))])
     result = await _wait_for_reviewer(terminal, started.review.id)
-    review, limit = result.review, asked.fail_on if isinstance(asked, Start) else None
+    review, limit = result.review, None if isinstance(asked, Retry) else asked.fail_on
     failure = review.failure if limit or review.state in (ReviewState.FAILED, ReviewState.STALE) else None
     if not terminal.as_json:
         terminal.print(*await asyncio.to_thread(draw.report, terminal.out, review, with_next=not failure))
@@ -78,13 +82,13 @@ async def wait_for_answer(terminal: TerminalUI, asked: Ask, sent: ReviewResult) 
     return 0
 
 
-async def wait_for_delivery(terminal: TerminalUI, asked: Feedback, result: ReviewResult) -> int:
-    if asked.print and isinstance(result, FeedbackResult):
+async def wait_for_delivery(terminal: TerminalUI, asked: Feedback, result: FeedbackResult) -> int:
+    if asked.print and not asked.withdraw:
         return terminal.show(result, lambda: [terminal.out(result.text)])
     review_repo, review_id = terminal.app.reviews.reviews, result.review.id
 
     def settled() -> bool:
-        delivery = review_repo.standing(review_repo.get(review_id)).delivery
+        delivery = review_repo.status_of(review_repo.get(review_id)).delivery
         return not delivery or delivery.state != "queued" or not delivery.handed_over
 
     with suppress(TimeoutError):
@@ -93,7 +97,9 @@ async def wait_for_delivery(terminal: TerminalUI, asked: Feedback, result: Revie
     return terminal.show(result, lambda: draw.outcome(terminal.out, result))
 
 
-async def run_agent(terminal: TerminalUI, _asked: open_session.Open, opened: open_session.Opened) -> int:
+async def run_agent(
+    terminal: TerminalUI, _asked: open_session.OpenSession, opened: open_session.Opened
+) -> int:
     services, connection = terminal.app.reviews, terminal.connection
     if terminal.as_json:
         return terminal.show(opened, list)

@@ -7,8 +7,7 @@ from handoff_review.commands.command import Command, again, always, any_review, 
 from handoff_review.commands.front_ends import EditorUI, TerminalUI
 from handoff_review.commands.rows import review_waiting
 from handoff_review.refusal import Code
-from handoff_review.reviews.automation import loop
-from handoff_review.reviews.commands import feedback, lifecycle, open_session, start
+from handoff_review.reviews.commands import feedback, lifecycle, open_session, revise, start
 from handoff_review.reviews.commands.choose_review import OfReview, is_open
 from handoff_review.runtime.arguments import Arguments, Result
 from handoff_review.text.i18n import N_, _
@@ -17,7 +16,13 @@ from handoff_review.views.editor import addresses
 from handoff_review.views.editor.documents import quoted_page
 from handoff_review.views.elements import Action, Notice, Place, Prompt
 from handoff_review.views.reviews import queries
-from handoff_review.views.reviews.results import ReviewResult
+from handoff_review.views.reviews.results import (
+    FeedbackResult,
+    ReviewResult,
+    send_feedback,
+    with_review,
+    with_review_or_brief,
+)
 from handoff_review.views.terminal import lists
 from handoff_review.views.terminal import review as draw
 
@@ -40,13 +45,13 @@ async def _say_started(editor: EditorUI, asked: Arguments, result: Result) -> No
         await editor.show_text("brief.md", quoted_page(_("Brief"), result.sentence()))
 
 
-async def _print_status(terminal: TerminalUI, asked: queries.Status, result: ReviewResult) -> int:
+async def _print_status(terminal: TerminalUI, asked: queries.ShowStatus, result: ReviewResult) -> int:
     if asked.short:
         return terminal.show(result, lambda: [terminal.out(result.review.headline)])
     return terminal.show(result, lambda: draw.status(terminal.out, result.review))
 
 
-async def _print_report(terminal: TerminalUI, _asked: queries.Show, result: queries.Shown) -> int:
+async def _print_report(terminal: TerminalUI, _asked: queries.Show, result: queries.ShownReport) -> int:
     if terminal.as_json:
         return terminal.show(result, list)
     if result.text is not None:
@@ -56,18 +61,16 @@ async def _print_report(terminal: TerminalUI, _asked: queries.Show, result: quer
     return 0
 
 
-async def _show_report(editor: EditorUI, asked: queries.Show, result: queries.Shown) -> None:
+async def _show_report(editor: EditorUI, asked: queries.Show, result: queries.ShownReport) -> None:
     if asked.format == "sarif":
         await editor.show_text(f"{result.review.id}.sarif", result.text or "")
     else:
         await editor.show(Place(addresses.report(result.review.id, result.review.round)))
 
 
-async def _say_feedback(editor: EditorUI, asked: feedback.Feedback, result: ReviewResult) -> None:
+async def _say_feedback(editor: EditorUI, asked: feedback.Feedback, result: FeedbackResult) -> None:
     review = result.review
-    if not isinstance(result, feedback.FeedbackResult):  # --withdraw
-        await say_outcome(editor, asked, result)
-    elif asked.print:
+    if asked.print and not asked.withdraw:
         await editor.show_text("feedback.txt", printable(result.text) + "\n")
     elif review.delivery == "queued" and review.delivery_note:
         editor.say(Notice(f"{result.message} {review.delivery_note}"))
@@ -75,7 +78,9 @@ async def _say_feedback(editor: EditorUI, asked: feedback.Feedback, result: Revi
         await say_outcome(editor, asked, result)
 
 
-async def _open_terminal(editor: EditorUI, _asked: open_session.Open, opened: open_session.Opened) -> None:
+async def _open_terminal(
+    editor: EditorUI, _asked: open_session.OpenSession, opened: open_session.Opened
+) -> None:
     title = f"{opened.review} · {opened.reviewer or _('the author')}"
     if not editor.run_in_terminal(title, opened.command, opened.cwd):
         words = shlex.join(["handoff", "open", opened.who, "--review", opened.review])
@@ -87,7 +92,7 @@ def _review_remedies(refused: Action, code: Code) -> list[Action]:
         revision = Action(_("Send revision"), "revision", {"session": refused.arguments.get("session")})
         return [revision, again(refused, _("Start afresh"), new=True)]
     if code in (Code.NO_CHANGES, Code.NO_SESSION) and not refused.arguments.get("base"):
-        return [again(refused, _("Review uncommitted changes"), base="HEAD")]
+        return [again(refused, _("Review uncommitted changes"), base="HEAD", session=None)]
     return _reviewer_remedies(refused, code)
 
 
@@ -112,7 +117,7 @@ ROWS = (
         "review",
         N_("Hand off for review"),
         start.Start,
-        run(start.start),
+        run(with_review_or_brief(start.start)),
         description=N_(
             "Have a reviewer look at a session's changes, or at a git range. "
             "It waits for the report, unless you --detach."
@@ -132,7 +137,7 @@ ROWS = (
     Command(
         "status",
         N_("Show status"),
-        queries.Status,
+        queries.ShowStatus,
         run(queries.status),
         description=N_("Show where the review stands, and what to do next."),
         example="status --short",
@@ -168,9 +173,9 @@ ROWS = (
         "feedback",
         N_("Send feedback"),
         feedback.Feedback,
-        run(feedback.send),
+        run(send_feedback),
         description=N_(
-            "Send the open findings to the author's session. Those that you rejected are left out."
+            "Send the open findings to the author's session. Rejected and deferred ones stay out."
         ),
         example='feedback --note "Keep the public API as it is"',
         people_only=always,
@@ -185,8 +190,8 @@ ROWS = (
     Command(
         "revision",
         N_("Send revision"),
-        start.Revise,
-        run(start.revise),
+        revise.Revise,
+        run(with_review_or_brief(revise.revise)),
         description=N_(
             "Start the next round, and wait for its report. "
             "The same reviewer gets the new changes, your verdicts and the author's replies."
@@ -194,8 +199,9 @@ ROWS = (
         example="revision --now",
         people_only=lambda asked: asked.force and not asked.dry_run,
         slash="named",
+        prepare_in_terminal=review_waiting.require_waiting,
         in_terminal=review_waiting.wait_for_report,
-        applies=any_review(start.can_revise),
+        applies=any_review(revise.can_revise),
         in_editor=_say_started,
         remedies=_revision_remedies,
     ),
@@ -203,7 +209,7 @@ ROWS = (
         "auto",
         N_("Loop until done"),
         OfReview,
-        run(loop.start_loop),
+        run(with_review(lifecycle.start_loop)),
         description=N_(
             "Send feedback and revisions automatically until approval. "
             "The loop also stops at a limit, or when it makes no progress."
@@ -211,14 +217,14 @@ ROWS = (
         example="auto --review R3",
         people_only=always,
         in_terminal=print_outcome,
-        applies=any_review(loop.can_loop),
+        applies=any_review(lifecycle.can_loop),
         in_editor=say_outcome,
     ),
     Command(
         "stop",
         N_("Stop the loop"),
         OfReview,
-        run(lifecycle.stop),
+        run(with_review(lifecycle.stop)),
         description=N_("Stop the automatic loop. A reviewer that is running finishes its round."),
         example="stop",
         slash="alone",
@@ -230,7 +236,7 @@ ROWS = (
         "cancel",
         N_("Cancel"),
         OfReview,
-        run(lifecycle.cancel),
+        run(with_review(lifecycle.cancel)),
         description=N_("Stop the running reviewers, and the automatic loop. The review stays open."),
         example="cancel",
         slash="alone",
@@ -241,13 +247,13 @@ ROWS = (
     Command(
         "retry",
         N_("Retry"),
-        start.Retry,
-        run(start.retry),
+        revise.Retry,
+        run(with_review(revise.retry)),
         description=N_("Run this round's failed reviewers again, or try others instead."),
         example="retry --reviewer claude",
         slash="alone",
         in_terminal=review_waiting.wait_for_report,
-        applies=any_review(start.can_retry),
+        applies=any_review(revise.can_retry),
         in_editor=say_outcome,
         remedies=_reviewer_remedies,
     ),
@@ -255,7 +261,7 @@ ROWS = (
         "close",
         N_("Close review"),
         OfReview,
-        run(lifecycle.close),
+        run(with_review(lifecycle.close)),
         description=N_("Close the review, and keep its history."),
         example="close --review R3",
         people_only=always,
@@ -268,7 +274,7 @@ ROWS = (
         "reopen",
         N_("Reopen review"),
         OfReview,
-        run(lifecycle.reopen),
+        run(with_review(lifecycle.reopen)),
         description=N_("Reopen a closed review, with its findings and your verdicts."),
         example="reopen --review R3",
         slash="named",
@@ -280,7 +286,7 @@ ROWS = (
     Command(
         "open",
         N_("Open the reviewer or the author"),
-        open_session.Open,
+        open_session.OpenSession,
         run(open_session.open_session),
         description=N_(
             "Resume the reviewer's or the author's session in its own agent. "

@@ -47,7 +47,7 @@ async def menu(context: CommandContext, asked: ShowMenu) -> None:
     choices = [
         each
         for mark in marks
-        for each in finding_choices(review_repo.standing(review_repo.get(mark.review)), mark)
+        for each in finding_choices(review_repo.status_of(review_repo.get(mark.review)), mark)
     ]
     if place and (batch := context.sheets.batch_in(place.document)):
         choices += context.sheets.choices(batch, place.line or 1)

@@ -54,7 +54,7 @@ async def advance(context: CommandContext) -> None:
     if any(mark.undecided for mark in marks):
         await _visit(context, neighbour(marks, context.place, window.visited, backwards=False))
     elif review := (await window.current(context.place)).review:
-        offers = tuple(actions.next_steps(review_repo.standing(review))[:1])
+        offers = tuple(actions.next_steps(review_repo.status_of(review))[:1])
         context.editor.say(Notice(_("Every finding has your verdict."), offers=offers))
 
 

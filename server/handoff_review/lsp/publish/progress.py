@@ -17,10 +17,8 @@ class ProgressBars:
 
     def end_finished(self) -> dict[str, str]:
         """Returns the message of each review that is still running, by id."""
-        review_repo, reviews = self._editor.app.reviews.reviews, self._editor.window.reviews()
-        running = {
-            each.id: without_links(text) for each in reviews if (text := progress_of(review_repo, each))
-        }
+        sessions, reviews = self._editor.app.reviews.reviewer_sessions, self._editor.window.reviews()
+        running = {each.id: without_links(text) for each in reviews if (text := progress_of(sessions, each))}
         for key in self._bars.keys() - running.keys():
             self._progress.end(self._bars.pop(key)[0], types.WorkDoneProgressEnd())
         return running

@@ -107,7 +107,7 @@ class Publisher:
         if views & {"reviews", "items"}:
             self._status_task.wake()
             self._refresh_lenses()
-        self._show_notices(updates)
+        await self._show_notices(updates)
         for key in dict.fromkeys(each.subject for each in updates if each.view == "items"):
             if key and (batch := self._sheets.batches.stored.get(key)):
                 self._sheets.follow(batch)
@@ -116,12 +116,13 @@ class Publisher:
             self._sheets_announced = True
             await self._sheets.announce()
 
-    def _show_notices(self, updates: list[Update]) -> None:
+    async def _show_notices(self, updates: list[Update]) -> None:
         """One notice for a review, however many events came together."""
-        review_repo = self._editor.app.reviews.reviews
         events = {each.subject: each.event for each in updates if each.view == "reviews" and each.event}
         for review in self._editor.window.reviews() if events else ():
-            if (event := events.get(review.id)) and (notice := notice_of(review_repo, review, event)):
+            if (event := events.get(review.id)) and (
+                notice := await notice_of(self._editor.app.reviews.cache, review, event)
+            ):
                 self.progress.end_finished()  # Helix clears its message line when a bar ends.
                 self._editor.say(notice)
 

@@ -14,7 +14,7 @@ from handoff_review.lsp.rpc.converter import Json
 from handoff_review.lsp.sheets import Sheets
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.views.editor.marks import is_undecided
-from handoff_review.views.editor.status_bar import Status, status_of
+from handoff_review.views.editor.status_bar import StatusBar, status_bar
 from handoff_review.views.editor.window import Current
 from handoff_review.views.elements import Action
 
@@ -22,10 +22,10 @@ from handoff_review.views.elements import Action
 def _applicable_commands(editor: Editor, current: Current, batches: int) -> list[str]:
     review_repo, reviews = editor.app.reviews.reviews, editor.window.reviews()
     targets = [current.review] if current.meant and current.review else reviews
-    closed = [each for each in review_repo.in_workspace(current.workspace) if each.closed][:1]
+    closed = [review_repo.get(key)] if (key := review_repo.index.last_closed(current.workspace)) else []
     kept = [finding for review in reviews for finding in review.findings if finding.kept]
     state = EditorState(
-        reviews=list(map(review_repo.standing, targets + closed)),
+        reviews=list(map(review_repo.status_of, targets + closed)),
         has_findings=bool(kept),
         has_fixes=any(finding.suggestion is not None for finding in kept),
         has_session=current.session is not None,
@@ -36,11 +36,13 @@ def _applicable_commands(editor: Editor, current: Current, batches: int) -> list
 
 async def status(editor: Editor, sheets: Sheets) -> Json:
     current, batches = await editor.window.current(), await sheets.waiting()
-    shown = await status_of(editor.app.reviews, current)
+    shown = await status_bar(editor.app.reviews, current)
     if batches:
         items = ngettext("{n} item waiting", "{n} items waiting", sum(len(each.items) for each in batches))
         text = " · ".join(filter(None, (shown.text, items)))
-        shown = Status(text, shown.tooltip, shown.icon or "checklist", shown.tone or "warning", shown.click)
+        shown = StatusBar(
+            text, shown.tooltip, shown.icon or "checklist", shown.tone or "warning", shown.click
+        )
     findings = (finding for review in editor.window.reviews() for finding in review.findings)
     return {
         "text": shown.text,

@@ -3,149 +3,121 @@
 from collections.abc import Awaitable
 
 from handoff_review.agents import registry
-from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.automation import stop_rules
-from handoff_review.reviews.commands import feedback, start
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.commands import feedback, revise
 from handoff_review.reviews.commands.lifecycle import stop_loop
-from handoff_review.reviews.model.review import AutoLoop
-from handoff_review.reviews.model.rounds import require_open
-from handoff_review.reviews.model.status import ReviewStatus
-from handoff_review.reviews.pipeline import build_brief
+from handoff_review.reviews.model.status import rounds_since_pass
 from handoff_review.reviews.pipeline.runner import author_is_busy
 from handoff_review.reviews.services import ReviewServices
+from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.runtime.event_bus import Update
 from handoff_review.runtime.faults import as_refusal
-from handoff_review.sessions.callers import Caller, hub_caller
+from handoff_review.sessions.callers import hub_caller
 from handoff_review.sessions.intake import Arrival
 from handoff_review.sessions.model import events
 from handoff_review.text.i18n import _
-from handoff_review.views.reviews.results import ReviewResult, result_for
 
 
 class Loop:
-    def __init__(self, services: ReviewServices) -> None:
-        self.services = services
-        self._reviews = services.reviews
+    def __init__(self, services: ReviewServices, tasks: BackgroundTasks) -> None:
+        self._services, self._reviews, self._sessions = services, services.reviews, services.sessions
+        self._tasks = tasks
         self._stepping: set[str] = set()
-        self._turn_ended: dict[str, float] = {}
-        self._stop_all()
 
     @property
     def working(self) -> bool:
-        return any(review.looping for review in self._reviews.stored.all())
+        return any(review.looping for review in self._reviews.open())
+
+    def stop_all(self) -> None:
+        for review in self._reviews.open():
+            stop_loop(self._services, review.id, _("The hub restarted."))
 
     async def close(self) -> None:
-        self._stop_all()
+        self.stop_all()
 
-    def _stop_all(self) -> None:
-        for review in self._reviews.stored.all():
-            stop_loop(self.services, review.id, _("The hub restarted."))
-
-    def on_update(self, change: Update) -> None:
-        if change.view == "reviews" and change.subject and change.event != "progress":
-            self._step(change.subject)
+    def on_update(self, update: Update) -> None:
+        if update.view == "reviews" and update.subject and update.event != "progress":
+            self._step(update.subject)
 
     async def on_arrival(self, arrival: Arrival) -> None:
         if not arrival.session or not arrival.has(events.Prompted, events.TurnEnded, events.SessionEnded):
             return
-        if arrival.has(events.TurnEnded):
-            self._turn_ended[arrival.session.id] = arrival.at
-        for review in self._reviews.of_session(arrival.session.id):
+        for review in self._reviews.open_of(arrival.session.id):
             for reason in filter(None, map(stop_rules.stop_on_event, arrival.observation.events)):
-                stop_loop(self.services, review.id, reason)
+                stop_loop(self._services, review.id, reason)
             self._step(review.id)
 
     def _step(self, review_id: str) -> None:
-        """Looks at facts, not at events, so their order doesn't matter."""
+        """Looks at stored facts, not at events, so their order doesn't matter."""
         review = self._reviews.get(review_id)
-        busy = review.round.unfinished or self.services.runner.is_busy(review_id)
-        if not review.looping or busy or review_id in self._stepping:
+        is_busy = review.round.unfinished or self._services.runner.is_busy(review_id)
+        if not review.looping or is_busy or review_id in self._stepping:
             return
-        delivery = self._reviews.standing(review).delivery
-        if not delivery:
+        delivery = self._reviews.status_of(review).delivery
+        if not delivery or not review.round.sent:
             step = self._send_feedback(review_id)
         elif (
             delivery.state == "delivered"
-            and self._turn_ended.get(delivery.session, 0) > delivery.created
-            and not author_is_busy(self.services, review)
+            and review.sent[-1].turn_ended
+            and not author_is_busy(self._sessions, review)
         ):
             step = self._send_revision(review_id)
         else:
             return
         self._stepping.add(review_id)
-        self.services.tasks.spawn("the loop", self._or_stop(review_id, step))
+        self._tasks.spawn("the loop", self._or_stop(review_id, step))
 
     async def _or_stop(self, review_id: str, step: Awaitable[str | None]) -> None:
+        """Each step returns the reason to stop, or None to go on."""
         try:
             reason = await step
         except Exception as error:
             reason = as_refusal(error).message
         if reason:
-            stop_loop(self.services, review_id, reason)
+            stop_loop(self._services, review_id, reason)
         self._stepping.discard(review_id)
         self._step(review_id)
 
     async def _send_feedback(self, review_id: str) -> str | None:
-        standing, sessions = (
-            self._reviews.standing(self._reviews.get(review_id)),
-            self.services.sessions,
-        )
-        if reason := stop_rules.stop_after_report(standing, self.services.config.current().review):
+        status = await self._services.unreviewed.check(self._reviews.get(review_id))
+        if reason := stop_rules.stop_after_report(status, self._services.config.current().review):
             return reason
-        author = sessions.get(standing.review.recipient)
+        author = self._sessions.get(status.review.recipient)
         if not author or not author.live:
             return _("The author's session ended.")
-        if await registry.load(author.agent).author.speaks_as_person(sessions.contact(author)):
+        if await registry.load(author.agent).author.speaks_as_person(self._sessions.contact(author)):
             return _("This agent would take the feedback for your own word, so it is yours to send.")
         if self._reviews.get(review_id).looping:
             await feedback.send(
-                self.services, hub_caller(self.services.sessions, author), feedback.Feedback(review=review_id)
+                self._services, hub_caller(self._sessions, author), feedback.Feedback(review=review_id)
             )
-        delivery = self._reviews.standing(self._reviews.get(review_id)).delivery
-        if delivery and delivery.unsent and not author_is_busy(self.services, standing.review):
+        delivery = self._reviews.status_of(self._reviews.get(review_id)).delivery
+        if delivery and delivery.unsent and not author_is_busy(self._sessions, status.review):
             return _("The author's session can't be woken, so the feedback is yours to send.")
         return None
 
     async def _send_revision(self, review_id: str) -> str | None:
         review, texts = self._reviews.get(review_id), self._reviews.texts
-        changes = await build_brief.new_changes(self.services, review)
+        changes = (await self._services.unreviewed.for_next_brief(review)).changes
         if changes.empty:
             return _("No progress: the author changed nothing.")
+        first_fix = len(review.snapshots) - rounds_since_pass(review) + 2
         earlier = [
             (
                 number,
-                {f.path: (texts.get_optional(f.before), texts.get_optional(f.after)) for f in packet.files},
+                {f.path: (texts.get_optional(f.before), texts.get_optional(f.after)) for f in snapshot.files},
             )
-            for number, packet in enumerate(review.packets[1:], 2)
+            for number, snapshot in enumerate(review.snapshots, 1)
+            if number >= first_fix
         ]
         latest = {file.path: (file.before, file.after) for file in changes.files}
         if reason := stop_rules.stop_before_revision(latest, earlier):
             return reason
-        author, review = self.services.sessions.get(review.recipient), self._reviews.get(review_id)
+        author, review = self._sessions.get(review.recipient), self._reviews.get(review_id)
         if not author:
             return _("The author's session ended.")
         if review.looping and not review.round.unfinished:
-            await start.revise(
-                self.services, hub_caller(self.services.sessions, author), start.Revise(review=review_id)
+            await revise.revise(
+                self._services, hub_caller(self._sessions, author), revise.Revise(review=review_id)
             )
         return None
-
-
-def can_loop(standing: ReviewStatus) -> bool:
-    review = standing.review
-    return not review.closed and not review.looping and review.recipient is not None
-
-
-async def start_loop(services: ReviewServices, caller: Caller, asked: OfReview) -> ReviewResult:
-    review = await choose_review(services, caller, asked, can_loop)
-    with services.reviews.editing(review.id) as review:
-        require_open(review)
-        if not review.recipient:
-            raise Refusal(
-                Code.NO_SESSION,
-                _("--auto needs an author's session."),
-                _("Send the feedback to one with --to SESSION."),
-            )
-        review.auto = AutoLoop()
-    return await result_for(services, review.id, _("The loop is on."))

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 
 from handoff_review.reviews.services import ReviewServices
+from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.sessions.reviewer_launcher import remove_scratch
 
 KEEP_SECONDS = 30 * 24 * 3600
@@ -11,16 +12,17 @@ _EVERY_SECONDS = 24 * 3600
 
 
 class Pruning:
-    """A review's history is never pruned: only what could still go into a new brief is."""
+    """Only what could go into a new brief is pruned: never a review, its coverage or an exclusion."""
 
-    def __init__(self, services: ReviewServices) -> None:
-        self.services = services
+    def __init__(self, services: ReviewServices, tasks: BackgroundTasks) -> None:
+        self._services = services
+        self._tasks = tasks
         self._due = 0.0
 
     async def tick(self) -> None:
         if time.time() >= self._due:
             self._due = time.time() + _EVERY_SECONDS
-            self.services.tasks.spawn("pruning", self._prune())
+            self._tasks.spawn("pruning", self._prune())
 
     async def _prune(self) -> None:
         cutoff = time.time() - KEEP_SECONDS
@@ -28,29 +30,25 @@ class Pruning:
         await self._remove_scratch_folders(cutoff)
 
     async def _forget_sessions(self, cutoff: float) -> None:
-        review_repo, sessions = self.services.reviews, self.services.sessions
-        reviews, known = review_repo.stored.all(), sessions.stored.all()
-        named = {key for review in reviews for key in (review.session, review.recipient)}
-        needed = {key for each in reviews if not each.closed for key in (each.session, each.recipient)}
-        old = {each.id for each in known if each.last_activity < cutoff and not each.live} - needed
-        if old:
+        reviews, sessions = self._services.reviews, self._services.sessions
+        known = sessions.stored.all()
+        needed = {key for each in reviews.open() for key in (each.session, *dict(each.selection.heirs))}
+        if old := {each.id for each in known if each.last_activity < cutoff and not each.live} - needed:
             sessions.log.forget(old)
-            sessions.stored.delete(old - named)
-            review_repo.corrections.delete(old - named)
+            sessions.stored.delete(old - reviews.index.sessions())
             for key in old:
                 sessions.presence.pop(key, None)
-            await self.services.timelines.forget(old)
+            await self._services.timelines.forget(old)
 
     async def _remove_scratch_folders(self, cutoff: float) -> None:
-        review_repo = self.services.reviews
-        for review in review_repo.stored.all():
-            for seat in review.seats:
-                scratch = review_repo.scratch(review, seat.name)
-                long_closed = (review_repo.get(review.id).closed_at or cutoff) < cutoff
-                if long_closed and scratch.exists() and not self.services.runner.is_busy(review.id):
-                    await remove_scratch(scratch)
-        # What a summary left when the hub was killed.
-        for scratch in list(self.services.folder.glob("reviewers/once-*")):
+        for scratch in list(self._services.reviewer_sessions.folder.glob("reviewers/*")):
+            name = scratch.name.partition("-")[0]
             with suppress(FileNotFoundError):
-                if scratch.stat().st_mtime < time.time() - _EVERY_SECONDS:
+                if review := self._services.reviews.find(name):
+                    is_old = (review.closed_at or cutoff) < cutoff and not self._services.runner.is_busy(
+                        review.id
+                    )
+                else:  # what a summary left when the hub was killed
+                    is_old = name == "once" and scratch.stat().st_mtime < time.time() - _EVERY_SECONDS
+                if is_old:
                     await remove_scratch(scratch)

@@ -1,52 +1,91 @@
 """`start_on`: a review, or the next round of one, starts by itself. No feedback is sent."""
 
+import os
+from collections.abc import Awaitable
+from dataclasses import replace
+
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands import start
+from handoff_review.reviews.commands import revise, start
 from handoff_review.reviews.services import ReviewServices
+from handoff_review.runtime.background import BackgroundTasks
+from handoff_review.runtime.event_bus import Update
 from handoff_review.sessions.callers import hub_caller
 from handoff_review.sessions.intake import Arrival
 from handoff_review.sessions.model import events
-from handoff_review.sessions.model.session import Session
+from handoff_review.sessions.model.session import Activity, Session
+from handoff_review.sessions.notifier import Notifier
 from handoff_review.text.i18n import _
 
 
-class Triggers:
-    def __init__(self, services: ReviewServices) -> None:
-        self.services = services
+class StartOn:
+    def __init__(self, services: ReviewServices, notifier: Notifier, tasks: BackgroundTasks) -> None:
+        self._services = services
+        self._notifier = notifier
+        self._tasks = tasks
         self._heads: dict[str, str | None] = {}  # by call: HEAD before a command that may commit
-        self._committed: set[str] = set()
+        self._committed: set[str] = set()  # sessions that have committed in their current turn
+        self._held_up: set[str] = set()  # sessions whose work was due while their reviewer was busy
 
     async def on_arrival(self, arrival: Arrival) -> None:
         if not (session := arrival.session):
             return
         for event in arrival.observation.events:
             if isinstance(event, events.CallStarted) and "commit" in event.command:
-                if self.services.config.current().review.start_on == "commit":
+                if self._setting == "commit":
                     self._heads[event.call] = await self._head(session)
             elif isinstance(event, events.CallEnded) and event.call in self._heads:
                 if self._heads.pop(event.call) != await self._head(session):
                     self._committed.add(session.id)
             elif isinstance(event, events.TurnEnded) and not event.interrupted and self._is_due(session):
-                self._committed.discard(session.id)
-                self.services.tasks.spawn("start_on", self._start(session))
+                self._start_soon(session)
+
+    def on_update(self, update: Update) -> None:
+        """A session in mid-turn stays due until that turn ends."""
+        if update.view != "reviews" or update.event not in ("settled", "answered"):
+            return
+        for session in filter(None, map(self._services.sessions.get, list(self._held_up))):
+            if session.activity is not Activity.BUSY:
+                self._start_soon(session)
+
+    @property
+    def _setting(self) -> str:
+        return self._services.config.current().review.start_on
 
     def _is_due(self, session: Session) -> bool:
-        return session.id in self._committed or self.services.config.current().review.start_on == "turn"
+        return session.id in self._committed | self._held_up or self._setting == "turn"
 
     async def _head(self, session: Session) -> str | None:
-        return (await self.services.timelines.head(await self.services.timelines.workspace_of(session.cwd)))[
-            1
-        ]
+        timelines = self._services.timelines
+        return (await timelines.head(await timelines.workspace_of(session.cwd)))[1]
+
+    def _start_soon(self, session: Session) -> None:
+        self._committed.discard(session.id)
+        self._held_up.discard(session.id)
+        self._tasks.spawn("start_on", self._start(session))
 
     async def _start(self, session: Session) -> None:
-        services, caller = self.services, hub_caller(self.services.sessions, session)
-        review = self.services.reviews.open_for(await caller.workspace(services.timelines), session.id)
+        """In each workspace that the session has changed."""
+        services, caller = self._services, hub_caller(self._services.sessions, session)
+        reviews = services.reviews.open_of(session.id)
+        for review in (each for each in reviews if not each.looping and os.path.isdir(each.workspace)):
+            # With nothing new, a round that is running or at its limit is no news.
+            if (
+                not review.round.snapshot
+                or not (await services.unreviewed.for_next_brief(review)).changes.empty
+            ):
+                await self._attempt(session, revise.revise(services, caller, revise.Revise(review=review.id)))
+        for workspace in {session.workspace, *session.elsewhere} - {each.workspace for each in reviews}:
+            if os.path.isdir(workspace):
+                await self._attempt(
+                    session, start.start(services, replace(caller, cwd=workspace), start.Start())
+                )
+
+    async def _attempt(self, session: Session, command: Awaitable[object]) -> None:
         try:
-            if not review:
-                await start.start(services, caller, start.Start())
-            elif not review.looping:
-                await start.revise(services, caller, start.Revise(review=review.id))
+            await command
         except Refusal as refusal:
-            if refusal.code not in (Code.NO_CHANGES, Code.BUSY, Code.MAX_ROUNDS, Code.ALREADY_ACTIVE):
+            if refusal.code is Code.BUSY:
+                self._held_up.add(session.id)
+            elif refusal.code not in (Code.NO_CHANGES, Code.ALREADY_ACTIVE, Code.DUPLICATE):
                 text = _("No review started. {cause} {next}", cause=refusal.message, next=refusal.next_step)
-                await self.services.notifier.notify(session, text)
+                await self._notifier.notify(session, text)

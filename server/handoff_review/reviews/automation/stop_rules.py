@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from handoff_review.reviews.model.report import Severity
-from handoff_review.reviews.model.status import ReviewStatus
+from handoff_review.reviews.model.status import CheckedStatus, rounds_since_pass
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.updates import is_typed
 from handoff_review.settings import ReviewSettings
@@ -24,21 +24,22 @@ def stop_on_event(event: events.Event) -> str | None:
     return None
 
 
-def stop_after_report(standing: ReviewStatus, limits: ReviewSettings) -> str | None:
-    review = standing.review
-    number = review.round.number
-    kept = [finding for finding in review.findings if finding.kept]
-    if standing.failure:
+def stop_after_report(status: CheckedStatus, limits: ReviewSettings) -> str | None:
+    review = status.review
+    number, kept = review.round.number, review.kept
+    if status.failure:
         return _("A reviewer failed.")
-    if standing.outcome == "approve":
+    if status.outdated_pass:
+        return _("The round passed, but not for the files as they are now.")
+    if status.outcome == "approve":
         return _("The reviewer approved.")
     if all(finding.severity is Severity.NIT for finding in kept):
         return _("Only nits are left.") if kept else _("No findings are left to send.")
-    if number >= limits.max_rounds:
+    if rounds_since_pass(review) >= limits.max_rounds:
         return _("This review has had its {n} rounds.", n=limits.max_rounds)
     if 0 < limits.max_auto_tokens <= review.usage.tokens:
         return _("The budget of {n:,} tokens is spent.", n=limits.max_auto_tokens)
-    was_sent = number > 1 and review.rounds[-2].sent
+    was_sent = rounds_since_pass(review) > 1 and review.rounds[-2].sent
     if was_sent and not any(finding.settled_round == number for finding in review.findings):
         return _("No progress: the last round settled no finding.")
     return None

@@ -1,6 +1,7 @@
 """Applying a reviewer's suggested fix, only while the lines that it quoted are unchanged."""
 
 import os
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -13,8 +14,9 @@ from handoff_review.reviews.commands.choose_review import OfReview, choose_revie
 from handoff_review.reviews.commands.verdicts import has_findings
 from handoff_review.reviews.model.placed import Placed
 from handoff_review.reviews.model.review import Finding
-from handoff_review.reviews.model.rounds import require_open
 from handoff_review.reviews.model.suggestions import splice
+from handoff_review.reviews.model.transitions.edits import require_open
+from handoff_review.reviews.model.transitions.verdicts import mark_applied
 from handoff_review.reviews.placement import place_findings
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional, Result
@@ -46,7 +48,7 @@ async def apply(services: ReviewServices, caller: Caller, asked: Apply) -> Appli
     finding = review.finding(asked.id)
     result = Applied(id=finding.id, path=finding.path, applied=not asked.dry_run)
     if not asked.in_editor or finding.suggestion is None:
-        (placed,) = await place_findings(services, review, [finding])
+        (placed,) = await place_findings(services.reviews.texts, services.timelines, review, [finding])
         result.added, result.removed = list(placed.lines_to_write()), placed.shown_lines
         result.path, result.line = placed.path, placed.line
         path = Path(review.workspace, placed.path or "")
@@ -55,10 +57,7 @@ async def apply(services: ReviewServices, caller: Caller, asked: Apply) -> Appli
             _save(path, fixed)
             services.timelines.buffer_saved(str(path), readable(fixed)[0])
     if result.applied:
-        with services.reviews.editing(review.id) as review:
-            finding = review.finding(asked.id)
-            finding.applied = True
-            finding.accept()
+        services.reviews.update(review.id, mark_applied, finding.id, time.time())
     return result
 
 

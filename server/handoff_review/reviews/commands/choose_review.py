@@ -8,9 +8,12 @@ from handoff_review.refusal import Ambiguous, Code, Refusal
 from handoff_review.reviews.model.review import Review
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.reviews.services import ReviewServices
+from handoff_review.reviews.storage.index import ReviewSummary
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
+
+_CLOSED_CANDIDATES = 20
 
 
 class OfReview(Arguments):
@@ -18,8 +21,8 @@ class OfReview(Arguments):
     session: str | None = Field(None, title="ID", description="the review's author")
 
 
-def is_open(standing: ReviewStatus) -> bool:
-    return not standing.review.closed
+def is_open(status: ReviewStatus) -> bool:
+    return not status.review.closed
 
 
 async def choose_review(
@@ -30,7 +33,7 @@ async def choose_review(
     findings: Sequence[str] = (),
 ) -> Review:
     """With none that the command applies to, the nearest is chosen, so that it can say why not."""
-    review_repo = services.reviews
+    reviews = services.reviews
     named = {key.upper().partition(".")[0] for key in findings if "." in key}
     named |= {asked.review.upper()} if asked.review else set()
     if len(named) > 1:
@@ -40,21 +43,31 @@ async def choose_review(
             _("Give ids from one review at a time."),
         )
     if named:
-        return review_repo.get(named.pop())
-    reviews = await _candidates(services, caller, asked.session)
-    if not reviews:
+        return reviews.get(named.pop())
+    candidates = await _candidates(services, caller, asked.session)
+    if not candidates:
         raise Refusal(
             Code.NOT_FOUND, _("There is no review here yet."), _("Start one with `handoff review`.")
         )
-    fitting = [review for review in reviews if applies(review_repo.standing(review))]
-    fitting = fitting or [review for review in reviews if not review.closed] or reviews[:1]
-    sessions = services.sessions
-    live = [each for each in fitting if (author := sessions.get(each.recipient)) and author.live]
+
+    def fitting_of(some: Sequence[ReviewSummary]) -> list[ReviewSummary]:
+        return [each for each in some if applies(reviews.status_of(reviews.get(each.id)))]
+
+    opened, closed = (
+        [each for each in candidates if not each.closed],
+        [each for each in candidates if each.closed],
+    )
+    fitting = fitting_of(opened)
+    if not fitting and closed and fitting_of(closed[:1]):
+        fitting = fitting_of(closed[:_CLOSED_CANDIDATES])
+    fitting = fitting or opened or candidates[:1]
+    live = [each for each in fitting if (author := services.sessions.get(each.recipient)) and author.live]
     # A review of a git range has no session to end, so a live author doesn't outrank it.
     fitting = [each for each in fitting if each in live or not each.recipient] if live else fitting
     if len(fitting) > 1:
         choices = {
-            each.id: f"{review_repo.title_of(each)} ({review_repo.standing(each).state})" for each in fitting
+            each.id: f"{reviews.title_of(each)} ({reviews.status_of(reviews.get(each.id)).state})"
+            for each in fitting
         }
         raise Ambiguous(
             _("Several reviews fit: {ids}.", ids=", ".join(list(choices)[:10])),
@@ -62,25 +75,20 @@ async def choose_review(
             "review",
             choices,
         )
-    return fitting[0]
+    return reviews.get(fitting[0].id)
 
 
-async def _candidates(services: ReviewServices, caller: Caller, session: str | None) -> list[Review]:
+async def _candidates(services: ReviewServices, caller: Caller, session: str | None) -> list[ReviewSummary]:
     """The latest review of each author or range, and any other that is open."""
-    review_repo, sessions = services.reviews, services.sessions
+    index, sessions = services.reviews.index, services.sessions
     if session:
-        reviews = review_repo.of_session(sessions.named(session).id)
+        found = index.of_session(sessions.named(session).id)
     elif caller.session and (reviewed := sessions.log.claimed_by(caller.session)):
-        reviews = [review_repo.get(reviewed)]
-    elif caller.session:
-        # Typed in one session, a command never reaches another's review.
-        ranges = [
-            each
-            for each in review_repo.in_workspace(await caller.workspace(services.timelines))
-            if not each.recipient
-        ]
-        reviews = review_repo.of_session(caller.session) or ranges
+        found = index.named([reviewed])
     else:
-        reviews = review_repo.in_workspace(await caller.workspace(services.timelines))
-    latest = {(review.session, review.base): review.id for review in reversed(reviews)}
-    return [each for each in reviews if not each.closed or latest[each.session, each.base] == each.id]
+        found = services.reviews.all_in(await caller.workspace(services.timelines))
+        if caller.session:
+            # Typed in one session, a command never reaches another's review.
+            found = index.of_session(caller.session) or [each for each in found if not each.recipient]
+    latest = {(each.session, each.base): each.id for each in reversed(found)}
+    return [each for each in found if not each.closed or latest[each.session, each.base] == each.id]

@@ -1,12 +1,15 @@
-"""The person's word on which changes count as a session's."""
+"""The person's word on which changes count, and which are left out of reviews."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
 
-from handoff_review.reviews.repository import Correction
+from handoff_review.changes.model.change_set import ChangeSet
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.model.transitions import lifecycle
 from handoff_review.reviews.scope.paths import require_known, workspace_paths
-from handoff_review.reviews.scope.subject import OfChanges, choose_subject
+from handoff_review.reviews.scope.subject import OfChanges, Subject
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Arguments, Positional, Result
 from handoff_review.runtime.event_bus import Update
@@ -22,7 +25,7 @@ class Correct(Arguments):
 
 
 class Corrected(Result):
-    session: str
+    session: str | None
     include: list[str]
     exclude: list[str]
 
@@ -33,25 +36,62 @@ class Corrected(Result):
 
 
 async def include(services: ReviewServices, caller: Caller, asked: Correct) -> Corrected:
-    return await _correct(services, caller, asked, counted=True)
+    return await _correct(services, caller, asked, included=True)
 
 
 async def exclude(services: ReviewServices, caller: Caller, asked: Correct) -> Corrected:
-    return await _correct(services, caller, asked, counted=False)
+    return await _correct(services, caller, asked, included=False)
 
 
-async def _correct(services: ReviewServices, caller: Caller, asked: Correct, *, counted: bool) -> Corrected:
-    """Each of the two undoes the other before it does anything of its own."""
-    subject = await choose_subject(services, caller, OfChanges(session=asked.session))
-    assert subject.author
-    review_repo, key, workspace = services.reviews, subject.author.id, subject.changes.workspace
-    known = review_repo.corrections.get(key) or Correction(key)
-    paths = workspace_paths(services, caller, workspace, asked.paths)
-    same, opposite = (known.include, known.exclude) if counted else (known.exclude, known.include)
-    require_known([path for path in paths if path not in opposite], subject.changes)
-    same = list(dict.fromkeys([*same, *(path for path in paths if path not in opposite)]))
-    opposite = [path for path in opposite if path not in paths]
-    correction = Correction(key, same, opposite) if counted else Correction(key, opposite, same)
-    review_repo.corrections.put(correction)
-    services.events.publish(Update("reviews", workspace))
-    return Corrected(session=key, include=correction.include, exclude=correction.exclude)
+async def _correct(services: ReviewServices, caller: Caller, asked: Correct, *, included: bool) -> Corrected:
+    """Each of the two undoes the other first. Only a new `include` needs a session."""
+    corrections = services.corrections
+    subject = await _subject(services, caller, asked)
+    changes = (
+        ChangeSet(await caller.workspace(services.timelines), 0)
+        if isinstance(subject, Refusal)
+        else subject.changes
+    )
+    author = None if isinstance(subject, Refusal) else subject.target.session
+    workspace, named = changes.workspace, author if asked.session else None
+    repository = await services.timelines.repository_of(workspace)
+    paths = workspace_paths(caller.cwd, workspace, asked.paths)
+    opposite = corrections.excluded(repository, named) if included else corrections.included(author)
+    new = [path for path in paths if path not in opposite]
+    if included and new and isinstance(subject, Refusal):
+        raise subject
+    await _require_known(services, new, changes)
+    if included:
+        corrections.let_back_in(repository, named, paths)
+        if author and new:
+            corrections.include(repository, author, new)
+    else:
+        corrections.exclude(repository, named, paths)
+    with services.reviews.transaction():
+        for review in services.reviews.open():
+            if review.repository == repository and named in (None, review.session):
+                services.reviews.update(review.id, lifecycle.drop_path_options, paths, included=included)
+    services.events.publish(Update("reviews"))
+    return Corrected(
+        session=author,
+        include=list(corrections.included(author)),
+        exclude=list(corrections.excluded(repository, named)),
+    )
+
+
+async def _subject(services: ReviewServices, caller: Caller, asked: Correct) -> Subject | Refusal:
+    try:
+        return await services.subjects.choose(caller, OfChanges(session=asked.session))
+    except Refusal as refusal:
+        if asked.session or refusal.code not in (Code.NO_SESSION, Code.AMBIGUOUS):
+            raise
+        return refusal
+
+
+async def _require_known(services: ReviewServices, paths: list[str], changes: ChangeSet) -> None:
+    """A file that the branch has deleted can be left out too."""
+    timelines, committed = services.timelines, set[str]()
+    with suppress(Refusal):
+        for commit in filter(None, ("HEAD", await timelines.default_base(changes.workspace))):
+            committed |= await timelines.existing(changes.workspace, paths, commit)
+    require_known([path for path in paths if path not in committed], changes)

@@ -8,14 +8,15 @@ from pydantic import Field
 from handoff_review.changes.model.change_set import ShownLeftOut
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.export.schema import FileView
 from handoff_review.reviews.model.review import Review
-from handoff_review.reviews.scope.subject import OfChanges, choose_subject
+from handoff_review.reviews.scope.subject import OfChanges
 from handoff_review.reviews.services import ReviewServices
+from handoff_review.reviews.texts import Texts
 from handoff_review.runtime.arguments import Result
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import well_formed
-from handoff_review.views.reviews.results import FileView
 
 
 class Diff(OfChanges):
@@ -39,8 +40,8 @@ class DiffResult(Result):
 async def diff(services: ReviewServices, caller: Caller, asked: Diff) -> DiffResult:
     if asked.round is not None or asked.review:
         review = await choose_review(services, caller, OfReview(review=asked.review, session=asked.session))
-        return _round_diff(services, caller, review, asked.round)
-    subject = await choose_subject(services, caller, asked)
+        return _round_diff(services.reviews.texts, review, asked.round)
+    subject = await services.subjects.choose(caller, asked)
     changes = subject.changes
     return DiffResult(
         files=[
@@ -62,23 +63,23 @@ async def diff(services: ReviewServices, caller: Caller, asked: Diff) -> DiffRes
     )
 
 
-def _round_diff(services: ReviewServices, caller: Caller, review: Review, number: int | None) -> DiffResult:
-    packet = review.round_numbered(number).packet
-    if not packet:
+def _round_diff(texts: Texts, review: Review, number: int | None) -> DiffResult:
+    snapshot = review.round_numbered(number).snapshot
+    if not snapshot:
         raise Refusal(
             Code.NOT_FOUND, _("That round's changes haven't been taken."), _("Run `handoff status`.")
         )
-    whole = services.reviews.texts.get(packet.diff)
+    whole = texts.get(snapshot.diff)
     patches = re.split(r"^(?=diff --git )", whole, flags=re.MULTILINE)[1:]
     files = [
         FilePatch(
             patch=patch, **{name: getattr(file, name) for name in FilePatch.model_fields.keys() - {"patch"}}
         )
-        for file, patch in zip(packet.files, patches, strict=True)
+        for file, patch in zip(snapshot.files, patches, strict=True)
     ]
     return DiffResult(
         files=files,
-        left_out=[*packet.left_out],
+        left_out=[*snapshot.left_out],
         session=review.session,
         workspace=review.workspace,
         patch=whole.encode(),

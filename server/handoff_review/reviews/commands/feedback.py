@@ -7,19 +7,21 @@ from pydantic import Field
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.lifecycle import check_author, stop_loop, withdraw_unsent
+from handoff_review.reviews.commands.results import FeedbackWritten
 from handoff_review.reviews.messages.feedback import feedback_text
-from handoff_review.reviews.model.review import Review, Sending
-from handoff_review.reviews.model.rounds import require_at_rest
+from handoff_review.reviews.model.review import Review, SentFeedback
 from handoff_review.reviews.model.status import ReviewStatus
+from handoff_review.reviews.model.transitions import conversation
+from handoff_review.reviews.model.transitions.edits import require_at_rest
 from handoff_review.reviews.placement import overlapping, place_findings
 from handoff_review.reviews.scope.subject import several_sessions
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.reviews.texts import digest_of
 from handoff_review.sessions.callers import Caller
-from handoff_review.sessions.model.delivery import Delivery
+from handoff_review.sessions.outbox import Outbox
+from handoff_review.sessions.repository import SessionRepository
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.redaction import clean
-from handoff_review.views.reviews.results import ReviewResult, result_for
 
 
 class Feedback(OfReview):
@@ -30,77 +32,78 @@ class Feedback(OfReview):
     withdraw: bool = Field(False, description="take back feedback that is still queued")
 
 
-class FeedbackResult(ReviewResult):
-    text: str = ""
-    undecided: int = 0
+def can_send(status: ReviewStatus) -> bool:
+    return status.at_rest and bool(status.review.kept)
 
 
-def can_send(standing: ReviewStatus) -> bool:
-    return standing.at_rest and any(finding.kept for finding in standing.review.findings)
-
-
-async def send(services: ReviewServices, caller: Caller, asked: Feedback) -> ReviewResult:
+async def send(services: ReviewServices, caller: Caller, asked: Feedback) -> FeedbackWritten:
     review = await choose_review(services, caller, asked, can_send)
     if asked.withdraw:
-        return await _withdraw(services, caller, review)
+        return FeedbackWritten(review.id, _withdraw(services, review), "", 0)
     review = await check_author(services, review, refuse=not (asked.to or asked.print))
+    while True:
+        placed = await place_findings(services.reviews.texts, services.timelines, review, review.kept)
+        # A verdict given while the files were read must not be sent as it was before.
+        was, review = review, services.reviews.get(review.id)
+        if review.findings == was.findings:
+            break
     require_at_rest(review)
-    kept, note = [finding for finding in review.findings if finding.kept], clean(asked.note)
+    kept, note = review.kept, clean(asked.note)
     if not kept and not note:
         raise Refusal(
             Code.NO_CHANGES, _("There are no findings to send."), _("Add a --note, or run `handoff close`.")
         )
-    placed = [each for group in overlapping(await place_findings(services, review, kept)) for each in group]
-    text = feedback_text(review, placed, note)
+    text = feedback_text(review, [each for group in overlapping(placed) for each in group], note)
     undecided = sum(finding.verdict == "pending" for finding in kept)
-    message = ""
-    if not asked.print:
-        content = repr([(f.id, f.title, f.detail, f.note, f.applied) for f in kept])
-        sending = Sending("", [finding.id for finding in kept], digest_of(content), note)
-        await services.outbox.attempt(_queue(services, caller, asked, review.id, text, sending))
-        message = ngettext("Sending {n} finding.", "Sending {n} findings.", len(kept))
-        if undecided:
-            message += " " + ngettext("{n} is undecided.", "{n} are undecided.", undecided)
-    view = (await result_for(services, review.id)).review
-    return FeedbackResult(review=view, message=message, text=text, undecided=undecided)
+    if asked.print:
+        return FeedbackWritten(review.id, "", text, undecided)
+    content = digest_of(repr([(f.id, f.title, f.detail, f.note, f.applied) for f in kept]))
+    sent = SentFeedback("", tuple(finding.id for finding in kept), content, note)
+    await services.outbox.attempt(_queue(services, caller, asked, review, text, sent))
+    message = ngettext("Sending {n} finding.", "Sending {n} findings.", len(kept))
+    if undecided:
+        message += " " + ngettext("{n} is undecided.", "{n} are undecided.", undecided)
+    return FeedbackWritten(review.id, message, text, undecided)
 
 
 def _queue(
-    services: ReviewServices, caller: Caller, asked: Feedback, review_id: str, text: str, sending: Sending
+    services: ReviewServices, caller: Caller, asked: Feedback, review: Review, text: str, sent: SentFeedback
 ) -> str:
-    review_repo, outbox = services.reviews, services.outbox
-    review = review_repo.get(review_id)
-    require_at_rest(review)
-    recipient = _recipient(services, caller, asked, review)
-    for earlier in review.round.sent:
-        delivery = outbox.stored.get(earlier.delivery)
-        same = delivery and delivery.session == recipient and sending.repeats(earlier)
-        # What `--auto` couldn't send is the person's to send.
-        if delivery and same and delivery.state != "withdrawn" and not asked.resend and not _held(delivery):
-            raise Refusal(
-                Code.DUPLICATE,
-                _("This feedback was already sent.")
-                if delivery.state == "delivered"
-                else _("This feedback is already queued."),
-                _("Send it again with --resend."),
-            )
+    outbox, is_automatic = services.outbox, caller.via == "hub"
+    recipient = _recipient(services.sessions, caller, asked, review)
+    if not asked.resend:
+        _refuse_a_repeat(outbox, review, recipient, sent)
     outbox.check_rate(recipient)
-    withdraw_unsent(services, review)
     with (
-        outbox.queueing(recipient, "reviews", review.id, text, automatic=caller.via == "hub") as key,
-        review_repo.stored.editing(review.id) as review,
+        services.reviews.transaction(),
+        outbox.queueing(recipient, "reviews", review.id, text, automatic=is_automatic) as key,
     ):
-        review.round.sent.append(replace(sending, delivery=key))
-        review.recipient, review.author_gone, review.reopened_at = recipient, False, None
+        services.reviews.update(review.id, conversation.send_feedback, replace(sent, delivery=key), recipient)
+    withdraw_unsent(outbox, review, by_person=not is_automatic)
     return key
 
 
-def _held(delivery: Delivery) -> bool:
-    return delivery.automatic and delivery.unsent
+def _refuse_a_repeat(outbox: Outbox, review: Review, recipient: str, sent: SentFeedback) -> None:
+    """A round that brought no report has nothing new to say."""
+    for earlier in (
+        each for one in review.rounds[review.last_reported_round.number - 1 :] for each in one.sent
+    ):
+        delivery = outbox.stored.get(earlier.delivery)
+        if not delivery or delivery.session != recipient or delivery.state == "withdrawn":
+            continue
+        # What `--auto` couldn't send is the person's to send.
+        if sent.repeats(earlier) and not (delivery.automatic and delivery.unsent):
+            is_delivered = delivery.state == "delivered"
+            raise Refusal(
+                Code.DUPLICATE,
+                _("This feedback was already sent.")
+                if is_delivered
+                else _("This feedback is already queued."),
+                _("Send it again with --resend."),
+            )
 
 
-def _recipient(services: ReviewServices, caller: Caller, asked: Feedback, review: Review) -> str:
-    sessions = services.sessions
+def _recipient(sessions: SessionRepository, caller: Caller, asked: Feedback, review: Review) -> str:
     if asked.to:
         return sessions.named(asked.to).id
     if known := review.recipient or (sessions.get(caller.session) and caller.session):
@@ -114,15 +117,14 @@ def _recipient(services: ReviewServices, caller: Caller, asked: Feedback, review
     )
 
 
-async def _withdraw(services: ReviewServices, caller: Caller, review: Review) -> ReviewResult:
-    delivery = services.reviews.standing(review).delivery
+def _withdraw(services: ReviewServices, review: Review) -> str:
+    delivery = services.reviews.status_of(review).delivery
     if not delivery or delivery.state != "queued":
         raise Refusal(Code.NOT_FOUND, _("No feedback is queued."), _("Run `handoff status`."))
-    stop_loop(services, review.id, _("You stopped it."), by_person=True)
+    stop_loop(services, review.id, _("You stopped it."), announce=False)
     services.outbox.withdraw(delivery.id)
-    message = (
+    return (
         _("Withdrawn. The agent already had it, and may still read it.")
         if delivery.handed_over
         else _("Withdrawn.")
     )
-    return await result_for(services, review.id, message)

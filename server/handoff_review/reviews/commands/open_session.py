@@ -14,14 +14,15 @@ from handoff_review import places
 from handoff_review.agents import registry
 from handoff_review.agents.interface import REVIEWER_MARK, Opening
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands.ask import WHICH_REVIEWER, seat_to_talk_to
+from handoff_review.reviews.commands.ask import WHICH_REVIEWER, reviewer_to_talk_to
 from handoff_review.reviews.commands.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.lifecycle import check_author, stop_loop
 from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model.review import Question
+from handoff_review.reviews.model.transitions.conversation import ask
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSession
 from handoff_review.reviews.pipeline.runner import failure_from
-from handoff_review.reviews.pipeline.take_report import take_report
+from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional, Result
 from handoff_review.sessions import reviewer_launcher
@@ -30,7 +31,7 @@ from handoff_review.sessions.repository import has_exited
 from handoff_review.text.i18n import _
 
 
-class Open(OfReview):
+class OpenSession(OfReview):
     who: Annotated[Literal["author", "reviewer"], Positional("author|reviewer")] = Field(
         "reviewer", description="the reviewer unless you say"
     )
@@ -48,16 +49,16 @@ class Opened(Result):
     cwd: str
 
 
-async def open_session(services: ReviewServices, caller: Caller, asked: Open) -> Opened:
+async def open_session(services: ReviewServices, caller: Caller, asked: OpenSession) -> Opened:
     review = await choose_review(services, caller, asked)
     if asked.who == "reviewer":
-        seat = seat_to_talk_to(review, asked.reviewer)
+        reviewer = reviewer_to_talk_to(review, asked.reviewer)
         services.runner.require_free(review)
         return Opened(
             review=review.id,
             who=asked.who,
-            reviewer=seat.name,
-            session=seat.session or "",
+            reviewer=reviewer.name,
+            session=reviewer.session or "",
             command=[
                 sys.executable,
                 "-P",
@@ -67,7 +68,7 @@ async def open_session(services: ReviewServices, caller: Caller, asked: Open) ->
                 "--review",
                 review.id,
                 "--reviewer",
-                seat.name,
+                reviewer.name,
             ],
             cwd=review.workspace,
         )
@@ -96,22 +97,22 @@ async def chat(
 ) -> AsyncIterator[Opening]:
     """Holds the reviewer for the person. Afterwards it is asked for an updated report."""
     runner = services.runner
-    conversation = ReviewerSession(services, review_id, reviewer, caller.env, aside=True)
+    session = ReviewerSession(services.reviewer_sessions, review_id, reviewer, caller.env, aside=True)
     runner.require_free(services.reviews.get(review_id))
-    stop_loop(services, review_id, _("You opened the reviewer."), by_person=True)
+    stop_loop(services, review_id, _("You opened the reviewer."), announce=False)
     runner.chats.add(review_id)
     try:
-        yield await _opening(conversation)
+        yield await _opening(session, services.reviewer_sessions.folder)
     finally:
         runner.chats.discard(review_id)
     review = services.reviews.get(review_id)
     if not review.closed and review.round.run_of(reviewer).state == "done":
-        runner.launch(review_id, _update_report(conversation), "settled")
+        runner.launch(review_id, _update_report(services.reviews, session), "settled")
 
 
-async def _opening(conversation: ReviewerSession) -> Opening:
+async def _opening(session: ReviewerSession, folder: Path) -> Opening:
     """`/handoff-review` must work in the chat, so the launcher and the socket stay in sight."""
-    assignment, folder = await conversation.assignment(), conversation.services.folder
+    assignment = await session.assignment()
     needed = {
         Path(places.run_folder()),
         Path(places.launcher()).parent,
@@ -123,7 +124,7 @@ async def _opening(conversation: ReviewerSession) -> Opening:
     ]
     # The terminal is the asker's, whoever's login the reviewer has.
     terminal = {
-        name: value for name, value in conversation.asker.items() if name.startswith(("TERM", "COLORTERM"))
+        name: value for name, value in session.asker.items() if name.startswith(("TERM", "COLORTERM"))
     }
     assignment = replace(
         assignment,
@@ -134,14 +135,16 @@ async def _opening(conversation: ReviewerSession) -> Opening:
     return await reviewer_launcher.reviewer_for(assignment.spec).opening(assignment)
 
 
-async def _update_report(conversation: ReviewerSession) -> None:
+async def _update_report(reviews: ReviewRepository, session: ReviewerSession) -> None:
     """If this fails, the report that the round already has still stands."""
     try:
-        report = await conversation.get_report(prompts.update_prompt())
-        await take_report(conversation.services, conversation.review_id, conversation.reviewer, report)
+        await session.request_report(prompts.update_prompt())
     except Refusal as refusal:
-        with conversation.services.reviews.editing(conversation.review_id) as review:
-            asked = _("Update your report after our chat.")
-            review.questions.append(
-                Question(conversation.reviewer, None, asked, time.time(), failure=failure_from(refusal))
-            )
+        failed = Question(
+            session.name,
+            None,
+            _("Update your report after our chat."),
+            time.time(),
+            failure=failure_from(refusal),
+        )
+        reviews.update(session.review_id, ask, failed)

@@ -38,8 +38,7 @@ async def list_rejections(services: ReviewServices, caller: Caller, asked: Argum
     return Rejections(
         rejections=[
             RejectionView(id=each.id, path=each.point.path, title=each.point.title, reason=each.reason)
-            for each in services.reviews.rejections.all()
-            if each.repository == repository
+            for each in services.reviews.rejections.of(repository)
         ]
     )
 
@@ -53,6 +52,6 @@ async def forget_rejections(services: ReviewServices, caller: Caller, asked: For
             _("Name rejections that are remembered here, or give --all."),
             _("Run `handoff rejections` for the ids."),
         )
-    services.reviews.rejections.delete(wanted)
+    services.reviews.rejections.forget(wanted)
     services.events.publish(Update("reviews"))
     return await list_rejections(services, caller, asked)

@@ -1,6 +1,7 @@
 """A workspace's sessions, with how much each has changed."""
 
-from handoff_review.reviews.scope.subject import unreviewed_scope
+from handoff_review.reviews.model.review import Selection
+from handoff_review.reviews.scope.subject import OfChanges
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Arguments, Result
 from handoff_review.sessions.callers import Caller
@@ -27,11 +28,12 @@ async def list_sessions(services: ReviewServices, caller: Caller, asked: Argumen
     workspace = await caller.workspace(services.timelines)
     sessions = services.sessions.in_workspace(workspace)
     branch = (await services.timelines.head(workspace))[0] if sessions else None
-    scopes = {session.id: unreviewed_scope(services, session, workspace) for session in sessions}
-    tallies = await services.timelines.tallies(workspace, scopes)
+    tallies = await services.subjects.tallies(workspace, sessions, OfChanges(), Selection())
     views = []
     for session in sessions:
-        review = services.reviews.open_for(workspace, session.id)
+        review = services.reviews.open_for(workspace, session.id) or next(
+            (each for each in services.reviews.open_of(session.id) if each.workspace == workspace), None
+        )
         views.append(
             SessionView(
                 id=session.id,

@@ -1,113 +1,182 @@
-"""Starting a review, a revision or a retry."""
+"""Starting a review."""
 
 import time
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review
-from handoff_review.reviews.commands.lifecycle import check_author, end_review, withdraw_unsent
+from handoff_review.reviews.commands.lifecycle import withdraw_unsent
+from handoff_review.reviews.commands.results import BriefResult, ReviewChanged
 from handoff_review.reviews.messages import prompts
-from handoff_review.reviews.model import rounds
 from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.review import CHECKS, AssignedReviewer, AutoLoop, Review
-from handoff_review.reviews.model.status import ReviewStatus
-from handoff_review.reviews.pipeline import build_brief
+from handoff_review.reviews.model.status import has_passed
+from handoff_review.reviews.model.transitions import lifecycle, rounds
+from handoff_review.reviews.pipeline.build_brief import require_changes
 from handoff_review.reviews.pipeline.reviewer_session import instructions_for
 from handoff_review.reviews.pipeline.runner import author_is_busy
-from handoff_review.reviews.repository import ReviewRepository
-from handoff_review.reviews.scope.paths import workspace_paths
-from handoff_review.reviews.scope.subject import OfChanges, Subject, choose_subject, several_sessions
+from handoff_review.reviews.scope.subject import OfChanges, Subject, several_sessions
 from handoff_review.reviews.services import ReviewServices
-from handoff_review.runtime.arguments import Positional, Result
-from handoff_review.sessions import reviewer_launcher
+from handoff_review.runtime.arguments import Positional
 from handoff_review.sessions.callers import Caller, calling_session
 from handoff_review.sessions.model.session import Session
+from handoff_review.sessions.repository import SessionRepository
+from handoff_review.sessions.reviewer_launcher import spec_named
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction import clean
-from handoff_review.views.reviews.results import ReviewResult, result_for
 
-_DETACH = Field(False, description="don't wait for the report")
-_NOW = Field(False, description="don't wait for the author's turn to end")
-_DRY_RUN = Field(False, description="print the brief and start nothing")
+DETACH = Field(False, description="don't wait for the report")
+NOW = Field(False, description="don't wait for the author's turn to end")
+DRY_RUN = Field(False, description="print the brief and start nothing")
+FAIL_ON = Field(None, description="exit 1 if a finding this bad or worse is open")
 
 
 class Start(OfChanges):
     focus: Annotated[list[str], Positional("FOCUS")] = Field([], description="what to look at most")
     reviewer: list[str] = Field([], title="NAME[:MODEL]", description="who reviews; may be repeated")
+    no_author: bool = Field(False, description="with --base: take no session for its author")
     new: bool = Field(False, description="close the open review and start afresh")
-    now: bool = _NOW
-    detach: bool = _DETACH
+    now: bool = NOW
+    detach: bool = DETACH
     auto: bool = Field(False, description="send feedback and revisions until the loop ends")
-    fail_on: Severity | None = Field(None, description="exit 1 if a finding this bad or worse is open")
-    dry_run: bool = _DRY_RUN
+    fail_on: Severity | None = FAIL_ON
+    dry_run: bool = DRY_RUN
 
 
-class Revise(OfReview):
-    force: bool = Field(False, description="go past max_rounds, or on without new changes")
-    now: bool = _NOW
-    detach: bool = _DETACH
-    dry_run: bool = _DRY_RUN
+async def start(services: ReviewServices, caller: Caller, asked: Start) -> ReviewChanged | BriefResult:
+    reviews = services.reviews
+    subject = await _choose_subject(services, caller, asked)
+    review = await _draft(services, caller, asked, subject)
+    earlier = reviews.open_for(review.workspace, review.session, review.base)
+    if asked.dry_run:
+        require_changes(review, subject.work, forced=False)
+        text = (await services.briefs.prepare(review, subject.work, earlier)).text
+        instructions = instructions_for(services.config, next(iter(review.reviewers), None))
+        return BriefResult(brief=prompts.round_prompt(instructions, [text], [], ""))
+    waits = must_wait(services.sessions, caller, review, now=asked.now)
+    is_replaced = earlier is not None and (asked.new or _holds_nothing(earlier))
+    if (
+        earlier
+        and not is_replaced
+        and not await _is_next_piece(services, earlier, review, subject, waits=waits)
+    ):
+        if asked.fail_on and await _is_same_question(services, earlier, review):
+            return ReviewChanged(earlier.id, unchanged_since(earlier))
+        raise _already_open(earlier)
+    brief = None
+    if not waits:
+        require_changes(review, subject.work, forced=False)
+        brief = await services.briefs.prepare(review, subject.work, earlier)
+        services.briefs.store_texts(brief)
+    # Another command may have got ahead while this one read the files.
+    current = reviews.open_for(review.workspace, review.session, review.base)
+    if current and (not earlier or current.id != earlier.id or (current != earlier and not asked.new)):
+        raise _already_open(current)
+    review = replace(review, id=reviews.next_id())
+    with reviews.transaction():
+        if current:
+            reviews.update(
+                current.id, lifecycle.close, time.time(), left_unreviewed=is_replaced, replaced=is_replaced
+            )
+        reviews.add(review)
+        if brief:
+            services.briefs.attach(review.id, brief)
+    services.runner.start_round(review.id, caller.env)
+    message = _("Handed to {names}.", names=", ".join(each.name for each in review.reviewers) or CHECKS)
+    if current:
+        withdraw_unsent(services.outbox, current, by_person=asked.new)
+        await services.runner.cancel(current.id, _("The review was closed."))
+        message += " " + (
+            _("It replaces review {id}, which is closed.", id=current.id)
+            if is_replaced
+            else _("Review {id} had passed, and is closed.", id=current.id)
+        )
+    return ReviewChanged(review.id, message)
 
 
-class Retry(OfReview):
-    reviewer: list[str] = Field([], title="NAME[:MODEL]", description="take the failed reviewer's place")
-    detach: bool = _DETACH
+def unchanged_since(review: Review) -> str:
+    return _("Nothing has changed since round {n}.", n=len(review.snapshots))
 
 
-class BriefResult(Result):
-    brief: str
+def must_wait(sessions: SessionRepository, caller: Caller, review: Review, *, now: bool) -> bool:
+    """An author that asks from its own tool call would wait for itself."""
+    if now or not author_is_busy(sessions, review):
+        return False
+    asker = calling_session(sessions, caller)
+    return not asker or asker.id != review.recipient
 
-    def sentence(self) -> str:
-        return self.brief
+
+def choose_reviewers(
+    services: ReviewServices, caller: Caller, named: list[str], author: Session | None
+) -> list[AssignedReviewer]:
+    settings = services.config.current()
+    choices = named or (settings.review.reviewers if author else settings.review.base_reviewers)
+    if author and not choices:
+        services.reviewer_sessions.launcher.environment_for(author, caller.env, follows_author=True)
+        bare = settings.model_copy(update={"reviewers": {}})
+        return [AssignedReviewer(author.agent, spec_named(author.agent, bare, author), follows_author=True)]
+    choices = [choice for choice in dict.fromkeys(choices) if choice != CHECKS]
+    names = [choice.partition(":")[0] for choice in choices]
+    return [
+        AssignedReviewer(name if names.count(name) == 1 else choice, spec_named(choice, settings, author))
+        for name, choice in zip(names, choices, strict=True)
+    ]
 
 
-async def start(services: ReviewServices, caller: Caller, asked: Start) -> Result:
-    review_repo = services.reviews
+async def _choose_subject(services: ReviewServices, caller: Caller, asked: Start) -> Subject:
     if caller.session and services.sessions.log.claimed_by(caller.session) is not None:
         raise Refusal(
             Code.WRONG_SESSION,
             _("A reviewer's session can't start a review."),
             _("Start it from the author's session, your editor or a terminal."),
         )
-    subject = await choose_subject(services, caller, asked, prefer_unreviewed=not asked.new)
-    review = await _draft(services, caller, asked, subject)
-    if asked.dry_run:
-        build_brief.require_changes(review, subject.changes, forced=False)
-        brief = (await build_brief.pack(services, review, subject.changes)).brief.text
-        instructions = instructions_for(services, review.seats[0] if review.seats else None)
-        return BriefResult(brief=prompts.round_prompt(instructions, [brief], [], ""))
-    earlier = _review_to_replace(review_repo, review, new=asked.new)
-    waits = _must_wait(services, caller, review, now=asked.now)
-    if not waits:
-        build_brief.require_changes(review, subject.changes, forced=False)
-        packed = await build_brief.pack(services, review, subject.changes)
-        review_repo.texts.add(packed.texts)
-        review.round.packet = packed.packet
-    if earlier:
-        await end_review(services, earlier, replaced=True)
-    # Another request may have got ahead while this one waited.
-    _review_to_replace(review_repo, review, new=False)
-    review.id = review_repo.next_id()
-    review_repo.add(review)
-    services.runner.start_round(review.id, caller.env, None if waits else subject.changes)
-    names = ", ".join(seat.name for seat in review.seats) or CHECKS
-    message = _("Handed to {names}.", names=names)
-    if earlier:
-        message += " " + _("It replaces review {id}, which is closed.", id=earlier.id)
-    return await result_for(services, review.id, message)
+    if asked.no_author and (asked.session or not asked.base):
+        raise Refusal(
+            Code.INVALID, _("--no-author goes with --base, and without --session."), _("Drop one of them.")
+        )
+    subjects = services.subjects
+    if not asked.new or asked.base or asked.since or asked.unreviewed:
+        return await subjects.choose(
+            caller, asked, "again" if asked.new else "next", no_author=asked.no_author
+        )
+    # `--new` keeps the scope of the review that it replaces.
+    earlier = await _review_in_sight(services, caller, asked)
+    if not earlier:
+        subject = await subjects.choose(caller, asked, "again")
+        if not (earlier := services.reviews.open_for(subject.changes.workspace, subject.target.session)):
+            return subject
+    return await subjects.again(caller, earlier, asked)
+
+
+async def _review_in_sight(services: ReviewServices, caller: Caller, asked: Start) -> Review | None:
+    """The only open review that the command can mean, unless it is an ended session's and another is live."""
+    here, named = (
+        await caller.workspace(services.timelines),
+        services.subjects.named_session(caller, asked.session),
+    )
+    opened = [each for each in services.reviews.open_in(here) if not named or each.session == named.id]
+    live = {each.id for each in services.sessions.in_workspace(here) if each.live}
+    return (
+        opened[0] if len(opened) == 1 and (named or not live or opened[0].session in {None, *live}) else None
+    )
 
 
 async def _draft(services: ReviewServices, caller: Caller, asked: Start, subject: Subject) -> Review:
-    author, workspace = subject.author, subject.changes.workspace
-    here, focus = await caller.workspace(services.timelines), clean(" ".join(asked.focus))
-    if subject.changes.empty and focus and author and not (asked.session or asked.base or caller.session):
+    author, target, focus = subject.author, subject.target, clean(" ".join(asked.focus))
+    if (
+        subject.changes.empty
+        and focus
+        and author
+        and not (asked.session or target.selection.base or caller.session)
+    ):
+        here = await caller.workspace(services.timelines)
         alike = [each for each in services.sessions.in_workspace(here) if each.live == author.live]
         if len(alike) > 1:
             raise several_sessions(alike)
-    seats = _seats(services, caller, asked.reviewer, author)
-    if asked.fail_on and not seats and CHECKS not in asked.reviewer:
+    reviewers = choose_reviewers(services, caller, asked.reviewer, author)
+    if asked.fail_on and not reviewers and CHECKS not in asked.reviewer:
         raise Refusal(
             Code.NO_AGENT,
             _("--fail-on needs a reviewer, and none is set up."),
@@ -120,54 +189,16 @@ async def _draft(services: ReviewServices, caller: Caller, asked: Start, subject
     now = time.time()
     return Review(
         id=services.reviews.next_id(),
-        workspace=workspace,
+        workspace=target.checkout.workspace,
+        repository=target.checkout.repository,
         created=now,
-        session=author.id if author else None,
-        recipient=author.id if author else None,
-        seats=seats,
-        rounds=[rounds.new_round(1, seats, now)],
+        session=target.session,
+        recipient=target.session,
+        reviewers=tuple(reviewers),
+        rounds=(rounds.new_round(1, reviewers, now),),
+        selection=target.selection,
         focus=focus,
-        base=asked.base,
-        base_commit=await services.timelines.resolve(workspace, asked.base) if asked.base else None,
-        since=subject.scope.since,
-        skip_merged=subject.scope.skip_merged,
-        include=list(workspace_paths(services, caller, here, asked.include)),
-        exclude=list(workspace_paths(services, caller, here, asked.exclude)),
         auto=AutoLoop() if asked.auto else None,
-    )
-
-
-def _seats(
-    services: ReviewServices, caller: Caller, named: list[str], author: Session | None
-) -> list[AssignedReviewer]:
-    settings = services.config.current()
-    choices = named or (settings.review.reviewers if author else settings.review.base_reviewers)
-    if author and not choices:
-        services.launcher.environment_for(author, caller.env, follows_author=True)
-        bare = settings.model_copy(update={"reviewers": {}})
-        return [
-            AssignedReviewer(
-                author.agent, reviewer_launcher.spec_named(author.agent, bare, author), follows_author=True
-            )
-        ]
-    choices = [choice for choice in dict.fromkeys(choices) if choice != CHECKS]
-    names = [choice.partition(":")[0] for choice in choices]
-    return [
-        AssignedReviewer(
-            name if names.count(name) == 1 else choice, reviewer_launcher.spec_named(choice, settings, author)
-        )
-        for name, choice in zip(names, choices, strict=True)
-    ]
-
-
-def _review_to_replace(review_repo: ReviewRepository, review: Review, *, new: bool) -> Review | None:
-    earlier = review_repo.open_for(review.workspace, review.session, review.base)
-    if not earlier or new or _holds_nothing(earlier):
-        return earlier
-    raise Refusal(
-        Code.ALREADY_ACTIVE,
-        _("Review {id} is already open for these changes.", id=earlier.id),
-        _("Send what is new with `handoff revision`, or start afresh with --new."),
     )
 
 
@@ -175,63 +206,45 @@ def _holds_nothing(review: Review) -> bool:
     """No model's report and no word of the person's would be left behind by starting again."""
     return (
         not review.round.unfinished
-        and not any(seat.reported_round for seat in review.seats)
-        and (bool(review.seats) or not review.session)
-        and all(finding.verdict == "pending" for finding in review.findings)
+        and not review.reported_snapshots
+        and bool(review.reviewers or review.base)
+        and all(finding.verdict == "pending" and not finding.sticky for finding in review.findings)
+        and not review.sent
         and len(review.rounds) == 1
     )
 
 
-def _must_wait(services: ReviewServices, caller: Caller, review: Review, *, now: bool) -> bool:
-    """An author that asks from its own tool call would wait for itself."""
-    if now or not author_is_busy(services, review):
+async def _is_next_piece(
+    services: ReviewServices, earlier: Review, review: Review, subject: Subject, *, waits: bool
+) -> bool:
+    """A review that has passed needs no `close` before other work is reviewed."""
+    if not has_passed(earlier) or services.runner.is_busy(earlier.id):
         return False
-    asker = calling_session(services.sessions, caller)
-    return not asker or asker.id != review.recipient
+    if review.base and review.selection.base_commit == earlier.selection.base_commit:
+        return not (await services.unreviewed.of_review(earlier)).changes.empty
+    return waits or not subject.changes.empty
 
 
-def can_revise(standing: ReviewStatus) -> bool:
-    return standing.at_rest
+async def _is_same_question(services: ReviewServices, earlier: Review, review: Review) -> bool:
+    def question(each: Review) -> object:
+        selection = each.selection
+        return (
+            each.base,
+            selection.since,
+            selection.include,
+            selection.exclude,
+            {one.name for one in each.reviewers},
+        )
 
-
-async def revise(services: ReviewServices, caller: Caller, asked: Revise) -> Result:
-    review_repo, runner = services.reviews, services.runner
-    review = await check_author(
-        services, await choose_review(services, caller, asked, can_revise), refuse=True
+    return (
+        question(earlier) == question(review)
+        and (await services.unreviewed.for_next_brief(earlier)).changes.empty
     )
-    max_rounds = services.config.current().review.max_rounds
-    opened = rounds.next_round(review, max_rounds, time.time(), force=asked.force)
-    runner.require_free(review)
-    if asked.dry_run or not _must_wait(services, caller, review, now=asked.now):
-        changes = await build_brief.new_changes(services, review)
-        build_brief.require_changes(review, changes, forced=asked.force)
-        packed = await build_brief.pack(services, review, changes)
-        if asked.dry_run:
-            return BriefResult(brief=prompts.round_prompt("", [packed.brief.text], [], ""))
-        review_repo.texts.add(packed.texts)
-        opened.packet = packed.packet
-    with review_repo.editing(review.id) as review:
-        runner.require_free(review)
-        if rounds.next_round(review, max_rounds, opened.opened, force=asked.force).number != opened.number:
-            raise Refusal(Code.DUPLICATE, _("That revision was just sent."), _("Run `handoff status`."))
-        review.rounds[opened.number - 1 :] = [opened]
-        review.reopened_at = None
-    withdraw_unsent(services, review)
-    runner.start_round(review.id, caller.env)
-    return await result_for(services, review.id, _("The revision is on its way to the reviewer."))
 
 
-def can_retry(standing: ReviewStatus) -> bool:
-    return standing.at_rest and any(run.state == "failed" for run in standing.review.round.runs)
-
-
-async def retry(services: ReviewServices, caller: Caller, asked: Retry) -> ReviewResult:
-    review_repo, runner = services.reviews, services.runner
-    review = await choose_review(services, caller, asked, can_retry)
-    seats = _seats(services, caller, asked.reviewer, review_repo.author_of(review)) if asked.reviewer else []
-    with review_repo.editing(review.id) as review:
-        rounds.reopen_failed_runs(review, seats)
-        runner.require_free(review)
-        review.reopened_at = None
-    runner.start_round(review.id, caller.env)
-    return await result_for(services, review.id, _("Trying round {n} again.", n=review.round.number))
+def _already_open(review: Review) -> Refusal:
+    return Refusal(
+        Code.ALREADY_ACTIVE,
+        _("Review {id} is already open for these changes.", id=review.id),
+        _("Send what is new with `handoff revision`, or start afresh with --new."),
+    )

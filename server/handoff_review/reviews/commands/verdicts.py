@@ -1,102 +1,140 @@
-"""Accepting, rejecting and editing findings."""
+"""The person's word on findings: accept, reject, defer, undecide, edit, or add their own."""
 
+import os
 import time
 from typing import Annotated
 
 from pydantic import Field
 
+from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands.choose_review import OfReview, choose_review
-from handoff_review.reviews.model import findings
-from handoff_review.reviews.model.rejections import Rejection
-from handoff_review.reviews.model.review import CHECKS, PERSON, Review, Verdict
-from handoff_review.reviews.model.rounds import require_open
+from handoff_review.reviews.commands.results import ReviewChanged
+from handoff_review.reviews.model.report import ReportedFinding, Severity
+from handoff_review.reviews.model.review import PERSON, Verdict
 from handoff_review.reviews.model.status import ReviewStatus
+from handoff_review.reviews.model.transitions import verdicts
+from handoff_review.reviews.pipeline.draft_findings import draft_findings
+from handoff_review.reviews.scope.paths import workspace_paths
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
 from handoff_review.text.redaction import clean
-from handoff_review.views.reviews.results import ReviewResult, result_for
 
-_NOTE = Field(None, title="TEXT", description="goes to the author and the reviewer with the finding")
+_NOTE = Field("", title="TEXT", description="goes to the author and the reviewer with the finding")
+_REASON = Field("", title="TEXT", description="your reason, which the reviewer is told")
 
 
-class Decide(OfReview):
+class OfFindings(OfReview):
     ids: Annotated[list[str], Positional("ID")] = Field(min_length=1, description="such as F1 or R3.F1")
-    note: str | None = _NOTE
 
 
-class Edit(OfReview):
+class Accept(OfFindings):
+    note: str = _NOTE
+
+
+class Defer(OfFindings):
+    note: str = _REASON
+
+
+class Reject(Defer):
+    duplicate_of: str | None = Field(
+        None, title="ID", description="the finding that says the same, and stays"
+    )
+
+
+class Rewrite(OfReview):
     id: Annotated[str, Positional("ID")] = Field(description="such as F1 or R3.F1")
     title: str = Field(title="T", pattern=r"\S", description="your own title")
     detail: str | None = Field(None, title="D", description="your own detail; else the reviewer's stays")
-    note: str | None = _NOTE
+    note: str = _NOTE
 
 
-def has_findings(standing: ReviewStatus) -> bool:
-    return not standing.review.closed and bool(standing.review.findings)
+class OwnFinding(OfReview):
+    place: Annotated[str, Positional("PATH:LINE")] = Field(
+        pattern=r"^.+:[0-9]{1,9}(-[0-9]{1,9})?$", description="a line, or lines as in a.py:7-9"
+    )
+    text: Annotated[list[str], Positional("TEXT")] = Field(description="the first line is the title")
+    severity: Severity = Field(Severity.MAJOR, description="major unless you say")
 
 
-async def accept(services: ReviewServices, caller: Caller, asked: Decide) -> ReviewResult:
-    review = await _decide(services, caller, asked, asked.ids, "accept", asked.note)
-    return await result_for(services, review.id, _("Accepted {ids}.", ids=", ".join(asked.ids).upper()))
+def has_findings(status: ReviewStatus) -> bool:
+    return not status.review.closed and bool(status.review.findings)
 
 
-async def reject(services: ReviewServices, caller: Caller, asked: Decide) -> ReviewResult:
-    review = await _decide(services, caller, asked, asked.ids, "reject", asked.note)
-    return await result_for(services, review.id, _("Rejected {ids}.", ids=", ".join(asked.ids).upper()))
+async def accept(services: ReviewServices, caller: Caller, asked: Accept) -> ReviewChanged:
+    review = await _decide(services, caller, asked, "accept", asked.note)
+    return ReviewChanged(review, _("Accepted {ids}.", ids=_listed(asked)))
 
 
-async def edit(services: ReviewServices, caller: Caller, asked: Edit) -> ReviewResult:
-    review = await _decide(services, caller, asked, [asked.id], "edit", asked.note, asked)
-    return await result_for(services, review.id, _("Edited {id}.", id=asked.id.upper()))
+async def reject(services: ReviewServices, caller: Caller, asked: Reject) -> ReviewChanged:
+    if original := asked.duplicate_of:
+        review = (await choose_review(services, caller, asked, has_findings, [*asked.ids, original])).id
+        services.reviews.update(
+            review, verdicts.reject_as_duplicate, asked.ids, original, clean(asked.note), time.time()
+        )
+    else:
+        review = await _decide(services, caller, asked, "reject", asked.note)
+    return ReviewChanged(review, _("Rejected {ids}.", ids=_listed(asked)))
+
+
+async def defer(services: ReviewServices, caller: Caller, asked: Defer) -> ReviewChanged:
+    review = await _decide(services, caller, asked, "defer", asked.note)
+    return ReviewChanged(review, _("Deferred {ids}.", ids=_listed(asked)))
+
+
+async def undecide(services: ReviewServices, caller: Caller, asked: OfFindings) -> ReviewChanged:
+    review = await _decide(services, caller, asked, "pending", "")
+    return ReviewChanged(review, _("Undecided again: {ids}.", ids=_listed(asked)))
+
+
+async def edit(services: ReviewServices, caller: Caller, asked: Rewrite) -> ReviewChanged:
+    review = await choose_review(services, caller, asked, has_findings, [asked.id])
+    title, detail = one_line(clean(asked.title), 300), None if asked.detail is None else clean(asked.detail)
+    services.reviews.update(
+        review.id, verdicts.rewrite, asked.id, title, detail, clean(asked.note), time.time()
+    )
+    return ReviewChanged(review.id, _("Edited {id}.", id=asked.id.upper()))
+
+
+async def comment(services: ReviewServices, caller: Caller, asked: OwnFinding) -> ReviewChanged:
+    review = await choose_review(services, caller, asked)
+    name, _colon, lines = asked.place.rpartition(":")
+    first, _dash, last = lines.partition("-")
+    (path,) = workspace_paths(caller.cwd, review.workspace, [name])
+    title, _break, detail = clean(" ".join(asked.text)).partition("\n")
+    if not title:
+        raise Refusal(Code.INVALID, _("The comment is empty."), _("Say what should change."))
+    reported = ReportedFinding(
+        severity=asked.severity,
+        title=title,
+        detail=detail if len(title) <= 300 else f"{title}\n{detail}",
+        path=path,
+        line=int(first),
+        end_line=int(last or first),
+    )
+    (draft,) = await draft_findings(
+        services.reviews.texts, services.timelines, review, PERSON, [reported], briefed=False
+    )
+    if not draft.anchor:
+        raise Refusal(
+            Code.NOT_FOUND,
+            _("There is no {place} to comment on.", place=f"{os.path.join(review.workspace, path)}:{lines}"),
+            _("Give a line of a saved text file, with its path from the current folder."),
+        )
+    review = services.reviews.update(review.id, verdicts.add_own_finding, draft)
+    return ReviewChanged(review.id, _("Added {id}.", id=review.findings[-1].id))
 
 
 async def _decide(
-    services: ReviewServices,
-    caller: Caller,
-    asked: OfReview,
-    ids: list[str],
-    verdict: Verdict,
-    note: str | None,
-    words: Edit | None = None,
-) -> Review:
-    review_repo = services.reviews
-    review = await choose_review(services, caller, asked, has_findings, ids)
-    repository = await services.timelines.repository_of(review.workspace)
-    with review_repo.editing(review.id) as review:
-        require_open(review)
-        chosen = [review.finding(key) for key in ids]
-        for finding in chosen:
-            if note is not None:
-                finding.note = clean(note)
-            elif (finding.verdict == "reject") != (verdict == "reject"):
-                finding.note = ""  # A reason to reject is no note for the author, nor the reverse.
-            if words:
-                if finding.original_title is None:
-                    finding.original_title, finding.original_detail = finding.title, finding.detail
-                finding.title = one_line(clean(words.title), 300)
-                finding.detail = finding.detail if words.detail is None else clean(words.detail)
-            if verdict == "reject":
-                finding.verdict = verdict
-            else:
-                finding.accept()
-    by_key = {f"{review.id}.{each.id}": each for each in chosen if each.reviewer not in (CHECKS, PERSON)}
-    if verdict == "reject":
-        review_repo.rejections.put(
-            *(
-                Rejection(key, repository, findings.point_of(each), each.note, time.time())
-                for key, each in by_key.items()
-            )
-        )
-    else:
-        points = [findings.point_of(each) for each in chosen]
-        review_repo.rejections.delete(
-            [
-                each.id
-                for each in review_repo.rejections.all()
-                if each.repository == repository and each.point in points
-            ]
-        )
-    return review
+    services: ReviewServices, caller: Caller, asked: OfFindings, verdict: Verdict, note: str
+) -> str:
+    review = await choose_review(services, caller, asked, has_findings, asked.ids)
+    return services.reviews.update(
+        review.id, verdicts.decide, asked.ids, verdict, clean(note), time.time()
+    ).id
+
+
+def _listed(asked: OfFindings) -> str:
+    return ", ".join(asked.ids).upper()

@@ -1,21 +1,21 @@
 """A round's report as Markdown, for a pull request or an editor."""
 
+from handoff_review.reviews.export.schema import FindingView, ReviewView
+from handoff_review.reviews.export.terms import cost, line_count, term
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import code_span, fenced, markdown_text, printable
-from handoff_review.views.reviews.results import FindingView, ReviewView
-from handoff_review.views.reviews.wording import cost, term
 
 
 def in_reading_order(findings: list[FindingView]) -> list[FindingView]:
-    """Worst first, with those on overlapping lines together."""
+    """Disputed ones and then the worst first, with those on overlapping lines together."""
     worst: dict[str, int] = {}
     for finding in findings:
-        worst[finding.group] = min(finding.severity.rank, worst.get(finding.group, finding.severity.rank))
-    return sorted(findings, key=lambda each: (worst[each.group], int(each.group[1:]), each.severity.rank))
+        worst[finding.group] = min(finding.priority, worst.get(finding.group, finding.priority))
+    return sorted(findings, key=lambda each: (worst[each.group], int(each.group[1:]), each.priority))
 
 
 def report_markdown(review: ReviewView) -> str:
-    outcome = term(review.outcome) if review.outcome else _("no outcome")
+    outcome = review.outcome_text or _("no outcome")
     parts = [
         f"# {_('Review {id}', id=review.id)} · {_('round {n}', n=review.round)} · {outcome}",
         markdown_text(review.title),
@@ -38,6 +38,9 @@ def report_markdown(review: ReviewView) -> str:
         for question in questions:
             answer = question.failure.message if question.failure else question.answer or "…"
             parts += [_remark("person", question.text), _remark(question.reviewer, answer)]
+    if review.unreviewed and any(run.outcome for run in review.rounds[-1].runs):
+        entries = [f"- {code_span(each.path)}: {line_count(each.lines)}" for each in review.unreviewed]
+        parts += [f"## {_('Unreviewed')}", "\n".join(entries)]
     if review.left_out:
         entries = [f"- {code_span(each.path)}: {markdown_text(each.reason)}" for each in review.left_out]
         parts += [f"## {_('Left out')}", "\n".join(entries)]
@@ -49,7 +52,7 @@ def report_markdown(review: ReviewView) -> str:
 def finding_markdown(finding: FindingView, *, with_code: bool = True) -> str:
     """Everything but its title."""
     facts = [f"**{term(finding.severity)}**", code_span(finding.location) if finding.path else ""]
-    facts += [markdown_text(term(finding.reviewer)), term(finding.verdict)]
+    facts += [markdown_text(term(finding.reviewer)), *finding.labels]
     facts += [term(finding.status)] if finding.status != "open" else []
     parts = [" · ".join(filter(None, facts))]
     if with_code and finding.code:
@@ -60,8 +63,6 @@ def finding_markdown(finding: FindingView, *, with_code: bool = True) -> str:
             _("Applied fix:") if finding.applied else _("Suggested fix:"),
             fenced(printable(finding.suggestion)),
         ]
-    if finding.note:
-        parts.append(_remark("person", finding.note))
     parts += [_remark(remark.by, remark.text) for remark in finding.thread]
     return "\n\n".join(filter(None, parts))
 

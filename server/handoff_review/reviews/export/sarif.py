@@ -5,8 +5,9 @@ from typing import Any
 from urllib.parse import quote
 
 from handoff_review import __version__
-from handoff_review.views.reviews.results import FindingView, ReviewView
+from handoff_review.reviews.export.schema import FindingView, ReviewView
 
+_SET_ASIDE = {"reject": "Rejected", "defer": "Deferred"}
 _LEVELS = {"blocker": "error", "major": "error", "minor": "warning", "nit": "note"}
 
 
@@ -48,8 +49,10 @@ def _result(finding: FindingView) -> dict[str, Any]:
         "message": _message(f"{finding.title}\n\n{finding.detail}".strip()),
         "properties": {"id": finding.id, "severity": finding.severity, "verdict": finding.verdict},
     }
-    if finding.verdict == "reject":
-        result["suppressions"] = [{"kind": "external", "justification": finding.note or "Rejected"}]
+    if not finding.kept:
+        result["suppressions"] = [
+            {"kind": "external", "justification": finding.note or _SET_ASIDE[finding.verdict]}
+        ]
     if finding.path:
         artifact = {"uri": quote(finding.path), "uriBaseId": "WORKSPACE"}
         region = {"startLine": finding.line, "endLine": finding.end_line}

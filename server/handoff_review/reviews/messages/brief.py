@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from handoff_review.changes.model.change_set import ChangeSet, FileChange
-from handoff_review.reviews.messages.brief_diff import fit_diff
-from handoff_review.reviews.model.rejections import Rejection
+from handoff_review.reviews.messages.brief_diff import fit_diff, redacted_patch
+from handoff_review.reviews.model.repeats import Rejection
 from handoff_review.reviews.model.review import AUTHOR, Finding
 from handoff_review.sessions.model.session import LogKind, LogLine
 from handoff_review.sessions.model.verification import checks_in
 from handoff_review.settings import ReviewSettings
-from handoff_review.text.markup import code_span, fenced, shorten, well_formed
+from handoff_review.text.markup import code_span, fenced, shorten
 from handoff_review.text.redaction import redact
 
 _OPEN_POINT = re.compile(r"[?？]\s*$|\b(not sure|unsure|untested|could ?n[o']t|TODO|assum\w+)\b", re.I)
@@ -29,6 +29,8 @@ class Material:
     findings: Sequence[Finding] = ()
     rejections: Sequence[Rejection] = ()
     guidelines: Mapping[str, str] = field(default_factory=dict)
+    more_guidelines: Sequence[str] = ()  # the paths of those that there is no room for
+    unchanged_since: float | None = None  # no file under review has changed after this; None if unknown
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Brief:
 
 def build_brief(material: Material, limits: ReviewSettings) -> Brief:
     budget, changes = limits.max_handoff_chars, material.changes
-    patches = {file.path: redact(well_formed(file.patch)) for file in changes.files}
+    patches = {file.path: redacted_patch(file) for file in changes.files}
     recent = [line for line in material.log if line.at > (material.since or 0)]
     revision = material.round > 1
     head = [
@@ -49,13 +51,13 @@ def build_brief(material: Material, limits: ReviewSettings) -> Brief:
         _section("Author's reply" if revision else "Author's account", _account(recent, budget // 8)),
         _section("Review focus", _quoted(material.focus, budget // 8) or "None given: review all of it."),
         _section("Earlier findings", _earlier(material.findings)),
-        _section("Project guidelines", _guidelines(material.guidelines, budget // 5)),
+        _section("Project guidelines", _guidelines(material, budget // 5)),
         _section("Rejected before", _rejections(material.rejections, budget // 10)),
         _section("Changed files", _listing(list(map(_file_line, changes.files)), budget // 8) or "None."),
     ]
     left_out = [f"{code_span(entry.path)}: {entry.reason}" for entry in changes.left_out]
     tail = [
-        _section("Verification", _verification(recent, changes, budget // 10)),
+        _section("Verification", _verification(recent, material, budget // 10)),
         _section("Open questions", _open_questions(recent, patches, budget // 20)),
         _section("Left out", _listing(left_out, budget // 10) or "Nothing."),
     ]
@@ -114,7 +116,13 @@ def _account(log: Sequence[LogLine], limit: int) -> str:
 def _earlier(findings: Sequence[Finding]) -> str:
     if not findings:
         return ""
-    verdicts = {"pending": "undecided", "accept": "accepted", "reject": "rejected", "edit": "rewritten"}
+    verdicts = {
+        "pending": "undecided",
+        "accept": "accepted",
+        "reject": "rejected",
+        "edit": "rewritten",
+        "defer": "deferred",
+    }
     entries = []
     for finding in findings:
         lines = [
@@ -123,23 +131,29 @@ def _earlier(findings: Sequence[Finding]) -> str:
         ]
         if finding.status == "open":
             lines += [f"  detail: {shorten(finding.detail, 600)}"] if finding.detail else []
-            lines += [f"  the person's note: {finding.note}"] if finding.note else []
+            lines += [f"  the person's note: {note}" for note in finding.notes]
+            lines += [f"  a duplicate of {finding.duplicate_of}"] if finding.duplicate_of else []
+            lines += ["  left unfixed by an earlier review"] if finding.carried_from else []
             lines += ["  its suggested fix was applied"] if finding.applied else []
             replies = [remark.text for remark in finding.remarks if remark.by == AUTHOR]
             lines += [f"  the author's reply: {shorten(reply, 600)}" for reply in replies[-1:]]
         entries.append("\n".join(lines))
     return (
         "Give each open one a status in `earlier`. Withdraw a rejected one, or defend it there; don't raise "
-        "it again. What is fixed or rejected is settled: don't ask for a fix to be undone.\n\n"
+        "it again. What is fixed, rejected or deferred is settled: don't ask for a fix to be undone.\n\n"
     ) + fenced("\n\n".join(entries), "text")
 
 
-def _guidelines(guidelines: Mapping[str, str], limit: int) -> str:
-    share = limit // (len(guidelines) or 1)
-    return "\n\n".join(
+def _guidelines(material: Material, limit: int) -> str:
+    share = limit // (len(material.guidelines) or 1)
+    parts = [
         f"{code_span(path)}, as it was before the change:\n\n{_quoted(text, share)}"
-        for path, text in guidelines.items()
-    )
+        for path, text in material.guidelines.items()
+    ]
+    if material.more_guidelines:
+        parts.append("These apply too. Read them in the project:")
+        parts.append(_listing(list(map(code_span, material.more_guidelines)), limit // 4))
+    return "\n\n".join(parts)
 
 
 def _rejections(rejections: Sequence[Rejection], limit: int) -> str:
@@ -160,7 +174,7 @@ def _file_line(file: FileChange) -> str:
     return "; ".join(notes)
 
 
-def _verification(log: Sequence[LogLine], changes: ChangeSet, limit: int) -> str:
+def _verification(log: Sequence[LogLine], material: Material, limit: int) -> str:
     commands = [line for line in log if line.kind is LogKind.COMMAND]
     if not commands:
         return "No commands were seen."
@@ -176,10 +190,12 @@ def _verification(log: Sequence[LogLine], changes: ChangeSet, limit: int) -> str
             entries.insert(0, entry)
     if not checks:
         verdict = "None of these looks like a test, build or lint."
-    elif (changes.last_change_at or 0) > checks[-1].at:
+    elif (material.changes.last_change_at or 0) > checks[-1].at:
         verdict = "Files changed after the last test, build or lint."
-    else:
+    elif material.unchanged_since is not None and material.unchanged_since <= checks[-1].at:
         verdict = "No file changed after the last test, build or lint."
+    else:
+        verdict = "It is not known whether files changed after the last test, build or lint."
     return "\n\n".join((fenced("\n\n".join(entries), "text"), verdict))
 
 

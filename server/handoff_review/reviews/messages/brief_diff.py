@@ -1,9 +1,12 @@
-"""Fitting a diff into the room that a brief has for it."""
+"""A brief's diff: redacted, and fitted into the room that there is for it."""
 
 import re
 from collections.abc import Mapping
 
-from handoff_review.text.markup import fenced
+from handoff_review.changes.model.change_set import FileChange
+from handoff_review.text.markup import fenced, well_formed
+from handoff_review.text.redaction import redact
+from handoff_review.text.redaction.key_blocks import has_multiline_secret_mark
 
 _GENERATED = re.compile(
     r"(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$|(^|/)(dist|vendor|generated)/"
@@ -11,6 +14,24 @@ _GENERATED = re.compile(
 )
 _CUT_NOTE = "Parts of this diff are cut. The whole of it is in a file in your temp folder: read it there."
 _LEAST_WORTH_SHOWING = 600
+_HUNK_HEADER = re.compile(r"@@ -(\d+)\S* \+(\d+)\S* @@")
+
+
+def redacted_patch(file: FileChange) -> str:
+    """A hunk from the middle of a key doesn't look secret alone, so its lines come from the redacted file."""
+    sides = file.before or "", file.after or ""
+    patch = well_formed(file.patch)
+    if not any(map(has_multiline_secret_mark, sides)):
+        return redact(patch)
+    old, new = (redact(well_formed(side)).split("\n") for side in sides)
+    lines, at = patch.split("\n"), None
+    for index, line in enumerate(lines):
+        if header := _HUNK_HEADER.match(line):
+            at, lines[index] = (int(header[1]) - 1, int(header[2]) - 1), header[0]
+        elif at and line[:1] in (" ", "-", "+"):
+            lines[index] = line[0] + (old[at[0]] if line[0] == "-" else new[at[1]])
+            at = at[0] + (line[0] != "+"), at[1] + (line[0] != "-")
+    return redact("\n".join(lines))
 
 
 def fit_diff(patches: Mapping[str, str], room: int, per_file: int) -> tuple[str, bool]:

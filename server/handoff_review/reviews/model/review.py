@@ -1,9 +1,9 @@
-"""The stored facts of a review. Its state is derived from these, never stored."""
+"""The stored facts of a review. Only the functions in `transitions/` make a changed copy of one."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
-from handoff_review.changes.model.change_set import FileStatus, LeftOut
+from handoff_review.changes.model.change_set import Discarded, FileStatus, LeftOut
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.report import Severity
 from handoff_review.sandbox.protection import Protection
@@ -15,8 +15,9 @@ CHECKS = "checks"
 PERSON = "person"
 AUTHOR = "author"
 
-Outcome = Literal["approve", "request_changes"]
-Verdict = Literal["pending", "accept", "reject", "edit"]
+# "cleared": a reviewer asked for changes, and the person has rejected or deferred every finding.
+Outcome = Literal["approve", "request_changes", "cleared"]
+Verdict = Literal["pending", "accept", "reject", "edit", "defer"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +34,9 @@ class Failure:
         return Refusal(self.code, self.message, self.next_step)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class AssignedReviewer:
-    """A model reviewer's place in a review. Its session lasts over the rounds."""
+    """A model that reviews. Its session lasts over the rounds."""
 
     name: str
     spec: ReviewerSpec
@@ -45,8 +46,10 @@ class AssignedReviewer:
     reported_round: int = 0  # it is sent every brief after this one
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Run:
+    """One reviewer's part in one round."""
+
     reviewer: str
     state: Literal["starting", "running", "done", "failed"] = "starting"
     outcome: Outcome | None = None
@@ -61,6 +64,15 @@ class Run:
 
 
 @dataclass(frozen=True, slots=True)
+class StoredFile:
+    """One version of a file."""
+
+    path: str
+    mode: int  # git's; 0 if the file didn't exist
+    digest: str | None  # of its stored text
+
+
+@dataclass(frozen=True, slots=True)
 class RoundFile:
     path: str
     status: FileStatus
@@ -69,7 +81,13 @@ class RoundFile:
     certain: bool
     before: str | None  # digests of stored texts
     after: str | None
+    mode: int  # after the change
+    origin: StoredFile  # without this change and the reviewed ones that it builds on
     old_path: str | None = None
+
+    @property
+    def result(self) -> StoredFile:
+        return StoredFile(self.path, self.mode, self.after)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,32 +95,35 @@ class Snapshot:
     """What a round put before its reviewers."""
 
     taken_at: float
-    files: list[RoundFile]
-    left_out: list[LeftOut]
+    files: tuple[RoundFile, ...]
+    left_out: tuple[LeftOut, ...]
     brief: str  # digests of stored texts
     diff: str
     cut: bool  # the brief doesn't hold the whole diff
+    discarded: tuple[Discarded, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Sending:
+class SentFeedback:
     delivery: str
-    findings: list[str]
+    findings: tuple[str, ...]
     content: str  # a digest of what it said of them, without line numbers, which move
     note: str = ""
+    turn_ended: bool = False  # the author has ended a turn since it left
+    answered: bool = False  # and that turn had read it
 
-    def repeats(self, earlier: "Sending") -> bool:
+    def repeats(self, earlier: "SentFeedback") -> bool:
         return self.content == earlier.content and self.note in ("", earlier.note)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Round:
     number: int
     opened: float
-    runs: list[Run]
-    packet: Snapshot | None = None  # None while the author's turn goes on
+    runs: tuple[Run, ...]
+    snapshot: Snapshot | None = None  # None while the author's turn goes on
     forced: bool = False
-    sent: list[Sending] = field(default_factory=list)
+    sent: tuple[SentFeedback, ...] = ()
     other_usage: Usage = field(default_factory=Usage)  # summaries, questions and updated reports
 
     @property
@@ -112,6 +133,15 @@ class Round:
     @property
     def unfinished(self) -> bool:
         return any(run.unfinished for run in self.runs)
+
+    @property
+    def model_runs(self) -> list[Run]:
+        return [run for run in self.runs if run.reviewer != CHECKS]
+
+    @property
+    def reported(self) -> bool:
+        """Whether a model has given a valid report."""
+        return any(run.state == "done" for run in self.model_runs)
 
     def run_of(self, reviewer: str) -> Run:
         return next(run for run in self.runs if run.reviewer == reviewer)
@@ -128,10 +158,12 @@ class Anchor:
 class Remark:
     by: str  # a reviewer's name, AUTHOR or PERSON
     text: str
-    at: float
+    at: float | None  # None for a note from a store that kept no time
+    # The person's "note" goes to the author. Their "reason" for setting a finding aside doesn't.
+    kind: Literal["comment", "note", "reason"] = "comment"
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Finding:
     id: str
     reviewer: str
@@ -145,23 +177,54 @@ class Finding:
     suggestion: str | None = None
     applied: bool = False
     verdict: Verdict = "pending"
-    note: str = ""
     original_title: str | None = None  # the reviewer's words, once the person has rewritten them
     original_detail: str | None = None
     status: Literal["open", "fixed", "withdrawn"] = "open"
     settled_round: int | None = None
-    remarks: list[Remark] = field(default_factory=list)
+    remarks: tuple[Remark, ...] = ()
+    like: str | None = None  # a similar earlier finding: "F3", or "R1.F3" in another review
+    like_rejected: bool = False  # the person had rejected that one
+    auto_rejected: bool = False  # as a repeat of that one
+    duplicate_of: str | None = None
+    carried_from: str | None = None  # as in "R1.F3"
+    carried_to: str | None = None
+    author_disputes: bool = False  # until the person rules again
+    confirmed: bool = False  # its reviewer saw a revision and called it still open
+    sticky: bool = False  # no later run can tell that it is fixed, so only the person ends it
+
+    @property
+    def set_aside(self) -> bool:
+        return self.verdict in ("reject", "defer")
+
+    @property
+    def accepted(self) -> bool:
+        return self.verdict in ("accept", "edit")
 
     @property
     def kept(self) -> bool:
         """Whether it belongs in feedback."""
-        return self.status == "open" and self.verdict != "reject"
+        return self.status == "open" and not self.set_aside
 
-    def accept(self) -> None:
-        self.verdict = "accept" if self.original_title is None else "edit"
+    @property
+    def disputed(self) -> bool:
+        return self.author_disputes and self.kept
+
+    @property
+    def notes(self) -> list[str]:
+        """The person's words that go with today's verdict, oldest first."""
+        return [each.text for each in self.remarks if each.kind == ("reason" if self.set_aside else "note")]
+
+    @property
+    def note(self) -> str:
+        return "".join(self.notes[-1:])
+
+    @property
+    def priority(self) -> int:
+        """The lowest is shown first: disputed findings, then by severity."""
+        return self.severity.rank - len(Severity) * self.disputed
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Question:
     reviewer: str
     finding: str | None
@@ -175,34 +238,53 @@ class Question:
         return self.answer is None and self.failure is None
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class AutoLoop:
     stopped_because: str | None = None
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Which changes are under review: a range's if it has a base, else the session's."""
+
+    base: str | None = None  # as the person named it
+    base_commit: str | None = None
+    since: float | None = None  # leave out the session's earlier changes
+    skip_merged: bool = True
+    skip_reviewed: bool = True  # the first brief leaves out what other reviews cover
+    reviewed_until: float | None = None  # when the session's work was last put before a reviewer
+    follows: str | None = None  # the approved review whose files the first brief compares with
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    heirs: tuple[
+        tuple[str, float], ...
+    ] = ()  # other sessions that got the feedback, and from when they count
+
+
+@dataclass(frozen=True, slots=True)
 class Review:
     id: str
     workspace: str
+    repository: str  # the workspace's main worktree
     created: float
     session: str | None  # whose changes these are
     recipient: str | None  # who gets the feedback: the author, unless `--to` named another
-    seats: list[AssignedReviewer]
-    rounds: list[Round]
+    reviewers: tuple[AssignedReviewer, ...]
+    rounds: tuple[Round, ...]
+    selection: Selection = Selection()
     focus: str = ""
-    base: str | None = None  # as the person named it
-    base_commit: str | None = None
-    since: float | None = None
-    skip_merged: bool = True
-    include: list[str] = field(default_factory=list)
-    exclude: list[str] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    questions: list[Question] = field(default_factory=list)
+    findings: tuple[Finding, ...] = ()
+    questions: tuple[Question, ...] = ()
     auto: AutoLoop | None = None
     closed_at: float | None = None
-    replaced: bool = False  # closed by `--new`, so its changes still count as unreviewed
+    left_unreviewed: bool = False  # it was closed with changes in scope that no reviewer had seen
+    replaced: bool = False  # closed by `--new`, so the next first brief holds its changes again
     reopened_at: float | None = None
     author_gone: bool = False
+
+    @property
+    def base(self) -> str | None:
+        return self.selection.base
 
     @property
     def round(self) -> Round:
@@ -221,11 +303,34 @@ class Review:
         return sum((each.usage for each in self.rounds), Usage())
 
     @property
-    def packets(self) -> list[Snapshot]:
-        return [each.packet for each in self.rounds if each.packet]
+    def snapshots(self) -> list[Snapshot]:
+        return [each.snapshot for each in self.rounds if each.snapshot]
 
-    def seat(self, name: str) -> AssignedReviewer:
-        return next(seat for seat in self.seats if seat.name == name)
+    @property
+    def reported_snapshots(self) -> list[Snapshot]:
+        """Those that a model has reported on. A report also covers the briefs that its model had missed."""
+        return self.snapshots[: max((each.number for each in self.rounds if each.reported), default=0)]
+
+    @property
+    def last_reported_round(self) -> Round:
+        """The one that today's findings come from."""
+        return next((each for each in reversed(self.rounds) if each.reported), self.round)
+
+    @property
+    def sent(self) -> list[SentFeedback]:
+        return [sent for each in self.rounds for sent in each.sent]
+
+    @property
+    def kept(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.kept]
+
+    @property
+    def unfixed(self) -> list[Finding]:
+        """Once it is closed, each is carried into the next review that touches its file."""
+        return [each for each in self.kept if each.accepted and each.path and not each.carried_to]
+
+    def reviewer(self, name: str) -> AssignedReviewer:
+        return next(each for each in self.reviewers if each.name == name)
 
     def finding(self, key: str) -> Finding:
         wanted = key.upper().rpartition(".")[2]
@@ -245,7 +350,7 @@ class Review:
                 remarks.append(Remark(PERSON, question.text, question.at))
                 if answer := question.failure.message if question.failure else question.answer:
                     remarks.append(Remark(question.reviewer, answer, question.at))
-        return sorted(remarks, key=lambda remark: remark.at)
+        return sorted(remarks, key=lambda remark: remark.at or 0)
 
     def round_numbered(self, number: int | None) -> Round:
         if number is None:

@@ -1,12 +1,15 @@
-"""Where a review stands, derived from its facts."""
+"""A review's state and outcome. Both are derived from its facts, and never stored."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 from handoff_review.refusal import Code
-from handoff_review.reviews.model.review import CHECKS, Failure, Outcome, Review, Round
+from handoff_review.reviews.model.report import Severity
+from handoff_review.reviews.model.review import CHECKS, Failure, Finding, Outcome, Review, Round
 from handoff_review.sessions.model.delivery import Delivery
 from handoff_review.text.i18n import _
+
+PASSES: tuple[Outcome, ...] = ("approve", "cleared")
 
 
 class ReviewState(StrEnum):
@@ -22,9 +25,10 @@ class ReviewState(StrEnum):
 
 @dataclass(frozen=True)
 class ReviewStatus:
+    """What can be said without reading the files. That doesn't include "approved": see `CheckedStatus`."""
+
     review: Review
     state: ReviewState
-    outcome: Outcome | None
     failure: Failure | None  # also set when another reviewer's report stands
     delivery: Delivery | None
 
@@ -36,11 +40,35 @@ class ReviewStatus:
     def at_rest(self) -> bool:
         return not self.running and not self.review.closed
 
+    def checked(self, unreviewed: "tuple[UnreviewedFile, ...] | None") -> "CheckedStatus":
+        return CheckedStatus(self.review, self.state, self.failure, self.delivery, unreviewed)
 
-def standing_of(review: Review, delivery: Delivery | None) -> ReviewStatus:
-    """`delivery` is the last one of the current round."""
-    if delivery and delivery.state == "withdrawn":
-        delivery = None
+
+@dataclass(frozen=True)
+class UnreviewedFile:
+    path: str
+    lines: int  # added and removed; 1 for a change that has none, such as a rename
+
+
+@dataclass(frozen=True)
+class CheckedStatus(ReviewStatus):
+    """A status that has been compared with the files as they are now."""
+
+    unreviewed: tuple[UnreviewedFile, ...] | None  # None if the files couldn't be read
+
+    @property
+    def outdated_pass(self) -> Outcome | None:
+        """The last round's pass, if it doesn't hold for today's files."""
+        outcome = round_outcome(self.review, self.review.round)
+        return outcome if outcome in PASSES and self.unreviewed != () else None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return None if self.outdated_pass else round_outcome(self.review, self.review.round)
+
+
+def status_of(review: Review, delivery: Delivery | None) -> ReviewStatus:
+    """`delivery` is that of the feedback which the author is to act on."""
     failure = failure_of(review.round)
     if review.author_gone:
         failure = Failure(
@@ -48,29 +76,24 @@ def standing_of(review: Review, delivery: Delivery | None) -> ReviewStatus:
             _("The author's session was deleted or archived."),
             _("Send the findings to another with `handoff feedback --to SESSION`, or close the review."),
         )
-    state = _state(review, failure, delivery)
-    return ReviewStatus(review, state, outcome_of(review, review.round), failure, delivery)
+    return ReviewStatus(review, _state(review, failure, delivery), failure, delivery)
 
 
 def _state(review: Review, failure: Failure | None, delivery: Delivery | None) -> ReviewState:
-    current = review.round
-    models = [run for run in current.runs if run.reviewer != CHECKS] or current.runs
+    runs = review.round.model_runs or review.round.runs
     if review.closed:
         return ReviewState.CLOSED
-    if current.unfinished:
-        started = any(run.state != "starting" for run in models)
+    if review.round.unfinished:
+        started = any(run.state != "starting" for run in runs)
         return ReviewState.REVIEWING if started else ReviewState.CREATING
     if failure and failure.code is Code.STALE:
         return ReviewState.STALE
-    if not any(run.state == "done" for run in models):
+    if not any(run.state == "done" for run in runs):
         return ReviewState.FAILED
     if review.reopened_at is not None:
         return ReviewState.OPEN
-    return (
-        ReviewState.FEEDBACK_SENT
-        if delivery and delivery.state == "delivered"
-        else ReviewState.FEEDBACK_READY
-    )
+    is_delivered = delivery and delivery.state == "delivered"
+    return ReviewState.FEEDBACK_SENT if is_delivered else ReviewState.FEEDBACK_READY
 
 
 def failure_of(current: Round) -> Failure | None:
@@ -78,19 +101,36 @@ def failure_of(current: Round) -> Failure | None:
     return max(failures, key=lambda failure: failure.code is Code.STALE, default=None)
 
 
-def outcome_of(review: Review, current: Round) -> Outcome | None:
-    """Approval takes every model's word, no failure, and nothing open from `checks`."""
-    if current.unfinished:
+def blocks_approval(finding: Finding) -> bool:
+    return finding.reviewer == CHECKS or finding.severity.rank <= Severity.MAJOR.rank
+
+
+def round_outcome(review: Review, current: Round) -> Outcome | None:
+    """The outcome for the files as that round's brief had them."""
+    said = [run.outcome for run in current.model_runs]
+    if current.unfinished or (said and not any(said)):
         return None
-    models = [run.outcome for run in current.runs if run.reviewer != CHECKS]
-    if models and not any(models):
-        return None
-    flagged = any(
-        finding.reviewer == CHECKS
-        and finding.verdict != "reject"
-        and finding.round <= current.number < (finding.settled_round or current.number + 1)
-        for finding in review.findings
-    )
-    if flagged or "request_changes" in models:
+    raised = [each for each in review.findings if each.round <= current.number]
+    kept = [
+        each
+        for each in raised
+        if not each.set_aside and (each.status == "open" or (each.settled_round or 0) > current.number)
+    ]
+    is_complete = bool(said) and not failure_of(current)
+    if any(map(blocks_approval, kept)):
         return "request_changes"
-    return "approve" if models and not failure_of(current) else None
+    if "request_changes" in said:
+        is_cleared = is_complete and not kept and any(each.set_aside for each in raised)
+        return "cleared" if is_cleared else "request_changes"
+    return "approve" if is_complete else None
+
+
+def has_passed(review: Review) -> bool:
+    """Whether the last round needs no other, for the files as its brief had them."""
+    return round_outcome(review, review.round) in PASSES
+
+
+def rounds_since_pass(review: Review) -> int:
+    """What `max_rounds` limits."""
+    passes = (each.number for each in reversed(review.rounds) if round_outcome(review, each) in PASSES)
+    return len(review.snapshots) - next(passes, 0)

@@ -1,166 +1,157 @@
-"""Taking a round's changes and making its brief."""
+"""Building a round's brief from the work that is due, and storing it with the file versions that it holds."""
 
 import asyncio
 import os
-import posixpath
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from handoff_review.changes.model.change_set import ChangeSet, Scope
+from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.messages.brief import Brief, Material, build_brief
-from handoff_review.reviews.model.review import Review, RoundFile, Snapshot
-from handoff_review.reviews.scope.subject import scope_of
-from handoff_review.reviews.services import ReviewServices
+from handoff_review.reviews.messages.brief import Material, build_brief
+from handoff_review.reviews.model.coverage import Edit
+from handoff_review.reviews.model.review import Finding, Review, RoundFile, Snapshot, StoredFile
+from handoff_review.reviews.model.transitions import rounds, verdicts
+from handoff_review.reviews.pipeline.guidelines import find_guidelines
+from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.reviews.scope.unreviewed import Work
 from handoff_review.reviews.texts import Packer
+from handoff_review.sessions.repository import SessionRepository
 from handoff_review.settings import ReviewSettings
+from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import well_formed
-
-_GUIDELINE_FILES = ("REVIEW.md", "AGENTS.md", "CLAUDE.md")
-_MAX_GUIDELINE_FOLDERS = 12
+from handoff_review.workspace.roots import ancestry
 
 
 @dataclass(frozen=True)
-class Packed:
-    changes: ChangeSet
-    brief: Brief
-    packet: Snapshot
-    texts: dict[str, bytes]  # to be stored before the packet is
+class PreparedBrief:
+    text: str
+    snapshot: Snapshot
+    texts: dict[str, bytes]  # those that the snapshot refers to
+    carried: dict[str, str | None]  # by the id that the brief gives it: each finding from an earlier review
 
 
-def _scope(services: ReviewServices, review: Review, since: float | None) -> Scope:
-    asked = Scope(since, review.skip_merged, tuple(review.include), tuple(review.exclude))
-    return scope_of(services, services.reviews.author_of(review), asked)
-
-
-async def whole_changes(services: ReviewServices, review: Review) -> ChangeSet:
-    """Everything under review, from its first round to now."""
-    scope = _scope(services, review, review.since)
-    if review.base_commit:
-        return await services.timelines.range_changes(review.workspace, review.base_commit, scope)
-    assert review.session
-    changes = await services.timelines.changes(review.workspace, review.session, scope)
-    if review.recipient and review.recipient != review.session and review.packets:
-        scope = replace(scope, since=review.packets[0].taken_at)
-        heirs = await services.timelines.changes(review.workspace, review.recipient, scope)
-        return replace(
-            changes, files=changes.files + heirs.files, discarded=changes.discarded + heirs.discarded
-        )
-    return changes
-
-
-async def new_changes(services: ReviewServices, review: Review) -> ChangeSet:
-    """What the next brief would hold."""
-    if not review.packets:
-        return await whole_changes(services, review)
-    digests: dict[str, str | None] = {}
-    for file in (file for packet in review.packets for file in packet.files):
-        digests.pop(file.old_path or "", None)
-        if "\ufffd" not in file.path:  # Such a name wasn't UTF-8, and as stored it names no file.
-            digests[file.path] = file.after
-    texts = services.reviews.texts
-    briefed = {path: texts.get_optional(digest) for path, digest in digests.items()}
-    if review.base_commit:
-        briefed = {file.path: file.before for file in (await whole_changes(services, review)).files} | briefed
-    scope = _scope(services, review, review.packets[-1].taken_at)
-    author = None if review.base_commit else review.recipient
-    return await services.timelines.revision(review.workspace, author, scope, briefed)
-
-
-def require_changes(review: Review, changes: ChangeSet, *, forced: bool) -> None:
-    if not changes.empty or forced or (review.focus and not review.packets):
+def require_changes(review: Review, work: Work, *, forced: bool) -> None:
+    if not work.changes.empty or forced or (review.focus and not review.snapshots):
         return
-    if review.packets:
-        raise Refusal(
-            Code.NO_CHANGES,
-            _("Nothing has changed since round {n}.", n=len(review.packets)),
-            _("Make the fixes first, or send the verdicts and the author's reply alone with --force."),
+    if review.snapshots:
+        cause = _("Nothing has changed since round {n}.", n=len(review.snapshots))
+        hint = _("Make the fixes first, or send the verdicts and the author's reply alone with --force.")
+    elif review.base and review.selection.skip_reviewed:
+        cause = _("Every change since {base} has been reviewed.", base=review.base)
+        hint = _("Leave out --unreviewed to review them again.")
+    elif review.base:
+        cause = _("Nothing has changed since {base}.", base=review.base)
+        hint = _("Choose an earlier ref, such as --base HEAD~1, or give a focus.")
+    else:
+        cause = _("The session has no changes to review.")
+        hint = _("Review all uncommitted changes with --base HEAD, or give a focus.")
+    raise Refusal(Code.NO_CHANGES, cause, hint)
+
+
+class BriefBuilder:
+    def __init__(
+        self, reviews: ReviewRepository, sessions: SessionRepository, timelines: Timelines, config: ConfigFile
+    ) -> None:
+        self._reviews = reviews
+        self._sessions = sessions
+        self._timelines = timelines
+        self._config = config
+
+    async def prepare(self, review: Review, work: Work, closing: Review | None = None) -> PreparedBrief:
+        """For the review's next round. `closing` is an open review that it is about to take the place of."""
+        changes, selection, earlier = work.changes, review.selection, review.snapshots
+        paths = {path for file in changes.files for path in (file.path, file.old_path) if path}
+        for source in [*self._sources(review, paths), *([closing] if closing else [])]:
+            review = verdicts.carry_in(review, source, paths)
+        guidelines, more_guidelines = ({}, []) if earlier else await find_guidelines(self._timelines, changes)
+        since = (selection.reviewed_until if work.is_all_new and not earlier else None) or selection.since
+        authors = dict.fromkeys(filter(None, (review.session, *dict(selection.heirs))))
+        log = [line for author in authors for line in self._sessions.log.read(author, since)]
+        in_review = {*paths, *(file.path for snapshot in earlier for file in snapshot.files)}
+        in_review |= {entry.path for entry in changes.left_out if entry.unseen_work}
+        written, unchanged_since = (
+            await asyncio.to_thread(_change_times, review.workspace, in_review) if log else (0, None)
         )
-    if review.base:
-        raise Refusal(
-            Code.NO_CHANGES,
-            _("Nothing has changed since {base}.", base=review.base),
-            _("Choose an earlier ref, such as --base HEAD~1, or give a focus."),
+        material = Material(
+            round=len(earlier) + 1,
+            changes=replace(changes, last_change_at=max(written, changes.last_change_at or 0)),
+            log=sorted(log, key=lambda line: line.at),
+            since=earlier[-1].taken_at if earlier else None,
+            focus=review.focus,
+            base=review.base,
+            findings=review.findings,
+            rejections=[
+                each
+                for each in reversed(self._reviews.rejections.of(review.repository))
+                if each.point.path in paths and not each.id.startswith(f"{review.id}.")
+            ],
+            guidelines=guidelines,
+            more_guidelines=more_guidelines,
+            unchanged_since=unchanged_since,
         )
-    raise Refusal(
-        Code.NO_CHANGES,
-        _("The session has no changes to review."),
-        _("Review all uncommitted changes with --base HEAD, or give a focus."),
-    )
+        return await asyncio.to_thread(_pack, material, work, self._config.current().review)
+
+    def store_texts(self, brief: PreparedBrief) -> None:
+        """Before the transaction in which it is attached."""
+        self._reviews.texts.add(brief.texts)
+
+    def attach(self, review_id: str, brief: PreparedBrief) -> None:
+        """Makes it the current round's, and takes over the findings that it carries."""
+        reviews = self._reviews
+        paths = {path for file in brief.snapshot.files for path in (file.path, file.old_path) if path}
+        with reviews.transaction():
+            review = reviews.update(review_id, rounds.set_snapshot, brief.snapshot)
+            for key in dict.fromkeys(key.partition(".")[0] for key in brief.carried.values() if key):
+                review = reviews.update(review_id, verdicts.carry_in, reviews.get(key), paths)
+                reviews.update(key, verdicts.carry_out, review)
+            if _carried(review.findings) != brief.carried:
+                raise Refusal(
+                    Code.BUSY, _("Findings changed while the brief was being written."), _("Try again.")
+                )
+
+    def _sources(self, review: Review, paths: Collection[str]) -> list[Review]:
+        summaries = self._reviews.index.with_unfixed(review.repository, paths)
+        return [self._reviews.get(each.id) for each in reversed(summaries)]
 
 
-async def pack(services: ReviewServices, review: Review, changes: ChangeSet) -> Packed:
-    review_repo, first = services.reviews, not review.packets
-    authors = dict.fromkeys(each for each in (review.session, review.recipient) if each)
-    log = [line for author in authors for line in services.sessions.log.read(author, review.since)]
-    repository = await services.timelines.repository_of(review.workspace)
-    paths = {file.path for file in changes.files}
-    material = Material(
-        round=len(review.packets) + 1,
-        changes=changes,
-        log=sorted(log, key=lambda line: line.at),
-        since=None if first else review.packets[-1].taken_at,
-        focus=review.focus,
-        base=review.base,
-        findings=review.findings,
-        rejections=[
-            each
-            for each in reversed(review_repo.rejections.all())
-            if each.repository == repository
-            and each.point.path in paths
-            and not each.id.startswith(f"{review.id}.")
-        ],
-        guidelines=await _guidelines(services, changes) if first else {},
-    )
-    return await asyncio.to_thread(_pack, material, services.config.current().review)
+def _carried(findings: Sequence[Finding]) -> dict[str, str | None]:
+    return {each.id: each.carried_from for each in findings if each.carried_from}
 
 
-def _pack(material: Material, limits: ReviewSettings) -> Packed:
+def _change_times(workspace: str, paths: Collection[str]) -> tuple[float, float]:
+    """When one of the files was last written, and a time after which none has changed.
+
+    A deleted file has no time, so the second is no earlier than that of the folder that held it.
+    """
+    written = bound = 0.0
+    for path in (os.path.join(workspace, path) for path in paths):
+        existing = next(filter(os.path.lexists, ancestry(path)))
+        bound = max(bound, changed := os.lstat(existing).st_ctime)
+        written = max(written, changed if existing == path and not os.path.isdir(path) else 0)
+    return written, bound
+
+
+def _pack(material: Material, work: Work, limits: ReviewSettings) -> PreparedBrief:
     changes, brief, packer = material.changes, build_brief(material, limits), Packer()
-    files = [
-        RoundFile(
-            well_formed(file.path),
-            file.status,
-            file.added,
-            file.removed,
-            file.certain,
-            packer.pack_optional(file.before),
-            packer.pack_optional(file.after),
-            file.old_path and well_formed(file.old_path),
-        )
-        for file in changes.files
-    ]
-    left_out = [replace(entry, path=well_formed(entry.path)) for entry in changes.left_out]
-    text, diff = packer.pack(well_formed(brief.text)), packer.pack(brief.diff)
-    return Packed(
-        changes, brief, Snapshot(changes.taken_at, files, left_out, text, diff, brief.cut), packer.packed
-    )
-
-
-async def _guidelines(services: ReviewServices, changes: ChangeSet) -> dict[str, str]:
-    """As they were before the change, so that an author can't write its own rules for the review."""
-    folders = {""}
+    files = []
     for file in changes.files:
-        folder = file.path
-        while (folder := posixpath.dirname(folder)) not in folders:
-            folders.add(folder)
-    before: dict[str, str | None] = {file.path: None for file in changes.files}
-    before |= {file.old_path or file.path: file.before for file in changes.files}
-    hidden = {entry.path for entry in changes.left_out if entry.unseen_work}
-    _branch, commit = await services.timelines.head(changes.workspace)
-    found: dict[str, str] = {}
-    for folder in sorted(folders, key=len)[:_MAX_GUIDELINE_FOLDERS]:
-        for path in (posixpath.join(folder, name) for name in _GUIDELINE_FILES):
-            if path in before:
-                text = before[path]
-            elif path in hidden:
-                text = await services.timelines.read_at(changes.workspace, commit, path) if commit else None
-            elif os.path.isfile(file_path := os.path.join(changes.workspace, path)) and not os.path.islink(
-                file_path
-            ):
-                text = await services.timelines.read(changes.workspace, path)
-            else:
-                continue
-            if text and text.strip() and text not in found.values():
-                found[path] = text
-    return found
+        origin = work.origins.get(file.path) or Edit.of(file).before
+        files.append(
+            RoundFile(
+                well_formed(file.path),
+                file.status,
+                file.added,
+                file.removed,
+                file.certain,
+                packer.pack_optional(file.before),
+                packer.pack_optional(file.after),
+                file.modes[1],
+                StoredFile(well_formed(origin.path), origin.mode, packer.pack_optional(origin.text)),
+                file.old_path and well_formed(file.old_path),
+            )
+        )
+    left_out = tuple(replace(entry, path=well_formed(entry.path)) for entry in changes.left_out)
+    text, diff = packer.pack(well_formed(brief.text)), packer.pack(brief.diff)
+    snapshot = Snapshot(changes.taken_at, tuple(files), left_out, text, diff, brief.cut, changes.discarded)
+    return PreparedBrief(brief.text, snapshot, packer.packed, _carried(material.findings))

@@ -26,11 +26,11 @@ async def draft_findings(
     reported: Sequence[ReportedFinding],
     *,
     briefed: bool = True,
-) -> tuple[list[Finding], dict[str, StoredText]]:
+) -> list[Finding]:
     """Anchored in the round's version of a file, or else today's."""
     packer = Packer()
-    packet = review.round.packet
-    in_round = {file.path: file.after for file in packet.files} if packet and briefed else {}
+    snapshot = review.round.snapshot
+    in_round = {file.path: file.after for file in snapshot.files} if snapshot and briefed else {}
     finder = _FileFinder(review, exact=reviewer in (CHECKS, PERSON))
     reported = [_with_line_from_path(each) if not finder.exact else each for each in reported]
     paths = await asyncio.to_thread(
@@ -49,7 +49,7 @@ async def draft_findings(
             draft(each, reviewer, paths[each.path], versions.get(paths[each.path] or "")) for each in reported
         ]
 
-    return await asyncio.to_thread(draft_all), versions
+    return await asyncio.to_thread(draft_all)
 
 
 _LINE_SUFFIX = re.compile(r"(?::L?|#L)(\d{1,9})(?::\d+)?(?:[-–]L?(\d{1,9}))?$")
@@ -71,8 +71,8 @@ class _FileFinder:
     def __init__(self, review: Review, *, exact: bool) -> None:
         self.exact = exact  # the path doesn't come from a model
         self._root = review.workspace
-        self._briefed = {file.path for packet in review.packets for file in packet.files}
-        self._briefed |= {file.path for packet in review.packets for file in packet.left_out}
+        self._briefed = {file.path for snapshot in review.snapshots for file in snapshot.files}
+        self._briefed |= {file.path for snapshot in review.snapshots for file in snapshot.left_out}
 
     def find(self, path: str | None) -> str | None:
         """From the workspace's root. None for a path that leads out of it, or to no file or several."""

@@ -1,20 +1,24 @@
-"""One reviewer's turns in a review."""
+"""One model's conversation in a review: its turns, and reading its report out of them."""
 
 import asyncio
 import time
-from dataclasses import dataclass, replace
+import zlib
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from handoff_review.agents.interface import Assignment, Env, Reply
+from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.messages import prompts
-from handoff_review.reviews.model import findings
 from handoff_review.reviews.model.report import REPORT_SCHEMA, Report, Severity, read_report
-from handoff_review.reviews.model.review import CHECKS, AssignedReviewer, Finding
+from handoff_review.reviews.model.review import AssignedReviewer, Review
+from handoff_review.reviews.model.transitions import reports, rounds
+from handoff_review.reviews.pipeline.take_report import take_report
 from handoff_review.reviews.repository import ReviewRepository
-from handoff_review.reviews.services import ReviewServices
 from handoff_review.sandbox.protection import Protection
-from handoff_review.sessions import reviewer_launcher
+from handoff_review.sessions.repository import SessionRepository
+from handoff_review.sessions.reviewer_launcher import ReviewerLauncher, take_turn
+from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line, shorten
 from handoff_review.text.model_reply import BadReport
@@ -24,53 +28,63 @@ from handoff_review.usage import Usage
 _MAX_RAW_CHARS = 50_000
 
 
-@dataclass
-class ReviewerSession:
-    """Also the `Progress` that the agent's folder reports to."""
+@dataclass(frozen=True)
+class ReviewerSessions:
+    """What all reviewers' sessions share."""
 
-    services: ReviewServices
-    review_id: str
-    reviewer: str
-    asker: Env
-    aside: bool = False  # outside the round's run: a question, or an updated report
+    reviews: ReviewRepository
+    authors: SessionRepository
+    launcher: ReviewerLauncher
+    timelines: Timelines
+    config: ConfigFile
+    folder: Path  # the state folder
+    activity: dict[tuple[str, str], str] = field(default_factory=dict)  # by review and reviewer
+
+    def scratch(self, review_id: str, reviewer: str) -> Path:
+        """Short, because agents make sockets in their temp folder."""
+        return self.folder / "reviewers" / f"{review_id}-{zlib.crc32(reviewer.encode()):08x}"
+
+
+class ReviewerSession:
+    """Also the `ReviewerProgress` that the agent's code reports to."""
+
+    def __init__(
+        self, shared: ReviewerSessions, review_id: str, name: str, asker: Env, *, aside: bool = False
+    ) -> None:
+        """`aside`: outside the round's run, as for a question or an updated report."""
+        self._shared, self._reviews = shared, shared.reviews
+        self.review_id, self.name, self.asker, self._aside = review_id, name, asker, aside
 
     @property
-    def _reviews(self) -> ReviewRepository:
-        return self.services.reviews
+    def _review(self) -> Review:
+        return self._reviews.get(self.review_id)
 
     def started(self, session: str, protection: Protection) -> None:
-        self.services.sessions.log.claim(session, self.review_id)
-        with self._reviews.editing(self.review_id) as review:
-            seat, run = review.seat(self.reviewer), review.round.run_of(self.reviewer)
-            seat.session, seat.protection = session, protection
-            if run.state == "starting":
-                run.state = "running"
+        self._shared.authors.log.claim(session, self.review_id)
+        self._reviews.update(self.review_id, rounds.reviewer_started, self.name, session, protection)
 
     def doing(self, activity: str) -> None:
-        self._reviews.activity[self.review_id, self.reviewer] = one_line(clean(activity), 120)
-        self._reviews.announce(self._reviews.get(self.review_id), "progress")
+        self._shared.activity[self.review_id, self.name] = one_line(clean(activity), 120)
+        self._reviews.announce(self._review, "progress")
 
     def spent(self, usage: Usage) -> None:
-        with self._reviews.editing(self.review_id, "progress") as review:
-            if self.aside:
-                review.round.other_usage += usage
-            else:
-                review.round.run_of(self.reviewer).usage += usage
+        with self._reviews.transaction("progress"):
+            self._reviews.update(self.review_id, rounds.add_usage, None if self._aside else self.name, usage)
 
     def environment(self) -> Env:
-        review = self._reviews.get(self.review_id)
-        author, seat = self._reviews.author_of(review), review.seat(self.reviewer)
-        return self.services.launcher.environment_for(author, self.asker, follows_author=seat.follows_author)
+        author, reviewer = self._reviews.author_of(self._review), self._review.reviewer(self.name)
+        return self._shared.launcher.environment_for(
+            author, self.asker, follows_author=reviewer.follows_author
+        )
 
     async def assignment(self) -> Assignment:
-        review = self._reviews.get(self.review_id)
-        seat, env = review.seat(self.reviewer), self.environment()
+        review, scratch = self._review, self._shared.scratch(self.review_id, self.name)
+        reviewer = review.reviewer(self.name)
         title = f"Review: {self._reviews.title_of(review)} (round {review.round.number})"
-        scratch = self._reviews.scratch(review, seat.name)
-        assignment = await self.services.launcher.assignment_for(
-            seat.spec, review.workspace, scratch, env, title
+        assignment = await self._shared.launcher.assignment_for(
+            reviewer.spec, review.workspace, scratch, self.environment(), title
         )
-        return replace(assignment, session=seat.session)
+        return replace(assignment, session=reviewer.session)
 
     async def say(self, prompt: str, *, wants_report: bool) -> Reply:
         assignment = replace(
@@ -78,33 +92,26 @@ class ReviewerSession:
         )
         started = time.time()
         try:
-            return await reviewer_launcher.take_turn(
-                assignment, self, self.services.config.current().review.timeout_seconds
-            )
+            return await take_turn(assignment, self, self._shared.config.current().review.timeout_seconds)
         finally:
-            self._reviews.activity.pop((self.review_id, self.reviewer), None)
-            await self._check_tree(started)
+            self._shared.activity.pop((self.review_id, self.name), None)
+            await self._check_for_writes(started)
 
-    async def _check_tree(self, since: float) -> None:
-        """Where nothing but the brief kept the reviewer from writing, see whether it did."""
-        review = self._reviews.get(self.review_id)
-        held = review.seat(self.reviewer).protection
-        if not held or held.sandbox or held.tools_limited:
-            return
-        if written := await self.services.timelines.written_since(review.workspace, since):
-            title = _("Files changed while {name} ran unconfined", name=self.reviewer)
-            detail = clean("\n".join(written[:50]))
-            with self._reviews.editing(self.review_id) as review:
-                findings.add(review, Finding("", CHECKS, 0, Severity.MAJOR, title, detail))
+    async def review_round(self, summary: str) -> None:
+        """Gives it each brief that it hasn't reported on, and takes in its report."""
+        reviewer = self._review.reviewer(self.name)
+        if reviewer.reported_round:
+            try:
+                return await self.request_report(self._round_prompt(summary))
+            except Refusal as refusal:
+                # Some ACP agents can't resume at all; they get the whole history in each round.
+                if refusal.code is not Code.STALE or not reviewer.spec.acp:
+                    raise
+        self._reviews.update(self.review_id, rounds.forget_session, self.name)
+        return await self.request_report(self._round_prompt(summary))
 
-    async def get_report(self, prompt: str) -> Report:
-        """A bad report earns one repair turn. Nothing short of a valid one is ever a pass."""
-        reply = await self.say(prompt, wants_report=True)
-        try:
-            report = await asyncio.to_thread(read_report, reply.structured, reply.text)
-        except BadReport as fault:
-            self._keep_raw(reply)
-            report = await self._repair(fault)
+    async def request_report(self, prompt: str) -> None:
+        report = await self._valid_report(prompt)
         if report.outcome == "could_not_review":
             raise Refusal(
                 Code.REVIEW_FAILED,
@@ -114,34 +121,98 @@ class ReviewerSession:
                 ),
                 _("Mend the cause and run `handoff retry`."),
             )
-        return report
+        await take_report(self._reviews, self._shared.timelines, self.review_id, self.name, report)
 
-    async def _repair(self, fault: BadReport) -> Report:
-        reply = await self.say(prompts.repair_prompt(str(fault)), wants_report=True)
+    def _round_prompt(self, summary: str) -> str:
+        texts, reviewer = self._reviews.texts, self._review.reviewer(self.name)
+        unseen = list(enumerate(self._review.snapshots, 1))[reviewer.reported_round :]
+        folder = self._shared.scratch(self.review_id, self.name)
+        files = [
+            _write_anew(folder / f"round-{n}.diff", texts.get(each.diff)) for n, each in unseen if each.cut
+        ]
+        instructions = "" if reviewer.reported_round else instructions_for(self._shared.config, reviewer)
+        return prompts.round_prompt(
+            instructions, [texts.get(each.brief) for _n, each in unseen], files, summary
+        )
+
+    async def _valid_report(self, prompt: str) -> Report:
+        """A reply that is unreadable or contradicts itself earns one repair turn, and is never a pass."""
+        first = await self._read(prompt)
+        if isinstance(first, Report) and not first.contradiction:
+            return first
+        second = await self._read(
+            prompts.repair_prompt(str(first.contradiction if isinstance(first, Report) else first))
+        )
+        readable = [each for each in (first, second) if isinstance(each, Report)]
+        if any(each.findings for each in readable) or (
+            isinstance(second, Report) and not second.contradiction
+        ):
+            return _combined(readable)
+        raise Refusal(
+            Code.REVIEW_FAILED,
+            _(
+                "The reviewer's reply isn't a valid report, even after a second try: {cause}.",
+                cause=second.contradiction if isinstance(second, Report) else second,
+            ),
+            _("Read it with `handoff show`, then run `handoff retry`."),
+        )
+
+    async def _read(self, prompt: str) -> Report | BadReport:
+        reply = await self.say(prompt, wants_report=True)
         try:
-            return await asyncio.to_thread(read_report, reply.structured, reply.text)
-        except BadReport as again:
-            self._keep_raw(reply)
-            raise Refusal(
-                Code.REVIEW_FAILED,
-                _(
-                    "The reviewer's reply isn't a valid report, even after a second try: {cause}.",
-                    cause=again,
-                ),
-                _("Read it with `handoff show`, then run `handoff retry`."),
-            ) from None
+            result: Report | BadReport = await asyncio.to_thread(read_report, reply.structured, reply.text)
+        except BadReport as fault:
+            result = fault
+        if (
+            isinstance(result, BadReport)
+            or result.contradiction
+            or (result.outcome == "could_not_review" and result.findings)
+        ):
+            raw = reply.text if reply.structured is None else f"{reply.text}\n{reply.structured}"
+            kept = shorten(clean(raw[: 2 * _MAX_RAW_CHARS]), _MAX_RAW_CHARS)
+            self._reviews.update(self.review_id, rounds.keep_raw_reply, self.name, kept)
+        return result
 
-    def _keep_raw(self, reply: Reply) -> None:
-        raw = reply.text if reply.structured is None else f"{reply.text}\n{reply.structured}"
-        with self._reviews.editing(self.review_id) as review:
-            run = review.round.run_of(self.reviewer)
-            run.raw = f"{run.raw}\n\n{shorten(clean(raw[: 2 * _MAX_RAW_CHARS]), _MAX_RAW_CHARS)}".strip()
+    async def _check_for_writes(self, since: float) -> None:
+        """Where nothing but the brief kept the reviewer from writing, see whether it did."""
+        held = self._review.reviewer(self.name).protection
+        if not held or held.sandbox or held.tools_limited:
+            return
+        if written := await self._shared.timelines.written_since(self._review.workspace, since):
+            title = _("Files changed while {name} ran unconfined", name=self.name)
+            self._reviews.update(
+                self.review_id, reports.flag_unconfined_writes, title, clean("\n".join(written[:50]))
+            )
 
 
-def instructions_for(services: ReviewServices, seat: AssignedReviewer | None) -> str:
-    name, template = services.config.current().review.template, None
+def _combined(readable: list[Report]) -> Report:
+    """The last report, with each finding of the first that it has dropped or made milder."""
+    first, last = readable[0], readable[-1]
+    repeated = {(each.path, each.title): each.severity.rank for each in last.findings}
+    dropped = [
+        each
+        for each in first.findings
+        if repeated.get((each.path, each.title), len(Severity)) > each.severity.rank
+    ]
+    worse = {(each.path, each.title) for each in dropped}
+    findings = [*(each for each in last.findings if (each.path, each.title) not in worse), *dropped]
+    report = last.model_copy(update={"findings": findings})
+    return report.model_copy(update={"outcome": "request_changes"}) if report.contradiction else report
+
+
+def _write_anew(path: Path, text: str) -> str:
+    """The reviewer can write this folder, so never follow a link that it may have put there."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    with path.open("x", encoding="utf-8") as file:
+        file.write(text)
+    return str(path)
+
+
+def instructions_for(config: ConfigFile, reviewer: AssignedReviewer | None) -> str:
+    name, template = config.current().review.template, None
     if name:
-        path = services.config.path.parent / Path(name).expanduser()
+        path = config.path.parent / Path(name).expanduser()
         try:
             template = path.read_text(encoding="utf-8-sig")
         except (OSError, UnicodeDecodeError) as error:
@@ -150,4 +221,4 @@ def instructions_for(services: ReviewServices, seat: AssignedReviewer | None) ->
                 _("The template {path} can't be read: {cause}", path=path, cause=error),
                 _("Save it as UTF-8, or correct `review.template`."),
             ) from None
-    return prompts.instructions(template, seat.spec.instructions if seat else "")
+    return prompts.instructions(template, reviewer.spec.instructions if reviewer else "")

@@ -1,27 +1,28 @@
-"""Taking a report's findings into its review."""
+"""Anchoring a report's findings, and taking them into its review."""
 
 import time
+from collections.abc import Sequence
 
-from handoff_review.reviews.model import findings
-from handoff_review.reviews.model.report import Report
+from handoff_review.changes.service import Timelines
+from handoff_review.reviews.model.repeats import RepeatMatcher
+from handoff_review.reviews.model.report import Report, ReportedFinding
 from handoff_review.reviews.model.review import CHECKS
+from handoff_review.reviews.model.transitions import reports
 from handoff_review.reviews.pipeline.draft_findings import draft_findings
-from handoff_review.reviews.services import ReviewServices
-from handoff_review.text.redaction import clean
+from handoff_review.reviews.repository import ReviewRepository
 
 
-async def take_report(services: ReviewServices, review_id: str, reviewer: str, report: Report) -> None:
-    review_repo = services.reviews
-    review = review_repo.get(review_id)
-    drafts, versions = await draft_findings(
-        services.reviews.texts, services.timelines, review, reviewer, report.findings
-    )
-    repository = await services.timelines.repository_of(review.workspace)
-    remembered = [each for each in review_repo.rejections.all() if each.repository == repository]
-    with review_repo.editing(review_id) as review:
-        findings.fold_in(review, reviewer, drafts, report.earlier, remembered, versions, time.time())
-        run = review.round.run_of(reviewer)
-        run.state, run.summary, run.raw = "done", clean(report.summary), ""
-        if reviewer != CHECKS:
-            run.outcome = "approve" if report.outcome == "approve" else "request_changes"
-            review.seat(reviewer).reported_round = review.round.number
+async def take_report(
+    reviews: ReviewRepository, timelines: Timelines, review_id: str, reviewer: str, report: Report
+) -> None:
+    review = reviews.get(review_id)
+    drafts = await draft_findings(reviews.texts, timelines, review, reviewer, report.findings)
+    rejections, matcher = reviews.rejections.of(review.repository), RepeatMatcher(reviews.texts.find)
+    reviews.update(review_id, reports.take_report, reviewer, report, drafts, rejections, matcher, time.time())
+
+
+async def take_checks(
+    reviews: ReviewRepository, timelines: Timelines, review_id: str, found: Sequence[ReportedFinding]
+) -> None:
+    drafts = await draft_findings(reviews.texts, timelines, reviews.get(review_id), CHECKS, found)
+    reviews.update(review_id, reports.take_checks, drafts, RepeatMatcher(reviews.texts.find))

@@ -6,19 +6,15 @@ from collections.abc import Iterable, Iterator
 
 from handoff_review.changes.model.change_set import ChangeSet
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.services import ReviewServices
-from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.workspace.roots import relative_to
 
 
-def workspace_paths(
-    services: ReviewServices, caller: Caller, workspace: str, paths: Iterable[str]
-) -> tuple[str, ...]:
+def workspace_paths(cwd: str, workspace: str, paths: Iterable[str]) -> tuple[str, ...]:
     """People give paths from where they are; we keep them from the workspace's root."""
     found = []
     for path in paths:
-        folder, name = os.path.split(os.path.join(caller.cwd, path))
+        folder, name = os.path.split(os.path.join(cwd, path))
         relative = relative_to(workspace, os.path.join(os.path.realpath(folder), name))
         if relative is None:
             raise Refusal(

@@ -1,184 +1,299 @@
-"""Which session's changes a command means, and from when."""
+"""Which session's changes, or which range, a command means."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import Field
 
-from handoff_review.changes.model.change_set import ChangeSet, LeftOut, Scope
+from handoff_review.changes.model.change_set import ChangeSet, LeftOut, Scope, Tally
+from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Ambiguous, Code, Refusal
-from handoff_review.reviews.model.review import CHECKS, Review
-from handoff_review.reviews.repository import Correction
+from handoff_review.reviews.model.coverage import changed_lines
+from handoff_review.reviews.model.review import Review, Selection
+from handoff_review.reviews.model.status import has_passed
+from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.reviews.scope.coverage import Checkout
 from handoff_review.reviews.scope.paths import require_known, workspace_paths
-from handoff_review.reviews.services import ReviewServices
+from handoff_review.reviews.scope.target import Target, TargetChanges
+from handoff_review.reviews.scope.unreviewed import UnreviewedWork, Work
+from handoff_review.reviews.storage.index import ReviewSummary
 from handoff_review.runtime.arguments import Arguments
-from handoff_review.sessions.callers import Caller, calling_session
+from handoff_review.sessions.callers import Caller, calling_session, is_person, refuse_if_agent
 from handoff_review.sessions.model.session import LogKind, Session
+from handoff_review.sessions.repository import SessionRepository
 from handoff_review.text.i18n import _
+
+# "current": what the open review holds too, until it has passed and new work has begun.
+# "next": nothing that an open review has passed. "again": all that the open review holds, even then.
+Piece = Literal["current", "next", "again"]
 
 
 class OfChanges(Arguments):
     session: str | None = Field(None, title="ID", description="whose changes")
     base: str | None = Field(None, title="REF", description="take everything since this git ref instead")
     since: Literal["start", "turn"] | None = Field(
-        None, description="from the session's start or last turn, not from its last closed review"
+        None, description="from the session's start or last turn, with what was reviewed before"
     )
+    unreviewed: bool = Field(False, description="only the lines that no reviewer has seen")
     include: list[str] = Field([], title="PATH", description="count these changes, whoever made them")
     exclude: list[str] = Field([], title="PATH", description="leave these changes out")
 
 
 @dataclass(frozen=True)
 class Subject:
-    """What is to be reviewed."""
+    """What is to be reviewed, and the changes that it has now."""
 
     author: Session | None
-    scope: Scope
-    changes: ChangeSet
+    target: Target
+    work: Work
+
+    @property
+    def changes(self) -> ChangeSet:
+        return self.work.changes
 
 
-def scope_of(services: ReviewServices, session: Session | None, asked: Scope) -> Scope:
-    """With the corrections that the person has made for this session."""
-    kept = (session and services.reviews.corrections.get(session.id)) or Correction("")
-    return replace(
-        asked,
-        include=(*(path for path in kept.include if path not in asked.exclude), *asked.include),
-        exclude=(*(path for path in kept.exclude if path not in asked.include), *asked.exclude),
-    )
+class Subjects:
+    def __init__(
+        self,
+        reviews: ReviewRepository,
+        targets: TargetChanges,
+        unreviewed: UnreviewedWork,
+        sessions: SessionRepository,
+        timelines: Timelines,
+    ) -> None:
+        self._reviews = reviews
+        self._targets = targets
+        self._unreviewed = unreviewed
+        self._sessions = sessions
+        self._timelines = timelines
 
+    async def choose(
+        self, caller: Caller, asked: OfChanges, piece: Piece = "current", *, no_author: bool = False
+    ) -> Subject:
+        here = await caller.workspace(self._timelines)
+        options = await self._options(caller, here, asked)
+        named = self.named_session(caller, asked.session)
+        if asked.base:
+            if named and asked.session:
+                author: Session | None = named
+            else:
+                author = None if no_author else await self._writer(here, options, named)
+            subject = await self._of_range(here, author, options, piece)
+        else:
+            session = named or await self._session_meant(here, asked, options, piece)
+            subject = await self.of_session(session, here, asked, options, piece)
+        require_known(workspace_paths(caller.cwd, here, (*asked.include, *asked.exclude)), subject.changes)
+        return subject
 
-def unreviewed_since(services: ReviewServices, session: Session, workspace: str) -> float | None:
-    """What came after a closed review's last report was never reviewed, so it still counts."""
-    for review in services.reviews.of_session(session.id):
-        own = review.session == session.id and review.workspace == workspace
-        if own and review.closed and not review.replaced and (reported := _last_reported(review)):
-            return reported
-    return None
-
-
-def _last_reported(review: Review) -> float | None:
-    for each in reversed(review.rounds):
-        reporters = {run.reviewer for run in each.runs if run.state == "done"}
-        if each.packet and reporters - ({CHECKS} if review.seats else set()):
-            return each.packet.taken_at
-    return None
-
-
-def unreviewed_scope(services: ReviewServices, session: Session, workspace: str) -> Scope:
-    """What a review of this session would hold, with no options given."""
-    return scope_of(services, session, Scope(unreviewed_since(services, session, workspace)))
-
-
-async def choose_subject(
-    services: ReviewServices, caller: Caller, asked: OfChanges, *, prefer_unreviewed: bool = False
-) -> Subject:
-    workspace = await caller.workspace(services.timelines)
-    subject = await _choose(services, caller, workspace, asked, prefer_unreviewed=prefer_unreviewed)
-    require_known(
-        workspace_paths(services, caller, workspace, [*asked.include, *asked.exclude]), subject.changes
-    )
-    return subject
-
-
-async def _choose(
-    services: ReviewServices, caller: Caller, workspace: str, asked: OfChanges, *, prefer_unreviewed: bool
-) -> Subject:
-    sessions = services.sessions
-    named = sessions.named(asked.session) if asked.session else sessions.get(caller.session)
-    named = named or calling_session(services.sessions, caller)
-    candidates = [named] if named else sessions.in_workspace(workspace)
-    if asked.base:
-        live = [session for session in candidates if session.live or named]
-        author = live[0] if len(live) == 1 else None
-        scope = scope_of(services, author, _asked_scope(services, caller, workspace, asked))
-        return Subject(author, scope, await services.timelines.range_changes(workspace, asked.base, scope))
-    if not candidates:
-        raise Refusal(
-            Code.NO_SESSION,
-            _("No agent's session has been seen in {workspace}.", workspace=workspace),
-            _(
-                "Go to the folder where your agent works. If this is it, run `handoff setup` and restart "
-                "the agent, or take the uncommitted changes with --base HEAD."
-            ),
+    async def again(self, caller: Caller, review: Review, asked: OfChanges) -> Subject:
+        """All that an open review holds, with the paths that are asked for counted in or out."""
+        options = await self._options(caller, await caller.workspace(self._timelines), asked)
+        paths = _with_paths_of(review, options)
+        target = replace(
+            Target.of(review),
+            selection=replace(review.selection, include=paths.include, exclude=paths.exclude),
         )
-    for live_ones in (True, False) if len(candidates) > 1 else ():
-        group = [session for session in candidates if session.live == live_ones]
-        if changed := await _with_changes(services, caller, group, workspace, asked):
-            fitting = (prefer_unreviewed and _unreviewed(services, changed)) or changed
-            candidates = [session for session in group if session.id in fitting]
-            if len(candidates) > 1:
-                raise several_sessions(candidates)
-            break
-    return await _subject(services, caller, candidates[0], workspace, asked)
+        work = await self._unreviewed.for_first_brief(target, [review.id])
+        require_known((*options.include, *options.exclude), work.changes)
+        return Subject(self._reviews.author_of(review), target, work)
 
-
-async def _with_changes(
-    services: ReviewServices, caller: Caller, group: list[Session], here: str, asked: OfChanges
-) -> dict[str, str]:
-    """By session: a workspace that it has changed, which is this one if it is among them."""
-    relative = _asked_scope(services, caller, here, asked)
-    others = {workspace for session in group for workspace in (session.workspace, *session.elsewhere)}
-    changed: dict[str, str] = {}
-    for workspace in filter(os.path.isdir, [here, *sorted(others - {here})]):
-        scopes = {
-            session.id: _scope(services, session, workspace, asked, relative)
-            for session in group
-            if session.works_in(workspace) and session.id not in changed
-        }
-        tallies = await services.timelines.tallies(workspace, scopes)
-        changed |= {session: workspace for session, tally in tallies.items() if not tally.empty}
-    return changed
-
-
-async def _subject(
-    services: ReviewServices, caller: Caller, session: Session, here: str, asked: OfChanges
-) -> Subject:
-    """Its changes here; with none, those in the tree where it went on to work."""
-    relative = _asked_scope(services, caller, here, asked)
-    subjects = []
-    for workspace in dict.fromkeys(
-        [here, *await services.timelines.workspaces_of(session.id), session.workspace]
-    ):
-        if session.works_in(workspace) and os.path.isdir(workspace):
-            scope = _scope(services, session, workspace, asked, relative)
-            subjects.append(
-                Subject(session, scope, await services.timelines.changes(workspace, session.id, scope))
+    async def _options(self, caller: Caller, here: str, asked: OfChanges) -> Selection:
+        include, exclude = (
+            workspace_paths(caller.cwd, here, paths) for paths in (asked.include, asked.exclude)
+        )
+        if (include or asked.base) and not is_person(self._sessions, caller):
+            # An agent can't get round an exclusion, by naming its path or by reviewing a range.
+            flagged = tuple(
+                path for review in self._reviews.open_in(here) for path in review.selection.exclude
             )
-    changed = [subject for subject in subjects if not subject.changes.empty]
-    if not changed:
-        return subjects[0] if subjects else Subject(session, relative, ChangeSet(here, session.last_activity))
-    chosen, *others = changed
-    reason = _("the session also changed this workspace: review it from there")
-    elsewhere = tuple(LeftOut(other.changes.workspace, reason) for other in others)
-    return replace(chosen, changes=replace(chosen.changes, left_out=chosen.changes.left_out + elsewhere))
+            stored = self._targets.scope(Target(await self._checkout(here), None, Selection())).exclude
+            if not {*flagged, *stored}.isdisjoint(include):
+                refuse_if_agent(self._sessions, caller)
+            exclude += flagged if asked.base else ()
+        return Selection(
+            asked.base,
+            await self._timelines.resolve(here, asked.base) if asked.base else None,
+            skip_merged=asked.since is None,
+            skip_reviewed=asked.unreviewed or not (asked.base or asked.since),
+            include=include,
+            exclude=exclude,
+        )
 
+    def named_session(self, caller: Caller, name: str | None) -> Session | None:
+        """The one that is named, or else the one that the command comes from."""
+        if name:
+            return self._sessions.named(name)
+        return self._sessions.get(caller.session) or calling_session(self._sessions, caller)
 
-def _asked_scope(services: ReviewServices, caller: Caller, workspace: str, asked: OfChanges) -> Scope:
-    include, exclude = (
-        workspace_paths(services, caller, workspace, paths) for paths in (asked.include, asked.exclude)
-    )
-    return Scope(None, asked.since is None, include, exclude)
+    async def of_session(
+        self, session: Session, here: str, asked: OfChanges, options: Selection, piece: Piece
+    ) -> Subject:
+        """Its changes here; with none, those in the tree where it went on to work."""
+        visited = dict.fromkeys([here, *await self._timelines.workspaces_of(session.id), session.workspace])
+        subjects = [
+            await self._in_workspace(session, workspace, asked, options, piece)
+            for workspace in visited
+            if session.works_in(workspace) and os.path.isdir(workspace)
+        ]
+        if not subjects:
+            target = Target(await self._checkout(here), session.id, options)
+            return Subject(session, target, Work(ChangeSet(here, session.last_activity)))
+        chosen, *others = [subject for subject in subjects if not subject.changes.empty] or subjects[:1]
+        reason = _("the session also changed this workspace: review it from there")
+        left_out = (*chosen.changes.left_out, *(LeftOut(other.changes.workspace, reason) for other in others))
+        return replace(chosen, work=replace(chosen.work, changes=replace(chosen.changes, left_out=left_out)))
 
+    async def tallies(
+        self,
+        workspace: str,
+        sessions: Sequence[Session],
+        asked: OfChanges,
+        options: Selection,
+        piece: Piece = "current",
+    ) -> dict[str, Tally]:
+        """By session, the size of its changes there. It is quick even for hundreds of ended sessions."""
+        checkout, found, scopes = await self._checkout(workspace), {}, {}
+        has_coverage = options.skip_reviewed and self._reviews.coverage.has_any(checkout.repository)
+        history = self._reviews.index.in_workspace(workspace) if has_coverage else []
+        last = {each.session: each for each in reversed(history) if each.reported_at and not each.replaced}
+        for session in sessions:
+            latest = last.get(session.id)
+            if has_coverage and (session.live or (latest and not (latest.closed and latest.is_whole))):
+                changes = (await self._in_workspace(session, workspace, asked, options, piece)).changes
+                found[session.id] = Tally(len(changes.files), changes.empty)
+            else:
+                # A review that held all of a session's work leaves only what came after it.
+                since = latest.reported_at if latest else self._turn_start(session, asked)
+                scopes[session.id] = self._targets.scope(
+                    Target(checkout, session.id, replace(options, since=since))
+                )
+        return found | await self._timelines.tallies(workspace, scopes)
 
-def _scope(
-    services: ReviewServices, session: Session, workspace: str, asked: OfChanges, relative: Scope
-) -> Scope:
-    return scope_of(services, session, replace(relative, since=_since(services, session, workspace, asked)))
+    async def _checkout(self, workspace: str) -> Checkout:
+        return Checkout(workspace, await self._timelines.repository_of(workspace))
 
+    async def _of_range(
+        self, workspace: str, author: Session | None, options: Selection, piece: Piece
+    ) -> Subject:
+        session = author.id if author else None
+        if (opened := self._reviews.open_for(workspace, session, options.base)) and piece != "current":
+            options = _with_paths_of(opened, options)
+        target = Target(await self._checkout(workspace), session, options)
+        ignoring = [opened.id] if opened and piece == "again" else []
+        return Subject(author, target, await self._unreviewed.for_first_brief(target, ignoring))
 
-def _since(services: ReviewServices, session: Session, workspace: str, asked: OfChanges) -> float | None:
-    if asked.since == "turn":
-        prompts = [line.at for line in services.sessions.log.read(session.id) if line.kind is LogKind.PROMPT]
+    async def _writer(self, workspace: str, options: Selection, asker: Session | None) -> Session | None:
+        """The one live session that wrote lines of the range, if there is just one."""
+        live = [asker] if asker else [each for each in self._sessions.in_workspace(workspace) if each.live]
+        if not live:
+            return None
+        in_range = await self._targets.changes(Target(await self._checkout(workspace), None, options))
+        own = [await self._timelines.changes(workspace, each.id, Scope(skip_merged=False)) for each in live]
+        writers = [session for session, changes in zip(live, own, strict=True) if _overlap(changes, in_range)]
+        return writers[0] if len(writers) == 1 else None
+
+    async def _session_meant(self, here: str, asked: OfChanges, options: Selection, piece: Piece) -> Session:
+        """Live ones come before ended ones, and those with changes before those without."""
+        candidates = self._sessions.in_workspace(here)
+        if not candidates:
+            raise Refusal(
+                Code.NO_SESSION,
+                _("No agent's session has been seen in {workspace}.", workspace=here),
+                _(
+                    "Go to the folder where your agent works. If this is it, run `handoff setup` and restart "
+                    "the agent, or take the uncommitted changes with --base HEAD."
+                ),
+            )
+        for live in (True, False) if len(candidates) > 1 else ():
+            group = [session for session in candidates if session.live == live]
+            changed = await self._with_changes(group, here, asked, options, piece)
+            if piece == "next":
+                reviews = {key: self._reviews.open_for(workspace, key) for key, workspace in changed.items()}
+                changed = {
+                    key: changed[key] for key, each in reviews.items() if not each or has_passed(each)
+                } or changed
+            if len(fitting := [session for session in group if session.id in changed]) > 1:
+                raise several_sessions(fitting)
+            if fitting:
+                return fitting[0]
+        in_review = {review.session for review in self._reviews.open_in(here)}
+        return next((each for each in candidates if each.id in in_review), candidates[0])
+
+    async def _with_changes(
+        self, group: Sequence[Session], here: str, asked: OfChanges, options: Selection, piece: Piece
+    ) -> dict[str, str]:
+        """By session: a workspace that it has changed, which is this one if it is among them."""
+        others = {workspace for session in group for workspace in (session.workspace, *session.elsewhere)}
+        changed: dict[str, str] = {}
+        for workspace in filter(os.path.isdir, [here, *sorted(others - {here})]):
+            rest = [session for session in group if session.works_in(workspace) and session.id not in changed]
+            tallies = await self.tallies(workspace, rest, asked, options, piece)
+            changed |= {session: workspace for session, tally in tallies.items() if not tally.empty}
+        return changed
+
+    async def _in_workspace(
+        self, session: Session, workspace: str, asked: OfChanges, options: Selection, piece: Piece
+    ) -> Subject:
+        checkout, opened = await self._checkout(workspace), self._reviews.open_for(workspace, session.id)
+        history = [each for each in self._reviews.index.of_session(session.id) if each.workspace == workspace]
+        options = replace(options, since=self._turn_start(session, asked))
+        if opened and piece != "current":
+            options = _with_paths_of(opened, options)
+
+        async def subject(selection: Selection, *ignoring: str) -> Subject:
+            target = Target(checkout, session.id, selection)
+            return Subject(session, target, await self._unreviewed.for_first_brief(target, ignoring))
+
+        if not options.skip_reviewed:
+            return await subject(options)
+        if (
+            opened
+            and opened.reported_snapshots
+            and (asked.unreviewed or (has_passed(opened) and piece != "again"))
+        ):
+            after = replace(_with_paths_of(opened, options), reviewed_until=_reviewed_until(session, history))
+            new = await subject(replace(after, follows=opened.id))
+            if piece == "next" or asked.unreviewed or not new.changes.empty:
+                return new
+        until = _reviewed_until(session, [each for each in history if each.closed])
+        follows = opened.selection.follows if opened else None
+        return await subject(
+            replace(options, reviewed_until=until, follows=follows), *([opened.id] if opened else [])
+        )
+
+    def _turn_start(self, session: Session, asked: OfChanges) -> float | None:
+        if asked.since != "turn":
+            return None
+        prompts = [line.at for line in self._sessions.log.read(session.id) if line.kind is LogKind.PROMPT]
         return prompts[-1] - 0.001 if prompts else None
-    return None if asked.since == "start" else unreviewed_since(services, session, workspace)
 
 
-def _unreviewed(services: ReviewServices, changed: dict[str, str]) -> set[str]:
-    review_repo = services.reviews
-    return {session for session, workspace in changed.items() if not review_repo.open_for(workspace, session)}
+def _reviewed_until(session: Session, history: Sequence[ReviewSummary]) -> float | None:
+    own = (each for each in history if each.session == session.id and not each.replaced)
+    return max((each.reported_at for each in own if each.reported_at), default=None)
 
 
-def several_sessions(sessions: list[Session], option: str = "session") -> Ambiguous:
+def _with_paths_of(review: Review, options: Selection) -> Selection:
+    """A review that takes an open one's place keeps its paths, unless it is told otherwise."""
+    earlier = review.selection
+    include = (*(path for path in earlier.include if path not in options.exclude), *options.include)
+    exclude = (*(path for path in earlier.exclude if path not in options.include), *options.exclude)
+    return replace(options, include=tuple(dict.fromkeys(include)), exclude=tuple(dict.fromkeys(exclude)))
+
+
+def _overlap(own: ChangeSet, in_range: ChangeSet) -> bool:
+    files = {file.path: file for file in in_range.files}
+    named = {entry.path for entry in in_range.left_out if entry.unseen_work}
+    return any(entry.unseen_work and entry.path in named for entry in own.left_out) or any(
+        file.path in files
+        and (not (file.added or file.removed) or changed_lines(file) & changed_lines(files[file.path]))
+        for file in own.files
+    )
+
+
+def several_sessions(sessions: Sequence[Session], option: str = "session") -> Ambiguous:
     choices = {session.id: f"{session.title} ({session.agent}, {session.activity})" for session in sessions}
     return Ambiguous(
         _("Several sessions fit: {ids}.", ids=", ".join(list(choices)[:10])),

@@ -1,4 +1,4 @@
-"""What editors ask for at every keystroke and scroll, kept until the news or the disk says it has changed."""
+"""What editors ask for at every keystroke and scroll, cached until an update or the disk outdates it."""
 
 import asyncio
 import hashlib
@@ -7,14 +7,21 @@ import time
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Any, NamedTuple, TypeVar
 
+from cachetools import LRUCache
+
 from handoff_review.changes.model.change_set import ChangeSet, LeftOut
+from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Refusal
+from handoff_review.reviews.model.review import Review
+from handoff_review.reviews.model.status import CheckedStatus, has_passed
 from handoff_review.reviews.placement import read_today
-from handoff_review.reviews.scope.subject import OfChanges, choose_subject, unreviewed_since
-from handoff_review.runtime.event_bus import Update
+from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.reviews.scope.subject import OfChanges, Subjects
+from handoff_review.reviews.scope.unreviewed import UnreviewedWork
+from handoff_review.runtime.event_bus import EventBus, Update
 from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.model.session import Session
-from handoff_review.views.editor.services import EditorServices
+from handoff_review.sessions.repository import SessionRepository
 from handoff_review.workspace.disk import stamp
 
 T = TypeVar("T")
@@ -43,34 +50,76 @@ def inside(folder: str, path: str) -> bool:
 
 
 class ViewCache:
-    def __init__(self, services: EditorServices) -> None:
-        self.services = services
+    def __init__(
+        self,
+        reviews: ReviewRepository,
+        unreviewed: UnreviewedWork,
+        subjects: Subjects,
+        sessions: SessionRepository,
+        timelines: Timelines,
+        events: EventBus,
+    ) -> None:
+        self._reviews = reviews
+        self._unreviewed = unreviewed
+        self._subjects = subjects
+        self._sessions = sessions
+        self._timelines = timelines
+        self._events = events
         self._answers: dict[Hashable, asyncio.Future[Any]] = {}
-        self._files: dict[tuple[str, str], _Seen] = {}
+        self._scopes: object = None  # what the answers depend on in the open reviews
+        self._files: LRUCache[tuple[str, str], _Seen] = LRUCache(_KEPT_FILES)
+        self._passed: dict[str, dict[str, str]] = {}  # by review that is shown as passed: its files' stamps
         self._workspaces: set[str] | None = None
         self._effort = 0.0  # seconds spent taking changes since they last went stale
         self.last_effort = 0.0  # the same, for the time before
 
-    def on_update(self, change: Update) -> None:
-        if change.view != "reviews" or change.event == "progress":
+    def on_update(self, update: Update) -> None:
+        if update.view != "reviews" or update.event == "progress":
             return
         self._workspaces = None
-        if change.subject is None:
+        if update.subject is None:
             self._answers.clear()
             self.last_effort, self._effort = self._effort or self.last_effort, 0.0
-            self._files = {key: seen for key, seen in self._files.items() if seen.today.text is not None}
+            for key in [key for key, seen in self._files.items() if seen.today.text is None]:
+                del self._files[key]
+            return
+        scopes = [
+            (each.id, each.selection, len(each.reported_snapshots), has_passed(each))
+            for each in self._reviews.open()
+        ]
+        if scopes != self._scopes:
+            self._scopes = scopes
+            self._answers.clear()
+
+    async def tick(self) -> None:
+        """An edit outside the editor sends no event, and must still take "approved" off the screen."""
+        for key, stamps in list(self._passed.items()):
+            review = self._reviews.get(key)
+            if review.closed or not _are_current(stamps):
+                del self._passed[key]
+                self._events.publish(Update("reviews", review.workspace))
+
+    async def status(self, review: Review, *, may_be_stale: bool = False) -> CheckedStatus:
+        """A pass is checked against the files every time, unless the caller shows no outcome."""
+        if review.closed or not review.reported_snapshots:
+            return self._reviews.status_of(review).checked(None if review.left_unreviewed else ())
+        if has_passed(review) and not may_be_stale:
+            files = {
+                os.path.join(review.workspace, file.path) for each in review.snapshots for file in each.files
+            }
+            self._passed[review.id] = (
+                {file: stamp(file) for file in files} if len(files) <= _KEPT_FILES else {}
+            )
+            self._answers.pop(review.id, None)
+        checked = await self._once(review.id, lambda: self._unreviewed.check(review))
+        return self._reviews.status_of(review).checked(checked.unreviewed)
 
     @property
     def workspaces(self) -> set[str]:
         """Every one that has had a session or a review."""
         if self._workspaces is None:
-            sessions, reviews = (
-                self.services.sessions.stored.all(),
-                self.services.reviews.stored.all(),
-            )
-            self._workspaces = {each.workspace for each in reviews}.union(
-                *((each.workspace, *each.elsewhere) for each in sessions)
-            )
+            visited = ((each.workspace, *each.elsewhere) for each in self._sessions.stored.all())
+            self._workspaces = self._reviews.index.workspaces().union(*visited)
         return self._workspaces
 
     def workspace_around(self, file: str) -> str | None:
@@ -82,28 +131,22 @@ class ViewCache:
         async def take() -> ChangeSet:
             caller, began = Caller("hub", workspace, {}), time.monotonic()
             try:
-                return (await choose_subject(self.services, caller, OfChanges(session=session.id))).changes
+                return (await self._subjects.choose(caller, OfChanges(session=session.id))).changes
             except Refusal as refusal:
                 # One session's trouble mustn't empty a whole view, nor pass for "no changes".
                 return ChangeSet(workspace, time.time(), left_out=(LeftOut(workspace, refusal.message),))
             finally:
                 self._effort += time.monotonic() - began
 
-        places = (session.workspace, *session.elsewhere)
-        key = (
-            "changes",
-            session.id,
-            workspace,
-            *(unreviewed_since(self.services, session, w) for w in places),
-        )
+        key = ("changes", session.id, workspace)
         if fresh:
             self._answers.pop(key, None)
         return await self._once(key, take)
 
     async def authors(self, workspace: str, path: str) -> list[Session]:
         """Newest first."""
-        ids = await self._once((workspace, path), lambda: self.services.timelines.authors_of(workspace, path))
-        return list(filter(None, map(self.services.sessions.get, ids)))
+        ids = await self._once((workspace, path), lambda: self._timelines.authors_of(workspace, path))
+        return list(filter(None, map(self._sessions.get, ids)))
 
     async def _once(self, key: Hashable, take: Callable[[], Awaitable[T]]) -> T:
         answer = self._answers.get(key)
@@ -114,23 +157,21 @@ class ViewCache:
 
     async def today(self, workspace: str, path: str) -> Today:
         seen = self._files.get((workspace, path))
-        if seen and _still(seen):
+        if seen and _are_current(seen.stamps):
             return seen.today
         file = os.path.join(workspace, path)
         before, began = stamp(file), time.time()
-        today = Today(*await read_today(self.services, workspace, path))
+        today = Today(*await read_today(self._timelines, workspace, path))
         now = os.path.join(workspace, today.path)
         stamps = {now: stamp(now), file: before}
         if _written_since(now, began - _SETTLED_SECONDS):
             stamps[now] = "unsettled"
-        if len(self._files) >= _KEPT_FILES:
-            del self._files[next(iter(self._files))]
         self._files[workspace, path] = _Seen(today, stamps)
         return today
 
 
-def _still(seen: _Seen) -> bool:
-    return all(stamp(file) == was for file, was in seen.stamps.items())
+def _are_current(stamps: dict[str, str]) -> bool:
+    return all(stamp(file) == was for file, was in stamps.items())
 
 
 def _written_since(file: str, moment: float) -> bool:

@@ -76,8 +76,8 @@ def _pair(file: FileChange) -> Pair:
 
 
 def _of_round(services: EditorServices, review: Review, number: int, only: str | None) -> Comparison:
-    texts, packet = services.reviews.texts, review.round_numbered(number).packet
-    if not packet:
+    texts, snapshot = services.reviews.texts, review.round_numbered(number).snapshot
+    if not snapshot:
         raise Refusal(
             Code.NOT_FOUND, _("That round's changes haven't been taken."), _("Run `handoff status`.")
         )
@@ -85,17 +85,17 @@ def _of_round(services: EditorServices, review: Review, number: int, only: str |
     def stored(digest: str | None) -> Text | None:
         return partial(texts.get, digest) if digest else None
 
-    files = (file for file in packet.files if only in (None, file.path))
+    files = (file for file in snapshot.files if only in (None, file.path))
     pairs = [Pair(file.path, stored(file.before), stored(file.after)) for file in files]
     title = _("Review {id}, round {n}", id=review.id, n=number)
-    return Comparison(title, review.workspace, pairs, partial(texts.get, packet.diff))
+    return Comparison(title, review.workspace, pairs, partial(texts.get, snapshot.diff))
 
 
 async def _of_fix(services: EditorServices, review: Review, key: str) -> Comparison:
     finding = review.finding(key)
     path = finding.path or ""
     text = services.reviews.texts.get(finding.anchor.version) if finding.anchor else ""
-    (placed,) = await place_in_text(services, [finding], path, text)
+    (placed,) = await place_in_text(services.reviews.texts, [finding], path, text)
     old, added = redacted_lines(text), placed.fix or placed.lines_to_write()
     new = [*old[: (placed.line or 1) - 1], *added, *old[placed.end_line :]]
     return Comparison(

@@ -44,8 +44,8 @@ async def _page(services: EditorServices, review: Review, part: str, name: str) 
         return f"# {key} · {markdown_text(view.title)}\n\n{finding_markdown(view)}\n"
     if name == "report.md":
         return report_markdown((await result_for(services, review.id, number=int(part))).review)
-    if name == "brief.md" and (packet := review.round_numbered(int(part)).packet):
-        return quoted_page(_("Brief"), services.reviews.texts.get(packet.brief))
+    if name == "brief.md" and (snapshot := review.round_numbered(int(part)).snapshot):
+        return quoted_page(_("Brief"), services.reviews.texts.get(snapshot.brief))
     raise no_document()
 
 
@@ -62,21 +62,21 @@ async def marks_in_sides(services: EditorServices, documents: Iterable[Document]
             paths[each[1], int(each[2])].add("/".join(each[4:]))
     marks = []
     for (key, number), wanted in paths.items():
-        review = review_repo.stored.get(key)
+        review = review_repo.find(key)
         if (
             not review
             or not 0 < number <= len(review.rounds)
-            or not (packet := review.rounds[number - 1].packet)
+            or not (snapshot := review.rounds[number - 1].snapshot)
         ):
             continue
         raised = by_path(each for each in review.findings if each.round <= number)
-        for file in (each for each in packet.files if each.path in wanted):
+        for file in (each for each in snapshot.files if each.path in wanted):
             findings = raised[file.path] + (raised[file.old_path] if file.old_path else [])
             if findings and file.after:
                 text = review_repo.texts.get(file.after)
                 placed = [
                     each
-                    for each in await place_in_text(services, findings, file.path, text)
+                    for each in await place_in_text(review_repo.texts, findings, file.path, text)
                     if not each.outdated
                 ]
                 side = addresses.side(addresses.of_round(key, number), "after", file.path)

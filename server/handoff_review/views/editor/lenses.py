@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
+from handoff_review.reviews.export.terms import term
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
 from handoff_review.views.editor import actions as steps
 from handoff_review.views.editor import addresses, threads
 from handoff_review.views.editor.marks import Mark
-from handoff_review.views.editor.window import Authorship, Window, review_of
+from handoff_review.views.editor.window import FileAuthor, Window, review_of
 from handoff_review.views.elements import Action, Lens, Place
-from handoff_review.views.reviews.wording import term
 
 _AUTHORS_SHOWN = 3
 _CROWD = 100
@@ -22,23 +22,25 @@ async def file_lenses(window: Window, file: str, marks: list[Mark]) -> list[Lens
         window.services.reviews,
         await window.authorship(file, _AUTHORS_SHOWN),
     )
-    actions = [action for each in authorship for action in _author_lenses(window, each)]
+    actions = [action for each in authorship for action in await _author_lenses(window, each)]
     shown = {action.arguments.get("review") for action in actions}
     for key in dict.fromkeys(mark.review for mark in marks if mark.review not in shown):
-        actions += steps.next_steps(review_repo.standing(review_repo.get(key)))[:1]
+        actions += steps.next_steps(
+            await window.services.cache.status(review_repo.get(key), may_be_stale=True)
+        )[:1]
     return [Lens(1, action) for action in actions]
 
 
-def _author_lenses(window: Window, authorship: Authorship) -> list[Action]:
+async def _author_lenses(window: Window, authorship: FileAuthor) -> list[Action]:
     session, changes, file = authorship.session, authorship.changes, authorship.file
     who = f"{session.agent}: {one_line(session.title, 40)}"
     size = f"+{file.added} −{file.removed}" + ("" if file.certain else f" · {_('uncertain')}")
-    review = review_of(window.services, session, changes.workspace)
-    standing = window.services.reviews.standing(review) if review else None
+    review = review_of(window.services.reviews, session, changes.workspace)
+    status = await window.services.cache.status(review, may_be_stale=True) if review else None
     return [
         Action(f"{who} ({size})", "editor.menu", {"session": session.id}),
         steps.show_diff(addresses.of_session(session.id, changes.workspace), file.path),
-        steps.next_steps(standing, changes)[0] if standing else steps.hand_off(session.id),
+        steps.next_steps(status)[0] if status else steps.hand_off(session.id),
     ]
 
 
@@ -56,14 +58,17 @@ def finding_lenses(marks: list[Mark]) -> list[Lens]:
     return lenses
 
 
-def finding_choices(standing: ReviewStatus, mark: Mark) -> list[Action]:
+def finding_choices(status: ReviewStatus, mark: Mark) -> list[Action]:
     """Named after the finding, since a menu may hold several findings' choices."""
-    choices, named = steps.finding_steps(standing, mark), {"ids": [mark.key]}
+    choices, named = steps.finding_steps(status, mark), {"ids": [mark.key]}
     if choices and mark.finding.kept:
         choices += [
             Action(_("Reject without a reason"), "reject", named),
             Action(_("Accept with a note…"), "accept", named | {"ask": ["note"]}),
+            Action(_("Defer"), "defer", named),
         ]
+    if choices and mark.finding.verdict != "pending":
+        choices.append(Action(_("Undo the verdict"), "undecide", named))
     return [replace(each, title=f"{mark.finding.id}: {each.title}") for each in choices]
 
 
@@ -74,13 +79,13 @@ async def review_choices(window: Window, place: Place | None, named: str | None 
     changes = await window.services.cache.changes(session, current.workspace) if session else None
     choices = []
     if review:
-        standing = window.services.reviews.standing(review)
-        choices += steps.next_steps(standing, changes)
+        status = await window.services.cache.status(review, may_be_stale=True)
+        choices += steps.next_steps(status)
         if any(finding.kept for finding in review.findings):
             choices.insert(1 if review.looping else 0, Action(_("Next finding"), "editor.next"))
         if place and place.line and isinstance(place.document, str):
             choices.append(Action(_("Add your own finding here…"), "comment", {"review": review.id}))
-        choices += steps.other_steps(standing)
+        choices += steps.other_steps(status)
     elif session and changes and not changes.empty:
         start = steps.hand_off(session.id)
         choices += [
@@ -96,6 +101,6 @@ async def review_choices(window: Window, place: Place | None, named: str | None 
         choices.append(steps.hand_off_uncommitted(current.workspace))
     if session and changes and changes.files:
         choices.append(steps.show_diff(addresses.of_session(session.id, changes.workspace)))
-    if not review and any(each.closed for each in window.services.reviews.in_workspace(current.workspace)):
+    if not review and window.services.reviews.index.last_closed(current.workspace):
         choices.append(Action(_("Reopen review"), "reopen"))
     return choices

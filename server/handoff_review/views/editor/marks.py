@@ -10,16 +10,17 @@ from handoff_review.reviews.checks.wording import translated
 from handoff_review.reviews.model.placed import Placed
 from handoff_review.reviews.model.review import Finding, Review
 from handoff_review.reviews.placement import by_path, overlapping, place_in_text
+from handoff_review.reviews.texts import Texts
 from handoff_review.views.editor import addresses
-from handoff_review.views.editor.cache import Today
-from handoff_review.views.editor.services import EditorServices
+from handoff_review.views.editor.cache import Today, ViewCache
 from handoff_review.views.elements import Document, Place
 
 _KEPT_REVIEWS = 16
 
 
 def is_undecided(finding: Finding) -> bool:
-    return finding.kept and finding.verdict == "pending"
+    """A dispute is the person's to decide again."""
+    return finding.kept and (finding.verdict == "pending" or finding.disputed)
 
 
 @dataclass(frozen=True)
@@ -82,17 +83,17 @@ class _Drawn(NamedTuple):
 class Marks:
     """Places a file's findings again only when they or its text have changed."""
 
-    def __init__(self, services: EditorServices, buffers: Mapping[str, str]) -> None:
-        self._services = services
+    def __init__(self, texts: Texts, cache: ViewCache, buffers: Mapping[str, str]) -> None:
+        self._texts, self._cache = texts, cache
         self._buffers = buffers
         self._drawn: dict[str, dict[str | None, _Drawn]] = {}
 
     async def of(self, review: Review, only: str | None = None) -> list[Mark]:
         """`only` names the one file that is wanted."""
-        cache, drawn = self._services.cache, self._drawn.setdefault(review.id, {})
+        drawn = self._drawn.setdefault(review.id, {})
         marks = []
         for path, findings in by_path(review.findings).items():
-            today = await cache.today(review.workspace, path) if path else None
+            today = await self._cache.today(review.workspace, path) if path else None
             file = os.path.join(review.workspace, today.path) if today else None
             if only and file != only:
                 continue
@@ -101,7 +102,7 @@ class Marks:
             last = drawn.get(path)
             if not last or last.today != today or last.findings != findings:
                 now, text = today or (None, None)
-                placed = await place_in_text(self._services, findings, now, text)
+                placed = await place_in_text(self._texts, findings, now, text)
                 shown_in = file if file and (file in self._buffers or os.path.isfile(file)) else None
                 last = drawn[path] = _Drawn(findings, today, marks_for(review, placed, shown_in, text or ""))
             marks += last.marks
@@ -114,9 +115,8 @@ class Marks:
 class SavedMarks:
     """The same for views that all editors share."""
 
-    def __init__(self, services: EditorServices) -> None:
-        self.services = services
-        self._marks = Marks(services, {})
+    def __init__(self, texts: Texts, cache: ViewCache) -> None:
+        self._marks = Marks(texts, cache, {})
         self._recent: deque[str] = deque(maxlen=_KEPT_REVIEWS)
 
     async def of(self, review: Review) -> list[Mark]:
@@ -140,4 +140,4 @@ def marks_for(review: Review, placed: list[Placed], document: Document | None, t
         for group in overlapping(placed)
         for each in group
     ]
-    return sorted(marks, key=lambda mark: (mark.line, mark.finding.severity.rank))
+    return sorted(marks, key=lambda mark: (mark.line, mark.finding.priority))

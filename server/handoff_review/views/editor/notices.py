@@ -1,35 +1,37 @@
 """What an editor says about a review unasked."""
 
-from handoff_review.reviews.commands import start
+from handoff_review.reviews.commands.revise import can_retry
 from handoff_review.reviews.model.review import CHECKS, Review
-from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.reviews.model.status import PASSES
+from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
 from handoff_review.views.editor import actions, addresses
+from handoff_review.views.editor.cache import ViewCache
 from handoff_review.views.elements import Action, Notice
 from handoff_review.views.reviews import wording
 from handoff_review.views.trees.rounds import activity
 
 
-def notice_of(review_repo: ReviewRepository, review: Review, event: str) -> Notice | None:
+async def notice_of(cache: ViewCache, review: Review, event: str) -> Notice | None:
     """A loop speaks once, when it stops."""
     if event == "answered" and review.questions:
         return _answer(review)
     if review.looping or review.closed or event not in ("settled", "auto_stopped"):
         return None
-    standing = review_repo.standing(review)
-    parts = [wording.headline(standing) + "."]
+    status = await cache.status(review)
+    parts = [wording.headline(status) + "."]
     parts += [review.auto.stopped_because or ""] if event == "auto_stopped" and review.auto else []
-    offers = [] if standing.running else [actions.show_report(review)]
+    offers = [] if status.running else [actions.show_report(review.id)]
     if any(finding.kept for finding in review.findings):
         offers.insert(0, Action(_("Go to findings"), "editor.next", {"review": review.id}))
-    elif standing.outcome == "approve":
-        offers.append(Action(_("Close review"), "close", {"review": review.id}))
-    if failure := standing.failure:
+    elif status.outcome in PASSES or status.outdated_pass:
+        offers += actions.next_steps(status)[:1]
+    if failure := status.failure:
         parts += [one_line(failure.message, 400), failure.next_step]
-        if start.can_retry(standing):
+        if can_retry(status):
             offers.insert(0, Action(_("Retry"), "retry", {"review": review.id}))
-    parts.append(wording.only_checks_ran([seat.name for seat in review.seats] or [CHECKS]))
+    parts.append(wording.only_checks_ran([reviewer.name for reviewer in review.reviewers] or [CHECKS]))
     return Notice(" ".join(filter(None, parts)), "bad" if failure else "", tuple(offers))
 
 
@@ -46,12 +48,12 @@ def _answer(review: Review) -> Notice:
     return Notice(text, offers=(Action(_("Read the answer"), "editor.open", {"document": page}),))
 
 
-def progress_of(review_repo: ReviewRepository, review: Review) -> str | None:
+def progress_of(sessions: ReviewerSessions, review: Review) -> str | None:
     """What is being waited for, or None if nothing is."""
     if review.round.unfinished:
         runs = [run for run in review.round.runs if run.unfinished]
         runs = [run for run in runs if run.reviewer != CHECKS] or runs
-        return "; ".join(f"{run.reviewer}: {activity(review_repo, review, run)}" for run in runs)
+        return "; ".join(f"{run.reviewer}: {activity(sessions, review, run)}" for run in runs)
     if question := next((each for each in review.questions if each.waiting), None):
         return _("{name} is answering", name=question.reviewer)
     return _("the author is working on the feedback") if review.looping else None

@@ -36,7 +36,7 @@ def session_choices(window: Window, workspace: str, current: str | None) -> tupl
         window.services.sessions.in_workspace(workspace),
         key=lambda each: each.id != current,
     )
-    reviewed = {each.session for each in window.services.reviews.in_workspace(workspace) if not each.closed}
+    reviewed = {each.session for each in window.services.reviews.open_in(workspace)}
     return tuple(
         Choice(
             each.id,

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from handoff_review.reviews.model.status import ReviewState, ReviewStatus
+from handoff_review.reviews.export import terms
+from handoff_review.reviews.model.status import PASSES, CheckedStatus, ReviewState
+from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.sessions.model.session import Activity, Session
 from handoff_review.text.i18n import N_, _, ngettext
 from handoff_review.text.markup import one_line
@@ -16,7 +18,7 @@ _ACTIVITY = {Activity.BUSY: N_("busy"), Activity.IDLE: N_("idle"), Activity.ENDE
 
 
 @dataclass(frozen=True)
-class Status:
+class StatusBar:
     text: str = ""
     tooltip: str = ""
     icon: str = ""
@@ -28,60 +30,59 @@ def activity_of(session: Session) -> str:
     return _(_ACTIVITY[session.activity])
 
 
-def look(standing: ReviewStatus) -> tuple[str, str]:
+def look(status: CheckedStatus) -> tuple[str, str]:
     """An icon and a tone."""
-    if standing.review.closed:
+    if status.review.closed:
         return "archive", "muted"
-    if standing.running or standing.review.looping:
+    if status.running or status.review.looping:
         return "sync~spin", ""
-    if standing.failure:
+    if status.failure:
         return "error", "bad"
-    if standing.delivery:
-        return ("send", "") if standing.delivery.state == "delivered" else ("clock", "warning")
-    if any(finding.kept for finding in standing.review.findings):
+    if status.delivery:
+        return ("send", "") if status.delivery.state == "delivered" else ("clock", "warning")
+    if any(finding.kept for finding in status.review.findings):
         return "comment-discussion", "warning"
-    return ("pass", "good") if standing.outcome == "approve" else ("comment-discussion", "")
+    if status.outdated_pass:
+        return "unverified", "warning"
+    return ("pass", "good") if status.outcome in PASSES else ("comment-discussion", "")
 
 
-def summary(standing: ReviewStatus) -> str:
+def summary(status: CheckedStatus) -> str:
     """As in "round 2 · 3 findings"."""
-    review = standing.review
-    kept = sum(finding.kept for finding in review.findings)
-    if standing.state is not ReviewState.FEEDBACK_READY:
-        state = _(wording.STATES[standing.state])
-    elif standing.delivery:
-        state = _("feedback queued")
-    elif not kept and standing.outcome == "approve":
-        state = wording.term("approve")
-    else:
-        state = ngettext("{n} finding", "{n} findings", kept)
+    review = status.review
+    state = wording.state_text(status)
+    has_findings_only = not status.outdated_pass and (review.kept or status.outcome not in PASSES)
+    if status.state is ReviewState.FEEDBACK_READY and not status.delivery and has_findings_only:
+        state = ngettext("{n} finding", "{n} findings", len(review.kept))
     return f"{_('round {n}', n=review.round.number)} · {state}"
 
 
-def details(services: EditorServices, standing: ReviewStatus) -> str:
-    review, failure, delivery = standing.review, standing.failure, standing.delivery
-    lines = [one_line(services.reviews.title_of(review)), wording.headline(standing)]
+def details(reviews: ReviewRepository, status: CheckedStatus) -> str:
+    review, failure, delivery = status.review, status.failure, status.delivery
+    lines = [one_line(reviews.title_of(review)), wording.headline(status)]
     lines += [
-        f"{seat.name}: {wording.protection(seat.protection)}" for seat in review.seats if seat.protection
+        f"{reviewer.name}: {wording.protection(reviewer.protection)}"
+        for reviewer in review.reviewers
+        if reviewer.protection
     ]
     lines += [failure.message, failure.next_step] if failure else []
     lines += [delivery.waiting_for] if delivery and delivery.state == "queued" else []
     lines += [review.auto.stopped_because or ""] if review.auto else []
-    lines += [wording.cost(review.usage)] if review.usage.tokens else []
+    lines += [terms.cost(review.usage)] if review.usage.tokens else []
     return "\n".join(one_line(line, 400) for line in lines if line)
 
 
-async def status_of(services: EditorServices, current: Current) -> Status:
+async def status_bar(services: EditorServices, current: Current) -> StatusBar:
     if review := current.review:
-        standing = services.reviews.standing(review)
-        text = f"{_('Review')} · {summary(standing)}"
+        status = await services.cache.status(review)
+        text = f"{_('Review')} · {summary(status)}"
         if review.looping:
-            stop = actions.next_steps(standing)[0]
-            return Status(f"{text} · {stop.title}", details(services, standing), *look(standing), stop)
-        return Status(text, details(services, standing), *look(standing))
+            stop = actions.next_steps(status)[0]
+            return StatusBar(f"{text} · {stop.title}", details(services.reviews, status), *look(status), stop)
+        return StatusBar(text, details(services.reviews, status), *look(status))
     if session := current.session:
         changes = await services.cache.changes(session, current.workspace)
         if changes.files:
             files = ngettext("{n} changed file", "{n} changed files", len(changes.files))
-            return Status(f"{session.agent} · {files}", one_line(session.title), "git-compare")
-    return Status()
+            return StatusBar(f"{session.agent} · {files}", one_line(session.title), "git-compare")
+    return StatusBar()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from handoff_review.reviews.export.terms import relations, term, verdict_term
 from handoff_review.reviews.model.review import AUTHOR, PERSON, Review
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.text.i18n import _
@@ -9,7 +10,6 @@ from handoff_review.text.markup import fenced, markdown_text, one_line, printabl
 from handoff_review.views.editor import actions
 from handoff_review.views.editor.marks import Mark
 from handoff_review.views.elements import Action
-from handoff_review.views.reviews.wording import term
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def state(mark: Mark) -> str:
         return term(finding.status)
     if mark.placed.applied:
         return _("fix applied")
-    verdict = term(finding.verdict)
+    verdict = " · ".join([verdict_term(finding), *relations(finding)])
     return f"{verdict} · {term('outdated')}" if mark.placed.outdated and finding.kept else verdict
 
 
@@ -58,8 +58,6 @@ def comments(review: Review, mark: Mark) -> list[Comment]:
         parts += [_("Applied fix:") if mark.placed.applied else _("Suggested fix:"), _fix(mark)]
     opened = review.round_numbered(finding.round).opened if finding.reviewer != PERSON else None
     found = [Comment("finding", finding.reviewer, "\n\n".join(filter(None, parts)), opened)]
-    if finding.note:
-        found.append(Comment("note", PERSON, markdown_text(finding.note)))
     found += [
         Comment(f"remark-{number}", remark.by, markdown_text(remark.text), remark.at)
         for number, remark in enumerate(review.thread(finding))
@@ -83,11 +81,11 @@ def hover(review: Review, mark: Mark) -> str:
     return "\n\n".join(parts + [f"**{markdown_text(each.author)}:** {each.body}" for each in rest])
 
 
-def replies(standing: ReviewStatus, mark: Mark) -> list[tuple[Action, str]]:
+def replies(status: ReviewStatus, mark: Mark) -> list[tuple[Action, str]]:
     """What a reply box can do with its text, each with the argument that takes it."""
-    named, is_open = {"ids": [mark.key]}, mark.finding.status == "open" and not standing.review.closed
+    named, is_open = {"ids": [mark.key]}, mark.finding.status == "open" and not status.review.closed
     offered = (
-        (actions.can_ask(standing, mark), Action(_("Ask the reviewer"), "ask", {"id": mark.key}), "text"),
+        (actions.can_ask(status, mark), Action(_("Ask the reviewer"), "ask", {"id": mark.key}), "text"),
         (is_open, Action(_("Reject with this reason"), "reject", named), "note"),
         (is_open, Action(_("Accept with this note"), "accept", named), "note"),
     )

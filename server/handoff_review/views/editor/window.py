@@ -1,4 +1,4 @@
-"""One editor's outlook: its folders, its unsaved text, and which session and findings it is looking at."""
+"""One editor's state: its folders, its unsaved text, and which session and findings it is looking at."""
 
 import os
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from handoff_review.changes.model.change_set import ChangeSet, FileChange
 from handoff_review.reviews.model.review import Review
+from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.model.session import Session
 from handoff_review.views.editor import documents
@@ -24,7 +25,7 @@ class Current:
 
 
 @dataclass(frozen=True)
-class Authorship:
+class FileAuthor:
     session: Session
     changes: ChangeSet
     file: FileChange
@@ -40,7 +41,7 @@ class Window:
         self.roots = [asker.cwd]
         self._folders: list[str] = []
         self._asker = asker
-        self._marks = Marks(services, buffers)
+        self._marks = Marks(services.reviews.texts, services.cache, buffers)
 
     async def open_folders(self, folders: list[str]) -> None:
         self._folders = folders or [self._asker.cwd]
@@ -63,12 +64,11 @@ class Window:
         return self.roots + [
             each
             for each in below
-            if any(session.live for session in sessions.in_workspace(each))
-            or any(not review.closed for review in review_repo.in_workspace(each))
+            if any(session.live for session in sessions.in_workspace(each)) or review_repo.open_in(each)
         ]
 
     def concerns(self, workspace: str) -> bool:
-        """Whether news of a workspace may matter here. Asked for every event of every agent."""
+        """Whether an update in a workspace may matter here. Asked for every event of every agent."""
         if any(inside(folder, workspace) for folder in self._folders) or workspace in self.roots:
             return True
         sessions = self.services.sessions.stored.all()
@@ -91,7 +91,7 @@ class Window:
 
     def review_behind(self, document: Document | None) -> Review | None:
         if isinstance(document, tuple) and len(document) > 1 and document[0] == "reviews":
-            return self.services.reviews.stored.get(document[1])
+            return self.services.reviews.find(document[1])
         return None
 
     def reviews(self) -> list[Review]:
@@ -100,12 +100,9 @@ class Window:
         here.update(filter(None, map(self.services.cache.workspace_around, self.buffers)))
         return [
             review
-            for review in reversed(review_repo.stored.all())
-            if not review.closed
-            and (
-                review.workspace in here
-                or ((author := review_repo.author_of(review)) and author.workspace in here)
-            )
+            for review in review_repo.open()
+            if review.workspace in here
+            or ((author := review_repo.author_of(review)) and author.workspace in here)
         ]
 
     async def marks(self) -> list[Mark]:
@@ -118,8 +115,7 @@ class Window:
 
     async def marks_in(self, document: Document) -> list[Mark]:
         if isinstance(document, str):
-            reviews = self.services.reviews.stored.all()
-            around = [each for each in reviews if not each.closed and inside(each.workspace, document)]
+            around = [each for each in self.services.reviews.open() if inside(each.workspace, document)]
             return [mark for review in around for mark in await self._marks.of(review, document)]
         review = self.review_behind(document)
         if review and len(document) == 4 and not review.closed:
@@ -144,7 +140,7 @@ class Window:
             return [await self.mark(f"{review.id}.{key}")] if known else []
         return [mark for mark in await self.marks_in(document) if mark.touches(place)]
 
-    async def authorship(self, file: str, most: int) -> list[Authorship]:
+    async def authorship(self, file: str, most: int) -> list[FileAuthor]:
         """The sessions whose unreviewed changes hold that file, newest first."""
         cache = self.services.cache
         workspace = cache.workspace_around(file)
@@ -155,7 +151,7 @@ class Window:
             changes = await cache.changes(session, workspace)
             changed = next((each for each in changes.files if each.path == path), None)
             if changed and changes.workspace == workspace:
-                found.append(Authorship(session, changes, changed))
+                found.append(FileAuthor(session, changes, changed))
             if len(found) == most:
                 break
         return found
@@ -166,7 +162,7 @@ class Window:
         workspace, document = self.workspace_at(place), place.document if place else None
         if not named and (review := self.review_behind(document)):
             return Current(workspace, review_repo.author_of(review), None if review.closed else review, True)
-        reviews = [each for each in review_repo.in_workspace(workspace) if not each.closed]
+        reviews = review_repo.open_in(workspace)
         shown = (
             document[1]
             if isinstance(document, tuple) and len(document) > 1 and document[0] == "sessions"
@@ -181,16 +177,18 @@ class Window:
             if not session and (review := next((each for each in reviews if _covers(each, path)), None)):
                 return Current(workspace, review_repo.author_of(review), review, True)
         if session:
-            return Current(workspace, session, review_of(self.services, session, workspace), True)
+            return Current(workspace, session, review_of(review_repo, session, workspace), True)
         if reviews:
             return Current(workspace, review_repo.author_of(reviews[0]), reviews[0], False)
         return Current(workspace, next(iter(sessions.in_workspace(workspace)), None), None, False)
 
 
-def review_of(services: EditorServices, session: Session, workspace: str) -> Review | None:
-    """Its open review here, or else in a worktree that it went on to."""
-    opened = (each for each in services.reviews.of_session(session.id) if not each.closed)
-    return min(opened, key=lambda each: each.workspace != workspace, default=None)
+def review_of(reviews: ReviewRepository, session: Session, workspace: str) -> Review | None:
+    """Its own open review before one whose feedback it gets, and one here before one in another worktree."""
+    opened = reviews.open_of(session.id)
+    return min(
+        opened, key=lambda each: (each.workspace != workspace, each.session != session.id), default=None
+    )
 
 
 def neighbour(marks: list[Mark], place: Place | None, visited: str | None, *, backwards: bool) -> Mark:
@@ -226,4 +224,4 @@ def order_of(place: Place) -> tuple[bool, str, int]:
 
 
 def _covers(review: Review, path: str) -> bool:
-    return any(file.path == path for packet in review.packets for file in packet.files)
+    return any(file.path == path for snapshot in review.snapshots for file in snapshot.files)

@@ -1,38 +1,42 @@
-"""Telling the person, in the author's own UI, that a review is ready or has failed."""
+"""Telling the person, in the author's own interface, that a review is ready or has failed."""
 
-from handoff_review.reviews.commands import feedback
+from handoff_review.reviews.commands.feedback import can_send
 from handoff_review.reviews.services import ReviewServices
+from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.runtime.event_bus import Update
+from handoff_review.sessions.notifier import Notifier
 from handoff_review.text.i18n import _
 from handoff_review.views.reviews import wording
 
 
-class Notices:
-    def __init__(self, services: ReviewServices) -> None:
-        self.services = services
+class AgentNotices:
+    def __init__(self, services: ReviewServices, notifier: Notifier, tasks: BackgroundTasks) -> None:
+        self._services, self._reviews = services, services.reviews
+        self._notifier = notifier
+        self._tasks = tasks
 
-    def on_update(self, change: Update) -> None:
-        if change.view != "reviews" or not change.subject or change.event not in ("settled", "auto_stopped"):
+    def on_update(self, update: Update) -> None:
+        if update.view == "reviews" and update.subject and update.event in ("settled", "auto_stopped"):
+            review = self._reviews.get(update.subject)
+            if review.recipient and not review.looping and not review.closed:
+                self._tasks.spawn("a notice", self._notify(review.id, update.event))
+
+    async def _notify(self, review_id: str, event: str) -> None:
+        status = await self._services.unreviewed.check(self._reviews.get(review_id))
+        review, author = status.review, self._services.sessions.get(status.review.recipient)
+        if not author or not status.at_rest:
             return
-        review_repo = self.services.reviews
-        review = review_repo.get(change.subject)
-        author, standing = self.services.sessions.get(review.recipient), review_repo.standing(review)
-        if not author or review.looping or review.closed:
-            return
-        parts = [wording.headline(standing) + "."]
-        if change.event == "auto_stopped" and review.auto:
+        parts = [wording.headline(status) + "."]
+        if event == "auto_stopped" and review.auto:
             parts.append(review.auto.stopped_because or "")
-        if standing.failure:
-            parts += [standing.failure.message, standing.failure.next_step]
-        elif feedback.can_send(standing) and not standing.delivery:
+        if status.failure:
+            parts += [status.failure.message, status.failure.next_step]
+        elif can_send(status) and not status.delivery:
             parts.append(_("Send the findings here with /handoff-review feedback."))
 
-        def holds() -> bool:
-            now = review_repo.standing(review_repo.get(review.id))
-            return (now.state, now.delivery, len(now.review.rounds)) == (
-                standing.state,
-                standing.delivery,
-                len(review.rounds),
-            )
+        async def holds() -> bool:
+            """It may be shown much later, and "approved" must still be true then."""
+            now = await self._services.unreviewed.check(self._reviews.get(review_id))
+            return wording.headline(now) == wording.headline(status)
 
-        self.services.tasks.spawn("a notice", self.services.notifier.notify(author, " ".join(parts), holds))
+        await self._notifier.notify(author, " ".join(parts), holds)

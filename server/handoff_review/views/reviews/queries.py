@@ -9,17 +9,20 @@ from handoff_review.reviews.commands.choose_review import OfReview, choose_revie
 from handoff_review.reviews.commands.lifecycle import check_author
 from handoff_review.reviews.export.markdown import report_markdown
 from handoff_review.reviews.export.sarif import report_sarif
+from handoff_review.reviews.export.terms import STATES
 from handoff_review.reviews.model.review import Outcome
 from handoff_review.reviews.model.status import ReviewState
 from handoff_review.reviews.services import ReviewServices
+from handoff_review.reviews.storage.index import ReviewSummary
 from handoff_review.runtime.arguments import Arguments, Result
 from handoff_review.sessions.callers import Caller
+from handoff_review.text.i18n import _
 from handoff_review.usage import Usage
 from handoff_review.views.reviews import wording
 from handoff_review.views.reviews.results import ReviewResult, result_for
 
 
-class Status(OfReview):
+class ShowStatus(OfReview):
     short: bool = Field(False, description="one line, for a prompt or a status bar")
 
 
@@ -28,7 +31,7 @@ class Show(OfReview):
     format: Literal["markdown", "sarif"] | None = Field(None, description="for a pull request, or for CI")
 
 
-class Shown(ReviewResult):
+class ShownReport(ReviewResult):
     text: str | None = None  # in the format asked for
 
 
@@ -49,38 +52,40 @@ class ReviewList(Result):
     reviews: list[ReviewRow]
 
 
-async def status(services: ReviewServices, caller: Caller, asked: Status) -> ReviewResult:
+async def status(services: ReviewServices, caller: Caller, asked: ShowStatus) -> ReviewResult:
     review = await check_author(services, await choose_review(services, caller, asked))
     return await result_for(services, review.id)
 
 
-async def show(services: ReviewServices, caller: Caller, asked: Show) -> Shown:
+async def show(services: ReviewServices, caller: Caller, asked: Show) -> ShownReport:
     review = await choose_review(services, caller, asked)
     view = (await result_for(services, review.id, number=asked.round)).review
     if asked.format == "sarif":
-        return Shown(review=view, text=json.dumps(report_sarif(view), indent=2) + "\n")
-    return Shown(review=view, text=report_markdown(view) if asked.format else None)
+        return ShownReport(review=view, text=json.dumps(report_sarif(view), indent=2) + "\n")
+    return ShownReport(review=view, text=report_markdown(view) if asked.format else None)
 
 
 async def list_reviews(services: ReviewServices, caller: Caller, asked: Arguments) -> ReviewList:
-    review_repo = services.reviews
-    standings = map(
-        review_repo.standing, review_repo.in_workspace(await caller.workspace(services.timelines))
-    )
-    return ReviewList(
-        reviews=[
-            ReviewRow(
-                id=each.review.id,
-                session=each.review.session,
-                title=review_repo.title_of(each.review),
-                state=each.state,
-                round=each.review.round.number,
-                outcome=each.outcome,
-                open_findings=sum(finding.kept for finding in each.review.findings),
-                headline=wording.headline(each),
-                created=each.review.created,
-                usage=each.review.usage,
-            )
-            for each in standings
-        ]
+    summaries = services.reviews.all_in(await caller.workspace(services.timelines))
+    return ReviewList(reviews=[await _row(services, each) for each in summaries])
+
+
+async def _row(services: ReviewServices, summary: ReviewSummary) -> ReviewRow:
+    """A closed review is neither loaded nor compared with today's files."""
+    state, outcome = ReviewState.CLOSED, summary.outcome
+    headline = wording.joined(summary.id, summary.round, _(STATES[state]), summary.kept or None)
+    if not summary.closed:
+        checked = await services.unreviewed.check(services.reviews.get(summary.id))
+        state, outcome, headline = checked.state, checked.outcome, wording.headline(checked)
+    return ReviewRow(
+        id=summary.id,
+        session=summary.session,
+        title=services.reviews.title_of(summary),
+        state=state,
+        round=summary.round,
+        outcome=outcome,
+        open_findings=summary.kept,
+        headline=headline,
+        created=summary.created,
+        usage=summary.usage,
     )

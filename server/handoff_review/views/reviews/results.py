@@ -1,124 +1,35 @@
-"""A review as commands return it. These fields are public JSON."""
+"""Building the result that a review command returns, from the review and today's files."""
 
-from typing import Literal
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict
-
-from handoff_review.changes.model.change_set import ShownLeftOut
 from handoff_review.reviews.checks.wording import translated
+from handoff_review.reviews.commands import feedback
+from handoff_review.reviews.commands.results import BriefResult, ReviewChanged
+from handoff_review.reviews.export.schema import (
+    FileView,
+    FindingView,
+    ReviewerView,
+    ReviewView,
+    RoundView,
+    RunView,
+)
+from handoff_review.reviews.export.terms import relations, term, verdict_term
 from handoff_review.reviews.model.placed import Placed
-from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.review import (
     CHECKS,
-    Failure,
-    Outcome,
-    Question,
-    Remark,
     Review,
     Round,
-    Verdict,
 )
-from handoff_review.reviews.model.status import ReviewState, outcome_of
+from handoff_review.reviews.model.status import CheckedStatus, round_outcome
 from handoff_review.reviews.placement import overlapping, place_findings
-from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Result
-from handoff_review.sandbox.protection import Protection
-from handoff_review.usage import Usage
+from handoff_review.sessions.callers import Caller
 from handoff_review.views.reviews import wording
+from handoff_review.views.reviews.next_step import next_step_text
 
-
-class _View(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-
-class FindingView(_View):
-    id: str
-    reviewer: str
-    path: str | None
-    line: int | None
-    end_line: int | None
-    severity: Severity
-    title: str
-    detail: str
-    verdict: Verdict
-    status: Literal["open", "fixed", "withdrawn", "outdated"]
-    round: int
-    note: str
-    code: list[str]
-    suggestion: str | None
-    can_apply: bool
-    applied: bool
-    group: str  # the first finding on overlapping lines
-    thread: list[Remark]
-
-    @property
-    def kept(self) -> bool:
-        return self.status in ("open", "outdated") and self.verdict != "reject"
-
-    @property
-    def location(self) -> str:
-        return f"{self.path}:{self.line}" if self.line else self.path or ""
-
-
-class ReviewerView(_View):
-    name: str
-    session: str | None
-    model: str | None
-    protection: Protection | None
-    activity: str | None
-
-
-class RunView(_View):
-    reviewer: str
-    state: str
-    outcome: Outcome | None
-    summary: str
-    error: str | None
-    raw: str
-    usage: Usage
-
-
-class FileView(_View):
-    path: str
-    status: str
-    added: int
-    removed: int
-    certain: bool
-
-
-class RoundView(_View):
-    number: int
-    outcome: Outcome | None
-    runs: list[RunView]
-    usage: Usage
-
-
-class ReviewView(_View):
-    id: str
-    session: str | None
-    state: ReviewState
-    round: int
-    error: str | None
-    outcome: Outcome | None
-    delivery: Literal["queued", "delivered"] | None
-    reviewers: list[ReviewerView]
-    findings: list[FindingView]
-    title: str
-    workspace: str
-    base: str | None
-    focus: str
-    headline: str
-    next: str
-    failure: Failure | None
-    delivery_note: str | None
-    auto: bool
-    auto_stopped: str | None
-    files: list[FileView]
-    left_out: list[ShownLeftOut]
-    rounds: list[RoundView]
-    questions: list[Question]
-    usage: Usage
+T = TypeVar("T")
 
 
 class ReviewResult(Result):
@@ -129,9 +40,46 @@ class ReviewResult(Result):
         review = self.review
         lines = [self.message, review.headline, review.error, review.auto_stopped]
         if not self.message:
-            kept = [each for each in review.findings if each.kept]
+            kept = sorted((each for each in review.findings if each.kept), key=lambda each: each.priority)
             lines += [f"  {each.id} [{each.severity}] {each.location} {each.title}" for each in kept[:10]]
         return "\n".join(line for line in (*lines, review.next) if line)
+
+
+class FeedbackResult(ReviewResult):
+    text: str
+    undecided: int
+
+
+def with_review(
+    handler: Callable[[ReviewServices, Caller, T], Awaitable[ReviewChanged]],
+) -> Callable[[ReviewServices, Caller, T], Awaitable[ReviewResult]]:
+    """The same command, returning the review as it is afterwards."""
+
+    async def run(services: ReviewServices, caller: Caller, asked: T) -> ReviewResult:
+        changed = await handler(services, caller, asked)
+        return await result_for(services, changed.review, changed.message)
+
+    return run
+
+
+def with_review_or_brief(
+    handler: Callable[[ReviewServices, Caller, T], Awaitable[ReviewChanged | BriefResult]],
+) -> Callable[[ReviewServices, Caller, T], Awaitable[Result]]:
+    async def run(services: ReviewServices, caller: Caller, asked: T) -> Result:
+        done = await handler(services, caller, asked)
+        return (
+            done if isinstance(done, BriefResult) else await result_for(services, done.review, done.message)
+        )
+
+    return run
+
+
+async def send_feedback(services: ReviewServices, caller: Caller, asked: feedback.Feedback) -> FeedbackResult:
+    written = await feedback.send(services, caller, asked)
+    view = (await result_for(services, written.review)).review
+    return FeedbackResult(
+        review=view, message=written.message, text=written.text, undecided=written.undecided
+    )
 
 
 async def result_for(
@@ -139,54 +87,62 @@ async def result_for(
 ) -> ReviewResult:
     """`number` shows the review as far as an earlier round had brought it."""
     review_repo = services.reviews
-    review = review_repo.get(review_id)
-    standing, shown = review_repo.standing(review), review.round_numbered(number)
+    status = await services.unreviewed.check(review_repo.get(review_id))
+    review = status.review
+    shown = review.round_numbered(number)
+    rounds = [_round(status, each) for each in review.rounds]
+    outcome = rounds[shown.number - 1].outcome
     placed = await place_findings(
-        services, review, [each for each in review.findings if each.round <= shown.number]
+        services.reviews.texts,
+        services.timelines,
+        review,
+        [each for each in review.findings if each.round <= shown.number],
     )
     groups = {each.finding.id: group[0].finding.id for group in overlapping(placed) for each in group}
-    delivery, packet = standing.delivery, shown.packet
+    delivery, snapshot = status.delivery, shown.snapshot
     view = ReviewView(
         id=review.id,
         session=review.session,
-        state=standing.state,
+        state=status.state,
         round=shown.number,
-        error=standing.failure.message if standing.failure else None,
-        outcome=outcome_of(review, shown),
+        error=status.failure.message if status.failure else None,
+        outcome=outcome,
+        outcome_text=wording.outcome_text(status) if shown is review.round else term(outcome or ""),
+        unreviewed=[*(status.unreviewed or ())] if shown is review.round else [],
         delivery=None if not delivery else "delivered" if delivery.state == "delivered" else "queued",
-        reviewers=_reviewers(review_repo, review),
+        reviewers=_reviewers(services.reviewer_sessions.activity, review),
         findings=[_finding(review, each, groups[each.finding.id], shown.number) for each in placed],
         title=review_repo.title_of(review),
         workspace=review.workspace,
         base=review.base,
         focus=review.focus,
-        headline=wording.headline(standing),
-        next=wording.next_step(standing),
-        failure=standing.failure,
+        headline=wording.headline(status),
+        next=next_step_text(status),
+        failure=status.failure,
         delivery_note=delivery.waiting_for or None if delivery else None,
         auto=review.looping,
         auto_stopped=review.auto.stopped_because if review.auto else None,
-        files=[FileView.model_validate(file, from_attributes=True) for file in packet.files]
-        if packet
+        files=[FileView.model_validate(file, from_attributes=True) for file in snapshot.files]
+        if snapshot
         else [],
-        left_out=[*packet.left_out] if packet else [],
-        rounds=[_round(review, each) for each in review.rounds],
-        questions=review.questions,
+        left_out=[*snapshot.left_out] if snapshot else [],
+        rounds=rounds,
+        questions=[*review.questions],
         usage=review.usage,
     )
     return ReviewResult(review=view, message=message)
 
 
-def _reviewers(review_repo: ReviewRepository, review: Review) -> list[ReviewerView]:
+def _reviewers(activity: Mapping[tuple[str, str], str], review: Review) -> list[ReviewerView]:
     return [
         ReviewerView(
-            name=seat.name,
-            session=seat.session,
-            model=seat.spec.model,
-            protection=seat.protection,
-            activity=review_repo.activity.get((review.id, seat.name)),
+            name=reviewer.name,
+            session=reviewer.session,
+            model=reviewer.spec.model,
+            protection=reviewer.protection,
+            activity=activity.get((review.id, reviewer.name)),
         )
-        for seat in review.seats
+        for reviewer in review.reviewers
     ] or [ReviewerView(name=CHECKS, session=None, model=None, protection=None, activity=None)]
 
 
@@ -212,10 +168,16 @@ def _finding(review: Review, placed: Placed, group: str, number: int) -> Finding
         applied=placed.applied,
         group=group,
         thread=review.thread(finding),
+        disputed=finding.disputed,
+        like=finding.like,
+        duplicate_of=finding.duplicate_of,
+        carried_from=finding.carried_from,
+        labels=[verdict_term(finding), *relations(finding)],
+        priority=finding.priority,
     )
 
 
-def _round(review: Review, each: Round) -> RoundView:
+def _round(status: CheckedStatus, each: Round) -> RoundView:
     runs = [
         RunView(
             reviewer=run.reviewer,
@@ -228,4 +190,5 @@ def _round(review: Review, each: Round) -> RoundView:
         )
         for run in each.runs
     ]
-    return RoundView(number=each.number, outcome=outcome_of(review, each), runs=runs, usage=each.usage)
+    outcome = status.outcome if each is status.review.round else round_outcome(status.review, each)
+    return RoundView(number=each.number, outcome=outcome, runs=runs, usage=each.usage)

@@ -3,8 +3,8 @@
 from handoff_review.reviews.commands.diff import DiffResult
 from handoff_review.reviews.commands.rejections import Rejections
 from handoff_review.reviews.commands.sessions import SessionList
+from handoff_review.reviews.export import terms
 from handoff_review.text.i18n import N_, _, ngettext
-from handoff_review.views.reviews import wording
 from handoff_review.views.reviews.queries import ReviewList
 from handoff_review.views.terminal.paint import Painter, ago, short_ids
 
@@ -71,9 +71,9 @@ def reviews(paint: Painter, result: ReviewList) -> list[str]:
     rows = [
         [
             each.id,
-            _(wording.STATES[each.state]),
+            _(terms.STATES[each.state]),
             _("round {n}", n=each.round),
-            wording.term(each.outcome) if each.outcome else "",
+            terms.term(each.outcome) if each.outcome else "",
             ngettext("{n} finding", "{n} findings", each.open_findings),
             ago(each.created),
             each.title,

@@ -1,34 +1,37 @@
 """How a review looks in a terminal."""
 
 from handoff_review.reviews.commands.apply import Applied
+from handoff_review.reviews.export import terms
 from handoff_review.reviews.export.markdown import in_reading_order
+from handoff_review.reviews.export.schema import FindingView, ReviewView
+from handoff_review.reviews.export.terms import line_count, term
 from handoff_review.reviews.model.review import CHECKS, Question, Review
 from handoff_review.reviews.model.status import ReviewState
-from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.reviews.services import ReviewServices
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.views.reviews import wording
-from handoff_review.views.reviews.results import FindingView, ReviewResult, ReviewView
-from handoff_review.views.reviews.wording import term
+from handoff_review.views.reviews.results import ReviewResult
 from handoff_review.views.terminal.paint import Painter, clip
 
 _SEVERITY = {"blocker": "bold red", "major": "red", "minor": "yellow", "nit": "blue"}
 _MAX_LEFT_OUT = 10
 
 
-def progress(review_repo: ReviewRepository, review: Review) -> str:
-    if not review.round.packet:
+def progress(services: ReviewServices, review: Review) -> str:
+    activity = services.reviewer_sessions.activity
+    if not review.round.snapshot:
         return _("Waiting for the author's turn to end (--now doesn't)")
     running = {run.reviewer for run in review.round.runs if run.unfinished}
     doing = [
-        f"{seat.name}: {review_repo.activity.get((review.id, seat.name)) or _('reviewing')}"
-        for seat in review.seats
-        if seat.name in running or (review.id, seat.name) in review_repo.activity
+        f"{reviewer.name}: {activity.get((review.id, reviewer.name)) or _('reviewing')}"
+        for reviewer in review.reviewers
+        if reviewer.name in running or (review.id, reviewer.name) in activity
     ]
     if doing:
         return " · ".join([_("round {n}", n=review.round.number), *doing])
-    standing = review_repo.standing(review)
-    if review.looping and standing.delivery:
-        return standing.delivery.waiting_for or _("The author is working on the feedback")
+    status = services.reviews.status_of(review)
+    if review.looping and status.delivery:
+        return status.delivery.waiting_for or _("The author is working on the feedback")
     return _("Checking") if running else _("Waiting for the reviewer")
 
 
@@ -55,8 +58,18 @@ def _footer(paint: Painter, review: ReviewView, *, with_next: bool) -> list[str]
     ]
     if len(unseen) > _MAX_LEFT_OUT:
         lines.append(paint(_("… and {n} more", n=len(unseen) - _MAX_LEFT_OUT), "yellow"))
+    if any(run.outcome for run in review.rounds[-1].runs):
+        lines += [
+            paint(_("Unreviewed: {path} ({lines})", path=each.path, lines=line_count(each.lines)), "yellow")
+            for each in review.unreviewed[:_MAX_LEFT_OUT]
+        ]
+        lines += (
+            [paint(_("… and {n} more", n=len(rest)), "yellow")]
+            if (rest := review.unreviewed[_MAX_LEFT_OUT:])
+            else []
+        )
     if review.usage.tokens:
-        spent = wording.cost(review.usage)
+        spent = terms.cost(review.usage)
         if len(review.rounds) > 1:
             this = review.rounds[review.round - 1].usage.tokens
             spent = _("{total} in all; {n:,} in this round", total=spent, n=this)
@@ -90,7 +103,7 @@ def report(paint: Painter, review: ReviewView, *, with_next: bool = True) -> lis
 
 def _finding(paint: Painter, finding: FindingView, *, with_code: bool) -> list[str]:
     facts = [term(finding.reviewer)]
-    facts += [term(finding.verdict)] if finding.verdict != "pending" else []
+    facts += [label for label in finding.labels if label != term("pending")]
     facts += [term(finding.status)] if finding.status != "open" else []
     facts += [] if with_code else [_("same lines as above")]
     lead = (f"{finding.id} ", "bold"), (f"{term(finding.severity)} ", _SEVERITY[finding.severity])
@@ -115,8 +128,6 @@ def _finding(paint: Painter, finding: FindingView, *, with_code: bool) -> list[s
         lines += [
             f"        {paint(f'+ {line}', 'green')}" for line in finding.suggestion.rstrip("\n").split("\n")
         ]
-    if finding.note:
-        lines += _remark(paint, "person", finding.note)
     return lines + [line for remark in finding.thread for line in _remark(paint, remark.by, remark.text)]
 
 
@@ -133,7 +144,7 @@ def _said(paint: Painter, question: Question) -> list[str]:
 def _rows(paint: Painter, findings: list[FindingView]) -> list[str]:
     def state(finding: FindingView) -> str:
         shows_verdict = finding.status == "open" or (finding.status == "outdated" and not finding.kept)
-        return term(finding.verdict if shows_verdict else finding.status)
+        return finding.labels[0] if shows_verdict or finding.disputed else term(finding.status)
 
     rows = [[each.id, term(each.severity), state(each), each.location, each.title] for each in findings]
     return paint.table(rows, ["bold", "", "dim", "cyan", ""])
@@ -148,7 +159,7 @@ def status(paint: Painter, review: ReviewView) -> list[str]:
             lines += paint.prose(" · ".join(filter(None, facts)), "dim")
     lines += paint.prose(review.error or "", "red")
     if review.findings:
-        lines += ["", *_rows(paint, review.findings)]
+        lines += ["", *_rows(paint, sorted(review.findings, key=lambda each: not each.disputed))]
     return lines + _footer(paint, review, with_next=True)
 
 
@@ -161,7 +172,7 @@ def outcome(paint: Painter, result: ReviewResult) -> list[str]:
 
 
 def answer(paint: Painter, review: ReviewView, question: Question) -> list[str]:
-    spent = _("{total} in all", total=wording.cost(review.usage))
+    spent = _("{total} in all", total=terms.cost(review.usage))
     return [*paint.prose(f"{question.reviewer}: {question.answer}"), paint(spent, "dim")]
 
 

@@ -6,12 +6,14 @@ of a long list has its start after the kind, as in `changes+200`.
 
 import os
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import TypeVar
 
 from handoff_review.changes.model.change_set import ChangeSet, FileChange, LeftOut
 from handoff_review.reviews.commands import rejections
+from handoff_review.reviews.export import terms
 from handoff_review.reviews.model.review import Review
+from handoff_review.reviews.model.status import CheckedStatus, ReviewState
+from handoff_review.reviews.storage.index import ReviewSummary
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.model.session import Session
@@ -54,7 +56,7 @@ async def nodes(services: EditorServices, caller: Caller, query: TreeQuery) -> l
         case "changes" if session:
             return await rows.files(session)
         case "review":
-            return rows.rounds.of(rows.review_repo.get(name))
+            return await rows.rounds.of(rows.review_repo.get(name))
         case "rejections":
             return await rows.rejections()
     return await rows.rounds.below(kind, name)
@@ -86,36 +88,30 @@ class _Rows:
             )
         return rows
 
-    @cached_property
-    def _in_review(self) -> set[str | None]:
-        opened = (review for review in self.review_repo.stored.all() if not review.closed)
-        return {session for review in opened for session in (review.session, review.recipient)}
-
-    def _split(self) -> tuple[list[Session | Review], list[Session | Review]]:
+    def _split(self) -> tuple[list[Session | ReviewSummary], list[Session | ReviewSummary]]:
         """What is going on, and what is over. Taking a session's changes costs too much to do for all."""
-        reviews, sessions = (
-            self.review_repo.in_workspace(self.workspace),
-            self.sessions.in_workspace(self.workspace),
-        )
-        wanted = {self.current, *(each.session for each in reviews if not each.closed)}
+        sessions = self.sessions.in_workspace(self.workspace)
+        wanted = {self.current, *(each.session for each in self.review_repo.open_in(self.workspace))}
         wanted |= {each.id for each in [session for session in sessions if not session.live][:_ENDED_SHOWN]}
         known = {session.id for session in sessions}
-        present: list[Session | Review] = []
-        past: list[Session | Review] = []
+        present: list[Session | ReviewSummary] = []
+        past: list[Session | ReviewSummary] = []
         for session in sessions:
             (present if session.live or session.id in wanted else past).append(session)
-        for review in (each for each in reviews if each.session not in known):
+        for review in self.review_repo.index.without_sessions(self.workspace, known):
             (past if review.closed else present).append(review)
         return present, past
 
     async def top(self) -> list[Node]:
         present, past = self._split()
-        rows = [
-            self._review(each)
-            if isinstance(each, Review)
-            else self._session(each, await self.cache.changes(each, self.workspace))
-            for each in present
-        ]
+        rows = []
+        for each in present:
+            if isinstance(each, ReviewSummary):
+                rows.append(await self._open_review(self.review_repo.get(each.id)))
+            else:
+                review = review_of(self.review_repo, each, self.workspace)
+                status = await self.cache.status(review) if review else None
+                rows.append(self._session(each, await self.cache.changes(each, self.workspace), status))
         if not rows:
             hint = _("No agent has worked here yet. Run `handoff setup`, then ask your agent for a change.")
             start = steps.hand_off_uncommitted(self.workspace)
@@ -124,7 +120,7 @@ class _Rows:
             )
         if past:
             rows.append(self._group("earlier", _("Earlier"), len(past), "history"))
-        if self.review_repo.rejections.all() and (rejections := await self.rejections()):
+        if self.review_repo.rejections.has_any() and (rejections := await self.rejections()):
             rows.append(
                 self._group("rejections", _("Remembered rejections"), len(rejections), "circle-slash")
             )
@@ -136,21 +132,23 @@ class _Rows:
         )
 
     def earlier(self) -> list[Node]:
-        def row(each: Session | Review) -> Node:
-            return self._review(each) if isinstance(each, Review) else self._session(each, None)
+        def row(each: Session | ReviewSummary) -> Node:
+            return (
+                self._closed_review(each)
+                if isinstance(each, ReviewSummary)
+                else self._session(each, None, None)
+            )
 
         return self._paged("earlier", "", self._split()[1], row)
 
-    def _session(self, session: Session, changes: ChangeSet | None) -> Node:
+    def _session(self, session: Session, changes: ChangeSet | None, status: CheckedStatus | None) -> Node:
         facts, tooltip = [session.agent, status_bar.activity_of(session)], one_line(session.title, 400)
         icon, tone = "hubot", "" if session.live else "muted"
         actions: list[Action] = []
-        review = review_of(self.services, session, self.workspace) if session.id in self._in_review else None
-        if review:
-            standing = self.review_repo.standing(review)
-            facts = [session.agent, status_bar.summary(standing), tokens(review.usage)]
-            tooltip, (icon, tone) = status_bar.details(self.services, standing), status_bar.look(standing)
-            actions = steps.next_steps(standing, changes) + steps.other_steps(standing)
+        if status:
+            facts = [session.agent, status_bar.summary(status), tokens(status.review.usage)]
+            tooltip, (icon, tone) = status_bar.details(self.review_repo, status), status_bar.look(status)
+            actions = steps.next_steps(status) + steps.other_steps(status)
         elif not changes or not changes.empty:
             facts += [ngettext("{n} file", "{n} files", len(changes.files))] if changes else []
             actions = [steps.hand_off(session.id)]
@@ -165,33 +163,50 @@ class _Rows:
             tone,
             has_children=True,
             expanded=bool(
-                review or (changes and not changes.empty and (session.live or session.id == self.current))
+                status or (changes and not changes.empty and (session.live or session.id == self.current))
             ),
             actions=tuple(actions),
         )
 
-    def _review(self, review: Review) -> Node:
-        standing = self.review_repo.standing(review)
-        label = (
+    def _label(self, review: Review | ReviewSummary) -> str:
+        return (
             _("Review {id}", id=review.id)
             if review.session
             else one_line(self.review_repo.title_of(review), 80)
         )
+
+    async def _open_review(self, review: Review) -> Node:
+        status = await self.cache.status(review)
         return Node(
             f"{self.prefix}/review/{review.id}",
-            label,
+            self._label(review),
             "review",
-            " · ".join(filter(None, (status_bar.summary(standing), tokens(review.usage)))),
-            status_bar.details(self.services, standing),
-            *status_bar.look(standing),
+            " · ".join(filter(None, (status_bar.summary(status), tokens(review.usage)))),
+            status_bar.details(self.review_repo, status),
+            *status_bar.look(status),
             has_children=True,
-            expanded=not review.closed,
-            actions=(*steps.next_steps(standing), *steps.other_steps(standing)),
+            expanded=True,
+            actions=(*steps.next_steps(status), *steps.other_steps(status)),
+        )
+
+    def _closed_review(self, review: ReviewSummary) -> Node:
+        """From its row in the index, so that a long history isn't loaded."""
+        state = f"{_('round {n}', n=review.round)} · {_(terms.STATES[ReviewState.CLOSED])}"
+        return Node(
+            f"{self.prefix}/review/{review.id}",
+            self._label(review),
+            "review",
+            " · ".join(filter(None, (state, tokens(review.usage)))),
+            one_line(self.review_repo.title_of(review), 400),
+            "archive",
+            "muted",
+            has_children=True,
+            actions=(steps.reopen(review.id), steps.show_report(review.id)),
         )
 
     async def of_session(self, session: Session) -> list[Node]:
         changes = await self.cache.changes(session, self.workspace)
-        review = review_of(self.services, session, self.workspace)
+        review = review_of(self.review_repo, session, self.workspace)
         key, address = (
             f"{self.prefix}/changes/{session.id}",
             addresses.of_session(session.id, changes.workspace),
@@ -211,13 +226,15 @@ class _Rows:
             )
         else:
             first = Node(key, _("No changes to review"), "note", icon="dash", tone="muted")
-        others = [
-            each
-            for each in self.review_repo.of_session(session.id)
-            if each.session == session.id and each is not review
-        ]
-        leading = [] if self.start else [first, *(self.rounds.of(review) if review else [])]
-        return leading + self._paged("session", session.id, others, self._review)
+        own = [each for each in self.review_repo.index.of_session(session.id) if each.session == session.id]
+        leading = []
+        if not self.start:
+            leading = [first, *(await self.rounds.of(review) if review else [])]
+            others = (self.review_repo.get(each.id) for each in own if not each.closed)
+            leading += [await self._open_review(each) for each in others if each is not review]
+        return leading + self._paged(
+            "session", session.id, [each for each in own if each.closed], self._closed_review
+        )
 
     async def files(self, session: Session) -> list[Node]:
         changes = await self.cache.changes(session, self.workspace)

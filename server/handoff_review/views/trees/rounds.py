@@ -4,9 +4,10 @@ import os
 from collections import defaultdict
 from collections.abc import Callable
 
+from handoff_review.reviews.export import terms
 from handoff_review.reviews.model.review import Finding, Review, Round, Run
-from handoff_review.reviews.model.status import ReviewStatus, failure_of, outcome_of
-from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.reviews.model.status import PASSES, CheckedStatus, ReviewStatus, failure_of, round_outcome
+from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.markup import one_line
 from handoff_review.usage import Usage
@@ -36,41 +37,47 @@ class RoundRows:
     def __init__(self, services: EditorServices, prefix: str) -> None:
         self._services, self._reviews, self._prefix = services, services.reviews, prefix
 
-    def of(self, review: Review) -> list[Node]:
-        return [self._round(review, each) for each in reversed(review.rounds)]
+    async def of(self, review: Review) -> list[Node]:
+        status = await self._services.cache.status(review)
+        return [self._round(status, each) for each in reversed(review.rounds)]
 
-    def _round(self, review: Review, shown: Round) -> Node:
-        outcome = outcome_of(review, shown)
+    def _round(self, status: CheckedStatus, shown: Round) -> Node:
+        review = status.review
+        outcome = round_outcome(review, shown)
         if shown.unfinished:
             state, icon, tone = _("reviewing"), "sync~spin", ""
         elif failure_of(shown):
             state, icon, tone = _("failed"), "error", "bad"
-        elif outcome == "approve":
-            state, icon, tone = wording.term(outcome), "pass", "good"
+        elif shown is review.round and status.outdated_pass:
+            state, icon, tone = wording.outcome_text(status), "unverified", "warning"
+        elif outcome in PASSES:
+            state, icon, tone = terms.term(outcome), "pass", "good"
         else:
-            state, icon, tone = wording.term(outcome) if outcome else _("no outcome"), "request-changes", ""
+            state, icon, tone = terms.term(outcome) if outcome else _("no outcome"), "request-changes", ""
         tooltip = [one_line(f"{run.reviewer}: {run.summary}", 400) for run in shown.runs if run.summary]
         return Node(
             f"{self._prefix}/round/{review.id}/{shown.number}",
             _("Round {n}", n=shown.number),
             "round",
             " · ".join(filter(None, (state, tokens(shown.usage)))),
-            "\n".join([*tooltip, wording.cost(shown.usage)]),
+            "\n".join([*tooltip, terms.cost(shown.usage)]),
             icon,
             tone,
             has_children=True,
             expanded=shown is review.round and not review.closed,
-            actions=(actions.show_diff(addresses.of_round(review.id, shown.number)),) if shown.packet else (),
+            actions=(actions.show_diff(addresses.of_round(review.id, shown.number)),)
+            if shown.snapshot
+            else (),
         )
 
     async def below(self, kind: str, name: str) -> list[Node]:
         key, number, rest = (*name.split("/", 2), "", "")[:3]
-        review = self._reviews.stored.get(key)
+        review = self._reviews.find(key)
         if not review or not number.isdecimal() or not 0 < int(number) <= len(review.rounds):
             return []
         shown = review.round_numbered(int(number))
         findings = _Findings(
-            self._reviews.standing(review), f"{self._prefix}/{{}}/{review.id}/{shown.number}"
+            self._reviews.status_of(review), f"{self._prefix}/{{}}/{review.id}/{shown.number}"
         )
         marks = [each for each in await self._services.saved_marks.of(review) if _in(each.finding, shown)]
         kept = [mark for mark in marks if mark.finding.kept]
@@ -102,14 +109,14 @@ class RoundRows:
                 actions=retry if shown is review.round and not review.closed else (),
             )
         cancel = Action(_("Cancel"), "cancel", {"review": review.id})
-        doing = activity(self._reviews, review, run)
+        doing = activity(self._services.reviewer_sessions, review, run)
         return Node(key, run.reviewer, "run", doing, doing, "loading~spin", actions=(cancel,))
 
     def _pages(self, review: Review, shown: Round) -> list[Node]:
-        if not shown.packet:
+        if not shown.snapshot:
             return []
         key, named = f"{self._prefix}/page/{review.id}/{shown.number}", (review.id, shown.number)
-        files = ngettext("{n} file", "{n} files", len(shown.packet.files))
+        files = ngettext("{n} file", "{n} files", len(shown.snapshot.files))
         changes = addresses.of_round(*named)
         return [
             Node(f"{key}/report", _("Report"), "report", icon="output", document=addresses.report(*named)),
@@ -126,23 +133,23 @@ class RoundRows:
         ]
 
 
-def activity(review_repo: ReviewRepository, review: Review, run: Run) -> str:
-    if not review.round.packet:
+def activity(sessions: ReviewerSessions, review: Review, run: Run) -> str:
+    if not review.round.snapshot:
         return _("waiting for the author's turn to end")
-    doing = review_repo.activity.get((review.id, run.reviewer))
+    doing = sessions.activity.get((review.id, run.reviewer))
     return one_line(doing, 100) if doing else _("starting") if run.state == "starting" else _("reviewing")
 
 
 def _in(finding: Finding, shown: Round) -> bool:
     """A round has the findings that it raised, carried on or settled."""
-    if finding.verdict == "reject" and finding.status == "open":
+    if finding.set_aside and finding.status == "open":
         return finding.round == shown.number
     return finding.round <= shown.number <= (finding.settled_round or shown.number)
 
 
 class _Findings:
-    def __init__(self, standing: ReviewStatus, pattern: str) -> None:
-        self._standing, self._id = standing, pattern.format
+    def __init__(self, status: ReviewStatus, pattern: str) -> None:
+        self._standing, self._id = status, pattern.format
 
     def top(self, kept: list[Mark], settled: int) -> list[Node]:
         if len(kept) > _FLAT_UP_TO:
@@ -169,7 +176,7 @@ class _Findings:
         """Findings on overlapping lines go under one row, which says who raised them."""
         rows = []
         for key, group in _gathered(marks, lambda mark: mark.group).items():
-            who = ", ".join(dict.fromkeys(wording.term(mark.finding.reviewer) for mark in group))
+            who = ", ".join(dict.fromkeys(terms.term(mark.finding.reviewer) for mark in group))
             first = group[0]
             rows.append(
                 Node(
@@ -192,9 +199,9 @@ class _Findings:
         facts = [
             finding.id,
             _where(mark),
-            "" if mark.undecided and not mark.placed.outdated else threads.state(mark),
+            "" if (state := threads.state(mark)) == terms.term("pending") else state,
         ]
-        facts += [wording.term(finding.reviewer)] if len(self._standing.review.seats) > 1 else []
+        facts += [terms.term(finding.reviewer)] if len(self._standing.review.reviewers) > 1 else []
         return Node(
             f"{self._id('finding')}/{finding.id}",
             one_line(mark.title),
@@ -208,9 +215,9 @@ class _Findings:
 
 
 def _gathered(marks: list[Mark], key: Callable[[Mark], str]) -> dict[str, list[Mark]]:
-    """The worst first, among the groups and within each."""
+    """Disputed ones and then the worst first, among the groups and within each."""
     groups: dict[str, list[Mark]] = defaultdict(list)
-    for mark in sorted(marks, key=lambda mark: mark.finding.severity.rank):
+    for mark in sorted(marks, key=lambda mark: mark.finding.priority):
         groups[key(mark)].append(mark)
     return groups
 
@@ -234,4 +241,7 @@ def _look(mark: Mark) -> tuple[str, str]:
     if not finding.kept:
         return ("pass", "good") if finding.status == "fixed" else ("circle-slash", "muted")
     icon, tone = _SEVERITIES[finding.severity]
-    return icon if finding.verdict == "pending" else "check", tone
+    return (
+        "comment-unresolved" if finding.disputed else icon if finding.verdict == "pending" else "check",
+        tone,
+    )

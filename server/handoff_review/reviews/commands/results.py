@@ -1,0 +1,24 @@
+"""What the review commands hand back. `views/reviews` turns it into what people and programs see."""
+
+from dataclasses import dataclass
+
+from handoff_review.runtime.arguments import Result
+
+
+@dataclass(frozen=True)
+class ReviewChanged:
+    review: str
+    message: str  # what the command just did
+
+
+@dataclass(frozen=True)
+class FeedbackWritten(ReviewChanged):
+    text: str
+    undecided: int
+
+
+class BriefResult(Result):
+    brief: str
+
+    def sentence(self) -> str:
+        return self.brief

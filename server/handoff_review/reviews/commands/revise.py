@@ -1,0 +1,90 @@
+"""A review's next round, and trying a failed one again."""
+
+import time
+
+from pydantic import Field
+
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.commands.lifecycle import check_author, withdraw_unsent
+from handoff_review.reviews.commands.results import BriefResult, ReviewChanged
+from handoff_review.reviews.commands.start import (
+    DETACH,
+    DRY_RUN,
+    FAIL_ON,
+    NOW,
+    choose_reviewers,
+    must_wait,
+    unchanged_since,
+)
+from handoff_review.reviews.messages import prompts
+from handoff_review.reviews.model.report import Severity
+from handoff_review.reviews.model.status import ReviewStatus
+from handoff_review.reviews.model.transitions import rounds
+from handoff_review.reviews.model.transitions.edits import require_at_rest
+from handoff_review.reviews.pipeline.build_brief import require_changes
+from handoff_review.reviews.services import ReviewServices
+from handoff_review.sessions.callers import Caller, is_person
+from handoff_review.text.i18n import _
+
+
+class Revise(OfReview):
+    force: bool = Field(False, description="go past max_rounds, or on without new changes")
+    now: bool = NOW
+    detach: bool = DETACH
+    fail_on: Severity | None = FAIL_ON
+    dry_run: bool = DRY_RUN
+
+
+class Retry(OfReview):
+    reviewer: list[str] = Field([], title="NAME[:MODEL]", description="take the failed reviewer's place")
+    detach: bool = DETACH
+
+
+def can_revise(status: ReviewStatus) -> bool:
+    return status.at_rest
+
+
+async def revise(services: ReviewServices, caller: Caller, asked: Revise) -> ReviewChanged | BriefResult:
+    reviews, runner = services.reviews, services.runner
+    review = await check_author(
+        services, await choose_review(services, caller, asked, can_revise), refuse=True
+    )
+    require_at_rest(review)
+    runner.require_free(review)
+    max_rounds, brief, briefed = services.config.current().review.max_rounds, None, len(review.snapshots)
+    if asked.dry_run or not must_wait(services.sessions, caller, review, now=asked.now):
+        work = await services.unreviewed.for_next_brief(review)
+        if asked.fail_on and briefed and work.changes.empty and not asked.force:
+            return ReviewChanged(review.id, unchanged_since(review))
+        opened = rounds.open_round(reviews.get(review.id), max_rounds, time.time(), force=asked.force)
+        require_changes(opened, work, forced=asked.force)
+        brief = await services.briefs.prepare(opened, work)
+        if asked.dry_run:
+            return BriefResult(brief=prompts.round_prompt("", [brief.text], [], ""))
+        services.briefs.store_texts(brief)
+    runner.require_free(review)
+    if len(reviews.get(review.id).snapshots) != briefed:
+        raise Refusal(Code.DUPLICATE, _("That revision was just sent."), _("Run `handoff status`."))
+    with reviews.transaction():
+        review = reviews.update(review.id, rounds.open_round, max_rounds, time.time(), force=asked.force)
+        if brief:
+            services.briefs.attach(review.id, brief)
+    runner.start_round(review.id, caller.env)
+    withdraw_unsent(services.outbox, review, by_person=is_person(services.sessions, caller))
+    return ReviewChanged(review.id, _("The revision is on its way to the reviewer."))
+
+
+def can_retry(status: ReviewStatus) -> bool:
+    return status.at_rest and any(run.state == "failed" for run in status.review.round.runs)
+
+
+async def retry(services: ReviewServices, caller: Caller, asked: Retry) -> ReviewChanged:
+    review = await choose_review(services, caller, asked, can_retry)
+    author = services.reviews.author_of(review)
+    replacements = choose_reviewers(services, caller, asked.reviewer, author) if asked.reviewer else []
+    require_at_rest(review)
+    services.runner.require_free(review)
+    services.reviews.update(review.id, rounds.retry, replacements)
+    services.runner.start_round(review.id, caller.env)
+    return ReviewChanged(review.id, _("Trying round {n} again.", n=review.round.number))

@@ -1,0 +1,80 @@
+"""The commands that would review what `gate` found unreviewed."""
+
+import shlex
+from collections.abc import Sequence
+
+from handoff_review.changes.model.change_set import ChangeSet, FileChange
+from handoff_review.reviews.model.coverage import changed_lines
+from handoff_review.reviews.model.review import Review, Selection
+from handoff_review.reviews.model.status import has_passed, rounds_since_pass
+from handoff_review.reviews.scope.coverage import Checkout
+from handoff_review.reviews.scope.subject import OfChanges
+from handoff_review.reviews.services import ReviewServices
+
+# A path, an owner of unreviewed lines in it, and all such lines. The last is None for a named file.
+Unreviewed = tuple[str, str | None, FileChange | None]
+
+
+async def next_commands(
+    services: ReviewServices, where: Checkout, base: str, unreviewed: Sequence[Unreviewed]
+) -> tuple[list[str], list[str]]:
+    """The commands, and the paths that none can review, since reviews read the working tree."""
+    if not unreviewed:
+        return [], []
+    changes = {path: change for path, _owner, change in unreviewed}
+    elsewhere = [
+        path
+        for path, change in changes.items()
+        if where.commit and change and await services.timelines.read(where.workspace, path) != change.after
+    ]
+    due, commands = {path: change for path, change in changes.items() if path not in elsewhere}, []
+
+    def offer(command: str, held: ChangeSet) -> None:
+        if taken := [path for path in due if _holds(held, path, due[path])]:
+            commands.append(command)
+            for path in taken:
+                del due[path]
+
+    opened = [each for each in services.reviews.open() if each.workspace == where.workspace]
+    for review in (each for each in opened if each.reviewers and due):
+        offer(await _go_on(services, review), (await services.unreviewed.of_review(review)).changes)
+    in_review = {each.session for each in opened}
+    owners = dict.fromkeys(
+        owner for path, owner, _change in unreviewed if path in due and owner not in in_review
+    )
+    for session in filter(None, map(services.sessions.get, owners)):
+        subject = await services.subjects.of_session(
+            session, where.workspace, OfChanges(), Selection(), "next"
+        )
+        offer(shlex.join(["handoff", "review", "--session", session.id]), subject.changes)
+    if due:
+        commands.append(_review_range(services, where, base))
+    return commands, elsewhere
+
+
+def _holds(held: ChangeSet, path: str, change: FileChange | None) -> bool:
+    if change is None:
+        return any(entry.path == path and entry.unseen_work for entry in held.left_out)
+    file = next((each for each in held.files if each.path == path), None)
+    return file is not None and changed_lines(change) <= changed_lines(file)
+
+
+async def _go_on(services: ReviewServices, review: Review) -> str:
+    if review.round.unfinished:
+        return f"handoff status --review {review.id}"
+    if (await services.unreviewed.for_next_brief(review)).changes.empty:
+        return f"handoff retry --review {review.id}"
+    is_at_limit = rounds_since_pass(review) >= services.config.current().review.max_rounds
+    return f"handoff revision --review {review.id}" + " --force" * is_at_limit
+
+
+def _review_range(services: ReviewServices, where: Checkout, base: str) -> str:
+    words = ["handoff", "review", "--base", base, "--unreviewed", "--no-author"]
+    earlier = services.reviews.open_for(where.workspace, None, base)
+    words += ["--new"] if earlier and not has_passed(earlier) else []
+    settings = services.config.current().review
+    if not settings.base_reviewers:  # With no reviewer only the checks would run, and they cover nothing.
+        used = (session.agent for session in services.sessions.in_workspace(where.workspace))
+        for name in settings.reviewers or [next(used, "AGENT")]:
+            words += ["--reviewer", name]
+    return shlex.join(words)

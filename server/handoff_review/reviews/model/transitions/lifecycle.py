@@ -1,0 +1,55 @@
+"""Closing and reopening a review, its loop, and corrections to its scope."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.model.review import AutoLoop, Failure, Review
+from handoff_review.reviews.model.transitions.edits import require_open
+from handoff_review.reviews.model.transitions.rounds import fail_unfinished
+from handoff_review.text.i18n import _
+
+
+def close(review: Review, now: float, *, left_unreviewed: bool, replaced: bool = False) -> Review:
+    require_open(review)
+    cause = _("The review was closed.")
+    review = fail_unfinished(
+        stop_loop(review, cause), Failure(Code.REVIEW_FAILED, cause, _("Run `handoff retry`."))
+    )
+    return replace(review, closed_at=now, left_unreviewed=left_unreviewed, replaced=replaced)
+
+
+def reopen(review: Review, now: float) -> Review:
+
+    return replace(review, closed_at=None, left_unreviewed=False, replaced=False, reopened_at=now)
+
+
+def start_loop(review: Review) -> Review:
+    require_open(review)
+    if not review.recipient:
+        raise Refusal(
+            Code.NO_SESSION,
+            _("--auto needs an author's session."),
+            _("Send the feedback to one with --to SESSION."),
+        )
+    return replace(review, auto=AutoLoop())
+
+
+def stop_loop(review: Review, because: str) -> Review:
+    if not review.looping:
+        return review
+    return replace(review, auto=AutoLoop(stopped_because=_("The loop stopped. {reason}", reason=because)))
+
+
+def set_author_gone(review: Review, gone: bool) -> Review:
+    return replace(review, author_gone=gone)
+
+
+def drop_path_options(review: Review, paths: Collection[str], *, included: bool) -> Review:
+    """The person has counted these paths in or out, which beats the review's own option to the contrary."""
+    selection = review.selection
+    if included:
+        selection = replace(selection, exclude=tuple(each for each in selection.exclude if each not in paths))
+    else:
+        selection = replace(selection, include=tuple(each for each in selection.include if each not in paths))
+    return replace(review, selection=selection)

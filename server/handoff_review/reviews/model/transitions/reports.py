@@ -1,0 +1,186 @@
+"""Taking a report into a review's one list of findings. Nothing that it says is dropped."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from handoff_review.reviews.model.repeats import Likeness, Point, Rejection, RepeatMatcher
+from handoff_review.reviews.model.report import Earlier, Report, Severity
+from handoff_review.reviews.model.review import CHECKS, PERSON, Finding, Remark, Review
+from handoff_review.reviews.model.transitions.edits import (
+    with_findings,
+    with_new_findings,
+    with_remark,
+    with_reviewer,
+    with_run,
+)
+from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line
+from handoff_review.text.redaction import clean
+
+
+def take_report(
+    review: Review,
+    reviewer: str,
+    report: Report,
+    drafts: Sequence[Finding],
+    rejections: Sequence[Rejection],
+    matcher: RepeatMatcher,
+    now: float,
+) -> Review:
+    """A model's report. `drafts` are its findings, anchored; `rejections` are the repository's."""
+    summary, known = clean(report.summary), {each.id for each in review.findings}
+    words = {key: word for word in report.earlier if (key := word.id.upper().rpartition(".")[2]) in known}
+    review = with_findings(
+        review, *(_settle(review, reviewer, review.finding(key), word, now) for key, word in words.items())
+    )
+    has_cause = (
+        drafts
+        or any(word.status == "open" for word in words.values())
+        or any(each.reviewer == reviewer for each in review.kept)
+    )
+    if report.outcome != "approve" and not has_cause:
+        title = one_line(summary, 300) or "The reviewer asked for changes"
+        drafts = [Finding("", reviewer, 0, Severity.MAJOR, title, "" if title == summary else summary)]
+    own = [each for each in review.findings if each.reviewer == reviewer and each.status == "open"]
+    repeats = _pair_repeats(own, drafts, matcher)
+    new = [
+        _mark_if_familiar(review, draft, rejections, matcher, now)
+        for n, draft in enumerate(drafts)
+        if n not in repeats
+    ]
+    review = with_findings(review, *(_merge(known, drafts[n], now) for n, known in repeats.items()))
+    review = with_new_findings(review, *new)
+    review = with_reviewer(review, replace(review.reviewer(reviewer), reported_round=review.round.number))
+    run = replace(review.round.run_of(reviewer), state="done", summary=summary, raw="", failure=None)
+    return with_run(
+        review, replace(run, outcome="approve" if report.outcome == "approve" else "request_changes")
+    )
+
+
+def take_checks(review: Review, drafts: Sequence[Finding], matcher: RepeatMatcher) -> Review:
+    """The checks report all that they see in every round, so what they no longer report is fixed."""
+    unseen = [
+        each
+        for each in review.findings
+        if each.reviewer == CHECKS and each.status == "open" and not each.sticky
+    ]
+    changed, new = [], []
+    for draft in drafts:
+        # Two secrets read alike once they are redacted, so only the very same lines make a repeat.
+        same = (
+            each
+            for each in unseen
+            if (each.original_detail or each.detail) == draft.detail
+            and matcher.compare(Point.of(each), Point.of(draft)) is Likeness.SAME
+        )
+        if known := next(same, None):
+            unseen.remove(known)
+            changed.append(replace(known, anchor=draft.anchor))
+        else:
+            new.append(draft)
+    fixed = (each for each in unseen if not each.carried_from or _has_lost_its_lines(review, each, matcher))
+    changed += [replace(each, status="fixed", settled_round=review.round.number) for each in fixed]
+    review = with_new_findings(with_findings(review, *changed), *new)
+    return with_run(review, replace(review.round.run_of(CHECKS), state="done"))
+
+
+def _has_lost_its_lines(review: Review, finding: Finding, matcher: RepeatMatcher) -> bool:
+    """A carried finding's lines are no part of this review's change, so the checks don't look at them."""
+    versions = [
+        file.after for file in review.snapshots[-1].files if finding.path in (file.path, file.old_path)
+    ]
+    anchor = finding.anchor
+    return bool(anchor) and any(
+        not each or (anchor and None in matcher.lines_now(anchor, each)) for each in versions
+    )
+
+
+def flag_unconfined_writes(review: Review, title: str, paths: str) -> Review:
+    return with_new_findings(review, Finding("", CHECKS, 0, Severity.MAJOR, title, paths, sticky=True))
+
+
+def _settle(review: Review, reviewer: str, finding: Finding, word: Earlier, now: float) -> Finding:
+    """A reviewer settles its own findings, the person's, and those of a reviewer that has left."""
+    note = clean(word.note)
+    others = {CHECKS, *(each.name for each in review.reviewers)} - {reviewer}
+    # The person added it after the brief was written.
+    is_unseen = (
+        finding.reviewer == PERSON and finding.round == review.round.number and not finding.carried_from
+    )
+    if word.status == "withdrawn" and (finding.accepted or finding.reviewer == PERSON):
+        return with_remark(finding, Remark(reviewer, note or _("I would withdraw this finding."), now))
+    finding = with_remark(finding, Remark(reviewer, note, now))
+    if finding.reviewer in others or is_unseen:
+        return finding
+    if word.status == "open":
+        return replace(finding, status="open", settled_round=None, confirmed=True)
+    return replace(finding, status=word.status, settled_round=finding.settled_round or review.round.number)
+
+
+def _pair_repeats(
+    own: Sequence[Finding], drafts: Sequence[Finding], matcher: RepeatMatcher
+) -> dict[int, Finding]:
+    """By a draft's index, the reviewer's own open finding that it repeats."""
+    pairs: dict[int, Finding] = {}
+    free = {each.id: (each, Point.of(each)) for each in own}
+    for wanted in (Likeness.SAME, Likeness.SAME_WORDS):
+        for index, point in enumerate(map(Point.of, drafts)):
+            for known, earlier in () if index in pairs else free.values():
+                # What the person set aside takes in nothing that is worse, or on other lines.
+                is_more = wanted is not Likeness.SAME or point.severity.rank < known.severity.rank
+                if not (known.set_aside and is_more) and matcher.compare(earlier, point) is wanted:
+                    pairs[index] = free.pop(known.id)[0]
+                    break
+    return pairs
+
+
+def _merge(known: Finding, repeat: Finding, now: float) -> Finding:
+    """Takes the worse severity and the new place. Words that are replaced, or not taken, go to the thread."""
+    merged = replace(known, severity=min(known.severity, repeat.severity, key=lambda each: each.rank))
+    said = {known.detail, known.original_detail, *(each.text for each in known.remarks)}
+    if repeat.detail and repeat.detail not in said:
+        if known.original_detail in (None, known.detail):
+            merged = with_remark(merged, Remark(known.reviewer, known.detail, now))
+            original = None if known.original_detail is None else repeat.detail
+            merged = replace(merged, detail=repeat.detail, original_detail=original)
+        else:
+            merged = with_remark(merged, Remark(known.reviewer, repeat.detail, now))
+    if repeat.anchor:
+        is_same_fix = known.applied and repeat.suggestion == known.suggestion
+        merged = replace(
+            merged,
+            anchor=repeat.anchor,
+            quote=repeat.quote,
+            suggestion=repeat.suggestion,
+            applied=is_same_fix,
+        )
+    return replace(merged, confirmed=not repeat.anchor)
+
+
+def _mark_if_familiar(
+    review: Review, draft: Finding, rejections: Sequence[Rejection], matcher: RepeatMatcher, now: float
+) -> Finding:
+    """Rejects only the very point that the person rejected. Anything short of that gets a hint."""
+    point = Point.of(draft)
+    alike = [
+        (likeness, each)
+        for each in reversed(rejections)
+        if (likeness := matcher.compare(each.point, point)) is not Likeness.DIFFERENT
+    ]
+    similar = [
+        each
+        for each in review.findings
+        if each.status == "open"
+        and each.path == draft.path
+        and matcher.compare(Point.of(each), point) is not Likeness.DIFFERENT
+    ]
+    for likeness, rejection in alike:
+        is_covered = likeness is Likeness.SAME and draft.severity.rank >= rejection.point.severity.rank
+        if is_covered and not any(each.accepted for each in similar):
+            draft = with_remark(draft, Remark(PERSON, _("You rejected this point before."), now))
+            draft = with_remark(draft, Remark(PERSON, rejection.reason, now, "reason"))
+            like = rejection.id.removeprefix(f"{review.id}.")
+            return replace(draft, verdict="reject", like=like, like_rejected=True, auto_rejected=True)
+    if alike:
+        return replace(draft, like=alike[0][1].id.removeprefix(f"{review.id}."), like_rejected=True)
+    return replace(draft, like=similar[0].id) if similar else draft

@@ -1,0 +1,133 @@
+"""Opening, running, failing and repeating rounds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.model.review import (
+    CHECKS,
+    AssignedReviewer,
+    Failure,
+    Review,
+    Round,
+    Run,
+    Snapshot,
+)
+from handoff_review.reviews.model.status import rounds_since_pass
+from handoff_review.reviews.model.transitions.edits import (
+    require_at_rest,
+    with_reviewer,
+    with_round,
+    with_run,
+)
+from handoff_review.sandbox.protection import Protection
+from handoff_review.text.i18n import _
+from handoff_review.usage import Usage
+
+
+def new_round(
+    number: int, reviewers: Sequence[AssignedReviewer], now: float, *, forced: bool = False
+) -> Round:
+    return Round(number, now, (Run(CHECKS), *(Run(each.name) for each in reviewers)), forced=forced)
+
+
+def open_round(review: Review, max_rounds: int, now: float, *, force: bool) -> Review:
+    """A round that never reached a reviewer is replaced, and keeps the feedback that was sent in it."""
+    require_at_rest(review)
+    if rounds_since_pass(review) >= max_rounds and not force:
+        raise Refusal(
+            Code.MAX_ROUNDS,
+            _("This review has had its {n} rounds.", n=max_rounds),
+            _("Close it, or send the revision with --force."),
+        )
+    earlier, opened = review.rounds, new_round(len(review.snapshots) + 1, review.reviewers, now, forced=force)
+    if not review.round.snapshot:
+        earlier, opened = earlier[:-1], replace(opened, sent=review.round.sent)
+    return replace(review, rounds=(*earlier, opened), reopened_at=None)
+
+
+def set_snapshot(review: Review, snapshot: Snapshot) -> Review:
+    assert review.round.snapshot is None
+    return with_round(review, replace(review.round, snapshot=snapshot))
+
+
+def reviewer_started(review: Review, name: str, session: str, protection: Protection) -> Review:
+    review = with_reviewer(review, replace(review.reviewer(name), session=session, protection=protection))
+    run = review.round.run_of(name)
+    return with_run(review, replace(run, state="running")) if run.state == "starting" else review
+
+
+def forget_session(review: Review, name: str) -> Review:
+    """The reviewer gets a new session, and every brief again."""
+    return with_reviewer(review, replace(review.reviewer(name), session=None, reported_round=0))
+
+
+def add_usage(review: Review, name: str | None, usage: Usage) -> Review:
+    """With no name it was spent outside the round's runs."""
+    if name is None:
+        return with_round(review, replace(review.round, other_usage=review.round.other_usage + usage))
+    run = review.round.run_of(name)
+    return with_run(review, replace(run, usage=run.usage + usage))
+
+
+def keep_raw_reply(review: Review, name: str, reply: str) -> Review:
+    run = review.round.run_of(name)
+    return with_run(review, replace(run, raw=f"{run.raw}\n\n{reply}".strip()))
+
+
+def fail_run(review: Review, name: str, failure: Failure) -> Review:
+    run = review.round.run_of(name)
+    if not run.unfinished:
+        return review
+    if failure.code is Code.STALE and name != CHECKS:
+        review = with_reviewer(review, replace(review.reviewer(name), reported_round=0))
+    return with_run(review, replace(run, state="failed", failure=failure))
+
+
+def fail_unfinished(review: Review, failure: Failure) -> Review:
+    runs = tuple(
+        replace(run, state="failed", failure=failure) if run.unfinished else run for run in review.round.runs
+    )
+    questions = tuple(replace(each, failure=failure) if each.waiting else each for each in review.questions)
+    return replace(with_round(review, replace(review.round, runs=runs)), questions=questions)
+
+
+def retry(review: Review, replacements: Sequence[AssignedReviewer]) -> Review:
+    """Makes the failed runs ready to go again, with other reviewers if any are given."""
+    require_at_rest(review)
+    current = review.round
+    if not any(run.state == "failed" for run in current.runs):
+        raise Refusal(
+            Code.INVALID,
+            _("Nothing failed in round {n}.", n=current.number),
+            _("Send a revision, or start afresh with `handoff review --new`."),
+        )
+    if replacements:
+        review = _replace_failed_reviewers(review, replacements)
+    runs = tuple(
+        Run(run.reviewer, usage=run.usage) if run.state == "failed" else run for run in review.round.runs
+    )
+    return replace(with_round(review, replace(review.round, runs=runs)), reopened_at=None)
+
+
+def _replace_failed_reviewers(review: Review, replacements: Sequence[AssignedReviewer]) -> Review:
+    current, known = review.round, {each.name: each for each in review.reviewers}
+    done = [each for each in review.reviewers if current.run_of(each.name).state == "done"]
+    for each in replacements:
+        if known.get(each.name) in done:
+            raise Refusal(
+                Code.INVALID,
+                _("{name} has already reported in round {n}.", name=each.name, n=current.number),
+                _("Name another reviewer, or run `handoff retry` alone."),
+            )
+    again = [
+        replace(known[each.name], spec=each.spec, follows_author=False) if each.name in known else each
+        for each in replacements
+    ]
+    staying = {CHECKS, *(each.name for each in (*done, *again))}
+    runs = [run for run in current.runs if run.reviewer in staying]
+    runs += [Run(each.name) for each in again if each.name not in known]
+    spent = sum((run.usage for run in current.runs if run.reviewer not in staying), current.other_usage)
+    return replace(
+        with_round(review, replace(current, runs=tuple(runs), other_usage=spent)), reviewers=(*done, *again)
+    )

@@ -1,0 +1,134 @@
+"""The files that a review's briefs have held, compared with what they are now. Anyone's changes count."""
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from handoff_review.changes.model.change_set import BriefedFile, ChangeSet, FileChange, LeftOut, Scope
+from handoff_review.changes.model.encoding import shown_path
+from handoff_review.changes.model.omissions import Why, is_among, left_out
+from handoff_review.changes.model.versions import Hidden
+from handoff_review.changes.service import Timelines
+from handoff_review.reviews.model.coverage import Edit, FileText, match_renames, replay, without_reflow
+from handoff_review.reviews.model.review import RoundFile, Snapshot
+from handoff_review.reviews.scope.coverage import Coverage, stored
+
+
+class Pending(NamedTuple):
+    """A file's change that may need a review."""
+
+    edit: Edit
+    origin: FileText  # the file without this change and the reviewed ones that it builds on
+    since: float = 0  # when the edit's old side was put before a reviewer, if it was
+    change: FileChange | None = None  # the same edit with its patch, where that has been made
+    others: tuple[str, ...] = ()
+
+
+@dataclass
+class BriefedChanges:
+    paths: set[str] = field(default_factory=set)  # of the changes in scope that these stand for
+    pending: list[Pending] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+
+async def compare_briefed(
+    timelines: Timelines,
+    coverage: Coverage,
+    snapshots: Sequence[Snapshot],
+    whole: ChangeSet,
+    scope: Scope,
+    *,
+    is_range: bool,
+) -> BriefedChanges:
+    """`whole` has all the changes in scope."""
+    briefed, result = _last_briefed(snapshots), BriefedChanges()
+    if not briefed:
+        return result
+    found = await timelines.since_briefed(
+        whole.workspace, {path: at for path, (_file, at) in briefed.items()}
+    )
+    now = {path: _today(file) for path, file in found.items()}
+    changes = {change.path: change for change in whole.files}
+    gone = {
+        path: Edit(coverage.load(file.origin), coverage.load(file.result))
+        for path, (file, _at) in briefed.items()
+        if file.after and not found[path].now.exists
+    }
+    if gone:
+        taken = {each.path for each in now.values()}
+        unbriefed = [change for change in whole.files if change.path not in taken]
+        now |= await asyncio.to_thread(_follow_renames, gone, unbriefed)
+    for path, (file, at) in briefed.items():
+        today, change = now[path], changes.get(now[path].path)
+        result.paths.add(today.path)
+        # Under an old name, the scope shows this file's deletion, or another file that is new.
+        old_names = {path, file.origin.path}
+        result.paths |= {name for name in old_names if name in changes and changes[name].after is None}
+        # An included file's earlier changes count too, so its base has moved just as a rebased one's has.
+        is_from_scope = is_range or (change and is_among(today.path, scope.include))
+        base: FileText | None
+        if is_from_scope:
+            base = Edit.of(change).before if change else today
+        else:
+            base = None if found[path].moved_base is None else today._replace(text=found[path].moved_base)
+        base = None if base and stored(base) == file.origin else base
+        hidden = found[path].now.hidden
+        if not (base or hidden) and stored(today) == file.result:
+            continue
+        if why := Why.EXCLUDED if is_among(today.path, scope.exclude) else hidden:
+            result.left_out += _left_out(today.path, why, found[path].digest)
+            continue
+        seen = Edit(coverage.load(file.origin), coverage.load(file.result))
+        origin, edit = await asyncio.to_thread(_compare, seen, base, today)
+        result.pending.append(
+            Pending(edit, base if base and is_from_scope else origin, at, None, found[path].others)
+        )
+    return result
+
+
+def _last_briefed(snapshots: Iterable[Snapshot]) -> dict[str, tuple[RoundFile, float]]:
+    """By path: each file as the last brief to hold it had it, and when that was."""
+    found: dict[str, tuple[RoundFile, float]] = {}
+    for snapshot in snapshots:
+        for file in snapshot.files:
+            found.pop(file.old_path or "", None)
+        # A name that wasn't UTF-8 names no file, as we store it.
+        found |= {
+            file.path: (file, snapshot.taken_at) for file in snapshot.files if "\ufffd" not in file.path
+        }
+    return found
+
+
+def _left_out(path: str, why: Why | Hidden, digest: str) -> tuple[LeftOut, ...]:
+    return left_out([(path, why)], lambda _path, _why: digest)
+
+
+def _today(file: BriefedFile) -> FileText:
+    return FileText(shown_path(file.now.path), file.now.mode, file.text)
+
+
+def _follow_renames(gone: Mapping[str, Edit], changes: Sequence[FileChange]) -> dict[str, FileText]:
+    """For each briefed file that is now one of the changed ones under another name, that one."""
+    new = {each.path: each for each in changes if each.status in ("added", "renamed")}
+    by_old_path = {each.old_path: each.path for each in new.values() if each.old_path}
+    names = {
+        path: by_old_path[edit.before.path] for path, edit in gone.items() if edit.before.path in by_old_path
+    }
+    names |= match_renames(
+        (edit.after for path, edit in gone.items() if path not in names),
+        (Edit.of(each).after for each in new.values() if not each.old_path),
+    )
+    return {path: Edit.of(new[name]).after for path, name in names.items()}
+
+
+def _compare(briefed: Edit, base: FileText | None, today: FileText) -> tuple[FileText, Edit]:
+    """The file without the change under review, and what has happened to it since the brief.
+
+    `base` is given where the file has changed underneath that change, as by a rebase.
+    """
+    if base is None:
+        return briefed.before, without_reflow(Edit(briefed.after, today))
+    tries = (without_reflow(Edit(replay(briefed, base, goes_first=order), today)) for order in (False, True))
+    edit = min(tries, key=lambda each: each.size)
+    return replay(Edit(briefed.after, briefed.before), edit.before), edit

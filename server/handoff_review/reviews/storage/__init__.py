@@ -1,0 +1,1 @@
+"""Reviews, coverage, rejections and corrections in SQLite."""

@@ -1,0 +1,79 @@
+"""The changes that models have reported on. They belong to the repository, and are never pruned."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+from handoff_review.changes.model.change_set import LeftOut
+from handoff_review.reviews.model.review import Review, Snapshot, StoredFile
+
+_RECENT_CHANGES = 200
+
+
+class ReviewedChange(NamedTuple):
+    review: str
+    at: float
+    before: StoredFile
+    after: StoredFile
+
+
+class CoverageStore:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def add(self, review: Review, snapshots: Iterable[Snapshot]) -> None:
+        """Inside the caller's transaction."""
+        for snapshot in snapshots:
+            lead = review.repository, review.id
+            self._database.executemany(
+                "INSERT OR IGNORE INTO reviewed_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                [
+                    (
+                        *lead,
+                        snapshot.taken_at,
+                        f.origin.path,
+                        f.origin.mode,
+                        f.origin.digest,
+                        f.path,
+                        f.mode,
+                        f.after,
+                    )
+                    for f in snapshot.files
+                ],
+            )
+            self._database.executemany(
+                "INSERT OR IGNORE INTO named_changes VALUES (?, ?, ?, ?)",
+                [
+                    (*lead, each.path, each.digest)
+                    for each in snapshot.left_out
+                    if each.unseen_work and each.digest
+                ],
+            )
+
+    def of_paths(self, repository: str, paths: Collection[str]) -> dict[str, list[ReviewedChange]]:
+        """By path, newest first."""
+        found = defaultdict(list)
+        condition = "AND path IN (SELECT value FROM json_each(?)) ORDER BY at DESC"
+        for change in self._select(condition, repository, json.dumps(list(paths))):
+            found[change.after.path].append(change)
+        return dict(found)
+
+    def recent(self, repository: str) -> list[ReviewedChange]:
+        return self._select("ORDER BY at DESC LIMIT ?", repository, _RECENT_CHANGES)
+
+    def has_any(self, repository: str) -> bool:
+        query = " UNION ALL ".join(
+            f"SELECT 1 FROM {table} WHERE repository = ?1" for table in ("reviewed_changes", "named_changes")
+        )
+        return bool(self._database.execute(query, (repository,)).fetchone())
+
+    def told_of(self, repository: str, entry: LeftOut) -> set[str]:
+        """The reviews whose models were told of this very change."""
+        query = "SELECT review FROM named_changes WHERE repository = ? AND path = ? AND digest = ?"
+        return {review for (review,) in self._database.execute(query, (repository, entry.path, entry.digest))}
+
+    def _select(self, rest: str, *values: Any) -> list[ReviewedChange]:
+        rows = self._database.execute(f"SELECT * FROM reviewed_changes WHERE repository = ? {rest}", values)
+        return [ReviewedChange(row[1], row[2], StoredFile(*row[3:6]), StoredFile(*row[6:])) for row in rows]

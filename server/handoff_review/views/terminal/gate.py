@@ -1,0 +1,71 @@
+"""How `handoff gate` looks in a terminal."""
+
+from collections.abc import Sequence
+
+from handoff_review.changes.model.change_set import PERSON
+from handoff_review.reviews.export.terms import line_count, term
+from handoff_review.reviews.gate.command import GateResult, UnreviewedLines
+from handoff_review.text.i18n import _, ngettext
+from handoff_review.text.markup import one_line
+from handoff_review.views.terminal.paint import Painter
+
+_MAX_ROWS = 50
+
+
+def gate(paint: Painter, result: GateResult) -> list[str]:
+    lines = paint.prose(_headline(result), "bold green" if result.passed else "bold red")
+
+    def section(title: str, rows: Sequence[list[str]], styles: list[str]) -> None:
+        if rows:
+            lines.extend(["", paint(title, "bold"), *paint.table(list(rows[:_MAX_ROWS]), styles)])
+            lines.extend(
+                [paint(_("… and {n} more", n=len(rows) - _MAX_ROWS), "dim")] if rows[_MAX_ROWS:] else []
+            )
+
+    findings = {
+        each.id: [each.id, term(each.severity), each.path or "", each.title] for each in result.details
+    }
+    section(
+        _("Unreviewed"),
+        [[each.path, line_count(each.lines), _owner(each)] for each in result.unreviewed],
+        ["cyan", "", "dim"],
+    )
+    section(_("Open findings"), [findings[key] for key in result.findings], ["bold", "red", "cyan", ""])
+    section(_("Deferred"), [findings[key] for key in result.deferred], ["bold", "", "cyan", ""])
+    section(_("Named, not read"), [[path] for path in result.named], ["dim"])
+    section(_("Excluded"), [[path] for path in result.excluded], ["dim"])
+    if result.next:
+        lines += ["", paint(_("To review it:"), "bold"), *(paint(command) for command in result.next)]
+    if result.not_on_disk:
+        advice = _(
+            "The working tree differs from this commit in {paths}. "
+            "Commit what was reviewed, or check the commit out and review it.",
+            paths=", ".join(result.not_on_disk[:10]),
+        )
+        lines += ["", *paint.prose(advice)]
+    if result.findings:
+        advice = _(
+            "Fix each finding and have the fix reviewed, or rule on it, as in `handoff defer {id}`.",
+            id=result.findings[0],
+        )
+        lines += ["", *paint.prose(advice)]
+    return lines
+
+
+def _headline(result: GateResult) -> str:
+    if result.passed and not result.files and not result.excluded:
+        return _("Passed: nothing has changed since {base}.", base=result.base)
+    if result.passed:
+        return _("Passed: no change since {base} is waiting for a review.", base=result.base)
+    lines = sum(each.lines for each in result.unreviewed)
+    causes = [ngettext("{n} unreviewed line", "{n} unreviewed lines", lines)] if lines else []
+    causes += (
+        [ngettext("{n} open finding", "{n} open findings", len(result.findings))] if result.findings else []
+    )
+    return _("Failed: {causes} since {base}.", causes=", ".join(causes), base=result.base)
+
+
+def _owner(lines: UnreviewedLines) -> str:
+    if lines.owner == PERSON:
+        return term("person")
+    return one_line(lines.owner_title, 60) or lines.owner or _("owner unknown")
