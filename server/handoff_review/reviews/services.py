@@ -1,7 +1,8 @@
 """What the review commands work with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from handoff_review.agents.interface import Env
 from handoff_review.changes.service import Timelines
 from handoff_review.reviews.pipeline.build_brief import BriefBuilder
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
@@ -32,3 +33,5 @@ class ReviewServices:
     timelines: Timelines
     config: ConfigFile
     events: EventBus
+    # By review: the environment of whoever ran `auto`. A hub that has restarted doesn't know the author's.
+    loop_askers: dict[str, Env] = field(default_factory=dict, kw_only=True)

@@ -1,6 +1,7 @@
 """`--auto`. A loop lives in one hub: after a restart the person decides again."""
 
 from collections.abc import Awaitable
+from dataclasses import replace
 
 from handoff_review.agents import registry
 from handoff_review.reviews.automation import stop_rules
@@ -117,7 +118,7 @@ class Loop:
         if not author:
             return _("The author's session ended.")
         if review.looping and not review.round.unfinished:
-            await revise.revise(
-                self._services, hub_caller(self._sessions, author), revise.Revise(review=review_id)
-            )
+            caller = hub_caller(self._sessions, author)
+            caller = replace(caller, env=self._services.loop_askers.get(review_id, caller.env))
+            await revise.revise(self._services, caller, revise.Revise(review=review_id))
         return None

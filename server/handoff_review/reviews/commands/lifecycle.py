@@ -41,6 +41,7 @@ def withdraw_unsent(outbox: Outbox, review: Review, *, by_person: bool) -> None:
 def stop_loop(services: ReviewServices, review_id: str, because: str, *, announce: bool = True) -> None:
     """The person needs no announcement of what they did themselves."""
     if services.reviews.get(review_id).looping:
+        services.loop_askers.pop(review_id, None)
         with services.reviews.transaction("auto_stopped" if announce else None):
             review = services.reviews.update(review_id, lifecycle.stop_loop, because)
         withdraw_unsent(services.outbox, review, by_person=False)
@@ -54,6 +55,7 @@ def can_loop(status: ReviewStatus) -> bool:
 async def start_loop(services: ReviewServices, caller: Caller, asked: OfReview) -> ReviewChanged:
     review = await choose_review(services, caller, asked, can_loop)
     services.reviews.update(review.id, lifecycle.start_loop)
+    services.loop_askers[review.id] = caller.env
     return ReviewChanged(review.id, _("The loop is on."))
 
 

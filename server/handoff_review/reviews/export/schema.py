@@ -114,6 +114,7 @@ class ReviewView(_View):
     auto_stopped: str | None
     files: list[FileView]
     left_out: list[ShownLeftOut]
+    named: list[str]  # of those, the changed files that a reviewer was told of, and couldn't read
     rounds: list[RoundView]
     questions: list[Question]
     usage: Usage

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from pydantic import Field
 
 from handoff_review.changes.model.change_set import PERSON, FileChange, Scope
-from handoff_review.changes.model.omissions import is_among
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.checks.wording import translated
 from handoff_review.reviews.gate.findings import JudgedRange, standing_findings
@@ -79,7 +78,7 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
     edits = [Edit.of(file) for file in changes.files]
     judged = JudgedRange(where, changes, edits, await coverage.candidates(where, edits))
     left = await coverage.subtract(edits, judged.candidates)
-    findings, left_out_by_reviews = await standing_findings(services, judged)
+    findings = await standing_findings(services, judged)
 
     due = [
         (file, rest)
@@ -89,14 +88,6 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
     files = await asyncio.to_thread(lambda: [narrowed(file, rest) for file, rest in due]) if due else []
     work = [entry for entry in changes.left_out if entry.unseen_work]
     unnamed = [entry.path for entry in coverage.unnamed(where.repository, work)]
-    spared = {
-        path for path in (*(file.path for file in files), *unnamed) if is_among(path, left_out_by_reviews)
-    }
-    files, unnamed = (
-        [file for file in files if file.path not in spared],
-        [path for path in unnamed if path not in spared],
-    )
-
     owners = await timelines.line_owners(workspace, [file.path for file in files]) if files else {}
     rows = [row for file in files for row in _by_owner(services, file, owners.get(file.path, {}))]
     rows += [UnreviewedLines(path=well_formed(path), lines=1, owner=None) for path in unnamed]
@@ -120,10 +111,8 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
         findings=list(blocking),
         deferred=list(deferred),
         details=_details(blocking | deferred),
-        excluded=sorted(
-            map(well_formed, {*spared, *(entry.path for entry in changes.left_out if entry.excluded)})
-        ),
-        named=sorted(map(well_formed, {entry.path for entry in work}.difference(unnamed, spared))),
+        excluded=sorted(well_formed(entry.path) for entry in changes.left_out if entry.excluded),
+        named=sorted(map(well_formed, {entry.path for entry in work}.difference(unnamed))),
         next=commands,
         not_on_disk=not_on_disk,
     )

@@ -35,10 +35,8 @@ class JudgedRange:
         )
 
 
-async def standing_findings(
-    services: ReviewServices, judged: JudgedRange
-) -> tuple[dict[str, Finding], list[str]]:
-    """The kept and deferred ones by full id, and the paths that the range's reviews left out."""
+async def standing_findings(services: ReviewServices, judged: JudgedRange) -> dict[str, Finding]:
+    """The kept and deferred ones, by full id."""
     reviews, where = services.reviews, judged.where
     named = {
         key for entry in judged.changes.left_out for key in reviews.coverage.told_of(where.repository, entry)
@@ -46,18 +44,16 @@ async def standing_findings(
     ids = {*named, *(change.review for changes in judged.candidates for change in changes)}
     ids |= {review.id for review in reviews.open() if review.repository == where.repository}
     findings: dict[str, Finding] = {}
-    excluded: list[str] = []
     for summary in reversed(reviews.index.named(ids)):
-        if not summary.unrejected and not summary.has_exclusions:
+        if not summary.unrejected:
             continue
         review = reviews.get(summary.id)
         is_relied_on = review.id in named or await _covers_something(services, judged, review.id)
-        excluded += review.selection.exclude if is_relied_on else ()
         for finding in review.findings:
             counts = finding.verdict != "reject" and finding.status != "withdrawn" and not finding.carried_to
             if counts and await _stands(services, judged, review, finding, is_relied_on=is_relied_on):
                 findings[f"{review.id}.{finding.id}"] = finding
-    return dict(sorted(findings.items(), key=lambda item: item[1].severity.rank)), excluded
+    return findings
 
 
 async def _covers_something(services: ReviewServices, judged: JudgedRange, review: str) -> bool:

@@ -67,16 +67,16 @@ def _entry(placed: Placed) -> str:
 def _persons_part(finding: Finding) -> list[str]:
     if finding.reviewer == PERSON:
         return ["(written by the person)"]
-    if finding.verdict != "edit":
-        return ["(accepted by the person)"] if finding.accepted else []
+    if not finding.accepted:
+        return []
     # Only their own words may carry the person's name.
-    has_own_detail = finding.detail != finding.original_detail
-    parts = ["title"] * (finding.title != finding.original_title) + ["detail"] * has_own_detail
-    return [
-        f"(accepted by the person, who wrote its {' and '.join(parts)})"
-        if parts
-        else "(accepted by the person)"
-    ]
+    has_title = finding.original_title not in (None, finding.title)
+    has_detail = finding.original_detail not in (None, finding.detail)
+    if has_title and has_detail:
+        return ["(written by the person)"]
+    if has_title or has_detail:
+        return [f"(accepted; {'title' if has_title else 'detail'} written by the person)"]
+    return ["(accepted by the person)"]
 
 
 def _indented(head: str, *body: str) -> str:

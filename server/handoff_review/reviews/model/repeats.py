@@ -87,6 +87,12 @@ def has_same_words(first: str, second: str) -> bool:
     return _words(first) == _words(second)
 
 
+def says_no_other_thing(first: str, second: str) -> bool:
+    """Whether one title only adds words to the other."""
+    one, other = set(_words(first)), set(_words(second))
+    return one <= other or other <= one
+
+
 @lru_cache(maxsize=4096)
 def _words(title: str) -> tuple[str, ...]:
     """In order, since "A runs before B" isn't "B runs before A"."""

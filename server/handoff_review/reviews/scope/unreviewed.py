@@ -69,6 +69,10 @@ class UnreviewedWork:
                 sizes = (await self.of_review(review)).sizes if os.path.isdir(review.workspace) else None
             except Refusal:
                 sizes = None
+            if sizes and review.closed and not review.left_unreviewed:
+                # Work in other files since it was closed is the next review's.
+                held = {file.path for snapshot in review.snapshots for file in snapshot.files}
+                sizes = tuple(each for each in sizes if each.path in held)
             checked, review = review, self._reviews.get(review.id)
             if (review.selection, review.reported_snapshots) == (
                 checked.selection,

@@ -27,7 +27,6 @@ class ReviewSummary(NamedTuple):
     unfixed_paths: str  # JSON: the files with accepted findings that the next review takes over
     reported_at: float | None  # when the last brief that a model reported on was taken
     is_whole: bool  # that brief held all of the session's unreviewed work
-    has_exclusions: bool
     input_tokens: int
     output_tokens: int
     dollars: float | None
@@ -53,7 +52,6 @@ class ReviewSummary(NamedTuple):
             json.dumps([each.path for each in review.unfixed]),
             reported[-1].taken_at if reported else None,
             not (selection.base or selection.since or selection.exclude),
-            bool(selection.exclude),
             usage.input_tokens,
             usage.output_tokens,
             usage.dollars,

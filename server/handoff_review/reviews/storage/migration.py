@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sqlite3
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,12 +12,14 @@ from pydantic import TypeAdapter
 
 from handoff_review.changes.model.versions import ABSENT, EXECUTABLE, REGULAR
 from handoff_review.reviews.model.drafts import quote_at
+from handoff_review.reviews.model.excerpts import without_secrets_of
 from handoff_review.reviews.model.repeats import Point
 from handoff_review.reviews.model.review import CHECKS, PERSON, Anchor, Review
 from handoff_review.reviews.storage.coverage import CoverageStore
 from handoff_review.reviews.storage.index import ReviewIndex
 from handoff_review.reviews.storage.rejections import RejectionStore
 from handoff_review.reviews.texts import Texts
+from handoff_review.workspace.digests import disk_digest
 from handoff_review.workspace.roots import main_worktree
 
 _Json = dict[str, Any]
@@ -84,11 +87,20 @@ def _snapshot(packet: _Json, workspace: str, origins: dict[str, _Json], texts: T
         origin = origins.pop(old_path, None) or {"path": old_path, "mode": old_mode, "digest": file["before"]}
         origins[file["path"]] = origin
         files.append(file | {"mode": new_mode, "origin": origin})
-    return packet | {"files": files}
+    left_out = [_left_out(each, workspace, packet["taken_at"]) for each in packet["left_out"]]
+    return packet | {"files": files, "left_out": left_out}
+
+
+def _left_out(old: _Json, workspace: str, briefed_at: float) -> _Json:
+    """No digest was stored. Today's is the same if the file hasn't been touched since the brief."""
+    with suppress(OSError, ValueError):
+        if old.get("unseen_work") and os.lstat(os.path.join(workspace, old["path"])).st_ctime < briefed_at:
+            return old | {"digest": disk_digest(workspace, old["path"])}
+    return old
 
 
 def _finding(old: _Json, texts: Texts) -> _Json:
-    """The note joins the thread. The quote is taken again, since one could hold a line of a private key."""
+    """The note joins the thread. Its texts are masked again: they could hold a line of a private key."""
     note = {
         "by": PERSON,
         "text": old["note"],
@@ -96,9 +108,13 @@ def _finding(old: _Json, texts: Texts) -> _Json:
         "kind": "reason" if old["verdict"] == "reject" else "note",
     }
     anchor = old["anchor"] and Anchor(**old["anchor"])
+    text = texts.get(anchor.version) if anchor else ""
+    remarks = [*([note] if old["note"] else []), *old["remarks"]]
     return old | {
-        "remarks": [*([note] if old["note"] else []), *old["remarks"]],
-        "quote": quote_at(texts.get(anchor.version), anchor) if anchor else "",
+        "title": without_secrets_of(text, old["title"]),
+        "detail": without_secrets_of(text, old["detail"]),
+        "remarks": [each | {"text": without_secrets_of(text, each["text"])} for each in remarks],
+        "quote": quote_at(text, anchor) if anchor else "",
         "sticky": old["reviewer"] == CHECKS and not old["path"] and bool(old["detail"]),
     }
 

@@ -96,7 +96,7 @@ async def result_for(
         services.reviews.texts,
         services.timelines,
         review,
-        [each for each in review.findings if each.round <= shown.number],
+        sorted((f for f in review.findings if f.round <= shown.number), key=lambda f: not f.disputed),
     )
     groups = {each.finding.id: group[0].finding.id for group in overlapping(placed) for each in group}
     delivery, snapshot = status.delivery, shown.snapshot
@@ -126,6 +126,9 @@ async def result_for(
         if snapshot
         else [],
         left_out=[*snapshot.left_out] if snapshot else [],
+        named=[each.path for each in snapshot.left_out if each.unseen_work and each.digest]
+        if snapshot and shown.reported
+        else [],
         rounds=rounds,
         questions=[*review.questions],
         usage=review.usage,

@@ -32,8 +32,8 @@ def gate(paint: Painter, result: GateResult) -> list[str]:
     )
     section(_("Open findings"), [findings[key] for key in result.findings], ["bold", "red", "cyan", ""])
     section(_("Deferred"), [findings[key] for key in result.deferred], ["bold", "", "cyan", ""])
-    section(_("Named, not read"), [[path] for path in result.named], ["dim"])
-    section(_("Excluded"), [[path] for path in result.excluded], ["dim"])
+    unread = [[path, _("named, not read")] for path in result.named]
+    section(_("Left out"), unread + [[path, _("excluded")] for path in result.excluded], ["cyan", "dim"])
     if result.next:
         lines += ["", paint(_("To review it:"), "bold"), *(paint(command) for command in result.next)]
     if result.not_on_disk:

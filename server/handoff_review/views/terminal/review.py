@@ -54,6 +54,7 @@ def _footer(paint: Painter, review: ReviewView, *, with_next: bool) -> list[str]
     unseen = [entry for entry in review.left_out if entry.unseen_work]
     lines = [
         paint(_("Left out: {path} ({reason})", path=entry.path, reason=entry.reason), "yellow")
+        + (paint(f" · {_('named, not read')}", "dim") if entry.path in review.named else "")
         for entry in unseen[:_MAX_LEFT_OUT]
     ]
     if len(unseen) > _MAX_LEFT_OUT:

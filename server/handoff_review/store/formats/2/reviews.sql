@@ -17,7 +17,6 @@ CREATE TABLE review_index (
     unfixed_paths TEXT NOT NULL,
     reported_at REAL,
     is_whole INTEGER NOT NULL,
-    has_exclusions INTEGER NOT NULL,
     input_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,
     dollars REAL
