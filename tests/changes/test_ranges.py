@@ -229,3 +229,13 @@ def test_a_repeated_range_starts_no_process_and_is_never_stale(watcher):
             ask_until_no_process_starts(ask)
             stage.sh(script)
             assert " ".join(summary(ask())) == expected, script
+
+
+def test_a_range_with_nested_repositories_is_cached_too():
+    with Stage() as stage:
+        stage.commit({"a.txt": "a\n", "d/b.txt": "b\n"})
+        stage.sh("git clone -q . ../lib; git submodule -q add ../lib sub; git commit -qm Sub; git init -q d")
+        ask_until_no_process_starts(lambda: since(stage, "HEAD"))
+        stage.sh("echo inner >> sub/a.txt; mv d nested")
+
+        assert summary(since(stage, "HEAD")) == {"nested/b.txt": "", "sub/a.txt": "+inner"}

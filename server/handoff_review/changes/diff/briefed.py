@@ -46,7 +46,9 @@ class BriefedFiles:
             _stamp, written, file = self._read(root, disk, since.path)
             unknown = ("",) if written > at else ()
             found[path] = file._replace(
-                moved_base=(file.text or "") if since.only_moved else since.moved_base,
+                moved_base=(file.text or "")
+                if since.only_moved and not file.now.hidden
+                else since.moved_base,
                 others=unknown if since.others is None else since.others,
             )
         return found

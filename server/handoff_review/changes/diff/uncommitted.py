@@ -63,7 +63,7 @@ class UncommittedPaths:
         elif written and any(map(_changes_what_is_followed, written)):
             self.close()
         self._settings = settings
-        state = self._git_state_now()
+        state, repositories = self._git_state_now(), set(self.tree.repositories)
         is_git_changed = state != self._git_state or not is_settled(*state, *settings)
         if must_scan or is_git_changed or written is None or not self._watcher:
             self._scan()
@@ -72,6 +72,8 @@ class UncommittedPaths:
             self.paths |= new - self.tree.unfollowed(new, self.positions)
             if new and len(self.paths) > _MOST_PATHS_UNSCANNED:
                 self._scan()
+        if repositories != set(self.tree.repositories):  # the scan found or lost a nested one
+            self._settings, is_git_changed = self._settings_now(), True
         attributes = self._stamps_of(".gitattributes")
         self.git_changes += (
             is_git_changed or attributes != self._attributes or not is_settled(*attributes.values())
