@@ -7,6 +7,10 @@ every caller must arrive at the same hub and the same config.
 import os
 import sys
 
+TYPE_CHECKING = False  # Importing `typing` would take as long as the rest of a hook.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 SOCKET_NAME = "hub.sock"
 
 
@@ -55,3 +59,18 @@ def launcher() -> str:
 
 def plugin_folder(agent: str) -> str:
     return f"{state_folder()}/plugins/{agent}"
+
+
+def at_socket(act: "Callable[[str], None]") -> None:
+    """Bind or connect by a relative name, since a socket's path can't be much over 100 bytes."""
+    path = f"{run_folder()}/{SOCKET_NAME}"
+    if len(os.fsencode(path)) < 100:
+        act(path)
+        return
+    here = os.open(".", os.O_RDONLY)
+    try:
+        os.chdir(run_folder())
+        act(SOCKET_NAME)
+    finally:
+        os.fchdir(here)
+        os.close(here)

@@ -1,7 +1,7 @@
 """The commands that aren't rows of the command table: those that need no hub, and the servers."""
 
 from handoff_review.cli import hub_control
-from handoff_review.cli.setup.targets import TARGET_NAMES
+from handoff_review.cli.targets import TARGET_NAMES
 from handoff_review.commands.syntax import JSON, CommandSyntax, Parameter
 from handoff_review.text.i18n import N_
 

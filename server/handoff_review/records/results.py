@@ -46,7 +46,7 @@ class RecordDetails(Result):
     record: dict[str, Any]
 
 
-class Gate(Result):
+class GateSummary(Result):
     agent: str
     judge: str | None
     provider: str | None
@@ -55,7 +55,7 @@ class Gate(Result):
 
 
 class GateList(Result):
-    gates: list[Gate]
+    gates: list[GateSummary]
 
 
 def row_of(record: Record) -> RecordRow:
@@ -83,7 +83,7 @@ def gates_of(records: Iterable[Record]) -> GateList:
     explained = {agent for agent, policy in newest if policy}
     return GateList(
         gates=[
-            Gate.model_validate(fields_of(record, Gate.model_fields))
+            GateSummary.model_validate(fields_of(record, GateSummary.model_fields))
             for (agent, policy), record in newest.items()
             if policy or agent not in explained
         ]

@@ -6,10 +6,6 @@ import time
 
 from handoff_review import __version__, places, wire
 
-TYPE_CHECKING = False  # Importing `typing` would take as long as the rest of a hook.
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
 _HELLO_WAIT_SECONDS = 20.0
 _CHUNK = 1 << 18
 
@@ -43,7 +39,7 @@ class Channel:
             channel = cls(_socket.socket(_socket.AF_UNIX))
             try:
                 channel.socket.settimeout(left)
-                at_socket(channel.socket.connect)
+                places.at_socket(channel.socket.connect)
                 channel.socket.sendall(header + first)
                 if channel.socket.recv(wire.PREFIX_BYTES) == wire.frame(wire.HELLO):
                     channel.socket.settimeout(None)
@@ -55,11 +51,14 @@ class Channel:
                     raise NoHub("Handoff Review is no longer installed.", "Restart the agent.") from None
                 from handoff_review.relay.starter import start_hub
 
-                start_hub()
+                try:
+                    start_hub()
+                except OSError as error:
+                    raise _unreachable(error) from None
             except (ConnectionError, TimeoutError, BlockingIOError):
                 time.sleep(0.01)
             except OSError as error:
-                raise unreachable(error) from None
+                raise _unreachable(error) from None
             channel.socket.close()
         raise NoHub("The hub isn't answering.", f"Run `handoff hub stop`, and see {places.log_file()}.")
 
@@ -95,22 +94,7 @@ def write_all(descriptor: int, data: bytes) -> None:
             time.sleep(0.001)
 
 
-def at_socket(act: "Callable[[str], None]") -> None:
-    """Bind or connect by a relative name, since a socket's path can't be much over 100 bytes."""
-    path = f"{places.run_folder()}/{places.SOCKET_NAME}"
-    if len(os.fsencode(path)) < 100:
-        act(path)
-        return
-    here = os.open(".", os.O_RDONLY)
-    try:
-        os.chdir(places.run_folder())
-        act(places.SOCKET_NAME)
-    finally:
-        os.fchdir(here)
-        os.close(here)
-
-
-def unreachable(error: OSError) -> NoHub:
+def _unreachable(error: OSError) -> NoHub:
     return NoHub(
         f"The hub can't be reached or started in {places.state_folder()}: {error.strerror}.",
         "Run this outside the agent's sandbox, or set HANDOFF_HOME to a folder that you can write.",

@@ -7,7 +7,6 @@ import sys
 import time
 
 from handoff_review import places
-from handoff_review.relay.channel import at_socket, unreachable
 
 # The hub serves everyone, so it keeps nothing of one caller's session, project or credentials.
 _INHERITED = (
@@ -20,22 +19,19 @@ _starts = 0
 
 def start_hub() -> None:
     global _starts
+    for folder in (places.state_folder(), places.run_folder(), places.spool_folder()):
+        os.makedirs(folder, 0o700, exist_ok=True)
+    os.chmod(places.run_folder(), 0o700)
+    lock = os.open(places.lock_file(), os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        for folder in (places.state_folder(), places.run_folder(), places.spool_folder()):
-            os.makedirs(folder, 0o700, exist_ok=True)
-        os.chmod(places.run_folder(), 0o700)
-        lock = os.open(places.lock_file(), os.O_RDWR | os.O_CREAT, 0o600)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            time.sleep(min(_starts, 10) * 0.2)  # A hub that can't start isn't started in a tight loop.
-            _starts += 1
-            _detach(lock, _listen())
-        except BlockingIOError:
-            time.sleep(0.005)
-        finally:
-            os.close(lock)
-    except OSError as error:
-        raise unreachable(error) from None
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(min(_starts, 10) * 0.2)  # A hub that can't start isn't started in a tight loop.
+        _starts += 1
+        _detach(lock, _listen())
+    except BlockingIOError:
+        time.sleep(0.005)
+    finally:
+        os.close(lock)
 
 
 def _listen() -> _socket.socket:
@@ -43,7 +39,7 @@ def _listen() -> _socket.socket:
     if os.path.lexists(path):
         os.unlink(path)
     listener = _socket.socket(_socket.AF_UNIX)
-    at_socket(listener.bind)
+    places.at_socket(listener.bind)
     listener.listen(1024)
     return listener
 

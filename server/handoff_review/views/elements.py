@@ -12,7 +12,7 @@ Document = str | Address
 
 @dataclass(frozen=True)
 class Place:
-    """Lines count from 1 here, as everywhere outside the LSP door."""
+    """Lines count from 1 here, as everywhere outside the LSP front end."""
 
     document: Document
     line: int | None = None

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from handoff_review.cli import console, syntaxes
 from handoff_review.cli.doctor import core_checks, target_checks
 from handoff_review.cli.doctor.result import CheckResult
-from handoff_review.cli.setup.targets import Target, for_each, load_targets
+from handoff_review.cli.targets import SetupTarget, for_each, load_targets
 from handoff_review.text.i18n import _, ngettext
 
 SYNTAX = syntaxes.DOCTOR
@@ -48,7 +48,7 @@ def _show(title: str, lines: list[CheckResult]) -> None:
     console.say("")
 
 
-def _conclude(faults: int, checked: list[Target], absent: list[str]) -> None:
+def _conclude(faults: int, checked: list[SetupTarget], absent: list[str]) -> None:
     paint = console.painter()
     if absent:
         console.say(*paint.prose(_("Not on PATH: {titles}.", titles=", ".join(absent)), "dim"))

@@ -21,7 +21,7 @@ from handoff_review.cli.doctor.result import (
     version_of,
 )
 from handoff_review.cli.setup import launcher
-from handoff_review.cli.setup.targets import not_on_path
+from handoff_review.cli.targets import not_on_path
 from handoff_review.refusal import Refusal
 from handoff_review.relay.channel import Channel, NoHub
 from handoff_review.reviews.model.review import CHECKS

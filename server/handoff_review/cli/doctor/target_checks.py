@@ -15,13 +15,13 @@ from handoff_review.cli.doctor.result import (
     from_refusal,
     version_of,
 )
-from handoff_review.cli.setup.targets import Target, attempt, not_on_path
+from handoff_review.cli.targets import SetupTarget, attempt, not_on_path
 from handoff_review.refusal import Refusal
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.views.terminal.paint import ago
 
 
-def check(target: Target, facts: HubHealthJson, named: bool) -> list[CheckResult]:
+def check(target: SetupTarget, facts: HubHealthJson, named: bool) -> list[CheckResult]:
     if not target.program:
         detail = not_on_path(target.programs[0])
         return [CheckResult("fault", _("program"), detail, _("Install {title}.", title=target.title))]
@@ -41,7 +41,7 @@ def _version(agent: Agent, program: str) -> CheckResult:
     return CheckResult("note", _("version"), detail, _("If something below fails, try that version."))
 
 
-def _connection(target: Target, facts: HubHealthJson, named: bool) -> Iterator[CheckResult]:
+def _connection(target: SetupTarget, facts: HubHealthJson, named: bool) -> Iterator[CheckResult]:
     """A target that was never set up is a fault only if the person named it."""
     if not target.installer.plan_removal(target.site):
         fix = _("Run `handoff setup {name}`.", name=target.name)

@@ -7,13 +7,7 @@ from dataclasses import dataclass, field
 from handoff_review.agents.interface import SetupStep
 from handoff_review.cli import console, syntaxes
 from handoff_review.cli.setup import launcher, model_offers
-from handoff_review.cli.setup.targets import (
-    Target,
-    attempt,
-    for_each,
-    load_targets,
-    not_on_path,
-)
+from handoff_review.cli.targets import SetupTarget, attempt, for_each, load_targets, not_on_path
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 
@@ -78,7 +72,7 @@ def run(
     return 0
 
 
-def _found(targets: list[Target]) -> list[Target]:
+def _found(targets: list[SetupTarget]) -> list[SetupTarget]:
     if found := [target for target in targets if target.program]:
         return found
     raise Refusal(
@@ -88,8 +82,8 @@ def _found(targets: list[Target]) -> list[Target]:
     )
 
 
-def _plan_install(targets: list[Target], named: bool) -> list[_TargetPlan]:
-    def plan(target: Target) -> _TargetPlan:
+def _plan_install(targets: list[SetupTarget], named: bool) -> list[_TargetPlan]:
+    def plan(target: SetupTarget) -> _TargetPlan:
         steps = attempt(lambda: target.installer.plan_install(target.site))
         if isinstance(steps, Refusal):
             return _refused(target, steps, matters=named or bool(target.agent))
@@ -104,10 +98,10 @@ def _plan_install(targets: list[Target], named: bool) -> list[_TargetPlan]:
     return [_launcher_plan(launcher.plan_install()), *for_each(targets, plan)]
 
 
-def _plan_removal(targets: list[Target], named: bool) -> list[_TargetPlan]:
+def _plan_removal(targets: list[SetupTarget], named: bool) -> list[_TargetPlan]:
     """Plans for every target, because the launcher is removed only when none still uses it."""
 
-    def plan(target: Target) -> _TargetPlan:
+    def plan(target: SetupTarget) -> _TargetPlan:
         steps = attempt(lambda: target.installer.plan_removal(target.site))
         if isinstance(steps, Refusal):
             return _refused(target, steps, matters=bool(target.agent or target.program))
@@ -125,7 +119,7 @@ def _launcher_plan(steps: list[SetupStep]) -> _TargetPlan:
     return _TargetPlan("handoff", "Handoff Review", steps)
 
 
-def _refused(target: Target, refusal: Refusal, matters: bool) -> _TargetPlan:
+def _refused(target: SetupTarget, refusal: Refusal, matters: bool) -> _TargetPlan:
     note = f"{refusal.message} {refusal.next_step}"
     return _TargetPlan(target.name, target.title, note=note, error=refusal if matters else None)
 

@@ -14,8 +14,8 @@ from handoff_review.commands.front_ends import EditorUI
 from handoff_review.commands.rows import review_waiting
 from handoff_review.commands.rows.reviews import print_outcome, run, say_outcome
 from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.choose_review import OfReview, choose_review, is_open
 from handoff_review.reviews.commands import apply, ask, rejections, verdicts
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review, is_open
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import one_line

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from handoff_review.commands.front_ends import Interrupted, TerminalUI
 from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.choose_review import OfReview
 from handoff_review.reviews.commands import lifecycle, open_session
 from handoff_review.reviews.commands.ask import Ask
-from handoff_review.reviews.commands.choose_review import OfReview
 from handoff_review.reviews.commands.feedback import Feedback
 from handoff_review.reviews.commands.revise import Retry, Revise
 from handoff_review.reviews.commands.start import Start

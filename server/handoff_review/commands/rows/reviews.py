@@ -7,8 +7,8 @@ from handoff_review.commands.command import Command, again, always, any_review, 
 from handoff_review.commands.front_ends import EditorUI, TerminalUI
 from handoff_review.commands.rows import review_waiting
 from handoff_review.refusal import Code
+from handoff_review.reviews.choose_review import OfReview, is_open
 from handoff_review.reviews.commands import feedback, lifecycle, open_session, revise, start
-from handoff_review.reviews.commands.choose_review import OfReview, is_open
 from handoff_review.runtime.arguments import Arguments, Result
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import printable

@@ -68,7 +68,7 @@ class StartOn:
         services, caller = self._services, hub_caller(self._services.sessions, session)
         reviews = services.reviews.open_of(session.id)
         for review in (each for each in reviews if not each.looping and os.path.isdir(each.workspace)):
-            # With nothing new, a round that is running or at its limit is no news.
+            # With nothing new, a round that is running or at its limit needs no notice.
             if (
                 not review.round.snapshot
                 or not (await services.unreviewed.for_next_brief(review)).changes.empty

@@ -10,7 +10,7 @@ from pydantic import Field
 from handoff_review.changes.model.encoding import readable
 from handoff_review.files import write_atomically
 from handoff_review.refusal import Code, Refusal, unusable
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.verdicts import has_findings
 from handoff_review.reviews.model.placed import Placed
 from handoff_review.reviews.model.review import Finding

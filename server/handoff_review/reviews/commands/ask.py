@@ -7,8 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review
-from handoff_review.reviews.commands.results import ReviewChanged
+from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model.review import AssignedReviewer, Question, Review
 from handoff_review.reviews.model.status import ReviewStatus
@@ -16,6 +15,7 @@ from handoff_review.reviews.model.transitions import conversation
 from handoff_review.reviews.model.transitions.edits import require_at_rest
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSession
 from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.reviews.results import ReviewChanged
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional
 from handoff_review.sessions.callers import Caller

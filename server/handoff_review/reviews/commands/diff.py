@@ -7,7 +7,7 @@ from pydantic import Field
 
 from handoff_review.changes.model.change_set import ShownLeftOut
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.export.schema import FileView
 from handoff_review.reviews.model.review import Review
 from handoff_review.reviews.scope.subject import OfChanges

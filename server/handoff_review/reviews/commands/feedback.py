@@ -5,15 +5,15 @@ from dataclasses import replace
 from pydantic import Field
 
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.lifecycle import check_author, stop_loop, withdraw_unsent
-from handoff_review.reviews.commands.results import FeedbackWritten
 from handoff_review.reviews.messages.feedback import feedback_text
 from handoff_review.reviews.model.review import Review, SentFeedback
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.reviews.model.transitions import conversation
 from handoff_review.reviews.model.transitions.edits import require_at_rest
 from handoff_review.reviews.placement import overlapping, place_findings
+from handoff_review.reviews.results import FeedbackWritten
 from handoff_review.reviews.scope.subject import several_sessions
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.reviews.texts import digest_of

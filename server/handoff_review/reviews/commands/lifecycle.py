@@ -5,12 +5,12 @@ import time
 
 from handoff_review.agents import registry
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review
-from handoff_review.reviews.commands.results import ReviewChanged
+from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.export.terms import term
 from handoff_review.reviews.model.review import Review
 from handoff_review.reviews.model.status import ReviewStatus, blocks_approval
 from handoff_review.reviews.model.transitions import lifecycle
+from handoff_review.reviews.results import ReviewChanged
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.outbox import Outbox

@@ -14,8 +14,8 @@ from handoff_review import places
 from handoff_review.agents import registry
 from handoff_review.agents.interface import REVIEWER_MARK, Opening
 from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.ask import WHICH_REVIEWER, reviewer_to_talk_to
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.lifecycle import check_author, stop_loop
 from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model.review import Question

@@ -5,9 +5,8 @@ import time
 from pydantic import Field
 
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.lifecycle import check_author, withdraw_unsent
-from handoff_review.reviews.commands.results import BriefResult, ReviewChanged
 from handoff_review.reviews.commands.start import (
     DETACH,
     DRY_RUN,
@@ -23,6 +22,7 @@ from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.reviews.model.transitions import rounds
 from handoff_review.reviews.model.transitions.edits import require_at_rest
 from handoff_review.reviews.pipeline.build_brief import require_changes
+from handoff_review.reviews.results import BriefResult, ReviewChanged
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.sessions.callers import Caller, is_person
 from handoff_review.text.i18n import _

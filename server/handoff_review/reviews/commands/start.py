@@ -8,7 +8,6 @@ from pydantic import Field
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands.lifecycle import withdraw_unsent
-from handoff_review.reviews.commands.results import BriefResult, ReviewChanged
 from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.review import CHECKS, AssignedReviewer, AutoLoop, Review
@@ -17,6 +16,7 @@ from handoff_review.reviews.model.transitions import lifecycle, rounds
 from handoff_review.reviews.pipeline.build_brief import require_changes
 from handoff_review.reviews.pipeline.reviewer_session import instructions_for
 from handoff_review.reviews.pipeline.runner import author_is_busy
+from handoff_review.reviews.results import BriefResult, ReviewChanged
 from handoff_review.reviews.scope.subject import OfChanges, Subject, several_sessions
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional

@@ -7,13 +7,13 @@ from typing import Annotated
 from pydantic import Field
 
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review
-from handoff_review.reviews.commands.results import ReviewChanged
+from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.model.report import ReportedFinding, Severity
 from handoff_review.reviews.model.review import PERSON, Verdict
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.reviews.model.transitions import verdicts
 from handoff_review.reviews.pipeline.draft_findings import draft_findings
+from handoff_review.reviews.results import ReviewChanged
 from handoff_review.reviews.scope.paths import workspace_paths
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional

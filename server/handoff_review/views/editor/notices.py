@@ -10,7 +10,7 @@ from handoff_review.views.editor import actions, addresses
 from handoff_review.views.editor.cache import ViewCache
 from handoff_review.views.elements import Action, Notice
 from handoff_review.views.reviews import wording
-from handoff_review.views.trees.rounds import activity
+from handoff_review.views.reviews.wording import activity
 
 
 async def notice_of(cache: ViewCache, review: Review, event: str) -> Notice | None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from handoff_review.reviews.commands.choose_review import OfReview, choose_review
+from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.lifecycle import check_author
 from handoff_review.reviews.export.markdown import report_markdown
 from handoff_review.reviews.export.sarif import report_sarif

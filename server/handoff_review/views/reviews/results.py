@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from handoff_review.reviews.checks.wording import translated
 from handoff_review.reviews.commands import feedback
-from handoff_review.reviews.commands.results import BriefResult, ReviewChanged
 from handoff_review.reviews.export.schema import (
     FileView,
     FindingView,
@@ -23,6 +22,7 @@ from handoff_review.reviews.model.review import (
 )
 from handoff_review.reviews.model.status import CheckedStatus, round_outcome
 from handoff_review.reviews.placement import overlapping, place_findings
+from handoff_review.reviews.results import BriefResult, ReviewChanged
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Result
 from handoff_review.sessions.callers import Caller

@@ -1,10 +1,12 @@
 """A review's state in words, the same in every front end."""
 
 from handoff_review.reviews.export.terms import STATES, term
-from handoff_review.reviews.model.review import CHECKS
+from handoff_review.reviews.model.review import CHECKS, Review, Run
 from handoff_review.reviews.model.status import CheckedStatus, ReviewState
+from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
 from handoff_review.sandbox.protection import Protection
 from handoff_review.text.i18n import _, ngettext
+from handoff_review.text.markup import one_line
 
 
 def outcome_text(status: CheckedStatus) -> str:
@@ -59,3 +61,10 @@ def protection(held: Protection) -> str:
             _("with a shell") if held.shell else _("no shell"),
         )
     )
+
+
+def activity(sessions: ReviewerSessions, review: Review, run: Run) -> str:
+    if not review.round.snapshot:
+        return _("waiting for the author's turn to end")
+    doing = sessions.activity.get((review.id, run.reviewer))
+    return one_line(doing, 100) if doing else _("starting") if run.state == "starting" else _("reviewing")

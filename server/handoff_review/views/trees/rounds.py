@@ -7,7 +7,6 @@ from collections.abc import Callable
 from handoff_review.reviews.export import terms
 from handoff_review.reviews.model.review import Finding, Review, Round, Run
 from handoff_review.reviews.model.status import PASSES, CheckedStatus, ReviewStatus, failure_of, round_outcome
-from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.markup import one_line
 from handoff_review.usage import Usage
@@ -16,6 +15,7 @@ from handoff_review.views.editor.marks import Mark
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.elements import Action, Node
 from handoff_review.views.reviews import wording
+from handoff_review.views.reviews.wording import activity
 
 _FLAT_UP_TO = 40  # more findings than this are listed by file
 _SEVERITIES = {
@@ -131,13 +131,6 @@ class RoundRows:
                 click=actions.show_diff(changes),
             ),
         ]
-
-
-def activity(sessions: ReviewerSessions, review: Review, run: Run) -> str:
-    if not review.round.snapshot:
-        return _("waiting for the author's turn to end")
-    doing = sessions.activity.get((review.id, run.reviewer))
-    return one_line(doing, 100) if doing else _("starting") if run.state == "starting" else _("reviewing")
 
 
 def _in(finding: Finding, shown: Round) -> bool:

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Target:
+class SetupTarget:
     name: str
     title: str
     programs: tuple[str, ...]
@@ -52,18 +52,18 @@ def not_on_path(program: str) -> str:
     return _("`{program}` isn't on PATH.", program=program)
 
 
-def load_targets(names: Sequence[str] = ()) -> list[Target]:
+def load_targets(names: Sequence[str] = ()) -> list[SetupTarget]:
     """All of them, when none is named."""
     return [_load(name) for name in dict.fromkeys(name.lower() for name in names or TARGET_NAMES.choices)]
 
 
-def _load(name: str) -> Target:
+def _load(name: str) -> SetupTarget:
     if name in registry.names():
         agent = registry.load(name)
-        return Target(name, agent.title, (agent.program,), agent.installer, agent)
+        return SetupTarget(name, agent.title, (agent.program,), agent.installer, agent)
     if name in TARGET_NAMES.choices:
         editor = importlib.import_module(f"{editors.__name__}.{name}")
-        return Target(name, editor.TITLE, tuple(editor.PROGRAMS), editor.INSTALLER)
+        return SetupTarget(name, editor.TITLE, tuple(editor.PROGRAMS), editor.INSTALLER)
     raise Refusal(
         Code.INVALID,
         _("There is no agent or editor named {name}.", name=name),
@@ -71,7 +71,7 @@ def _load(name: str) -> Target:
     )
 
 
-def for_each(targets: Sequence[Target], work: Callable[[Target], T]) -> list[T]:
+def for_each(targets: Sequence[SetupTarget], work: Callable[[SetupTarget], T]) -> list[T]:
     """In parallel, since most of the time is spent waiting for their programs."""
     with ThreadPoolExecutor(len(targets) or 1) as pool:
         futures = [pool.submit(copy_context().run, work, target) for target in targets]
