@@ -23,7 +23,7 @@ DIFIT = Program("difit", Npm("difit@1.1.2"))
 FILES = 50
 INSTALL_LAUNCHER = """
 from handoff_review import places
-from handoff_review.cli.launcher import plan_install
+from handoff_review.cli.setup.launcher import plan_install
 for step in plan_install():
     step.apply()
 print(places.launcher())
@@ -39,9 +39,9 @@ class TimedSession(HookedSession):
         super().__init__(world)
 
     def event(self, name: str, **fields: object) -> str:
-        payload = {"hook_event_name": name, "session_id": self.id, "cwd": str(self._cwd), **fields}
+        payload = {"hook_event_name": name, "session_id": self.id, "cwd": str(self.cwd), **fields}
         self.took[name] = seconds(
-            process(self._world, self.launcher, "hook", "claude", input=json.dumps(payload))
+            process(self.world, self.launcher, "hook", "claude", input=json.dumps(payload))
         )
         return ""
 

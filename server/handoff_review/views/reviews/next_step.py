@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from handoff_review.reviews.commands.feedback import can_send
 from handoff_review.reviews.commands.revise import can_retry
-from handoff_review.reviews.model.status import CheckedStatus, ReviewStatus
+from handoff_review.reviews.model.status import PASSES, CheckedStatus, ReviewStatus
 from handoff_review.text.i18n import _
 
 
@@ -63,6 +63,8 @@ def next_step_text(status: CheckedStatus) -> str:
             return _("Run `handoff revision` to have the new changes reviewed.")
         case _ if delivery:
             return _("After the fixes, run `handoff revision`.")
+        case _ if status.outcome in PASSES:
+            return _("Nothing is left to send. `handoff review` takes the next piece of work.")
     return _("Nothing is left to send. `handoff close` ends the review.")
 
 
