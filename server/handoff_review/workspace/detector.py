@@ -16,7 +16,6 @@ from handoff_review.workspace.watch.watcher import Watcher, shared_file_system
 
 HAS_INOTIFY = sys.platform == "linux"
 _BUSY_SECONDS = 0.5
-_REMEMBERED_IGNORES = 10_000
 _MOST_PATHS_UNSCANNED = 10_000  # past this, a scan applies the limit on untracked files
 
 AppliedTransition = tuple[Transition, set[str]]  # with the paths that it changes
@@ -79,7 +78,6 @@ class ChangeDetector:
         self._written: set[str] = set()
         self._must_scan = True
         self._rules_changed = bool(positions)  # anything may have happened while we were away
-        self._ignored: set[str] = set()
         self._stale_lock = False
 
     def watch(self) -> bool:
@@ -134,10 +132,7 @@ class ChangeDetector:
             return
         markers = {path for path in written if path.rpartition("/")[2] == ".git"}
         unknown = {path for path in written - markers if path not in followed}
-        ignored = (unknown & self._ignored) | self.tree.unfollowed(unknown - self._ignored, self.positions)
-        self._written |= written - markers - ignored
-        if len(self._ignored) + len(ignored) < _REMEMBERED_IGNORES:
-            self._ignored |= ignored
+        self._written |= written - markers - self.tree.unfollowed(unknown, self.positions)
         self._must_scan = bool(markers - {".git"}) or len(self._written) > _MOST_PATHS_UNSCANNED
 
     def detect(self, followed: Container[str], since: float, commands: str) -> Detection:
@@ -181,8 +176,6 @@ class ChangeDetector:
         )
 
     def accept(self, detection: Detection) -> None:
-        if detection.positions != self.positions or detection.rules_changed:
-            self._ignored = set()
         self.positions, self._signatures = detection.positions, detection.signatures
         self._written, self._must_scan, self._rules_changed = set(), False, False
         if (watcher := self.watcher) and (
