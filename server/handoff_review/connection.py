@@ -67,6 +67,10 @@ class Connection:
         self.send(wire.RUN, wire.pack(fields + [("env", f"{name}={value}") for name, value in env.items()]))
         return await self._statuses.get()
 
+    def stop_program(self) -> None:
+        """Makes `run_in_terminal` return."""
+        self.send(wire.STOP)
+
     def send(self, kind: bytes, data: bytes = b"") -> None:
         if not self._writer.is_closing():
             self._writer.write(wire.frame(kind, data))

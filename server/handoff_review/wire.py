@@ -1,6 +1,7 @@
 """What passes between a relay and the hub: frames of one kind byte, four length bytes and data.
 
-This never changes, so that any hub serves any relay. The relay imports it, so it imports nothing.
+A kind never changes and unknown kinds are ignored, so that any hub serves any relay. The relay imports
+this module, so it imports nothing.
 """
 
 # From the relay.
@@ -17,6 +18,7 @@ STDOUT = b"1"
 STDERR = b"2"
 READ = b"r"  # start forwarding standard input
 RUN = b"e"  # run a program in the caller's terminal; fields `cwd`, `arg` and `env`
+STOP = b"s"  # end that program; RAN follows
 EXIT = b"x"
 
 PREFIX_BYTES = 5

@@ -223,6 +223,21 @@ def test_a_cancel_a_crash_a_hang_and_a_killed_hub_each_leave_a_cause_and_no_proc
     assert world.handoff("retry")["review"]["outcome"] == "request_changes"
 
 
+def test_cancel_ends_a_chat_with_it_and_frees_its_session(world, agent, reviewer):
+    agent.connect()
+    reviewer.will(Report(ENDLESS))
+    session = review(world)["reviewers"][0]["session"]
+    agent.open_reviewer()
+
+    assert world.handoff("cancel")["review"]["outcome"] == "request_changes"
+
+    wait_until_none_is_left(world)
+    reviewer.will(Say("Still here."))
+    answered = world.handoff("ask", "Are you there?")
+    assert (answered["answer"], answered["review"]["reviewers"][0]["session"]) == ("Still here.", session)
+    assert not reviewer.received("Give an updated report")
+
+
 def test_a_chat_with_it_is_read_only_and_ends_in_an_updated_report(world, agent, reviewer):
     agent.connect()
     reviewer.will(Report(ENDLESS))

@@ -33,28 +33,17 @@ def _step(channel: Channel, sources: list[int]) -> int | None:
         if not data:
             sources.remove(0)
         return None
-    for kind, data in channel.receive():
+    frames = channel.receive()
+    while frames:
+        kind, data = frames.pop(0)
         if kind in _OUTPUTS:
             write_all(_OUTPUTS[kind], data)
         elif kind == wire.READ:
             sources.append(0)
         elif kind == wire.RUN:
-            channel.send(wire.RAN, str(_run_in_terminal(wire.unpack(data))).encode())
+            from handoff_review.relay.terminal import run_in_terminal
+
+            channel.send(wire.RAN, str(run_in_terminal(channel, frames, wire.unpack(data))).encode())
         elif kind == wire.EXIT:
             return int(data)
     return None
-
-
-def _run_in_terminal(fields: dict[str, list[str]]) -> int:
-    import signal
-    import subprocess
-
-    # Ctrl-C is for the program. A handler, unlike SIG_IGN, isn't inherited.
-    previous = signal.signal(signal.SIGINT, lambda *_: None)
-    try:
-        return subprocess.call(fields["arg"], cwd=fields["cwd"][0], env=wire.environment(fields))
-    except OSError as error:
-        write_all(2, f"{fields['arg'][0]}: {error.strerror}\n".encode())
-        return 2
-    finally:
-        signal.signal(signal.SIGINT, previous)

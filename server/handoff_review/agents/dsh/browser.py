@@ -5,8 +5,6 @@ import re
 import signal
 import subprocess
 import sys
-import threading
-import webbrowser
 
 _ADDRESS = re.compile(r"http://127\.0\.0\.1:\d+/\?token=[\w-]+")
 # The reviewer's variables, kept from the browser, which may outlive it. TERM would allow a text browser.
@@ -23,8 +21,14 @@ def main() -> int:
             print(line, end="", flush=True)
             if not opened and (address := _ADDRESS.search(line)):
                 opened = True
-                threading.Thread(target=webbrowser.open, args=[address[0]], daemon=True).start()
+                _open_detached(address[0])
     return dsh.returncode
+
+
+def _open_detached(url: str) -> None:
+    """`handoff cancel` ends all our descendants, so the person's browser must not be one."""
+    opener = [sys.executable, "-I", "-c", "import sys, webbrowser; webbrowser.open(sys.argv[1])", url]
+    subprocess.run(["/bin/sh", "-c", '"$@" &', "sh", *opener], start_new_session=True)
 
 
 if __name__ == "__main__":

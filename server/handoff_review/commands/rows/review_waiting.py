@@ -105,9 +105,11 @@ async def run_agent(
         return terminal.show(opened, list)
     if opened.who == "author":
         return await connection.run_in_terminal(opened.command, opened.cwd, connection.env)
-    async with open_session.chat(services, terminal.caller, opened.review, opened.reviewer or "") as chat:
-        await connection.run_in_terminal(chat.command, opened.cwd, chat.env)
-    if services.runner.is_busy(opened.review):
+    if not await open_session.chat(
+        services, terminal.caller, connection, opened.review, opened.reviewer or ""
+    ):
+        terminal.print(*terminal.out.prose(_("The chat was cancelled.")))
+    elif services.runner.is_busy(opened.review):
         result = await _wait_for_reviewer(terminal, opened.review)
         terminal.print(*draw.report(terminal.out, result.review))
     return 0

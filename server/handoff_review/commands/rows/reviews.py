@@ -237,7 +237,9 @@ ROWS = (
         N_("Cancel"),
         OfReview,
         run(with_review(lifecycle.cancel)),
-        description=N_("Stop the running reviewers, and the automatic loop. The review stays open."),
+        description=N_(
+            "Stop the running reviewers, a chat with one, and the automatic loop. The review stays open."
+        ),
         example="cancel",
         slash="alone",
         in_terminal=print_outcome,

@@ -75,13 +75,16 @@ def can_cancel(status: ReviewStatus) -> bool:
 
 
 async def cancel(services: ReviewServices, caller: Caller, asked: OfReview) -> ReviewChanged:
-    review = await choose_review(services, caller, asked, can_cancel)
+    review = await choose_review(
+        services, caller, asked, lambda each: can_cancel(each) or services.runner.is_busy(each.review.id)
+    )
     if not review.looping and not services.runner.is_busy(review.id):
         raise Refusal(
             Code.INVALID, _("Nothing is running in review {id}.", id=review.id), _("Run `handoff status`.")
         )
     stop_loop(services, review.id, _("You stopped it."), announce=False)
     await services.runner.cancel(review.id, _("The review was cancelled."))
+    await services.runner.cancel_chat(review.id)
     return ReviewChanged(review.id, _("Cancelled."))
 
 

@@ -2,8 +2,6 @@
 
 import sys
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,6 +11,7 @@ from pydantic import Field
 from handoff_review import places
 from handoff_review.agents import registry
 from handoff_review.agents.interface import REVIEWER_MARK, Opening
+from handoff_review.connection import Connection
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.ask import WHICH_REVIEWER, reviewer_to_talk_to
@@ -91,23 +90,22 @@ async def open_session(services: ReviewServices, caller: Caller, asked: OpenSess
     return Opened(review=review.id, who=asked.who, session=author.id, command=command, cwd=author.cwd)
 
 
-@asynccontextmanager
 async def chat(
-    services: ReviewServices, caller: Caller, review_id: str, reviewer: str
-) -> AsyncIterator[Opening]:
-    """Holds the reviewer for the person. Afterwards it is asked for an updated report."""
-    runner = services.runner
+    services: ReviewServices, caller: Caller, connection: Connection, review_id: str, reviewer: str
+) -> bool:
+    """Runs the reviewer in the caller's terminal, then asks it for an updated report. False if cancelled."""
+    runner, review = services.runner, services.reviews.get(review_id)
     session = ReviewerSession(services.reviewer_sessions, review_id, reviewer, caller.env, aside=True)
-    runner.require_free(services.reviews.get(review_id))
+    runner.require_free(review)
     stop_loop(services, review_id, _("You opened the reviewer."), announce=False)
-    runner.chats.add(review_id)
-    try:
-        yield await _opening(session, services.reviewer_sessions.folder)
-    finally:
-        runner.chats.discard(review_id)
+    with runner.chatting(review_id, connection.stop_program) as held:
+        opening = await _opening(session, services.reviewer_sessions.folder)
+        if not held.cancelled:
+            await connection.run_in_terminal(opening.command, review.workspace, opening.env)
     review = services.reviews.get(review_id)
-    if not review.closed and review.round.run_of(reviewer).state == "done":
+    if not held.cancelled and not review.closed and review.round.run_of(reviewer).state == "done":
         runner.launch(review_id, _update_report(services.reviews, session), "settled")
+    return not held.cancelled
 
 
 async def _opening(session: ReviewerSession, folder: Path) -> Opening:

@@ -1,7 +1,9 @@
 """Running a round in the background, and making sure that it ends as done or as failed."""
 
 import asyncio
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 from handoff_review.agents.interface import Env
@@ -23,6 +25,17 @@ from handoff_review.sessions.repository import SessionRepository
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction import clean
 
+_CHAT_END_SECONDS = 10
+
+
+@dataclass
+class Chat:
+    """A reviewer that is open in the person's terminal."""
+
+    stop_program: Callable[[], None]
+    cancelled: bool = False
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+
 
 class Runner:
     def __init__(
@@ -41,7 +54,7 @@ class Runner:
         self._events = events
         self._tasks = tasks
         self._running: dict[str, asyncio.Task[None]] = {}
-        self.chats: set[str] = set()  # reviews whose reviewer is open in a terminal
+        self._chats: dict[str, Chat] = {}  # by review
 
     @property
     def working(self) -> bool:
@@ -59,10 +72,10 @@ class Runner:
             await self.cancel(review_id, _("The hub stopped while the reviewer was working."))
 
     def is_busy(self, review_id: str) -> bool:
-        return review_id in self._running or review_id in self.chats
+        return review_id in self._running or review_id in self._chats
 
     def require_free(self, review: Review) -> None:
-        if review.id in self.chats:
+        if review.id in self._chats:
             raise Refusal(
                 Code.BUSY, _("The reviewer is open for a chat."), _("Leave the chat, then try again.")
             )
@@ -89,6 +102,30 @@ class Runner:
             task.cancel()
             self._reviews.update(review_id, rounds.fail_unfinished, _broken_off(cause))
             await asyncio.wait([task])
+
+    @contextmanager
+    def chatting(self, review_id: str, stop_program: Callable[[], None]) -> Iterator[Chat]:
+        chat = self._chats[review_id] = Chat(stop_program)
+        try:
+            yield chat
+        finally:
+            del self._chats[review_id]
+            chat.ended.set()
+
+    async def cancel_chat(self, review_id: str) -> None:
+        """Returns once the reviewer's processes are gone."""
+        if not (chat := self._chats.get(review_id)):
+            return
+        chat.cancelled = True
+        chat.stop_program()
+        try:
+            await asyncio.wait_for(chat.ended.wait(), _CHAT_END_SECONDS)
+        except TimeoutError:
+            raise Refusal(
+                Code.BUSY,
+                _("The chat hasn't ended yet. Its terminal may be suspended."),
+                _("Resume or close that terminal."),
+            ) from None
 
     async def _guard(self, review_id: str, work: Awaitable[None]) -> None:
         try:
