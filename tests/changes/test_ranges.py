@@ -1,4 +1,4 @@
-"""Git ranges and revisions."""
+"""Git ranges, and their cache."""
 
 import subprocess
 import time
@@ -81,20 +81,6 @@ def test_a_base_that_is_no_commit_is_refused(stage, base):
     assert refused.value.code is Code.NOT_FOUND
 
 
-def test_a_revision_takes_in_anyones_changes_to_the_briefed_files(stage):
-    a, b = stage.session("A"), stage.session("B")
-    a.runs("sed -i s/one/first/ a.txt; echo new > c.txt; echo same > d.txt")
-    briefed = a.changes()
-    stage.sh("sed -i.bak s/first/byhand/ a.txt; rm a.txt.bak; echo unrelated >> b.txt")
-    b.runs("mv c.txt moved.txt")
-    a.writes("e.txt", "later\n")
-    texts = {file.path: file.after for file in briefed.files}
-    revision = stage.wait(stage.timelines.revision(a.workspace, "A", Scope(briefed.taken_at), texts))
-
-    assert summary(revision) == {"a.txt": "-first +byhand", "e.txt": "+later", "moved.txt": ""}
-    assert [file.others for file in revision.files] == [("",), (), ("B",)]
-
-
 @pytest.mark.parametrize("has_timeline", [False, True])
 def test_stray_writes_since_a_moment(stage, has_timeline):
     a = stage.session() if has_timeline else None
@@ -105,13 +91,6 @@ def test_stray_writes_since_a_moment(stage, has_timeline):
         a.writes("d.txt", "mine\n")
 
     assert stage.wait(stage.timelines.written_since(str(stage.project), moment)) == ["b.txt", "c.txt"]
-
-
-def test_a_revision_needs_no_timeline(stage):
-    briefed = {"a.txt": NUMBERS, "b.txt": "red\n", "gone.txt": "old\n"}
-    revision = stage.wait(stage.timelines.revision(str(stage.project), None, Scope(), briefed))
-
-    assert summary(revision) == {"b.txt": "+green +blue", "gone.txt": "-old"}
 
 
 def digests(changes):

@@ -21,7 +21,6 @@ from handoff_review.changes.attribute.removed_worktrees import RemovedWorktreeCh
 from handoff_review.changes.diff import git_range
 from handoff_review.changes.diff.briefed import BriefedFiles, SinceBrief
 from handoff_review.changes.diff.git_range import GitRanges
-from handoff_review.changes.diff.revisions import revise
 from handoff_review.changes.model.change_set import BriefedFile, ChangeSet, Scope, Tally
 from handoff_review.changes.model.encoding import text_of
 from handoff_review.changes.model.omissions import Omission
@@ -220,16 +219,6 @@ class Timelines:
         return DiffRequest(
             session, scope, RemovedWorktreeChanges(tuple(changes), tuple(omissions), last_change_at)
         )
-
-    async def revision(
-        self, workspace: str, session: str | None, scope: Scope, briefed: Mapping[str, str | None]
-    ) -> ChangeSet:
-        """The session's changes since `scope.since`, and anyone's to the files as they were briefed."""
-        if workspace in self._visits.workspaces:
-            request = await self._request(workspace, session, scope) if session else DiffRequest("", Scope())
-            return await self._worker(workspace).run(lambda t: t.revision(request, briefed, scope))
-        nothing = ChangeSet(workspace, time.time())
-        return await asyncio.to_thread(revise, nothing, scope, briefed, lambda path: path, lambda _: ("",))
 
     async def since_briefed(self, workspace: str, briefed: Mapping[str, float]) -> dict[str, BriefedFile]:
         """`briefed` has each path as a reviewer was given it, and when. The result has the same keys."""

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Collection, Container, Iterable, Mapping
-from functools import partial
 from pathlib import Path
 
 from cachetools import LRUCache
@@ -12,8 +11,7 @@ from handoff_review.changes.attribute.branches import BranchVersions
 from handoff_review.changes.attribute.diff_cache import DiffCache, DiffRequest
 from handoff_review.changes.attribute.removed_worktrees import RemovedWorktreeChanges
 from handoff_review.changes.diff.briefed import SinceBrief
-from handoff_review.changes.diff.revisions import revise
-from handoff_review.changes.model.change_set import ChangeSet, Scope, Tally
+from handoff_review.changes.model.change_set import ChangeSet, Tally
 from handoff_review.changes.model.encoding import shown_path
 from handoff_review.changes.model.omissions import Why
 from handoff_review.changes.record.buffers import EditorBuffers
@@ -138,11 +136,6 @@ class Timeline:
         is_related = self.store.fact("repository") == main_worktree(checkout)
         return self._diffs.removed_worktrees(request) if is_related else RemovedWorktreeChanges()
 
-    def revision(self, request: DiffRequest, briefed: Mapping[str, str | None], scope: Scope) -> ChangeSet:
-        own, since = self.changes(request, visited=False), scope.since or 0
-        others = partial(self._attributor.others, session=request.session, since=since)
-        return revise(own, scope, briefed, self._name_now, others)
-
     def since_briefed(self, briefed: Mapping[str, float]) -> dict[str, SinceBrief]:
         self.recorder.checkpoint()
         return {path: self._since_brief(path, at) for path, at in briefed.items()}
@@ -192,9 +185,6 @@ class Timeline:
 
     def renamed_to(self, path: str) -> str:
         self.recorder.checkpoint()
-        return self._name_now(path)
-
-    def _name_now(self, path: str) -> str:
         file = self.state.file_once_at(path)
         return file.version.path if file else path
 

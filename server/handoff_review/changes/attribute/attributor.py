@@ -63,14 +63,6 @@ class Attributor:
 
         return list(self._cached(("authors", file.id, file.revision, self._state.branches_moved), work_out))
 
-    def others(self, path: str, session: str, since: float) -> tuple[str, ...]:
-        """Who besides the session changed a file. "" stands for the person and for anyone unknown."""
-        file = self._state.by_path.get(path)
-        steps, owned = self._history(file) if file else ([], {})
-        later = [step for step in steps[1:] if step.at > since]
-        found = dict.fromkeys(owner for step in later for owner in owned.get(step.id) or [""])
-        return tuple(owner for owner in found if owner != session) if later else ("",)
-
     def since_brief(self, file: FollowedFile, at: float) -> SinceBrief:
         return self._cached(("brief", file.id, file.revision, at), lambda: self._since_brief(file, at))
 
