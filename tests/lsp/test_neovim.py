@@ -8,6 +8,7 @@ from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD, by_titl
 from tests.support.hooked_session import HookedSession
 from tests.support.mcp_client import McpClient
 from tests.support.programs import REPOSITORY
+from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Report, Say, Shell, Write, finding
 from tests.support.terminal_editors import Neovim
 
@@ -67,6 +68,28 @@ def test_the_whole_loop(world, scenario):
     editor.command("Handoff close")
     editor.wait_until_gone("Round 2")
     assert scenario.status()["state"] == "closed"
+
+
+def test_the_trees_keys_defer_a_finding_and_undo_a_verdict(world):
+    reviewer, author = ScriptedReviewer(world), HookedSession(world)
+    author.write("upload.py", UPLOAD)
+    author.end_turn("Done.")
+    reviewer.will(Report(ENDLESS))
+    world.handoff("review")
+    world.handoff("accept", "F1")
+
+    def verdict() -> str:
+        return world.handoff("status")["review"]["findings"][0]["verdict"]
+
+    editor = Neovim(world, "README.md")
+    editor.command("Handoff tree")
+    editor.wait_for("✓ The retries never stop")
+    editor.type("/never stop\ru")
+    editor.wait_for("▲ The retries never stop")
+    assert verdict() == "pending"
+    editor.type("D")
+    editor.wait_for("cleared by you")
+    assert verdict() == "defer"
 
 
 def test_the_sheet_keeps_what_was_typed_through_a_hub_restart_and_a_reload(world):

@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.hooked_session import HookedSession
+from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Fail, Hold, Report, Say, Shell, Write, finding
 from tests.vscode import uploader
 from tests.vscode.uploader import EMPTY, ENDLESS, GOAL, UNCAPPED, UNIT
@@ -261,6 +263,44 @@ def test_a_crowded_file_a_large_diff_the_pin_and_a_chat_with_the_reviewer(world,
     expect(window.glance).to_contain_text(f"Pinned: {GOAL}")
     window.command("Handoff: Open Reviewer")
     expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("Review: Retry failed uploads")
+
+
+def test_deferring_undoing_a_verdict_and_the_gate(world, code):
+    world.commit({"upload.py": uploader.BEFORE})
+    world.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    world.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
+    reviewer, author = ScriptedReviewer(world), HookedSession(world)
+    author.write("upload.py", uploader.AFTER)
+    author.end_turn("Done.")
+    reviewer.will(Report(ENDLESS))
+    world.handoff("review")
+    window = code.open()
+    window.show_side_bar()
+    window.open_file("upload.py")
+    thread = window.thread("never stop")
+    expect(thread.get_by_role("button", name="Defer Finding")).to_be_visible()
+    expect(thread.get_by_role("button", name="Undo Verdict")).to_have_count(0)
+    window.picture("undecided")
+
+    thread.get_by_role("button", name="Defer Finding").click()
+    expect(window.status).to_contain_text("cleared by you")
+    window.expect_problems(0)
+    assert findings(world, "verdict") == {"F1": "defer"}
+    window.row("Reviews", "Settled").click()
+    expect(window.row("Reviews", "never stop")).to_contain_text("deferred")
+    window.picture("deferred")
+
+    author.write("upload.py", f"{uploader.AFTER}LIMIT = 30\n")
+    author.end_turn("One more thing.")
+    expect(window.status).to_contain_text("1 line changed since")
+    window.picture("changed-since")
+
+    window.choose(window.row("Reviews", "never stop"), "Undo Verdict")
+    window.expect_problems(1)
+    assert findings(world, "verdict") == {"F1": "pending"}
+    window.command("Handoff: Check That Everything Is Reviewed")
+    expect(window.editor).to_contain_text("R1.F1")
+    window.picture("gate")
 
 
 def triage(world, window):

@@ -21,6 +21,8 @@ return {
   ["Accept"] = { "接受", "接受" },
   ["Reject"] = { "拒绝", "拒絕" },
   ["Edit"] = { "编辑", "編輯" },
+  ["Defer"] = { "暂缓", "暫緩" },
+  ["Undo the verdict"] = { "撤销决定", "復原決定" },
   ["Show diff"] = { "显示差异", "顯示差異" },
 
   ["Handoff Review keeps stopping. See :checkhealth handoff"] = {

@@ -18,6 +18,8 @@ local KEYS = {
   a = { name = "accept", title = t("Accept") },
   x = { name = "reject", title = t("Reject") },
   e = { name = "edit", title = t("Edit") },
+  D = { name = "defer", title = t("Defer") },
+  u = { name = "undecide", title = t("Undo the verdict") },
   d = { name = "editor.compare", title = t("Show diff") },
 }
 

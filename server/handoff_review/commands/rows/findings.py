@@ -19,6 +19,7 @@ from handoff_review.reviews.commands import apply, ask, rejections, verdicts
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import one_line
+from handoff_review.views.editor.actions import can_undecide
 from handoff_review.views.elements import Choice, Notice, Prompt
 from handoff_review.views.reviews.results import with_review
 from handoff_review.views.terminal import lists
@@ -137,7 +138,7 @@ ROWS = (
         description=N_("Take back your verdict on findings. A rejection is forgotten, and your notes stay."),
         example="undecide F2",
         people_only=always,
-        finding=FindingArgument("ids", fits=lambda mark: mark.finding.verdict != "pending"),
+        finding=FindingArgument("ids", fits=can_undecide),
         in_terminal=print_outcome,
         applies=_has_findings,
         in_editor=say_outcome,

@@ -110,8 +110,19 @@ def can_ask(status: ReviewStatus, mark: Mark) -> bool:
     return ask.can_talk(status) and mark.finding.reviewer != PERSON
 
 
+def can_undecide(mark: Mark) -> bool:
+    return mark.finding.status == "open" and mark.finding.verdict != "pending"
+
+
 def finding_steps(status: ReviewStatus, mark: Mark) -> list[Action]:
     if status.review.closed:
         return []
-    steps = verdicts(mark) + ([preview_fix(mark), apply_fix(mark.key)] if mark.can_apply else [])
-    return steps + ([Action(_("Ask…"), "ask", {"id": mark.key})] if can_ask(status, mark) else [])
+    finding, named = mark.finding, {"ids": [mark.key]}
+    offered = (
+        (mark.can_apply, preview_fix(mark)),
+        (mark.can_apply, apply_fix(mark.key)),
+        (can_ask(status, mark), Action(_("Ask…"), "ask", {"id": mark.key})),
+        (finding.kept, Action(_("Defer"), "defer", named)),
+        (can_undecide(mark), Action(_("Undo the verdict"), "undecide", named)),
+    )
+    return verdicts(mark) + [action for applies, action in offered if applies]

@@ -65,10 +65,7 @@ def finding_choices(status: ReviewStatus, mark: Mark) -> list[Action]:
         choices += [
             Action(_("Reject without a reason"), "reject", named),
             Action(_("Accept with a note…"), "accept", named | {"ask": ["note"]}),
-            Action(_("Defer"), "defer", named),
         ]
-    if choices and mark.finding.verdict != "pending":
-        choices.append(Action(_("Undo the verdict"), "undecide", named))
     return [replace(each, title=f"{mark.finding.id}: {each.title}") for each in choices]
 
 
