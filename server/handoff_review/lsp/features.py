@@ -15,6 +15,7 @@ from handoff_review.lsp.sheets import Sheets
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.text.i18n import _
 from handoff_review.views.editor import addresses, lenses, threads
+from handoff_review.views.editor.actions import apply_fix
 from handoff_review.views.editor.comparisons import no_document
 from handoff_review.views.editor.documents import marks_in_sides, outside_fences
 from handoff_review.views.editor.marks import Mark
@@ -90,10 +91,15 @@ class DocumentFeatures:
     def _finding_actions(self, mark: Mark, document: Document) -> list[types.CodeAction]:
         client, buffer = self._editor.client, self._editor.buffers.by_document.get(document)
         diagnostics = [to_lsp.diagnostic(mark, client.columns)] if mark.finding.kept else None
-        found = []
+        found, applies_fix = [], apply_fix(mark.key).command
         for action in lenses.finding_choices(self._status_of(mark.review), mark):
             edit = None
-            if action.command == "apply" and self._supports_literals and buffer and isinstance(document, str):
+            if (
+                action.command == applies_fix
+                and self._supports_literals
+                and buffer
+                and isinstance(document, str)
+            ):
                 edit = client.workspace_edit(buffer, [to_lsp.fix(mark, buffer, client.columns)])
                 action = replace(action, arguments={**action.arguments, "in_editor": True})
             found.append(to_lsp.code_action(action, _QUICK_FIX))
