@@ -35,7 +35,10 @@ def test_the_author_gets_the_kept_findings_once_and_answers_each(world, scenario
     assert not any(text in received for text in ("Rename send", "public API", "No backoff"))
     review = scenario.status_when(lambda review: review["findings"][0]["thread"])
     assert (review["state"], review["delivery"]) == ("feedback_sent", "delivered")
-    assert [remark["text"] for remark in review["findings"][2]["thread"]] == ["F3: the caller waits."]
+    assert [(remark["by"], remark["text"]) for remark in review["findings"][2]["thread"]] == [
+        ("person", "Up to 8 s"),
+        ("author", "F3: the caller waits."),
+    ]
 
     assert world.refusal("feedback", "--note", "Be quick")["code"] == "DUPLICATE"
     assert world.refusal("feedback")["code"] == "DUPLICATE"
@@ -76,8 +79,10 @@ def test_rejections_stick_and_are_remembered_until_forgotten(world, scenario):
     assert by_title(scenario.review(RENAME), "verdict") == {"Rename send": "reject"}
     assert "Rename send (reason: It is public API)" in scenario.reviewer.last.text
     assert [each["id"] for each in world.handoff("rejections")["rejections"]] == ["R1.F1"]
+    assert world.refusal("review", "--dry-run")["code"] == "ALREADY_ACTIVE"
+    assert "public API" in world.handoff("review", "--new", "--dry-run")["brief"]
     assert world.handoff("rejections", "forget", "R1.F1")["rejections"] == []
-    assert "public API" not in world.handoff("review", "--dry-run")["brief"]
+    assert "public API" not in world.handoff("review", "--new", "--dry-run")["brief"]
 
 
 def test_findings_follow_edits_and_a_fix_applies_only_to_unchanged_lines(world, scenario):

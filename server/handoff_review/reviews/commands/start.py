@@ -50,13 +50,15 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
     subject = await _choose_subject(services, caller, asked)
     review = await _draft(services, caller, asked, subject)
     earlier = reviews.open_for(review.workspace, review.session, review.base)
+    is_replaced = earlier is not None and (asked.new or _holds_nothing(earlier))
     if asked.dry_run:
+        if earlier and not is_replaced and subject.changes.empty:
+            raise _already_open(earlier)
         require_changes(review, subject.work, forced=False)
         text = (await services.briefs.prepare(review, subject.work, earlier)).text
         instructions = instructions_for(services.config, next(iter(review.reviewers), None))
         return BriefResult(brief=prompts.round_prompt(instructions, [text], [], ""))
     waits = must_wait(services.sessions, caller, review, now=asked.now)
-    is_replaced = earlier is not None and (asked.new or _holds_nothing(earlier))
     if (
         earlier
         and not is_replaced
