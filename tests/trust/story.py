@@ -78,13 +78,13 @@ class Story:
         )
         probes = [finding(f"Look at {number}", path, 1) for number, path in enumerate(elsewhere)]
         nowhere = finding("No such file", self.plants.name("reported-path"))
-        report = Report(first, fixable, leaking, nowhere, *probes, summary=text("summary"))
+        report = Report(first, fixable, leaking, nowhere, finding("Wordy"), *probes, summary=text("summary"))
         self.reviewer.will(report, Say(text("answer")))
         self.findings = world.handoff("review", text("focus"))["review"]["findings"]
         self.ids = {each["title"].split()[0]: each["id"] for each in self.findings}
         world.handoff("ask", self.ids["in-title"], text("question"))
         world.handoff("reject", self.ids["Leaking"], "--note", text("rejection"))
-        world.handoff("edit", self.ids["No"], "--title", text("edited"), "--detail", text("edited-detail"))
+        world.handoff("edit", self.ids["Wordy"], "--title", text("edited"), "--detail", text("edited-detail"))
         world.handoff("comment", "README.md:1", text("comment"))
         world.handoff("feedback", "--note", text("feedback-note"))
 

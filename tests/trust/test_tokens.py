@@ -31,7 +31,7 @@ async def test_failed_cancelled_and_repaired_runs_questions_and_summaries_all_co
     assert shown() == spent() > 0
 
     world.configure(review={"auto_summarize": False})
-    reviewer.will(Report(ENDLESS | {"title": ""}), Report(ENDLESS))
+    reviewer.will(Report(ENDLESS | {"title": "", "detail": ""}), Report(ENDLESS))
     world.handoff("retry")
     assert "can't be used as a report" in reviewer.last.news
     assert shown() == spent()

@@ -22,7 +22,7 @@ _CHOSEN = {"review": "R1", "session": "author"}
 _SPENDING = ("ask", "retry", "auto", "open")
 _ENDLESS_OPTIONS = ("follow", "editor", "auto", "detach")
 # Options that take a path or an id, which a refusal repeats as it is.
-_NAMING = ("paths", "include", "exclude", "to", "workspace", "file", "entry")
+_NAMING = ("paths", "include", "exclude", "to", "workspace", "file", "entry", "duplicate_of")
 # In this order, after all others, so that the others find something to show.
 _ENDINGS = ("rejections.forget", "items.decide", "items.submit", "items.dismiss", "journal.clear", "close")
 

@@ -76,16 +76,20 @@ def test_a_secret_is_redacted_before_the_cut_can_halve_it(padding):
 
 
 @pytest.mark.parametrize(
-    ("command", "changed_at", "verdict"),
+    ("command", "changed_at", "unchanged_since", "verdict"),
     [
-        ("pytest -q", 9, "Files changed after"),
-        ("npm test", 3, "No file changed after"),
-        ("cat latest.txt", 9, "None of these looks like a test"),
+        ("pytest -q", 9, 9, "Files changed after"),
+        ("npm test", 3, 3, "No file changed after"),
+        ("npm test", 3, None, "It is not known whether files changed after"),
+        ("npm test", 3, 7, "It is not known whether files changed after"),
+        ("cat latest.txt", 9, 9, "None of these looks like a test"),
     ],
 )
-def test_verification_says_whether_files_changed_after_it(command, changed_at, verdict):
+def test_verification_says_whether_files_changed_after_it(command, changed_at, unchanged_since, verdict):
     log = [LogLine(5, LogKind.COMMAND, command, succeeded=False, output="the output")]
-    text = brief_of(numbered("a.py", 1), log=log, last_change_at=changed_at).text
+    text = brief_of(
+        numbered("a.py", 1), log=log, last_change_at=changed_at, unchanged_since=unchanged_since
+    ).text
     assert f"$ {command}\n(failed)" in text
     assert verdict in text
     assert ("the output" in text) == (not command.startswith("cat"))

@@ -108,8 +108,9 @@ ROWS = (
         Gate,
         run(gate),
         description=N_(
-            "Exit 1 unless every line changed since the base is reviewed or excluded, and no serious finding "
-            "is open on it. It calls no model, and suits a pre-push hook."
+            "Check that all you are about to push has been reviewed. "
+            "It exits 1 unless every line changed since the base is reviewed or excluded, and no serious "
+            "finding is open on it. It calls no model, and suits a pre-push hook."
         ),
         example="gate --head HEAD",
         in_terminal=_print_gate,
