@@ -20,6 +20,7 @@ def test_format_1(plain_world):
         ("Rename send", "reject", "It is public API", "open", 3),
     ]
     assert [each["text"] for each in review["findings"][0]["thread"]] == [
+        "Three will do",
         "When?",
         "Only on a 500.",
         "F1: bounded.",

@@ -24,7 +24,8 @@ HARMLESS_COMMANDS = """
 """.split()  # noqa: SIM905
 HARMLESS_OPTIONS = """
     session review base since include round format short focus reviewer now detach fail_on dry_run batch all
-    workspace entry limit text title done result next per risk decision follow unreviewed no_author head agents_only
+    workspace entry limit text title done result next per risk decision follow
+    unreviewed no_author head agents_only
 """.split()  # noqa: SIM905
 # Of the commands that only an editor has. The first two lead to others, which are guarded.
 HARMLESS_IN_EDITORS = "menu run next previous pin filter open compare overview sheet"
