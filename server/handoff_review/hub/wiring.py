@@ -106,6 +106,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
         folder / "timelines", lambda workspace: events.publish(Update("reviews", workspace))
     )
     sessions = SessionRepository(database)
+    sessions.stored.all()  # Nearly every command needs them, so damage to them is repaired before the first.
     outbox = Outbox(database, sessions, config, events, tasks)
     notifier = Notifier(sessions)
     launcher = ReviewerLauncher(folder, sessions, timelines, config)
