@@ -6,6 +6,10 @@ import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 
+from cachetools import LRUCache
+
+_CACHED_CHARS = 8_000_000
+
 
 def digest_of(text: str) -> str:
     return hashlib.blake2b(_encode(text), digest_size=16).hexdigest()
@@ -38,13 +42,18 @@ class Packer:
 class Texts:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self._recent: LRUCache[str, str] = LRUCache(_CACHED_CHARS, lambda text: len(text) + 200)
 
     def add(self, packed: Mapping[str, bytes]) -> None:
         with self._database:
             self._database.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", packed.items())
 
     def get(self, digest: str) -> str:
-        return unpack(self.get_packed(digest))
+        if (text := self._recent.get(digest)) is None:
+            text = unpack(self.get_packed(digest))
+            with suppress(ValueError):  # larger than the whole cache
+                self._recent[digest] = text
+        return text
 
     def get_packed(self, digest: str) -> bytes:
         """For a thread to `unpack`, since only the event loop may use the database."""

@@ -6,7 +6,10 @@ Whatever still differs from the new side is unreviewed.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from threading import Lock
 from typing import NamedTuple
+
+from cachetools import LRUCache, cached
 
 from handoff_review.changes.model.change_set import FileChange
 from handoff_review.changes.model.lines import carry, differences
@@ -15,6 +18,13 @@ from handoff_review.changes.model.renames import find_renames
 from handoff_review.changes.model.versions import ABSENT, Version, version_of
 from handoff_review.reviews.model.whitespace import reflowed
 from handoff_review.text.line_diff import hunks
+
+# `status`, `gate` and editors ask again and again about files that haven't changed.
+_CACHED_CHARS = 16_000_000
+
+
+def _size(*texts: str | None) -> int:
+    return sum(len(text or "") for text in texts) + 1000
 
 
 class FileText(NamedTuple):
@@ -45,6 +55,7 @@ class Edit(NamedTuple):
         before = FileText(change.old_path or change.path, change.modes[0], change.before)
         return cls(before, FileText(change.path, change.modes[1], change.after))
 
+    @cached(LRUCache(_CACHED_CHARS, lambda made: _size(made.before, made.after, made.patch)), lock=Lock())
     def as_change(self, *, certain: bool) -> FileChange:
         before, after = self
         # A file that comes or goes has one name.
@@ -87,13 +98,16 @@ def replay(edit: Edit, onto: FileText, *, goes_first: bool = False) -> FileText:
     return FileText(path, ABSENT if text is None else mode or after.mode, text)
 
 
+@cached(LRUCache(_CACHED_CHARS, lambda left: _size(left.before.text, left.after.text)), lock=Lock())
 def without_reflow(edit: Edit) -> Edit:
     """Whitespace that has no meaning needs no review, so the old side takes it over."""
     before, after = edit
     if before.text is None or after.text is None:
         return edit
-    old, new = before.text.split("\n"), after.text.split("\n")
     harmless = reflowed(after.path, before.text, after.text, hunks(before.text, after.text))
+    if not harmless:
+        return edit
+    old, new = before.text.split("\n"), after.text.split("\n")
     for hunk in sorted(harmless, key=lambda hunk: -hunk.old.start):
         old[hunk.old.start : hunk.old.stop] = new[hunk.new.start : hunk.new.stop]
     return Edit(before._replace(text="\n".join(old)), after)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from handoff_review.changes.model.change_set import BriefedFile, ChangeSet, FileChange, LeftOut, Scope
@@ -59,6 +60,7 @@ async def compare_briefed(
         taken = {each.path for each in now.values()}
         unbriefed = [change for change in whole.files if change.path not in taken]
         now |= await asyncio.to_thread(_follow_renames, gone, unbriefed)
+    changed = []
     for path, (file, at) in briefed.items():
         today, change = now[path], changes.get(now[path].path)
         result.paths.add(today.path)
@@ -66,7 +68,7 @@ async def compare_briefed(
         old_names = {path, file.origin.path}
         result.paths |= {name for name in old_names if name in changes and changes[name].after is None}
         # An included file's earlier changes count too, so its base has moved just as a rebased one's has.
-        is_from_scope = is_range or (change and is_among(today.path, scope.include))
+        is_from_scope = is_range or bool(change and is_among(today.path, scope.include))
         base: FileText | None
         if is_from_scope:
             base = Edit.of(change).before if change else today
@@ -80,10 +82,9 @@ async def compare_briefed(
             result.left_out += _left_out(today.path, why, found[path].digest)
             continue
         seen = Edit(coverage.load(file.origin), coverage.load(file.result))
-        origin, edit = await asyncio.to_thread(_compare, seen, base, today)
-        result.pending.append(
-            Pending(edit, base if base and is_from_scope else origin, at, None, found[path].others)
-        )
+        changed.append(partial(_compare, seen, base, today, at, found[path].others, keeps_base=is_from_scope))
+    if changed:
+        result.pending = await asyncio.to_thread(lambda: [compare() for compare in changed])
     return result
 
 
@@ -122,13 +123,22 @@ def _follow_renames(gone: Mapping[str, Edit], changes: Sequence[FileChange]) -> 
     return {path: Edit.of(new[name]).after for path, name in names.items()}
 
 
-def _compare(briefed: Edit, base: FileText | None, today: FileText) -> tuple[FileText, Edit]:
-    """The file without the change under review, and what has happened to it since the brief.
+def _compare(
+    briefed: Edit,
+    base: FileText | None,
+    today: FileText,
+    at: float,
+    others: tuple[str, ...],
+    *,
+    keeps_base: bool,
+) -> Pending:
+    """What has happened to a file since the brief.
 
-    `base` is given where the file has changed underneath that change, as by a rebase.
+    `base` is given where the file has changed underneath the change under review, as by a rebase.
     """
     if base is None:
-        return briefed.before, without_reflow(Edit(briefed.after, today))
+        return Pending(without_reflow(Edit(briefed.after, today)), briefed.before, at, None, others)
     tries = (without_reflow(Edit(replay(briefed, base, goes_first=order), today)) for order in (False, True))
     edit = min(tries, key=lambda each: each.size)
-    return replay(Edit(briefed.after, briefed.before), edit.before), edit
+    origin = base if keeps_base else replay(Edit(briefed.after, briefed.before), edit.before)
+    return Pending(edit, origin, at, None, others)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Collection, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
 from handoff_review.changes.model.change_set import FileChange, LeftOut
 from handoff_review.changes.service import Timelines
@@ -119,7 +119,13 @@ class Coverage:
 
 
 def stored(file: FileText) -> StoredFile:
-    return StoredFile(file.path, file.mode, None if file.text is None else digest_of(file.text))
+    return StoredFile(file.path, file.mode, None if file.text is None else _hashed(file.text)[1])
+
+
+@cached(LRUCache(_CACHED_CHARS, lambda pair: len(pair[0]) + 200))
+def _hashed(text: str) -> tuple[str, str]:
+    """The text is returned too, so that the cache counts its size."""
+    return text, digest_of(text)
 
 
 def narrowed(change: FileChange, left: Edit) -> FileChange:
