@@ -35,12 +35,12 @@ FILES_0_2_0: dict[str, str | bytes] = {
 _TIME = re.compile(r"\b179\d{7}(?=\.\d+[^\de])")  # whole seconds, around when the samples were made
 
 
-def restore(world: World, sample: str, *, recent: bool = False) -> None:
-    """`recent` moves every time so that the last was a minute ago, and nothing is old enough to be pruned."""
+def restore(world: World, sample: str, *, age: int | None = None) -> None:
+    """`age` moves every time so that the last was that many seconds ago, since old sessions are pruned."""
     timeline = hashlib.sha256(bytes(world.project)).hexdigest()[:16]
     places = {"store": "", "index": "timelines", "timeline": f"timelines/{timeline}"}
     scripts = {name: (SAMPLES / sample / f"{name}.sql").read_text() for name in places}
-    shift = int(time.time()) - 60 - max(map(int, _TIME.findall(scripts["store"]))) if recent else 0
+    shift = int(time.time()) - age - max(map(int, _TIME.findall(scripts["store"]))) if age else 0
     for name, folder in places.items():
         script = _TIME.sub(lambda found: str(int(found[0]) + shift), scripts[name])
         script = script.replace('"/sample/', f'"{world.root}/')
@@ -61,9 +61,9 @@ def commit_history_0_2_0(world: World) -> None:
         world.run("git", "commit", "--quiet", "--message", f"Add {path}", env=dates)
 
 
-def restore_0_2_0(world: World) -> None:
+def restore_0_2_0(world: World, age: int = 60) -> None:
     """Its reviews are described in `samples/0.2.0/README.md`."""
     commit_history_0_2_0(world)
     for path, content in FILES_0_2_0.items():
         world.write(path, content)
-    restore(world, "0.2.0", recent=True)
+    restore(world, "0.2.0", age=age)
