@@ -39,6 +39,17 @@ def test_why_the_loop_stops_after_a_report(review, unreviewed, reason):
     assert (reason in why) if reason else why is None
 
 
+def test_saying_fixed_again_is_no_progress():
+    review, reasons = reported(started(), found("x"), found("y", 2)), []
+    for _round in range(2):
+        review = conversation.send_feedback(review, SentFeedback("d", ("F1", "F2"), ""), "s")
+        review = reported(revised(review), outcome="request_changes", F1="fixed", F2="open")
+        reasons.append(
+            stop_rules.stop_after_report(status_of(review, None).checked(()), ReviewSettings(max_rounds=9))
+        )
+    assert reasons == [None, "No progress: the last round settled no finding."]
+
+
 @pytest.mark.parametrize(("after", "undoes"), [("a\nb\n", True), ("a\nb\nc\n", True), ("a\nB2\n", False)])
 def test_a_change_that_undoes_an_earlier_round_is_noticed(after, undoes):
     why = stop_rules.stop_before_revision({"f": ("a\nB\n", after)}, [(2, {"f": ("a\nb\n", "a\nB\n")})])

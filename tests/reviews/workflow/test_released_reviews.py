@@ -72,7 +72,7 @@ def test_a_session_goes_on_after_its_stored_approval_with_only_its_new_work(flow
     assert [(file["path"], file["added"]) for file in review["files"]] == [("greet.py", 1)]
 
 
-def test_reviewed_lines_outlive_the_pruning_of_their_session(plain_world):
+def test_reviewed_lines_and_exclusions_outlive_the_pruning_of_their_session(plain_world):
     world = plain_world
     restore_0_2_0(world, age=60 * 24 * 3600)
     flow = Flow(world)
@@ -83,4 +83,6 @@ def test_reviewed_lines_outlive_the_pruning_of_their_session(plain_world):
 
     world.wait_until(is_pruned, "the old session's timeline to be pruned")
 
-    assert sorted(unreviewed(flow.gate("--base", "HEAD~1"))) == ["draft.py", "logo.png", "report.py"]
+    gate = flow.gate("--base", "HEAD~1")
+    assert sorted(unreviewed(gate)) == ["draft.py", "logo.png", "report.py"]
+    assert gate["excluded"] == ["scratch.py"]
