@@ -238,3 +238,23 @@ def test_a_request_for_changes_that_gives_no_reason_is_never_a_pass(world, flow)
 
     assert len(flow.reviewer.prompts) == 2
     assert flow.status()["outcome"] not in ("approve", "cleared")
+
+
+def test_the_repair_turn_loses_no_finding_that_shares_its_title(world, flow):
+    flow.author()
+    twins = [{**ENDLESS, "line": line, "quote": ""} for line in (2, 3)]
+    flow.reviewer.will(Report(*twins, outcome="approve"), Report(twins[0]))
+
+    assert rows(world.handoff("review")["review"], "line") == [(2,), (3,)]
+
+
+@pytest.mark.parametrize(("outcome", "exit_code"), [("request_changes", 1), ("could_not_review", 2)])
+def test_a_finding_that_is_called_both_open_and_fixed_stays_open(flow, outcome, exit_code):
+    author = flow.author()
+    flow.review(ENDLESS)
+    turn(author, {"upload.py": UPLOAD + THREE_MORE})
+    both = [*earlier(F1="open"), *earlier(F1="fixed")]
+    flow.reviewer.will(Report(RENAME, outcome=outcome, earlier=both), Say("Sorry."))
+
+    assert flow.exit_code("revision", "--fail-on", "major") == exit_code
+    assert flow.finding("F1")["status"] == "open"

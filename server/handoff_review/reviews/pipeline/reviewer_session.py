@@ -4,6 +4,7 @@ import asyncio
 import time
 import zlib
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from pathlib import Path
 
 from handoff_review.agents.interface import Assignment, Env, Reply
@@ -187,17 +188,19 @@ class ReviewerSession:
 
 def _combined(readable: list[Report]) -> Report:
     """The last report, with each finding of the first that it has dropped or made milder."""
-    first, last = readable[0], readable[-1]
-    repeated = {(each.path, each.title): each.severity.rank for each in last.findings}
+    first, last, point = readable[0], readable[-1], attrgetter("path", "line", "title")
+    repeated = {point(each): each.severity.rank for each in last.findings}
     dropped = [
-        each
-        for each in first.findings
-        if repeated.get((each.path, each.title), len(Severity)) > each.severity.rank
+        each for each in first.findings if repeated.get(point(each), len(Severity)) > each.severity.rank
     ]
-    worse = {(each.path, each.title) for each in dropped}
-    findings = [*(each for each in last.findings if (each.path, each.title) not in worse), *dropped]
-    report = last.model_copy(update={"findings": findings})
-    return report.model_copy(update={"outcome": "request_changes"}) if report.contradiction else report
+    worse = set(map(point, dropped))
+    findings = [*(each for each in last.findings if point(each) not in worse), *dropped]
+    # Of two statuses for one finding the later counts, so "open" goes last.
+    earlier = sorted(last.earlier, key=lambda each: each.status == "open")
+    report = last.model_copy(update={"findings": findings, "earlier": earlier})
+    if report.outcome == "approve" and report.contradiction:
+        return report.model_copy(update={"outcome": "request_changes"})
+    return report
 
 
 def _write_anew(path: Path, text: str) -> str:
