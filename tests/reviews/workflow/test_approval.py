@@ -258,3 +258,16 @@ def test_a_finding_that_is_called_both_open_and_fixed_stays_open(flow, outcome, 
 
     assert flow.exit_code("revision", "--fail-on", "major") == exit_code
     assert flow.finding("F1")["status"] == "open"
+
+
+def test_fail_on_does_not_answer_for_a_base_that_has_moved_back(world, flow):
+    world.commit({"unseen.py": THREE_MORE})
+    world.git("tag", "released")
+    world.commit({"upload.py": UPLOAD})
+    command = ("review", "--base", "released", "--fail-on", "major")
+    flow.reviewer.will(Report(RENAME))
+    assert [flow.exit_code(*command) for _ in range(2)] == [0, 0]
+
+    world.git("tag", "--force", "released", "HEAD~2")
+
+    assert world.refusal(*command)["code"] == "ALREADY_ACTIVE"

@@ -238,9 +238,11 @@ async def _is_same_question(services: ReviewServices, earlier: Review, review: R
             {one.name for one in each.reviewers},
         )
 
+    # The base's name may mean another commit by now.
+    today = replace(earlier, selection=replace(earlier.selection, base_commit=review.selection.base_commit))
     return (
         question(earlier) == question(review)
-        and (await services.unreviewed.for_next_brief(earlier)).changes.empty
+        and (await services.unreviewed.for_next_brief(today)).changes.empty
     )
 
 
