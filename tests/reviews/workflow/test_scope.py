@@ -169,3 +169,12 @@ def test_a_refused_new_review_closes_nothing(world, flow):
         world.refusal("review", "--new", *wrong)
 
     assert [each["state"] for each in world.handoff("reviews")["reviews"]] == ["feedback_ready"]
+
+
+def test_a_model_can_review_what_only_the_checks_saw(world, flow):
+    flow.author()
+    assert "add --reviewer AGENT" in flow.output("review", "--reviewer", "checks")
+
+    review = flow.review("--reviewer", "scripted")
+
+    assert (review["id"], review["outcome"], paths(review)) == ("R2", "approve", ["upload.py"])

@@ -209,7 +209,6 @@ def _holds_nothing(review: Review) -> bool:
     return (
         not review.round.unfinished
         and not review.reported_snapshots
-        and bool(review.reviewers or review.base)
         and all(finding.verdict == "pending" and not finding.sticky for finding in review.findings)
         and not review.sent
         and len(review.rounds) == 1
