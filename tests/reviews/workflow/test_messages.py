@@ -4,7 +4,7 @@ import pytest
 
 from tests.reviews.scenario import ENDLESS, FIXED, RENAME
 from tests.reviews.workflow.flow import by_id, earlier, rows, said, turn
-from tests.support.steps import Fail, Report
+from tests.support.steps import Fail, Report, Say
 
 pytestmark = pytest.mark.slow
 
@@ -132,3 +132,13 @@ def test_the_end_of_the_loop_leaves_the_persons_own_feedback_queued(world, flow,
     review = flow.status_when(auto=False)
     assert review["delivery"] == "queued"
     assert "My own words" in author.take_feedback()
+
+
+def test_a_question_is_answered_while_the_loop_waits_for_the_author(world, flow):
+    flow.author().prompt("Go on")
+    flow.review(ENDLESS, "--auto", "--now", "--detach")
+    flow.status_when(state="feedback_ready")
+    flow.reviewer.will(Say("It does."))
+
+    assert world.handoff("ask", "F1", "Does it spin?", timeout=20)["answer"] == "It does."
+    assert "The loop runs by itself" in flow.output("status")

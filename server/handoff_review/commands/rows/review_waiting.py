@@ -25,12 +25,16 @@ _CONFIRMATION_SECONDS = 3
 _SPECIFIC_CODES = (Code.NO_AGENT, Code.NO_SANDBOX, Code.NO_CHANGES, Code.STALE, Code.BUSY)
 
 
-async def _wait_for_reviewer(terminal: TerminalUI, review_id: str) -> ReviewResult:
-    """Ctrl-C cancels the review. Closing the terminal leaves it running."""
+async def _wait_for_reviewer(
+    terminal: TerminalUI, review_id: str, question: int | None = None
+) -> ReviewResult:
+    """For the round or the loop, or else that question. Ctrl-C cancels it; closing the terminal doesn't."""
     services = terminal.app.reviews
     review_repo = services.reviews
 
     def done() -> bool:
+        if question is not None:
+            return not review_repo.get(review_id).questions[question].waiting
         return not services.runner.is_busy(review_id) and not review_repo.get(review_id).looping
 
     try:
@@ -71,8 +75,9 @@ async def wait_for_report(terminal: TerminalUI, asked: Start | Revise | Retry, s
 async def wait_for_answer(terminal: TerminalUI, asked: Ask, sent: ReviewResult) -> int:
     if asked.detach:
         return terminal.show(sent, lambda: terminal.out.prose(sent.message))
-    result = await _wait_for_reviewer(terminal, sent.review.id)
-    question = result.review.questions[len(sent.review.questions) - 1]
+    index = len(sent.review.questions) - 1
+    result = await _wait_for_reviewer(terminal, sent.review.id, index)
+    question = result.review.questions[index]
     if question.failure:
         raise question.failure.as_refusal()
     if terminal.as_json:
