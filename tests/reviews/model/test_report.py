@@ -26,6 +26,7 @@ CHANGES = json.dumps(
         f'{CHANGES}\nThe server answers {{"status": "ok"}} or {{"error": ...}}',
         f"{CHANGES}\nAgain:\n{CHANGES}",
         f"[{CHANGES}]",
+        f"{APPROVE}\n{CHANGES.replace('outcome', 'status').replace('findings', 'issues')}",
         f'{{"report": {CHANGES}}}',
     ],
 )
@@ -88,7 +89,13 @@ def test_noise_is_only_ever_a_bad_report(reply):
 
 @pytest.mark.parametrize(
     "reply",
-    [APPROVE, f"All read.{APPROVE}", f"Report: ```json {APPROVE}```", f'It has {{"a": 1}}.\n{APPROVE}\nBye'],
+    [
+        APPROVE,
+        f"All read.{APPROVE}",
+        f"Report: ```json {APPROVE}```",
+        f'It has {{"a": 1}}.\n```json\n{APPROVE}\n```\n',
+        '{"outcome": "approve", "summary": "Fine"}\nBye',
+    ],
 )
 def test_a_plain_approval_is_read(reply):
     assert read_report(None, reply).outcome == "approve"
@@ -115,6 +122,11 @@ def test_a_plain_approval_is_read(reply):
         '{"outcome": "approve", "issues": ["The query can be injected"]}',
         '{"outcome": "approve", "findings": [{"severity": "so-so", "title": "t"}]}',
         '{"status": "ok"}',
+        'A blocker: a declined card still gets\n```json\n{"status": "approved", "id": 12}\n```',
+        f"A blocker: the gate answers\n```json\n{APPROVE}\n```\non any error.",
+        '{"status": "approved", "verdict": "FAIL"}',
+        '{"outcome": "approve", "decision": "block"}',
+        '{"outcome": "approve", "summary": "Fine"}\n{"decision": "reject", "reason": "Wait, it loses data"}',
     ],
 )
 def test_what_may_hide_a_finding_is_never_a_pass(reply):
@@ -167,6 +179,12 @@ def finding_from(**given) -> ReportedFinding:
 )
 def test_a_finding_is_read_in_other_words(given):
     assert finding_from(**given) == ReportedFinding(**FINDING)
+
+
+@pytest.mark.parametrize(("written", "line"), [("3:14", 3), (-1, -1)])
+def test_a_column_is_no_last_line_and_a_sign_is_kept(written, line):
+    found = finding_from(severity="major", title="t", line=written)
+    assert (found.line, found.end_line) == (line, None)
 
 
 def test_no_text_of_a_finding_is_lost():

@@ -93,6 +93,7 @@ _REPORT_REMAINS = re.compile(
     r"""["'](?:outcome|verdict|findings|issues|severity)\\?["']\s*:|outcome\W{1,6}(?:request|changes|could)""",
     re.IGNORECASE,
 )
+_MARKUP = re.compile(r"```\w*|</?\w+>")
 
 
 def _report_in(reply: str) -> Report:
@@ -109,10 +110,14 @@ def _report_in(reply: str) -> Report:
     report, found = (real or reports)[-1]
     if any(other != report for other, _ in real):
         raise BadReport("it holds more than one report")
-    if report.outcome == "approve" and _is_quoted(reply, found):
-        raise BadReport("its JSON is inside a sentence, so it may be only a quotation")
-    if report.outcome == "approve" and objects[-1].value is None:
+    if report.outcome != "approve":
+        return report
+    if objects[-1].value is None:
         raise BadReport(MALFORMED)
+    # The reviewed code may itself answer {"status": "approved"}, and a review in prose may show that.
+    goes_on = _is_example(report, quoted=False) and re.search(r"\w", _MARKUP.sub("", reply[found.end :]))
+    if goes_on or _is_quoted(reply, found) or found != objects[-1] or not is_report_like(found.value or {}):
+        raise BadReport("its JSON may be only a quotation")
     return report
 
 
@@ -125,7 +130,7 @@ def _is_quoted(reply: str, found: JsonObject) -> bool:
     """Whether it stands in mid-sentence. A fence or a tag around it is no sentence."""
     before = reply[max(found.start - 40, 0) : found.start].rpartition("\n")[2]
     after = reply[found.end : found.end + 40].partition("\n")[0]
-    before, after = (re.sub(r"```\w*|</?\w+>", "", side).strip() for side in (before, after))
+    before, after = (_MARKUP.sub("", side).strip() for side in (before, after))
     return bool(re.search(r"""[\w`"']$""", before) or after.strip("]"))
 
 

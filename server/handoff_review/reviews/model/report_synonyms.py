@@ -63,7 +63,8 @@ _ABSENT: tuple[object, ...] = (None, "", [], {})
 
 def is_report_like(found: dict[str, Any]) -> bool:
     """Whether an object is meant as a report or part of one, and not just quoted from the code."""
-    return any(_plain(key) in ("outcome", "verdict", "findings", "severity") for key, _ in _entries(found))
+    keys = {_plain(key) for key, _ in _entries(found)}
+    return not keys.isdisjoint(("outcome", "verdict", "findings", "issues", "severity"))
 
 
 def standard_report(given: dict[str, Any]) -> dict[str, Any]:
@@ -72,7 +73,7 @@ def standard_report(given: dict[str, Any]) -> dict[str, Any]:
         word, name = _plain(key), _REPORT_KEYS.get(_plain(key))
         if value in _ABSENT:
             continue
-        if word == "outcome" or (name == "outcome" and _plain(value) in _OUTCOMES):
+        if name == "outcome" and (word not in ("status", "result") or _plain(value) in _OUTCOMES):
             outcomes.append(_OUTCOMES.get(_plain(value), value))
         elif name == "findings" or (word in ("comments", "notes", *_SEVERITIES) and _is_nested(value)):
             findings += _findings(value, _SEVERITIES.get(word))
@@ -126,7 +127,7 @@ def _finding(given: dict[str, Any], severity: str | None) -> dict[str, Any]:
     for name in ("end_line", "line"):
         if name in found:
             written = _text(found.pop(name))
-            numbers = [int(number) for number in re.findall(r"\d{1,9}", written.removesuffix(".0"))]
+            numbers = [int(number) for number in re.findall(r"(?:^-)?\d{1,9}", written.removesuffix(".0"))]
             found |= {name: numbers[0]} if numbers else {}
             if name == "line" and len(numbers) == 2 and _RANGE.fullmatch(written):
                 found.setdefault("end_line", numbers[1])
@@ -141,8 +142,8 @@ def _finding(given: dict[str, Any], severity: str | None) -> dict[str, Any]:
     return found | {"detail": "\n\n".join(filter(None, [detail, *rest]))}
 
 
-# "3-5", "L3..L5", [3, 5] or {"start": 3, "end": 5}, but not "3, 5", which names two places.
-_RANGE = re.compile(r"(?s)\D*\d+\s*(?:[-–—:~\n]|\.\.|to)\D*\d+\D*|\[.*\]|\{.*start.*end.*\}")
+# "3-5", "L3..L5", [3, 5] or {"start": 3, "end": 5}, but not "3, 5", which names two places, or "3:5".
+_RANGE = re.compile(r"(?s)\D*\d+\s*(?:[-–—~\n]|\.\.|to)\D*\d+\D*|\[.*\]|\{.*start.*end.*\}")
 
 
 def _earlier(value: object) -> list[object]:
