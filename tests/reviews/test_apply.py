@@ -81,3 +81,17 @@ def test_a_path_is_read_as_meant_or_stays_visible(world, review):
     places = [(each["path"], each["line"]) for each in sorted(found, key=lambda each: int(each["id"][1:]))]
     assert places == [*[("src/net/send.py", 3)] * len(meant), ("lib/old.py", 2), *[(None, None)] * 3]
     assert {each["detail"] for each in found} == {"", *(f"Reported at: {path}" for path in unclear)}
+
+
+def test_a_miscounted_range_does_not_overwrite_the_line_above(world, review):
+    code = "def pay(order):\n    check_access()\n    total = order.total\n    tax = total * 0.2\n"
+    fixed = "    total = int(order.total)\n    tax = total * RATE"
+    world.write("pay.py", code)
+    place = {"path": "pay.py", "line": 2, "quote": "total = order.total"}
+    review(
+        finding("Floats", **place, end_line=3, suggestion=fixed),
+        finding("Rate", **place, end_line=4, suggestion=f"    check_access()\n{fixed}"),
+    )
+    assert world.refusal("apply", "F1")["code"] == "INVALID"
+    world.handoff("apply", "F2")
+    assert world.read("pay.py") == f"def pay(order):\n    check_access()\n{fixed}\n"

@@ -76,10 +76,39 @@ def test_a_fix_takes_the_form_of_its_file(text, span, suggestion, meant):
         (3, "        send(data,"),
         (4, "finish()\n\n\ndef finish():\n    done()"),
         (3, "        send([REDACTED])"),
+        (3, "send(data)"),
+        (3, "N/A"),
+        (3, "Sleep first."),
+        (3, "Don't send it twice"),
+        (3, "wrap this in a try block"),
+        (3, "send(data, 3)\nThis bounds the wait."),
+        (3, "if data:\\n    send(data)"),
     ],
 )
 def test_an_unclear_suggestion_is_no_fix(line, suggestion):
     assert fix(PYTHON, line, line, suggestion) is None
+
+
+PAY = """\
+def pay(order):
+    check_access()
+    total = order.total
+    tax = total * 0.2
+    charge(total, tax)
+"""
+
+
+def test_a_suggestion_that_runs_on_past_its_lines_is_no_fix():
+    start = "    total = order.total\n    if not total:\n        return\n"
+    assert fix(PAY, 3, 3, f"{start}    tax = total * 0.2\n    bill(order)") is None
+    assert fix(PAY, 3, 3, start) == start.rstrip()
+
+
+@pytest.mark.parametrize(
+    ("line", "suggestion"), [(1, "def pay(order, user):"), (3, "total = int(order.total)")]
+)
+def test_a_suggestion_for_only_the_start_of_its_lines_is_no_fix(line, suggestion):
+    assert fix(PAY, line, 5, suggestion) is None
 
 
 def test_a_document_may_gain_a_sentence_or_a_fence():

@@ -63,13 +63,17 @@ def quote_at(text: str, anchor: Span | Anchor) -> str:
 
 
 def _replaces_whole_span(reported: ReportedFinding, text: str, span: Span) -> bool:
-    """Not if the quote is longer than the span, or the suggestion rewrites only a quoted part of a line."""
-    lines = [line for line in text.split("\n", span.end_line)[span.line - 1 : span.end_line] if line.strip()]
+    """Not if the span may be miscounted, the quote is longer, or only a quoted part of a line is meant."""
+    spanned = text.split("\n", span.end_line)[span.line - 1 : span.end_line]
+    first, suggested = squeeze(spanned[0]), squeeze(reported.suggestion or "")
+    at_quote = place(text, span.line, None, reported.quote) or span
+    if at_quote.line != span.line and not (first and first in suggested):
+        return False
+    lines = [line for line in spanned if line.strip()]
     quoted = [squeeze(line) for line in reported.quote.split("\n") if line.strip() and "```" not in line]
     if len(quoted) != 1 or len(lines) != 1:
         return len(quoted) <= max(len(lines), 1)
     code = squeeze(lines[0].partition(" #")[0].partition(" //")[0])
     if quoted[0] not in code or not any(map(str.isalnum, code.replace(quoted[0], "", 1))):
         return True
-    suggested = squeeze(reported.suggestion or "")
     return likeness(suggested, code, 0) > likeness(suggested, quoted[0], 0)

@@ -14,7 +14,7 @@ from handoff_review.changes.model import encoding
 from handoff_review.reviews.model.anchors import Span, likeness, squeeze
 
 _NEARBY = 40  # lines on each side that are read along with the replaced ones
-_ALIKE = 0.6
+_ALIKE, _NEARLY_SAME = 0.6, 0.75
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,7 @@ def _indented(given: list[str], site: FixSite) -> list[str]:
     repeated = site.above[len(site.above) - _leading_context(given, site) :]
     wanted = _indent("".join([*_filled(repeated), *old][:1]))
     only_indents = [*map(str.strip, [first, *rest])] == [*map(str.strip, old)]
-    if not old or _indent(first) == wanted or (only_indents and (_indent(first) or not rest)):
+    if not old or _indent(first) == wanted or (only_indents and _indent(first)):
         return given
     if _indent(first):
         raise _Unclear
@@ -206,11 +206,18 @@ def _without_context(given: list[str], site: FixSite) -> list[str]:
 
 
 def _check_edges(added: list[str], site: FixSite) -> None:
-    """A suggestion that also rewrites a line beside the finding would leave that line in twice."""
+    """The suggestion must start and stop where its lines do, or code would be lost or doubled."""
     new, old = _filled(added), _filled(site.lines)
     extra = len(new) - len(old)
+    if extra < 0 and all(
+        likeness(squeeze(a), squeeze(b)) >= _NEARLY_SAME for a, b in zip(new, old, strict=False)
+    ):
+        raise _Unclear  # it may mean to keep the lines after those that it rewrites
     if extra <= 0:
         return
+    repeated = set(new).intersection(_filled(site.below)[: extra + 2]) - set(old)
+    if any(_indent(line) == _indent(new[0]) and any(map(str.isalnum, line)) for line in repeated):
+        raise _Unclear
     edges = [*zip(new[-extra:], _filled(site.below), strict=False)]
     edges += zip(new[:extra][::-1], _filled(site.above)[::-1], strict=False)
     for line, neighbour in edges:
@@ -222,9 +229,10 @@ def _check_edges(added: list[str], site: FixSite) -> None:
                 raise _Unclear
 
 
-# Advice in words, code in backticks, line numbers, or a stand-in for lines that the model left out.
+# Advice in words, code in backticks, line numbers, escaped line breaks, or a stand-in for omitted lines.
 _NOT_CODE = re.compile(
-    r"\s*(?:[A-Z][a-z]+,? (?:`|[a-z]+ [\w`])|`.*`$|\d+[:|→\t]\s|(?:\.\.\.|…)\s*$"
+    r"\s*(?:[A-Z][a-z']+,? (?:`|[a-z]+(?: [\w`]|\.$))|[a-z]+ (?:the|this) [a-z]+ [a-z]|N/A$"
+    r"|`.*`$|\d+[:|→\t]\s|[^\"'`\\]*\\n  |(?:\.\.\.|…)\s*$"
     r"|(?:Use|Add|Replace|Remove|Change|Consider|Call|Wrap|Check|Rename|Move|Delete|Return) [^=:(]"
     r"|(?:#|//|/\*|--|<!--) ?(?:\.\.\.|…|\(?(?:rest of|existing code|unchanged|same as)))"
 )
@@ -232,7 +240,7 @@ _STRING_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?:^|\s)
 
 
 def _check_is_code(added: list[str], site: FixSite) -> None:
-    if any(map(_NOT_CODE.match, added[:1])) and not any(map(_NOT_CODE.match, site.lines)):
+    if any(map(_NOT_CODE.match, added[:1] + added[-1:])) and not any(map(_NOT_CODE.match, site.lines)):
         raise _Unclear
     if any(_NOT_CODE.match(line) and not line.lstrip()[0].isalpha() for line in set(added) - set(site.all)):
         raise _Unclear
