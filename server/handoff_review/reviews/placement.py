@@ -10,7 +10,7 @@ from cachetools import LRUCache, cached
 
 from handoff_review.changes.service import Timelines
 from handoff_review.reviews.model.anchors import LineMapper, Span
-from handoff_review.reviews.model.excerpts import without_secrets_of
+from handoff_review.reviews.model.excerpts import redacted_lines, without_secrets_of
 from handoff_review.reviews.model.placed import Placed
 from handoff_review.reviews.model.review import Finding, Review
 from handoff_review.reviews.model.suggestions import FixSite, fix_lines, is_made_already
@@ -95,7 +95,10 @@ def _place(
 )
 def _fix(finding: Finding, reviewed_text: str, site: FixSite) -> tuple[str, ...] | None:
     """Worked out here and not when the report comes in, so that it also guards findings stored long ago."""
-    return fix_lines(without_secrets_of(reviewed_text, finding.suggestion or ""), site, finding.path or "")
+    fix = fix_lines(without_secrets_of(reviewed_text, finding.suggestion or ""), site, finding.path or "")
+    # A fix is shown as it is, and one made from a diff has lines of the file in it.
+    copied = set(fix or ()).intersection(site.lines)
+    return None if copied and not copied.issubset(redacted_lines(reviewed_text)) else fix
 
 
 @lru_cache(maxsize=16)

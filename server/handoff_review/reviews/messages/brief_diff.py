@@ -5,8 +5,7 @@ from collections.abc import Mapping
 
 from handoff_review.changes.model.change_set import FileChange
 from handoff_review.text.markup import fenced, well_formed
-from handoff_review.text.redaction import redact
-from handoff_review.text.redaction.key_blocks import has_multiline_secret_mark
+from handoff_review.text.redaction import find_secrets, redact
 
 _GENERATED = re.compile(
     r"(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$|(^|/)(dist|vendor|generated)/"
@@ -18,10 +17,10 @@ _HUNK_HEADER = re.compile(r"@@ -(\d+)\S* \+(\d+)\S* @@")
 
 
 def redacted_patch(file: FileChange) -> str:
-    """A hunk from the middle of a key doesn't look secret alone, so its lines come from the redacted file."""
+    """A hunk may part a secret from its name or its BEGIN line, so it is cut from the redacted file."""
     sides = file.before or "", file.after or ""
     patch = well_formed(file.patch)
-    if not any(map(has_multiline_secret_mark, sides)):
+    if not any(map(find_secrets, sides)):
         return redact(patch)
     old, new = (redact(well_formed(side)).split("\n") for side in sides)
     lines, at = patch.split("\n"), None

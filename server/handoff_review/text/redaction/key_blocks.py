@@ -16,13 +16,6 @@ _WIDEST_GAP = 200  # quotes, indentation, line numbers or a hunk's header betwee
 _LONGEST_KEY = 16_000
 
 
-def has_multiline_secret_mark(text: str) -> bool:
-    """False if `searches` can find nothing in it."""
-    return any(mark in text for mark in ("PRIVATE KEY", "Private-Lines", "ZXlK")) or (
-        "kind:" in text and "Secret" in text
-    )
-
-
 def searches(data: bytes) -> Iterator[Search]:
     if b"PRIVATE KEY" in data or b"Private-Lines" in data:
         yield _private_keys(data)
