@@ -59,10 +59,7 @@ def _result(finding: FindingView) -> dict[str, Any]:
         place = {"artifactLocation": artifact} | ({"region": region} if finding.line else {})
         result["locations"] = [{"physicalLocation": place}]
         if finding.can_apply and finding.suggestion:
-            replacement = {
-                "deletedRegion": region,
-                "insertedContent": {"text": finding.suggestion},
-            }
+            replacement = {"deletedRegion": region, "insertedContent": {"text": finding.suggestion}}
             result["fixes"] = [
                 {"artifactChanges": [{"artifactLocation": artifact, "replacements": [replacement]}]}
             ]

@@ -6,13 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from handoff_review.changes.model.change_set import ShownLeftOut
 from handoff_review.reviews.model.report import Severity
-from handoff_review.reviews.model.review import (
-    Failure,
-    Outcome,
-    Question,
-    Remark,
-    Verdict,
-)
+from handoff_review.reviews.model.review import Failure, Outcome, Question, Remark, Verdict
 from handoff_review.reviews.model.status import ReviewState, UnreviewedFile
 from handoff_review.sandbox.protection import Protection
 from handoff_review.usage import Usage

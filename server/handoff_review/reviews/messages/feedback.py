@@ -38,11 +38,11 @@ def feedback_text(review: Review, kept: Sequence[Placed], note: str) -> str:
     if note:
         parts.append(f"The person's note: {note}")
     if kept:
-        titles = {text for placed in kept for text in (placed.finding.title, placed.finding.detail)}
+        in_findings = {text for placed in kept for text in (placed.finding.title, placed.finding.detail)}
         summaries = [
             _indented(f"Summary by {run.reviewer}:", run.summary)
             for run in reported.runs
-            if run.summary and run.summary not in titles
+            if run.summary and run.summary not in in_findings
         ]
         if summaries and any(each.set_aside for each in review.findings):
             summaries.append("The person has set some findings aside. Act only on those below.")

@@ -63,8 +63,6 @@ def _last_quoted(lines: list[str], first: int, quoted: list[str]) -> int:
 
 # What a model copies along with the code: a line number, a diff's "+", backticks, an ellipsis.
 _DECORATION = re.compile(r"^(?:```\w*$|`|(?:L?\d+[:|→\t]|\d+ {2})?\s*\+?)|(?:`|\.\.\.|…)$")
-
-
 _QUOTED_LINES = 12  # enough to tell look-alikes apart; each is compared at every candidate
 
 

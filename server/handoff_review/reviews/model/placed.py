@@ -13,8 +13,6 @@ _MAX_CODE_WIDTH = 400
 
 @dataclass(frozen=True)
 class Placed:
-    """A finding where it is today."""
-
     finding: Finding
     path: str | None
     line: int | None

@@ -116,8 +116,10 @@ def _patched(given: list[str], site: FixSite) -> list[str]:
     is_exact = all(quoted == real for quoted, real in indents.items())
     new = lines[: starts[0]]
     for sign, text in ((line[0], line[1:]) for line in body):
-        if sign != "+":
-            new += [next(kept)][: sign == " "]
+        if sign == " ":
+            new.append(next(kept))
+        elif sign == "-":
+            next(kept)
         elif is_exact or not text.strip():
             new.append(text)
         elif _indent(text) in indents:
@@ -246,12 +248,10 @@ def _check_is_code(added: list[str], site: FixSite) -> None:
         raise _Unclear
     if _open_brackets(added) != _open_brackets(site.lines):
         raise _Unclear
-    for old, new, body in zip(
-        _filled(site.lines)[-1:], _filled(added)[-1:], _filled(site.below), strict=False
-    ):
-        opened = [_code(line).endswith(":") for line in (old, new)]
-        if opened == [True, False] and len(_indent(new)) < len(_indent(body)):
-            raise _Unclear  # the block below would lose its head
+    old, new, below = _filled(site.lines), _filled(added), _filled(site.below)
+    drops_colon = old and new and _code(old[-1]).endswith(":") and not _code(new[-1]).endswith(":")
+    if drops_colon and below and len(_indent(new[-1])) < len(_indent(below[0])):
+        raise _Unclear  # the block below would lose its head
 
 
 def _code(line: str) -> str:
@@ -300,6 +300,5 @@ def splice(content: bytes, line: int, removed: Sequence[str], added: Sequence[st
     old = lines[place]
     if [each.rstrip("\r\n") for each in old] != removed:
         return None
-    new = encoding.usual_ending([*old, *lines]).join(added) + old[-1].removeprefix(removed[-1])
-    lines[place] = [new] if new else []
+    lines[place] = [encoding.usual_ending([*old, *lines]).join(added) + old[-1].removeprefix(removed[-1])]
     return encoding.join(wrapping, lines)
