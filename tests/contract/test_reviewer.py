@@ -256,11 +256,17 @@ def test_a_chat_with_it_is_read_only_and_ends_in_an_updated_report(world, agent,
 
     reviewer.will(Report(earlier=[{"id": "F1", "status": "withdrawn"}]))
     chat.quit()
-    assert world.wait_for_review(outcome="approve")["findings"][0]["status"] == "withdrawn"
+    # The comment added during the chat was in no brief.
+    updated = world.wait_for_review(outcome_text="approved, 1 line changed since")
+    assert updated["findings"][0]["status"] == "withdrawn"
     assert "The caller has a time limit" in reviewer.last.text
     assert world.handoff("sessions")["sessions"] == []
 
     agent.delete_session(session)
+    if agent.name in ("claude", "codex", "dsh"):  # the others' sessions are in a store of ours
+        assert world.handoff("status")["review"]["state"] == "stale"
+    assert world.refusal("ask", "Are you there?")["code"] == "STALE"
+    assert world.handoff("status")["review"]["state"] == "stale"
     assert world.refusal("revision")["code"] == "STALE"
     reviewer.will(Report())
     assert world.handoff("retry")["review"]["reviewers"][0]["session"] != session

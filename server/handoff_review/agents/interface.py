@@ -165,6 +165,16 @@ class Opening:
     env: Env
 
 
+@dataclass(frozen=True)
+class StoredTurn:
+    """One prompt in a reviewer's session, and its reply if the turn was completed."""
+
+    at: float  # when it ended
+    prompt: str
+    reply: str
+    by_person: bool  # typed in the agent's own interface, and not sent by us
+
+
 class Reviewer(ABC):
     @abstractmethod
     async def run(self, assignment: Assignment, progress: ReviewerProgress) -> Reply:
@@ -177,6 +187,22 @@ class Reviewer(ABC):
     @abstractmethod
     async def opening(self, assignment: Assignment) -> Opening:
         """Resume `assignment.session` for a chat, as read-only as in `run`."""
+
+    def store(self, env: Env) -> Path | None:
+        """The folder that holds its sessions, if the person can reach them there."""
+        return None
+
+    def transcript(self, store: Path, session: str) -> Path | None:
+        """None once the session is deleted. Like the two below, it runs in a thread."""
+        return None
+
+    def is_archived(self, store: Path, session: str) -> bool:
+        """For an agent that leaves an archived session's transcript in place."""
+        return False
+
+    def turns(self, transcript: Path) -> list[StoredTurn]:
+        """Oldest first. Empty for an agent whose own interface isn't a way to ask for another report."""
+        return []
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ from handoff_review.reviews.automation.pruning import Pruning
 from handoff_review.reviews.automation.start_on import StartOn
 from handoff_review.reviews.pipeline.build_brief import BriefBuilder
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
+from handoff_review.reviews.pipeline.reviewer_watcher import ReviewerWatcher
 from handoff_review.reviews.pipeline.runner import Runner
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.scope.coverage import Coverage
@@ -121,6 +122,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     briefs = BriefBuilder(review_repo, sessions, timelines, config)
     reviewer_sessions = ReviewerSessions(review_repo, sessions, launcher, timelines, config, folder)
     runner = Runner(review_repo, unreviewed, briefs, reviewer_sessions, events, tasks)
+    watcher = ReviewerWatcher(review_repo, runner, timelines)
     cache = ViewCache(review_repo, unreviewed, subjects, sessions, timelines, events)
     saved_marks = SavedMarks(review_repo.texts, cache)
     reviews = EditorServices(
@@ -132,6 +134,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
         briefs,
         reviewer_sessions,
         runner,
+        watcher,
         sessions,
         outbox,
         timelines,
@@ -196,6 +199,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
             intake.tick,
             outbox.tick,
             runner.tick,
+            watcher.tick,
             pruning.tick,
             cache.tick,
             waiting_calls.tick,

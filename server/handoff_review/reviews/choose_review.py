@@ -43,7 +43,7 @@ async def choose_review(
             _("Give ids from one review at a time."),
         )
     if named:
-        return reviews.get(named.pop())
+        return await services.watcher.catch_up(reviews.get(named.pop()).id)
     candidates = await _candidates(services, caller, asked.session)
     if not candidates:
         raise Refusal(
@@ -75,7 +75,7 @@ async def choose_review(
             "review",
             choices,
         )
-    return reviews.get(fitting[0].id)
+    return await services.watcher.catch_up(fitting[0].id)
 
 
 async def _candidates(services: ReviewServices, caller: Caller, session: str | None) -> list[ReviewSummary]:

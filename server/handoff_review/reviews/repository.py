@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.review import Review
-from handoff_review.reviews.model.status import ReviewStatus, status_of
+from handoff_review.reviews.model.status import ReviewStatus, is_overtaken, status_of
 from handoff_review.reviews.storage.coverage import CoverageStore
 from handoff_review.reviews.storage.index import ReviewIndex, ReviewSummary
 from handoff_review.reviews.storage.rejections import RejectionStore
@@ -110,7 +110,7 @@ class ReviewRepository:
         """Its delivery is the round's last feedback, or else an earlier round's that is still waiting."""
         last = self._outbox.stored.get(sent[-1].delivery) if (sent := review.sent) else None
         counts = last and last.state != "withdrawn" and (review.round.sent or last.unsent)
-        return status_of(review, last if counts else None)
+        return status_of(review, last if last and counts and not is_overtaken(review, last) else None)
 
     def add(self, review: Review) -> None:
         with self.transaction():

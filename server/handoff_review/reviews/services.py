@@ -6,6 +6,7 @@ from handoff_review.agents.interface import Env
 from handoff_review.changes.service import Timelines
 from handoff_review.reviews.pipeline.build_brief import BriefBuilder
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
+from handoff_review.reviews.pipeline.reviewer_watcher import ReviewerWatcher
 from handoff_review.reviews.pipeline.runner import Runner
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.scope.coverage import Coverage
@@ -28,6 +29,7 @@ class ReviewServices:
     briefs: BriefBuilder
     reviewer_sessions: ReviewerSessions
     runner: Runner
+    watcher: ReviewerWatcher
     sessions: SessionRepository
     outbox: Outbox
     timelines: Timelines

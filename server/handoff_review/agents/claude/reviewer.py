@@ -10,7 +10,7 @@ from handoff_review.agents.claude import home, tools
 from handoff_review.agents.claude.confinement import confined
 from handoff_review.agents.claude.home import PROGRAM, TITLE
 from handoff_review.agents.claude.transcript import blocks
-from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
+from handoff_review.agents.interface import Assignment, Env, Opening, Reply, Reviewer, ReviewerProgress
 from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.process import running
 from handoff_review.refusal import Refusal
@@ -59,6 +59,12 @@ class ClaudeReviewer(Reviewer):
         await _refuse_if_open(assignment)
         launch, _protection = await confined(assignment, ["--resume", assignment.session], chat=True)
         return launch.as_opening()
+
+    def store(self, env: Env) -> Path:
+        return home.config(env)
+
+    def transcript(self, store: Path, session: str) -> Path | None:
+        return next(store.glob(f"projects/*/{session}.jsonl"), None)
 
 
 async def _refuse_if_open(assignment: Assignment) -> None:

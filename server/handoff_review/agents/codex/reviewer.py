@@ -6,6 +6,7 @@ import json
 import re
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.codex import confinement
@@ -13,7 +14,7 @@ from handoff_review.agents.codex.app_server import ServerError, ask_private_serv
 from handoff_review.agents.codex.home import NAME, TITLE, Home
 from handoff_review.agents.codex.installer import list_hooks
 from handoff_review.agents.codex.rollout import marks, script_of, unpack
-from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
+from handoff_review.agents.interface import Assignment, Env, Opening, Reply, Reviewer, ReviewerProgress
 from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.hooks import is_ours
 from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, read_rows, time_of
@@ -67,6 +68,12 @@ class CodexReviewer(Reviewer):
         loosened = {**with_hooks, "hooks.state": theirs} if kept and not assignment.spec.preset else {}
         words = ["resume", "--no-daemon", *_profile(assignment, home), assignment.session or ""]
         return (await confinement.launch(assignment, words, loosened)).as_opening()
+
+    def store(self, env: Env) -> Path:
+        return Home.named_by(env).folder
+
+    def transcript(self, store: Path, session: str) -> Path | None:
+        return Home(store).rollout(session)
 
 
 class _ExecReader:

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from handoff_review.agents.dsh.home import log_file, read_log, text_of
-from handoff_review.agents.interface import Payload
+from handoff_review.agents.interface import Payload, StoredTurn
 from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, read_sessions
 from handoff_review.agents.shared.tool_calls import named_path, shell_command
 from handoff_review.sessions.model.session import LogKind, LogLine, PastSession
@@ -25,6 +25,23 @@ _PATH_ARGUMENTS = {"write": "file_path", "edit": "file_path", "str_replace_edito
 
 def past_sessions(home: Path) -> Iterator[PastSession]:
     yield from read_sessions(filter(None, map(log_file, home.glob("sessions/*/*/"))), _read)
+
+
+def stored_turns(file: Path) -> Iterator[StoredTurn]:
+    turn = None
+    for record in read_log(file, "user/message", "assistant/message", "turn/end"):
+        with suppress(*SHAPE_ERRORS):
+            data, at = record["data"], record["time"] / 1000
+            if record["type"] == "user/message" and data["source"]["kind"] == "user":
+                if turn:  # its process was killed, or the person spoke again in mid-turn
+                    yield replace(turn, reply="")
+                # Only the web page gives its prompts an `rpcId`.
+                turn = StoredTurn(at, text_of(data["content"]), "", "rpcId" in data["source"])
+            elif turn and record["type"] == "assistant/message":
+                turn = replace(turn, reply=text_of(data["message"]["content"]) or turn.reply)
+            elif turn and record["type"] == "turn/end":
+                yield replace(turn, at=at, reply=turn.reply if data["reason"]["kind"] == "completed" else "")
+                turn = None
 
 
 def _read(file: Path, changed: float) -> PastSession | None:

@@ -10,9 +10,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from handoff_review.agents.dsh.home import home_of, is_archived, session_folder, session_records
+from handoff_review.agents.dsh.history import stored_turns
+from handoff_review.agents.dsh.home import home_of, is_archived, log_file, session_folder, session_records
 from handoff_review.agents.dsh.reviewer_settings import ReviewerPatch
-from handoff_review.agents.interface import Assignment, Opening
+from handoff_review.agents.interface import Assignment, Env, Opening, StoredTurn
 from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.acp.reviewer import AcpReviewer, TurnAccount
 from handoff_review.agents.shared.acp.session import AcpSession
@@ -75,6 +76,19 @@ class DshReviewer(AcpReviewer):
                 if time.monotonic() > deadline:
                     raise failures.open_elsewhere(self.title)
                 time.sleep(0.02)
+
+    def store(self, env: Env) -> Path:
+        return home_of(env)
+
+    def transcript(self, store: Path, session: str) -> Path | None:
+        folder = session_folder(store, session)
+        return folder and log_file(folder)
+
+    def is_archived(self, store: Path, session: str) -> bool:
+        return is_archived(store, session)
+
+    def turns(self, transcript: Path) -> list[StoredTurn]:
+        return list(stored_turns(transcript))
 
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
         route = json.dumps([spec.provider, spec.model], separators=(",", ":"), ensure_ascii=False)

@@ -55,7 +55,7 @@ def session_gone(title: str, session: str) -> Refusal:
     return Refusal(
         Code.STALE,
         _("{agent} no longer has the reviewer's session {session}.", agent=title, session=session),
-        _("Start afresh with `handoff review --new`."),
+        _("Run `handoff retry` to brief a new one."),
     )
 
 

@@ -102,7 +102,7 @@ async def chat(
         opening = await _opening(session, services.reviewer_sessions.folder)
         if not held.cancelled:
             await connection.run_in_terminal(opening.command, review.workspace, opening.env)
-    review = services.reviews.get(review_id)
+        review = await services.watcher.catch_up(review_id)
     if not held.cancelled and not review.closed and review.round.run_of(reviewer).state == "done":
         runner.launch(review_id, _update_report(services.reviews, session), "settled")
     return not held.cancelled

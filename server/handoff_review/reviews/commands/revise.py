@@ -76,7 +76,9 @@ async def revise(services: ReviewServices, caller: Caller, asked: Revise) -> Rev
 
 
 def can_retry(status: ReviewStatus) -> bool:
-    return status.at_rest and any(run.state == "failed" for run in status.review.round.runs)
+    review = status.review
+    has_failed = any(run.state == "failed" for run in review.round.runs)
+    return status.at_rest and (has_failed or any(each.gone for each in review.reviewers))
 
 
 async def retry(services: ReviewServices, caller: Caller, asked: Retry) -> ReviewChanged:

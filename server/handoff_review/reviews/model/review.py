@@ -44,6 +44,9 @@ class AssignedReviewer:
     session: str | None = None
     protection: Protection | None = None
     reported_round: int = 0  # it is sent every brief after this one
+    store: str | None = None  # the agent's folder that holds the session, if the person can reach it there
+    gone: bool = False  # the person deleted or archived the session
+    read_until: float = 0  # when it gave the last report that the person asked for there
 
 
 @dataclass(frozen=True, slots=True)

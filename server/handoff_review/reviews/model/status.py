@@ -70,6 +70,13 @@ class CheckedStatus(ReviewStatus):
 def status_of(review: Review, delivery: Delivery | None) -> ReviewStatus:
     """`delivery` is that of the feedback which the author is to act on."""
     failure = failure_of(review.round)
+    gone = ", ".join(each.name for each in review.reviewers if each.gone)
+    if gone and not review.round.unfinished and not review.closed:
+        failure = Failure(
+            Code.STALE,
+            _("The reviewer's session in {name} was deleted or archived.", name=gone),
+            _("Run `handoff retry` to brief a new one."),
+        )
     if review.author_gone:
         failure = Failure(
             Code.STALE,
@@ -77,6 +84,13 @@ def status_of(review: Review, delivery: Delivery | None) -> ReviewStatus:
             _("Send the findings to another with `handoff feedback --to SESSION`, or close the review."),
         )
     return ReviewStatus(review, _state(review, failure, delivery), failure, delivery)
+
+
+def is_overtaken(review: Review, delivery: Delivery) -> bool:
+    """Whether a report that the person has since asked for has brought new findings, or left none."""
+    if delivery.unsent or not any(each.read_until > delivery.created for each in review.reviewers):
+        return False
+    return not review.kept or any(each.id not in review.sent[-1].findings for each in review.kept)
 
 
 def _state(review: Review, failure: Failure | None, delivery: Delivery | None) -> ReviewState:

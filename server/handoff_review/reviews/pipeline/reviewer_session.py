@@ -13,12 +13,12 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model.report import REPORT_SCHEMA, Report, Severity, read_report
 from handoff_review.reviews.model.review import AssignedReviewer, Review
-from handoff_review.reviews.model.transitions import reports, rounds
+from handoff_review.reviews.model.transitions import outside, reports, rounds
 from handoff_review.reviews.pipeline.take_report import take_report
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.sandbox.protection import Protection
 from handoff_review.sessions.repository import SessionRepository
-from handoff_review.sessions.reviewer_launcher import ReviewerLauncher, take_turn
+from handoff_review.sessions.reviewer_launcher import ReviewerLauncher, reviewer_for, take_turn
 from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line, shorten
@@ -55,6 +55,7 @@ class ReviewerSession:
         """`aside`: outside the round's run, as for a question or an updated report."""
         self._shared, self._reviews = shared, shared.reviews
         self.review_id, self.name, self.asker, self._aside = review_id, name, asker, aside
+        self._store: str | None = None
 
     @property
     def _review(self) -> Review:
@@ -62,7 +63,9 @@ class ReviewerSession:
 
     def started(self, session: str, protection: Protection) -> None:
         self._shared.authors.log.claim(session, self.review_id)
-        self._reviews.update(self.review_id, rounds.reviewer_started, self.name, session, protection)
+        self._reviews.update(
+            self.review_id, rounds.reviewer_started, self.name, session, protection, self._store
+        )
 
     def doing(self, activity: str) -> None:
         self._shared.activity[self.review_id, self.name] = one_line(clean(activity), 120)
@@ -81,7 +84,7 @@ class ReviewerSession:
     async def assignment(self) -> Assignment:
         review, scratch = self._review, self._shared.scratch(self.review_id, self.name)
         reviewer = review.reviewer(self.name)
-        title = f"Review: {self._reviews.title_of(review)} (round {review.round.number})"
+        title = session_title(self._reviews.title_of(review), review.round.number)
         assignment = await self._shared.launcher.assignment_for(
             reviewer.spec, review.workspace, scratch, self.environment(), title
         )
@@ -91,9 +94,15 @@ class ReviewerSession:
         assignment = replace(
             await self.assignment(), prompt=prompt, schema=REPORT_SCHEMA if wants_report else None
         )
-        started = time.time()
+        store = reviewer_for(assignment.spec).store(assignment.env)
+        self._store, started = str(store) if store else None, time.time()
         try:
             return await take_turn(assignment, self, self._shared.config.current().review.timeout_seconds)
+        except Refusal as refusal:
+            # No run fails here, so this is what lets `retry` replace it. Some ACP agents never resume.
+            if refusal.code is Code.STALE and self._aside and not assignment.spec.acp:
+                self._reviews.update(self.review_id, outside.set_reviewer_gone, self.name, True)
+            raise
         finally:
             self._shared.activity.pop((self.review_id, self.name), None)
             await self._check_for_writes(started)
@@ -148,7 +157,7 @@ class ReviewerSession:
         if any(each.findings for each in readable) or (
             isinstance(second, Report) and not second.contradiction
         ):
-            return _combined(readable)
+            return combined(readable)
         raise Refusal(
             Code.REVIEW_FAILED,
             _(
@@ -170,8 +179,7 @@ class ReviewerSession:
             or (result.outcome == "could_not_review" and result.findings)
         ):
             raw = reply.text if reply.structured is None else f"{reply.text}\n{reply.structured}"
-            kept = shorten(clean(raw[: 2 * _MAX_RAW_CHARS]), _MAX_RAW_CHARS)
-            self._reviews.update(self.review_id, rounds.keep_raw_reply, self.name, kept)
+            self._reviews.update(self.review_id, rounds.keep_raw_reply, self.name, as_raw_reply(raw))
         return result
 
     async def _check_for_writes(self, since: float) -> None:
@@ -186,7 +194,16 @@ class ReviewerSession:
             )
 
 
-def _combined(readable: list[Report]) -> Report:
+def as_raw_reply(reply: str) -> str:
+    return shorten(clean(reply[: 2 * _MAX_RAW_CHARS]), _MAX_RAW_CHARS)
+
+
+def session_title(subject: str, number: int) -> str:
+    """What the reviewer's own agent lists its session as."""
+    return f"Review: {subject} (round {number})"
+
+
+def combined(readable: list[Report]) -> Report:
     """The last report, with each finding of the first that it has dropped or made milder."""
     first, last, point = readable[0], readable[-1], attrgetter("path", "line", "title")
     repeated = {point(each): each.severity.rank for each in last.findings}

@@ -71,6 +71,9 @@ class Runner:
         for review_id in list(self._running):
             await self.cancel(review_id, _("The hub stopped while the reviewer was working."))
 
+    def is_running(self, review_id: str) -> bool:
+        return review_id in self._running
+
     def is_busy(self, review_id: str) -> bool:
         return review_id in self._running or review_id in self._chats
 

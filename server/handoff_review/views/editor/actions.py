@@ -4,7 +4,7 @@ from handoff_review.reviews.commands import ask
 from handoff_review.reviews.commands.feedback import can_send
 from handoff_review.reviews.commands.lifecycle import can_loop
 from handoff_review.reviews.model.review import PERSON, Review
-from handoff_review.reviews.model.status import ReviewState, ReviewStatus
+from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.views.editor import addresses
 from handoff_review.views.editor.marks import Mark
@@ -47,7 +47,7 @@ def next_steps(status: ReviewStatus) -> list[Action]:
     review = status.review
     named = {"review": review.id}
     feedback = send_feedback(review)
-    if status.state is ReviewState.STALE:
+    if review.author_gone:
         feedback = Action(_("Send feedback to…"), "feedback", named | {"ask": ["to"]})
     actions = {
         NextStep.REOPEN: reopen(review.id),

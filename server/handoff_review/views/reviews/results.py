@@ -20,7 +20,7 @@ from handoff_review.reviews.model.review import (
     Review,
     Round,
 )
-from handoff_review.reviews.model.status import CheckedStatus, round_outcome
+from handoff_review.reviews.model.status import CheckedStatus, ReviewState, round_outcome
 from handoff_review.reviews.placement import overlapping, place_findings
 from handoff_review.reviews.results import BriefResult, ReviewChanged
 from handoff_review.reviews.services import ReviewServices
@@ -39,6 +39,8 @@ class ReviewResult(Result):
     def sentence(self) -> str:
         review = self.review
         lines = [self.message, review.headline, review.error, review.auto_stopped]
+        if not self.message or review.state in (ReviewState.CREATING, ReviewState.REVIEWING):
+            lines += [wording.author_session(review), *wording.reviewer_sessions(review)]
         if not self.message:
             kept = sorted((each for each in review.findings if each.kept), key=lambda each: each.priority)
             lines += [f"  {each.id} [{each.severity}] {each.location} {each.title}" for each in kept[:10]]

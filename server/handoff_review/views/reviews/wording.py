@@ -1,9 +1,10 @@
 """A review's state in words, the same in every front end."""
 
+from handoff_review.reviews.export.schema import ReviewView
 from handoff_review.reviews.export.terms import STATES, term
 from handoff_review.reviews.model.review import CHECKS, Review, Run
 from handoff_review.reviews.model.status import CheckedStatus, ReviewState
-from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
+from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions, session_title
 from handoff_review.sandbox.protection import Protection
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.markup import one_line
@@ -68,3 +69,19 @@ def activity(sessions: ReviewerSessions, review: Review, run: Run) -> str:
         return _("waiting for the author's turn to end")
     doing = sessions.activity.get((review.id, run.reviewer))
     return one_line(doing, 100) if doing else _("starting") if run.state == "starting" else _("reviewing")
+
+
+def author_session(review: ReviewView) -> str:
+    """Empty for a range that has no author."""
+    return _("Author: {title} ({id})", title=review.title, id=review.session) if review.session else ""
+
+
+def reviewer_sessions(review: ReviewView) -> list[str]:
+    """By the title that its agent lists it under, which is known before the session has an id."""
+    title = session_title(review.title, review.round)
+    return [
+        _("Reviewer ({name}): {title}", name=each.name, title=title)
+        + (f" ({each.session})" if each.session else "")
+        for each in review.reviewers
+        if each.name != CHECKS
+    ]

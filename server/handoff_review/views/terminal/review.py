@@ -152,11 +152,11 @@ def _rows(paint: Painter, findings: list[FindingView]) -> list[str]:
 
 
 def status(paint: Painter, review: ReviewView) -> list[str]:
-    lines = _heading(paint, review)
+    lines = _heading(paint, review) + paint.prose(wording.author_session(review), "dim")
     for reviewer in review.reviewers:
         if reviewer.name != CHECKS:
             held = wording.protection(reviewer.protection) if reviewer.protection else None
-            facts = (reviewer.name, reviewer.model, held, reviewer.activity)
+            facts = (reviewer.name, reviewer.model, held, reviewer.session, reviewer.activity)
             lines += paint.prose(" · ".join(filter(None, facts)), "dim")
     lines += paint.prose(review.error or "", "red")
     if review.findings:

@@ -51,15 +51,18 @@ def set_snapshot(review: Review, snapshot: Snapshot) -> Review:
     return with_round(review, replace(review.round, snapshot=snapshot))
 
 
-def reviewer_started(review: Review, name: str, session: str, protection: Protection) -> Review:
-    review = with_reviewer(review, replace(review.reviewer(name), session=session, protection=protection))
+def reviewer_started(
+    review: Review, name: str, session: str, protection: Protection, store: str | None = None
+) -> Review:
+    reviewer = replace(review.reviewer(name), session=session, protection=protection, store=store, gone=False)
+    review = with_reviewer(review, reviewer)
     run = review.round.run_of(name)
     return with_run(review, replace(run, state="running")) if run.state == "starting" else review
 
 
 def forget_session(review: Review, name: str) -> Review:
     """The reviewer gets a new session, and every brief again."""
-    return with_reviewer(review, replace(review.reviewer(name), session=None, reported_round=0))
+    return with_reviewer(review, replace(review.reviewer(name), session=None, reported_round=0, gone=False))
 
 
 def add_usage(review: Review, name: str | None, usage: Usage) -> Review:
@@ -93,8 +96,13 @@ def fail_unfinished(review: Review, failure: Failure) -> Review:
 
 
 def retry(review: Review, replacements: Sequence[AssignedReviewer]) -> Review:
-    """Makes the failed runs ready to go again, with other reviewers if any are given."""
+    """Makes the failed runs ready to go again, with other reviewers if any are given.
+
+    A reviewer whose session is gone goes again too, in a new session.
+    """
     require_at_rest(review)
+    for name in [each.name for each in review.reviewers if each.gone]:
+        review = with_run(forget_session(review, name), replace(review.round.run_of(name), state="failed"))
     current = review.round
     if not any(run.state == "failed" for run in current.runs):
         raise Refusal(
