@@ -58,6 +58,7 @@ class Run:
     outcome: Outcome | None = None
     summary: str = ""
     failure: Failure | None = None
+    still_open: tuple[str, ...] = ()  # the earlier findings that its report calls open
     raw: str = ""  # the reply that wasn't a report
     usage: Usage = field(default_factory=Usage)
 

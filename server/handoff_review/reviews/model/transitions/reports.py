@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from handoff_review.reviews.model.repeats import Likeness, Point, Rejection, RepeatMatcher
 from handoff_review.reviews.model.report import Earlier, Report, Severity
-from handoff_review.reviews.model.review import CHECKS, PERSON, Finding, Remark, Review
+from handoff_review.reviews.model.review import CHECKS, PERSON, Finding, Outcome, Remark, Review
 from handoff_review.reviews.model.transitions.edits import (
     with_findings,
     with_new_findings,
@@ -33,11 +33,10 @@ def take_report(
     review = with_findings(
         review, *(_settle(review, reviewer, review.finding(key), word, now) for key, word in words.items())
     )
-    has_cause = (
-        drafts
-        or any(word.status == "open" for word in words.values())
-        or any(each.reviewer == reviewer for each in review.kept)
+    still_open = tuple(
+        key for key, word in words.items() if word.status == review.finding(key).status == "open"
     )
+    has_cause = drafts or still_open or any(each.reviewer == reviewer for each in review.kept)
     if report.outcome != "approve" and not has_cause:
         title = one_line(summary, 300) or "The reviewer asked for changes"
         drafts = [Finding("", reviewer, 0, Severity.MAJOR, title, "" if title == summary else summary)]
@@ -52,9 +51,8 @@ def take_report(
     review = with_new_findings(review, *new)
     review = with_reviewer(review, replace(review.reviewer(reviewer), reported_round=review.round.number))
     run = replace(review.round.run_of(reviewer), state="done", summary=summary, raw="", failure=None)
-    return with_run(
-        review, replace(run, outcome="approve" if report.outcome == "approve" else "request_changes")
-    )
+    outcome: Outcome = "approve" if report.outcome == "approve" else "request_changes"
+    return with_run(review, replace(run, outcome=outcome, still_open=still_open))
 
 
 def take_checks(review: Review, drafts: Sequence[Finding], matcher: RepeatMatcher) -> Review:
@@ -100,9 +98,12 @@ def flag_unconfined_writes(review: Review, title: str, paths: str) -> Review:
 
 
 def _settle(review: Review, reviewer: str, finding: Finding, word: Earlier, now: float) -> Finding:
-    """A reviewer settles its own findings, the person's, and those of a reviewer that has left."""
+    """A reviewer settles its own findings, the person's, and those of a reviewer that has left.
+
+    Any reviewer can keep one open for the round. Otherwise its objection would have no finding behind it.
+    """
     note = clean(word.note)
-    others = {CHECKS, *(each.name for each in review.reviewers)} - {reviewer}
+    others = [run for run in review.round.model_runs if run.reviewer != reviewer]
     # The person added it after the brief was written.
     is_unseen = (
         finding.reviewer == PERSON and finding.round == review.round.number and not finding.carried_from
@@ -110,10 +111,12 @@ def _settle(review: Review, reviewer: str, finding: Finding, word: Earlier, now:
     if word.status == "withdrawn" and (finding.accepted or finding.reviewer == PERSON):
         return with_remark(finding, Remark(reviewer, note or _("I would withdraw this finding."), now))
     finding = with_remark(finding, Remark(reviewer, note, now))
-    if finding.reviewer in others or is_unseen:
+    if finding.reviewer == CHECKS or is_unseen:
         return finding
     if word.status == "open":
         return replace(finding, status="open", settled_round=None, confirmed=True)
+    if any(finding.reviewer == run.reviewer or finding.id in run.still_open for run in others):
+        return finding
     return replace(finding, status=word.status, settled_round=finding.settled_round or review.round.number)
 
 
@@ -146,6 +149,8 @@ def _merge(known: Finding, repeat: Finding, now: float) -> Finding:
         else:
             merged = with_remark(merged, Remark(known.reviewer, repeat.detail, now))
     if repeat.anchor:
+        if known.suggestion not in (None, repeat.suggestion):
+            merged = with_remark(merged, Remark(known.reviewer, f"Suggested:\n{known.suggestion}", now))
         is_same_fix = known.applied and repeat.suggestion == known.suggestion
         merged = replace(
             merged,
