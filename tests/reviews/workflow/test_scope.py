@@ -178,3 +178,14 @@ def test_a_model_can_review_what_only_the_checks_saw(world, flow):
     review = flow.review("--reviewer", "scripted")
 
     assert (review["id"], review["outcome"], paths(review)) == ("R2", "approve", ["upload.py"])
+
+
+def test_include_does_not_claim_a_file_that_an_excluded_folder_keeps_out(world, flow):
+    flow.author({"gen/a.py": "a = 1\n", "gen/b.py": "b = 1\n"})
+    world.handoff("exclude", "gen")
+
+    assert world.refusal("include", "gen/a.py")["code"] == "INVALID"
+
+    world.handoff("include", "gen")
+    world.handoff("exclude", "gen/b.py")
+    assert world.changed_files() == ["gen/a.py"]
