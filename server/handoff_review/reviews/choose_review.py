@@ -53,12 +53,11 @@ async def choose_review(
     def fitting_of(some: Sequence[ReviewSummary]) -> list[ReviewSummary]:
         return [each for each in some if applies(reviews.status_of(reviews.get(each.id)))]
 
-    opened, closed = (
-        [each for each in candidates if not each.closed],
-        [each for each in candidates if each.closed],
-    )
+    opened = [each for each in candidates if not each.closed]
+    closed = [each for each in candidates if each.closed]
     fitting = fitting_of(opened)
-    if not fitting and closed and fitting_of(closed[:1]):
+    # Closed reviews are read from disk, so one shows first whether the command takes any.
+    if not fitting and fitting_of(closed[:1]):
         fitting = fitting_of(closed[:_CLOSED_CANDIDATES])
     fitting = fitting or opened or candidates[:1]
     live = [each for each in fitting if (author := services.sessions.get(each.recipient)) and author.live]

@@ -53,22 +53,13 @@ async def open_session(services: ReviewServices, caller: Caller, asked: OpenSess
     if asked.who == "reviewer":
         reviewer = reviewer_to_talk_to(review, asked.reviewer)
         services.runner.require_free(review)
+        words = "open", "--review", review.id, "--reviewer", reviewer.name
         return Opened(
             review=review.id,
             who=asked.who,
             reviewer=reviewer.name,
             session=reviewer.session or "",
-            command=[
-                sys.executable,
-                "-P",
-                "-m",
-                "handoff_review",
-                "open",
-                "--review",
-                review.id,
-                "--reviewer",
-                reviewer.name,
-            ],
+            command=[sys.executable, "-P", "-m", "handoff_review", *words],
             cwd=review.workspace,
         )
     review = await check_author(services, review, refuse=True)

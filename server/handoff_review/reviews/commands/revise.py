@@ -7,21 +7,13 @@ from pydantic import Field
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.lifecycle import check_author, withdraw_unsent
-from handoff_review.reviews.commands.start import (
-    DETACH,
-    DRY_RUN,
-    FAIL_ON,
-    NOW,
-    choose_reviewers,
-    must_wait,
-    unchanged_since,
-)
+from handoff_review.reviews.commands.start import DETACH, DRY_RUN, FAIL_ON, NOW, choose_reviewers, must_wait
 from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.reviews.model.transitions import rounds
 from handoff_review.reviews.model.transitions.edits import require_at_rest
-from handoff_review.reviews.pipeline.build_brief import require_changes
+from handoff_review.reviews.pipeline.build_brief import require_changes, unchanged_since
 from handoff_review.reviews.results import BriefResult, ReviewChanged
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.sessions.callers import Caller, is_person

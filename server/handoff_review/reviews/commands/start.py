@@ -13,7 +13,7 @@ from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.review import CHECKS, AssignedReviewer, AutoLoop, Review
 from handoff_review.reviews.model.status import has_passed
 from handoff_review.reviews.model.transitions import lifecycle, rounds
-from handoff_review.reviews.pipeline.build_brief import require_changes
+from handoff_review.reviews.pipeline.build_brief import require_changes, unchanged_since
 from handoff_review.reviews.pipeline.reviewer_session import instructions_for
 from handoff_review.reviews.pipeline.runner import author_is_busy
 from handoff_review.reviews.results import BriefResult, ReviewChanged
@@ -98,10 +98,6 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
     return ReviewChanged(review.id, message)
 
 
-def unchanged_since(review: Review) -> str:
-    return _("Nothing has changed since round {n}.", n=len(review.snapshots))
-
-
 def must_wait(sessions: SessionRepository, caller: Caller, review: Review, *, now: bool) -> bool:
     """An author that asks from its own tool call would wait for itself."""
     if now or not author_is_busy(sessions, review):
@@ -154,10 +150,8 @@ async def _choose_subject(services: ReviewServices, caller: Caller, asked: Start
 
 async def _review_in_sight(services: ReviewServices, caller: Caller, asked: Start) -> Review | None:
     """The only open review that the command can mean, unless it is an ended session's and another is live."""
-    here, named = (
-        await caller.workspace(services.timelines),
-        services.subjects.named_session(caller, asked.session),
-    )
+    here = await caller.workspace(services.timelines)
+    named = services.subjects.named_session(caller, asked.session)
     opened = [each for each in services.reviews.open_in(here) if not named or each.session == named.id]
     live = {each.id for each in services.sessions.in_workspace(here) if each.live}
     return (
@@ -167,12 +161,9 @@ async def _review_in_sight(services: ReviewServices, caller: Caller, asked: Star
 
 async def _draft(services: ReviewServices, caller: Caller, asked: Start, subject: Subject) -> Review:
     author, target, focus = subject.author, subject.target, clean(" ".join(asked.focus))
-    if (
-        subject.changes.empty
-        and focus
-        and author
-        and not (asked.session or target.selection.base or caller.session)
-    ):
+    is_guess = not (asked.session or target.selection.base or caller.session)
+    if is_guess and author and focus and subject.changes.empty:
+        # With a focus alone, no change tells which session is meant.
         here = await caller.workspace(services.timelines)
         alike = [each for each in services.sessions.in_workspace(here) if each.live == author.live]
         if len(alike) > 1:
@@ -227,15 +218,11 @@ async def _is_next_piece(
 
 
 async def _is_same_question(services: ReviewServices, earlier: Review, review: Review) -> bool:
+    """Whether the open review's last round already answers this `--fail-on`."""
+
     def question(each: Review) -> object:
-        selection = each.selection
-        return (
-            each.base,
-            selection.since,
-            selection.include,
-            selection.exclude,
-            {one.name for one in each.reviewers},
-        )
+        selection, names = each.selection, {one.name for one in each.reviewers}
+        return selection.base, selection.since, selection.include, selection.exclude, names
 
     # The base's name may mean another commit by now.
     today = replace(earlier, selection=replace(earlier.selection, base_commit=review.selection.base_commit))

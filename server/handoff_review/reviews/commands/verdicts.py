@@ -114,9 +114,7 @@ async def comment(services: ReviewServices, caller: Caller, asked: OwnFinding) -
         line=int(first),
         end_line=int(last or first),
     )
-    (draft,) = await draft_findings(
-        services.reviews.texts, services.timelines, review, PERSON, [reported], briefed=False
-    )
+    (draft,) = await draft_findings(services.reviews.texts, services.timelines, review, PERSON, [reported])
     if not draft.anchor:
         raise Refusal(
             Code.NOT_FOUND,

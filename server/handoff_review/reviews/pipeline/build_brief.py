@@ -31,11 +31,15 @@ class PreparedBrief:
     carried: dict[str, str | None]  # by the id that the brief gives it: each finding from an earlier review
 
 
+def unchanged_since(review: Review) -> str:
+    return _("Nothing has changed since round {n}.", n=len(review.snapshots))
+
+
 def require_changes(review: Review, work: Work, *, forced: bool) -> None:
     if not work.changes.empty or forced or (review.focus and not review.snapshots):
         return
     if review.snapshots:
-        cause = _("Nothing has changed since round {n}.", n=len(review.snapshots))
+        cause = unchanged_since(review)
         hint = _("Make the fixes first, or send the verdicts and the author's reply alone with --force.")
     elif review.base and review.selection.skip_reviewed:
         cause = _("Every change since {base} has been reviewed.", base=review.base)
@@ -62,7 +66,8 @@ class BriefBuilder:
         """For the review's next round. `closing` is an open review that it is about to take the place of."""
         changes, selection, earlier = work.changes, review.selection, review.snapshots
         paths = {path for file in changes.files for path in (file.path, file.old_path) if path}
-        for source in [*self._sources(review, paths), *([closing] if closing else [])]:
+        unfixed = reversed(self._reviews.index.with_unfixed(review.repository, paths))
+        for source in filter(None, [*(self._reviews.get(each.id) for each in unfixed), closing]):
             review = verdicts.carry_in(review, source, paths)
         guidelines, more_guidelines = ({}, []) if earlier else await find_guidelines(self._timelines, changes)
         since = (selection.reviewed_until if work.is_all_new and not earlier else None) or selection.since
@@ -70,7 +75,7 @@ class BriefBuilder:
         log = [line for author in authors for line in self._sessions.log.read(author, since)]
         in_review = {*paths, *(file.path for snapshot in earlier for file in snapshot.files)}
         in_review |= {entry.path for entry in changes.left_out if entry.unseen_work}
-        written, unchanged_since = (
+        written, quiet_since = (
             await asyncio.to_thread(_change_times, review.workspace, in_review) if log else (0, None)
         )
         material = Material(
@@ -88,7 +93,7 @@ class BriefBuilder:
             ],
             guidelines=guidelines,
             more_guidelines=more_guidelines,
-            unchanged_since=unchanged_since,
+            unchanged_since=quiet_since,
         )
         return await asyncio.to_thread(_pack, material, work, self._config.current().review)
 
@@ -109,10 +114,6 @@ class BriefBuilder:
                 raise Refusal(
                     Code.BUSY, _("Findings changed while the brief was being written."), _("Try again.")
                 )
-
-    def _sources(self, review: Review, paths: Collection[str]) -> list[Review]:
-        summaries = self._reviews.index.with_unfixed(review.repository, paths)
-        return [self._reviews.get(each.id) for each in reversed(summaries)]
 
 
 def _carried(findings: Sequence[Finding]) -> dict[str, str | None]:

@@ -19,20 +19,14 @@ from handoff_review.workspace.roots import relative_to
 
 
 async def draft_findings(
-    texts: Texts,
-    timelines: Timelines,
-    review: Review,
-    reviewer: str,
-    reported: Sequence[ReportedFinding],
-    *,
-    briefed: bool = True,
+    texts: Texts, timelines: Timelines, review: Review, reviewer: str, reported: Sequence[ReportedFinding]
 ) -> list[Finding]:
-    """Anchored in the round's version of a file, or else today's."""
+    """Anchored in the round's version of a file, or else today's. The person always means today's."""
     packer = Packer()
     snapshot = review.round.snapshot
-    in_round = {file.path: file.after for file in snapshot.files} if snapshot and briefed else {}
+    in_round = {file.path: file.after for file in snapshot.files} if snapshot and reviewer != PERSON else {}
     finder = _FileFinder(review, exact=reviewer in (CHECKS, PERSON))
-    reported = [_with_line_from_path(each) if not finder.exact else each for each in reported]
+    reported = reported if finder.exact else list(map(_with_line_from_path, reported))
     paths = await asyncio.to_thread(
         lambda: {path: finder.find(path) for path in {each.path for each in reported}}
     )

@@ -13,9 +13,9 @@ from handoff_review.reviews.texts import Texts, unpack
 
 
 async def check_review(texts: Texts, review: Review) -> list[ReportedFinding]:
-    """From the first brief to now, and from each round that raised a finding that is still open.
+    """Checks the change since round 1, since each round with an open finding, and since this round began.
 
-    A test that one round adds and the next deletes shows only in the change since the second of those began.
+    A test that one round adds and the next deletes shows only in a change that starts at the later one.
     """
     raised_in = {each.round for each in review.findings if each.reviewer == CHECKS and each.status == "open"}
     spans = [
