@@ -9,7 +9,7 @@ from tests.reviews.scenario import ENDLESS, FIXED, RENAME, UPLOAD
 from tests.reviews.workflow.flow import earlier, turn, unreviewed
 from tests.support.programs import REPOSITORY
 from tests.support.secrets import github_token
-from tests.support.steps import Report
+from tests.support.steps import Fail, Report, finding
 
 
 @pytest.fixture(autouse=True)
@@ -91,6 +91,51 @@ def test_a_fixed_finding_still_blocks_a_commit_that_lacks_the_fix(world, flow):
     assert (result["passed"], result["findings"]) == (False, ["R1.F1"])
 
     flow.commit_all("Fix")
+    assert flow.gate("--head", "HEAD")["passed"]
+
+
+def test_formatting_a_findings_line_is_no_fix(world, flow):
+    formatted = UPLOAD.replace("True:", "True :")
+    author = flow.author()
+    flow.review(ENDLESS)
+    world.handoff("close")
+    world.commit({"upload.py": formatted})
+    assert flow.gate()["findings"] == ["R1.F1"]
+
+    world.handoff("reopen")
+    turn(author, {"upload.py": FIXED})
+    flow.revision(earlier=earlier(F1="fixed"))
+
+    assert flow.gate()["passed"]
+    assert flow.gate("--head", "HEAD")["findings"] == ["R1.F1"]
+
+
+def test_a_finding_follows_its_file_through_renames_that_were_reviewed(world, flow):
+    flow.author()
+    flow.review(ENDLESS)
+    world.handoff("close")
+    for old, new in [("upload.py", "sender.py"), ("sender.py", "client.py")]:
+        world.run("mv", old, new)
+        flow.review("--base", "origin/main", "--no-author")
+        world.handoff("close")
+
+        assert flow.gate()["findings"] == ["R1.F1"], new
+
+
+def test_a_finding_that_was_carried_into_a_failed_review_still_blocks(world, flow):
+    author = flow.author()
+    flow.review(ENDLESS, finding("It has no tests", "upload.py"))
+    world.handoff("accept", "F1", "F2")
+    world.handoff("close")
+    flow.commit_all()
+    turn(author, {"upload.py": UPLOAD + "LIMIT = 3\n"})
+    flow.reviewer.will(Fail(500))
+    assert flow.exit_code("review") == 2
+    world.handoff("close")
+    assert flow.gate("--head", "HEAD")["findings"] == ["R2.F1", "R2.F2"]
+
+    world.handoff("reject", "R2.F1", "R2.F2")
+
     assert flow.gate("--head", "HEAD")["passed"]
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from handoff_review.changes.model.change_set import PERSON, FileChange, Scope
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.checks.wording import translated
-from handoff_review.reviews.gate.findings import JudgedRange, standing_findings
+from handoff_review.reviews.gate.findings import standing_findings
 from handoff_review.reviews.gate.next_commands import next_commands
 from handoff_review.reviews.model.coverage import Edit, changed_lines
 from handoff_review.reviews.model.report import Severity
@@ -76,9 +76,8 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
     scope = Scope(exclude=services.corrections.excluded(where.repository, None))
     changes = await timelines.range_changes(workspace, base, scope, asked.head)
     edits = [Edit.of(file) for file in changes.files]
-    judged = JudgedRange(where, changes, edits, await coverage.candidates(where, edits))
-    left = await coverage.subtract(edits, judged.candidates)
-    findings = await standing_findings(services, judged)
+    left = await coverage.remaining(where, edits)
+    findings = await standing_findings(services, where, changes)
 
     due = [
         (file, rest)

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from handoff_review.changes.model.change_set import ChangeSet
 from handoff_review.changes.model.lines import matches
+from handoff_review.changes.model.versions import REGULAR
 from handoff_review.reviews.model.anchors import LineMapper, Span
-from handoff_review.reviews.model.coverage import Edit
+from handoff_review.reviews.model.coverage import Edit, FileText, without_reflow
 from handoff_review.reviews.model.review import Anchor, Finding, Review
 from handoff_review.reviews.scope.coverage import Checkout
 from handoff_review.reviews.services import ReviewServices
@@ -19,7 +20,6 @@ from handoff_review.text.line_diff import hunks
 @dataclass(frozen=True)
 class JudgedRange:
     where: Checkout
-    changes: ChangeSet
     edits: Sequence[Edit]  # one for each changed file, as are the candidates
     candidates: Sequence[Sequence[ReviewedChange]]
 
@@ -35,25 +35,50 @@ class JudgedRange:
         )
 
 
-async def standing_findings(services: ReviewServices, judged: JudgedRange) -> dict[str, Finding]:
+async def standing_findings(
+    services: ReviewServices, where: Checkout, changes: ChangeSet
+) -> dict[str, Finding]:
     """The kept and deferred ones, by full id."""
-    reviews, where = services.reviews, judged.where
-    named = {
-        key for entry in judged.changes.left_out for key in reviews.coverage.told_of(where.repository, entry)
-    }
-    ids = {*named, *(change.review for changes in judged.candidates for change in changes)}
+    reviews, edits = services.reviews, [Edit.of(file) for file in changes.files]
+    judged = JudgedRange(where, edits, await _under_every_name(services, where, edits))
+    named = {key for entry in changes.left_out for key in reviews.coverage.told_of(where.repository, entry)}
+    ids = {*named, *(change.review for some in judged.candidates for change in some)}
     ids |= {review.id for review in reviews.open() if review.repository == where.repository}
     findings: dict[str, Finding] = {}
     for summary in reversed(reviews.index.named(ids)):
         if not summary.unrejected:
             continue
-        review = reviews.get(summary.id)
-        is_relied_on = review.id in named or await _covers_something(services, judged, review.id)
-        for finding in review.findings:
-            counts = finding.verdict != "reject" and finding.status != "withdrawn" and not finding.carried_to
+        is_relied_on = summary.id in named or await _covers_something(services, judged, summary.id)
+        source = reviews.get(summary.id)
+        for review, finding in (_newest_copy(services, source, each) for each in source.findings):
+            counts = finding.verdict != "reject" and finding.status != "withdrawn"
             if counts and await _stands(services, judged, review, finding, is_relied_on=is_relied_on):
                 findings[f"{review.id}.{finding.id}"] = finding
     return findings
+
+
+def _newest_copy(services: ReviewServices, review: Review, finding: Finding) -> tuple[Review, Finding]:
+    """It stands for a carried finding, even if its own review covers nothing of the range."""
+    while key := finding.carried_to:
+        review = services.reviews.get(key.partition(".")[0])
+        finding = review.finding(key)
+    return review, finding
+
+
+async def _under_every_name(
+    services: ReviewServices, where: Checkout, edits: Sequence[Edit]
+) -> list[list[ReviewedChange]]:
+    """A new file keeps the findings from its earlier names, also once it is reviewed under today's."""
+    found = await services.coverage.candidates(where, edits)
+    known = {side.path for edit in edits for side in edit}
+    known |= {change.after.path for changes in found for change in changes}
+    added = [edit for edit in edits if edit.before.text is None]
+    while old_names := await services.coverage.old_names(where, added, known):
+        known.update(old_names.values())
+        by_path = services.reviews.coverage.of_paths(where.repository, old_names.values())
+        for edit, changes in zip(edits, found, strict=True):
+            changes.extend(by_path.get(old_names.get(edit.after.path, ""), []))
+    return found
 
 
 async def _covers_something(services: ReviewServices, judged: JudgedRange, review: str) -> bool:
@@ -80,13 +105,18 @@ async def _stands(
         return False
     if finding.confirmed and is_relied_on and finding.status == "open":
         return True
-    reviewed, old = (
-        services.reviews.texts.get(anchor.version),
-        None if is_relied_on or not edit else edit.before.text or "",
-    )
+    reviewed = services.reviews.texts.get(anchor.version)
+    text = await _formatted_like(reviewed, text, finding.path)
+    old = None if is_relied_on or not edit else edit.before.text or ""
     # While its review is open, a light edit to its lines is a fix that the reviewer hasn't accepted yet.
     follows_edits = not review.closed and finding.status == "open"
     return await asyncio.to_thread(_has_lines, reviewed, anchor, text, old, follows_edits=follows_edits)
+
+
+async def _formatted_like(reviewed: str, text: str, path: str) -> str:
+    """Undoes reflows since the review. They need no new one, so they can't count as a fix."""
+    back = Edit(FileText(path, REGULAR, text), FileText(path, REGULAR, reviewed))
+    return (await asyncio.to_thread(without_reflow, back)).before.text or ""
 
 
 def _has_lines(reviewed: str, anchor: Anchor, text: str, old: str | None, *, follows_edits: bool) -> bool:
@@ -118,7 +148,10 @@ async def _lacks_fix(services: ReviewServices, judged: JudgedRange, review: Revi
         now = await _text(services, judged, file.path) or await _text(
             services, judged, file.old_path or file.path
         )
-        if now == after or await asyncio.to_thread(_touches, before, after, now or ""):
+        if now == after:
+            return False
+        now = await _formatted_like(before, now or "", file.path)
+        if await asyncio.to_thread(_touches, before, after, now):
             return False
     return bool(relevant)
 

@@ -43,7 +43,7 @@ class Coverage:
             return [[] for _edit in edits]
         by_path = self._store.of_paths(where.repository, {side.path for edit in edits for side in edit})
         strangers = [edit for edit in edits if by_path.keys().isdisjoint(side.path for side in edit)]
-        old_names = await self._old_names(where, strangers, {side.path for edit in edits for side in edit})
+        old_names = await self.old_names(where, strangers, {side.path for edit in edits for side in edit})
         by_path |= self._store.of_paths(where.repository, old_names.values())
         names = (
             dict.fromkeys((after.path, before.path, old_names.get(after.path, ""))) for before, after in edits
@@ -99,7 +99,7 @@ class Coverage:
     def load_edit(self, change: ReviewedChange) -> Edit:
         return Edit(self.load(change.before), self.load(change.after))
 
-    async def _old_names(self, where: Checkout, edits: Sequence[Edit], changed: set[str]) -> dict[str, str]:
+    async def old_names(self, where: Checkout, edits: Sequence[Edit], changed: set[str]) -> dict[str, str]:
         """By today's path. A diff shows no rename of a file that is new, or that its base has renamed."""
         new = [edit.after for edit in edits if edit.after.text]
         recent = reversed(self._store.recent(where.repository)) if new else ()
