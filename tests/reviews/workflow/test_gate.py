@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from handoff_review.changes.model.versions import MAX_FILES_IN_A_DIFF
 from tests.reviews.scenario import ENDLESS, FIXED, RENAME, UPLOAD
 from tests.reviews.workflow.flow import earlier, turn, unreviewed
 from tests.support.programs import REPOSITORY
@@ -228,6 +229,47 @@ def test_its_advice_works_while_a_review_with_findings_is_open(world, flow):
         world.run(*shlex.split(command))
 
     assert flow.gate()["passed"]
+
+
+def test_its_advice_works_for_a_file_that_the_open_review_of_the_range_left_out(world, flow):
+    world.write("upload.py", UPLOAD)
+    world.write("private.py", "private = 1\n")
+    flow.review("--base", "origin/main", "--exclude", "private.py")
+    flow.reviewer.will(Report())
+
+    for command in flow.gate()["next"]:
+        world.run(*shlex.split(command))
+
+    assert flow.gate()["passed"]
+
+
+def test_no_review_is_offered_for_what_differs_on_disk(world, flow):
+    world.commit({"logo.png": b"\0first", "upload.py": UPLOAD, "run.sh": "true\n"})
+    world.write("logo.png", b"\0second")
+    world.write("upload.py", FIXED)
+    world.run("chmod", "+x", "run.sh")
+
+    result = flow.gate("--head", "HEAD")
+
+    assert (result["next"], result["not_on_disk"]) == ([], ["logo.png", "run.sh", "upload.py"])
+    world.git("checkout", "--quiet", "--orphan", "pages")
+    flow.commit_all()
+    assert flow.gate("--head", "main")["not_on_disk"] == result["not_on_disk"]
+
+
+@pytest.mark.slow
+def test_a_range_with_too_many_files_asks_for_an_exclusion(world, flow):
+    for number in range(MAX_FILES_IN_A_DIFF):
+        world.write(f"generated/{number % 100}/{number}.txt", "")
+    world.write("upload.py", UPLOAD)
+    flow.commit_all()
+    assert flow.gate("--head", "HEAD")["too_many"] == ["upload.py"]
+    assert "handoff exclude" in " ".join(flow.output("gate", "--head", "HEAD").split())
+
+    world.handoff("exclude", "generated")
+
+    result = flow.gate("--head", "HEAD")
+    assert (result["too_many"], unreviewed(result)) == ([], {"upload.py": 3})
 
 
 def install_the_documented_hook(world):

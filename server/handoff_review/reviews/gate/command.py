@@ -3,10 +3,11 @@
 import asyncio
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 
 from pydantic import Field
 
-from handoff_review.changes.model.change_set import PERSON, FileChange, Scope
+from handoff_review.changes.model.change_set import PERSON, ChangeSet, FileChange, Scope
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.checks.wording import translated
 from handoff_review.reviews.gate.findings import standing_findings
@@ -60,6 +61,7 @@ class GateResult(Result):
     named: list[str]  # a reviewer was told of these, and couldn't read them
     next: list[str]  # commands that review what is unreviewed
     not_on_disk: list[str]  # unreviewed in `head`, and different in the working tree
+    too_many: list[str]  # unreviewed, and past the number of files that a diff or a scan can hold
 
 
 async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateResult:
@@ -98,8 +100,20 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
     }
     deferred = {key: each for key, each in findings.items() if each.set_aside}
     by_path = {file.path: file for file in files}
-    commands, not_on_disk = await next_commands(
-        services, where, base, [(row.path, row.owner, by_path.get(row.path)) for row in rows]
+    too_many = [well_formed(entry.path) for entry in work if not entry.digest]
+    reviewable = {row.path for row in rows}.difference(too_many)
+    not_on_disk = []
+    if asked.head and reviewable:  # Reviews read the working tree.
+        wanted, on_disk = _contents(changes), {}
+        with suppress(Refusal):  # What is checked out may have no commit in common with the base.
+            on_disk = _contents(await timelines.range_changes(workspace, base, scope))
+        not_on_disk = sorted(path for path in reviewable if wanted.get(path) != on_disk.get(path))
+        reviewable.difference_update(not_on_disk)
+    commands = await next_commands(
+        services,
+        where,
+        base,
+        [(row.path, row.owner, by_path.get(row.path)) for row in rows if row.path in reviewable],
     )
     return GateResult(
         passed=not rows and not blocking,
@@ -114,7 +128,14 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
         named=sorted(map(well_formed, {entry.path for entry in work}.difference(unnamed))),
         next=commands,
         not_on_disk=not_on_disk,
+        too_many=too_many,
     )
+
+
+def _contents(changes: ChangeSet) -> dict[str, object]:
+    """By path, what each file has become."""
+    named = {well_formed(entry.path): entry.digest for entry in changes.left_out if entry.unseen_work}
+    return {**named, **{well_formed(file.path): Edit.of(file).after for file in changes.files}}
 
 
 def _by_owner(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from handoff_review.changes.model.change_set import ChangeSet, FileChange
 from handoff_review.reviews.model.coverage import changed_lines
 from handoff_review.reviews.model.review import Review, Selection
-from handoff_review.reviews.model.status import has_passed, rounds_since_pass
+from handoff_review.reviews.model.status import rounds_since_pass
 from handoff_review.reviews.scope.coverage import Checkout
 from handoff_review.reviews.scope.subject import OfChanges
 from handoff_review.reviews.services import ReviewServices
@@ -17,17 +17,8 @@ Unreviewed = tuple[str, str | None, FileChange | None]
 
 async def next_commands(
     services: ReviewServices, where: Checkout, base: str, unreviewed: Sequence[Unreviewed]
-) -> tuple[list[str], list[str]]:
-    """The commands, and the paths that none can review, since reviews read the working tree."""
-    if not unreviewed:
-        return [], []
-    changes = {path: change for path, _owner, change in unreviewed}
-    elsewhere = [
-        path
-        for path, change in changes.items()
-        if where.commit and change and await services.timelines.read(where.workspace, path) != change.after
-    ]
-    due, commands = {path: change for path, change in changes.items() if path not in elsewhere}, []
+) -> list[str]:
+    due, commands = {path: change for path, _owner, change in unreviewed}, []
 
     def offer(command: str, held: ChangeSet) -> None:
         if taken := [path for path in due if _holds(held, path, due[path])]:
@@ -36,7 +27,7 @@ async def next_commands(
                 del due[path]
 
     opened = [each for each in services.reviews.open() if each.workspace == where.workspace]
-    for review in (each for each in opened if each.reviewers and due):
+    for review in (each for each in opened if due and each.reviewers and not each.author_gone):
         offer(await _go_on(services, review), (await services.unreviewed.of_review(review)).changes)
     in_review = {each.session for each in opened}
     owners = dict.fromkeys(
@@ -48,8 +39,11 @@ async def next_commands(
         )
         offer(shlex.join(["handoff", "review", "--session", session.id]), subject.changes)
     if due:
+        # An open review of the range would refuse a second one, or pass its --exclude on to it.
+        if earlier := services.reviews.open_for(where.workspace, None, base):
+            commands.append(f"handoff close --review {earlier.id}")
         commands.append(_review_range(services, where, base))
-    return commands, elsewhere
+    return commands
 
 
 def _holds(held: ChangeSet, path: str, change: FileChange | None) -> bool:
@@ -70,8 +64,6 @@ async def _go_on(services: ReviewServices, review: Review) -> str:
 
 def _review_range(services: ReviewServices, where: Checkout, base: str) -> str:
     words = ["handoff", "review", "--base", base, "--unreviewed", "--no-author"]
-    earlier = services.reviews.open_for(where.workspace, None, base)
-    words += ["--new"] if earlier and not has_passed(earlier) else []
     settings = services.config.current().review
     if not settings.base_reviewers:  # With no reviewer only the checks would run, and they cover nothing.
         used = (session.agent for session in services.sessions.in_workspace(where.workspace))

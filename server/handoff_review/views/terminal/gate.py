@@ -43,6 +43,13 @@ def gate(paint: Painter, result: GateResult) -> list[str]:
             paths=", ".join(result.not_on_disk[:10]),
         )
         lines += ["", *paint.prose(advice)]
+    if result.too_many:
+        advice = _(
+            "There are too many files for a review to cover {paths}. "
+            "Leave generated or vendored ones out with `handoff exclude PATH`.",
+            paths=", ".join(result.too_many[:10]),
+        )
+        lines += ["", *paint.prose(advice)]
     if result.findings:
         advice = _(
             "Fix each finding and have the fix reviewed, or rule on it, as in `handoff defer {id}`.",
