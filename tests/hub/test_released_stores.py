@@ -1,5 +1,8 @@
 """What a released version stored must open, whole, in every later one. A sample is never edited."""
 
+import sqlite3
+from contextlib import closing
+
 from tests.reviews.scenario import FIXED
 from tests.support.hooked_session import HookedSession
 from tests.support.samples import restore, restore_0_2_0
@@ -114,3 +117,25 @@ def test_0_2_0_goes_on(plain_world):
     reviewer.will(Report())
     assert world.handoff("retry", "--review", "R5")["review"]["outcome"] == "approve"
     assert "+    return len(rows)" in reviewer.last_prompt
+
+
+def test_a_review_that_cannot_be_converted_leaves_the_others_working(plain_world):
+    world = plain_world
+    restore_0_2_0(world)
+    diff = "SELECT json_extract(body, '$.rounds[0].packet.diff') FROM reviews WHERE id = 'R2'"
+    with closing(sqlite3.connect(world.handoff_home / "store.db")) as database, database:
+        database.execute(f"UPDATE texts SET body = x'00' WHERE digest = ({diff})")
+
+    assert stored(world, "R7")["round"] == 2
+    assert "R2 can't be read" in str(world.refusal("status", "--review", "R2"))
+    assert "greet.py" in [each["path"] for each in world.handoff("gate", "--base", "HEAD")["unreviewed"]]
+
+
+def test_a_stored_range_review_still_takes_reviewed_lines_when_it_starts_afresh(plain_world):
+    world = plain_world
+    restore_0_2_0(world)
+    world.handoff("reopen", "--review", "R1")
+    for key in ("R4", "R5", "R7"):
+        world.handoff("close", "--review", key)
+
+    assert "+def greet" in world.handoff("review", "--new", "--dry-run")["brief"]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Concatenate, ParamSpec
 
 from cachetools import LRUCache
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.review import Review
@@ -168,4 +168,11 @@ class ReviewRepository:
 
     def _load(self, key: str) -> Review | None:
         row = self._database.execute("SELECT body FROM reviews WHERE id = ?", (key,)).fetchone()
-        return self._codec.validate_json(row[0]) if row else None
+        try:
+            return self._codec.validate_json(row[0]) if row else None
+        except ValidationError:
+            raise Refusal(
+                Code.INTERNAL,
+                _("The stored review {id} can't be read.", id=key),
+                _("Start a new one with `handoff review`."),
+            ) from None

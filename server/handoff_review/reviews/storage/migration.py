@@ -1,6 +1,7 @@
 """Converting what store format 1 holds of reviews. Each review is converted whole, or not at all."""
 
 import json
+import logging
 import os
 import re
 import sqlite3
@@ -19,21 +20,33 @@ from handoff_review.reviews.storage.coverage import CoverageStore
 from handoff_review.reviews.storage.index import ReviewIndex
 from handoff_review.reviews.storage.rejections import RejectionStore
 from handoff_review.reviews.texts import Texts
+from handoff_review.runtime.log import log_trace
 from handoff_review.workspace.digests import disk_digest
 from handoff_review.workspace.roots import main_worktree
+
+log = logging.getLogger(__name__)
 
 _Json = dict[str, Any]
 _MODE = re.compile(r"^(new file|deleted file|old|new) mode (\d+)$", re.MULTILINE)
 
 
 def migrate(database: sqlite3.Connection) -> None:
-    """Indexes each review that the index lacks, which is every one after the store's upgrade."""
+    """Indexes each review that the index lacks, which is every one after the store's upgrade.
+
+    One that can't be converted stays as it is, covers nothing, and is tried again at the next start.
+    """
     query = "SELECT id FROM reviews WHERE id NOT IN (SELECT id FROM review_index) ORDER BY rowid"
     if keys := [key for (key,) in database.execute(query)]:
         codec = TypeAdapter(Review)
         for key in keys:
-            with database:
-                _migrate_review(database, codec, key)
+            try:
+                with database:
+                    _migrate_review(database, codec, key)
+            except sqlite3.Error:
+                raise  # The whole store is in trouble, and may have to be salvaged.
+            except Exception as error:
+                log.error("Review %s couldn't be converted", key)
+                log_trace(error)
     _migrate_corrections(database)
 
 
@@ -62,6 +75,7 @@ def _review(old: _Json, texts: Texts) -> _Json:
     selection = {
         key: old[key] for key in ("base", "base_commit", "since", "skip_merged", "include", "exclude")
     }
+    selection["skip_reviewed"] = old["skip_merged"] and not old["base"]  # no --since and no --base
     if old["recipient"] not in (None, old["session"]):
         selection["heirs"] = [(old["recipient"], old["created"])]
     return old | {
