@@ -94,10 +94,8 @@ class ReviewRepository:
         return next((each for each in same if session or each.base == base), None)
 
     def next_id(self) -> str:
-        (last,) = self._database.execute("SELECT id FROM reviews ORDER BY rowid DESC LIMIT 1").fetchone() or (
-            "R0",
-        )
-        return f"R{int(last[1:]) + 1}"
+        last = self._database.execute("SELECT id FROM reviews ORDER BY rowid DESC LIMIT 1").fetchone()
+        return f"R{int(last[0][1:]) + 1}" if last else "R1"
 
     def author_of(self, review: Review | ReviewSummary) -> Session | None:
         return self._sessions.get(review.session)

@@ -14,7 +14,6 @@ from handoff_review.reviews.gate.findings import standing_findings
 from handoff_review.reviews.gate.next_commands import next_commands
 from handoff_review.reviews.model.coverage import Edit, changed_lines
 from handoff_review.reviews.model.report import Severity
-from handoff_review.reviews.model.review import Finding
 from handoff_review.reviews.scope.coverage import Checkout, narrowed
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Arguments, Result
@@ -109,12 +108,7 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
             on_disk = _contents(await timelines.range_changes(workspace, base, scope))
         not_on_disk = sorted(path for path in reviewable if wanted.get(path) != on_disk.get(path))
         reviewable.difference_update(not_on_disk)
-    commands = await next_commands(
-        services,
-        where,
-        base,
-        [(row.path, row.owner, by_path.get(row.path)) for row in rows if row.path in reviewable],
-    )
+    waiting = [(row.path, row.owner, by_path.get(row.path)) for row in rows if row.path in reviewable]
     return GateResult(
         passed=not rows and not blocking,
         base=base,
@@ -123,10 +117,13 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
         unreviewed=rows,
         findings=list(blocking),
         deferred=list(deferred),
-        details=_details(blocking | deferred),
+        details=[
+            GateFinding(id=key, severity=each.severity, path=each.path, title=translated(each.title))
+            for key, each in (blocking | deferred).items()
+        ],
         excluded=sorted(well_formed(entry.path) for entry in changes.left_out if entry.excluded),
         named=sorted(map(well_formed, {entry.path for entry in work}.difference(unnamed))),
-        next=commands,
+        next=await next_commands(services, where, base, waiting),
         not_on_disk=not_on_disk,
         too_many=too_many,
     )
@@ -159,11 +156,4 @@ def _by_owner(
             else "",
         )
         for owner, lines in counts.items()
-    ]
-
-
-def _details(findings: Mapping[str, Finding]) -> list[GateFinding]:
-    return [
-        GateFinding(id=key, severity=each.severity, path=each.path, title=translated(each.title))
-        for key, each in findings.items()
     ]

@@ -30,16 +30,7 @@ class CoverageStore:
             self._database.executemany(
                 "INSERT OR IGNORE INTO reviewed_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 [
-                    (
-                        *lead,
-                        snapshot.taken_at,
-                        f.origin.path,
-                        f.origin.mode,
-                        f.origin.digest,
-                        f.path,
-                        f.mode,
-                        f.after,
-                    )
+                    (*lead, snapshot.taken_at, *_columns(f.origin), *_columns(f.result))
                     for f in snapshot.files
                 ],
             )
@@ -77,3 +68,7 @@ class CoverageStore:
     def _select(self, rest: str, *values: Any) -> list[ReviewedChange]:
         rows = self._database.execute(f"SELECT * FROM reviewed_changes WHERE repository = ? {rest}", values)
         return [ReviewedChange(row[1], row[2], StoredFile(*row[3:6]), StoredFile(*row[6:])) for row in rows]
+
+
+def _columns(file: StoredFile) -> tuple[str, int, str | None]:
+    return file.path, file.mode, file.digest

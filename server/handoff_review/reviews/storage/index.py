@@ -111,10 +111,7 @@ class ReviewIndex:
         return next((key for (key,) in self._database.execute(query, (workspace,))), None)
 
     def workspaces(self) -> set[str]:
-        return {
-            workspace
-            for (workspace,) in self._database.execute("SELECT DISTINCT workspace FROM review_index")
-        }
+        return {path for (path,) in self._database.execute("SELECT DISTINCT workspace FROM review_index")}
 
     def sessions(self) -> set[str]:
         rows = self._database.execute("SELECT session, recipient FROM review_index")

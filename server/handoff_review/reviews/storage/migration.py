@@ -58,10 +58,8 @@ def _migrate_review(database: sqlite3.Connection, codec: TypeAdapter[Review], ke
     database.execute("UPDATE reviews SET body = ? WHERE id = ?", (codec.dump_json(review).decode(), key))
     ReviewIndex(database).put(review)
     CoverageStore(database).add(review, review.reported_snapshots)
-    rejections, points = (
-        RejectionStore(database),
-        {f"{key}.{each.id}": Point.of(each) for each in review.findings},
-    )
+    rejections = RejectionStore(database)
+    points = {f"{key}.{each.id}": Point.of(each) for each in review.findings}
     for rejection in rejections.with_ids(points):
         rejections.put(replace(rejection, point=points[rejection.id]))
 

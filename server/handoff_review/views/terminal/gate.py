@@ -1,6 +1,6 @@
 """How `handoff gate` looks in a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from handoff_review.changes.model.change_set import PERSON
 from handoff_review.reviews.export.terms import line_count, term
@@ -18,9 +18,8 @@ def gate(paint: Painter, result: GateResult) -> list[str]:
     def section(title: str, rows: Sequence[list[str]], styles: list[str]) -> None:
         if rows:
             lines.extend(["", paint(title, "bold"), *paint.table(list(rows[:_MAX_ROWS]), styles)])
-            lines.extend(
-                [paint(_("… and {n} more", n=len(rows) - _MAX_ROWS), "dim")] if rows[_MAX_ROWS:] else []
-            )
+        if len(rows) > _MAX_ROWS:
+            lines.append(paint(_("… and {n} more", n=len(rows) - _MAX_ROWS), "dim"))
 
     findings = {
         each.id: [each.id, term(each.severity), each.path or "", each.title] for each in result.details
@@ -36,27 +35,29 @@ def gate(paint: Painter, result: GateResult) -> list[str]:
     section(_("Left out"), unread + [[path, _("excluded")] for path in result.excluded], ["cyan", "dim"])
     if result.next:
         lines += ["", paint(_("To review it:"), "bold"), *(paint(command) for command in result.next)]
+    for advice in _advice(result):
+        lines += ["", *paint.prose(advice)]
+    return lines
+
+
+def _advice(result: GateResult) -> Iterator[str]:
     if result.not_on_disk:
-        advice = _(
+        yield _(
             "The working tree differs from this commit in {paths}. "
             "Commit what was reviewed, or check the commit out and review it.",
             paths=", ".join(result.not_on_disk[:10]),
         )
-        lines += ["", *paint.prose(advice)]
     if result.too_many:
-        advice = _(
+        yield _(
             "There are too many files for a review to cover {paths}. "
             "Leave generated or vendored ones out with `handoff exclude PATH`.",
             paths=", ".join(result.too_many[:10]),
         )
-        lines += ["", *paint.prose(advice)]
     if result.findings:
-        advice = _(
+        yield _(
             "Fix each finding and have the fix reviewed, or rule on it, as in `handoff defer {id}`.",
             id=result.findings[0],
         )
-        lines += ["", *paint.prose(advice)]
-    return lines
 
 
 def _headline(result: GateResult) -> str:
@@ -66,9 +67,8 @@ def _headline(result: GateResult) -> str:
         return _("Passed: no change since {base} is waiting for a review.", base=result.base)
     lines = sum(each.lines for each in result.unreviewed)
     causes = [ngettext("{n} unreviewed line", "{n} unreviewed lines", lines)] if lines else []
-    causes += (
-        [ngettext("{n} open finding", "{n} open findings", len(result.findings))] if result.findings else []
-    )
+    if result.findings:
+        causes.append(ngettext("{n} open finding", "{n} open findings", len(result.findings)))
     return _("Failed: {causes} since {base}.", causes=", ".join(causes), base=result.base)
 
 
