@@ -101,8 +101,9 @@ class ReviewRepository:
         return self._sessions.get(review.session)
 
     def title_of(self, review: Review | ReviewSummary) -> str:
-        author = self.author_of(review)
-        return author.title if author else _("Changes since {base}", base=review.base)
+        if author := self.author_of(review):
+            return author.title
+        return _("Changes since {base}", base=review.base) if review.base else _("Review {id}", id=review.id)
 
     def status_of(self, review: Review) -> ReviewStatus:
         """Its delivery is the round's last feedback, or else an earlier round's that is still waiting."""
