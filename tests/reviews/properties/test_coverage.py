@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from handoff_review.changes.model.lines import differences
@@ -281,3 +281,17 @@ def test_after_any_history_every_unseen_change_is_left(data):
     reviewed = [Edit(versions[first], versions[last]) for first, last in spans]
     whole = Edit(versions[0], versions[-1])
     assert changes(whole).difference(*map(changes, reviewed)) <= changes(left(*whole, *reviewed))
+
+
+@thorough
+@given(st.lists(st.tuples(st.sampled_from("pq"), st.integers(0, 8)), max_size=8))
+@example([("p", 1), ("q", 2), ("q", 1)])
+def test_two_sessions_that_take_turns_in_one_file_leave_nothing(insertions):
+    """Each turn has its review, whose old side is the file without that session's lines."""
+    lines, reviewed = ["a", "b", "c"], []
+    for number, (session, at) in enumerate(insertions):
+        lines.insert(at, f"{session}{number}")
+        others = (line for line in lines if not line.startswith(session))
+        reviewed.insert(0, (file(" ".join(others)), file(" ".join(lines))))
+
+    assert left(file("a b c"), file(" ".join(lines)), *reviewed).is_empty

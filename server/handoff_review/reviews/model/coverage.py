@@ -114,28 +114,38 @@ def without_reflow(edit: Edit) -> Edit:
 
 
 def subtract(edit: Edit, reviewed: Sequence[tuple[str, Edit]]) -> Edit:
-    """What is left of the edit after those that reviews, named by their ids, were given.
+    """What is left of the edit after those that reviews, named by their ids, were given. Newest first.
 
     A reviewed edit counts if it brings the old side nearer to the new one, so an abandoned attempt is
     passed over. Only one counts from each review: its later rounds replace the earlier ones.
     """
-    size, candidates = edit.size, [(review, each) for review, each in reviewed if _may_overlap(each, edit)]
-    while size and candidates:
-        tries = {
-            (review, replay(each, edit.before, goes_first=order)): None
-            for review, each in candidates
-            for order in (False, True)
-        }
-        left = [
-            (review, without_reflow(Edit(base, edit.after))) for review, base in tries if base != edit.before
-        ]
-        sizes = [each.size for _review, each in left]
-        if min(sizes, default=size) >= size:
-            break
-        size = min(sizes)
-        used, edit = left[sizes.index(size)]
-        candidates = [(review, each) for review, each in candidates if review != used]
-    return edit
+    candidates = [(review, each) for review, each in reviewed if _may_overlap(each, edit)]
+    best, rest = edit, candidates
+    while nearest := _nearest(best, rest):
+        used, best = nearest
+        rest = [(review, each) for review, each in rest if review != used]
+    reviews = dict.fromkeys(review for review, _each in candidates)
+    if best.is_empty or best is edit or len(reviews) == 1:
+        return best
+    # An edit that is replayed before one that it builds on can put its lines in the wrong order.
+    for key in reversed(reviews):
+        if nearest := _nearest(edit, [(review, each) for review, each in candidates if review == key]):
+            edit = nearest[1]
+    return min(best, edit, key=lambda each: each.size)
+
+
+def _nearest(edit: Edit, candidates: Sequence[tuple[str, Edit]]) -> tuple[str, Edit] | None:
+    """The review that leaves the least of the edit, and what it leaves. None if each leaves as much."""
+    if edit.is_empty:
+        return None
+    tries = {
+        (review, replay(each, edit.before, goes_first=order)): None
+        for review, each in candidates
+        for order in (False, True)
+    }
+    left = [(review, without_reflow(Edit(base, edit.after))) for review, base in tries if base != edit.before]
+    best = min(left, key=lambda each: each[1].size, default=None)
+    return best if best and best[1].size < edit.size else None
 
 
 def _may_overlap(reviewed: Edit, edit: Edit) -> bool:
