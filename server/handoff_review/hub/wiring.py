@@ -201,7 +201,6 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
             runner.tick,
             watcher.tick,
             pruning.tick,
-            cache.tick,
             waiting_calls.tick,
             writer.tick,
         ],

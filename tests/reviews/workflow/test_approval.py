@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.reviews.scenario import ENDLESS, FIXED, RENAME, UPLOAD
+from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD
 from tests.reviews.workflow.flow import earlier, paths, rows, turn, unreviewed
 from tests.support.lsp_editor import LspEditor
 from tests.support.scripted_reviewer import ScriptedReviewer
@@ -74,6 +74,35 @@ async def test_an_editor_stops_saying_approved_after_a_later_edit(world, flow):
         turn(author, {"upload.py": UPLOAD + THREE_MORE})
 
         await editor.until(lambda: status_says("3 lines changed since"))
+    finally:
+        await editor.stop()
+
+
+async def test_an_editor_notices_an_outside_edit_to_a_file_that_no_brief_held(world, flow):
+    world.commit({"old.py": "old = 1\n"})
+    flow.author()
+    flow.review("--base", "HEAD")
+    await (editor := LspEditor(world)).start()
+    try:
+        await editor.status("Review · round 1 · approved")
+        await editor.tree()
+
+        world.write("old.py", "old = 2\n")
+
+        await editor.status("Review · round 1 · approved, 2 lines changed since")
+    finally:
+        await editor.stop()
+
+
+async def test_the_tree_compares_a_closed_reviews_approval_with_todays_files(world, flow):
+    author = flow.author()
+    flow.review()
+    world.handoff("close")
+    turn(author, {"upload.py": UPLOAD + THREE_MORE})
+    await (editor := LspEditor(world)).start()
+    try:
+        shown = (await editor.tree(GOAL, "Review R1"))["Round 1"]["description"]
+        assert shown == flow.status("--review", "R1")["outcome_text"] == "approved, 3 lines changed since"
     finally:
         await editor.stop()
 

@@ -37,12 +37,13 @@ class Publisher:
         self._status_task = DebouncedTask(self._publish_status, 0.05)
         self._documents_task = DebouncedTask(self._refresh_documents, 0.1)
         self._activity_task = DebouncedTask(self._publish_activity, 0.3)
+        self._passes_task = DebouncedTask(self._poll_passes, 0, _POLL_SECONDS)
 
     async def start(self, params: object) -> None:
         if not self._started:
             self._started = True
             tasks = self._findings_task, self._updates_task, self._progress_task, self._status_task
-            for task in (*tasks, self._documents_task, self._activity_task):
+            for task in (*tasks, self._documents_task, self._activity_task, self._passes_task):
                 self._client.spawn("updating an editor", task.run(self._drain))
 
     def on_update(self, update: Update) -> None:
@@ -88,6 +89,9 @@ class Publisher:
             if before != [(mark.key, mark.placed.unchanged) for mark in self._diagnostics.marks]:
                 self._refresh_lenses()
         self._editor.temp_files.remove_expired(self._editor.buffers.by_document)
+
+    async def _poll_passes(self) -> None:
+        await self._editor.app.reviews.cache.poll_passes(self._editor.window.reviews())
 
     async def _publish_activity(self) -> None:
         """An agent changed files, or a reviewer made progress."""

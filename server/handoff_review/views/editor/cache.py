@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import os
 import time
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
 from cachetools import LRUCache
@@ -28,6 +28,8 @@ T = TypeVar("T")
 
 _SETTLED_SECONDS = 0.05  # two writes closer than this may share a stamp
 _KEPT_FILES = 2000
+_POLL_PAUSE_FACTOR = 200  # so that polling takes 0.5% of the time
+_MAX_POLL_PAUSE_SECONDS = 15
 
 
 class Today(NamedTuple):
@@ -68,7 +70,7 @@ class ViewCache:
         self._answers: dict[Hashable, asyncio.Future[Any]] = {}
         self._scopes: object = None  # what the answers depend on in the open reviews
         self._files: LRUCache[tuple[str, str], _Seen] = LRUCache(_KEPT_FILES)
-        self._passed: dict[str, dict[str, str]] = {}  # by review that is shown as passed: its files' stamps
+        self._since_pass: dict[str, object] = {}  # by review: what was unreviewed when it was last shown
         self._workspaces: set[str] | None = None
         self._effort = 0.0  # seconds spent taking changes since they last went stale
         self.last_effort = 0.0  # the same, for the time before
@@ -91,28 +93,24 @@ class ViewCache:
             self._scopes = scopes
             self._answers.clear()
 
-    async def tick(self) -> None:
+    async def poll_passes(self, reviews: Iterable[Review]) -> None:
         """An edit outside the editor sends no event, and must still take "approved" off the screen."""
-        for key, stamps in list(self._passed.items()):
-            review = self._reviews.get(key)
-            if review.closed or not _are_current(stamps):
-                del self._passed[key]
-                self._events.publish(Update("reviews", review.workspace))
+        began = time.monotonic()
+        for review in filter(has_passed, reviews):
+            await self.status(review)
+        await asyncio.sleep(min((time.monotonic() - began) * _POLL_PAUSE_FACTOR, _MAX_POLL_PAUSE_SECONDS))
 
     async def status(self, review: Review, *, may_be_stale: bool = False) -> CheckedStatus:
         """A pass is checked against the files every time, unless the caller shows no outcome."""
-        if review.closed or not review.reported_snapshots:
-            return self._reviews.status_of(review).checked(None if review.left_unreviewed else ())
-        if has_passed(review) and not may_be_stale:
-            files = {
-                os.path.join(review.workspace, file.path) for each in review.snapshots for file in each.files
-            }
-            self._passed[review.id] = (
-                {file: stamp(file) for file in files} if len(files) <= _KEPT_FILES else {}
-            )
+        if not review.reported_snapshots:
+            return self._reviews.status_of(review).checked(())
+        if must_check := has_passed(review) and not may_be_stale:
             self._answers.pop(review.id, None)
-        checked = await self._once(review.id, lambda: self._unreviewed.check(review))
-        return self._reviews.status_of(review).checked(checked.unreviewed)
+        unreviewed = (await self._once(review.id, lambda: self._unreviewed.check(review))).unreviewed
+        if must_check and unreviewed != self._since_pass.get(review.id, ()):
+            self._since_pass[review.id] = unreviewed
+            self._events.publish(Update("reviews", review.workspace))  # so that the other views follow
+        return self._reviews.status_of(review).checked(unreviewed)
 
     @property
     def workspaces(self) -> set[str]:
@@ -157,7 +155,7 @@ class ViewCache:
 
     async def today(self, workspace: str, path: str) -> Today:
         seen = self._files.get((workspace, path))
-        if seen and _are_current(seen.stamps):
+        if seen and all(stamp(file) == was for file, was in seen.stamps.items()):
             return seen.today
         file = os.path.join(workspace, path)
         before, began = stamp(file), time.time()
@@ -168,10 +166,6 @@ class ViewCache:
             stamps[now] = "unsettled"
         self._files[workspace, path] = _Seen(today, stamps)
         return today
-
-
-def _are_current(stamps: dict[str, str]) -> bool:
-    return all(stamp(file) == was for file, was in stamps.items())
 
 
 def _written_since(file: str, moment: float) -> bool:
