@@ -112,3 +112,28 @@ def test_auto_sends_the_fixes_that_the_author_has_already_made(world, flow, rest
     world.handoff("auto")
 
     assert flow.status_when(round=2, auto=False)["outcome"] == "approve"
+
+
+def test_auto_stops_when_a_turn_ends_without_the_feedback_and_the_author_cannot_be_woken(world, flow):
+    author = flow.author()
+    author.prompt("Explain it")
+    flow.reviewer.will(Report(ENDLESS))
+    world.handoff("review", "--auto", "--now", "--detach")
+    flow.status_when(delivery="queued", auto=True)
+
+    author.end_turn()
+
+    assert "can't be woken" in flow.status_when(auto=False, delivery=None)["auto_stopped"]
+
+
+@pytest.mark.parametrize(("has_ended", "why"), [(True, "session ended"), (False, "takes no messages")])
+def test_auto_does_not_wait_for_the_persons_feedback_that_cannot_leave(world, flow, has_ended, why):
+    author = flow.author()
+    flow.review(ENDLESS)
+    world.handoff("feedback")
+    if has_ended:
+        author.end()
+
+    world.handoff("auto")
+
+    assert why in flow.status_when(auto=False, delivery="queued")["auto_stopped"]

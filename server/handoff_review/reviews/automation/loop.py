@@ -7,6 +7,7 @@ from handoff_review.agents import registry
 from handoff_review.reviews.automation import stop_rules
 from handoff_review.reviews.commands import feedback, revise
 from handoff_review.reviews.commands.lifecycle import stop_loop
+from handoff_review.reviews.model.review import Review
 from handoff_review.reviews.model.status import rounds_since_pass
 from handoff_review.reviews.pipeline.runner import author_is_busy
 from handoff_review.reviews.services import ReviewServices
@@ -16,6 +17,7 @@ from handoff_review.runtime.faults import as_refusal
 from handoff_review.sessions.callers import hub_caller
 from handoff_review.sessions.intake import Arrival
 from handoff_review.sessions.model import events
+from handoff_review.sessions.model.session import Session
 from handoff_review.text.i18n import _
 
 
@@ -57,12 +59,12 @@ class Loop:
         delivery = self._reviews.status_of(review).delivery
         if not delivery or not review.round.sent:
             step = self._send_feedback(review_id)
-        elif (
-            delivery.state == "delivered"
-            and review.sent[-1].turn_ended
-            and not author_is_busy(self._sessions, review)
-        ):
+        elif author_is_busy(self._sessions, review):
+            return
+        elif delivery.state == "delivered" and review.sent[-1].turn_ended:
             step = self._send_revision(review_id)
+        elif delivery.unsent or not self._live_author(review):
+            step = self._wake_author(review_id, delivery.id)
         else:
             return
         self._stepping.add(review_id)
@@ -83,8 +85,7 @@ class Loop:
         status = await self._services.unreviewed.check(self._reviews.get(review_id))
         if reason := stop_rules.stop_after_report(status, self._services.config.current().review):
             return reason
-        author = self._sessions.get(status.review.recipient)
-        if not author or not author.live:
+        if not (author := self._live_author(status.review)):
             return _("The author's session ended.")
         if await registry.load(author.agent).author.speaks_as_person(self._sessions.contact(author)):
             return _("This agent would take the feedback for your own word, so it is yours to send.")
@@ -92,10 +93,23 @@ class Loop:
             await feedback.send(
                 self._services, hub_caller(self._sessions, author), feedback.Feedback(review=review_id)
             )
-        delivery = self._reviews.status_of(self._reviews.get(review_id)).delivery
-        if delivery and delivery.unsent and not author_is_busy(self._sessions, status.review):
-            return _("The author's session can't be woken, so the feedback is yours to send.")
         return None
+
+    async def _wake_author(self, review_id: str, delivery_id: str) -> str | None:
+        """No turn is running, so the loop would wait for ever unless the feedback starts one."""
+        await self._services.outbox.attempt(delivery_id)
+        review, delivery = self._reviews.get(review_id), self._services.outbox.stored.get(delivery_id)
+        if not self._live_author(review):
+            return _("The author's session ended.")
+        if not delivery or not delivery.unsent or author_is_busy(self._sessions, review):
+            return None
+        if delivery.automatic:
+            return _("The author's session can't be woken, so the feedback is yours to send.")
+        return delivery.waiting_for
+
+    def _live_author(self, review: Review) -> Session | None:
+        author = self._sessions.get(review.recipient)
+        return author if author and author.live else None
 
     async def _send_revision(self, review_id: str) -> str | None:
         review, texts = self._reviews.get(review_id), self._reviews.texts
