@@ -137,3 +137,31 @@ def test_auto_does_not_wait_for_the_persons_feedback_that_cannot_leave(world, fl
     world.handoff("auto")
 
     assert why in flow.status_when(auto=False, delivery="queued")["auto_stopped"]
+
+
+def test_a_commit_in_a_linked_worktree_starts_its_review(world, flow):
+    world.configure(review={"start_on": "commit"})
+    world.git("worktree", "add", "--quiet", str(linked := world.root / "linked"))
+    flow.reviewer.will(Report())
+    author = flow.author({str(linked / "upload.py"): UPLOAD})
+
+    author.prompt("Commit it")
+    author.run(f"git -C {linked} add . && git -C {linked} commit -qm upload")
+    author.end_turn()
+
+    assert wait_for_a_report_on(flow, "upload.py", linked)["outcome"] == "approve"
+
+
+def test_a_turn_that_changes_nothing_does_not_repeat_a_worktrees_failed_review(world, flow):
+    world.configure(review={"start_on": "turn"})
+    world.git("worktree", "add", "--quiet", str(linked := world.root / "linked"))
+    flow.reviewer.will(Report(outcome="could_not_review"), Report())
+    author = flow.author({str(linked / "upload.py"): UPLOAD})
+    world.wait_until(lambda: flow.reviewer.prompts, "the first brief")
+    flow.status_when(state="failed")
+
+    turn(author, {}, "Only talk")
+    turn(author, {str(linked / "two.py"): "two = 2\n"})
+
+    review = wait_for_a_report_on(flow, "two.py", linked)
+    assert (review["id"], review["round"], len(flow.reviewer.prompts)) == ("R1", 2, 2)

@@ -1,15 +1,16 @@
 """`start_on`: a review, or the next round of one, starts by itself. No feedback is sent."""
 
 import os
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands import revise, start
+from handoff_review.reviews.model.review import Review
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.runtime.event_bus import Update
-from handoff_review.sessions.callers import hub_caller
+from handoff_review.sessions.callers import Caller, hub_caller
 from handoff_review.sessions.intake import Arrival
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.session import Activity, Session
@@ -22,7 +23,8 @@ class StartOn:
         self._services = services
         self._notifier = notifier
         self._tasks = tasks
-        self._heads: dict[str, str | None] = {}  # by call: HEAD before a command that may commit
+        # By call and workspace: HEAD before a command that may commit.
+        self._heads: dict[str, dict[str, str | None]] = {}
         self._committed: set[str] = set()  # sessions that have committed in their current turn
         self._held_up: set[str] = set()  # sessions whose work was due while their reviewer was busy
 
@@ -32,9 +34,11 @@ class StartOn:
         for event in arrival.observation.events:
             if isinstance(event, events.CallStarted) and "commit" in event.command:
                 if self._setting == "commit":
-                    self._heads[event.call] = await self._head(session)
+                    here = await self._services.timelines.workspace_of(session.cwd)
+                    self._heads[event.call] = await self._heads_of({here, *_workspaces(session)})
             elif isinstance(event, events.CallEnded) and event.call in self._heads:
-                if self._heads.pop(event.call) != await self._head(session):
+                before = self._heads.pop(event.call)
+                if before != await self._heads_of(before):
                     self._committed.add(session.id)
             elif isinstance(event, events.TurnEnded) and not event.interrupted and self._is_due(session):
                 self._start_soon(session)
@@ -54,9 +58,9 @@ class StartOn:
     def _is_due(self, session: Session) -> bool:
         return session.id in self._committed | self._held_up or self._setting == "turn"
 
-    async def _head(self, session: Session) -> str | None:
+    async def _heads_of(self, workspaces: Iterable[str]) -> dict[str, str | None]:
         timelines = self._services.timelines
-        return (await timelines.head(await timelines.workspace_of(session.cwd)))[1]
+        return {each: (await timelines.head(each))[1] for each in workspaces if os.path.isdir(each)}
 
     def _start_soon(self, session: Session) -> None:
         self._committed.discard(session.id)
@@ -67,18 +71,24 @@ class StartOn:
         """In each workspace that the session has changed."""
         services, caller = self._services, hub_caller(self._services.sessions, session)
         reviews = services.reviews.open_of(session.id)
-        for review in (each for each in reviews if not each.looping and os.path.isdir(each.workspace)):
-            # With nothing new, a round that is running or at its limit needs no notice.
-            if (
-                not review.round.snapshot
-                or not (await services.unreviewed.for_next_brief(review)).changes.empty
-            ):
-                await self._attempt(session, revise.revise(services, caller, revise.Revise(review=review.id)))
-        for workspace in {session.workspace, *session.elsewhere} - {each.workspace for each in reviews}:
-            if os.path.isdir(workspace):
-                await self._attempt(
-                    session, start.start(services, replace(caller, cwd=workspace), start.Start())
-                )
+        for review in reviews:
+            if not review.looping and os.path.isdir(review.workspace):
+                await self._attempt(session, self._revise(caller, review))
+        for workspace in _workspaces(session) - {each.workspace for each in reviews}:
+            await self._attempt(session, self._start_first(replace(caller, cwd=workspace)))
+
+    async def _revise(self, caller: Caller, review: Review) -> None:
+        """With nothing new, a round that is running or at its limit needs no notice."""
+        services = self._services
+        if not review.round.snapshot or not (await services.unreviewed.for_next_brief(review)).changes.empty:
+            await revise.revise(services, caller, revise.Revise(review=review.id))
+
+    async def _start_first(self, caller: Caller) -> None:
+        """With no changes here, `start` takes another workspace's, and would replace its failed review."""
+        services = self._services
+        changes = (await services.subjects.choose(caller, start.Start(), "next")).changes
+        if not services.reviews.open_for(changes.workspace, caller.session):
+            await start.start(services, caller, start.Start())
 
     async def _attempt(self, session: Session, command: Awaitable[object]) -> None:
         try:
@@ -89,3 +99,7 @@ class StartOn:
             elif refusal.code not in (Code.NO_CHANGES, Code.ALREADY_ACTIVE, Code.DUPLICATE):
                 text = _("No review started. {cause} {next}", cause=refusal.message, next=refusal.next_step)
                 await self._notifier.notify(session, text)
+
+
+def _workspaces(session: Session) -> set[str]:
+    return set(filter(os.path.isdir, (session.workspace, *session.elsewhere)))
