@@ -179,3 +179,19 @@ def test_a_finding_is_carried_once_however_many_reviews_it_outlives(world, flow)
     turn(author, {"upload.py": UPLOAD + "    log(data)\n"})
 
     assert rows(flow.revision(), "title", "verdict") == [("Bound the loop", "edit")]
+
+
+def test_one_line_views_say_how_a_finding_stands_to_others(world, flow):
+    author = flow.author()
+    flow.review(ENDLESS, RENAME)
+    world.handoff("accept", "F1")
+    world.handoff("reject", "F2", "--duplicate-of", "F1")
+    for command in (["status"], ["show"], ["show", "--format", "markdown"]):
+        assert "duplicate of F1" in flow.output(*command), command
+
+    world.handoff("close")
+    turn(author, {"upload.py": UPLOAD + "more = 1\n"})
+    flow.review()
+
+    assert "carried from R1.F1" in flow.output("status")
+    assert "carried to R2.F1" in flow.output("status", "--review", "R1")

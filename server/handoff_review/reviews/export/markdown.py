@@ -73,5 +73,6 @@ def _remark(by: str, text: str) -> str:
 
 def _settled_line(finding: FindingView) -> str:
     state = term(finding.status if finding.status in ("fixed", "withdrawn") else finding.verdict)
+    state = " · ".join([state, *finding.labels[1:]])
     note = f" ({markdown_text(' '.join(finding.note.split()))})" if finding.note else ""
     return f"- {finding.id} {state}: {markdown_text(finding.title)}{note}"

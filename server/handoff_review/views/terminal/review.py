@@ -143,12 +143,19 @@ def _said(paint: Painter, question: Question) -> list[str]:
 
 
 def _rows(paint: Painter, findings: list[FindingView]) -> list[str]:
-    def state(finding: FindingView) -> str:
-        shows_verdict = finding.status == "open" or (finding.status == "outdated" and not finding.kept)
-        return finding.labels[0] if shows_verdict or finding.disputed else term(finding.status)
+    def row(finding: FindingView) -> list[str]:
+        verdict, *relations = finding.labels
+        state = term(finding.status)
+        if (
+            finding.status == "open"
+            or (finding.status == "outdated" and not finding.kept)
+            or finding.disputed
+        ):
+            state = verdict
+        title = " · ".join([*relations, finding.title])
+        return [finding.id, term(finding.severity), state, finding.location, title]
 
-    rows = [[each.id, term(each.severity), state(each), each.location, each.title] for each in findings]
-    return paint.table(rows, ["bold", "", "dim", "cyan", ""])
+    return paint.table(list(map(row, findings)), ["bold", "", "dim", "cyan", ""])
 
 
 def status(paint: Painter, review: ReviewView) -> list[str]:
