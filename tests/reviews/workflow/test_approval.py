@@ -1,5 +1,7 @@
 """When a review may say "approved", and what it says once the files have moved on."""
 
+import asyncio
+
 import pytest
 
 from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD
@@ -85,7 +87,7 @@ async def test_an_editor_notices_an_outside_edit_to_a_file_that_no_brief_held(wo
     await (editor := LspEditor(world)).start()
     try:
         await editor.status("Review · round 1 · approved")
-        await editor.tree()
+        await asyncio.sleep(1)  # The updates that follow a start would find the edit by chance.
 
         world.write("old.py", "old = 2\n")
 
