@@ -116,6 +116,7 @@ class Loop:
         changes = (await self._services.unreviewed.for_next_brief(review)).changes
         if changes.empty:
             return _("No progress: the author changed nothing.")
+        # The round after a pass holds new work, so only later ones hold fixes that could be undone.
         first_fix = len(review.snapshots) - rounds_since_pass(review) + 2
         earlier = [
             (

@@ -15,7 +15,7 @@ STATES = {
     ReviewState.CLOSED: N_("closed"),
     ReviewState.OPEN: N_("reopened"),
 }
-# Severities, verdicts, statuses, outcomes and speakers, by their names in JSON.
+# Severities, verdicts, statuses, outcomes, sessions' states and speakers, by their names in JSON.
 _TERMS = {
     "blocker": N_("blocker"),
     "major": N_("major"),
@@ -34,6 +34,9 @@ _TERMS = {
     "approve": N_("approved"),
     "request_changes": N_("changes requested"),
     "cleared": N_("cleared by you"),
+    "busy": N_("busy"),
+    "idle": N_("idle"),
+    "ended": N_("ended"),
     "person": N_("you"),
     "author": N_("the author"),
 }

@@ -72,8 +72,8 @@ class ViewCache:
         self._files: LRUCache[tuple[str, str], _Seen] = LRUCache(_KEPT_FILES)
         self._since_pass: dict[str, object] = {}  # by review: what was unreviewed when it was last shown
         self._workspaces: set[str] | None = None
-        self._effort = 0.0  # seconds spent taking changes since they last went stale
-        self.last_effort = 0.0  # the same, for the time before
+        self._effort = 0.0  # seconds spent computing sessions' changes since the cache was cleared
+        self.last_effort = 0.0  # the same, before it was last cleared
 
     def on_update(self, update: Update) -> None:
         if update.view != "reviews" or update.event == "progress":

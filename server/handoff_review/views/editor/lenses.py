@@ -18,16 +18,12 @@ _CROWD = 100
 
 async def file_lenses(window: Window, file: str, marks: list[Mark]) -> list[Lens]:
     """Who changed it and the next step. A review of a git range has no author, but still a next step."""
-    review_repo, authorship = (
-        window.services.reviews,
-        await window.authorship(file, _AUTHORS_SHOWN),
-    )
+    services, authorship = window.services, await window.authorship(file, _AUTHORS_SHOWN)
     actions = [action for each in authorship for action in await _author_lenses(window, each)]
     shown = {action.arguments.get("review") for action in actions}
     for key in dict.fromkeys(mark.review for mark in marks if mark.review not in shown):
-        actions += steps.next_steps(
-            await window.services.cache.status(review_repo.get(key), may_be_stale=True)
-        )[:1]
+        status = await services.cache.status(services.reviews.get(key), may_be_stale=True)
+        actions += steps.next_steps(status)[:1]
     return [Lens(1, action) for action in actions]
 
 
@@ -78,7 +74,7 @@ async def review_choices(window: Window, place: Place | None, named: str | None 
     if review:
         status = await window.services.cache.status(review, may_be_stale=True)
         choices += steps.next_steps(status)
-        if any(finding.kept for finding in review.findings):
+        if review.kept:
             choices.insert(1 if review.looping else 0, Action(_("Next finding"), "editor.next"))
         if place and place.line and isinstance(place.document, str):
             choices.append(Action(_("Add your own finding here…"), "comment", {"review": review.id}))

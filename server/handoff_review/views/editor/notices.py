@@ -1,4 +1,4 @@
-"""What an editor says about a review unasked."""
+"""The notifications and progress messages that an editor shows for a review."""
 
 from handoff_review.reviews.commands.revise import can_retry
 from handoff_review.reviews.model.review import CHECKS, Review
@@ -10,11 +10,10 @@ from handoff_review.views.editor import actions, addresses
 from handoff_review.views.editor.cache import ViewCache
 from handoff_review.views.elements import Action, Notice
 from handoff_review.views.reviews import wording
-from handoff_review.views.reviews.wording import activity
 
 
 async def notice_of(cache: ViewCache, review: Review, event: str) -> Notice | None:
-    """A loop speaks once, when it stops."""
+    """A running loop gives no notices. It gives one when it stops."""
     if event == "answered" and review.questions:
         return _answer(review)
     if review.looping or review.closed or event not in ("settled", "auto_stopped"):
@@ -23,7 +22,7 @@ async def notice_of(cache: ViewCache, review: Review, event: str) -> Notice | No
     parts = [wording.headline(status) + "."]
     parts += [review.auto.stopped_because or ""] if event == "auto_stopped" and review.auto else []
     offers = [] if status.running else [actions.show_report(review.id)]
-    if any(finding.kept for finding in review.findings):
+    if review.kept:
         offers.insert(0, Action(_("Go to findings"), "editor.next", {"review": review.id}))
     elif status.outcome in PASSES or status.outdated_pass:
         offers += actions.next_steps(status)[:1]
@@ -53,7 +52,7 @@ def progress_of(sessions: ReviewerSessions, review: Review) -> str | None:
     if review.round.unfinished:
         runs = [run for run in review.round.runs if run.unfinished]
         runs = [run for run in runs if run.reviewer != CHECKS] or runs
-        return "; ".join(f"{run.reviewer}: {activity(sessions, review, run)}" for run in runs)
+        return "; ".join(f"{run.reviewer}: {wording.activity(sessions, review, run)}" for run in runs)
     if question := next((each for each in review.questions if each.waiting), None):
         return _("{name} is answering", name=question.reviewer)
     return _("the author is working on the feedback") if review.looping else None

@@ -3,10 +3,10 @@
 import shutil
 
 from handoff_review.agents import registry
+from handoff_review.reviews.export.terms import term
 from handoff_review.reviews.model.review import CHECKS
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
-from handoff_review.views.editor.status_bar import activity_of
 from handoff_review.views.editor.window import Window
 from handoff_review.views.elements import Choice
 
@@ -41,7 +41,7 @@ def session_choices(window: Window, workspace: str, current: str | None) -> tupl
         Choice(
             each.id,
             one_line(each.title, 80),
-            " · ".join([each.agent, activity_of(each), *([_("in review")] if each.id in reviewed else [])]),
+            " · ".join([each.agent, term(each.activity), *([_("in review")] if each.id in reviewed else [])]),
             each.id == current,
         )
         for each in sessions

@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from handoff_review.reviews.export import terms
 from handoff_review.reviews.model.status import PASSES, CheckedStatus, ReviewState
 from handoff_review.reviews.repository import ReviewRepository
-from handoff_review.sessions.model.session import Activity, Session
-from handoff_review.text.i18n import N_, _, ngettext
+from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.markup import one_line
 from handoff_review.views.editor import actions
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.editor.window import Current
 from handoff_review.views.elements import Action
 from handoff_review.views.reviews import wording
-
-_ACTIVITY = {Activity.BUSY: N_("busy"), Activity.IDLE: N_("idle"), Activity.ENDED: N_("ended")}
 
 
 @dataclass(frozen=True)
@@ -24,10 +21,6 @@ class StatusBar:
     icon: str = ""
     tone: str = ""
     click: Action | None = None  # else the menu
-
-
-def activity_of(session: Session) -> str:
-    return _(_ACTIVITY[session.activity])
 
 
 def look(status: CheckedStatus) -> tuple[str, str]:
@@ -40,7 +33,7 @@ def look(status: CheckedStatus) -> tuple[str, str]:
         return "error", "bad"
     if status.delivery:
         return ("send", "") if status.delivery.state == "delivered" else ("clock", "warning")
-    if any(finding.kept for finding in status.review.findings):
+    if status.review.kept:
         return "comment-discussion", "warning"
     if status.outdated_pass:
         return "unverified", "warning"

@@ -15,11 +15,7 @@ from handoff_review.reviews.export.schema import (
 )
 from handoff_review.reviews.export.terms import relations, term, verdict_term
 from handoff_review.reviews.model.placed import Placed
-from handoff_review.reviews.model.review import (
-    CHECKS,
-    Review,
-    Round,
-)
+from handoff_review.reviews.model.review import CHECKS, Review, Round
 from handoff_review.reviews.model.status import CheckedStatus, ReviewState, round_outcome
 from handoff_review.reviews.placement import overlapping, place_findings
 from handoff_review.reviews.results import BriefResult, ReviewChanged
@@ -88,8 +84,7 @@ async def result_for(
     services: ReviewServices, review_id: str, message: str = "", number: int | None = None
 ) -> ReviewResult:
     """`number` shows the review as far as an earlier round had brought it."""
-    review_repo = services.reviews
-    status = await services.unreviewed.check(review_repo.get(review_id))
+    status = await services.unreviewed.check(services.reviews.get(review_id))
     review = status.review
     shown = review.round_numbered(number)
     rounds = [_round(status, each) for each in review.rounds]
@@ -114,7 +109,7 @@ async def result_for(
         delivery=None if not delivery else "delivered" if delivery.state == "delivered" else "queued",
         reviewers=_reviewers(services.reviewer_sessions.activity, review),
         findings=[_finding(review, each, groups[each.finding.id], shown.number) for each in placed],
-        title=review_repo.title_of(review),
+        title=services.reviews.title_of(review),
         workspace=review.workspace,
         base=review.base,
         focus=review.focus,

@@ -4,12 +4,11 @@ from handoff_review.reviews.commands.diff import DiffResult
 from handoff_review.reviews.commands.rejections import Rejections
 from handoff_review.reviews.commands.sessions import SessionList
 from handoff_review.reviews.export import terms
-from handoff_review.text.i18n import N_, _, ngettext
+from handoff_review.text.i18n import _, ngettext
 from handoff_review.views.reviews.queries import ReviewList
 from handoff_review.views.terminal.paint import Painter, ago, short_ids
 
 _HUNK_LINES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
-_ACTIVITY = {"busy": N_("busy"), "idle": N_("idle"), "ended": N_("ended")}
 _MAX_NOTES = 20
 
 
@@ -53,7 +52,7 @@ def sessions(paint: Painter, result: SessionList) -> list[str]:
         [
             short[each.id] if paint.width else each.id,
             each.agent,
-            _(_ACTIVITY[each.state]),
+            terms.term(each.state),
             each.branch or "",
             ago(each.last_activity),
             ngettext("{n} file", "{n} files", each.files_changed),

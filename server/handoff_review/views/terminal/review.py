@@ -14,7 +14,7 @@ from handoff_review.views.reviews.results import ReviewResult
 from handoff_review.views.terminal.paint import Painter, clip
 
 _SEVERITY = {"blocker": "bold red", "major": "red", "minor": "yellow", "nit": "blue"}
-_MAX_LEFT_OUT = 10
+_MAX_FILES = 10
 
 
 def progress(services: ReviewServices, review: Review) -> str:
@@ -51,24 +51,24 @@ def _heading(paint: Painter, review: ReviewView) -> list[str]:
 
 
 def _footer(paint: Painter, review: ReviewView, *, with_next: bool) -> list[str]:
-    unseen = [entry for entry in review.left_out if entry.unseen_work]
-    lines = [
+    def capped(lines: list[str]) -> list[str]:
+        more = [paint(_("… and {n} more", n=len(lines) - _MAX_FILES), "yellow")] if lines[_MAX_FILES:] else []
+        return lines[:_MAX_FILES] + more
+
+    named = set(review.named)
+    left_out = [
         paint(_("Left out: {path} ({reason})", path=entry.path, reason=entry.reason), "yellow")
-        + (paint(f" · {_('named, not read')}", "dim") if entry.path in review.named else "")
-        for entry in unseen[:_MAX_LEFT_OUT]
+        + (paint(f" · {_('named, not read')}", "dim") if entry.path in named else "")
+        for entry in review.left_out
+        if entry.unseen_work
     ]
-    if len(unseen) > _MAX_LEFT_OUT:
-        lines.append(paint(_("… and {n} more", n=len(unseen) - _MAX_LEFT_OUT), "yellow"))
-    if any(run.outcome for run in review.rounds[-1].runs):
-        lines += [
-            paint(_("Unreviewed: {path} ({lines})", path=each.path, lines=line_count(each.lines)), "yellow")
-            for each in review.unreviewed[:_MAX_LEFT_OUT]
-        ]
-        lines += (
-            [paint(_("… and {n} more", n=len(rest)), "yellow")]
-            if (rest := review.unreviewed[_MAX_LEFT_OUT:])
-            else []
-        )
+    unreviewed = [
+        paint(_("Unreviewed: {path} ({lines})", path=each.path, lines=line_count(each.lines)), "yellow")
+        for each in review.unreviewed
+    ]
+    lines = capped(left_out) + capped(
+        unreviewed if any(run.outcome for run in review.rounds[-1].runs) else []
+    )
     if review.usage.tokens:
         spent = terms.cost(review.usage)
         if len(review.rounds) > 1:

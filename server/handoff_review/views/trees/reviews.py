@@ -142,7 +142,7 @@ class _Rows:
         return self._paged("earlier", "", self._split()[1], row)
 
     def _session(self, session: Session, changes: ChangeSet | None, status: CheckedStatus | None) -> Node:
-        facts, tooltip = [session.agent, status_bar.activity_of(session)], one_line(session.title, 400)
+        facts, tooltip = [session.agent, terms.term(session.activity)], one_line(session.title, 400)
         icon, tone = "hubot", "" if session.live else "muted"
         actions: list[Action] = []
         if status:

@@ -15,7 +15,6 @@ from handoff_review.views.editor.marks import Mark
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.elements import Action, Node
 from handoff_review.views.reviews import wording
-from handoff_review.views.reviews.wording import activity
 
 _FLAT_UP_TO = 40  # more findings than this are listed by file
 _SEVERITIES = {
@@ -109,7 +108,7 @@ class RoundRows:
                 actions=retry if shown is review.round and not review.closed else (),
             )
         cancel = Action(_("Cancel"), "cancel", {"review": review.id})
-        doing = activity(self._services.reviewer_sessions, review, run)
+        doing = wording.activity(self._services.reviewer_sessions, review, run)
         return Node(key, run.reviewer, "run", doing, doing, "loading~spin", actions=(cancel,))
 
     def _pages(self, review: Review, shown: Round) -> list[Node]:
@@ -142,7 +141,7 @@ def _in(finding: Finding, shown: Round) -> bool:
 
 class _Findings:
     def __init__(self, status: ReviewStatus, pattern: str) -> None:
-        self._standing, self._id = status, pattern.format
+        self._status, self._id = status, pattern.format
 
     def top(self, kept: list[Mark], settled: int) -> list[Node]:
         if len(kept) > _FLAT_UP_TO:
@@ -194,7 +193,7 @@ class _Findings:
             _where(mark),
             "" if (state := threads.state(mark)) == terms.term("pending") else state,
         ]
-        facts += [terms.term(finding.reviewer)] if len(self._standing.review.reviewers) > 1 else []
+        facts += [terms.term(finding.reviewer)] if len(self._status.review.reviewers) > 1 else []
         return Node(
             f"{self._id('finding')}/{finding.id}",
             one_line(mark.title),
@@ -202,7 +201,7 @@ class _Findings:
             " · ".join(filter(None, facts)),
             f"{threads.label(mark)}\n{threads.plain_text(mark)}",
             *_look(mark),
-            actions=tuple(actions.finding_steps(self._standing, mark)),
+            actions=tuple(actions.finding_steps(self._status, mark)),
             click=actions.go_to(mark),
         )
 
