@@ -24,6 +24,7 @@ from handoff_review.views.elements import Choice, Notice, Prompt
 from handoff_review.views.reviews.results import with_review
 from handoff_review.views.terminal import lists
 from handoff_review.views.terminal import review as draw
+from handoff_review.views.terminal.paint import Painter
 
 _has_findings = any_review(verdicts.has_findings)
 
@@ -58,6 +59,8 @@ async def _fix_in_buffer(editor: EditorUI, given: RawArguments) -> None:
 async def _say_applied(editor: EditorUI, asked: apply.Apply, result: apply.Applied) -> None:
     if asked.in_editor:
         editor.say(Notice(f"{result.sentence()} {_('Save the file to keep it.')}"), routine=True)
+    elif asked.dry_run:
+        await editor.tell("\n".join(draw.fix(Painter.of({}, None), result)))
     else:
         await say_in_passing(editor, asked, result)
 
