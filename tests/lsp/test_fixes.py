@@ -23,3 +23,10 @@ async def test_a_dry_run_shows_the_change_and_makes_none(world, editor):
     shown = await editor.content((await editor.next("window/showDocument"))["uri"])
     assert shown == "a.py:1\n-tries = 1\n+tries = 3\n"
     assert editor.text("a.py") == world.read("a.py") == TEXT
+
+
+async def test_a_closed_reviews_fix_is_refused_before_the_buffer_is_edited(world, editor):
+    world.handoff("close")
+    await editor.command("apply", id="R1.F1", interactive=True)
+    await editor.told("Review R1 is closed")
+    assert editor.text("a.py") == TEXT

@@ -16,6 +16,7 @@ from handoff_review.commands.rows.reviews import print_outcome, run, say_outcome
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review, is_open
 from handoff_review.reviews.commands import apply, ask, rejections, verdicts
+from handoff_review.reviews.model.transitions.edits import require_open
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import one_line
@@ -53,7 +54,9 @@ async def _fix_in_buffer(editor: EditorUI, given: RawArguments) -> None:
     """Writing an open file would clash with unsaved text, and the editor couldn't undo it."""
     await _qualify_id(editor, given)
     if not (given.get("in_editor") or given.get("dry_run")):
-        given["in_editor"] = await editor.apply_fix(await editor.window.mark(given["id"]))
+        mark = await editor.window.mark(given["id"])
+        require_open(editor.app.reviews.reviews.get(mark.review))
+        given["in_editor"] = await editor.apply_fix(mark)
 
 
 async def _say_applied(editor: EditorUI, asked: apply.Apply, result: apply.Applied) -> None:
