@@ -91,15 +91,11 @@ class DocumentFeatures:
     def _finding_actions(self, mark: Mark, document: Document) -> list[types.CodeAction]:
         client, buffer = self._editor.client, self._editor.buffers.by_document.get(document)
         diagnostics = [to_lsp.diagnostic(mark, client.columns)] if mark.finding.kept else None
-        found, applies_fix = [], apply_fix(mark.key).command
+        found, fix_command = [], apply_fix(mark.key).command
+        can_carry_edit = self._supports_literals and isinstance(document, str)
         for action in lenses.finding_choices(self._status_of(mark.review), mark):
             edit = None
-            if (
-                action.command == applies_fix
-                and self._supports_literals
-                and buffer
-                and isinstance(document, str)
-            ):
+            if action.command == fix_command and can_carry_edit and buffer:
                 edit = client.workspace_edit(buffer, [to_lsp.fix(mark, buffer, client.columns)])
                 action = replace(action, arguments={**action.arguments, "in_editor": True})
             found.append(to_lsp.code_action(action, _QUICK_FIX))
@@ -146,7 +142,7 @@ class DocumentFeatures:
 
     async def threads(self, uri: str | None, *, sides: bool) -> list[Json]:
         """VS Code asks for all threads after each change, so the unchanged ones come from a cache."""
-        editor = self._editor
+        editor, columns = self._editor, self._editor.client.columns
         if uri is None:
             marks = await self._window.marks()
             if sides:
@@ -162,10 +158,8 @@ class DocumentFeatures:
             version = (mark, inputs[mark.review], uris[mark.document])
             cached = self._threads.get((mark.key, mark.document))
             if not cached or cached[0] != version:
-                cached = (
-                    version,
-                    to_lsp.thread(statuses[mark.review], mark, version[2], editor.client.columns),
-                )
+                thread = to_lsp.thread(statuses[mark.review], mark, uris[mark.document], columns)
+                cached = version, thread
             found[mark.key, mark.document] = cached
         if uri is None:
             self._threads = found
