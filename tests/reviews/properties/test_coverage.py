@@ -118,6 +118,14 @@ def test_reviews_add_up_whichever_is_listed_first():
         assert left(file("a b"), file("a one b two"), *reviewed).is_empty
 
 
+@pytest.mark.parametrize("today", ["use check lock a", "check use lock a", "lock check use a"])
+def test_reviews_that_share_lines_do_not_cover_another_order_of_them(today):
+    first, second = (file("a"), file("check lock a")), (file("a"), file("check lock use a"))
+
+    for reviewed in [(first, second), (second, first)]:
+        assert not left(file("a"), file(today), *reviewed).is_empty
+
+
 def test_two_rounds_of_one_review_do_not_add_up():
     base = file("a b")
     rounds = [("R1", Edit(base, file("a b second"))), ("R1", Edit(base, file("first a b")))]
@@ -295,3 +303,16 @@ def test_two_sessions_that_take_turns_in_one_file_leave_nothing(insertions):
         reviewed.insert(0, (file(" ".join(others)), file(" ".join(lines))))
 
     assert left(file("a b c"), file(" ".join(lines)), *reviewed).is_empty
+
+
+@thorough
+@given(st.lists(st.integers(0, 6), min_size=2, max_size=4), st.integers(0, 5), st.integers(0, 5))
+def test_moving_a_line_is_new_work_however_many_reviews_held_it(insertions, source, target):
+    lines, reviewed = ["a", "b"], []
+    for number, at in enumerate(insertions):
+        lines.insert(at, f"new{number}")
+        reviewed.insert(0, (file("a b"), file(" ".join(lines))))
+    moved = list(lines)
+    moved.insert(target, moved.pop(source % len(lines)))
+
+    assert left(file("a b"), file(" ".join(moved)), *reviewed).is_empty == (moved == lines)

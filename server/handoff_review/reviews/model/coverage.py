@@ -139,13 +139,26 @@ def _nearest(edit: Edit, candidates: Sequence[tuple[str, Edit]]) -> tuple[str, E
     if edit.is_empty:
         return None
     tries = {
-        (review, replay(each, edit.before, goes_first=order)): None
+        (review, replay(each, edit.before, goes_first=order)): each
         for review, each in candidates
         for order in (False, True)
     }
-    left = [(review, without_reflow(Edit(base, edit.after))) for review, base in tries if base != edit.before]
-    best = min(left, key=lambda each: each[1].size, default=None)
-    return best if best and best[1].size < edit.size else None
+    left = {key: without_reflow(Edit(key[1], edit.after)) for key in tries if key[1] != edit.before}
+    sizes = {key: each.size for key, each in left.items()}
+    for review, base in sorted(sizes, key=sizes.__getitem__):
+        before, after = tries[review, base]
+        if sizes[review, base] >= edit.size:
+            break
+        if base.text == after.text or all(_keeps_order(before, side, base) for side in (after, edit.before)):
+            return review, left[review, base]
+    return None
+
+
+def _keeps_order(old: FileText, new: FileText, merged: FileText) -> bool:
+    """Where both sides add the same lines, a merge may put the others around them in an unseen order."""
+    lines, rest = new.lines, (line.removesuffix("\n") for line in merged.lines)
+    added = (lines[number] for hunk in differences(old.lines, lines) for number in hunk.new)
+    return all(line.removesuffix("\n") in rest for line in added)
 
 
 def _may_overlap(reviewed: Edit, edit: Edit) -> bool:
