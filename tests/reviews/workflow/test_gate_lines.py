@@ -227,3 +227,18 @@ def test_head_judges_that_commit_whatever_the_working_tree_holds(world, flow, au
     assert flow.gate("--head", "HEAD~1")["passed"]
     world.git("checkout", "--quiet", "--force", "main")
     assert unreviewed(flow.gate("--head", "feature")) == {"new.py": 1}
+
+
+@pytest.mark.parametrize("command", ["review", "revision"])
+def test_reviewed_edits_to_lines_that_were_pushed_earlier_pass(world, flow, author, command):
+    flow.commit_all()
+    world.git("push", "--quiet", "origin", "feature:main")
+
+    for count in (2, 3):
+        turn(author, {"new.py": NEW.replace("alpha(items, 1)", f"alpha(items, {count})")})
+        assert unreviewed(flow.gate()) == {"new.py": 2}
+        getattr(flow, command)()
+        assert flow.gate()["passed"]
+
+    turn(author, {"new.py": world.read("new.py") + "unseen = 1\n"})
+    assert unreviewed(flow.gate()) == {"new.py": 1}

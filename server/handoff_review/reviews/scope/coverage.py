@@ -59,8 +59,9 @@ class Coverage:
             if not changes:
                 continue
             sides = stored(edit.before), stored(edit.after)
-            key = sides, tuple(changes[:_CHANGES_TRIED])
-            if any((change.before, change.after) == sides for change in changes):
+            chained = _chained(sides[0], changes)
+            key = sides, tuple(dict.fromkeys((*chained[-1:], *changes[:_CHANGES_TRIED])))
+            if any(change.after == sides[1] for change in chained):
                 left[index] = Edit(edit.after, edit.after)
             elif base := self._bases.get(key):
                 left[index] = edit if base == edit.before else Edit(base, edit.after)
@@ -116,6 +117,16 @@ class Coverage:
                 match_renames, [*map(self.load, gone)], new
             )
         return {path: old_path for old_path, path in renames.items()}
+
+
+def _chained(start: StoredFile, changes: Iterable[ReviewedChange]) -> list[ReviewedChange]:
+    """For each version that reviewed changes lead to from `start`, those changes as one. Oldest first."""
+    reached, chained = {start}, []
+    for change in sorted(changes, key=lambda change: change.at):
+        if change.before in reached:
+            reached.add(change.after)
+            chained.append(change._replace(before=start))
+    return chained
 
 
 def stored(file: FileText) -> StoredFile:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from handoff_review.changes.model.change_set import LeftOut
-from handoff_review.reviews.model.review import Review, Snapshot, StoredFile
+from handoff_review.reviews.model.review import Review, RoundFile, Snapshot, StoredFile
 
 _RECENT_CHANGES = 200
 
@@ -30,8 +30,9 @@ class CoverageStore:
             self._database.executemany(
                 "INSERT OR IGNORE INTO reviewed_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 [
-                    (*lead, snapshot.taken_at, *_columns(f.origin), *_columns(f.result))
+                    (*lead, snapshot.taken_at, *_columns(old), *_columns(f.result))
                     for f in snapshot.files
+                    for old in _old_sides(f)
                 ],
             )
             self._database.executemany(
@@ -72,3 +73,10 @@ class CoverageStore:
 
 def _columns(file: StoredFile) -> tuple[str, int, str | None]:
     return file.path, file.mode, file.digest
+
+
+def _old_sides(file: RoundFile) -> list[StoredFile]:
+    """The whole change's, and the round's own, which becomes the base once the earlier work is pushed."""
+    if file.before in (None, file.origin.digest):
+        return [file.origin]
+    return [file.origin, StoredFile(file.old_path or file.path, file.mode or file.origin.mode, file.before)]

@@ -36,7 +36,7 @@ CREATE TABLE reviewed_changes (
     path TEXT NOT NULL,
     mode INTEGER NOT NULL,
     new_text TEXT,
-    UNIQUE (repository, path, at, review)
+    UNIQUE (repository, path, at, review, old_text)
 );
 CREATE INDEX reviewed_changes_by_time ON reviewed_changes (repository, at);
 
