@@ -189,3 +189,25 @@ def test_include_does_not_claim_a_file_that_an_excluded_folder_keeps_out(world, 
     world.handoff("include", "gen")
     world.handoff("exclude", "gen/b.py")
     assert world.changed_files() == ["gen/a.py"]
+
+
+STEPS = "".join(f"step_{number} = run({number})\n" for number in range(30))
+
+
+def with_line(text, step, line):
+    return text.replace(f"step_{step} =", f"{line}\nstep_{step} =")
+
+
+@pytest.mark.parametrize("narrower", [("--base", "HEAD"), ("--since", "turn")])
+def test_the_review_after_a_narrower_one_takes_the_earlier_lines_of_its_files(world, flow, narrower):
+    world.commit({"steps.py": STEPS})
+    author = flow.author({"steps.py": with_line(STEPS, 2, "first = 1")})
+    flow.commit_all()
+    turn(author, {"steps.py": with_line(world.read("steps.py"), 12, "second = 2")})
+    flow.review(*narrower)
+    turn(author, {"steps.py": with_line(world.read("steps.py"), 22, "third = 3")})
+
+    assert flow.review()["outcome"] == "approve"
+
+    brief = flow.reviewer.last_prompt
+    assert [f"+{word}" in brief for word in ("first", "second", "third")] == [True, False, True]

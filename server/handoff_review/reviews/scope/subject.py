@@ -254,7 +254,9 @@ class Subjects:
             and (asked.unreviewed or (has_passed(opened) and piece != "again"))
         ):
             after = replace(_with_paths_of(opened, options), reviewed_until=_reviewed_until(session, history))
-            new = await subject(replace(after, follows=opened.id))
+            # A range's or a turn's briefs may build on lines of the session's that no reviewer has seen.
+            is_narrower = opened.base or opened.selection.since
+            new = await subject(replace(after, follows=None if is_narrower else opened.id))
             if piece == "next" or asked.unreviewed or not new.changes.empty:
                 return new
         until = _reviewed_until(session, [each for each in history if each.closed])
