@@ -211,3 +211,29 @@ def test_the_review_after_a_narrower_one_takes_the_earlier_lines_of_its_files(wo
 
     brief = flow.reviewer.last_prompt
     assert [f"+{word}" in brief for word in ("first", "second", "third")] == [True, False, True]
+
+
+def test_deleting_the_original_of_a_reviewed_copy_is_new_work(world, flow):
+    world.commit({"steps.py": STEPS})
+    author = flow.author({"copy.py": STEPS + "last = 1\n"})
+    flow.review()
+
+    author.run("rm steps.py")
+
+    assert flow.status()["outcome"] is None
+    assert flow.revision("--now")["outcome"] == "approve"
+    assert "rename from steps.py" in flow.reviewer.last_prompt
+    assert flow.gate("--base", "HEAD")["passed"]
+
+
+def test_restoring_the_old_name_of_a_renamed_file_is_new_work(world, flow):
+    world.commit({"steps.py": STEPS})
+    author = flow.author({})
+    author.run("mv steps.py moved.py")
+    flow.review("--now")
+
+    turn(author, {"steps.py": STEPS})
+
+    assert unreviewed(flow.status()) == {"moved.py": 30}
+    assert flow.revision()["outcome"] == "approve"
+    assert flow.gate("--base", "HEAD")["passed"]

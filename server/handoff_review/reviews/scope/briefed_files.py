@@ -68,7 +68,9 @@ async def compare_briefed(
         old_names = {path, file.origin.path}
         result.paths |= {name for name in old_names if name in changes and changes[name].after is None}
         # An included file's earlier changes count too, so its base has moved just as a rebased one's has.
-        is_from_scope = is_range or bool(change and is_among(today.path, scope.include))
+        is_from_scope = is_range or bool(
+            change and (is_among(today.path, scope.include) or _has_other_source(change, file))
+        )
         base: FileText | None
         if is_from_scope:
             base = Edit.of(change).before if change else today
@@ -99,6 +101,13 @@ def _last_briefed(snapshots: Iterable[Snapshot]) -> dict[str, tuple[RoundFile, f
             file.path: (file, snapshot.taken_at) for file in snapshot.files if "\ufffd" not in file.path
         }
     return found
+
+
+def _has_other_source(change: FileChange, briefed: RoundFile) -> bool:
+    """A copy has become a rename, as its original is gone, or a rename a copy, as its old name is back."""
+    if briefed.origin.digest is None:
+        return change.old_path not in (None, briefed.origin.path, briefed.path)
+    return change.before is None and briefed.origin.path != briefed.path
 
 
 def _left_out(path: str, why: Why | Hidden, digest: str) -> tuple[LeftOut, ...]:
