@@ -237,3 +237,29 @@ def test_restoring_the_old_name_of_a_renamed_file_is_new_work(world, flow):
     assert unreviewed(flow.status()) == {"moved.py": 30}
     assert flow.revision()["outcome"] == "approve"
     assert flow.gate("--base", "HEAD")["passed"]
+
+
+@pytest.mark.parametrize(
+    ("put_aside", "bring_back"),
+    [
+        ("git stash", "git stash pop"),
+        ("git switch -c side && git commit -am Side && git switch main", "git merge --no-edit side"),
+    ],
+)
+def test_the_sessions_own_lines_that_git_brings_into_a_reviewed_file_are_new_work(
+    world, flow, put_aside, bring_back
+):
+    world.commit({"steps.py": STEPS})
+    flow.add_remote()
+    author = flow.author({"steps.py": with_line(STEPS, 2, "unseen = 1")})
+    world.run("sh", "-c", put_aside)
+    turn(author, {"steps.py": with_line(STEPS, 12, "seen = 2")})
+    flow.review()
+    flow.commit_all()
+
+    world.run("sh", "-c", bring_back)
+
+    assert unreviewed(flow.status()) == {"steps.py": 1}
+    assert flow.revision()["outcome"] == "approve"
+    assert "+unseen = 1" in flow.reviewer.last_prompt
+    assert flow.gate()["passed"]

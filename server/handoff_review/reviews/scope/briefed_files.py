@@ -30,6 +30,7 @@ class Pending(NamedTuple):
 class BriefedChanges:
     paths: set[str] = field(default_factory=set)  # of the changes in scope that these stand for
     pending: list[Pending] = field(default_factory=list)
+    moved: dict[str, FileChange] = field(default_factory=dict)  # those of them in files that git has changed
     left_out: list[LeftOut] = field(default_factory=list)
 
 
@@ -83,6 +84,8 @@ async def compare_briefed(
         if why := Why.EXCLUDED if is_among(today.path, scope.exclude) else hidden:
             result.left_out += _left_out(today.path, why, found[path].digest)
             continue
+        if base and change and not is_from_scope:
+            result.moved[today.path] = change
         seen = Edit(coverage.load(file.origin), coverage.load(file.result))
         changed.append(partial(_compare, seen, base, today, at, found[path].others, keeps_base=is_from_scope))
     if changed:

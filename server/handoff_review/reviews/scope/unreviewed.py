@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from handoff_review.changes.model.change_set import ChangeSet, FileChange
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Refusal
-from handoff_review.reviews.model.coverage import Edit, FileText, without_reflow
+from handoff_review.reviews.model.coverage import Edit, FileText, replay, without_reflow
 from handoff_review.reviews.model.review import Review, Snapshot
 from handoff_review.reviews.model.status import CheckedStatus, UnreviewedFile
 from handoff_review.reviews.repository import ReviewRepository
@@ -101,6 +101,8 @@ class UnreviewedWork:
         if until:
             pending |= await self._since_last_review(where, pending, unbriefed(later), until, ignoring)
         pending |= {each.edit.after.path: each for each in briefed.pending}
+        for path, change in briefed.moved.items():
+            pending[path] = await self._with_lines_brought_back(where, pending[path], change, ignoring)
         todo = [
             pending[path]
             for path in sorted(pending)
@@ -158,6 +160,17 @@ class UnreviewedWork:
             for (path, edit), first, rest in zip(edits.items(), earlier, left, strict=True)
             if rest.is_empty
         }
+
+    async def _with_lines_brought_back(
+        self, where: Checkout, pending: Pending, whole: FileChange, ignoring: Collection[str]
+    ) -> Pending:
+        """A merge or `stash pop` can put unreviewed lines of the session's own under a briefed change."""
+        base = await asyncio.to_thread(replay, Edit(*reversed(Edit.of(whole))), pending.origin)
+        if base == pending.origin:
+            return pending
+        (rest,) = await self._coverage.remaining(where, [Edit(base, pending.origin)], ignoring)
+        before = await asyncio.to_thread(replay, Edit(*reversed(rest)), pending.edit.before)
+        return pending._replace(edit=Edit(before, pending.edit.after), origin=rest.before)
 
     async def _subtract(
         self, where: Checkout, pending: Sequence[Pending], ignoring: Collection[str]
