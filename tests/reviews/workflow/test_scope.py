@@ -263,3 +263,20 @@ def test_the_sessions_own_lines_that_git_brings_into_a_reviewed_file_are_new_wor
     assert flow.revision()["outcome"] == "approve"
     assert "+unseen = 1" in flow.reviewer.last_prompt
     assert flow.gate()["passed"]
+
+
+def test_the_next_review_on_another_branch_does_not_show_the_first_branch_as_deleted(world, flow):
+    world.commit({"steps.py": STEPS})
+    world.git("switch", "--quiet", "--create", "first")
+    author = flow.author({"steps.py": with_line(STEPS, 2, "first = 1"), "upload.py": UPLOAD})
+    flow.review()
+    flow.commit_all()
+    world.git("switch", "--quiet", "--create", "second", "main")
+    turn(author, {"steps.py": with_line(STEPS, 12, "second = 2")})
+
+    review = flow.review()
+
+    assert [(file["path"], file["added"], file["removed"]) for file in review["files"]] == [
+        ("steps.py", 1, 0)
+    ]
+    assert review["outcome"] == "approve"

@@ -42,8 +42,12 @@ async def compare_briefed(
     scope: Scope,
     *,
     is_range: bool,
+    is_earlier_review: bool,
 ) -> BriefedChanges:
-    """`whole` has all the changes in scope."""
+    """`whole` has all the changes in scope.
+
+    If the snapshots are an earlier review's, what git has taken away, as on another branch, is no new work.
+    """
     briefed, result = _last_briefed(snapshots), BriefedChanges()
     if not briefed:
         return result
@@ -75,9 +79,12 @@ async def compare_briefed(
         base: FileText | None
         if is_from_scope:
             base = Edit.of(change).before if change else today
+        elif (moved := found[path].moved_base) is None:
+            base = None
         else:
-            base = None if found[path].moved_base is None else today._replace(text=found[path].moved_base)
-        base = None if base and stored(base) == file.origin else base
+            base = today if not moved and today.text is None else today._replace(text=moved)
+        may_lack_change = is_earlier_review and not is_from_scope and base is not None
+        base = None if base and stored(base) == file.origin and not may_lack_change else base
         hidden = found[path].now.hidden
         if not (base or hidden) and stored(today) == file.result:
             continue
@@ -87,7 +94,18 @@ async def compare_briefed(
         if base and change and not is_from_scope:
             result.moved[today.path] = change
         seen = Edit(coverage.load(file.origin), coverage.load(file.result))
-        changed.append(partial(_compare, seen, base, today, at, found[path].others, keeps_base=is_from_scope))
+        changed.append(
+            partial(
+                _compare,
+                seen,
+                base,
+                today,
+                at,
+                found[path].others,
+                keeps_base=is_from_scope,
+                may_lack_change=may_lack_change,
+            )
+        )
     if changed:
         result.pending = await asyncio.to_thread(lambda: [compare() for compare in changed])
     return result
@@ -143,6 +161,7 @@ def _compare(
     others: tuple[str, ...],
     *,
     keeps_base: bool,
+    may_lack_change: bool,
 ) -> Pending:
     """What has happened to a file since the brief.
 
@@ -150,7 +169,7 @@ def _compare(
     """
     if base is None:
         return Pending(without_reflow(Edit(briefed.after, today)), briefed.before, at, None, others)
-    tries = (without_reflow(Edit(replay(briefed, base, goes_first=order), today)) for order in (False, True))
-    edit = min(tries, key=lambda each: each.size)
+    tries = [replay(briefed, base, goes_first=order) for order in (False, True)] + [base] * may_lack_change
+    edit = min((without_reflow(Edit(before, today)) for before in tries), key=lambda each: each.size)
     origin = base if keeps_base else replay(Edit(briefed.after, briefed.before), edit.before)
     return Pending(edit, origin, at, None, others)

@@ -48,9 +48,8 @@ class UnreviewedWork:
         if not selection.skip_reviewed or not self._reviews.coverage.has_any(target.checkout.repository):
             return Work(await self._targets.changes(target))
         briefed = self._reviews.get(selection.follows).reported_snapshots if selection.follows else []
-        return await self._after(
-            target, briefed, {*ignoring, *self._reviews.index.replaced(target.checkout.workspace)}
-        )
+        ignoring = {*ignoring, *self._reviews.index.replaced(target.checkout.workspace)}
+        return await self._after(target, briefed, ignoring, is_earlier_review=True)
 
     async def for_next_brief(self, review: Review) -> Work:
         """It starts where the last one ended, since a reviewer is given every brief that it has missed."""
@@ -81,7 +80,12 @@ class UnreviewedWork:
                 return self._reviews.status_of(review).checked(sizes)
 
     async def _after(
-        self, target: Target, snapshots: Sequence[Snapshot], ignoring: Collection[str] = ()
+        self,
+        target: Target,
+        snapshots: Sequence[Snapshot],
+        ignoring: Collection[str] = (),
+        *,
+        is_earlier_review: bool = False,
     ) -> Work:
         """The target's changes, less those that the snapshots hold and those that reviews cover."""
         where, until = target.checkout, target.selection.reviewed_until
@@ -89,7 +93,13 @@ class UnreviewedWork:
         later = await self._targets.changes(target, until) if until else whole
         scope, is_range = self._targets.scope(target), bool(target.selection.base)
         briefed = await compare_briefed(
-            self._timelines, self._coverage, snapshots, whole, scope, is_range=is_range
+            self._timelines,
+            self._coverage,
+            snapshots,
+            whole,
+            scope,
+            is_range=is_range,
+            is_earlier_review=is_earlier_review,
         )
 
         def unbriefed(changes: ChangeSet) -> dict[str, FileChange]:
