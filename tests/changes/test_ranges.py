@@ -218,3 +218,12 @@ def test_a_range_with_nested_repositories_is_cached_too():
         stage.sh("echo inner >> sub/a.txt; mv d nested")
 
         assert summary(since(stage, "HEAD")) == {"nested/b.txt": "", "sub/a.txt": "+inner"}
+
+
+@pytest.mark.parametrize("head", [None, "HEAD"])
+def test_a_file_moved_into_an_excluded_folder_is_still_deleted(stage, head):
+    stage.sh("mkdir vendor; git mv b.txt vendor; git commit -qm Move")
+    changes = since(stage, "HEAD~", head, exclude=("vendor",))
+
+    assert summary(changes) == {"b.txt": "-red -green -blue"}
+    assert [(entry.path, entry.excluded) for entry in changes.left_out] == [("vendor/b.txt", True)]

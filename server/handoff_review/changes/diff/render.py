@@ -7,6 +7,7 @@ from handoff_review.changes.model.change_set import FileChange, Scope
 from handoff_review.changes.model.omissions import Omission, Why, is_among
 from handoff_review.changes.model.patches import file_change, pair_up, raw_patch
 from handoff_review.changes.model.undo import VersionPair
+from handoff_review.changes.model.versions import Version
 from handoff_review.workspace.tree import WorkspaceTree
 
 _BYTES_AT_ONCE = 8 * 1024 * 1024
@@ -26,7 +27,11 @@ def showable(
     for change in pair_up(changes):
         if is_among(change.after.path, scope.exclude):
             omissions.append((change.after.path, Why.EXCLUDED))
-        elif hidden := change.after.hidden or change.before.hidden:
+            if is_among(change.before.path, scope.exclude):
+                continue
+            # It was moved there, so it is gone from a path that does count.
+            change = replace(change, after=Version(change.before.path))
+        if hidden := change.after.hidden or change.before.hidden:
             omissions.append((change.after.path, hidden))
         else:
             yield change
