@@ -227,3 +227,11 @@ def test_a_file_moved_into_an_excluded_folder_is_still_deleted(stage, head):
 
     assert summary(changes) == {"b.txt": "-red -green -blue"}
     assert [(entry.path, entry.excluded) for entry in changes.left_out] == [("vendor/b.txt", True)]
+
+
+def test_a_local_branch_named_like_the_remotes_is_not_the_default_base(stage):
+    stage.sh("git clone -q . ../remote; git remote add origin ../remote; git fetch -q")
+    stage.sh("git checkout -qb origin/main; echo more >> b.txt; git commit -qam More")
+    base = stage.wait(stage.timelines.default_base(str(stage.project)))
+
+    assert summary(since(stage, base)) == {"b.txt": "+more"}

@@ -79,7 +79,10 @@ class Refs:
 
     def default_base(self) -> str | None:
         found = self._cached(("default",), lambda: default_branch(self._git))
-        return found[0].removeprefix("refs/remotes/") if found else None
+        if not found:
+            return None
+        name = found[0].removeprefix("refs/remotes/")
+        return name if self.commit(name) == found[1] else found[0]  # a local branch may have that name
 
     def is_other_branch(self, ref: str) -> bool:
         """Whether it names a branch other than the one checked out and that one's upstream."""
