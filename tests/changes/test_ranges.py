@@ -1,5 +1,6 @@
 """Git ranges, and their cache."""
 
+import hashlib
 import subprocess
 import time
 from unittest import mock
@@ -235,3 +236,12 @@ def test_a_local_branch_named_like_the_remotes_is_not_the_default_base(stage):
     base = stage.wait(stage.timelines.default_base(str(stage.project)))
 
     assert summary(since(stage, base)) == {"b.txt": "+more"}
+
+
+def test_many_lfs_files_are_named_alike_on_disk_and_in_a_commit(stage):
+    content = hashlib.sha256(b"\0").hexdigest()
+    stage.write("../pointer", f"version https://git-lfs.github.com/spec/v1\noid sha256:{content}\nsize 1\n")
+    stage.sh("git config --global filter.lfs.clean 'cat >/dev/null; cat ../pointer'")
+    stage.commit({".gitattributes": "*.png filter=lfs\n"} | {f"{n}.png": b"\0" for n in range(22)})
+
+    assert digests(since(stage, "HEAD~", "HEAD")) == digests(since(stage, "HEAD~"))

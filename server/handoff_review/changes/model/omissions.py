@@ -53,15 +53,7 @@ NOT_ITS_WORK = (Why.OUTSIDE, Why.BROUGHT_IN, Why.NOBODY, Why.MERGED, Why.EXCLUDE
 GAPS = (Why.GAP, Why.CROWDED, Why.REPOSITORY_GONE, Why.WORKTREE_GONE)
 _WITHOUT_DIGEST = (*NOT_ITS_WORK, Why.TOO_MUCH, Hidden.UNSTORED)
 # Thousands of files can share these reasons, and none of them is worth a line of its own.
-_SUMMED_UP = (
-    Why.IGNORED,
-    Why.BROUGHT_IN,
-    Why.NOBODY,
-    Why.MERGED,
-    Why.TOO_MUCH,
-    Hidden.UNSTORED,
-    Hidden.FILTERED,
-)
+_SUMMED_UP = (Why.IGNORED, Why.BROUGHT_IN, Why.NOBODY, Why.MERGED, Why.TOO_MUCH, Hidden.UNSTORED)
 
 Omission = tuple[str, Why | Hidden]
 
