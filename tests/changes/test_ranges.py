@@ -245,3 +245,17 @@ def test_many_lfs_files_are_named_alike_on_disk_and_in_a_commit(stage):
     stage.commit({".gitattributes": "*.png filter=lfs\n"} | {f"{n}.png": b"\0" for n in range(22)})
 
     assert digests(since(stage, "HEAD~", "HEAD")) == digests(since(stage, "HEAD~"))
+
+
+def test_a_worktrees_git_file_is_no_change():
+    with Stage() as stage:
+        stage.commit({"a.txt": "a\n"})
+        stage.sh("git worktree add -q ../linked")
+
+        def ask():
+            return stage.wait(stage.timelines.range_changes(str(stage.root / "linked"), "HEAD", Scope()))
+
+        ask_until_no_process_starts(ask)
+        stage.sh("chmod -R g+w ../linked")
+
+        assert ask().empty

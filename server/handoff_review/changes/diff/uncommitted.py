@@ -68,7 +68,7 @@ class UncommittedPaths:
         if must_scan or is_git_changed or written is None or not self._watcher:
             self._scan()
         else:
-            new = written - self.paths
+            new = written - self.paths - {".git"}
             self.paths |= new - self.tree.unfollowed(new, self.positions)
             if new and len(self.paths) > _MOST_PATHS_UNSCANNED:
                 self._scan()
