@@ -259,3 +259,15 @@ def test_a_worktrees_git_file_is_no_change():
         stage.sh("chmod -R g+w ../linked")
 
         assert ask().empty
+
+
+@pytest.mark.parametrize("script", ["rm -r out", "rm out/*"])
+def test_a_gap_ends_when_its_crowded_folder_is_cleared(script):
+    with Stage() as stage:
+        stage.patch("workspace.tree.MAX_UNTRACKED_FILES", 10)
+        stage.commit({"a.txt": "a\n"})
+        stage.sh("mkdir out; touch out/{1..30}")
+        assert list(digests(ask_until_no_process_starts(lambda: since(stage, "HEAD")))) == ["out/"]
+        stage.sh(script)
+
+        assert since(stage, "HEAD").empty

@@ -63,7 +63,7 @@ class UncommittedPaths:
         elif written and any(map(_changes_what_is_followed, written)):
             self.close()
         self._settings = settings
-        state, repositories = self._git_state_now(), set(self.tree.repositories)
+        state, layout = self._git_state_now(), (set(self.tree.repositories), list(self.tree.skipped))
         is_git_changed = state != self._git_state or not is_settled(*state, *settings)
         if must_scan or is_git_changed or written is None or not self._watcher:
             self._scan()
@@ -72,7 +72,7 @@ class UncommittedPaths:
             self.paths |= new - self.tree.unfollowed(new, self.positions)
             if new and len(self.paths) > _MOST_PATHS_UNSCANNED:
                 self._scan()
-        if repositories != set(self.tree.repositories):  # the scan found or lost a nested one
+        if layout != (set(self.tree.repositories), self.tree.skipped):  # the scan changed it
             self._settings, is_git_changed = self._settings_now(), True
         attributes = self._stamps_of(".gitattributes")
         self.git_changes += (
@@ -93,9 +93,10 @@ class UncommittedPaths:
         return written
 
     def _settings_now(self) -> list[str]:
-        return [
-            settled_stamp(path) for each in self.tree.repositories.values() for path in each.settings_files
-        ]
+        """Skipped folders count too: they aren't watched, and may no longer be crowded."""
+        files = [path for each in self.tree.repositories.values() for path in each.settings_files]
+        folders = [f"{self.tree.root}/{folder}" for folder in self.tree.skipped]
+        return [settled_stamp(path) for path in files + folders]
 
     def _git_state_now(self) -> list[str]:
         indexes = (settled_stamp(repository.index_file) for repository in self.tree.repositories.values())
