@@ -271,3 +271,22 @@ def test_a_gap_ends_when_its_crowded_folder_is_cleared(script):
         stage.sh(script)
 
         assert since(stage, "HEAD").empty
+
+
+def test_a_file_that_was_untracked_and_ignored_is_deleted_as_in_the_commit():
+    with Stage() as stage:
+        stage.commit({"d/.env": "K=1\n", "d/local.json": "{}\n"})
+        stage.sh("git rm -qr --cached d; git commit -qm Untrack")
+        assert ask_until_no_process_starts(lambda: since(stage, "HEAD~")).empty
+        stage.sh("printf '*.json\\n.env\\n' > d/.gitignore; echo private >> d/local.json")
+        on_disk, committed = since(stage, "HEAD~"), since(stage, "HEAD~", "HEAD")
+
+        assert summary(on_disk) == {"d/.gitignore": "+*.json +.env", "d/local.json": "-{}"}
+        assert digests(on_disk) == digests(committed) == {"d/.env": "deleted"}
+
+
+def test_a_tracked_but_ignored_file_in_conflict_is_not_deleted(stage):
+    stage.sh("echo 1 > x.log; git add -f x.log; git commit -qm 1; git checkout -qb work; echo 2 > x.log")
+    stage.sh("git commit -qam 2; git checkout -q main; echo 3 > x.log; git commit -qam 3; ! git merge work")
+
+    assert [file.status for file in since(stage, "HEAD").files] == ["modified"]

@@ -141,7 +141,8 @@ class Commits:
 
     def differences(self, old: str, new: str | None) -> dict[str, tuple[TreeEntry | None, TreeEntry | None]]:
         """Both sides of each file or submodule that differs. With no `new`, the index stands for it."""
-        command = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", old)
+        # Unmerged paths are left out, as they would look deleted.
+        command = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", "--diff-filter=u", old)
         rows = fields(
             self._git.run(*command, "--raw", "--no-renames", "--ignore-submodules=none", "-z", "--")
         )

@@ -41,6 +41,7 @@ class _Range:
     git_changes: int = -1
     bases: dict[str, str | None] = field(default_factory=dict)  # by repository
     committed: set[str] = field(default_factory=set)  # paths changed in commits or in the index
+    ignored: set[str] = field(default_factory=set)  # deleted for git, though still on disk
     stamps: dict[str, str] = field(default_factory=dict)
     changes: dict[str, VersionPair] = field(default_factory=dict)
 
@@ -78,6 +79,8 @@ class GitRanges:
             self._ranges[key] = found
 
         def digest_of(path: str, why: Why | Hidden) -> str:
+            if path in found.ignored:
+                return DELETED
             return "" if why is Why.CROWDED else found.digests.get(path) or disk_digest(self._root, path)
 
         omitted = left_out(found.omissions, digest_of)
@@ -100,7 +103,7 @@ class GitRanges:
 
         def all_changes() -> Iterator[VersionPair]:
             yield from list(changes.values())
-            for change in _read_changes(tree, known.bases, [path for path in paths if path in stale]):
+            for change in _read_changes(tree, known, [path for path in paths if path in stale]):
                 changes[change.after.path] = change.without_content()
                 yield change
 
@@ -190,6 +193,7 @@ def _committed_part(uncommitted: UncommittedPaths, start: str) -> _Range:
     tree, found = uncommitted.tree, _Range(git_changes=uncommitted.git_changes, bases={"": start})
     staged = tree.repositories[""].commits.differences(start, None)
     found.committed.update(staged)
+    found.ignored = tree.ignored([path for path, (_old, new) in staged.items() if not new], {})
     for prefix, repository in tree.repositories.items():
         if prefix:
             now, path = uncommitted.positions[prefix].head, prefix.rstrip("/")
@@ -225,15 +229,13 @@ def _final_reasons(omissions: list[Omission], scope: Scope) -> list[Omission]:
     ]
 
 
-def _read_changes(
-    tree: WorkspaceTree, bases: Mapping[str, str | None], paths: list[str]
-) -> Iterator[VersionPair]:
+def _read_changes(tree: WorkspaceTree, known: _Range, paths: list[str]) -> Iterator[VersionPair]:
     disk = DiskReader(tree.root, MAX_BYTES_AT_ONCE)
     for repository, own in tree.by_repository(paths).items():
-        on_disk = {path: disk.read(path).version for path in own}
+        on_disk = {path: Version(path) if path in known.ignored else disk.read(path).version for path in own}
         if off_disk := {p: on_disk[p] for p in repository.sparse & on_disk.keys() if not on_disk[p].exists}:
             on_disk.update(repository.commits.versions(repository.git.commit("HEAD"), off_disk))
-        for path, before in repository.commits.versions(bases[repository.prefix], on_disk):
+        for path, before in repository.commits.versions(known.bases[repository.prefix], on_disk):
             after = repository.with_gits_mode(before, on_disk.pop(path))
             if before != after:
                 yield VersionPair(before, after)

@@ -23,13 +23,13 @@ class UncommittedPaths:
         self.tree = WorkspaceTree(root, scratch, store)
         self.paths: set[str] = set()
         self.positions: dict[str, GitPosition] = {}  # by repository; only their heads are filled in
-        self.git_changes = 0  # counts changes to HEAD, the index, settings and attributes
+        self.git_changes = 0  # counts changes to HEAD, the index, settings, attributes and ignore rules
         self._watcher: Watcher | None = None
         self._cannot_watch, self._must_scan = False, True
         self._is_outdated = False  # a watcher that is still starting has chosen the wrong folders
         self._settings: list[str] | None = None
         self._git_state: list[str] = []
-        self._attributes: dict[str, str] = {}
+        self._rules: dict[str, str] = {}  # stamps of changed .gitattributes and .gitignore files
         self._ignore_files: dict[str, str] = {}
 
     @property
@@ -74,11 +74,9 @@ class UncommittedPaths:
                 self._scan()
         if layout != (set(self.tree.repositories), self.tree.skipped):  # the scan changed it
             self._settings, is_git_changed = self._settings_now(), True
-        attributes = self._stamps_of(".gitattributes")
-        self.git_changes += (
-            is_git_changed or attributes != self._attributes or not is_settled(*attributes.values())
-        )
-        self._git_state, self._attributes, self._must_scan = state, attributes, False
+        rules = self._stamps_of(".gitattributes") | self._stamps_of(".gitignore")
+        self.git_changes += is_git_changed or rules != self._rules or not is_settled(*rules.values())
+        self._git_state, self._rules, self._must_scan = state, rules, False
 
     def _stamps_of(self, name: str) -> dict[str, str]:
         return {path: settled_stamp(f"{self.tree.root}/{path}") for path in self.paths if path.endswith(name)}
