@@ -16,7 +16,7 @@ from handoff_review.workspace.watch.watcher import Watcher, shared_file_system
 
 HAS_INOTIFY = sys.platform == "linux"
 _BUSY_SECONDS = 0.5
-_MOST_PATHS_UNSCANNED = 10_000  # past this, a scan applies the limit on untracked files
+MOST_PATHS_UNSCANNED = 10_000  # past this, a scan applies the limit on untracked files
 
 AppliedTransition = tuple[Transition, set[str]]  # with the paths that it changes
 
@@ -133,7 +133,7 @@ class ChangeDetector:
         markers = {path for path in written if path.rpartition("/")[2] == ".git"}
         unknown = {path for path in written - markers if path not in followed}
         self._written |= written - markers - self.tree.unfollowed(unknown, self.positions)
-        self._must_scan = bool(markers - {".git"}) or len(self._written) > _MOST_PATHS_UNSCANNED
+        self._must_scan = bool(markers - {".git"}) or len(self._written) > MOST_PATHS_UNSCANNED
 
     def detect(self, followed: Container[str], since: float, commands: str) -> Detection:
         """The same changes are reported again until the result is passed to `accept`."""

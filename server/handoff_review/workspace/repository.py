@@ -25,9 +25,8 @@ TOOL_FOLDERS = """
 _PLAIN_IGNORES = [*(f"{name}/" for name in (*TOOL_FOLDERS, ".bare", "*.git")), "*.pyc", "*.swp", ".DS_Store"]
 
 DOT_FILES = "."
-_UNUSUAL_ENTRY = re.compile(
-    rb"\0(?!H 10)([^\0]+)"
-)  # in the index: submodules, links, and entries that git skips
+# In the index: submodules, links, and entries that git skips.
+_UNUSUAL_ENTRY = re.compile(rb"\0(?!H 10)([^\0]+)")
 
 
 class GitStatus(NamedTuple):
@@ -156,9 +155,7 @@ class GitRepository:
         command = (
             ("diff-index", "--cached", "--name-only", "--diff-filter=A", head) if head else ("ls-files",)
         )
-        output = self.git.run(
-            *command, "-z", "--", ok=(0, 128)
-        )  # a commit that is gone leads to a scan anyway
+        output = self.git.run(*command, "-z", "--", ok=(0, 128))  # a lost commit leads to a scan anyway
         self._additions_stamp = current
         return [self.prefix + path for path in fields(output)]
 

@@ -38,10 +38,10 @@ class _Range:
     omissions: list[Omission] = field(default_factory=list)
     digests: dict[str, str] = field(default_factory=dict)  # of the omitted paths that aren't read from disk
     # The rest is for a range that ends at the working tree.
-    git_changes: int = -1
+    git_changes: int = -1  # the count in `UncommittedPaths` when this was made
     bases: dict[str, str | None] = field(default_factory=dict)  # by repository
     committed: set[str] = field(default_factory=set)  # paths changed in commits or in the index
-    ignored: set[str] = field(default_factory=set)  # deleted for git, though still on disk
+    ignored: set[str] = field(default_factory=set)  # gone from the index, and perhaps still on disk
     stamps: dict[str, str] = field(default_factory=dict)
     changes: dict[str, VersionPair] = field(default_factory=dict)
 
@@ -216,17 +216,8 @@ def _within_limit(paths: Collection[str], scope: Scope) -> tuple[list[str], list
 
 
 def _final_reasons(omissions: list[Omission], scope: Scope) -> list[Omission]:
-    return [
-        (
-            path,
-            Why.EXCLUDED
-            if is_among(path, scope.exclude)
-            else Why.TOO_MUCH
-            if why is Hidden.UNSTORED
-            else why,
-        )
-        for path, why in dict.fromkeys(omissions)
-    ]
+    merged = ((path, Why.TOO_MUCH if why is Hidden.UNSTORED else why) for path, why in omissions)
+    return list({(path, Why.EXCLUDED if is_among(path, scope.exclude) else why) for path, why in merged})
 
 
 def _read_changes(tree: WorkspaceTree, known: _Range, paths: list[str]) -> Iterator[VersionPair]:

@@ -4,14 +4,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from handoff_review.workspace.detector import start_watcher
+from handoff_review.workspace.detector import MOST_PATHS_UNSCANNED, start_watcher
 from handoff_review.workspace.disk import is_settled, settled_stamp
 from handoff_review.workspace.history import GitPosition
 from handoff_review.workspace.refs import Refs
 from handoff_review.workspace.tree import WorkspaceTree
 from handoff_review.workspace.watch.watcher import Watcher
-
-_MOST_PATHS_UNSCANNED = 10_000  # past this, a scan applies the limit on untracked files
 
 
 class UncommittedPaths:
@@ -70,9 +68,9 @@ class UncommittedPaths:
         else:
             new = written - self.paths - {".git"}
             self.paths |= new - self.tree.unfollowed(new, self.positions)
-            if new and len(self.paths) > _MOST_PATHS_UNSCANNED:
+            if new and len(self.paths) > MOST_PATHS_UNSCANNED:
                 self._scan()
-        if layout != (set(self.tree.repositories), self.tree.skipped):  # the scan changed it
+        if layout != (set(self.tree.repositories), self.tree.skipped):  # other repositories or gaps
             self._settings, is_git_changed = self._settings_now(), True
         rules = self._stamps_of(".gitattributes") | self._stamps_of(".gitignore")
         self.git_changes += is_git_changed or rules != self._rules or not is_settled(*rules.values())
