@@ -29,19 +29,21 @@ def take_report(
 ) -> Review:
     """A model's report. `drafts` are its findings, anchored; `rejections` are the repository's."""
     summary, known = clean(report.summary), {each.id for each in review.findings}
-    words = {key: word for word in report.earlier if (key := word.id.upper().rpartition(".")[2]) in known}
-    review = with_findings(
-        review, *(_settle(review, reviewer, review.finding(key), word, now) for key, word in words.items())
-    )
-    still_open = tuple(
-        key for key, word in words.items() if word.status == review.finding(key).status == "open"
-    )
+    statuses = {key: each for each in report.earlier if (key := each.id.upper().rpartition(".")[2]) in known}
+    still_open: tuple[str, ...] = ()
+    # "Open" comes last, so that it wins. Said of a duplicate, it counts for the finding that stands for it.
+    for key, said in sorted(statuses.items(), key=lambda pair: pair[1].status == "open"):
+        finding = review.finding(key)
+        while said.status == "open" and finding.duplicate_of:
+            finding = review.finding(finding.duplicate_of)
+        review = with_findings(review, finding := _settle(review, reviewer, finding, said, now))
+        still_open += (finding.id,) if said.status == finding.status == "open" else ()
     has_cause = drafts or still_open or any(each.reviewer == reviewer for each in review.kept)
     if report.outcome != "approve" and not has_cause:
         title = one_line(summary, 300) or "The reviewer asked for changes"
         drafts = [Finding("", reviewer, 0, Severity.MAJOR, title, "" if title == summary else summary)]
     own = [each for each in review.findings if each.reviewer == reviewer and each.status == "open"]
-    repeats = _pair_repeats(own, drafts, matcher)
+    repeats = _pair_repeats([each for each in own if not each.duplicate_of], drafts, matcher)
     new = [
         _mark_if_familiar(review, draft, rejections, matcher, now)
         for n, draft in enumerate(drafts)

@@ -29,9 +29,9 @@ def reject_as_duplicate(review: Review, ids: Sequence[str], original: str, note:
             ),
             _("Name the finding that stays, or reject without --duplicate-of."),
         )
-    return with_findings(
-        review, *(replace(_decided(each, "reject", note, now), duplicate_of=first.id) for each in chosen)
-    )
+    worst = min((each.severity for each in (first, *chosen)), key=lambda severity: severity.rank)
+    duplicates = (replace(_decided(each, "reject", note, now), duplicate_of=first.id) for each in chosen)
+    return with_findings(review, replace(first, severity=worst), *duplicates)
 
 
 def rewrite(review: Review, key: str, title: str, detail: str | None, note: str, now: float) -> Review:
