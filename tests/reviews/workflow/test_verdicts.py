@@ -195,3 +195,33 @@ def test_one_line_views_say_how_a_finding_stands_to_others(world, flow):
 
     assert "carried from R1.F1" in flow.output("status")
     assert "carried to R2.F1" in flow.output("status", "--review", "R1")
+
+
+def test_accepting_a_carried_finding_in_its_reopened_review_beats_an_older_rejection(world, flow):
+    flow.author()
+    flow.review(ENDLESS)
+    world.handoff("accept", "F1")
+    flow.review("--new")
+    world.handoff("reject", "R2.F1")
+    world.handoff("close")
+    world.handoff("reopen", "--review", "R1")
+    assert flow.gate("--base", "HEAD")["passed"]
+
+    world.handoff("accept", "R1.F1")
+
+    assert flow.gate("--base", "HEAD")["findings"] == ["R1.F1"]
+
+
+def test_a_review_goes_on_while_one_that_it_carried_from_is_open_again(world, flow):
+    flow.author()
+    flow.review(ENDLESS, RENAME)
+    world.handoff("accept", "F1")
+    world.handoff("close")
+    second = flow.author({"upload.py": UPLOAD + "    log(data)\n"})
+    flow.review()
+    world.handoff("reopen", "--review", "R1")
+    world.handoff("accept", "R1.F2")
+
+    turn(second, {"upload.py": FIXED + "    log(data)\n"})
+
+    assert rows(flow.revision("--review", "R2"), "carried_from") == [("R1.F1",)]

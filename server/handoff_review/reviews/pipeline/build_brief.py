@@ -107,7 +107,9 @@ class BriefBuilder:
         paths = {path for file in brief.snapshot.files for path in (file.path, file.old_path) if path}
         with reviews.transaction():
             review = reviews.update(review_id, rounds.set_snapshot, brief.snapshot)
-            for key in dict.fromkeys(key.partition(".")[0] for key in brief.carried.values() if key):
+            known = _carried(review.findings)
+            due = [source for key, source in brief.carried.items() if source and key not in known]
+            for key in dict.fromkeys(source.partition(".")[0] for source in due):
                 review = reviews.update(review_id, verdicts.carry_in, reviews.get(key), paths)
                 reviews.update(key, verdicts.carry_out, review)
             if _carried(review.findings) != brief.carried:

@@ -97,6 +97,8 @@ def _decided(finding: Finding, verdict: Verdict, note: str, now: float) -> Findi
     if verdict == "accept" and finding.original_title is not None:
         verdict = "edit"
     finding = replace(finding, verdict=verdict, duplicate_of=None, auto_rejected=False, author_disputes=False)
+    if finding.kept:  # in a reopened review, this is newer than any verdict on its copy
+        finding = replace(finding, carried_to=None)
     if finding.accepted and finding.status == "withdrawn":
         finding = replace(finding, status="open", settled_round=None)
     return with_remark(finding, Remark(PERSON, note, now, "reason" if finding.set_aside else "note"))
