@@ -76,3 +76,9 @@ def test_a_reviewer_cant_settle_a_comment_that_it_never_saw():
 def test_an_unmentioned_finding_stays_open_unless_checks_no_longer_see_it():
     review = reported(started(checks=[found("y", by=CHECKS)]), found("x"))
     assert [each.status for each in reported(revised(review)).findings] == ["fixed", "open"]
+
+
+def test_an_updated_report_cant_call_fixed_what_its_round_raised():
+    review = verdicts.decide(reported(started(), found("x"), found("y", 2)), ["F1"], "accept", "", 0)
+    updated = reported(review, F1="fixed", F2="withdrawn")
+    assert [each.status for each in updated.findings] == ["open", "withdrawn"]

@@ -295,6 +295,11 @@ class Review:
         return self.rounds[-1]
 
     @property
+    def briefed_round(self) -> int:
+        """The number of the last round that has its brief, or else 1."""
+        return len(self.snapshots) or 1
+
+    @property
     def closed(self) -> bool:
         return self.closed_at is not None
 

@@ -49,7 +49,7 @@ def with_findings(review: Review, *changed: Finding) -> Review:
 def with_new_findings(review: Review, *drafts: Finding) -> Review:
     """Gives each its id and round."""
     added = (
-        replace(draft, id=f"F{number}", round=review.round.number)
+        replace(draft, id=f"F{number}", round=review.briefed_round)
         for number, draft in enumerate(drafts, len(review.findings) + 1)
     )
     return replace(review, findings=(*review.findings, *added))

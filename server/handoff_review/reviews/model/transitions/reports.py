@@ -106,20 +106,18 @@ def _settle(review: Review, reviewer: str, finding: Finding, word: Earlier, now:
     """
     note = clean(word.note)
     others = [run for run in review.round.model_runs if run.reviewer != reviewer]
-    # The person added it after the brief was written.
-    is_unseen = (
-        finding.reviewer == PERSON and finding.round == review.round.number and not finding.carried_from
-    )
+    # It was raised after the last brief, so no brief holds a fix.
+    is_new = finding.round == review.briefed_round and not finding.carried_from
     if word.status == "withdrawn" and (finding.accepted or finding.reviewer == PERSON):
         return with_remark(finding, Remark(reviewer, note or _("I would withdraw this finding."), now))
     finding = with_remark(finding, Remark(reviewer, note, now))
-    if finding.reviewer == CHECKS or is_unseen:
+    if finding.reviewer == CHECKS or (is_new and word.status == "fixed"):
         return finding
     if word.status == "open":
         return replace(finding, status="open", settled_round=None, confirmed=True)
     if any(finding.reviewer == run.reviewer or finding.id in run.still_open for run in others):
         return finding
-    return replace(finding, status=word.status, settled_round=finding.settled_round or review.round.number)
+    return replace(finding, status=word.status, settled_round=finding.settled_round or review.briefed_round)
 
 
 def _pair_repeats(
