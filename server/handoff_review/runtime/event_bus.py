@@ -13,7 +13,8 @@ class Update:
     view: str  # "reviews", "items", "records", "journal" or "config"
     workspace: str | None = None  # None: any
     subject: str | None = None  # the id of a review, batch or record
-    # Set when the update deserves a notification. For a review: "settled", "answered" or "auto_stopped".
+    # Set when the update deserves a notification. For a review: "settled", "answered", "auto_stopped",
+    # or "unchanged" for a revision that waited for a turn and then had nothing to send.
     # "progress" means that only a running reviewer's activity changed.
     event: str | None = None
 

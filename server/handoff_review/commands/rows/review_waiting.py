@@ -13,6 +13,7 @@ from handoff_review.reviews.commands.feedback import Feedback
 from handoff_review.reviews.commands.revise import Retry, Revise
 from handoff_review.reviews.commands.start import Start
 from handoff_review.reviews.model.status import ReviewState
+from handoff_review.reviews.pipeline.build_brief import nothing_to_revise
 from handoff_review.runtime.arguments import Result
 from handoff_review.text.i18n import _
 from handoff_review.views.reviews.results import FeedbackResult, ReviewResult, result_for
@@ -62,6 +63,8 @@ async def wait_for_report(terminal: TerminalUI, asked: Start | Revise | Retry, s
         return terminal.show(started, lambda: [terminal.out(started.sentence().rstrip("\n"))])
     result = await _wait_for_reviewer(terminal, started.review.id)
     review, limit = result.review, None if isinstance(asked, Retry) else asked.fail_on
+    if review.round < started.review.round and not limit:
+        raise nothing_to_revise(terminal.app.reviews.reviews.get(review.id))
     failure = review.failure if limit or review.state in (ReviewState.FAILED, ReviewState.STALE) else None
     if not terminal.as_json:
         terminal.print(*await asyncio.to_thread(draw.report, terminal.out, review, with_next=not failure))

@@ -45,7 +45,7 @@ class StartOn:
 
     def on_update(self, update: Update) -> None:
         """A session in mid-turn stays due until that turn ends."""
-        if update.view != "reviews" or update.event not in ("settled", "answered"):
+        if update.view != "reviews" or update.event not in ("settled", "answered", "unchanged"):
             return
         for session in filter(None, map(self._services.sessions.get, list(self._held_up))):
             if session.activity is not Activity.BUSY:

@@ -35,13 +35,17 @@ def unchanged_since(review: Review) -> str:
     return _("Nothing has changed since round {n}.", n=len(review.snapshots))
 
 
+def nothing_to_revise(review: Review) -> Refusal:
+    hint = _("Make the fixes first, or send the verdicts and the author's reply alone with --force.")
+    return Refusal(Code.NO_CHANGES, unchanged_since(review), hint)
+
+
 def require_changes(review: Review, work: Work, *, forced: bool) -> None:
     if not work.changes.empty or forced or (review.focus and not review.snapshots):
         return
     if review.snapshots:
-        cause = unchanged_since(review)
-        hint = _("Make the fixes first, or send the verdicts and the author's reply alone with --force.")
-    elif review.base and review.selection.skip_reviewed:
+        raise nothing_to_revise(review)
+    if review.base and review.selection.skip_reviewed:
         cause = _("Every change since {base} has been reviewed.", base=review.base)
         hint = _("Leave out --unreviewed to review them again.")
     elif review.base:

@@ -89,13 +89,16 @@ class Runner:
         self.launch(review_id, self._run_round(review_id, asker), "settled")
 
     def launch(self, review_id: str, work: Coroutine[Any, Any, None], event: str) -> None:
-        """`event` is announced when the work ends."""
+        """`event` is announced when the work ends, or "unchanged" if its round was dropped."""
         task = self._running[review_id] = self._tasks.spawn("a review", self._guard(review_id, work))
+        number = self._reviews.get(review_id).round.number
 
         def finished(_: object) -> None:
             work.close()
             del self._running[review_id]
-            self._reviews.announce(self._reviews.get(review_id), None if task.cancelled() else event)
+            review = self._reviews.get(review_id)
+            ending = "unchanged" if review.round.number < number else event
+            self._reviews.announce(review, None if task.cancelled() else ending)
 
         task.add_done_callback(finished)
 
@@ -163,7 +166,12 @@ class Runner:
         work = await self._unreviewed.for_next_brief(self._reviews.get(review_id))
         # By now the author's replies of that turn are in the review, for the brief to quote.
         review = self._reviews.get(review_id)
-        require_changes(review, work, forced=review.round.forced)
+        try:
+            require_changes(review, work, forced=review.round.forced)
+        except Refusal:
+            if self._reviews.update(review_id, rounds.drop_unbriefed_round).round.unfinished:
+                raise
+            return
         brief = await self._briefs.prepare(review, work)
         self._briefs.store_texts(brief)
         self._briefs.attach(review_id, brief)

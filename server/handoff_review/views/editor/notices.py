@@ -3,6 +3,7 @@
 from handoff_review.reviews.commands.revise import can_retry
 from handoff_review.reviews.model.review import CHECKS, Review
 from handoff_review.reviews.model.status import PASSES
+from handoff_review.reviews.pipeline.build_brief import unchanged_since
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
@@ -16,6 +17,8 @@ async def notice_of(cache: ViewCache, review: Review, event: str) -> Notice | No
     """A running loop gives no notices. It gives one when it stops."""
     if event == "answered" and review.questions:
         return _answer(review)
+    if event == "unchanged":
+        return Notice(unchanged_since(review))
     if review.looping or review.closed or event not in ("settled", "auto_stopped"):
         return None
     status = await cache.status(review)

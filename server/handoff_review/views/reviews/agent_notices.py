@@ -1,12 +1,15 @@
 """Telling the person, in the author's own interface, that a review is ready or has failed."""
 
 from handoff_review.reviews.commands.feedback import can_send
+from handoff_review.reviews.pipeline.build_brief import unchanged_since
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.runtime.event_bus import Update
 from handoff_review.sessions.notifier import Notifier
 from handoff_review.text.i18n import _
 from handoff_review.views.reviews import wording
+
+_EVENTS = ("settled", "auto_stopped", "unchanged")
 
 
 class AgentNotices:
@@ -16,7 +19,7 @@ class AgentNotices:
         self._tasks = tasks
 
     def on_update(self, update: Update) -> None:
-        if update.view == "reviews" and update.subject and update.event in ("settled", "auto_stopped"):
+        if update.view == "reviews" and update.subject and update.event in _EVENTS:
             review = self._reviews.get(update.subject)
             if review.recipient and not review.looping and not review.closed:
                 self._tasks.spawn("a notice", self._notify(review.id, update.event))
@@ -26,7 +29,8 @@ class AgentNotices:
         review, author = status.review, self._services.sessions.get(status.review.recipient)
         if not author or not status.at_rest:
             return
-        parts = [wording.headline(status) + "."]
+        parts = [unchanged_since(review)] if event == "unchanged" else []
+        parts.append(wording.headline(status) + ".")
         if event == "auto_stopped" and review.auto:
             parts.append(review.auto.stopped_because or "")
         if status.failure:

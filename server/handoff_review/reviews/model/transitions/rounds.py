@@ -46,6 +46,17 @@ def open_round(review: Review, max_rounds: int, now: float, *, force: bool) -> R
     return replace(review, rounds=(*earlier, opened), reopened_at=None)
 
 
+def drop_unbriefed_round(review: Review) -> Review:
+    """Undoes `open_round`, unless there is no round to go back to that had today's reviewers."""
+    if not review.snapshots:
+        return review
+    *earlier, last, dropped = review.rounds
+    if {run.reviewer for run in last.runs} != {run.reviewer for run in dropped.runs}:
+        return review
+    last = replace(last, sent=(*last.sent, *dropped.sent), other_usage=last.other_usage + dropped.usage)
+    return replace(review, rounds=(*earlier, last))
+
+
 def set_snapshot(review: Review, snapshot: Snapshot) -> Review:
     assert review.round.snapshot is None
     return with_round(review, replace(review.round, snapshot=snapshot))
