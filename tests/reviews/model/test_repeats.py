@@ -82,3 +82,10 @@ def test_an_updated_report_cant_call_fixed_what_its_round_raised():
     review = verdicts.decide(reported(started(), found("x"), found("y", 2)), ["F1"], "accept", "", 0)
     updated = reported(review, F1="fixed", F2="withdrawn")
     assert [each.status for each in updated.findings] == ["open", "withdrawn"]
+
+
+def test_withdrawing_an_original_does_not_withdraw_another_reviewers_duplicate():
+    review = reported(reported(started(2), found(TITLE)), found(TITLE, by="m1"), by="m1")
+    review = verdicts.reject_as_duplicate(review, ["F2"], "F1", "", 0)
+    assert [each.id for each in reported(review, F1="withdrawn").kept] == ["F1"]
+    assert reported(reported(review, by="m1", F2="withdrawn"), F1="withdrawn").kept == []

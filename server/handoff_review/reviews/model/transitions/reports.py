@@ -108,7 +108,11 @@ def _settle(review: Review, reviewer: str, finding: Finding, word: Earlier, now:
     others = [run for run in review.round.model_runs if run.reviewer != reviewer]
     # It was raised after the last brief, so no brief holds a fix.
     is_new = finding.round == review.briefed_round and not finding.carried_from
-    if word.status == "withdrawn" and (finding.accepted or finding.reviewer == PERSON):
+    is_shared = any(
+        each.duplicate_of == finding.id and each.status == "open" and each.reviewer != reviewer
+        for each in review.findings
+    )
+    if word.status == "withdrawn" and (finding.accepted or finding.reviewer == PERSON or is_shared):
         return with_remark(finding, Remark(reviewer, note or _("I would withdraw this finding."), now))
     finding = with_remark(finding, Remark(reviewer, note, now))
     if finding.reviewer == CHECKS or (is_new and word.status == "fixed"):
