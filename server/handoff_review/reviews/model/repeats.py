@@ -87,8 +87,8 @@ def has_same_words(first: str, second: str) -> bool:
     return _words(first) == _words(second)
 
 
-def says_no_other_thing(first: str, second: str) -> bool:
-    """Whether one title only adds words to the other."""
+def only_adds_words(first: str, second: str) -> bool:
+    """Whether either title has all the words of the other."""
     one, other = set(_words(first)), set(_words(second))
     return one <= other or other <= one
 

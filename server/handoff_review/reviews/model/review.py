@@ -114,7 +114,7 @@ class SentFeedback:
     content: str  # a digest of what it said of them, without line numbers, which move
     note: str = ""
     turn_ended: bool = False  # the author has ended a turn since it left
-    answered: bool = False  # and that turn had read it
+    answered: bool = False  # and it had read the feedback in that turn
 
     def repeats(self, earlier: "SentFeedback") -> bool:
         return self.content == earlier.content and self.note in ("", earlier.note)
@@ -260,9 +260,8 @@ class Selection:
     follows: str | None = None  # the approved review whose files the first brief compares with
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    heirs: tuple[
-        tuple[str, float], ...
-    ] = ()  # other sessions that got the feedback, and from when they count
+    # Other sessions that got the feedback, each with the time from which its changes count.
+    heirs: tuple[tuple[str, float], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -335,7 +334,7 @@ class Review:
 
     @property
     def unfixed(self) -> list[Finding]:
-        """Once it is closed, each is carried into the next review that touches its file."""
+        """Accepted and still open. After `close`, the next review that touches its file takes each over."""
         return [each for each in self.kept if each.accepted and each.path and not each.carried_to]
 
     def reviewer(self, name: str) -> AssignedReviewer:

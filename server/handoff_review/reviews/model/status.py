@@ -87,7 +87,7 @@ def status_of(review: Review, delivery: Delivery | None) -> ReviewStatus:
 
 
 def is_overtaken(review: Review, delivery: Delivery) -> bool:
-    """Whether a report that the person has since asked for has brought new findings, or left none."""
+    """Whether an updated report, given after this feedback, has added findings or left none."""
     if delivery.unsent or not any(each.read_until > delivery.created for each in review.reviewers):
         return False
     return not review.kept or any(each.id not in review.sent[-1].findings for each in review.kept)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from pydantic import TypeAdapter
 
-from handoff_review.reviews.model.repeats import Point, Rejection, says_no_other_thing
+from handoff_review.reviews.model.repeats import Point, Rejection, only_adds_words
 from handoff_review.reviews.model.review import CHECKS, PERSON, Finding, Review
 
 _CODEC = TypeAdapter(Rejection)
@@ -46,7 +46,7 @@ class RejectionStore:
                 like = now.like if now.like and "." in now.like else f"{new.id}.{now.like}"
                 overruled = self.with_ids([like]) if now.like_rejected else []
                 title = Point.of(now).title
-                self._delete([each.id for each in overruled if says_no_other_thing(each.point.title, title)])
+                self._delete([each.id for each in overruled if only_adds_words(each.point.title, title)])
             elif now.reviewer not in (CHECKS, PERSON):
                 self.put(Rejection(key, new.repository, Point.of(now), now.note, time.time()))
 

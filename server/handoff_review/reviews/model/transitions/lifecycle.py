@@ -20,7 +20,6 @@ def close(review: Review, now: float, *, left_unreviewed: bool, replaced: bool =
 
 
 def reopen(review: Review, now: float) -> Review:
-
     return replace(review, closed_at=None, left_unreviewed=False, replaced=False, reopened_at=now)
 
 

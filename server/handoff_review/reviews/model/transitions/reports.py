@@ -43,6 +43,7 @@ def take_report(
         title = one_line(summary, 300) or "The reviewer asked for changes"
         drafts = [Finding("", reviewer, 0, Severity.MAJOR, title, "" if title == summary else summary)]
     own = [each for each in review.findings if each.reviewer == reviewer and each.status == "open"]
+    # A repeat that joined a duplicate would be hidden once the original is settled.
     repeats = _pair_repeats([each for each in own if not each.duplicate_of], drafts, matcher)
     new = [
         _mark_if_familiar(review, draft, rejections, matcher, now)
@@ -59,7 +60,7 @@ def take_report(
 
 def take_checks(review: Review, drafts: Sequence[Finding], matcher: RepeatMatcher) -> Review:
     """The checks report all that they see in every round, so what they no longer report is fixed."""
-    unseen = [
+    unmatched = [
         each
         for each in review.findings
         if each.reviewer == CHECKS and each.status == "open" and not each.sticky
@@ -69,16 +70,18 @@ def take_checks(review: Review, drafts: Sequence[Finding], matcher: RepeatMatche
         # Two secrets read alike once they are redacted, so only the very same lines make a repeat.
         same = (
             each
-            for each in unseen
+            for each in unmatched
             if (each.original_detail or each.detail) == draft.detail
             and matcher.compare(Point.of(each), Point.of(draft)) is Likeness.SAME
         )
         if known := next(same, None):
-            unseen.remove(known)
+            unmatched.remove(known)
             changed.append(replace(known, anchor=draft.anchor))
         else:
             new.append(draft)
-    fixed = (each for each in unseen if not each.carried_from or _has_lost_its_lines(review, each, matcher))
+    fixed = (
+        each for each in unmatched if not each.carried_from or _has_lost_its_lines(review, each, matcher)
+    )
     changed += [replace(each, status="fixed", settled_round=review.round.number) for each in fixed]
     review = with_new_findings(with_findings(review, *changed), *new)
     return with_run(review, replace(review.round.run_of(CHECKS), state="done"))
@@ -90,8 +93,8 @@ def _has_lost_its_lines(review: Review, finding: Finding, matcher: RepeatMatcher
         file.after for file in review.snapshots[-1].files if finding.path in (file.path, file.old_path)
     ]
     anchor = finding.anchor
-    return bool(anchor) and any(
-        not each or (anchor and None in matcher.lines_now(anchor, each)) for each in versions
+    return anchor is not None and any(
+        not each or None in matcher.lines_now(anchor, each) for each in versions
     )
 
 
@@ -99,12 +102,12 @@ def flag_unconfined_writes(review: Review, title: str, paths: str) -> Review:
     return with_new_findings(review, Finding("", CHECKS, 0, Severity.MAJOR, title, paths, sticky=True))
 
 
-def _settle(review: Review, reviewer: str, finding: Finding, word: Earlier, now: float) -> Finding:
+def _settle(review: Review, reviewer: str, finding: Finding, said: Earlier, now: float) -> Finding:
     """A reviewer settles its own findings, the person's, and those of a reviewer that has left.
 
     Any reviewer can keep one open for the round. Otherwise its objection would have no finding behind it.
     """
-    note = clean(word.note)
+    note = clean(said.note)
     others = [run for run in review.round.model_runs if run.reviewer != reviewer]
     # It was raised after the last brief, so no brief holds a fix.
     is_new = finding.round == review.briefed_round and not finding.carried_from
@@ -112,16 +115,16 @@ def _settle(review: Review, reviewer: str, finding: Finding, word: Earlier, now:
         each.duplicate_of == finding.id and each.status == "open" and each.reviewer != reviewer
         for each in review.findings
     )
-    if word.status == "withdrawn" and (finding.accepted or finding.reviewer == PERSON or is_shared):
+    if said.status == "withdrawn" and (finding.accepted or finding.reviewer == PERSON or is_shared):
         return with_remark(finding, Remark(reviewer, note or _("I would withdraw this finding."), now))
     finding = with_remark(finding, Remark(reviewer, note, now))
-    if finding.reviewer == CHECKS or (is_new and word.status == "fixed"):
+    if finding.reviewer == CHECKS or (is_new and said.status == "fixed"):
         return finding
-    if word.status == "open":
+    if said.status == "open":
         return replace(finding, status="open", settled_round=None, confirmed=True)
     if any(finding.reviewer == run.reviewer or finding.id in run.still_open for run in others):
         return finding
-    return replace(finding, status=word.status, settled_round=finding.settled_round or review.briefed_round)
+    return replace(finding, status=said.status, settled_round=finding.settled_round or review.briefed_round)
 
 
 def _pair_repeats(
@@ -134,8 +137,8 @@ def _pair_repeats(
         for index, point in enumerate(map(Point.of, drafts)):
             for known, earlier in () if index in pairs else free.values():
                 # What the person set aside takes in nothing that is worse, or on other lines.
-                is_more = wanted is not Likeness.SAME or point.severity.rank < known.severity.rank
-                if not (known.set_aside and is_more) and matcher.compare(earlier, point) is wanted:
+                adds_more = wanted is not Likeness.SAME or point.severity.rank < known.severity.rank
+                if not (known.set_aside and adds_more) and matcher.compare(earlier, point) is wanted:
                     pairs[index] = free.pop(known.id)[0]
                     break
     return pairs
