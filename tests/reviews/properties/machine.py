@@ -340,11 +340,15 @@ class ReviewMachine(RuleBasedStateMachine):
             "earlier": [{"id": key, "status": status} for key, status in statuses.items()],
         }
         assert not self.product.reply(review.id, name, replies.WORDINGS[wording](report)), "a needless repair"
+        still_open = {review.standing_for(key) for key, status in statuses.items() if status == "open"}
         for key, status in statuses.items():
-            review.settle(name, key, status)
+            if status != "open":
+                review.settle(name, key, status)
+        for key in still_open:
+            review.settle(name, key, "open")
         points = [point for point, _finding in placed]
         has_grounds = any(
-            (each.kept and each.reviewer == name) or each.status == statuses.get(key) == "open"
+            (each.kept and each.reviewer == name) or (each.status == "open" and key in still_open)
             for key, each in review.points.items()
         )
         if not (approves or points or has_grounds):
@@ -428,6 +432,8 @@ class ReviewMachine(RuleBasedStateMachine):
         if self.attempt(is_allowed, self.product.decide, review.id, [key], "reject", "", first):
             self.oracle.events["duplicate"] += 1
             self.oracle.decide(review, key, "reject", "", duplicate=True)
+            duplicate, kept = review.points[key], review.points[first]
+            duplicate.original, kept.severity = first, max(kept.severity, duplicate.severity)
 
     @_reviews_that(_has_findings)
     @rule(which=picks, chosen=picks)
@@ -444,7 +450,7 @@ class ReviewMachine(RuleBasedStateMachine):
         review, text, lines = self.choose(which), self.unique("comment"), self.files.now[path]
         at %= len(lines)
         if self.attempt(not review.closed, self.product.comment, review.id, path, at + 1, text):
-            point = Point("person", MAJOR, text, path, lines[at], [], "accept", briefed=False)
+            point = Point("person", MAJOR, text, path, lines[at], [], "accept")
             review.points[f"F{len(review.points) + 1}"] = point
 
     @_reviews_that(_can_send)

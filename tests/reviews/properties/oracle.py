@@ -63,8 +63,9 @@ class Point:
     own_title: str | None = None
     notes: list[str] = field(default_factory=list)
     disputed: bool = False
-    briefed: bool = True  # not so for a comment of the person's, until the next round
+    briefed: bool = False  # a round has begun since it was raised
     carried: bool = False
+    original: str | None = None  # of a duplicate
 
     @property
     def place(self) -> tuple[str, str | None, str | None]:
@@ -116,16 +117,24 @@ class ExpectedReview:
     def interrupt(self) -> None:
         self.runs |= dict.fromkeys(self.with_run("working"), "failed")
 
+    def standing_for(self, key: str) -> str:
+        point = self.points.get(key)
+        return self.standing_for(point.original) if point and point.original else key
+
     def settle(self, reviewer: str, key: str, status: str) -> None:
         """(2, 3) A reviewer settles its own findings and the person's, unless the other calls them open."""
         point = self.points.get(key)
-        if not point or point.reviewer == "checks" or not point.briefed:
+        if not point or point.reviewer == "checks" or (status == "fixed" and not point.briefed):
             return
         if status == "open":
             point.status = status
             self.called_open.add(key)
         elif point.reviewer in (reviewer, "person") and key not in self.called_open:
             is_wanted = point.accepted or point.reviewer == "person"
+            is_wanted |= any(
+                (each.original, each.status) == (key, "open") and each.reviewer != reviewer
+                for each in self.points.values()
+            )
             point.status = point.status if status == "withdrawn" and is_wanted else status
 
 
@@ -144,9 +153,10 @@ class Oracle:
         was_accepted = point.accepted
         point.verdict = "edit" if verdict == "accept" and point.own_title else verdict
         point.notes += [note] if note else []
-        point.disputed = False
+        point.disputed, point.original = False, None
         if point.accepted and point.status == "withdrawn":
             point.status = "open"
+        point.carried &= not point.kept
         self.rejected.pop((review.id, key), None)
         if point.accepted and not was_accepted:  # (2) their newest decision on a point beats every older one
             self.rejected = {key: each for key, each in self.rejected.items() if each.place != point.place}
