@@ -28,9 +28,9 @@ class Pending(NamedTuple):
 
 @dataclass
 class BriefedChanges:
-    paths: set[str] = field(default_factory=set)  # of the changes in scope that these stand for
+    paths: set[str] = field(default_factory=set)  # changes in scope that need no comparison of their own
     pending: list[Pending] = field(default_factory=list)
-    moved: dict[str, FileChange] = field(default_factory=dict)  # those of them in files that git has changed
+    moved: dict[str, FileChange] = field(default_factory=dict)  # changes in scope whose base git has moved
     left_out: list[LeftOut] = field(default_factory=list)
 
 
@@ -72,7 +72,7 @@ async def compare_briefed(
         # Under an old name, the scope shows this file's deletion, or another file that is new.
         old_names = {path, file.origin.path}
         result.paths |= {name for name in old_names if name in changes and changes[name].after is None}
-        # An included file's earlier changes count too, so its base has moved just as a rebased one's has.
+        # A range's or an included file's change holds everyone's lines, so its old side is today's base.
         is_from_scope = is_range or bool(
             change and (is_among(today.path, scope.include) or _has_other_source(change, file))
         )

@@ -155,7 +155,7 @@ class UnreviewedWork:
         until: float,
         ignoring: Collection[str],
     ) -> dict[str, Pending]:
-        """The later change of each file in which all of the session's earlier work is reviewed.
+        """Each file's change since `until`, where all of the session's earlier work in it is reviewed.
 
         The whole change wouldn't show that the session has since deleted reviewed lines of its own.
         """
