@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from handoff_review.changes.model.change_set import PERSON
 from handoff_review.changes.model.versions import Hidden
 from handoff_review.sessions.model.events import CallEnded, SessionEnded, SessionStarted
@@ -128,5 +130,40 @@ def test_what_a_background_job_may_have_written_is_not_the_persons(stage):
     stage.sh("echo byhand >> a.txt")
     b.does(CallEnded(b.begins("npm run watch"), succeeded=None))
     stage.sh("echo watcher >> a.txt")
+
+    assert owners(stage) == {PERSON: "byhand"}
+
+
+def test_a_save_doesnt_claim_what_a_background_job_wrote(stage):
+    stage.session().runs("true &")
+    stage.sh("echo job >> a.txt")
+    stage.types("a.txt", stage.read("a.txt"))  # the editor reloads it
+    stage.wait(stage.timelines.authors_of(str(stage.project), "b.txt"))  # waits for the worker
+    stage.saves("a.txt", stage.read("a.txt").replace("one", "saved"))
+
+    assert owners(stage) == {PERSON: "one saved"}
+
+
+def test_a_background_job_is_remembered_if_the_hub_restarts_during_its_command(stage):
+    a = stage.session()
+    call = a.begins("nohup make watch &")
+    stage.restart()
+    a.does(CallEnded(call, True))
+    stage.sh("echo job >> a.txt")
+
+    assert owners(stage) == {}
+
+
+@pytest.mark.parametrize(
+    "bring", ["git diff main side | git apply", "git checkout side -- a.txt; git worktree remove ../side"]
+)
+def test_lines_that_the_person_brings_from_an_agents_worktree_are_not_the_persons(stage, bring):
+    stage.session("here")
+    stage.sh("git worktree add -q ../side")
+    a, b = stage.session("A", stage.root / "side"), stage.session("B", stage.root / "side")
+    a.replaces("a.txt", "one", "ONE")
+    with a.running(), b.running():
+        stage.sh("echo uncertain >> a.txt; git commit -qam Work", a.cwd)
+    stage.sh(f"{bring}; echo byhand >> a.txt")
 
     assert owners(stage) == {PERSON: "byhand"}

@@ -21,7 +21,7 @@ from handoff_review.changes.attribute.removed_worktrees import RemovedWorktreeCh
 from handoff_review.changes.diff import git_range
 from handoff_review.changes.diff.briefed import BriefedFiles, SinceBrief
 from handoff_review.changes.diff.git_range import GitRanges
-from handoff_review.changes.model.change_set import BriefedFile, ChangeSet, Scope, Tally
+from handoff_review.changes.model.change_set import PERSON, BriefedFile, ChangeSet, Scope, Tally
 from handoff_review.changes.model.encoding import text_of
 from handoff_review.changes.model.omissions import Omission
 from handoff_review.changes.model.undo import VersionPair
@@ -235,7 +235,22 @@ class Timelines:
         found: dict[str, dict[str, frozenset[str]]] = {path: {} for path in paths}
         if paths and workspace in self._visits.workspaces:
             found |= await self._worker(workspace).run(lambda timeline: timeline.line_owners(paths))
-        return found
+        # The person may have copied an agent's lines from another worktree, even one that is now gone.
+        persons = [path for path in found if PERSON in found[path]]
+        repository = await self.repository_of(workspace)
+        for other in self._visits.workspaces - {workspace} if persons else ():
+            if os.path.isdir(other) and await self.repository_of(other) != repository:
+                continue
+            was_open = self._worker(other).timeline
+            job = functools.partial(Timeline.others_lines, paths=persons, repository=repository)
+            for path, lines in (await self._worker(other).run(job)).items():
+                found[path] = found[path] | {PERSON: found[path][PERSON] - lines}
+            if not was_open:
+                self._worker(other).suspend()
+        return {
+            path: {owner: lines for owner, lines in owned.items() if owner and lines}
+            for path, owned in found.items()
+        }
 
     async def range_changes(
         self, workspace: str, base: str, scope: Scope, head: str | None = None

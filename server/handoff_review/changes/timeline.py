@@ -11,7 +11,7 @@ from handoff_review.changes.attribute.branches import BranchVersions
 from handoff_review.changes.attribute.diff_cache import DiffCache, DiffRequest
 from handoff_review.changes.attribute.removed_worktrees import RemovedWorktreeChanges
 from handoff_review.changes.diff.briefed import SinceBrief
-from handoff_review.changes.model.change_set import ChangeSet, Tally
+from handoff_review.changes.model.change_set import PERSON, ChangeSet, Tally
 from handoff_review.changes.model.encoding import shown_path
 from handoff_review.changes.model.omissions import Why
 from handoff_review.changes.record.buffers import EditorBuffers
@@ -110,7 +110,7 @@ class Timeline:
         return is_waiting and bool(self.detector.watcher) and "git " not in self.state.commands()
 
     def catch_up(self) -> None:
-        if self.state.running:
+        if self.state.running or self.state.with_background_jobs:
             self.recorder.checkpoint()
 
     def changes(self, request: DiffRequest, *, visited: bool) -> ChangeSet:
@@ -171,6 +171,15 @@ class Timeline:
         self.recorder.checkpoint()
         files = {path: self.state.by_path[path] for path in paths if path in self.state}
         return {path: self._attributor.line_owners(file) for path, file in files.items()}
+
+    def others_lines(self, paths: Iterable[str], repository: str) -> dict[str, set[str]]:
+        """The changed lines that aren't known to be the person's, if this is a checkout of `repository`."""
+        found: dict[str, set[str]] = {path: set() for path in paths}
+        if self.store.fact("repository") == repository:
+            for path in found.keys() & self.state.by_path.keys():
+                owned = self._attributor.line_owners(self.state.by_path[path])
+                found[path].update(*(lines for owner, lines in owned.items() if owner != PERSON))
+        return found
 
     def checkpoint_if_quick(self) -> None:
         if self.detector.watcher:

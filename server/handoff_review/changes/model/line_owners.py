@@ -13,7 +13,7 @@ from handoff_review.changes.model.weave import Weave
 def line_owners(
     weave: Weave, steps: Sequence[HistoryStep], claimed: Mapping[int, Owners]
 ) -> dict[str, frozenset[str]]:
-    """The lines' texts, by owner. `claimed` has every step that a call was open for. Doubt means no owner."""
+    """The lines' texts, by owner, with "" for doubt. `claimed` has every step that a call was open for."""
     owner_of = {step.id: _owner(step, claimed.get(step.id)) for step in steps}
     # Format-on-save must not make an agent's lines the person's.
     doubtful = {
@@ -33,7 +33,7 @@ def line_owners(
     # Callers match by text, so one that someone else wrote too isn't known to be the person's.
     own = found.pop(PERSON, set())
     found[PERSON] = own.difference(*found.values())
-    return {owner: frozenset(some) for owner, some in found.items() if owner and some}
+    return {owner or "": frozenset(some) for owner, some in found.items() if some}
 
 
 def _owner(step: HistoryStep, owners: Owners | None) -> str | None:

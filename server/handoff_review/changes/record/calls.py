@@ -50,6 +50,8 @@ class CallTracker:
         finally:
             self._store.add_call(call)
             self._state.running[call.id] = running
+            if _BACKGROUND_JOB.search(event.command):
+                self._state.set_background_jobs(self._state.with_background_jobs | {session})
         running.unrecorded = [(path, Why.IGNORED) for path in ignored]
         if event.kind is CallKind.EDIT and not paths:
             running.unrecorded = [(path, Why.OUTSIDE) for path in inside]
@@ -86,9 +88,7 @@ class CallTracker:
         call = running.call
         call.end(at, event.ran_seconds)
         # Agents report no result for a command that they sent to the background.
-        if call.kind is CallKind.COMMAND and (
-            event.succeeded is None or _BACKGROUND_JOB.search(running.command)
-        ):
+        if call.kind is CallKind.COMMAND and event.succeeded is None:
             self._state.set_background_jobs(self._state.with_background_jobs | {session})
         if event.ran_seconds == 0 and event.succeeded is False:  # it was denied
             call.wait(call.started)
