@@ -238,7 +238,7 @@ ROWS = (
         OfReview,
         run(with_review(lifecycle.cancel)),
         description=N_(
-            "Stop the running reviewers, a chat with one, and the automatic loop. The review stays open."
+            "Stop running reviewers, a chat with one, and the automatic loop. The review stays open."
         ),
         example="cancel",
         slash="alone",
