@@ -181,3 +181,26 @@ def test_a_duplicate_names_its_original_and_is_not_remembered(world, flow):
     assert rows(review, "verdict", "duplicate_of") == [("pending", None), ("reject", "F1")]
     assert flow.rejections() == []
     assert RENAME["title"] not in flow.feedback_text()
+
+
+def test_accepting_one_report_of_a_bug_ends_the_earlier_rejection_of_another(world, flow):
+    second = ScriptedReviewer(world, "second", default=False)
+    flow.author()
+    second.will(Report(ENDLESS))
+    flow.review("--reviewer", "scripted", "--reviewer", "second", ENDLESS)
+    world.handoff("reject", "F1")
+    assert flow.rejections() == ["R1.F1"]
+
+    world.handoff("accept", "F2")
+
+    assert flow.rejections() == []
+
+
+def test_accepting_the_same_words_about_other_lines_leaves_a_rejection(world, flow):
+    flow.author({"jobs.py": SWALLOW.format(name="tidy") + SWALLOW.format(name="charge")})
+    flow.review(swallowed("It is swallowed", 4, "nit"), swallowed("It is swallowed", 9, "major"))
+    world.handoff("reject", "F1")
+
+    world.handoff("accept", "F2")
+
+    assert flow.rejections() == ["R1.F1"]

@@ -68,8 +68,15 @@ def _merge_hunk(old: Lines, ours: Lines, theirs: Lines) -> Lines:
     our_count = sum(side == 0 for _, side, _ in placed)
     added = [line for *_, line in placed]
     twice = matches(added[:our_count], added[our_count:])
-    kept = [entry for index, entry in enumerate(placed) if index not in twice]
-    return [line for *_, line in sorted(kept, key=lambda entry: entry[:2])]
+    order = [(start, side, index) for index, (start, side, _) in enumerate(placed)]
+    for index in range(our_count):
+        # A line that both sides add stands where theirs has it, and so do our lines that follow it.
+        if index in twice:
+            order[index] = order[our_count + twice[index]]
+        elif index and order[index - 1][:2] == (placed[index][0], 1):
+            order[index] = order[index - 1]
+    kept = sorted(set(range(len(placed))).difference(twice), key=lambda at: (order[at], at < our_count, at))
+    return [added[index] for index in kept]
 
 
 def distance(old: Lines, new: Lines) -> int:

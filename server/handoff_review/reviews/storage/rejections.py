@@ -43,10 +43,8 @@ class RejectionStore:
             key = f"{new.id}.{now.id}"
             self._delete([key])
             if now.verdict != "reject" or now.duplicate_of:
-                like = now.like if now.like and "." in now.like else f"{new.id}.{now.like}"
-                overruled = self.with_ids([like]) if now.like_rejected else []
-                title = Point.of(now).title
-                self._delete([each.id for each in overruled if only_adds_words(each.point.title, title)])
+                standing = self.of(new.repository) if now.accepted or now.like_rejected else []
+                self._delete([each.id for each in standing if _may_be_same(each.point, Point.of(now))])
             elif now.reviewer not in (CHECKS, PERSON):
                 self.put(Rejection(key, new.repository, Point.of(now), now.note, time.time()))
 
@@ -59,6 +57,18 @@ class RejectionStore:
 
     def _delete(self, ids: Collection[str]) -> None:
         self._database.executemany("DELETE FROM rejections WHERE id = ?", [(key,) for key in ids])
+
+
+def _may_be_same(first: Point, second: Point) -> bool:
+    """In doubt a rejection is forgotten: the person is then asked again, which hides nothing."""
+    one, other = first.anchor, second.anchor
+    is_apart = (
+        one
+        and other
+        and one.version == other.version
+        and (one.end_line < other.line or other.end_line < one.line)
+    )
+    return first.path == second.path and not is_apart and only_adds_words(first.title, second.title)
 
 
 def _decision(finding: Finding) -> object:
