@@ -34,8 +34,7 @@ async def _qualify_id(editor: EditorUI, given: RawArguments) -> None:
     """Turn F1 into R3.F1, which is how an editor looks a finding up."""
     if given.get("id") and "." not in given["id"]:
         asked = OfReview(review=given.get("review"), session=given.get("session"))
-        caller = editor.window.caller(editor.window.workspace_at(editor.place))
-        given["id"] = f"{(await choose_review(editor.app.reviews, caller, asked)).id}.{given['id']}"
+        given["id"] = f"{(await choose_review(editor.app.reviews, editor.caller, asked)).id}.{given['id']}"
 
 
 async def _ask_for_wording(editor: EditorUI, given: RawArguments) -> None:
@@ -71,8 +70,7 @@ async def _say_applied(editor: EditorUI, asked: apply.Apply, result: apply.Appli
 async def _pick_rejections(editor: EditorUI, given: RawArguments) -> None:
     if given.get("ids") or given.get("all"):
         return
-    caller = editor.window.caller(editor.window.workspace_at(editor.place))
-    listed = await rejections.list_rejections(editor.app.reviews, caller, Arguments())
+    listed = await rejections.list_rejections(editor.app.reviews, editor.caller, Arguments())
     if not listed.rejections:
         raise Refusal(Code.NOT_FOUND, listed.sentence(), _("Rejecting a finding adds one."))
     choices = tuple(
