@@ -30,3 +30,9 @@ async def test_a_closed_reviews_fix_is_refused_before_the_buffer_is_edited(world
     await editor.command("apply", id="R1.F1", interactive=True)
     await editor.told("Review R1 is closed")
     assert editor.text("a.py") == TEXT
+
+
+async def test_a_word_that_apply_has_no_use_for_is_refused(world, editor):
+    await editor.command("editor.run", words=["apply", "F1", "dry-run"])
+    await editor.told('has no use for "dry-run"')
+    assert editor.text("a.py") == TEXT

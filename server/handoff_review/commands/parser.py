@@ -94,7 +94,7 @@ def read_editor_words(command: AnyCommand, words: list[str]) -> RawArguments:
     many = any(each.name == name and each.many for each in syntax_of(command).parameters)
     ids = list(takewhile(FINDING_ID.fullmatch, words if many else words[:1]))
     rest = words[len(ids) :]
-    if rest and rest[0].startswith("--"):
+    if rest and (rest[0].startswith("--") or not command.prose):
         return read_words(command, words, None if ids else name)
     given: RawArguments = {name: ids if many else ids[0]} if ids else {}
     return given | ({command.prose: " ".join(rest)} if command.prose and rest else {})
