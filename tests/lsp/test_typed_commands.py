@@ -16,3 +16,8 @@ async def test_edit_takes_a_short_id_from_the_folder_that_was_named(world, conne
     await editor.command("edit", id="F1", title="Mine", folder=str(other), interactive=True)
     shown = [world.handoff("status", cwd=folder)["review"] for folder in (world.project, other)]
     assert [review["findings"][0]["title"] for review in shown] == ["Retry", "Mine"]
+
+
+async def test_exclude_is_offered_without_a_session(connect):
+    editor = await connect()
+    assert {"exclude", "include"} <= set((await editor.status(""))["applies"])
