@@ -49,7 +49,7 @@ class Terminal:
     def print_json(self, value: object) -> None:
         self.print(json.dumps(value))
 
-    def show(self, result: Result, draw: Callable[[], Sequence[str]]) -> int:
+    def show(self, result: Result, draw: Callable[[], Sequence[str]] = list) -> int:
         if self.as_json:
             self.print_json(result.as_json())
         else:

@@ -23,6 +23,9 @@ U = TypeVar("U")
 
 # Arguments that haven't been validated yet, and may be incomplete.
 RawArguments = dict[str, Any]
+# How a result is shown. In a terminal, it returns the exit status.
+InTerminal = Callable[[TerminalUI, A, R], Awaitable[int]]
+InEditor = Callable[[EditorUI, A, R], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,6 @@ def always(_value: object) -> bool:
     return True
 
 
-def never(_value: object) -> bool:
-    return False
-
-
 def any_review(test: Callable[[ReviewStatus], bool] = always) -> Callable[[EditorState], bool]:
     return lambda state: any(map(test, state.reviews))
 
@@ -68,9 +67,7 @@ async def print_sentence(terminal: TerminalUI, _asked: Arguments, result: Result
     return terminal.show(result, lambda: terminal.out.prose(result.sentence()))
 
 
-def drawn_by(
-    draw: Callable[[Painter, R], Sequence[str]],
-) -> Callable[[TerminalUI, Arguments, R], Awaitable[int]]:
+def drawn_by(draw: Callable[[Painter, R], Sequence[str]]) -> InTerminal[Arguments, R]:
     """The `in_terminal` of a command that only prints its result."""
 
     async def present(terminal: TerminalUI, _asked: Arguments, result: R) -> int:
@@ -103,7 +100,7 @@ class Command(Generic[A, R]):
     _: KW_ONLY
     description: str  # a sentence or two for --help; lists show the first, so keep that under 66 characters
     example: str  # as typed after `handoff`
-    people_only: Callable[[A], bool] = never  # if true, an agent's tool call is refused
+    people_only: Callable[[A], bool] = lambda _asked: False  # if true, an agent's tool call is refused
     listed: bool = True  # False for one that only serves another command
 
     # Typed words. See parser.py.
@@ -115,26 +112,21 @@ class Command(Generic[A, R]):
 
     # In a terminal.
     prepare_in_terminal: Callable[[TerminalUI, A], Awaitable[A]] | None = None
-    in_terminal: Callable[[TerminalUI, A, R], Awaitable[int]] = print_sentence  # returns the exit status
+    in_terminal: InTerminal[A, R] = print_sentence
 
     # In an editor. See complete_arguments.py.
     applies: Callable[[EditorState], bool] = always
     # Those of its arguments that default to what the cursor is on.
     from_cursor: Sequence[Literal["session", "review", "batch", "place", "paths"]] = ("review", "batch")
     prepare_in_editor: Callable[[EditorUI, RawArguments], Awaitable[None]] | None = None
-    # By argument. Each is given the finding's id, or "".
+    # How to ask for an argument, given the finding's id or "".
     prompts: Mapping[str, Callable[[str], Prompt]] = field(default_factory=dict)
-    in_editor: Callable[[EditorUI, A, R], Awaitable[None]] = say_sentence
+    in_editor: InEditor[A, R] = say_sentence
     # Buttons to offer when the command, given as an Action, is refused.
     remedies: Callable[[Action, Code], Sequence[Action]] | None = None
 
 
 AnyCommand = Command[Any, Any]
-
-
-def again(refused: Action, title: str, **options: object) -> Action:
-    """A remedy that repeats the refused command with more options."""
-    return Action(title, refused.command, {**refused.arguments, **options})
 
 
 def using(

@@ -36,7 +36,7 @@ class TerminalUI(Protocol):
 
     def print_json(self, value: object) -> None: ...
 
-    def show(self, result: Result, draw: Callable[[], Sequence[str]]) -> int:
+    def show(self, result: Result, draw: Callable[[], Sequence[str]] = list) -> int:
         """Print the result as JSON if that was asked for, else the drawn lines. Returns exit status 0."""
 
     def refuse(self, refusal: Refusal, alongside: Result | None = None) -> int:

@@ -18,7 +18,7 @@ from handoff_review.views.terminal.paint import Painter
 
 async def _print_diff(terminal: TerminalUI, _asked: diff.Diff, result: diff.DiffResult) -> int:
     if terminal.as_json:
-        return terminal.show(result, list)
+        return terminal.show(result)
     if terminal.out.width is None:  # A piped patch has to apply, even under FORCE_COLOR.
         terminal.connection.write(result.patch)
     else:

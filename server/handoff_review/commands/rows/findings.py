@@ -1,7 +1,12 @@
 """Commands about a review's findings, and the rejections that are remembered between reviews."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 from handoff_review.commands.command import (
+    A,
     Command,
+    EditorState,
     FindingArgument,
     RawArguments,
     always,
@@ -12,7 +17,7 @@ from handoff_review.commands.command import (
 )
 from handoff_review.commands.front_ends import EditorUI
 from handoff_review.commands.rows import review_waiting
-from handoff_review.commands.rows.reviews import print_outcome, run, say_outcome
+from handoff_review.commands.rows.reviews import ReviewCommand, run
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review, is_open
 from handoff_review.reviews.commands import apply, ask, rejections, verdicts
@@ -28,6 +33,15 @@ from handoff_review.views.terminal import review as draw
 from handoff_review.views.terminal.paint import Painter
 
 _has_findings = any_review(verdicts.has_findings)
+_IDS = FindingArgument("ids")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _VerdictCommand(ReviewCommand[A]):
+    people_only: Callable[[A], bool] = always
+    finding: FindingArgument = _IDS
+    prose: str | None = "note"
+    applies: Callable[[EditorState], bool] = _has_findings
 
 
 async def _qualify_id(editor: EditorUI, given: RawArguments) -> None:
@@ -80,7 +94,7 @@ async def _pick_rejections(editor: EditorUI, given: RawArguments) -> None:
 
 
 ROWS = (
-    Command(
+    _VerdictCommand(
         "accept",
         N_("Accept"),
         verdicts.Accept,
@@ -89,15 +103,9 @@ ROWS = (
             "Mark findings as worth fixing. They go to the author with the next `handoff feedback`."
         ),
         example='accept F1 F3 --note "Add a test for this too"',
-        people_only=always,
-        finding=FindingArgument("ids"),
-        prose="note",
-        in_terminal=print_outcome,
-        applies=_has_findings,
         prompts={"note": lambda key: Prompt(_("Accept {id}", id=key), _("A note for the author"))},
-        in_editor=say_outcome,
     ),
-    Command(
+    _VerdictCommand(
         "reject",
         N_("Reject"),
         verdicts.Reject,
@@ -106,19 +114,13 @@ ROWS = (
             "Keep findings out of the feedback. The reviewer is told why, and later reviews remember it."
         ),
         example='reject F2 --note "send() is public API"',
-        people_only=always,
-        finding=FindingArgument("ids"),
-        prose="note",
-        in_terminal=print_outcome,
-        applies=_has_findings,
         prompts={
             "note": lambda key: Prompt(
                 _("Reject {id}", id=key), _("Why? The reviewer is told. You may leave it empty.")
             )
         },
-        in_editor=say_outcome,
     ),
-    Command(
+    _VerdictCommand(
         "defer",
         N_("Defer"),
         verdicts.Defer,
@@ -127,40 +129,28 @@ ROWS = (
             "Put findings off. They stay out of the feedback and block nothing, and may be raised again."
         ),
         example='defer F4 --note "After the release"',
-        people_only=always,
         finding=FindingArgument("ids", fits=lambda mark: mark.finding.kept),
-        prose="note",
-        in_terminal=print_outcome,
-        applies=_has_findings,
-        in_editor=say_outcome,
     ),
-    Command(
+    _VerdictCommand(
         "undecide",
         N_("Undo the verdict"),
         verdicts.OfFindings,
         run(with_review(verdicts.undecide)),
         description=N_("Take back your verdict on findings. A rejection is forgotten, and your notes stay."),
         example="undecide F2",
-        people_only=always,
         finding=FindingArgument("ids", fits=can_undecide),
-        in_terminal=print_outcome,
-        applies=_has_findings,
-        in_editor=say_outcome,
+        prose=None,
     ),
-    Command(
+    _VerdictCommand(
         "edit",
         N_("Edit"),
         verdicts.Rewrite,
         run(with_review(verdicts.edit)),
         description=N_("Put a finding in your own words. The author gets your wording."),
         example='edit F2 --title "Back off, up to 8 s"',
-        people_only=always,
         finding=FindingArgument("id"),
         prose="title",
-        in_terminal=print_outcome,
-        applies=_has_findings,
         prepare_in_editor=_ask_for_wording,
-        in_editor=say_outcome,
     ),
     Command(
         "apply",
@@ -179,7 +169,7 @@ ROWS = (
         prepare_in_editor=_fix_in_buffer,
         in_editor=_say_applied,
     ),
-    Command(
+    ReviewCommand(
         "comment",
         N_("Add your own finding"),
         verdicts.OwnFinding,
@@ -187,13 +177,11 @@ ROWS = (
         description=N_("Add a finding of your own on some lines. It goes to the author with the others."),
         example='comment upload.py:12 "Log the last error"',
         people_only=always,
-        in_terminal=print_outcome,
         applies=any_review(is_open),
         from_cursor=("review", "place"),
         prompts={"text": lambda _id: Prompt(_("Add your own finding"), _("What should change here?"))},
-        in_editor=say_outcome,
     ),
-    Command(
+    ReviewCommand(
         "ask",
         N_("Ask the reviewer"),
         ask.Ask,
@@ -210,7 +198,6 @@ ROWS = (
                 _("Ask about {id}", id=key) if key else _("Ask the reviewer"), _("Your question")
             )
         },
-        in_editor=say_outcome,
     ),
     Command(
         "rejections.list",

@@ -19,7 +19,7 @@ from handoff_review.text.i18n import _
 from handoff_review.views.reviews.results import FeedbackResult, ReviewResult, result_for
 from handoff_review.views.terminal import review as draw
 
-_Gating = TypeVar("_Gating", Start, Revise)
+_StartOrRevise = TypeVar("_StartOrRevise", Start, Revise)
 
 _CONFIRMATION_SECONDS = 3
 # These say more than REVIEW_FAILED does, so a failed round keeps them.
@@ -29,7 +29,7 @@ _SPECIFIC_CODES = (Code.NO_AGENT, Code.NO_SANDBOX, Code.NO_CHANGES, Code.STALE, 
 async def _wait_for_reviewer(
     terminal: TerminalUI, review_id: str, question: int | None = None
 ) -> ReviewResult:
-    """For the round or the loop, or else that question. Ctrl-C cancels it; closing the terminal doesn't."""
+    """Until the question is answered, or the round or loop ends. Only Ctrl-C cancels the work."""
     services = terminal.app.reviews
     review_repo = services.reviews
 
@@ -48,7 +48,7 @@ async def _wait_for_reviewer(
     return await result_for(services, review_id)
 
 
-async def require_waiting(_terminal: TerminalUI, asked: _Gating) -> _Gating:
+async def require_waiting(_terminal: TerminalUI, asked: _StartOrRevise) -> _StartOrRevise:
     if asked.detach and asked.fail_on:
         raise Refusal(
             Code.INVALID,
@@ -71,7 +71,7 @@ async def wait_for_report(terminal: TerminalUI, asked: Start | Revise | Retry, s
     if failure:
         code = failure.code if failure.code in _SPECIFIC_CODES else Code.REVIEW_FAILED
         return terminal.refuse(Refusal(code, failure.message, failure.next_step), result)
-    terminal.show(result, list)
+    terminal.show(result)
     return 1 if limit and any(f.kept and f.severity.rank <= limit.rank for f in review.findings) else 0
 
 
@@ -110,7 +110,7 @@ async def run_agent(
 ) -> int:
     services, connection = terminal.app.reviews, terminal.connection
     if terminal.as_json:
-        return terminal.show(opened, list)
+        return terminal.show(opened)
     if opened.who == "author":
         return await connection.run_in_terminal(opened.command, opened.cwd, connection.env)
     if not await open_session.chat(

@@ -2,8 +2,19 @@
 
 import asyncio
 import shlex
+from dataclasses import dataclass
 
-from handoff_review.commands.command import Command, again, always, any_review, drawn_by, show_overview, using
+from handoff_review.commands.command import (
+    A,
+    Command,
+    InEditor,
+    InTerminal,
+    always,
+    any_review,
+    drawn_by,
+    show_overview,
+    using,
+)
 from handoff_review.commands.front_ends import EditorUI, TerminalUI
 from handoff_review.commands.rows import review_waiting
 from handoff_review.refusal import Code
@@ -27,10 +38,10 @@ from handoff_review.views.terminal import lists
 from handoff_review.views.terminal import review as draw
 
 run = using(lambda app: app.reviews)
-print_outcome = drawn_by(draw.outcome)
+_print_outcome = drawn_by(draw.outcome)
 
 
-async def say_outcome(editor: EditorUI, _asked: Arguments, result: ReviewResult) -> None:
+async def _say_outcome(editor: EditorUI, _asked: Arguments, result: ReviewResult) -> None:
     review = result.review
     if result.message:
         editor.say(Notice(result.message), routine=True)
@@ -38,9 +49,17 @@ async def say_outcome(editor: EditorUI, _asked: Arguments, result: ReviewResult)
         editor.say(Notice(" ".join(filter(None, (review.headline + ".", review.error, review.auto_stopped)))))
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ReviewCommand(Command[A, ReviewResult]):
+    """By default, it shows what it did and where the review now stands."""
+
+    in_terminal: InTerminal[A, ReviewResult] = _print_outcome
+    in_editor: InEditor[A, ReviewResult] = _say_outcome
+
+
 async def _say_started(editor: EditorUI, asked: Arguments, result: Result) -> None:
     if isinstance(result, ReviewResult):
-        await say_outcome(editor, asked, result)
+        await _say_outcome(editor, asked, result)
     else:  # --dry-run
         await editor.show_text("brief.md", quoted_page(_("Brief"), result.sentence()))
 
@@ -53,7 +72,7 @@ async def _print_status(terminal: TerminalUI, asked: queries.ShowStatus, result:
 
 async def _print_report(terminal: TerminalUI, _asked: queries.Show, result: queries.ShownReport) -> int:
     if terminal.as_json:
-        return terminal.show(result, list)
+        return terminal.show(result)
     if result.text is not None:
         terminal.print(printable(result.text.rstrip("\n")))
     else:
@@ -75,7 +94,7 @@ async def _say_feedback(editor: EditorUI, asked: feedback.Feedback, result: Feed
     elif review.delivery == "queued" and review.delivery_note:
         editor.say(Notice(f"{result.message} {review.delivery_note}"))
     else:
-        await say_outcome(editor, asked, result)
+        await _say_outcome(editor, asked, result)
 
 
 async def _open_terminal(
@@ -87,29 +106,34 @@ async def _open_terminal(
         editor.say(Notice(_("Run this in a terminal: {command}", command=words)))
 
 
+def _again(refused: Action, title: str, **options: object) -> Action:
+    """A remedy that repeats the refused command with more options."""
+    return Action(title, refused.command, {**refused.arguments, **options})
+
+
 def _review_remedies(refused: Action, code: Code) -> list[Action]:
     if code is Code.ALREADY_ACTIVE:
         revision = Action(_("Send revision"), "revision", {"session": refused.arguments.get("session")})
-        return [revision, again(refused, _("Start afresh"), new=True)]
+        return [revision, _again(refused, _("Start afresh"), new=True)]
     if code in (Code.NO_CHANGES, Code.NO_SESSION) and not refused.arguments.get("base"):
-        return [again(refused, _("Review uncommitted changes"), base="HEAD", session=None)]
+        return [_again(refused, _("Review uncommitted changes"), base="HEAD", session=None)]
     return _reviewer_remedies(refused, code)
 
 
 def _reviewer_remedies(refused: Action, code: Code) -> list[Action]:
-    return [again(refused, _("Choose a reviewer…"), ask=["reviewer"])] if code is Code.NO_AGENT else []
+    return [_again(refused, _("Choose a reviewer…"), ask=["reviewer"])] if code is Code.NO_AGENT else []
 
 
 def _revision_remedies(refused: Action, code: Code) -> list[Action]:
     can_force = code in (Code.MAX_ROUNDS, Code.NO_CHANGES)
-    return [again(refused, _("Send it anyway"), force=True)] if can_force else []
+    return [_again(refused, _("Send it anyway"), force=True)] if can_force else []
 
 
 def _feedback_remedies(refused: Action, code: Code) -> list[Action]:
     if code in (Code.STALE, Code.NO_SESSION):
-        elsewhere = again(refused, _("Send feedback to…"), ask=["to"])
-        return [elsewhere, again(refused, _("Show the text"), print=True)]
-    return [again(refused, _("Send it again"), resend=True)] if code is Code.DUPLICATE else []
+        elsewhere = _again(refused, _("Send feedback to…"), ask=["to"])
+        return [elsewhere, _again(refused, _("Show the text"), print=True)]
+    return [_again(refused, _("Send it again"), resend=True)] if code is Code.DUPLICATE else []
 
 
 ROWS = (
@@ -134,7 +158,7 @@ ROWS = (
         in_editor=_say_started,
         remedies=_review_remedies,
     ),
-    Command(
+    ReviewCommand(
         "status",
         N_("Show status"),
         queries.ShowStatus,
@@ -144,7 +168,6 @@ ROWS = (
         slash="named",
         in_terminal=_print_status,
         applies=any_review(),
-        in_editor=say_outcome,
     ),
     Command(
         "reviews",
@@ -205,7 +228,7 @@ ROWS = (
         in_editor=_say_started,
         remedies=_revision_remedies,
     ),
-    Command(
+    ReviewCommand(
         "auto",
         N_("Loop until done"),
         OfReview,
@@ -216,11 +239,9 @@ ROWS = (
         ),
         example="auto --review R3",
         people_only=always,
-        in_terminal=print_outcome,
         applies=any_review(lifecycle.can_loop),
-        in_editor=say_outcome,
     ),
-    Command(
+    ReviewCommand(
         "stop",
         N_("Stop the loop"),
         OfReview,
@@ -228,11 +249,9 @@ ROWS = (
         description=N_("Stop the automatic loop. A reviewer that is running finishes its round."),
         example="stop",
         slash="alone",
-        in_terminal=print_outcome,
         applies=any_review(lifecycle.can_stop),
-        in_editor=say_outcome,
     ),
-    Command(
+    ReviewCommand(
         "cancel",
         N_("Cancel"),
         OfReview,
@@ -242,11 +261,9 @@ ROWS = (
         ),
         example="cancel",
         slash="alone",
-        in_terminal=print_outcome,
         applies=any_review(lifecycle.can_cancel),
-        in_editor=say_outcome,
     ),
-    Command(
+    ReviewCommand(
         "retry",
         N_("Retry"),
         revise.Retry,
@@ -256,10 +273,9 @@ ROWS = (
         slash="alone",
         in_terminal=review_waiting.wait_for_report,
         applies=any_review(revise.can_retry),
-        in_editor=say_outcome,
         remedies=_reviewer_remedies,
     ),
-    Command(
+    ReviewCommand(
         "close",
         N_("Close review"),
         OfReview,
@@ -268,11 +284,9 @@ ROWS = (
         example="close --review R3",
         people_only=always,
         slash="named",
-        in_terminal=print_outcome,
         applies=any_review(is_open),
-        in_editor=say_outcome,
     ),
-    Command(
+    ReviewCommand(
         "reopen",
         N_("Reopen review"),
         OfReview,
@@ -280,10 +294,8 @@ ROWS = (
         description=N_("Reopen a closed review, with its findings and your verdicts."),
         example="reopen --review R3",
         slash="named",
-        in_terminal=print_outcome,
         applies=any_review(lifecycle.can_reopen),
         from_cursor=(),
-        in_editor=say_outcome,
     ),
     Command(
         "open",
