@@ -73,6 +73,21 @@ def test_old_sessions_are_pruned_unless_a_review_needs_them(world):
     assert scenario.status()["findings"][0]["line"] == 2
 
 
+def test_file_versions_are_pruned_when_the_store_has_lost_their_session(world):
+    world.write("a.txt", "a\n")
+    HookedSession(world).begin_call("Bash", command="make")
+    world.handoff("hub", "stop")
+    (timeline,) = {file.parent for file in world.handoff_home.glob("timelines/*/*.db")}
+    for file in world.handoff_home.glob("store.db*"):
+        file.unlink()
+    with closing(sqlite3.connect(timeline.parent / "index.db")) as index, index:
+        index.execute("UPDATE visits SET arrived = 1, changed = 0")
+
+    world.handoff("sessions")
+
+    world.wait_until(lambda: not timeline.exists(), "the pruning")
+
+
 ON_A_SMALL_PROJECT_DISK = """
 git init --quiet . && git commit --quiet --allow-empty --message Start
 printf 'a = 1\\n' > a.py

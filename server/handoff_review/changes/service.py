@@ -317,6 +317,10 @@ class Timelines:
 
     # Upkeep.
 
+    def idle_since(self, moment: float) -> set[str]:
+        """The sessions that have neither arrived anywhere nor changed a file since then."""
+        return self._visits.idle_since(moment)
+
     async def forget(self, sessions: Collection[str]) -> None:
         """Drop what only these sessions need. Any session may start or come back meanwhile."""
         for session in sessions:

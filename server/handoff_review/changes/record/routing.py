@@ -55,6 +55,11 @@ class SessionVisits:
         if visit := self.of(session).get(workspace):
             self._save(session, workspace, visit._replace(changed=at))
 
+    def idle_since(self, moment: float) -> set[str]:
+        return {
+            session for session, visits in self._visits.items() if max(map(max, visits.values())) < moment
+        }
+
     def forget(self, sessions: Collection[str]) -> set[str]:
         """Returns their workspaces."""
         gone = self._visits.keys() & set(sessions)

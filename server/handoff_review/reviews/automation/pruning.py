@@ -33,7 +33,10 @@ class Pruning:
         reviews, sessions = self._services.reviews, self._services.sessions
         known = sessions.stored.all()
         needed = {key for each in reviews.open() for key in (each.session, *dict(each.selection.heirs))}
-        if old := {each.id for each in known if each.last_activity < cutoff and not each.live} - needed:
+        old = {each.id for each in known if each.last_activity < cutoff and not each.live}
+        # A store that was replaced no longer lists its sessions, but their file versions remain.
+        old |= self._services.timelines.idle_since(cutoff) - {each.id for each in known}
+        if old := old - needed:
             sessions.log.forget(old)
             sessions.stored.delete(old - reviews.index.sessions())
             for key in old:
