@@ -1,4 +1,4 @@
-"""Judgements fed through the hook door, as Claude Code's plugin sends them."""
+"""Judgements fed through the hook front end, as Claude Code's plugin sends them."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Text from agents and files stays text, in every output of every door."""
+"""Text from agents and files stays text, in every output of every front end."""
 
 import re
 

@@ -13,7 +13,7 @@ from tests.support.lsp_editor import LspEditor
 from tests.support.mcp_client import McpClient
 from tests.support.steps import Hold, Say, Shell, Write
 from tests.support.world import World
-from tests.trust.doors import uses, words_of
+from tests.trust.front_ends import uses, words_of
 
 pytestmark = pytest.mark.slow
 

@@ -1,4 +1,4 @@
-"""All that every door shows of the story, found by following the command table, trees and documents."""
+"""All that every front end shows of the story, found by following the command table, trees and documents."""
 
 import contextlib
 import json
@@ -11,7 +11,7 @@ from handoff_review.commands.table import COMMANDS, LISTED
 from handoff_review.mcp.offer import TOOLS
 from tests.support.mcp_client import text_of
 from tests.trust.disk import exposed_in, kept_in
-from tests.trust.doors import Given, uses, words_of
+from tests.trust.front_ends import Given, uses, words_of
 from tests.trust.outputs import Kind, Output
 from tests.trust.story import Story
 from tests.trust.touring_editor import TouringEditor
@@ -62,7 +62,7 @@ class Tour:
         self.outputs.append(Output(kind, source, text))
 
     async def _use(self, command: AnyCommand, editor: TouringEditor, known: Given) -> None:
-        """Each option goes through the CLI. The bare command goes through every door."""
+        """Each option goes through the CLI. The bare command goes through every front end."""
         name, fields = command.name, command.arguments.model_fields
         chooser = "review" if "review" in fields and name != "diff" else "session"
         fixed = _DRY.get(name, {}) | {key: _CHOSEN[key] for key in fields.keys() & {chooser}}

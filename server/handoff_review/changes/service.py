@@ -41,7 +41,7 @@ from handoff_review.sessions.model.events import (
     SessionStarted,
     TurnEnded,
 )
-from handoff_review.workspace.disk import DiskReader, stamp
+from handoff_review.workspace.disk import DiskReader, is_settled, stamp
 from handoff_review.workspace.roots import main_worktree, relative_to
 from handoff_review.workspace.secrets import find_secret_files
 
@@ -219,6 +219,13 @@ class Timelines:
         return DiffRequest(
             session, scope, RemovedWorktreeChanges(tuple(changes), tuple(omissions), last_change_at)
         )
+
+    async def fingerprint(self, workspace: str, paths: Collection[str]) -> object:
+        """Equal to an earlier one only if neither the timeline nor those files have changed since."""
+        has_timeline = workspace in self._visits.workspaces
+        generation = await self._worker(workspace).run(Timeline.generation) if has_timeline else None
+        stamps = await asyncio.to_thread(list, map(DiskReader(workspace).stamp, paths)) if paths else []
+        return (generation, stamps) if is_settled(*stamps) else object()
 
     async def since_briefed(self, workspace: str, briefed: Mapping[str, float]) -> dict[str, BriefedFile]:
         """`briefed` has each path as a reviewer was given it, and when. The result has the same keys."""

@@ -136,6 +136,10 @@ class Timeline:
         is_related = self.store.fact("repository") == main_worktree(checkout)
         return self._diffs.removed_worktrees(request) if is_related else RemovedWorktreeChanges()
 
+    def generation(self) -> tuple[int, int]:
+        self.recorder.checkpoint()
+        return id(self.state), self.state.generation  # the count starts again when the state is reloaded
+
     def since_briefed(self, briefed: Mapping[str, float]) -> dict[str, SinceBrief]:
         self.recorder.checkpoint()
         return {path: self._since_brief(path, at) for path, at in briefed.items()}

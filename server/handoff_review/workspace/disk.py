@@ -60,7 +60,7 @@ def settled_stamp(path: str) -> str:
 
 def is_settled(*stamps: str) -> bool:
     """Whether any later write is sure to change these stamps, so that they can be a cache's key."""
-    return not any(each.endswith(_TOO_FRESH) for each in stamps)
+    return _TOO_FRESH not in "".join(stamps)
 
 
 def _marked_stamp(status: os.stat_result) -> str:

@@ -2,10 +2,13 @@
 
 import asyncio
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from handoff_review.changes.model.change_set import ChangeSet, FileChange
+from cachetools import LRUCache
+
+from handoff_review.changes.model.change_set import ChangeSet, FileChange, Scope
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Refusal
 from handoff_review.reviews.model.coverage import Edit, FileText, replay, without_reflow
@@ -15,6 +18,9 @@ from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.scope.briefed_files import Pending, compare_briefed
 from handoff_review.reviews.scope.coverage import Checkout, Coverage, narrowed
 from handoff_review.reviews.scope.target import Target, TargetChanges
+from handoff_review.text import i18n
+
+_CACHED_CHARS = 24_000_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,12 @@ class Work:
         )
 
 
+class _Answer(NamedTuple):
+    inputs: tuple[object, ...]  # all that it follows from
+    work: Work
+    size: int
+
+
 class UnreviewedWork:
     def __init__(
         self, reviews: ReviewRepository, targets: TargetChanges, coverage: Coverage, timelines: Timelines
@@ -41,6 +53,7 @@ class UnreviewedWork:
         self._targets = targets
         self._coverage = coverage
         self._timelines = timelines
+        self._answers: LRUCache[Hashable, _Answer] = LRUCache(_CACHED_CHARS, lambda answer: answer.size)
 
     async def for_first_brief(self, target: Target, ignoring: Collection[str] = ()) -> Work:
         """`ignoring` names reviews whose changes are to be reviewed again, as those of replaced ones are."""
@@ -88,17 +101,41 @@ class UnreviewedWork:
         is_earlier_review: bool = False,
     ) -> Work:
         """The target's changes, less those that the snapshots hold and those that reviews cover."""
-        where, until = target.checkout, target.selection.reviewed_until
-        whole = await self._targets.changes(target)
+        paths = dict.fromkeys(file.path for snapshot in snapshots for file in snapshot.files)
+        files = await self._timelines.fingerprint(target.checkout.workspace, paths)
+        whole, until = await self._targets.changes(target), target.selection.reviewed_until
         later = await self._targets.changes(target, until) if until else whole
-        scope, is_range = self._targets.scope(target), bool(target.selection.base)
+        scope, timeless = self._targets.scope(target), [replace(each, taken_at=0) for each in (whole, later)]
+        # Comparing thousands of files takes ten times as long as seeing that none has changed.
+        key = target, len(snapshots), frozenset(ignoring), is_earlier_review
+        inputs = files, self._reviews.coverage.generation, scope, i18n.catalog.get(), snapshots, timeless
+        if not (answer := self._answers.get(key)) or answer.inputs != inputs:
+            work = await self._compare(target, scope, whole, later, snapshots, ignoring, is_earlier_review)
+            held = (file for changes in (whole, later, work.changes) for file in changes.files)
+            size = sum(len(each.before or "") + len(each.after or "") + len(each.patch) for each in held)
+            answer = _Answer(inputs, work, size + _CACHED_CHARS // 16)
+            if answer.size <= _CACHED_CHARS:
+                self._answers[key] = answer
+        return replace(answer.work, changes=replace(answer.work.changes, taken_at=later.taken_at))
+
+    async def _compare(
+        self,
+        target: Target,
+        scope: Scope,
+        whole: ChangeSet,
+        later: ChangeSet,
+        snapshots: Sequence[Snapshot],
+        ignoring: Collection[str],
+        is_earlier_review: bool,
+    ) -> Work:
+        where, until = target.checkout, target.selection.reviewed_until
         briefed = await compare_briefed(
             self._timelines,
             self._coverage,
             snapshots,
             whole,
             scope,
-            is_range=is_range,
+            is_range=bool(target.selection.base),
             is_earlier_review=is_earlier_review,
         )
 

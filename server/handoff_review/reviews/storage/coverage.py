@@ -22,10 +22,12 @@ class ReviewedChange(NamedTuple):
 class CoverageStore:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self.generation = 0  # grows with each addition
 
     def add(self, review: Review, snapshots: Iterable[Snapshot]) -> None:
         """Inside the caller's transaction."""
         for snapshot in snapshots:
+            self.generation += 1
             lead = review.repository, review.id
             self._database.executemany(
                 "INSERT OR IGNORE INTO reviewed_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -1,4 +1,4 @@
-"""Reaching any row of the command table through any door, with no list of commands to keep up."""
+"""Reaching any row of the command table through any front end, with no list of commands to keep up."""
 
 from collections.abc import Iterator
 from typing import Any, get_origin
