@@ -184,7 +184,8 @@ def test_include_does_not_claim_a_file_that_an_excluded_folder_keeps_out(world, 
     flow.author({"gen/a.py": "a = 1\n", "gen/b.py": "b = 1\n"})
     world.handoff("exclude", "gen")
 
-    assert world.refusal("include", "gen/a.py")["code"] == "INVALID"
+    for command in (["include"], ["diff", "--include"], ["review", "--include"]):
+        assert world.refusal(*command, "gen/a.py")["code"] == "INVALID"
 
     world.handoff("include", "gen")
     world.handoff("exclude", "gen/b.py")

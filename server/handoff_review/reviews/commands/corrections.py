@@ -1,17 +1,14 @@
 """The person's word on which changes count, and which are left out of reviews."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from itertools import product
 from typing import Annotated
 
 from pydantic import Field
 
 from handoff_review.changes.model.change_set import ChangeSet
-from handoff_review.changes.model.omissions import is_among
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.transitions import lifecycle
-from handoff_review.reviews.scope.paths import require_known, workspace_paths
+from handoff_review.reviews.scope.paths import require_known, require_no_wider_exclusion, workspace_paths
 from handoff_review.reviews.scope.subject import OfChanges, Subject
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Arguments, Positional, Result
@@ -65,7 +62,7 @@ async def _correct(services: ReviewServices, caller: Caller, asked: Correct, *, 
         raise subject
     await _require_known(services, new, changes)
     if included:
-        _require_no_wider_exclusion(paths, corrections.excluded(repository, author))
+        require_no_wider_exclusion(paths, corrections.excluded(repository, author))
         corrections.let_back_in(repository, named, paths)
         if author and new:
             corrections.include(repository, author, new)
@@ -81,17 +78,6 @@ async def _correct(services: ReviewServices, caller: Caller, asked: Correct, *, 
         include=list(corrections.included(author)),
         exclude=list(corrections.excluded(repository, named)),
     )
-
-
-def _require_no_wider_exclusion(paths: Sequence[str], excluded: Sequence[str]) -> None:
-    """An exclusion beats an `include` of something inside it."""
-    for path, wider in product(paths, excluded):
-        if wider not in paths and is_among(path, [wider]):
-            raise Refusal(
-                Code.INVALID,
-                _("{path} is part of {wider}, which is left out.", path=path, wider=wider),
-                _("Include all of that, then exclude the rest."),
-            )
 
 
 async def _subject(services: ReviewServices, caller: Caller, asked: Correct) -> Subject | Refusal:

@@ -2,9 +2,11 @@
 
 import glob
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 
 from handoff_review.changes.model.change_set import ChangeSet
+from handoff_review.changes.model.omissions import is_among
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 from handoff_review.workspace.roots import relative_to
@@ -42,3 +44,14 @@ def _named_in(changes: ChangeSet) -> Iterator[str]:
     for file in changes.files:
         yield from filter(None, (file.path, file.old_path))
     yield from (entry.path for entry in changes.left_out)
+
+
+def require_no_wider_exclusion(paths: Sequence[str], excluded: Sequence[str]) -> None:
+    """An exclusion beats an `include` of something inside it."""
+    for path, wider in product(paths, excluded):
+        if wider not in paths and is_among(path, [wider]):
+            raise Refusal(
+                Code.INVALID,
+                _("{path} is part of {wider}, which is left out.", path=path, wider=wider),
+                _("Include all of that, then exclude the rest."),
+            )

@@ -15,7 +15,7 @@ from handoff_review.reviews.model.review import Review, Selection
 from handoff_review.reviews.model.status import has_passed
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.scope.coverage import Checkout
-from handoff_review.reviews.scope.paths import require_known, workspace_paths
+from handoff_review.reviews.scope.paths import require_known, require_no_wider_exclusion, workspace_paths
 from handoff_review.reviews.scope.target import Target, TargetChanges
 from handoff_review.reviews.scope.unreviewed import UnreviewedWork, Work
 from handoff_review.reviews.storage.index import ReviewSummary
@@ -84,6 +84,7 @@ class Subjects:
         else:
             session = named or await self._session_meant(here, asked, options, piece)
             subject = await self.of_session(session, here, asked, options, piece)
+        self._require_includable(subject.target, options.include)
         require_known(workspace_paths(caller.cwd, here, (*asked.include, *asked.exclude)), subject.changes)
         return subject
 
@@ -95,9 +96,14 @@ class Subjects:
             Target.of(review),
             selection=replace(review.selection, include=paths.include, exclude=paths.exclude),
         )
+        self._require_includable(target, options.include)
         work = await self._unreviewed.for_first_brief(target, [review.id])
         require_known((*options.include, *options.exclude), work.changes)
         return Subject(self._reviews.author_of(review), target, work)
+
+    def _require_includable(self, target: Target, paths: Sequence[str]) -> None:
+        stored = set(self._targets.scope(target).exclude).difference(target.selection.exclude)
+        require_no_wider_exclusion(paths, sorted(stored))
 
     async def _options(self, caller: Caller, here: str, asked: OfChanges) -> Selection:
         include, exclude = (
