@@ -7,7 +7,12 @@ from handoff_review.changes.model.lines import carry
 
 @pytest.mark.parametrize(
     ("new", "onto", "merged"),
-    [("12a", "125a", "125a"), ("125a", "12a", "125a"), ("1x3a", "01y34a", "01yx34a")],
+    [
+        ("  1a", "  2a", "  2  1a"),
+        ("12a", "125a", "125a"),
+        ("125a", "12a", "125a"),
+        ("1x3a", "01y34a", "01yx34a"),
+    ],
 )
 def test_lines_keep_their_order_around_those_that_both_sides_add(new, onto, merged):
     assert carry(["a"], list(new), list(onto)) == list(merged)

@@ -217,7 +217,7 @@ def test_nothing_is_written_in_the_workspace(stage):
 
 def test_a_crowded_folder_is_followed_again_or_forgotten_once_it_is_ignored(stage):
     stage.patch("workspace.tree.MAX_UNTRACKED_FILES", 20)
-    stage.patch("workspace.detector._MOST_PATHS_UNSCANNED", 10)
+    stage.patch("workspace.detector.MOST_PATHS_UNSCANNED", 10)
     a = stage.session()
     a.runs("mkdir -p vendor/{x,y}; touch vendor/{x,y}/{1..15}; echo mine > c.txt")
     assert (a.diff(), list(a.left_out())) == ({"c.txt": "+mine"}, ["vendor/"])

@@ -4,9 +4,10 @@ import asyncio
 import json
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import AsyncMock, patch
 
 import pytest
 from hypothesis import strategies as st
@@ -19,8 +20,9 @@ from handoff_review.agents.shared.tool_calls import patched_paths
 from handoff_review.hook.receiver import Receiver
 from handoff_review.journal.backfill import readable_history
 from handoff_review.journal.model.facts import by_rules, gather
+from handoff_review.runtime.faults import BadEvent
 from handoff_review.sessions.model.updates import log_line, storable
-from tests.fuzz.inputs import JSON, damaged, fuzz, or_refused, text_of
+from tests.fuzz.inputs import JSON, damaged, fuzz, text_of
 
 pytestmark = pytest.mark.slow
 
@@ -94,9 +96,11 @@ async def take(_agent, observation, **_):
 @fuzz(payloads(), cost=0.2)
 def test_a_payload_is_answered_or_refused(payload):
     agent, data = payload
-    app = SimpleNamespace(service=lambda _: SimpleNamespace(take=take))
+    app = SimpleNamespace(
+        intake=SimpleNamespace(take=take), notifier=SimpleNamespace(take_waiting=AsyncMock(return_value=[]))
+    )
     receiver = Receiver(app, SimpleNamespace(arguments=[agent], env={"HOME": "/none"}, parent_pid=1))
-    with or_refused():
+    with suppress(BadEvent), patch("handoff_review.commands.slash.run", AsyncMock(return_value="Done.")):
         json.dumps(asyncio.run(receiver.receive(receiver.decode(data))))
 
 

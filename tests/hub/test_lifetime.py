@@ -6,7 +6,7 @@ import signal
 import socket
 import sqlite3
 import stat
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -20,7 +20,11 @@ def hub(world):
 
 
 def hubs(world):
-    return [process for process in world.processes() if "handoff_review.hub" in process.cmdline()]
+    found = []
+    for process in world.processes():
+        with suppress(psutil.NoSuchProcess):  # it has ended since it was listed
+            found += [process] if "handoff_review.hub" in process.cmdline() else []
+    return found
 
 
 def test_the_hub_is_private_detached_and_started_only_when_needed(world):

@@ -68,6 +68,8 @@ def _merge_hunk(old: Lines, ours: Lines, theirs: Lines) -> Lines:
     our_count = sum(side == 0 for _, side, _ in placed)
     added = [line for *_, line in placed]
     twice = matches(added[:our_count], added[our_count:])
+    if not any(added[index].strip() for index in twice):  # two different additions, each with its spacing
+        twice = {}
     order = [(start, side, index) for index, (start, side, _) in enumerate(placed)]
     for index in range(our_count):
         # A line that both sides add stands where theirs has it, and so do our lines that follow it.
