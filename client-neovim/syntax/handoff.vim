@@ -2,7 +2,8 @@ if exists('b:current_syntax')
   finish
 endif
 
-syntax match handoffComment /^#.*/
+" A sheet's header and a form's footer. In a note, # is text.
+syntax region handoffComment start=/\%^#\|^# ─/ end=/^#\@!/
 syntax match handoffPending /\c^\(pending\|p\)\ze\s*\[/ nextgroup=handoffId skipwhite
 syntax match handoffAccept /\c^\(accept\|a\)\ze\s*\[/ nextgroup=handoffId skipwhite
 syntax match handoffReject /\c^\(reject\|r\)\ze\s*\[/ nextgroup=handoffId skipwhite

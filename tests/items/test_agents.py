@@ -67,6 +67,21 @@ def test_the_model_gets_verdicts_in_the_call_or_after_it_or_is_told_that_nobody_
     assert any("this run is unattended" in text for each in agent.author.requests for text in each.results)
 
 
+def test_dsh_says_that_a_batch_waits_and_tells_the_model_when_its_call_is_released(world):
+    dsh = world.agent("dsh", connect=True)
+    session = dsh.start()
+    session.begin("Propose clean-ups", proposals("Clean-ups"))
+    session.wait_for("Waiting for your verdict on 2 items: use your editor, or run `handoff items decide B1`")
+
+    session.interrupt()
+    session.wait_until_idle()
+    session.prompt("Go on")
+    (result,) = dsh.author.last.results
+    assert result.startswith("Batch B1: Clean-ups")
+    assert json.loads(result.splitlines()[-1])["released"] is True
+    assert "Waiting for your verdict" not in dsh.author.last.text
+
+
 def test_a_call_that_claude_code_has_backgrounded_gets_its_verdicts_once(world):
     world.env["CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"] = "1000"
     claude = world.agent("claude", connect=True)

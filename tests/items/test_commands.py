@@ -51,6 +51,25 @@ def test_batches_wait_side_by_side_and_each_settles_once(world):
     assert len(world.handoff("items", "list", "--all")["batches"]) == 2
 
 
+def test_later_commands_keep_earlier_verdicts_and_notes(world):
+    client = McpClient(world)
+    request, _batch = client.propose("Clean-ups", *ITEMS)
+    world.handoff("items", "decide", "--reject", "mine", "--note", "It is public API")
+    world.handoff("items", "decide", "--reject", "mine", "--note", "See #412")
+    assert decisions(world.handoff("items", "decide", "--accept-all")["batch"]) == [
+        "accept",
+        "reject",
+        "accept",
+    ]
+    world.run("handoff", "items", "decide", input="A\nn\n")
+
+    dismissed = world.handoff("items", "dismiss")["batch"]
+    assert decisions(dismissed) == ["accept", "reject", "accept"]
+    assert dismissed["items"][1]["annotation"] == "It is public API\nSee #412"
+    assert dismissed["status"] == "Dismissed. Your draft is kept, and wasn't sent."
+    assert decisions(client.result(request)["structuredContent"]) == ["pending"] * 3
+
+
 @pytest.mark.slow
 def test_calls_that_return_without_verdicts(world):
     client = McpClient(world)

@@ -97,11 +97,43 @@ def test_a_line_that_cannot_be_read_is_named(old, new, line, cause):
 
 
 def test_setting_verdicts_keeps_what_the_person_wrote():
-    text = FRESH.replace("Drop the", "Shrink the").replace("\nnote:", "\nnote: mine\n# remember\nstray", 1)
+    text = FRESH.replace("Drop the", "Shrink the").replace("\nnote:", "\n# remember\nstray\nnote: mine", 1)
     one = edited(BATCH, text, Decision.REJECT, ["item-2"])
     assert (read_sheet(BATCH, text).undecided, read_sheet(BATCH, one).undecided) == (2, 1)
-    assert edited(BATCH, one, Decision.ACCEPT) == text.replace("\npending ", "\naccept ")
+    assert edited(BATCH, one, Decision.ACCEPT) == one.replace("\npending ", "\naccept ")
     assert with_verdicts(BATCH, one, read_sheet(BATCH, one).verdicts) == one
+
+
+@pytest.mark.parametrize("word", ["reject", "R", "rejct", "edit"])
+def test_accept_all_leaves_a_verdict_that_was_given_or_tried(word):
+    text = FRESH.replace("pending [item-1]", f"{word} [item-1]")
+    assert edited(BATCH, text, Decision.ACCEPT) == text.replace("pending [item-2]", "accept [item-2]")
+
+
+LONG_NOTE = """Not before the release.
+#412 tracks it, and
+
+# Why
+see [item-2] for the rename;
+[item-1] is the cause, as
+a [benchmark](https://example.com/b) shows:
+```sh
+pytest -k cache
+```
+- [ ] measure again"""
+
+
+def test_a_note_takes_every_line_up_to_the_next_item():
+    text = ACCEPTED.replace("\nnote:", f"\nnote: {LONG_NOTE}")
+    rewritten = with_verdicts(BATCH, text, read_sheet(BATCH, text).verdicts)
+    for sheet in (read_sheet(BATCH, text), read_sheet(BATCH, rewritten)):
+        assert sheet.problems == []
+        assert sheet.verdicts == [Verdict(i.id, Decision.ACCEPT, annotation=LONG_NOTE) for i in BATCH.items]
+
+
+def test_a_comment_inside_an_item_is_said_not_to_be_sent():
+    (problem,) = read_sheet(BATCH, ACCEPTED.replace("Rename send\n", "Rename send\n#412\n")).problems
+    assert (problem.line, problem.blocks, "isn't sent" in problem.message) == (12, False, True)
 
 
 NASTY = st.lists(

@@ -108,7 +108,7 @@ def test_the_sheet_keeps_what_was_typed_through_a_hub_restart_and_a_reload(world
 
     world.handoff("hub", "stop")
     editor.command("10s/$/ Too many callers")
-    editor.command("$put ='stray'")
+    editor.command("$-1put ='stray'")
     editor.wait_for("This line can't be read")
     editor.command("qa")
     editor.terminal.wait_for_exit()
@@ -117,7 +117,7 @@ def test_the_sheet_keeps_what_was_typed_through_a_hub_restart_and_a_reload(world
     editor.wait_for("3 items waiting")
     editor.command("Handoff sheet")
     editor.wait_for("note: Too many callers")
-    editor.command("$delete | %s/pending \\(.*\\)Third/edit \\1Mine/")
+    editor.command("$-1delete | %s/pending \\(.*\\)Third/edit \\1Mine/")
     editor.type("\\s")
     items = agent.result(request)["structuredContent"]["items"]
     assert [each["decision"] for each in items] == ["accept", "reject", "edit"]

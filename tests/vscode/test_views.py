@@ -42,6 +42,7 @@ def test_items_records_and_the_journal(world, code):
     window = decide(world, code, window)
     verdicts = claude.author.wait_for("Log each retry at DEBUG").news
     assert "Too big a change" in verdicts
+    assert "#412 tracks it" in verdicts
     author.wait_until_idle()
 
     read_the_records(window)
@@ -70,6 +71,8 @@ def decide(world, code, window):
     window.press("End")
     window.type(" Too big a change")
     window.go_to_line(12)
+    window.type("#412 tracks it")
+    window.go_to_line(5)
     window.type("stray words")
     window.expect_problems(1)
     window.picture("sheet")

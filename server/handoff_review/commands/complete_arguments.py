@@ -97,8 +97,8 @@ async def _fill_from_cursor(
             given["session"] = current.session.id
         elif current.meant and current.review and "review" in names:
             given["review"] = current.review.id
-    if "batch" in names and editor.batch:
-        given.setdefault("batch", editor.batch)
+    if "batch" in names and not given.get("batch") and editor.batch:
+        given["batch"] = editor.batch
     if "paths" in names and editor.place and isinstance(editor.place.document, str):
         given.setdefault("paths", [editor.place.document])
     if "place" in names and "place" not in given:

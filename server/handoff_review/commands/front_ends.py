@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class Interrupted(Exception):
-    """The person pressed Ctrl-C, or the terminal closed."""
+    """The command ends undone: the person pressed Ctrl-C or backed out, or the terminal closed."""
 
 
 class TerminalUI(Protocol):
@@ -68,7 +68,7 @@ class EditorUI(Protocol):
 
     @property
     def batch(self) -> str | None:
-        """The id of the batch whose sheet the cursor was in."""
+        """The id of the batch whose sheet is in front. Refused if that sheet has no batch."""
 
     async def lines(self) -> list[str]:
         """The text of the document at `place`."""

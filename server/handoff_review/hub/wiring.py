@@ -146,7 +146,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     loop, start_on, pruning = Loop(reviews, tasks), StartOn(reviews, notifier, tasks), Pruning(reviews, tasks)
 
     batches = BatchRepository(database, sessions, timelines, events)
-    waiting_calls = WaitingCalls(batches, sessions, outbox, timelines, events, tasks)
+    waiting_calls = WaitingCalls(batches, sessions, outbox, notifier, timelines, events, tasks)
     items = ItemServices(batches, waiting_calls, sessions, outbox, timelines)
 
     journals = JournalRepository(database, folder, sessions, timelines, config, events)

@@ -1,7 +1,6 @@
 """What a person can do with batches."""
 
 import asyncio
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,8 +32,8 @@ class OfBatch(BatchFilter):
 class DecideItems(OfBatch):
     accept: list[str] = Field([], title="ITEM", description="accept this item")
     reject: list[str] = Field([], title="ITEM", description="reject this item")
-    accept_all: bool = Field(False, description="accept every item not named by --reject")
-    reject_all: bool = Field(False, description="reject every item not named by --accept")
+    accept_all: bool = Field(False, description="accept every item that is still undecided")
+    reject_all: bool = Field(False, description="reject every item that is still undecided")
     note: str | None = Field(None, title="TEXT", description="a note on the items that this decides")
     submit: bool = Field(False, description="submit the batch afterwards")
     editor: bool = Field(False, description="open the sheet in $VISUAL or $EDITOR")
@@ -65,15 +64,15 @@ async def show(services: ItemServices, caller: Caller, asked: OfBatch) -> BatchR
 
 async def decide(services: ItemServices, caller: Caller, asked: DecideItems) -> BatchResult:
     """Set verdicts on the sheet. With none given, only pick the batch, for a front end that prompts."""
-    batch = await _waiting(services, caller, asked)
-    if decisions := _decisions(batch, asked):
+    batch = await waiting_batch(services, caller, asked)
+    if decisions := _decisions(batch, services.batches.sheet(batch).untouched, asked):
         before = [verdict for verdict in services.batches.verdicts_so_far(batch) if verdict.id in decisions]
-        after = [replace(v, decision=decisions[v.id], annotation=asked.note or v.annotation) for v in before]
+        after = [verdict.decided(decisions[verdict.id], asked.note) for verdict in before]
         services.batches.mark(batch, after)
     return await _submitted(services, batch, None) if asked.submit else result_of(services, batch)
 
 
-def _decisions(batch: Batch, asked: DecideItems) -> dict[str, Decision]:
+def _decisions(batch: Batch, undecided: set[str], asked: DecideItems) -> dict[str, Decision]:
     ids = [item.id for item in batch.items]
     if unknown := [name for name in (*asked.accept, *asked.reject) if name not in ids]:
         raise invalid(_("Unknown item: {ids}.", ids=", ".join(unknown)))
@@ -81,14 +80,14 @@ def _decisions(batch: Batch, asked: DecideItems) -> dict[str, Decision]:
         raise invalid(_("An item can't be both accepted and rejected."))
     rest = Decision.ACCEPT if asked.accept_all else Decision.REJECT
     return {
-        **dict.fromkeys(ids if asked.accept_all or asked.reject_all else (), rest),
+        **dict.fromkeys(undecided if asked.accept_all or asked.reject_all else (), rest),
         **dict.fromkeys(asked.accept, Decision.ACCEPT),
         **dict.fromkeys(asked.reject, Decision.REJECT),
     }
 
 
 async def submit(services: ItemServices, caller: Caller, asked: SubmitBatch) -> BatchResult:
-    batch, given = await _waiting(services, caller, asked), asked.items
+    batch, given = await waiting_batch(services, caller, asked), asked.items
     if asked.file is not None:
         file = Path(caller.cwd, asked.file)
         given = await asyncio.to_thread(lambda: items_in(read_file(file)))
@@ -96,7 +95,7 @@ async def submit(services: ItemServices, caller: Caller, asked: SubmitBatch) -> 
 
 
 async def dismiss(services: ItemServices, caller: Caller, asked: OfBatch) -> BatchResult:
-    return result_of(services, services.batches.dismiss((await _waiting(services, caller, asked)).id))
+    return result_of(services, services.batches.dismiss((await waiting_batch(services, caller, asked)).id))
 
 
 async def resend(services: ItemServices, caller: Caller, asked: ResendVerdicts) -> BatchResult:
@@ -131,7 +130,7 @@ async def _candidates(services: ItemServices, caller: Caller, asked: BatchFilter
     return [batch for batch in services.batches.stored.all() if batch.session == session.id]
 
 
-async def _waiting(services: ItemServices, caller: Caller, asked: OfBatch) -> Batch:
+async def waiting_batch(services: ItemServices, caller: Caller, asked: OfBatch) -> Batch:
     if asked.batch:
         return services.batches.get_waiting(asked.batch)
     waiting = [batch for batch in await _candidates(services, caller, asked) if batch.waiting]

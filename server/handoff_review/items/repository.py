@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from handoff_review.changes.service import Timelines
-from handoff_review.items.model.batch import MAX_CHARS, Batch, BatchState, Verdict
-from handoff_review.items.model.sheet import Sheet, read_sheet, with_verdicts, write_sheet
+from handoff_review.items.model.batch import MAX_CHARS, Batch, BatchState, Verdict, sanitized
+from handoff_review.items.model.sheet import Sheet, read_sheet, with_header, with_verdicts, write_sheet
 from handoff_review.items.model.submission import invalid, settle
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.event_bus import EventBus, Update
@@ -87,16 +87,21 @@ class BatchRepository:
 
     def sheet_text(self, batch: Batch) -> str:
         """The draft if there is one; for a settled batch, its verdicts."""
-        if batch.waiting and (draft := self._drafts.get(batch.id)):
-            return draft.text
-        return write_sheet(batch, _("From {author}", author=self.author_of(batch)), batch.verdicts)
+        author = _("From {author}", author=self.author_of(batch))
+        if draft := self.draft(batch):
+            return draft.text if batch.waiting else with_header(batch, author, draft.text)
+        return write_sheet(batch, author, batch.verdicts)
+
+    def draft(self, batch: Batch) -> Draft | None:
+        """What the person has put on the sheet and not submitted. A dismissed batch keeps it."""
+        return None if batch.state is BatchState.SETTLED else self._drafts.get(batch.id)
 
     def sheet(self, batch: Batch) -> Sheet:
         return read_sheet(batch, self.sheet_text(batch))
 
     def verdicts_so_far(self, batch: Batch) -> list[Verdict]:
-        """One for each item, in their order. While the batch waits, they are its draft's."""
-        drafted = self.sheet(batch).verdicts if batch.waiting and self._drafts.get(batch.id) else []
+        """One for each item, in their order. Unless the batch is settled, they are its draft's."""
+        drafted = self.sheet(batch).verdicts if self.draft(batch) else []
         by_id = {verdict.id: verdict for verdict in drafted}
         return [by_id.get(verdict.id, verdict) for verdict in batch.outcome]
 
@@ -120,18 +125,25 @@ class BatchRepository:
         batch = self.get_waiting(key)
         if verdicts is None:
             sheet = self.sheet(batch)
-            if problem := next((each for each in sheet.problems if each.blocks), None):
-                raise invalid(_("Line {n} of the sheet: {cause}", n=problem.line + 1, cause=problem.message))
+            if sheet.errors:
+                raise invalid(str(sheet.errors[0]))
             verdicts = sheet.verdicts
-        return self._close(batch.id, BatchState.SETTLED, settle(batch, verdicts))
+        batch = self._close(batch.id, BatchState.SETTLED, settle(batch, verdicts))
+        self._drafts.delete([batch.id])
+        return batch
 
     def dismiss(self, key: str) -> Batch:
-        return self._close(self.get_waiting(key).id, BatchState.DISMISSED, ())
+        batch = self.get_waiting(key)
+        if draft := self.draft(batch):
+            self._drafts.put(Draft(batch.id, sanitized(draft.text)))
+        return self._close(batch.id, BatchState.DISMISSED, ())
 
     def add(self, batch: Batch) -> None:
         closed = [each for each in self.stored.all() if each.repository == batch.repository and each.closed]
         self.stored.put(batch)
-        self.stored.delete([each.id for each in closed[:-_CLOSED_KEPT] if not each.owed])
+        oldest = [each.id for each in closed[:-_CLOSED_KEPT] if not each.owed]
+        self._drafts.delete(oldest)
+        self.stored.delete(oldest)
         self._publish(batch.id, "requested")
 
     def next_id(self) -> str:
@@ -147,7 +159,6 @@ class BatchRepository:
     def _close(self, key: str, state: BatchState, verdicts: tuple[Verdict, ...]) -> Batch:
         with self.editing(key, "closed") as batch:
             batch.state, batch.verdicts, batch.closed = state, verdicts, time.time()
-        self._drafts.delete([key])
         return self.get(key)
 
     def _publish(self, key: str, event: str | None) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from handoff_review.items.model.answer import item_json
 from handoff_review.items.model.batch import Batch, BatchState, Decision
+from handoff_review.items.repository import BatchRepository
 from handoff_review.items.services import ItemServices
 from handoff_review.runtime.arguments import Result
 from handoff_review.sessions.outbox import Outbox
@@ -22,7 +23,7 @@ class BatchView(Result):
     undecided: int
     delivery: str | None  # "queued" or "delivered", once settled
     status: str
-    items: list[dict[str, Any]]  # while it waits, with the verdicts of its draft
+    items: list[dict[str, Any]]  # unless it is settled, with the verdicts of its draft
 
 
 class BatchResult(Result):
@@ -57,7 +58,7 @@ def view_of(services: ItemServices, batch: Batch) -> BatchView:
         released=batch.released,
         undecided=tally[Decision.PENDING],
         delivery=delivery,
-        status=f"{_progress(batch, tally)} {delivery_text}".strip(),
+        status=f"{_progress(services.batches, batch, tally)} {delivery_text}".strip(),
         items=[
             item_json(item, verdict) | ({"detail": item.detail} if item.detail else {})
             for item, verdict in zip(batch.items, verdicts, strict=True)
@@ -65,13 +66,16 @@ def view_of(services: ItemServices, batch: Batch) -> BatchView:
     )
 
 
-def _progress(batch: Batch, tally: Counter[Decision]) -> str:
+def _progress(batches: BatchRepository, batch: Batch, tally: Counter[Decision]) -> str:
     if batch.state is BatchState.DISMISSED:
-        return _("Dismissed.")
+        return (
+            _("Dismissed. Your draft is kept, and wasn't sent.") if batches.draft(batch) else _("Dismissed.")
+        )
     if batch.waiting and (n := tally[Decision.PENDING]):
         return _("{n} of {total} undecided.", n=n, total=len(batch.items))
     if batch.waiting:
-        return _("Ready to submit.")
+        errors = batches.sheet(batch).errors
+        return _("Not ready. {cause}", cause=errors[0]) if errors else _("Ready to submit.")
     return _(
         "{accepted} accepted, {rejected} rejected, {edited} edited.",
         accepted=tally[Decision.ACCEPT],

@@ -16,6 +16,7 @@ from handoff_review.runtime.event_bus import EventBus, Update
 from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.intake import Arrival
 from handoff_review.sessions.model import events
+from handoff_review.sessions.notifier import Notifier
 from handoff_review.sessions.outbox import Outbox
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.text.i18n import ngettext
@@ -32,7 +33,8 @@ class ToolCall:
     key: str  # the same when a relay repeats the call
     id: str | None  # the agent's own id for the call
     interrupted: asyncio.Event
-    report: Callable[[float, str], Awaitable[None]]  # seconds waited, and a line for the person
+    # Takes the seconds waited and a line for the person. None if the agent didn't ask for progress.
+    report: Callable[[float, str], Awaitable[None]] | None
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class WaitingCalls:
         batches: BatchRepository,
         sessions: SessionRepository,
         outbox: Outbox,
+        notifier: Notifier,
         timelines: Timelines,
         events: EventBus,
         tasks: BackgroundTasks,
@@ -68,6 +71,7 @@ class WaitingCalls:
         self._batches = batches
         self._sessions = sessions
         self._outbox = outbox
+        self._notifier = notifier
         self._timelines = timelines
         self._events = events
         self._tasks = tasks
@@ -118,10 +122,17 @@ class WaitingCalls:
             len(batch.items),
             id=batch.id,
         )
+
+        async def still_waiting() -> bool:
+            return any(each.id == batch.id and each.waiting for each in self._batches.stored.all())
+
+        if not tool.report and (session := self._sessions.get(batch.session)):
+            self._tasks.spawn("a notice", self._notifier.notify(session, message, still_waiting))
         ends = [asyncio.create_task(event.wait()) for event in (waiter.closed, waiter.interrupted)]
         try:
             while not any(end.done() for end in ends):
-                await tool.report(round(time.time() - batch.created, 1), message)
+                if tool.report:
+                    await tool.report(round(time.time() - batch.created, 1), message)
                 await asyncio.wait(ends, timeout=_PROGRESS_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         finally:
             del self._waiters[batch.id]

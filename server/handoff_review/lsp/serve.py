@@ -159,6 +159,7 @@ class EditorConnection:
 
     def _focus(self, params: object) -> None:
         place = read(Cursor, params).place(self._editor)
+        self._sheets.focus = place
         if place and not self._sheets.batch_in(place.document):
             self._editor.window.focus = place
             self._publisher.focus_changed()

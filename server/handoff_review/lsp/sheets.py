@@ -10,16 +10,16 @@ from lsprotocol import types
 from handoff_review import places
 from handoff_review.items.files import sheet_in
 from handoff_review.items.model.batch import Batch, Decision
-from handoff_review.items.model.sheet import Block, Sheet, lines_of, read_sheet
+from handoff_review.items.model.sheet import Block, Sheet, closed_notice, lines_of, read_sheet
 from handoff_review.lsp.documents.buffers import Buffer, ColumnCodec, whole_lines
 from handoff_review.lsp.documents.forms import SUFFIX
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc import to_lsp
-from handoff_review.refusal import Refusal
+from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.line_diff import hunks
 from handoff_review.text.markup import one_line
-from handoff_review.views.elements import Action, Document, Lens, Notice
+from handoff_review.views.elements import Action, Document, Lens, Notice, Place
 
 
 class Sheets:
@@ -29,13 +29,25 @@ class Sheets:
         self._folder = Path(os.path.realpath(places.run_folder()), "sheets")
         self._pushed: defaultdict[str, list[str]] = defaultdict(list)  # by batch: texts yet to echo back
         self._announced: set[str] = set()
+        self.focus: Place | None = None  # unlike the window's, it may be a sheet
 
     def file_of(self, batch: Batch) -> str:
         return str(self._folder / f"{batch.id}{SUFFIX}")
 
     def batch_in(self, document: Document | None) -> Batch | None:
+        """The batch whose editable file this is."""
         if isinstance(document, str) and document.endswith(SUFFIX) and Path(document).parent == self._folder:
             return self.batches.stored.get(Path(document).stem)
+        return None
+
+    def batch_shown(self, document: Document) -> str | None:
+        """The batch that a command in this document is about. A sheet never leaves that to a default."""
+        if isinstance(document, tuple):
+            return document[1] if document[0] == "items" and len(document) > 1 else None
+        if batch := self.batch_in(document):
+            return batch.id
+        if document.endswith(SUFFIX):
+            raise no_sheet()
         return None
 
     def _buffer(self, batch: Batch) -> Buffer | None:
@@ -162,6 +174,10 @@ class Sheets:
 
     def diagnostics(self, batch: Batch, buffer: Buffer) -> list[types.Diagnostic]:
         columns = self._editor.client.columns
+        if not batch.waiting:  # A plain editor can't be told to close it.
+            first_line = to_lsp.span(0, 0, 0, columns.count(buffer.line(0)))
+            severity = types.DiagnosticSeverity.Information
+            return [types.Diagnostic(first_line, closed_notice(batch), severity, source=to_lsp.SOURCE)]
         return [
             types.Diagnostic(
                 to_lsp.span(each.line, 0, each.line, columns.count(buffer.line(each.line))),
@@ -169,8 +185,12 @@ class Sheets:
                 types.DiagnosticSeverity.Error if each.blocks else types.DiagnosticSeverity.Warning,
                 source=to_lsp.SOURCE,
             )
-            for each in (self.read(batch).problems if batch.waiting else ())
+            for each in self.read(batch).problems
         ]
+
+
+def no_sheet() -> Refusal:
+    return Refusal(Code.NOT_FOUND, _("This isn't the sheet of a batch."), _("Open one from the Items view."))
 
 
 def open_sheet(batch: Batch) -> Action:
@@ -179,9 +199,13 @@ def open_sheet(batch: Batch) -> Action:
 
 def _batch_actions(batch: Batch, sheet: Sheet) -> list[Action]:
     arguments = {"batch": batch.id}
-    undecided = ngettext("Submit ({n} undecided)", "Submit ({n} undecided)", sheet.undecided)
+    submit = _("Submit")
+    if sheet.undecided:
+        submit = ngettext("Submit ({n} undecided)", "Submit ({n} undecided)", sheet.undecided)
+    elif sheet.errors:
+        submit = _("Submit ({n} to correct)", n=len(sheet.errors))
     return [
-        Action(undecided if sheet.undecided else _("Submit"), "items.submit", arguments),
+        Action(submit, "items.submit", arguments),
         Action(_("Accept all"), "editor.mark", arguments | {"decision": "accept"}),
         Action(_("Reject all"), "editor.mark", arguments | {"decision": "reject"}),
     ]

@@ -69,7 +69,8 @@ async def _run(
         session = app.sessions.get(origin.session)
         cwd = session.workspace if session else connection.cwd
         caller = Caller("mcp", cwd, connection.env, connection.pid, origin.session)
-        tool = ToolCall(str(meta.get(offer.CALL_KEY) or uuid.uuid4()), origin.call, interrupted, report)
+        progress = None if meta.get("progress_token") is None else report
+        tool = ToolCall(str(meta.get(offer.CALL_KEY) or uuid.uuid4()), origin.call, interrupted, progress)
         return await _TOOLS[params.name](app, caller, tool, params.arguments or {})
     except ValidationError as error:
         faults = [

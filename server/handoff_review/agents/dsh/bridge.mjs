@@ -133,13 +133,20 @@ export function apply(ctx, { launcher, socket, unawaited }) {
     }
   });
 
+  // An interrupted call always fails in DSH. The model still reads the hub's answer, and not an error.
+  const answers = new WeakMap();
   const toolsLoaded = loadTools(launcher, ({ name, description, schema, call }) =>
     ctx.tools.register({
       name,
       description,
       parameters: schema,
       output: { schema: { type: "string" }, render: (_given, text) => [{ type: "text", text }] },
-      execute: (given, { agent, signal }) => call(rootOf(agent.session).id, given, signal),
+      execute: (given, execution) =>
+        call(rootOf(execution.agent.session).id, given, execution.signal).catch((error) => {
+          if (execution.signal.aborted) answers.set(execution, [{ type: "text", text: error.message }]);
+          throw error;
+        }),
+      finalizeContent: (execution) => answers.get(execution),
     }),
   );
   ctx.on("agent/created", quietly(toolsLoaded));

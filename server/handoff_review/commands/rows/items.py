@@ -68,6 +68,7 @@ ROWS = (
         example="items submit B3 verdicts.json",
         people_only=always,
         prepare_in_terminal=items_dialogue.read_piped_verdicts,
+        prepare_in_editor=items_dialogue.stop_if_submitted,
         applies=lambda state: state.has_batches,
     ),
     Command(
@@ -78,6 +79,7 @@ ROWS = (
         description=N_("Close a batch without deciding its items."),
         example="items dismiss B3",
         people_only=always,
+        prepare_in_editor=items_dialogue.confirm_dismissal,
         applies=lambda state: state.has_batches,
     ),
     Command(

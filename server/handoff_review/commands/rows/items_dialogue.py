@@ -1,23 +1,52 @@
-"""Deciding a batch in a terminal: item by item, in $EDITOR, or from piped verdicts."""
+"""What the items commands ask: verdicts in a terminal, and an editor's checks before closing a batch."""
 
 import asyncio
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from handoff_review.commands.command import print_sentence
-from handoff_review.commands.front_ends import Interrupted, TerminalUI
+from handoff_review.commands.command import RawArguments, print_sentence
+from handoff_review.commands.front_ends import EditorUI, Interrupted, TerminalUI
 from handoff_review.items import commands
 from handoff_review.items.files import MAX_FILE_BYTES, items_in, sheet_in
-from handoff_review.items.model.batch import Batch, Decision, Item, Verdict
+from handoff_review.items.model.batch import Batch, BatchState, Decision, Item, Verdict
+from handoff_review.items.model.sheet import closed_notice
 from handoff_review.items.repository import BatchRepository
 from handoff_review.items.results import BatchResult
-from handoff_review.refusal import Code, Refusal
+from handoff_review.refusal import Ambiguous, Code, Refusal
+from handoff_review.sessions.callers import refuse_if_agent
 from handoff_review.text.i18n import _
+from handoff_review.views.elements import Choice, Notice, Prompt
 from handoff_review.views.terminal import items as draw
 
 _KEYS = {"a": Decision.ACCEPT, "r": Decision.REJECT, "e": Decision.EDIT}
 _FOR_THE_REST = {"A": Decision.ACCEPT, "R": Decision.REJECT}
+
+
+async def stop_if_submitted(editor: EditorUI, given: RawArguments) -> None:
+    """A second click on Submit is no mistake to warn of. Other verdicts for the batch are still refused."""
+    batch = editor.app.items.batches.stored.get(str(given.get("batch")).strip().upper())
+    if batch and batch.state is BatchState.SETTLED and not given.keys() & {"file", "items"}:
+        editor.say(Notice(closed_notice(batch)), routine=True)
+        raise Interrupted
+
+
+async def confirm_dismissal(editor: EditorUI, given: RawArguments) -> None:
+    """Names the batch in `given`, so that the one dismissed is the one that was asked about."""
+    services = editor.app.items
+    refuse_if_agent(services.sessions, editor.caller)
+    asked = commands.OfBatch(**{name: str(given[name]) for name in ("batch", "session") if given.get(name)})
+    try:
+        batch = await commands.waiting_batch(services, editor.caller, asked)
+    except Ambiguous as several:
+        batches = tuple(Choice(key, title, key) for key, title in several.choices.items())
+        batch = services.batches.get_waiting(await editor.ask(Prompt(_("Which batch?"), choices=batches)))
+    given["batch"] = batch.id
+    if services.batches.draft(batch):
+        question = _("Dismiss {id}? Your verdicts and notes on it won't be sent.", id=batch.id)
+        choices = (Choice("keep", _("Keep it waiting")), Choice("dismiss", _("Dismiss")))
+        if await editor.ask(Prompt(question, choices=choices)) != "dismiss":
+            raise Interrupted
 
 
 async def read_piped_verdicts(terminal: TerminalUI, asked: commands.SubmitBatch) -> commands.SubmitBatch:
@@ -80,16 +109,14 @@ async def _ask_each(terminal: TerminalUI, batch_repo: BatchRepository, batch: Ba
             "", *paint.prose(f"{number + 1}/{len(pairs)}  {title}", "bold"), *paint.prose(detail, indent=4)
         )
         key, note = await _ask_key(terminal)
-        batch_repo.get_waiting(batch.id)  # It may have been settled elsewhere meanwhile.
+        batch_repo.get_waiting(batch.id)  # It may have been settled, or typed in, elsewhere meanwhile.
+        now = {verdict.id: verdict for verdict in batch_repo.verdicts_so_far(batch)}
         if key in _FOR_THE_REST:
-            decision = _FOR_THE_REST[key]
-            batch_repo.mark(
-                batch,
-                [replace(v, decision=decision, annotation=note or v.annotation) for _i, v in pairs[number:]],
-            )
+            rest = batch_repo.sheet(batch).untouched & {each.id for each, _verdict in pairs[number:]}
+            batch_repo.mark(batch, [now[name].decided(_FOR_THE_REST[key], note) for name in {item.id, *rest}])
             return
         if key:
-            verdict = replace(before, decision=_KEYS[key], annotation=note or before.annotation)
+            verdict = now[item.id].decided(_KEYS[key], note)
             batch_repo.mark(batch, [await _ask_text(terminal, item, verdict) if key == "e" else verdict])
 
 
@@ -124,9 +151,7 @@ async def _edit_sheet(terminal: TerminalUI, batch_repo: BatchRepository, batch: 
                 batch_repo.save_draft(batch.id, text, "marked")
             if status or not text.strip():
                 raise Interrupted
-            problems = [
-                each for each in batch_repo.sheet(batch_repo.get_waiting(batch.id)).problems if each.blocks
-            ]
+            problems = batch_repo.sheet(batch_repo.get_waiting(batch.id)).errors
             terminal.warn(
                 *(terminal.err(f"{each.line + 1}: {each.message}", "red") for each in problems[:10])
             )

@@ -36,6 +36,13 @@ class Verdict:
     final_detail: str | None = None
     annotation: str | None = None
 
+    def decided(self, decision: Decision, note: str | None) -> "Verdict":
+        """A new note goes below the one that is there."""
+        notes = (
+            [self.annotation] if f"\n{note}\n" in f"\n{self.annotation or ''}\n" else [self.annotation, note]
+        )
+        return replace(self, decision=decision, annotation="\n".join(filter(None, notes)) or None)
+
 
 class BatchState(StrEnum):
     WAITING = "waiting"

@@ -60,6 +60,12 @@ class CommandContext:
         return self.extras.at.place(self.editor) if self.extras.at else self.editor.window.focus
 
     @property
+    def batch(self) -> str | None:
+        """The id of the batch whose sheet is in front, waiting or not."""
+        place = self.place if self.extras.at else self.sheets.focus
+        return self.sheets.batch_shown(place.document) if place else None
+
+    @property
     def caller(self) -> Caller:
         window = self.editor.window
         return window.caller(self.extras.folder or window.workspace_at(self.place))

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from handoff_review.commands.command import A, Command, R, RawArguments
 from handoff_review.commands.complete_arguments import complete_arguments
 from handoff_review.commands.dispatch import dispatch
+from handoff_review.commands.front_ends import Interrupted
 from handoff_review.commands.table import COMMANDS, LISTED
 from handoff_review.lsp.commands import navigate
 from handoff_review.lsp.commands.context import CommandContext, Extras, PromptDismissed
@@ -94,7 +95,7 @@ async def _run_for_person(context: LspEditorUI, name: str, given: RawArguments) 
             await command.run(context, read(command.arguments, given))
         else:
             await _run_row(context, COMMANDS[name], given)
-    except PromptDismissed:
+    except (PromptDismissed, Interrupted):
         pass
     except Exception as error:
         refusal = as_refusal(error)

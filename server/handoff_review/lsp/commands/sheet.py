@@ -1,14 +1,15 @@
 """Opening, marking and submitting sheets and forms."""
 
 from handoff_review.commands.rows import items
-from handoff_review.items.model.batch import Batch, Decision
+from handoff_review.items.model.batch import Decision
 from handoff_review.lsp.commands.context import CommandContext
 from handoff_review.lsp.commands.navigate import step
+from handoff_review.lsp.sheets import no_sheet
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.sessions.callers import refuse_if_agent
 from handoff_review.text.i18n import _
-from handoff_review.views.elements import Action, Place
+from handoff_review.views.elements import Action, Notice, Place
 from handoff_review.views.trees.items import sheet_address
 
 
@@ -27,17 +28,15 @@ class SubmitDocument(Arguments):
     choice: str | None = None
 
 
-async def _batch(context: CommandContext, name: str | None) -> Batch:
-    if not name and context.place and (batch := context.sheets.batch_in(context.place.document)):
-        return batch
-    if not name:
-        _asked, shown = await context.run(items.SHOW, {})
-        name = shown.batch.id
-    return context.sheets.batches.get(name)
+def _in_front(context: CommandContext) -> str:
+    if name := context.batch:
+        return name
+    raise no_sheet()
 
 
 async def open_sheet(context: CommandContext, asked: OpenSheet) -> None:
-    batch = await _batch(context, asked.batch)
+    _asked, shown = await context.run(items.SHOW, {"batch": asked.batch})
+    batch = context.sheets.batches.get(shown.batch.id)
     blocks = context.sheets.read(batch).blocks
     line = next((block.line + 1 for block in blocks if asked.item in (None, block.item.id)), None)
     if batch.waiting:
@@ -49,12 +48,15 @@ async def open_sheet(context: CommandContext, asked: OpenSheet) -> None:
 
 async def mark_sheet(context: CommandContext, asked: MarkSheet) -> None:
     refuse_if_agent(context.editor.app.sessions, context.caller)
-    batch, item = context.sheets.batches.get_waiting((await _batch(context, asked.batch)).id), asked.item
+    batch, item = context.sheets.batches.get_waiting(asked.batch or _in_front(context)), asked.item
     if asked.here:
         block = context.sheets.read(batch).block_at(((context.place and context.place.line) or 1) - 1)
         if not block:
             raise Refusal(Code.NOT_FOUND, _("The cursor isn't on an item."), _("Move it to one."))
         item = block.item.id
+    if item is None and not context.sheets.batches.sheet(batch).untouched:
+        context.editor.say(Notice(_("No item is pending. Change a verdict on its own line.")))
+        return
     context.sheets.mark(batch, asked.decision, item)
     if asked.decision is Decision.EDIT:
         await open_sheet(context, OpenSheet(batch=batch.id, item=item))
@@ -74,7 +76,5 @@ async def submit(context: CommandContext, asked: SubmitDocument) -> None:
     elif asked.form:
         raise Refusal(Code.DUPLICATE, _("That form was already sent."), _("Close it."))
     else:
-        batch = context.sheets.batch_in(file)
-        context.respond(
-            await editor.perform(Action("", "items.submit", {"batch": batch.id} if batch else {}))
-        )
+        refuse_if_agent(editor.app.sessions, context.caller)
+        context.respond(await editor.perform(Action("", "items.submit", {"batch": _in_front(context)})))

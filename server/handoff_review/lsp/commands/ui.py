@@ -29,11 +29,6 @@ class LspEditorUI(CommandContext):
     def window(self) -> Window:
         return self.editor.window
 
-    @property
-    def batch(self) -> str | None:
-        batch = self.sheets.batch_in(self.place.document) if self.place else None
-        return batch.id if batch else None
-
     def say(self, notice: Notice, *, routine: bool = False) -> None:
         self.editor.say(notice, routine=routine)
 

@@ -12,16 +12,20 @@ const GREETING = {
 async function request(launcher, method, params, signal) {
   signal.throwIfAborted();
   let settle;
+  let asked = false;
   const answered = new Promise((resolve) => (settle = resolve));
   const send = (message) => server.input.write(asLine({ jsonrpc: "2.0", ...message }));
   const server = startHandoff(launcher, ["mcp"], (message) => {
-    if (message.method) return;
+    if (message.method || (signal.aborted && !asked)) return;
     if (message.id === 2 || message.error) return settle(message);
     send({ method: "notifications/initialized" });
     send({ id: 2, method, params });
+    asked = true;
   });
-  const cancel = () => {
+  // The hub answers a cancelled call too, to tell the model what became of it.
+  const cancel = async () => {
     send({ method: "notifications/cancelled", params: { requestId: 2 } });
+    if (asked) await within(PATIENCE_MS, answered);
     settle({ error: { message: "The call was interrupted." } });
   };
   // The signal outlives the call, and an agent with nothing else to do must not exit during it.
@@ -46,7 +50,8 @@ export function loadTools(launcher, offer) {
         const params = { name, arguments: given, _meta: { sessionId: session } };
         const { content, isError } = await request(launcher, "tools/call", params, signal);
         const text = content.map((block) => block.text).join("\n");
-        if (isError) throw new Error(text);
+        // The agent may drop an interrupted call's result. If the call fails, the hub sends any verdicts again.
+        if (isError || signal.aborted) throw new Error(text);
         return text;
       };
       offer({ name, description, schema: inputSchema, call });
