@@ -81,7 +81,10 @@ def test_a_terminal_is_shown_the_plan_and_offered_models(world):
     terminal.enter("1")
     terminal.wait_for("claude:haiku Which one?")
     terminal.press("Enter")
+    terminal.wait_for("Do that now?")
+    terminal.press("Enter")
     assert terminal.wait_for_exit() == 0
+    assert "BACKGROUND" not in claude.settings.read_text()
     assert tomllib.loads(world.read(world.handoff_home / "config.toml")) == {
         "review": {"base_reviewers": ["claude"]}
     }

@@ -97,6 +97,24 @@ def test_a_call_that_claude_code_has_backgrounded_gets_its_verdicts_once(world):
     assert not world.handoff("items", "show")["batch"]["released"]
 
 
+def test_the_setting_that_setup_offers_makes_late_verdicts_the_calls_own_result_in_claude_code(world):
+    world.env["CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"] = "1000"  # in place of its two minutes
+    claude = world.agent("claude", connect=True)
+    setup = world.terminal("handoff", "setup", "claude")
+    setup.wait_for("Do that now?")
+    setup.enter("y")
+    assert setup.wait_for_exit() == 0
+    assert "two minutes" not in world.run("handoff", "setup", "claude").stdout
+
+    claude.start().begin("Propose clean-ups", proposals("Clean-ups"))
+    waiting_batch(world)
+    time.sleep(4)
+    submit(world)
+    request = claude.author.wait_for(NOTE)
+    assert NOTE in request.results[-1]
+    assert "NOT USER INPUT" not in request.text
+
+
 @pytest.mark.soak
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("name", drivers.names())

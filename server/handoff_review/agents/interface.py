@@ -225,6 +225,14 @@ class SetupStep:
 
 
 @dataclass(frozen=True)
+class SetupOffer:
+    """A change that reaches beyond Handoff Review, so `setup` makes it only if the person says yes."""
+
+    why: str
+    step: SetupStep
+
+
+@dataclass(frozen=True)
 class Check:
     subject: str
     ok: bool
@@ -247,6 +255,9 @@ class Installer(ABC):
     def obstacle(self, site: Site) -> Check | None:
         """A problem that would keep a complete install from working, and that only the person can fix."""
         return None
+
+    def offers(self, site: Site) -> list[SetupOffer]:
+        return []
 
     def is_connected(self, site: Site) -> bool:
         return not self.plan_install(site)

@@ -7,7 +7,7 @@ from pathlib import Path
 from handoff_review.agents.claude import delivery, home, probe, tools
 from handoff_review.agents.claude.home import MCP_SERVER, NAME, OUR_TOOLS
 from handoff_review.agents.claude.hooks import HOOKED
-from handoff_review.agents.interface import Check, Installer, SetupStep, Site
+from handoff_review.agents.interface import Check, Installer, SetupOffer, SetupStep, Site
 from handoff_review.agents.shared.hooks import is_ours, set_hooks
 from handoff_review.agents.shared.settings.files import (
     Data,
@@ -22,6 +22,7 @@ from handoff_review.text.i18n import _
 _HOOK_SECONDS = 15  # a hook gives up on the hub well before this
 _WATCHED = f"^(?!({'|'.join(tools.UNWATCHED)})$)"
 _DAY_IN_MS = 86_400_000
+_BACKGROUND_AFTER = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
 _MANIFEST = {
     "name": "handoff",
     "version": "1.0.0",
@@ -57,6 +58,16 @@ class ClaudeInstaller(Installer):
         ]
         plugin = home.plugin(site.env)
         return steps + plan_folder(plugin, None, _("Remove the plugin {path}", path=plugin))
+
+    def offers(self, site: Site) -> list[SetupOffer]:
+        settings = home.settings(site.env)
+        why = _(
+            "After two minutes Claude Code moves a waiting call to the background. Your verdicts on its "
+            "items then arrive in a notice that the model is told not to take as approval. A setting keeps "
+            "calls in front, for every MCP server."
+        )
+        what = _("Set {name} to 0 under `env` in {path}", name=_BACKGROUND_AFTER, path=settings)
+        return [SetupOffer(why, step) for step in plan_edit(settings, _keep_calls_in_front, what)]
 
     def diagnose(self, site: Site) -> list[Check]:
         if missing := self.plan_install(site):
@@ -96,6 +107,10 @@ def _disconnect(launcher: Path, settings: Data) -> None:
         allowed[:] = [rule for rule in allowed if rule not in OUR_TOOLS]
         if not allowed:
             discard(settings, "permissions", "allow")
+
+
+def _keep_calls_in_front(settings: Data) -> None:
+    table(settings, "env").setdefault(_BACKGROUND_AFTER, "0")
 
 
 def _add_server(launcher: Path, state: Data) -> None:

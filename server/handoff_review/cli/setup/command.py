@@ -69,7 +69,21 @@ def run(
         model_offers.offer_models(
             [target.agent for target in targets if target.agent and target.program], ask=asks
         )
+        for target in targets:
+            _make_offers(target, ask=console.can_ask() and not yes)
     return 0
+
+
+def _make_offers(target: SetupTarget, ask: bool) -> None:
+    """Without `ask`, says what to change by hand."""
+    offers, paint = attempt(lambda: target.installer.offers(target.site)), console.painter()
+    for offer in () if isinstance(offers, Refusal) else offers:
+        what = console.shorten_home(offer.step.description)
+        console.say("", *paint.prose(offer.why), *paint.prose(what, "cyan", indent=2))
+        if ask and console.ask(_("Do that now? [y/N]"), ["y", "yes", "n", "no"]).startswith("y"):
+            if isinstance(failure := attempt(offer.step.apply), Refusal):
+                raise failure
+            console.say(_("Done."))
 
 
 def _found(targets: list[SetupTarget]) -> list[SetupTarget]:
