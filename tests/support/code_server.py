@@ -119,11 +119,11 @@ class CodeServer:
         found = self._log.exists() and re.search(r"listening on (http://[\d.:]+)", self._log.read_text())
         return found[1] if found else None
 
-    def open(self, place: Path | None = None, language: str = "en") -> Workbench:
-        """A folder or a .code-workspace file, in place of the window opened before."""
+    def open(self, place: Path | None = None, language: str = "en", *, beside: bool = False) -> Workbench:
+        """A folder or a .code-workspace file, in place of the window opened before or beside it."""
         place = place or self.world.project
         self.world.write(self.data / "User/argv.json", json.dumps({"locale": language}))
-        page = self._windows[-1].page if self._windows else self._context.new_page()
+        page = self._windows[-1].page if self._windows and not beside else self._context.new_page()
         page.goto(f"{self.url}/?{'folder' if place.is_dir() else 'workspace'}={place}")
         page.locator(".monaco-workbench .statusbar-item").first.wait_for()
         self._windows.append(Workbench(page))

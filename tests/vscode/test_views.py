@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.mcp_client import McpClient
 from tests.support.steps import OurTool, Say, Shell
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
@@ -91,6 +92,33 @@ def decide(world, code, window):
     decisions = [item["decision"] for item in world.handoff("items", "show", "B1")["batch"]["items"]]
     assert decisions == ["accept", "reject", "edit"]
     return window
+
+
+def test_one_sheet_in_two_windows_saves_and_a_settled_one_leaves_the_next_batch_alone(world, code):
+    agent = McpClient(world)
+    agent.propose("Clean-ups", "Drop the cache", "Rename send")
+    first, second = code.open(), code.open(beside=True)
+    for window in (first, second):
+        window.notification("2 items wait").get_by_role("button", name="Open the sheet").click()
+        expect(window.lens("Submit")).to_contain_text("2 undecided")
+    for window, other, line, note in ((first, second, 7, "It is hit"), (second, first, 10, "It is public")):
+        window.go_to_line(line)
+        window.press("End")
+        window.type(f" {note}")
+        expect(other.editor).to_contain_text(note)
+        for each in (window, other):
+            expect(each.tab).not_to_contain_class("dirty")
+            expect(each.notification("Failed to save")).to_have_count(0)
+
+    world.handoff("items", "decide", "--accept-all", "--submit")
+    agent.propose("Migration", "Drop the table")
+    second.show_side_bar()
+    second.row("Items", "B1: Clean-ups").click()
+    expect(second.editor).to_contain_text("B1 was submitted")
+    second.editor.click()
+    second.press("Shift+Alt+Y")
+    expect(second.notification("B1 is no longer waiting")).to_be_visible()
+    assert world.handoff("items", "show", "B2")["batch"]["undecided"] == 1
 
 
 def read_the_records(window):
