@@ -107,3 +107,16 @@ def test_a_summarizer_writes_entries_within_its_limits_and_the_rules_stand_in(wo
         assert turn(HookedSession(world), f"Goal: {cause}")["title"] == f"Goal: {cause}"
         assert cause in status()["last_failure"]
     assert (status()["today"]["summaries"], len(entries(world))) == (3, 4)
+
+
+def test_backfill_fills_the_workspaces_that_dsh_lists(world):
+    dsh = world.agent("dsh")
+    dsh.run("Retry failed uploads", Say("Done."))
+    elsewhere = world.folder("elsewhere")
+    registry = dsh.folder / "storages/workspace.json"
+    registry.unlink(missing_ok=True)
+    assert world.handoff("journal", "backfill", cwd=elsewhere)["entries"] == []
+
+    dsh.start().quit()  # With no list, DSH makes one from its sessions' folders.
+    added = world.handoff("journal", "backfill", cwd=elsewhere)["entries"]
+    assert [each["workspace"] for each in added] == [str(world.project)]

@@ -142,6 +142,48 @@ def test_an_entry_names_the_findings_that_are_still_open(world):
     world.wait_until(lambda: entries(world)[0]["next"] == "", "the finding to go")
 
 
+@pytest.mark.slow
+def test_questions_push_out_neither_work_nor_a_note(world):
+    world.configure(journal={"max_entries": 4})
+    world.handoff("journal", "append", "Never deploy on Fridays")
+    session = HookedSession(world)
+    session.prompt("Retry uploads")
+    session.write("upload.py", "send()\n")
+    session.end_turn("It retries.\n\n## Not done\n\n- A backoff")
+    session.prompt("Why three times?")
+    session.end_turn("Habit.")
+    session.work("thanks", "You're welcome!")
+    for number in range(3):
+        HookedSession(world).work(f"Question {number}", "An answer.")
+
+    assert titles(world) == ["Question 2", "Question 1", "Retry uploads", "Never deploy on Fridays"]
+    told = HookedSession(world).context
+    assert told.index("Question 2") < told.index("Last reply: It retries.") < told.index("on Fridays")
+    assert "Next: A backoff." in told
+    assert not any(text in told for text in ("Question 1", "thanks", "welcome"))
+
+
+@pytest.mark.slow
+def test_an_entry_is_in_its_readers_language_and_a_model_gets_english(world):
+    chinese = {"LANGUAGE": "zh_CN"}
+    session = HookedSession(world)
+    session.env |= chinese
+    session.prompt("重试失败的上传")
+    session.write("upload.py", "send()\n")
+    session.end_call(session.begin_call("Bash", command="pytest"), succeeded=False)
+    session.end_turn("改动如下：\n\n- 重试三次\n\n**后续工作：**\n\n- 加上退避")
+    session.end()
+
+    assert world.run("handoff", "journal", "read", env=chinese).stdout.replace("`", "").splitlines()[1:] == [
+        "  已完成：修改了 upload.py。最后回复：改动如下：重试三次。",
+        "  结果：pytest 失败。",
+        "  下一步：让 pytest 通过。加上退避。",
+    ]
+    assert "- **结果**：`pytest` 失败。" in Path(world.handoff("journal", "status")["file"]).read_text()
+    assert entries(world)[0]["result"] == "`pytest` failed."
+    assert "Result: `pytest` failed." in HookedSession(world).context
+
+
 def write_transcript(world, name: str, cwd: Path, minute: int) -> Path:
     row = {
         "type": "user",

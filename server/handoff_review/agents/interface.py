@@ -115,6 +115,10 @@ class Author(ABC):
         """The agent's stored sessions, newest first, read-only and one at a time. Runs in a thread."""
         return iter(())
 
+    def workspaces(self, env: Env) -> list[str]:
+        """The folders that the agent itself lists as the person's workspaces. Runs in a thread."""
+        return []
+
 
 @dataclass(frozen=True)
 class Assignment:

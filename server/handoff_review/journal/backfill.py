@@ -5,15 +5,15 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Agent, Env
 from handoff_review.changes.service import Timelines
-from handoff_review.journal.model.entry import Fields, JournalEntry
-from handoff_review.journal.model.facts import by_rules, gather
+from handoff_review.journal.model.entry import JournalEntry, by_importance
+from handoff_review.journal.model.facts import SessionFacts, gather
 from handoff_review.journal.repository import JournalRepository
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.background import BackgroundTasks
@@ -86,17 +86,26 @@ class Backfill:
         self._events.publish(Update("journal", event="backfilled"))
 
     async def _fill(self, run: BackfillRun, env: Env) -> None:
-        for name in registry.names():
-            run.agent = name
-            try:
-                await self._read(run, await asyncio.to_thread(registry.load, name), env)
-            except Exception as error:
-                run.faults.append(f"{name}: {as_refusal(error).message}")
+        # One agent's workspaces count for the sessions of all, so they come first.
+        for step in (self._learn_workspaces, self._read):
+            for name in registry.names():
+                run.agent = name
+                try:
+                    await step(run, await asyncio.to_thread(registry.load, name), env)
+                except Exception as error:
+                    run.faults.append(f"{name}: {as_refusal(error).message}")
         try:
             for repository, found in run.newest.items():
                 await self._add(run, repository, found)
         except Exception as error:
             run.faults.append(as_refusal(error).message)
+
+    async def _learn_workspaces(self, run: BackfillRun, agent: Agent, env: Env) -> None:
+        if run.known is None:
+            return
+        for folder in await asyncio.to_thread(agent.author.workspaces, env):
+            if os.path.isabs(folder) and os.path.isdir(folder):
+                run.known.add(await self._journals.repository_of(await self._timelines.workspace_of(folder)))
 
     async def _read(self, run: BackfillRun, agent: Agent, env: Env) -> None:
         """One session at a time, keeping only each repository's newest few, so that memory stays flat."""
@@ -112,11 +121,11 @@ class Backfill:
                     places[past.cwd] = await self._place(run, past.cwd)
                 if (place := places[past.cwd]) and self._is_wanted(run, place[1], past):
                     workspace, repository = place
-                    made = await loop.run_in_executor(thread, _entry_text, past, workspace)
+                    facts = await loop.run_in_executor(thread, _facts_of, past, workspace)
                     entry = self._journals.entry_for(repository, past.id, agent.name)
                     kept = [each for each in run.newest[repository] if each.session != past.id]
-                    kept.append(replace(entry, updated=past.last_activity, source="history", made=made))
-                    run.newest[repository] = sorted(kept, key=lambda each: -each.updated)[: run.per]
+                    kept.append(entry.written_from(facts, "history", past.last_activity))
+                    run.newest[repository] = by_importance(kept)[: run.per]
         finally:
             thread.submit(history.close)
             thread.shutdown(wait=False)
@@ -132,7 +141,8 @@ class Backfill:
 
     def _is_wanted(self, run: BackfillRun, repository: str, past: PastSession) -> bool:
         kept = run.newest[repository]
-        if len(kept) >= run.per and past.last_activity <= kept[-1].updated:
+        could_outrank_last = bool(kept and kept[-1].is_chatter and past.files)
+        if len(kept) >= run.per and past.last_activity <= kept[-1].updated and not could_outrank_last:
             return False
         prompt = next((line.text for line in past.log if line.kind is LogKind.PROMPT), "")
         ours = self._sessions.log.claimed_by(past.id) is not None or _OUR_PROMPTS in prompt[:300]
@@ -161,9 +171,9 @@ def readable_history(agent: Agent, env: Env) -> Generator[PastSession, None, Non
             yield past
 
 
-def _entry_text(past: PastSession, workspace: str) -> Fields:
+def _facts_of(past: PastSession, workspace: str) -> SessionFacts:
     paths = (
         os.path.relpath(os.path.realpath(os.path.join(past.cwd, path)), workspace) for path in past.files
     )
     inside = [path for path in paths if path.split(os.sep)[0] != os.pardir]
-    return by_rules(gather(past.title, past.log, list(dict.fromkeys(inside))))
+    return gather(past.title, past.log, list(dict.fromkeys(inside)))

@@ -1,19 +1,19 @@
 """Collecting the facts that we hold about a session."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from handoff_review.changes.model.change_set import ChangeSet, Scope
 from handoff_review.changes.service import Timelines
-from handoff_review.journal.model.entry import clean
-from handoff_review.journal.model.facts import SessionFacts, gather
+from handoff_review.journal.model.facts import ReviewFacts, SessionFacts, gather
+from handoff_review.journal.model.fields import clean
 from handoff_review.journal.repository import JournalRepository
 from handoff_review.runtime.faults import log_fault
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
 
-# Given a session's id: a sentence on how its latest review went, and that review's open findings.
-DescribeReview = Callable[[str], Awaitable[tuple[str, Sequence[str]]]]
+# Given a session's id: how its latest review went.
+DescribeReview = Callable[[str], Awaitable[ReviewFacts | None]]
 
 
 class FactCollector:
@@ -40,7 +40,8 @@ class FactCollector:
                 if not changes.empty:
                     changed.setdefault(repository, []).append(changes)
         log = self._sessions.log.read(session.id)
-        review, findings = await self._describe_review(session.id)
+        if review := await self._describe_review(session.id):
+            review = replace(review, findings=tuple(clean(each, 120) for each in review.findings))
         found = {}
         for repository, sets in changed.items():
             files = [file.path for each in sets for file in each.files]
@@ -50,7 +51,5 @@ class FactCollector:
             last_change = max((each.last_change_at or 0 for each in sets), default=None)
             facts = gather(session.traits.title or "", log, list(dict.fromkeys(files)), last_change)
             if facts.prompts or facts.files:
-                found[repository] = replace(
-                    facts, review=review, findings=tuple(clean(each, 120) for each in findings)
-                )
+                found[repository] = replace(facts, review=review)
         return found

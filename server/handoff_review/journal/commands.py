@@ -9,7 +9,8 @@ from pydantic import Field, PositiveInt
 
 from handoff_review.journal import results
 from handoff_review.journal.backfill import BackfillRun
-from handoff_review.journal.model.entry import MAX_FIELD_CHARS, Fields, JournalEntry, cleaned
+from handoff_review.journal.model.entry import JournalEntry
+from handoff_review.journal.model.fields import MAX_FIELD_CHARS, Fields, cleaned
 from handoff_review.journal.repository import JournalRepository
 from handoff_review.journal.results import ChangedEntries, view_of
 from handoff_review.journal.services import JournalServices

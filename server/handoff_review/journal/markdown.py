@@ -3,7 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from handoff_review.journal.model.entry import Fields, JournalEntry
+from handoff_review.journal.model.entry import JournalEntry
+from handoff_review.journal.model.fields import UNDETERMINED, Fields
 from handoff_review.journal.model.notes import stamp
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import code_span, markdown_text, one_line
@@ -13,15 +14,24 @@ def journal_markdown(repository: str, entries: Sequence[JournalEntry]) -> str:
     name = markdown_text(one_line(os.path.basename(repository)))
     lines = [f"# {_('Journal of {name}', name=name)}", "", code_span(repository), ""]
     for entry in entries:
-        lines += [f"## {markdown_text(entry.fields.title)}", "", markdown_text(byline(entry)), ""]
-        lines += [f"- **{label}:** {markdown_text(text)}" for label, text in labelled(entry.fields)]
+        fields = entry.translated
+        lines += [f"## {markdown_text(fields.title)}", "", markdown_text(byline(entry)), ""]
+        lines += [
+            f"- {_('**{label}:** {text}', label=label, text=markdown_text(text))}"
+            for label, text in labelled(fields)
+        ]
         lines.append("")
     return "\n".join(lines if entries else [*lines, how_to_fill(), ""])
 
 
 def labelled(fields: Fields) -> list[tuple[str, str]]:
-    pairs = ((_("Done"), fields.done), (_("Result"), fields.result), (_("Next"), fields.next))
+    result = _("undetermined") if fields.result == UNDETERMINED else fields.result
+    pairs = ((_("Done"), fields.done), (_("Result"), result), (_("Next"), fields.next))
     return [(label, text) for label, text in pairs if text]
+
+
+def with_label(label: str, text: str) -> str:
+    return _("{label}: {text}", label=label, text=text)
 
 
 def byline(entry: JournalEntry) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from handoff_review.changes.service import Timelines
 from handoff_review.files import write_atomically
 from handoff_review.journal.markdown import journal_markdown
-from handoff_review.journal.model.entry import JournalEntry
+from handoff_review.journal.model.entry import JournalEntry, by_importance
 from handoff_review.runtime.event_bus import EventBus, Update
 from handoff_review.runtime.faults import log_fault
 from handoff_review.sessions.repository import SessionRepository
@@ -68,12 +68,12 @@ class JournalRepository:
         return seen | {entry.repository for entry in self.stored.all()}
 
     async def put(self, repository: str, *entries: JournalEntry) -> None:
-        """Store entries, and delete the oldest beyond `max_entries`."""
+        """Store entries, and delete the least important beyond `max_entries`."""
         limit = self._config.current().journal.max_entries
         self.stored.put(*entries)
         long_ago = time.time() - UNDO_DAYS * 86400
         expired = [each for each in self.entries(repository, cleared=True) if (each.cleared or 0) < long_ago]
-        await self.delete(repository, *self.entries(repository)[limit:], *expired)
+        await self.delete(repository, *by_importance(self.entries(repository))[limit:], *expired)
 
     async def delete(self, repository: str, *entries: JournalEntry) -> None:
         self.stored.delete([entry.id for entry in entries])

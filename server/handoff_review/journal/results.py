@@ -33,7 +33,7 @@ def view_of(entry: JournalEntry) -> EntryView:
         workspace=entry.repository,
         updated=entry.updated,
         source=entry.source,
-        **asdict(entry.fields),
+        **asdict(entry.translated),
     )
 
 

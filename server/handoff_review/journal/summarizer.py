@@ -5,14 +5,16 @@ import sqlite3
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from handoff_review.journal.model.entry import Fields, clean
+from handoff_review.agents import registry
 from handoff_review.journal.model.facts import SessionFacts
+from handoff_review.journal.model.fields import Fields, clean
 from handoff_review.journal.model.summary import prompt_for, read_summary
 from handoff_review.runtime.faults import as_refusal
 from handoff_review.sessions import reviewer_launcher
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.sessions.reviewer_launcher import ReviewerLauncher
+from handoff_review.settings import ReviewerSpec, Settings
 from handoff_review.store.config import ConfigFile
 from handoff_review.store.documents import Documents
 from handoff_review.text.i18n import _
@@ -26,6 +28,15 @@ class Day:
     summaries: int = 0  # requests made, including failed ones
     usage: Usage = field(default_factory=Usage)
     failure: str | None = None  # why the latest one fell back to the rules
+
+
+def summarizer_spec(settings: Settings, session: Session) -> ReviewerSpec:
+    """Where no model is named, the agent's cheap one. A reviewer would get the author's."""
+    choice = settings.journal.summarizer
+    named = reviewer_launcher.spec_named(choice, settings)
+    if named.agent and not (named.model or named.provider):
+        choice = f"{choice.removesuffix(':')}:{registry.load(named.agent).cheap_model or ''}"
+    return reviewer_launcher.spec_named(choice, settings, session)
 
 
 class Summarizer:
@@ -69,8 +80,7 @@ class Summarizer:
         return None
 
     async def _ask(self, session: Session, facts: SessionFacts) -> str:
-        settings = self._config.current()
-        spec = reviewer_launcher.spec_named(settings.journal.summarizer, settings, session)
+        spec = summarizer_spec(self._config.current(), session)
         env = self._launcher.environment_for(session, {})
         self.days.put(replace(self.today, summaries=self.today.summaries + 1))
         return await self._launcher.ask_once(spec, session.workspace, env, prompt_for(facts), self._spent)

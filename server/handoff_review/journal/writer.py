@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from handoff_review.journal.collect_facts import FactCollector
-from handoff_review.journal.model.facts import SessionFacts, by_rules
+from handoff_review.journal.model.entry import by_importance
+from handoff_review.journal.model.facts import SessionFacts
 from handoff_review.journal.model.notes import notes_within
 from handoff_review.journal.repository import JournalRepository
 from handoff_review.journal.summarizer import Summarizer
@@ -107,7 +108,7 @@ class JournalWriter:
         )
         if settings.enabled:
             await self.settled(repository, _WAIT_FOR_WRITES_SECONDS)
-            others = [entry for entry in self._journals.entries(repository) if entry.session != key]
+            others = by_importance(each for each in self._journals.entries(repository) if each.session != key)
             if text := notes_within(
                 others[: settings.inject_entries], min(settings.inject_chars, arrival.room)
             ):
@@ -164,9 +165,7 @@ class JournalWriter:
             for repository, facts in found.items():
                 entry = self._journals.entry_for(repository, session.id, session.agent)
                 updated = max(entry.updated, session.last_activity)
-                await self._journals.put(
-                    repository, replace(entry, made=by_rules(facts), source="rules", updated=updated)
-                )
+                await self._journals.put(repository, entry.written_from(facts, "rules", updated))
             if home in found and self._config.current().journal.summarizer:
                 self._unsummarized[session.id] = found[home]
         self._update_state(session.id, written=digest, behind=session.id in self._timers)

@@ -81,6 +81,9 @@ class DshAuthor(PluginAuthor):
     def history(self, env: Env) -> Iterator[PastSession]:
         return history.past_sessions(home.home_of(env))
 
+    def workspaces(self, env: Env) -> list[str]:
+        return home.workspaces(home.home_of(env))
+
 
 def _home(session: Session) -> Path | None:
     return Path(session.traits.address["home"]) if session.traits.address else None

@@ -1,4 +1,4 @@
-"""What DSH keeps in its home: sessions' logs, and which sessions are archived. We only read."""
+"""What DSH keeps in its home: logs, workspaces, and which sessions are archived. We only read."""
 
 import io
 import json
@@ -60,6 +60,16 @@ def text_of(blocks: list[Row]) -> str:
 
 def is_archived(home: Path, session: str) -> bool:
     with suppress(OSError, *SHAPE_ERRORS):
-        state = json.loads((home / "storages/workspace.json").read_bytes())
-        return session in state["global"]["archivedSessionIds"]
+        return session in _registry(home)["global"]["archivedSessionIds"]
     return False
+
+
+def workspaces(home: Path) -> list[str]:
+    with suppress(OSError, *SHAPE_ERRORS):
+        paths = (each.get("path") for each in _registry(home)["tables"]["workspaces"].values())
+        return [path for path in paths if isinstance(path, str)]
+    return []
+
+
+def _registry(home: Path) -> Any:
+    return json.loads((home / "storages/workspace.json").read_bytes())

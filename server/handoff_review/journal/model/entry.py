@@ -1,30 +1,15 @@
-"""An entry of a workspace's journal. Models read entries, so their text is English."""
+"""An entry of a workspace's journal."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from contextvars import Context
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from handoff_review.text.markup import one_line, well_formed
-from handoff_review.text.redaction import redact
-
-MAX_TITLE_CHARS = 100
-MAX_FIELD_CHARS = 20_000
-_LONGEST_SECRET = 20_000
-UNDETERMINED = "undetermined"
+from handoff_review.journal.model.facts import SessionFacts, by_rules
+from handoff_review.journal.model.fields import MAX_TITLE_CHARS, UNDETERMINED, Fields, joined
+from handoff_review.text.markup import one_line
 
 Source = Literal["rules", "model", "history", "note"]
-
-
-@dataclass(frozen=True)
-class Fields:
-    title: str = ""
-    done: str = ""
-    result: str = ""
-    next: str = ""
-
-    def followed_by(self, later: "Fields") -> "Fields":
-        """Append the later `done` text. Other fields are replaced where the later one has a value."""
-        done = _sentences(self.done, later.done)
-        return Fields(later.title or self.title, done, later.result or self.result, later.next or self.next)
 
 
 @dataclass(frozen=True)
@@ -39,32 +24,43 @@ class JournalEntry:
     appended: Fields = field(default_factory=Fields)  # added with `append`, and never replaced
     cleared: float | None = None  # kept for a while, so that the clear can be undone
     calls: tuple[str, ...] = ()  # keys of the last tool calls that changed it, which a relay may repeat
+    facts: SessionFacts | None = None  # what `made` was generated from; 0.2.0 didn't store them
+
+    def written_from(self, facts: SessionFacts, source: Source, updated: float) -> "JournalEntry":
+        in_english = Context().run(by_rules, facts)  # An empty context has no translations.
+        return replace(self, made=in_english, facts=facts, source=source, updated=updated)
 
     @property
     def fields(self) -> Fields:
-        made, own = self.made, self.appended
+        """As a model reads it: the rules' words are English."""
+        return self._with_appended(self.made)
+
+    @property
+    def translated(self) -> Fields:
+        """As a person reads it: the rules' words are in their language."""
+        by_model = self.source == "model"
+        return self._with_appended(by_rules(self.facts) if self.facts and not by_model else self.made)
+
+    @property
+    def is_chatter(self) -> bool:
+        """Whether its session only talked: it changed no file, had no review, and nobody added a note."""
+        if self.appended != Fields():
+            return False
+        if self.facts:
+            return not (self.facts.files or self.facts.review)
+        return self.source != "model" and not self.made.done.startswith("Changed ")
+
+    def _with_appended(self, made: Fields) -> Fields:
+        own = self.appended
         judged = "" if own.result and made.result == UNDETERMINED else made.result
         return Fields(
             own.title or made.title or one_line(own.done or own.result or own.next, MAX_TITLE_CHARS),
-            _sentences(own.done, made.done),
-            _sentences(own.result, judged),
-            _sentences(own.next, made.next),
+            joined(own.done, made.done),
+            joined(own.result, judged),
+            joined(own.next, made.next),
         )
 
 
-def clean(text: str, limit: int) -> str:
-    """One line, redacted before it is cut."""
-    return one_line(" ".join(redact(well_formed(text[: limit + _LONGEST_SECRET])).split()), limit)
-
-
-def cleaned(fields: Fields, limit: int = MAX_FIELD_CHARS) -> Fields:
-    rest = (clean(text, limit) for text in (fields.done, fields.result, fields.next))
-    return Fields(clean(fields.title, MAX_TITLE_CHARS), *rest)
-
-
-def sentence(text: str) -> str:
-    return text if not text or text[-1] in ".!?…;:。！？" else f"{text}."
-
-
-def _sentences(first: str, second: str) -> str:
-    return f"{sentence(first)} {second}" if first and second else first or second
+def by_importance(entries: Iterable[JournalEntry]) -> list[JournalEntry]:
+    """Notes and work, then chatter, each newest first. Wherever room is short, the last ones go."""
+    return sorted(entries, key=lambda entry: (entry.is_chatter, -entry.updated))

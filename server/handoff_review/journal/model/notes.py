@@ -19,10 +19,15 @@ def notes(entries: Sequence[JournalEntry], field_chars: int | None = None) -> st
 
 
 def notes_within(entries: Sequence[JournalEntry], budget: int) -> str:
-    """The first entries, their longest fields cut until all fits. Empty if not even one does."""
+    """The first entries, their longest fields cut until all fits. Empty if not even one does.
+
+    Chatter gets only the room that the others don't need.
+    """
     for count in range(len(entries), 0, -1):
-        some = entries[:count]
+        some = sorted(entries[:count], key=lambda entry: -entry.updated)
         low, high = _SHORTEST_FIELD if count > 1 else 20, max(len(t) for e in some for t in astuple(e.fields))
+        if any(entry.is_chatter for entry in some):
+            low = max([low, *(len(t) for e in some if not e.is_chatter for t in astuple(e.fields))])
         if len(notes(some, low)) > budget:
             continue
         while low < high:

@@ -1,36 +1,26 @@
-"""What the journal is told of reviews. Models read the journal, so this is English."""
+"""What the journal is told of reviews."""
 
 from collections.abc import Callable
 
+from handoff_review.journal.model.facts import ReviewFacts
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.event_bus import Update
 
-_OUTCOMES = {
-    "approve": "approved it",
-    "request_changes": "requested changes",
-    "cleared": "requested changes, all of which the person rejected or deferred",
-}
 
-
-async def describe_review(services: ReviewServices, session: str) -> tuple[str, list[str]]:
+async def describe_review(services: ReviewServices, session: str) -> ReviewFacts | None:
     """How the session's latest review went, and its open findings, the worst first."""
     latest = next(
         (each for each in services.reviews.index.of_session(session) if each.session == session), None
     )
     if not latest:
-        return "", []
+        return None
     status = await services.unreviewed.check(services.reviews.get(latest.id))
-    review, sentence = status.review, ""
-    if status.outcome:
-        sentence = f"Review {review.id} {_OUTCOMES[status.outcome]}."
-    elif status.outdated_pass and status.unreviewed:
-        lines = sum(file.lines for file in status.unreviewed)
-        sentence = (
-            f"Unreviewed: {lines} {'line' if lines == 1 else 'lines'} changed since review {review.id}."
-        )
+    review = status.review
+    lines = sum(file.lines for file in status.unreviewed or ()) if status.outdated_pass else 0
     findings = sorted([] if review.closed else review.kept, key=lambda each: each.priority)
-    return sentence, [f"{each.title} ({each.path})" if each.path else each.title for each in findings]
+    titles = tuple(f"{each.title} ({each.path})" if each.path else each.title for each in findings)
+    return ReviewFacts(review.id, status.outcome, lines, titles)
 
 
 def report_author(reviews: ReviewRepository, listener: Callable[[str], None], update: Update) -> None:

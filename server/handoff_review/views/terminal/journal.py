@@ -3,8 +3,8 @@
 from itertools import groupby
 
 from handoff_review.journal import results
-from handoff_review.journal.markdown import labelled
-from handoff_review.journal.model.entry import Fields
+from handoff_review.journal.markdown import labelled, with_label
+from handoff_review.journal.model.fields import Fields
 from handoff_review.text.i18n import _
 from handoff_review.views.terminal.paint import Painter, ago
 
@@ -15,7 +15,7 @@ def entries(paint: Painter, result: results.EntryList) -> list[str]:
         about = f"{entry.agent or _('note')} · {ago(entry.updated)} · {entry.id}"
         lines += ["", f"{paint(entry.title, 'bold')}  {paint(about, 'dim')}"]
         for label, text in labelled(Fields("", entry.done, entry.result, entry.next)):
-            lines += paint.prose(f"{label}: {text}", indent=2)
+            lines += paint.prose(with_label(label, text), indent=2)
     return lines[1:] or paint.prose(result.sentence())
 
 

@@ -3,7 +3,7 @@
 import os
 
 from handoff_review.journal.commands import list_journals
-from handoff_review.journal.markdown import byline, how_to_fill, journal_markdown, labelled
+from handoff_review.journal.markdown import byline, how_to_fill, journal_markdown, labelled, with_label
 from handoff_review.journal.model.entry import JournalEntry
 from handoff_review.journal.repository import JournalRepository, key_of
 from handoff_review.journal.results import JournalView, count_of
@@ -24,7 +24,7 @@ async def tree(services: JournalServices, caller: Caller, query: TreeQuery) -> l
     if query.parent and (entry := journals.stored.get(query.parent)):
         return [
             Node(f"{entry.id}/{n}", label, "field", one_line(text), text, document=_address(entry.repository))
-            for n, (label, text) in enumerate(labelled(entry.fields))
+            for n, (label, text) in enumerate(labelled(entry.translated))
         ]
     if not query.parent:
         listed = (await list_journals(services, caller, Arguments())).workspaces
@@ -82,13 +82,14 @@ def _workspace_node(journals: JournalRepository, journal: JournalView, *, curren
 
 
 def _entry_node(entry: JournalEntry) -> Node:
-    parts = labelled(entry.fields)
+    fields = entry.translated
+    parts = labelled(fields)
     return Node(
         entry.id,
-        entry.fields.title,
+        fields.title,
         "entry",
         description=byline(entry),
-        tooltip="\n".join([entry.fields.title, *(f"{label}: {text}" for label, text in parts)]),
+        tooltip="\n".join([fields.title, *(with_label(label, text) for label, text in parts)]),
         icon=_ICONS[entry.source],
         has_children=bool(parts),
         document=_address(entry.repository),

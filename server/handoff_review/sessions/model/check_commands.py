@@ -1,0 +1,158 @@
+"""Recognizing a test, build or lint by the program that a command runs, never by a word in its arguments."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from posixpath import basename, normpath
+
+# What may stand before the program: variables, and programs that run another, each with its own options.
+_RUNNER = re.compile(
+    r"\w+=.*|env|time|nice|sudo|timeout|xvfb-run|npx|bunx|uvx|(ba|z|da)?sh|py|python[\d.]*|node|php"
+)
+_RUNNER_WITH_VERB = re.compile(
+    r"(uv|poetry|pipenv|pdm|hatch|pixi|rye|conda|pipx|coverage) run|(bundle|npm|pnpm|yarn) (exec|dlx)"
+)
+_RUNNER_VALUES = {"--with", "--extra", "--group", "--python", "--project", "--directory", "--package", "-n"}
+_RUNNER_VALUES |= {"-W", "-X"}
+
+_JS_TESTS = {"jest", "vitest", "mocha", "ava"}
+_TESTS = {"pytest", "py.test", "unittest", "rspec", "phpunit", "ctest", "bats", *_JS_TESTS}
+_PROGRAMS = _TESTS | {"mypy", "pyright", "pylint", "flake8", "tsc", "eslint", "shellcheck", "rubocop"}
+_PROGRAMS |= {"staticcheck", "stylelint", "luacheck", "tox", "nox"}
+_FORMATTERS = {"black", "isort", "prettier", "ruff format", "cargo fmt"}  # checks only with --check
+_PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun"}
+_TASK_RUNNERS = {"make", "just", "task", "rake", "ninja", "mvn", "mvnw", "gradle", "gradlew", "sbt"}
+_WITH_SUBCOMMANDS = {"cargo", "go", "dotnet", "swift", "zig", "deno", "mix", "bazel", "flutter", "dart", "uv"}
+_WITH_SUBCOMMANDS |= {"ruff", "biome", "ty", "playwright", "rails", "manage.py", "composer", "meson", "stack"}
+_WITH_SUBCOMMANDS |= {"cabal", "vite", "next", "ng", "docker", "poetry", "hatch"}
+_PAIRS = {"cmake --build", "pre-commit run", "golangci-lint run", "cargo nextest", "mvn package"}
+# The name of a task, such as `test:unit`.
+_TASK = re.compile(
+    r"(run[-_]?|[\w:-]*:)?(tests?|lint|check|build|type-?check|verify|compile|vet|clippy)([-_:.][\w:.-]+)?"
+    r"|[\w-]+[-_]tests?"
+)
+# Stricter than a task's name, since `check_users.py` or `build_index.py` may do anything.
+_SCRIPT = re.compile(
+    r"((run[-_]?)?(tests?|lint|checks?|build|verify)|test[-_][\w-]+|[\w-]+[-_]tests?)(\.\w+)?"
+)
+_NOT_A_TASK = re.compile(r"(^|[-_:])(clean|install|setup|deps|update|watch|gen|generate|data)($|[-_:.])")
+
+_RUNS_NOTHING = {"--help", "-h", "help", "--version", "-V", "--collect-only", "--co", "--fixtures", "--init"}
+_RUNS_NOTHING |= {"--markers", "--list", "-list", "--listTests", "--dry-run", "--showConfig", "--no-run"}
+_RUNS_NOTHING |= {"--print-config", "--show-settings", "--install-types", "--notest"}
+_RUNS_NOTHING_IN = {"make": "-n", "ninja": "-n", "ctest": "-N", "tsc": "-v", "tox": "-l", "nox": "-l"}
+_SELECTS = {"-k", "-m", "-t", "-e", "-R", "-run", "--lf", "--last-failed", "--ignore", "--deselect", "--lib"}
+_SELECTS |= {
+    "--filter",
+    "--grep",
+    "--tests",
+    "--test",
+    "--testNamePattern",
+    "--select",
+    "--package",
+    "-Dtest",
+}
+_SELECTS |= {"--workspace", "--prefix", "-C"}
+_OUTPUT_VALUES = {"--tb", "--color", "--reporter", "--cov", "--cov-report", "--output-format", "-n"}
+
+
+@dataclass(frozen=True)
+class CheckCommand:
+    tool: str  # such as `pytest` or `cargo test`, however it was started
+    targets: frozenset[str] = frozenset()  # the paths or names that it was limited to
+    filters: frozenset[str] = frozenset()  # options that limit it further
+
+    def covers(self, other: "CheckCommand") -> bool:
+        """Whether this runs all that `other` does."""
+        if self.tool != other.tool:
+            return not (self.targets or self.filters) and self._is_suite_of(other)
+        if not self.filters <= other.filters:
+            return False
+        if not other.targets:
+            return self.targets <= {"test", "tests"}
+        return not self.targets or all(
+            any(f"{target}/".startswith((f"{own}/", f"{own}::", f"{own}.")) for own in self.targets)
+            for target in other.targets
+        )
+
+    def _is_suite_of(self, other: "CheckCommand") -> bool:
+        if self.tool == "npm test":
+            return other.tool in _JS_TESTS
+        is_suite = self.tool in ("make test", "make check", "just test", "tox", "nox")
+        return is_suite and (other.tool in _TESTS or other.tool.endswith(" test"))
+
+
+def words_of(command: str) -> list[str]:
+    """The program and its arguments, without what only starts it, such as `uv run` or `python -m`."""
+    try:
+        words = shlex.split(command, comments=True)
+    except ValueError:
+        return []
+    while words:
+        if _RUNNER_WITH_VERB.fullmatch(" ".join([basename(words[0]), *words[1:2]])):
+            del words[:2]
+        elif _RUNNER.fullmatch(words[0]) or _RUNNER.fullmatch(basename(words[0])):
+            if words[:2] == ["node", "--test"]:
+                break
+            del words[0]
+        else:
+            break
+        while words and re.fullmatch(r"-.*|[\d.]+[smh]?", words[0]):
+            if re.fullmatch(r"-l?[ce]", words[0]) and " " in "".join(words[1:2]):
+                return []  # inline code
+            del words[: 2 if words[0] in _RUNNER_VALUES else 1]
+    return words
+
+
+def check_command(command: str) -> CheckCommand | None:
+    words = words_of(command)
+    if not words or words[0] == "test":  # the shell's own `test -f`
+        return None
+    program, arguments = basename(words[0]), words[1:]
+    if _RUNS_NOTHING & set(arguments) or _RUNS_NOTHING_IN.get(program) in arguments:
+        return None
+    operands, filters = _split(arguments)
+    first = operands[0] if operands else ""
+    if program in _PROGRAMS:
+        return _limited(program, operands[first in ("run", "discover") :], filters)
+    if program in _FORMATTERS or f"{program} {first}" in _FORMATTERS:
+        return _limited(f"{program} --check", operands, filters) if "--check" in arguments else None
+    if (pair := " ".join([program, *arguments[:1]])) in _PAIRS or pair == "node --test":
+        return _limited(pair, [each for each in operands if each != arguments[0]], filters)
+    if program in _TASK_RUNNERS:
+        tasks = [each for each in operands if _is_task(each) or each == "all"]
+        builds = not operands and program in ("make", "ninja")
+        return _limited(" ".join([program, *tasks]), [], filters) if tasks or builds else None
+    if program in _PACKAGE_MANAGERS:
+        task, *rest = operands[first in ("run", "run-script") :] or [""]
+        if task in _PROGRAMS:
+            return _limited(task, [each for each in rest if each != "run"], filters)
+        return _limited(f"npm {task}", rest, filters) if _is_task(task) else None
+    if program in _WITH_SUBCOMMANDS:
+        return _limited(f"{program} {first}", operands[1:], filters) if _is_task(first) else None
+    return _limited(normpath(words[0]), operands, filters) if _SCRIPT.fullmatch(program) else None
+
+
+def _is_task(name: str) -> bool:
+    return bool(_TASK.fullmatch(name)) and not _NOT_A_TASK.search(name)
+
+
+def _split(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The operands, and the options that choose what is run."""
+    operands, filters, rest = [], [], iter(arguments)
+    for word in rest:
+        option, equals, value = word.partition("=")
+        if option in _SELECTS:
+            takes_next = not equals and option not in ("--lf", "--last-failed", "--lib")
+            filters.append(f"{option}={next(rest, '') if takes_next else value}")
+        elif word in _OUTPUT_VALUES:
+            next(rest, None)
+        elif not (word.startswith(("-", "+", "no:")) or word.isdigit() or equals):
+            operands.append(word)
+    return operands, filters
+
+
+def _limited(tool: str, operands: Sequence[str], filters: Sequence[str]) -> CheckCommand:
+    targets = {normpath(each.removesuffix("...")) for each in operands}
+    return CheckCommand(tool, frozenset(() if "." in targets else targets), frozenset(filters))
