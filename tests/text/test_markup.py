@@ -58,7 +58,7 @@ def test_a_great_many_unclosed_fences_stay_prose():
 
 def test_code_in_prose_stays_readable():
     assert markdown_text("Use `a[0]` in snake_case:\n- one") == "Use `a[0]` in snake_case:\n- one"
-    assert markdown_text("So:\n```py\na[0]\n\nb\n```\n*") == "So:\n\n```py\na[0]\n\nb\n```\n\\*"
+    assert markdown_text("`a | b` or `c | d` *") == "`a | b` or `c | d` \\*"
 
 
 @pytest.mark.parametrize("code", ["\x1b[2J", "\x9b2J", "\x07", "a\rb", "\u202e", "\ud800"])

@@ -7,10 +7,8 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BACKTICKS = re.compile("`+")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
-_UNDERLINE = re.compile(r"^([ \t]*)([-=]+[ \t]*)$", re.MULTILINE)  # would make the line above a heading
-_CODE_SPAN = re.compile(r"(?<!`)`([^`\n|]{1,200})`(?!`)")
-# Stops at the next fence of any kind. Otherwise many unclosed fences would take quadratic time.
-_CODE_BLOCK = re.compile(r"^```(\w*)[ \t]*\n((?:(?!```).*\n)++)```[ \t]*$", re.MULTILINE)
+_UNDERLINE = re.compile(r"^([ \t]*)([-=:]+[ \t]*)$", re.MULTILINE)  # would make a heading or a table
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]{1,200})`(?!`)")
 
 
 def printable(text: str) -> str:
@@ -47,17 +45,13 @@ def code_span(text: str) -> str:
     return f"{ticks} {text} {ticks}" if "`" in text else f"{ticks}{text}{ticks}"
 
 
+def escaped(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", text)
+
+
 def markdown_text(text: str) -> str:
-    """Prose for Markdown: code stays code, and nothing becomes a link, an image, HTML or a heading."""
-    parts = _CODE_BLOCK.split(printable(text))
-    shown = [_prose(parts[0])]
-    for language, code, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        shown += ["\n", fenced(code, language), _prose(after)]
-    return "".join(shown)
-
-
-def _prose(text: str) -> str:
-    pieces = _CODE_SPAN.split(text)
-    pieces[0::2] = [_MARKDOWN.sub(r"\\\g<0>", piece) for piece in pieces[0::2]]
+    """Plain text, such as a title, for Markdown. Code spans stay code, and nothing else is formatted."""
+    pieces = _CODE_SPAN.split(printable(text))
+    pieces[0::2] = map(escaped, pieces[0::2])
     pieces[1::2] = [f"`{piece}`" for piece in pieces[1::2]]
     return _UNDERLINE.sub(r"\1\\\2", "".join(pieces))

@@ -4,6 +4,7 @@ from handoff_review.reviews.export.schema import FindingView, ReviewView
 from handoff_review.reviews.export.terms import cost, line_count, term
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import code_span, fenced, markdown_text, printable
+from handoff_review.text.safe_markdown import safe_markdown
 
 
 def in_reading_order(findings: list[FindingView]) -> list[FindingView]:
@@ -25,7 +26,7 @@ def report_markdown(review: ReviewView) -> str:
         if run.error:
             parts.append(f"**{name}** ({_('failed')}): {markdown_text(run.error)}")
         elif run.summary:
-            parts.append(f"**{name}**: {markdown_text(run.summary)}")
+            parts.append(safe_markdown(run.summary, f"**{name}**:"))
         if run.raw:
             parts.append(fenced(printable(run.raw), "text"))
     kept = [finding for finding in review.findings if finding.kept]
@@ -57,7 +58,7 @@ def finding_markdown(finding: FindingView, *, with_code: bool = True) -> str:
     parts = [" · ".join(filter(None, facts))]
     if with_code and finding.code:
         parts.append(fenced(printable("\n".join(finding.code))))
-    parts.append(markdown_text(finding.detail))
+    parts.append(safe_markdown(finding.detail))
     if finding.suggestion:
         parts += [
             _("Applied fix:") if finding.applied else _("Suggested fix:"),
@@ -68,7 +69,7 @@ def finding_markdown(finding: FindingView, *, with_code: bool = True) -> str:
 
 
 def _remark(by: str, text: str) -> str:
-    return f"> **{markdown_text(term(by))}:** " + markdown_text(text).replace("\n", "\n> ")
+    return "> " + safe_markdown(text, f"**{markdown_text(term(by))}:**").replace("\n", "\n> ")
 
 
 def _settled_line(finding: FindingView) -> str:

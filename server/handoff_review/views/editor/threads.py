@@ -7,6 +7,7 @@ from handoff_review.reviews.model.review import AUTHOR, PERSON, Review
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import fenced, markdown_text, one_line, printable, shorten
+from handoff_review.text.safe_markdown import safe_markdown
 from handoff_review.views.editor import actions
 from handoff_review.views.editor.marks import Mark
 from handoff_review.views.elements import Action
@@ -51,7 +52,7 @@ def plain_text(mark: Mark, limit: int = 600) -> str:
 
 def comments(review: Review, mark: Mark) -> list[Comment]:
     finding = mark.finding
-    parts = [f"**{markdown_text(mark.title)}**", markdown_text(mark.detail)]
+    parts = [f"**{markdown_text(mark.title)}**", safe_markdown(mark.detail)]
     if mark.placed.outdated:
         parts += [_("Its lines are gone. They were:"), fenced(printable(finding.quote))]
     if finding.suggestion is not None:
@@ -59,7 +60,7 @@ def comments(review: Review, mark: Mark) -> list[Comment]:
     opened = review.round_numbered(finding.round).opened if finding.reviewer != PERSON else None
     found = [Comment("finding", finding.reviewer, "\n\n".join(filter(None, parts)), opened)]
     found += [
-        Comment(f"remark-{number}", remark.by, markdown_text(remark.text), remark.at)
+        Comment(f"remark-{number}", remark.by, safe_markdown(remark.text), remark.at)
         for number, remark in enumerate(review.thread(finding))
     ]
     waiting = (each for each in review.questions if each.waiting and each.finding == finding.id)
@@ -78,7 +79,7 @@ def _fix(mark: Mark) -> str:
 def hover(review: Review, mark: Mark) -> str:
     first, *rest = comments(review, mark)
     parts = [f"{label(mark)} · {markdown_text(first.author)}", first.body]
-    return "\n\n".join(parts + [f"**{markdown_text(each.author)}:** {each.body}" for each in rest])
+    return "\n\n".join(parts + [f"**{markdown_text(each.author)}:**\n\n{each.body}" for each in rest])
 
 
 def replies(status: ReviewStatus, mark: Mark) -> list[tuple[Action, str]]:

@@ -10,6 +10,7 @@ from handoff_review.records.services import RecordServices
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import fenced, markdown_text, one_line, printable
+from handoff_review.text.safe_markdown import safe_markdown
 from handoff_review.views.elements import Address
 from handoff_review.views.records import wording
 
@@ -117,7 +118,7 @@ def _markdown(sections: list[Section]) -> str:
     blocks = []
     for number, section in enumerate(sections):
         facts = [f"- {label}: {_inline(value)}" for label, value in section.facts.items()]
-        blocks += [f"{'##' if number else '#'} {_inline(section.title)}", markdown_text(section.prose)]
+        blocks += [f"{'##' if number else '#'} {_inline(section.title)}", safe_markdown(section.prose)]
         blocks.append("\n".join(facts))
         for label, text in section.texts:
             blocks += [
