@@ -73,6 +73,8 @@ MORE = [
 @given(st.lists(st.sampled_from(PIECES + MORE), max_size=24).map("".join), st.sampled_from(["", "**me:**"]))
 @example("```\n[x](command:y)", "**me:**")
 @example("|a|\n|-|\n|`\\\\|[x](command:y)`|", "")
+@example("a\n    ~~~~b~~~~\n```\n~~~~\n[x](command:y)\n```", "")
+@example("- a\n  001. \\\n       b\n       ```\n       <b>\n\n       ```", "")
 @settings(max_examples=300, deadline=None)
 def test_nothing_is_live_but_web_links_and_nothing_swallows_what_follows(text, lead):
     *blocks, _open, last, _close = RENDERER.parse(safe_markdown(text, lead) + "\n\n# after")

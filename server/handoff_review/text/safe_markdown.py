@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _MAX_CHARS = 20_000  # a longer text is shown plainly, since the parser would hold up the hub
 _MAX_NESTING = 20  # the parser drops what is deeper
 _WEB_ADDRESS = re.compile(r"https?://[^/@]+(/|$)", re.IGNORECASE)
-_LIST_MARKER = re.compile(r"^(\d*)([-+.):=])")
+_BLOCK_MARKER = re.compile(r"^(\d*)([-+.):=]|~~~)")  # would start a list, an underline or a fence
 _ENDS_IN_CODE = re.compile(r"[A-Za-z0-9/]")
 _ALIGNMENTS = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
 
@@ -55,7 +55,8 @@ def _blocks(nodes: Iterable["Node"], gap: str = "\n\n") -> str:
 def _block(node: "Node") -> str:
     match node.type:
         case "paragraph":
-            return "\n".join(_LIST_MARKER.sub(r"\1\\\2", line, 1) for line in _inline(node).split("\n"))
+            lines = filter(str.strip, _inline(node).split("\n"))  # A blank one would end the paragraph.
+            return "\n".join(_BLOCK_MARKER.sub(r"\1\\\2", line, 1) for line in lines) or "&nbsp;"
         case "heading":  # A real one could pass for a part of the page around it.
             return f"**{' '.join(_inline(node).split())}**"
         case "fence" | "code_block":
