@@ -51,6 +51,17 @@ def test_batches_wait_side_by_side_and_each_settles_once(world):
     assert len(world.handoff("items", "list", "--all")["batches"]) == 2
 
 
+def test_reject_all_after_accept_all_does_not_send_the_acceptances(world):
+    client = McpClient(world)
+    request, _batch = client.propose("Clean-ups", *ITEMS)
+    world.handoff("items", "decide", "--accept-all", "--reject", "mine")
+    assert world.refusal("items", "decide", "--reject-all", "--submit")["code"] == "INVALID"
+    assert not client.responses(request)
+
+    world.handoff("items", "decide", "--accept-all", "--reject", "mine", "--submit")
+    assert decisions(client.result(request)["structuredContent"]) == ["accept", "reject", "accept"]
+
+
 def test_later_commands_keep_earlier_verdicts_and_notes(world):
     client = McpClient(world)
     request, _batch = client.propose("Clean-ups", *ITEMS)

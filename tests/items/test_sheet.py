@@ -131,6 +131,25 @@ def test_a_note_takes_every_line_up_to_the_next_item():
         assert sheet.verdicts == [Verdict(i.id, Decision.ACCEPT, annotation=LONG_NOTE) for i in BATCH.items]
 
 
+def test_code_pasted_into_a_note_keeps_its_indentation():
+    note = "Rather:\ndef send():\n    if ready:\n\tpost()"
+    text = ACCEPTED.replace("\nnote:", f"\nnote: {note}")
+    for sheet in (text, with_verdicts(BATCH, text, read_sheet(BATCH, text).verdicts)):
+        assert [each.annotation for each in read_sheet(BATCH, sheet).verdicts] == [note, note]
+
+
+@pytest.mark.parametrize(
+    "typed", ["reject pending [item-2]", "reject item-2]", "rejct [item-2] Rename send\npending [item-2]"]
+)
+def test_a_mistyped_item_line_is_no_part_of_the_note_above(typed):
+    text = with_verdicts(
+        BATCH, FRESH.replace("pending [item-2]", typed), [Verdict(i.id, Decision.ACCEPT) for i in BATCH.items]
+    )
+    sheet = read_sheet(BATCH, text)
+    assert [lines_of(text)[each.line] for each in sheet.errors] == [f"{typed} Rename send".split("\n")[0]]
+    assert sheet.verdicts[0].annotation is None
+
+
 def test_a_comment_inside_an_item_is_said_not_to_be_sent():
     (problem,) = read_sheet(BATCH, ACCEPTED.replace("Rename send\n", "Rename send\n#412\n")).problems
     assert (problem.line, problem.blocks, "isn't sent" in problem.message) == (12, False, True)

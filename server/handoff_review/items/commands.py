@@ -8,6 +8,7 @@ from pydantic import Field
 
 from handoff_review.items.files import items_in, read_file
 from handoff_review.items.model.batch import Batch, Decision, Verdict
+from handoff_review.items.model.sheet import Sheet
 from handoff_review.items.model.submission import invalid, verdicts_in
 from handoff_review.items.results import BatchList, BatchResult, result_of, view_of
 from handoff_review.items.services import ItemServices
@@ -65,22 +66,27 @@ async def show(services: ItemServices, caller: Caller, asked: OfBatch) -> BatchR
 async def decide(services: ItemServices, caller: Caller, asked: DecideItems) -> BatchResult:
     """Set verdicts on the sheet. With none given, only pick the batch, for a front end that prompts."""
     batch = await waiting_batch(services, caller, asked)
-    if decisions := _decisions(batch, services.batches.sheet(batch).untouched, asked):
+    if decisions := _decisions(batch, services.batches.sheet(batch), asked):
         before = [verdict for verdict in services.batches.verdicts_so_far(batch) if verdict.id in decisions]
         after = [verdict.decided(decisions[verdict.id], asked.note) for verdict in before]
         services.batches.mark(batch, after)
     return await _submitted(services, batch, None) if asked.submit else result_of(services, batch)
 
 
-def _decisions(batch: Batch, undecided: set[str], asked: DecideItems) -> dict[str, Decision]:
+def _decisions(batch: Batch, sheet: Sheet, asked: DecideItems) -> dict[str, Decision]:
     ids = [item.id for item in batch.items]
     if unknown := [name for name in (*asked.accept, *asked.reject) if name not in ids]:
         raise invalid(_("Unknown item: {ids}.", ids=", ".join(unknown)))
     if (asked.accept_all and asked.reject_all) or set(asked.accept) & set(asked.reject):
         raise invalid(_("An item can't be both accepted and rejected."))
     rest = Decision.ACCEPT if asked.accept_all else Decision.REJECT
+    for_all = asked.accept_all or asked.reject_all
+    differing = {each.id for each in sheet.verdicts if each.decision is not rest}
+    if for_all and not sheet.untouched and differing - {*asked.accept, *asked.reject}:
+        # It can only be a change of mind, and --submit would send the opposite.
+        raise invalid(_("No item is pending. To change a verdict, name its item with --accept or --reject."))
     return {
-        **dict.fromkeys(undecided if asked.accept_all or asked.reject_all else (), rest),
+        **dict.fromkeys(sheet.untouched if for_all else (), rest),
         **dict.fromkeys(asked.accept, Decision.ACCEPT),
         **dict.fromkeys(asked.reject, Decision.REJECT),
     }

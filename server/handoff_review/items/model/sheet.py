@@ -9,7 +9,7 @@ An agent's text never starts a line, so it can't pass for a verdict or a note. L
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -57,6 +57,7 @@ class Block:
     title: str
     detail: list[str] = field(default_factory=list)
     note: list[str] = field(default_factory=list)
+    has_margin: bool = True  # False after an unindented line of the note: indentation is then the note's own
 
     @property
     def rewritten(self) -> bool:
@@ -168,13 +169,14 @@ def read_sheet(batch: Batch, text: str) -> Sheet:
     for number, line in enumerate(lines):
         head = heads.get(number)
         if block and (not line or line[0].isspace()):
-            (block.note or block.detail).append(_MARGIN.sub("", line))
+            (block.note or block.detail).append(_MARGIN.sub("", line) if block.has_margin else line)
         elif block and (note := _NOTE.match(line)):
             block.note.append(note[1].strip())
         elif head and head[2] in items and head[2] not in blocks:
             block = blocks[head[2]] = Block(items[head[2]], number, number, head[1], head[3])
-        elif block and block.note and not head:
+        elif block and block.note and not head and not _is_mistyped_head(line, items):
             block.note.append(line)
+            block.has_margin = False
         elif line.startswith("#"):
             if block:
                 problems.append(Problem(number, _("This line isn't sent. Move it below `note:`."), False))
@@ -203,6 +205,12 @@ def _heads(lines: Sequence[str], labels: Collection[str]) -> dict[int, re.Match[
         return len(word) > 1 and word in _WORDS
 
     return {n: head for n, head in found.items() if is_meant(head[1].lower(), head[2])}
+
+
+def _is_mistyped_head(line: str, items: Mapping[str, Item]) -> bool:
+    """Such as "reject pending [item-2] Its title". In a note, its verdict would be lost."""
+    named = (item for label, item in items.items() if label in line)
+    return line[0] != "#" and any(_flat(line).endswith(_flat(item.title)) for item in named)
 
 
 def with_verdicts(batch: Batch, text: str, verdicts: Sequence[Verdict]) -> str:
