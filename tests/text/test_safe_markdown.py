@@ -47,6 +47,10 @@ def test_what_is_unsafe_or_is_not_meant_as_markdown_is_shown_as_text(text):
     assert [(each.type, each.content) for each in inline.children] == [("text", text)]
 
 
+def test_a_dollar_sign_starts_no_formula():
+    assert safe_markdown("$$ or $x, not `^a$ <b>`") == r"\$\$ or \$x, not `^a$ <b>`"
+
+
 def test_a_heading_is_bold_and_no_part_of_the_page():
     assert safe_markdown("## Why\nBecause.") == "**Why**\n\nBecause."
 

@@ -6,7 +6,8 @@ import re
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BACKTICKS = re.compile("`+")
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+# VS Code's preview reads `$` as the start of a formula, which can take in the start of a code span or fence.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&#!@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _UNDERLINE = re.compile(r"^([ \t]*)([-=:]+[ \t]*)$", re.MULTILINE)  # would make a heading or a table
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]{1,200})`(?!`)")
 
