@@ -16,6 +16,7 @@ _HERE_DOCUMENT = re.compile(
 _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
 _IN_A_SHELL = re.compile(r"""(?:\S*/)?(?:ba|z)?sh -l?c (?:'([^']*)'|"([^"]*)")""")
 _REDIRECTION = re.compile(r"\s(\d?|&)>.*")
+_KEYWORD = re.compile(r"^(if|then|else|do|\{)\s+")
 _PREPARES = re.compile(r"(cd|export|source|\.|set|echo) ")
 
 
@@ -50,7 +51,7 @@ def _runs_of(line: LogLine) -> Iterator[_CheckRun]:
     steps = [(text.strip(), operator or ";") for text, operator in _STEP.findall(script) if text.strip()]
     folder = ""
     for number, (step, _operator) in enumerate(steps):
-        text = _REDIRECTION.sub("", step).strip().lstrip("(")
+        text = _REDIRECTION.sub("", _KEYWORD.sub("", step)).strip().lstrip("(")
         text = text.removesuffix(")") if "(" not in text else text
         if text.startswith("cd "):
             folder = text[3:].strip(" '\"").rstrip("/")
