@@ -16,15 +16,17 @@ _LONGEST_JUMP = 5  # commits to one file, since a finding is followed from its r
 
 # For each line: the commit, file and line that it began as. Two with one origin are the same line.
 Origins = list[tuple[str, str]]
+Verdicts = tuple[str, str]  # what blame says when it looks for moved lines, and when it doesn't
 _BEST_FIRST = ["right", "lost", "wrong", "gone", "gone, but placed"]
 
 
 def measure() -> Iterator[Figure]:
     """Plain blame sees no moves, and with -M it takes repeated boilerplate for moved. So either may vouch."""
-    verdicts = [pair for repository in repositories() for pair in _replay(repository)]
+    replayed = [each for repository in repositories() for each in _replay(repository)]
+    verdicts = [followed for followed, _located in replayed]
     counts = Counter(min(pair, key=_BEST_FIRST.index) for pair in verdicts)
     surviving = counts["right"] + counts["lost"] + counts["wrong"]
-    detail = f"{counts['right']:,} of {surviving:,}; {counts['lost']:,} marked outdated"
+    detail = f"{counts['right']:,} of {surviving:,}; {counts['lost']:,} not followed"
     yield Figure(
         "Surviving lines placed right", 100 * counts["right"] / surviving, "%", at_least=99, detail=detail
     )
@@ -35,11 +37,15 @@ def measure() -> Iterator[Figure]:
         wrong = judged["wrong"] + judged["gone, but placed"]
         detail = f"{wrong:,} of {len(verdicts):,}, deleted lines included"
         yield Figure(what, 100 * wrong / len(verdicts), "%", at_most=target, detail=detail)
+    replaced = [located for followed, located in replayed if located and {*followed} <= {"lost", "gone"}]
+    wrong = sum(min(pair, key=_BEST_FIRST.index) in ("wrong", "gone, but placed") for pair in replaced)
+    what = "Lines taken for rewritten that had really moved"
+    yield Figure(what, 100 * wrong / len(replaced), "%", detail=f"{wrong:,} of {len(replaced):,}")
     yield from _speed()
 
 
-def _replay(repository: Path) -> Iterator[tuple[str, str]]:
-    """For each line, what blame says of its placing when it looks for moved lines, and when it doesn't."""
+def _replay(repository: Path) -> Iterator[tuple[Verdicts, Verdicts | None]]:
+    """For each line: how it was followed, and how it was located unless that says it is gone."""
     for commit, changes in commits(repository, _COMMITS):
         for file in [file for file in changes.files if file.status == "modified"][:_FILES_OF_A_COMMIT]:
             options = [f"-{_LONGEST_JUMP + 1}", "--first-parent", "--diff-filter=AM", "--format=%H"]
@@ -50,8 +56,16 @@ def _replay(repository: Path) -> Iterator[tuple[str, str]]:
                 follower, before = LineMapper(old, file.after), _origins(repository, earlier, file.path)
                 # Nobody quotes a brace.
                 lines = [n for n, line in enumerate(old.split("\n"), 1) if any(map(str.isalnum, line))]
-                spans = {line: follower.follow(Span(line, line)) for line in lines}
-                yield from zip(*map(_judge, [spans] * 2, before, after), strict=True)
+                found = {line: follower.locate(Span(line, line)) for line in lines}
+                followed, located = (
+                    zip(*map(_judge, [spans] * 2, before, after), strict=True)
+                    for spans in (
+                        {line: follower.follow(Span(line, line)) for line in lines},
+                        {line: each.span for line, each in found.items()},
+                    )
+                )
+                for one, other, each in zip(followed, located, found.values(), strict=True):
+                    yield one, None if each.is_gone else other
 
 
 def _origins(repository: Path, commit: str, path: str) -> list[Origins]:
@@ -84,7 +98,7 @@ def _speed() -> Iterator[Figure]:
     for name, edited in edits.items():
         new = "".join(edited)
         ours, split = medians(
-            lambda new=new: [*map(LineMapper(old, new).follow, spans)], old.splitlines, runs=5
+            lambda new=new: [*map(LineMapper(old, new).locate, spans)], old.splitlines, runs=5
         )
         what = f"Following 500 findings in 50,000 lines through {name}, against splitting the file"
         yield Figure(what, ours / split, detail=versus(ours, split))

@@ -19,7 +19,7 @@ def test_format_1(plain_world):
     review = world.handoff("status")["review"]
     assert (review["id"], review["round"], review["outcome"]) == ("R1", 2, "approve")
     assert [(f["title"], f["verdict"], f["note"], f["status"], f["line"]) for f in review["findings"]] == [
-        ("Bound the retries", "edit", "Three will do", "fixed", None),
+        ("Bound the retries", "edit", "Three will do", "fixed", 2),
         ("Rename send", "reject", "It is public API", "open", 3),
     ]
     assert [each["text"] for each in review["findings"][0]["thread"]] == [
@@ -72,7 +72,7 @@ def test_0_2_0_opens_whole(plain_world):
     assert [each["path"] for each in replaced["left_out"]] == ["logo.png", "draft.py", "scratch.py"]
     assert (last["round"], last["focus"], last["delivery"]) == (2, "the retry logic", "queued")
     assert [(f["title"], f["verdict"], f["note"], f["status"], f["line"]) for f in last["findings"]] == [
-        ("The retries never stop", "accept", "Three will do", "fixed", None),
+        ("The retries never stop", "accept", "Three will do", "fixed", 2),
         ("Log only the size", "edit", "As we do elsewhere", "open", 5),
         ("Rename upload", "reject", "It is public API", "open", 1),
         ("No pause between tries", "accept", "", "open", 3),

@@ -96,10 +96,15 @@ def test_findings_follow_edits_and_a_fix_applies_only_to_unchanged_lines(world, 
     assert "while True" in world.read("upload.py")
     world.handoff("apply", "F1")
     assert (world.project / "upload.py").read_bytes() == f"# Uploads\n{FIXED}".replace("\n", "\r\n").encode()
+    applied = scenario.status()["findings"][0]
+    assert (applied["line"], applied["status"], applied["applied"]) == (3, "open", True)
     assert "has applied the suggested fix" in world.handoff("feedback", "--print")["text"]
 
     world.write("upload.py", "def upload(data):\n    pass\n")
     assert world.refusal("apply", "F2")["code"] == "STALE"
+    rewritten = scenario.status()["findings"][1]
+    assert (rewritten["line"], rewritten["status"], rewritten["changed"]) == (2, "open", True)
+    world.write("upload.py", "def upload(data):\n")
     assert by_title(scenario.status(), "status")["Rename send"] == "outdated"
     text = world.handoff("feedback", "--print")["text"]
     assert "Rename send" in text

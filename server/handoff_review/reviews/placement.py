@@ -65,9 +65,9 @@ def _place(
             placed.append(Placed(finding, path, None, None))
             continue
         reviewed_text, reviewed_span = versions[anchor.version], Span(anchor.line, anchor.end_line)
-        span = mappers[anchor.version].follow(reviewed_span)
+        span, is_gone = mappers[anchor.version].locate(reviewed_span) if text else (None, True)
         was = FixSite.at(old_lines[anchor.version], reviewed_span)
-        now = FixSite.at(new_lines, span) if span else None
+        now = FixSite.at(new_lines, span) if span and not is_gone else None
         unchanged = now is not None and now.lines == was.lines
         fix = _fix(finding, reviewed_text, was) if finding.suggestion else None
         fits = bool(fix and now and unchanged and not is_made_already(fix, was, now))
@@ -78,7 +78,7 @@ def _place(
                 path,
                 span.line if span else None,
                 span.end_line if span else None,
-                outdated=span is None,
+                outdated=is_gone,
                 unchanged=unchanged,
                 fix=fix,
                 fix_fits=fits,
@@ -110,12 +110,12 @@ def overlapping(placed: Sequence[Placed]) -> list[list[Placed]]:
     """Findings on overlapping lines, together. Disputed ones and then the worst come first."""
     groups: list[list[Placed]] = []
     reach = 0
-    for each in sorted(placed, key=lambda each: (each.path or "", each.line or 0)):
+    for each in sorted(placed, key=lambda each: (each.outdated, each.path or "", each.line or 0)):
         last = groups[-1][-1] if groups else None
-        if last and last.line and each.line and last.path == each.path and each.line <= reach:
+        if last and last.path == each.path and not each.outdated and 0 < (each.line or 0) <= reach:
             groups[-1].append(each)
             reach = max(reach, each.end_line or 0)
         else:
             groups.append([each])
-            reach = each.end_line or 0
+            reach = 0 if each.outdated else each.end_line or 0
     return sorted(groups, key=lambda group: min(each.finding.priority for each in group))

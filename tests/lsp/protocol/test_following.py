@@ -46,9 +46,14 @@ async def test_a_finding_follows_typing(world, connect, review, encoding, ending
     assert "Edit…" in await editor.lenses("a.py", 3)
     await other.shows_findings("a.py", {"F1": 2})
 
-    editor.type("a.py", "\tprint('上传 😀', '😀', label)", "")
-    (found,) = await editor.shows_findings("a.py", {"F1": 0})
-    assert "outdated" in found["message"]
+    editor.type("a.py", "\tprint('上传 😀', '😀', label)", "\tlog.info(name)")
+    await editor.until(lambda: "log.info" in editor.covered("a.py", editor.diagnostics("a.py")[0]["range"]))
+    assert "lines changed" in editor.diagnostics("a.py")[0]["message"]
+    editor.type("a.py", f"added = '😀'{ending}\tlog.info(name)", ending)
+    await editor.until(lambda: "outdated" in editor.diagnostics("a.py")[0]["message"])
+    await editor.shows_findings("a.py", {"F1": 2})
+    editor.type("a.py", "# page", f"import os{ending}# page")
+    await editor.shows_findings("a.py", {"F1": 3})
     editor.close("a.py")
     await editor.shows_findings("a.py", {"F1": 2})
 

@@ -115,6 +115,32 @@ def test_follow(old, new):
     assert LineMapper(old, new.removesuffix("\n")).follow(span) == expected
 
 
+OTHER = "|".join(f"print({number} * 'zz', end=None)" for number in range(50))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_gone"),
+    [
+        ("a|*while True:|c", "a|*while attempt < limit:|c", False),
+        ("a|*while True:|c", "a|*attempt = 0||*while attempt < limit:|c", False),
+        ("a|x = 1|*while True:|y = 2|c", "a|first()|*for each in many:|last()|c", False),
+        ("a|*one()|*two()|*three()|c", "a|*everything = at_once|c", False),
+        ("a|total = price * count|*go()|c", "a|total = price * count + 1|*return finished|c", False),
+        ("*while True:", "*for attempt in range(3):", False),
+        ("a|*b|c", "a|*c", True),
+        ("a|b|*c", "a|*b", True),
+        ("a|*go()|c", "a|*}|c", True),
+        ("a|*go()|total = price * count|c", "a|*total = price * count + 1|c", True),
+        (f"*go()|{LONG}", f"*stop = now|{LONG}|go()", True),  # it may have moved
+        ("a|*go()|c", f"a|*{OTHER}|c", True),
+    ],
+)
+def test_lines_that_are_rewritten_or_removed_keep_their_place(old, new, is_gone):
+    (old, span), (new, expected) = marked(old), marked(new)
+    for text in (new, new.replace("\n", "\r\n"), new.removesuffix("\n")):
+        assert LineMapper(old, text).locate(span) == (expected, is_gone)
+
+
 @pytest.mark.parametrize("at", [0, 1, 2500, 4999, 5000])
 def test_an_edit_anywhere_in_a_long_file(at):
     lines = [f"line {number}\n" for number in range(5000)]
@@ -139,7 +165,7 @@ TEXTS = st.text("ab} \n\r\0é", max_size=40)
 
 @given(TEXTS, TEXTS, st.integers(-1, 12), st.integers(-1, 12))
 def test_a_span_stays_inside_the_text(old, new, line, end_line):
-    for span in (LineMapper(old, new).follow(Span(line, end_line)), place(new, line, end_line, old)):
+    for span in (LineMapper(old, new).locate(Span(line, end_line)).span, place(new, line, end_line, old)):
         assert span is None or 1 <= span.line <= span.end_line <= new.count("\n") + 1
 
 

@@ -33,6 +33,7 @@ class FindingView(_View):
     suggestion: str | None
     can_apply: bool
     applied: bool
+    changed: bool  # its lines were edited or rewritten since the review
     group: str  # the first finding on overlapping lines
     thread: list[Remark]
     disputed: bool

@@ -31,6 +31,7 @@ _TERMS = {
     "fixed": N_("fixed"),
     "withdrawn": N_("withdrawn"),
     "outdated": N_("outdated"),
+    "changed": N_("lines changed"),
     "approve": N_("approved"),
     "request_changes": N_("changes requested"),
     "cleared": N_("cleared by you"),

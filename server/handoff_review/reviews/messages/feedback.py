@@ -54,7 +54,7 @@ def feedback_text(review: Review, kept: Sequence[Placed], note: str) -> str:
 def _entry(placed: Placed) -> str:
     finding = placed.finding
     marks = [placed.location] if placed.location else []
-    marks += ["(its lines have changed since)"] if placed.outdated and not placed.applied else []
+    marks += ["(its lines have changed since)"] if placed.changed or placed.gone else []
     body = [finding.title, finding.detail]
     if placed.applied:
         body.append("The person has applied the suggested fix. Check that nothing else needs to follow it.")

@@ -1,7 +1,7 @@
 """Where a finding is: placed by its quote, then followed through edits. Lines end at "\\n" only."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -132,23 +132,70 @@ _DISTINCTIVE_CHARS = 20  # characters that make a block recognisable on its own
 _LARGEST_REWRITE = 40  # lines in a hunk past which an edited line can't be told from a new one
 
 
+class Location(NamedTuple):
+    span: Span
+    is_gone: bool  # nothing can be said to stand for its lines, so this is only where they were
+
+
 class LineMapper:
     """Maps lines of `old` to `new`. Make one for each pair of texts, and ask it for every span."""
 
     def __init__(self, old: str, new: str) -> None:
-        self._texts = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+        self._texts = [text.replace("\r\n", "\n").removesuffix("\n") for text in (old, new)]
         self._edits: dict[int, int | None] = {}
         self._leftovers: dict[int, tuple[list[int], list[int]]] = {}
 
+    def locate(self, span: Span) -> Location:
+        """Its lines, else those that were written in their place, else the line after the gap."""
+        if followed := self.follow(span):
+            return Location(followed, is_gone=False)
+        first, last = (min(max(line, 1), self._line_count) - 1 for line in (span.line, span.end_line))
+        old, new = self._gap_around(first, last := max(first, last))
+        written = [line for line in new[: _LARGEST_REWRITE + 1] if self._is_newly_written(line)]
+        is_small = max(len(old), len(new)) <= _LARGEST_REWRITE
+        if written and is_small and squeeze(self._old[first]) not in self._changed_texts[1]:
+            had_words = [line for line in old if _has_words(self._old[line])]
+            start = min(bisect_left(had_words, first), len(written) - 1)
+            end = max(len(written) - 1 - len(had_words) + bisect_right(had_words, last), start)
+            return Location(Span(written[start] + 1, written[end] + 1), is_gone=False)
+        line = new.start + (first - old.start) * len(new) // max(len(old), 1) + 1
+        line = max(min(line, len(self._new)), 1)
+        return Location(Span(line, line), is_gone=True)
+
+    def _gap_around(self, first: int, last: int) -> Hunk:
+        """What lies between the nearest lines, above and below, that are still in their place."""
+        above, below = self._runs[self._run_number(first)], self._run_after(last)
+        start = min(above.old + above.length, first), above.new + min(above.length, first - above.old)
+        stop = max(below.old, last + 1), below.new + max(last + 1 - below.old, 0)
+        if stop[0] - start[0] <= _LARGEST_REWRITE:
+            for index in range(start[0], stop[0]):
+                now = self._line(index)
+                if now is not None and start[1] <= now < stop[1] and _has_words(self._old[index]):
+                    if index > last:
+                        return Hunk(range(start[0], index), range(start[1], now))
+                    start = index + 1, now + 1
+        return Hunk(range(start[0], stop[0]), range(start[1], stop[1]))
+
+    def _run_after(self, index: int) -> _Run:
+        return self._run_at(index) or self._runs[self._run_number(index) + 1]
+
+    def _is_newly_written(self, line: int) -> bool:
+        return _has_words(self._new[line]) and squeeze(self._new[line]) not in self._changed_texts[0]
+
+    @cached_property
+    def _changed_texts(self) -> tuple[set[str], set[str]]:
+        """A line that is on both sides may have moved."""
+        return set(self._changed[0].values()), set(self._changed[1].values())
+
     def follow(self, span: Span) -> Span | None:
-        """None when its lines are gone. If they were split up, this is the first piece."""
+        """None when its lines are gone or rewritten. If they were split up, this is the first piece."""
         asked = range(max(span.line - 1, 0), min(span.end_line, self._line_count))
         if not asked:
             return None
         run = self._run_at(asked.start)
         if run and run.length >= _TRUSTED_RUN and asked.stop <= run.old + run.length:
             return Span(asked.start + 1 + run.new - run.old, asked.stop + run.new - run.old)
-        with_words = [index for index in asked if any(map(str.isalnum, self._old[index]))] or asked
+        with_words = [index for index in asked if _has_words(self._old[index])] or asked
         first = next((index for index in with_words if self._line(index) is not None), None)
         if first is None:
             return None
@@ -207,12 +254,19 @@ class LineMapper:
         return self._texts[1].split("\n")
 
     @cached_property
-    def _moved(self) -> dict[int, int]:
-        """Blocks that were moved or indented, grown from lines that are unique among the changed ones."""
+    def _changed(self) -> tuple[dict[int, str], dict[int, str]]:
+        """The old and the new lines outside trusted runs, by their numbers and without whitespace."""
         short = [run for run in self._runs if run.length < _TRUSTED_RUN]
         changed = self._hunks + [Hunk(range(o, o + n), range(w, w + n)) for o, w, n in short]
-        old = {index: squeeze(self._old[index]) for hunk in changed for index in hunk.old}
-        new = {index: squeeze(self._new[index]) for hunk in changed for index in hunk.new}
+        return (
+            {index: squeeze(self._old[index]) for hunk in changed for index in hunk.old},
+            {index: squeeze(self._new[index]) for hunk in changed for index in hunk.new},
+        )
+
+    @cached_property
+    def _moved(self) -> dict[int, int]:
+        """Blocks that were moved or indented, grown from lines that are unique among the changed ones."""
+        old, new = map(dict, self._changed)
         only_new = _unique_lines(new.items())
         blocks, seen = [], set[tuple[int, int]]()
         for text, index in _unique_lines(old.items()).items():
@@ -250,6 +304,10 @@ class LineMapper:
             return None
         now = _most_alike(self._old[index], self._new, new)
         return now if now is not None and _most_alike(self._new[now], self._old, old) == index else None
+
+
+def _has_words(line: str) -> bool:
+    return any(map(str.isalnum, line))
 
 
 def _unique_lines(lines: Iterable[tuple[int, str]]) -> dict[str, int]:

@@ -17,7 +17,7 @@ class Placed:
     path: str | None
     line: int | None
     end_line: int | None
-    outdated: bool = False
+    outdated: bool = False  # its lines are gone, and `line` is where they were
     unchanged: bool = False  # its lines still read as they did for the reviewer
     fix: tuple[str, ...] | None = None  # the lines that its suggestion means, where that is clear
     fix_fits: bool = False  # its lines are unchanged, and nobody has added the fix beside them
@@ -32,9 +32,19 @@ class Placed:
         return self.path or ""
 
     @property
+    def changed(self) -> bool:
+        """Its lines were edited or rewritten, other than by its own fix."""
+        return bool(self.line) and not (self.unchanged or self.outdated or self.applied)
+
+    @property
+    def gone(self) -> bool:
+        """Its lines were removed, other than by its own fix."""
+        return self.outdated and not self.applied
+
+    @property
     def shown_lines(self) -> list[str]:
         """Its lines without secrets, or what they were if they are gone."""
-        if self.line and not self.unchanged:
+        if self.line and not (self.unchanged or self.outdated):
             return redacted_lines(self.text, self.line, self.end_line)
         # The reviewed text stays the same while the person types, so it is redacted only once.
         anchor = self.finding.anchor

@@ -36,7 +36,8 @@ def state(mark: Mark) -> str:
     if mark.placed.applied:
         return _("fix applied")
     verdict = " · ".join([verdict_term(finding), *relations(finding)])
-    return f"{verdict} · {term('outdated')}" if mark.placed.outdated and finding.kept else verdict
+    lines = "outdated" if mark.placed.outdated else "changed" if mark.placed.changed else None
+    return f"{verdict} · {term(lines)}" if lines and finding.kept else verdict
 
 
 def label(mark: Mark) -> str:
@@ -53,7 +54,9 @@ def plain_text(mark: Mark, limit: int = 600) -> str:
 def comments(review: Review, mark: Mark) -> list[Comment]:
     finding = mark.finding
     parts = [f"**{markdown_text(mark.title)}**", safe_markdown(mark.detail)]
-    if mark.placed.outdated:
+    if mark.placed.changed:
+        parts += [_("Its lines have changed. They were:"), fenced(printable(finding.quote))]
+    elif mark.placed.gone:
         parts += [_("Its lines are gone. They were:"), fenced(printable(finding.quote))]
     if finding.suggestion is not None:
         parts += [_("Applied fix:") if mark.placed.applied else _("Suggested fix:"), _fix(mark)]

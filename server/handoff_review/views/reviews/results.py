@@ -149,6 +149,7 @@ def _reviewers(activity: Mapping[tuple[str, str], str], review: Review) -> list[
 def _finding(review: Review, placed: Placed, group: str, number: int) -> FindingView:
     finding = placed.finding
     status = finding.status if (finding.settled_round or 0) <= number else "open"
+    changed = [term("changed")] if placed.changed and finding.kept else []
     return FindingView(
         id=finding.id,
         reviewer=finding.reviewer,
@@ -159,20 +160,21 @@ def _finding(review: Review, placed: Placed, group: str, number: int) -> Finding
         title=translated(finding.title),
         detail=translated(finding.detail),
         verdict=finding.verdict,
-        status="outdated" if status == "open" and placed.outdated else status,
+        status="outdated" if status == "open" and placed.gone else status,
         round=finding.round,
         note=finding.note,
         code=placed.code,
         suggestion=placed.suggestion,
         can_apply=placed.can_apply,
         applied=placed.applied,
+        changed=placed.changed,
         group=group,
         thread=review.thread(finding),
         disputed=finding.disputed,
         like=finding.like,
         duplicate_of=finding.duplicate_of,
         carried_from=finding.carried_from,
-        labels=[verdict_term(finding), *relations(finding)],
+        labels=[verdict_term(finding), *relations(finding), *changed],
         priority=finding.priority,
     )
 

@@ -116,7 +116,7 @@ def _finding(paint: Painter, finding: FindingView, *, with_code: bool) -> list[s
     if with_code and finding.code:
         code = [clip(line, paint.width - 12) if paint.width else line for line in finding.code]
         for offset, text in enumerate(paint.code(code, finding.path or "")):
-            number = finding.line + offset if finding.line else ""
+            number = finding.line + offset if finding.line and finding.status != "outdated" else ""
             lines.append(f"   {paint(f'{number:>4} │', 'dim')} {text}")
     lines += paint.prose(finding.detail, indent=3)
     if finding.suggestion:
