@@ -69,10 +69,18 @@ class JournalSettings(_Table):
     max_per_day: NonNegativeInt = 120
 
 
+class LabSettings(_Table):
+    enabled: bool = True
+    timeout_seconds: PositiveInt = 120
+    rerun_tests: bool = True
+    readable: _Names = []
+
+
 class Settings(_Table):
     review: ReviewSettings = ReviewSettings()
     reviewers: dict[str, ReviewerSpec] = {}
     journal: JournalSettings = JournalSettings()
+    lab: LabSettings = LabSettings()
 
 
 def setting_keys(reviewer: str) -> list[str]:
@@ -80,6 +88,7 @@ def setting_keys(reviewer: str) -> list[str]:
     tables: dict[str, type[_Table]] = {
         "review": ReviewSettings,
         "journal": JournalSettings,
+        "lab": LabSettings,
         f"reviewers.{reviewer}": ReviewerSpec,
     }
     return [f"{name}.{key}" for name, table in tables.items() for key in table.model_fields]

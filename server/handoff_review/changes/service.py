@@ -21,6 +21,7 @@ from handoff_review.changes.attribute.removed_worktrees import RemovedWorktreeCh
 from handoff_review.changes.diff import git_range
 from handoff_review.changes.diff.briefed import BriefedFiles, SinceBrief
 from handoff_review.changes.diff.git_range import GitRanges
+from handoff_review.changes.diff.uncommitted import Uncommitted
 from handoff_review.changes.model.change_set import PERSON, BriefedFile, ChangeSet, Scope, Tally
 from handoff_review.changes.model.encoding import text_of
 from handoff_review.changes.model.omissions import Omission
@@ -273,6 +274,13 @@ class Timelines:
         if ranges.wants_watcher:
             self._in_background(ranges.watch)
         return changes
+
+    async def uncommitted(self, workspace: str) -> Uncommitted:
+        ranges = self._ranges_of(workspace)
+        found = await asyncio.to_thread(ranges.uncommitted)
+        if ranges.wants_watcher:
+            self._in_background(ranges.watch)
+        return found
 
     async def resolve(self, workspace: str, ref: str, head: str | None = None) -> str:
         """The commit that a range from `ref` starts at."""

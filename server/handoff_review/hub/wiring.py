@@ -20,6 +20,7 @@ from handoff_review.journal.repository import JournalRepository
 from handoff_review.journal.services import JournalServices
 from handoff_review.journal.summarizer import Summarizer
 from handoff_review.journal.writer import JournalWriter
+from handoff_review.lab.service import Labs
 from handoff_review.records.collector import RecordCollector
 from handoff_review.records.services import RecordServices
 from handoff_review.reviews.automation.author_replies import AuthorReplies
@@ -27,6 +28,7 @@ from handoff_review.reviews.automation.loop import Loop
 from handoff_review.reviews.automation.pruning import Pruning
 from handoff_review.reviews.automation.start_on import StartOn
 from handoff_review.reviews.pipeline.build_brief import BriefBuilder
+from handoff_review.reviews.pipeline.review_labs import ReviewLabs
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
 from handoff_review.reviews.pipeline.reviewer_watcher import ReviewerWatcher
 from handoff_review.reviews.pipeline.runner import Runner
@@ -110,6 +112,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     sessions.stored.all()  # Nearly every command needs them, so damage to them is repaired before the first.
     outbox = Outbox(database, sessions, config, events, tasks)
     notifier = Notifier(sessions)
+    labs = Labs(folder / "labs", timelines, config)
     launcher = ReviewerLauncher(folder, sessions, timelines, config)
 
     migrate(database)
@@ -119,7 +122,8 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     targets = TargetChanges(corrections, timelines)
     unreviewed = UnreviewedWork(review_repo, targets, coverage, timelines)
     subjects = Subjects(review_repo, targets, unreviewed, sessions, timelines)
-    briefs = BriefBuilder(review_repo, sessions, timelines, config)
+    review_labs = ReviewLabs(review_repo.texts, labs)
+    briefs = BriefBuilder(review_repo, sessions, timelines, config, review_labs)
     reviewer_sessions = ReviewerSessions(review_repo, sessions, launcher, timelines, config, folder)
     runner = Runner(review_repo, unreviewed, briefs, reviewer_sessions, events, tasks)
     watcher = ReviewerWatcher(review_repo, runner, timelines)
@@ -140,6 +144,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
         timelines,
         config,
         events,
+        review_labs,
         cache,
         saved_marks,
     )
@@ -203,6 +208,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
             pruning.tick,
             waiting_calls.tick,
             writer.tick,
+            labs.tick,
         ],
-        on_close=[writer.close, loop.close, runner.close, tasks.close, timelines.close],
+        on_close=[writer.close, loop.close, runner.close, tasks.close, labs.close, timelines.close],
     )

@@ -33,7 +33,7 @@ _VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
-_FILTERING = {"status", "hash-object", "--filters"}  # the words of the commands that run filters
+_FILTERING = {"status", "hash-object", "checkout-index", "--filters"}  # words of commands that run filters
 
 
 class GitTimeout(Refusal):

@@ -13,7 +13,7 @@ from pathlib import Path
 from cachetools import LRUCache
 
 from handoff_review.changes.diff.render import Rendered, memory_of, render, showable
-from handoff_review.changes.diff.uncommitted import UncommittedPaths
+from handoff_review.changes.diff.uncommitted import Uncommitted, UncommittedPaths
 from handoff_review.changes.model.change_set import ChangeSet, Scope
 from handoff_review.changes.model.encoding import shown_path, text_of
 from handoff_review.changes.model.omissions import Omission, Why, is_among, left_out
@@ -86,11 +86,21 @@ class GitRanges:
         omitted = left_out(found.omissions, digest_of)
         return ChangeSet(self._root, taken_at, tuple(found.rendered.values()), omitted)
 
-    def _to_working_tree(self, known: _Range, start: str, scope: Scope) -> _Range:
+    def uncommitted(self) -> Uncommitted:
+        with self._lock:
+            found = self._refreshed()
+            return Uncommitted(
+                {prefix: at.head for prefix, at in found.positions.items()}, frozenset(found.paths)
+            )
+
+    def _refreshed(self) -> UncommittedPaths:
         if self._uncommitted is None:
             self._uncommitted = UncommittedPaths(self._root, self._scratch, self._folder.parent, self.refs)
-        uncommitted = self._uncommitted
-        uncommitted.refresh()
+        self._uncommitted.refresh()
+        return self._uncommitted
+
+    def _to_working_tree(self, known: _Range, start: str, scope: Scope) -> _Range:
+        uncommitted = self._refreshed()
         if known.git_changes != uncommitted.git_changes:
             known = _committed_part(uncommitted, start)
         tree, disk = uncommitted.tree, DiskReader(self._root)

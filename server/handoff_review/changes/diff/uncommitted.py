@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from handoff_review.workspace.detector import MOST_PATHS_UNSCANNED, start_watcher
 from handoff_review.workspace.disk import is_settled, settled_stamp
@@ -10,6 +11,14 @@ from handoff_review.workspace.history import GitPosition
 from handoff_review.workspace.refs import Refs
 from handoff_review.workspace.tree import WorkspaceTree
 from handoff_review.workspace.watch.watcher import Watcher
+
+
+class Uncommitted(NamedTuple):
+    heads: dict[str, str | None]  # by each repository's prefix
+    paths: frozenset[str]  # all that may differ from them
+
+    def repository_of(self, path: str) -> str:
+        return max((prefix for prefix in self.heads if path.startswith(prefix)), key=len)
 
 
 class UncommittedPaths:

@@ -88,6 +88,20 @@ def text_of(data: bytes | None) -> str | None:
     return None if data is None else readable(data)[0]
 
 
+def encoded_like(text: str, model: bytes) -> bytes:
+    """The reverse of `text_of`, in the encoding and line endings of another version of the file."""
+    if text == text_of(model):
+        return model
+    form, lines = split(model)
+    try:
+        body = text.encode(encoding_of(model))
+    except UnicodeError:
+        body = text.encode(errors="replace")
+    known, ending = {plain_endings(line): line for line in lines}, usual_ending(lines)
+    new = [line.decode("latin-1") for line in body.splitlines(keepends=True)]
+    return join(form, [known.get(line) or with_ending(line, ending) for line in new])
+
+
 def plain_endings(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 

@@ -105,6 +105,7 @@ class Snapshot:
     diff: str
     cut: bool  # the brief doesn't hold the whole diff
     discarded: tuple[Discarded, ...] = ()
+    workspace: str | None = None  # the digest of a listing of HEAD and all that differed from it, for the lab
 
 
 @dataclass(frozen=True, slots=True)

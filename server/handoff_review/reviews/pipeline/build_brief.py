@@ -6,12 +6,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from handoff_review.changes.service import Timelines
+from handoff_review.lab.model.contents import Contents
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.messages.brief import Material, build_brief
 from handoff_review.reviews.model.coverage import Edit
 from handoff_review.reviews.model.review import Finding, Review, RoundFile, Snapshot, StoredFile
 from handoff_review.reviews.model.transitions import rounds, verdicts
 from handoff_review.reviews.pipeline.guidelines import find_guidelines
+from handoff_review.reviews.pipeline.review_labs import ReviewLabs, pack_workspace
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.scope.unreviewed import Work
 from handoff_review.reviews.texts import Packer
@@ -59,8 +61,14 @@ def require_changes(review: Review, work: Work, *, forced: bool) -> None:
 
 class BriefBuilder:
     def __init__(
-        self, reviews: ReviewRepository, sessions: SessionRepository, timelines: Timelines, config: ConfigFile
+        self,
+        reviews: ReviewRepository,
+        sessions: SessionRepository,
+        timelines: Timelines,
+        config: ConfigFile,
+        labs: ReviewLabs,
     ) -> None:
+        self._labs = labs
         self._reviews = reviews
         self._sessions = sessions
         self._timelines = timelines
@@ -99,7 +107,8 @@ class BriefBuilder:
             more_guidelines=more_guidelines,
             unchanged_since=quiet_since,
         )
-        return await asyncio.to_thread(_pack, material, work, self._config.current().review)
+        workspace = await self._labs.capture(changes)
+        return await asyncio.to_thread(_pack, material, work, workspace, self._config.current().review)
 
     def store_texts(self, brief: PreparedBrief) -> None:
         """Before the transaction in which it is attached."""
@@ -139,7 +148,9 @@ def _change_times(workspace: str, paths: Collection[str]) -> tuple[float, float]
     return written, bound
 
 
-def _pack(material: Material, work: Work, limits: ReviewSettings) -> PreparedBrief:
+def _pack(
+    material: Material, work: Work, workspace: Contents | None, limits: ReviewSettings
+) -> PreparedBrief:
     changes, brief, packer = material.changes, build_brief(material, limits), Packer()
     files = []
     for file in changes.files:
@@ -161,4 +172,5 @@ def _pack(material: Material, work: Work, limits: ReviewSettings) -> PreparedBri
     left_out = tuple(replace(entry, path=well_formed(entry.path)) for entry in changes.left_out)
     text, diff = packer.pack(well_formed(brief.text)), packer.pack(brief.diff)
     snapshot = Snapshot(changes.taken_at, tuple(files), left_out, text, diff, brief.cut, changes.discarded)
+    snapshot = replace(snapshot, workspace=pack_workspace(workspace, packer) if workspace else None)
     return PreparedBrief(brief.text, snapshot, packer.packed, _carried(material.findings))

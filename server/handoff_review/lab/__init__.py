@@ -1,0 +1,1 @@
+"""Running a command on a confined, throwaway view of a workspace, with or without a change."""

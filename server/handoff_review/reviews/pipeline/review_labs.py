@@ -1,0 +1,163 @@
+"""Opening a lab for a review: its files as a round was briefed, with and without the change."""
+
+import asyncio
+import json
+from collections.abc import Callable, Mapping, Sequence
+
+from handoff_review.changes.model.change_set import ChangeSet
+from handoff_review.changes.model.encoding import encoded_like, text_of
+from handoff_review.changes.model.versions import REGULAR
+from handoff_review.lab.model.contents import Committed, Contents, File, Held, OnDisk
+from handoff_review.lab.model.result import Unavailable
+from handoff_review.lab.runner import Lab
+from handoff_review.lab.service import Labs
+from handoff_review.reviews.model.coverage import Edit, FileText, replay
+from handoff_review.reviews.model.review import Review, Snapshot
+from handoff_review.reviews.texts import Packer, Texts, unpack
+from handoff_review.text.i18n import _
+from handoff_review.workspace.commits import Commits
+from handoff_review.workspace.git import Git
+
+_Read = Callable[[str], str]  # a stored text by its digest
+
+
+class ReviewLabs:
+    def __init__(self, texts: Texts, labs: Labs) -> None:
+        self._texts = texts
+        self.labs = labs
+
+    async def capture(self, changes: ChangeSet) -> Contents | None:
+        """For a new snapshot: the workspace around the change, which the author may go on to edit."""
+        if not self.labs.enabled:
+            return None
+        return await self.labs.capture(changes.workspace, [file.path for file in changes.files])
+
+    async def open_now(self, review: Review, env: Mapping[str, str]) -> Lab:
+        """Only "after", with the files as they are now."""
+        if reason := await self.labs.unavailable(review.workspace, env):
+            raise reason
+        return await self.labs.open(review.workspace, env, await self.labs.capture(review.workspace))
+
+    async def open_round(self, review: Review, env: Mapping[str, str], number: int | None = None) -> Lab:
+        """By default for the last round that has its brief."""
+        if reason := await self.labs.unavailable(review.workspace, env):
+            raise reason
+        return await self.labs.open(review.workspace, env, *await self.sides(review, number))
+
+    async def sides(self, review: Review, number: int | None = None) -> tuple[Contents, Contents]:
+        """After, as that round was briefed, and before, without the changes of all the rounds up to it."""
+        snapshots = review.snapshots[:number]
+        try:
+            workspace = await self._stored(snapshots[-1]) or await self.labs.capture(review.workspace)
+            first = snapshots[0].workspace and json.loads(self._texts.get(snapshots[0].workspace))["commits"]
+            digests = (digest for each in snapshots for f in each.files for digest in (f.before, f.after))
+            read = self._reader(list(filter(None, digests)))
+        except KeyError:
+            raise Unavailable(
+                _("The files of this round are no longer stored."), _("Run `handoff review --new`.")
+            ) from None
+        bases = dict(first or workspace.commits)
+        bases[""] = review.selection.base_commit or bases.get("")
+        return await asyncio.to_thread(_sides, review.workspace, workspace, snapshots, bases, read)
+
+    async def _stored(self, snapshot: Snapshot) -> Contents | None:
+        if not snapshot.workspace:
+            return None
+        listing = json.loads(self._texts.get(snapshot.workspace))
+        read = self._reader([digest for digest, _mode in listing["files"].values()])
+
+        def unpacked() -> Contents:
+            files: dict[str, Held] = dict.fromkeys(listing["absent"])
+            files |= dict.fromkeys(listing["on_disk"], OnDisk())
+            for path, (digest, mode) in listing["files"].items():
+                files[path] = File(read(digest).encode(errors="surrogateescape"), mode)
+            return Contents(listing["commits"], files)
+
+        return await asyncio.to_thread(unpacked)
+
+    def _reader(self, digests: Sequence[str]) -> _Read:
+        """For a thread to use."""
+        packed = {digest: self._texts.get_packed(digest) for digest in digests}
+        return lambda digest: unpack(packed[digest])
+
+
+def pack_workspace(contents: Contents, packer: Packer) -> str:
+    """The digest of a listing, which refers to each file's exact bytes."""
+    files = contents.files
+    listing = {
+        "commits": contents.commits,
+        "files": {
+            path: (packer.pack(file.data.decode(errors="surrogateescape")), file.mode)
+            for path, file in files.items()
+            if isinstance(file, File)
+        },
+        "absent": [path for path in files if files[path] is None],
+        "on_disk": [path for path in files if isinstance(files[path], OnDisk)],
+    }
+    return packer.pack(json.dumps(listing))
+
+
+def _sides(
+    root: str,
+    workspace: Contents,
+    snapshots: Sequence[Snapshot],
+    bases: Mapping[str, str | None],
+    read: _Read,
+) -> tuple[Contents, Contents]:
+    def edits(snapshot: Snapshot) -> list[Edit]:
+        return [
+            Edit(
+                FileText(f.old_path or f.path, f.origin.mode or f.mode, f.before and read(f.before)),
+                FileText(f.path, f.mode, f.after and read(f.after)),
+            )
+            for f in snapshot.files
+        ]
+
+    rounds = [edits(snapshot) for snapshot in snapshots]
+    # A file may have been written between the diff and the capture.
+    briefed = {edit.before.path: FileText(edit.before.path, 0, None) for edit in rounds[-1]}
+    briefed |= {edit.after.path: edit.after for edit in rounds[-1]}
+    after = workspace.with_files({path: _held(f, workspace.files.get(path)) for path, f in briefed.items()})
+
+    undone: dict[str, FileText] = {}
+    like: dict[str, Held] = dict(after.files)  # for each file's encoding and line endings
+    for changes in reversed(rounds):
+        olds = []
+        for edit in changes:
+            path, held = edit.after.path, after.files.get(edit.after.path)
+            # Others may have written in a file since an earlier round. Their lines stay.
+            today = edit.after._replace(text=text_of(held.data)) if isinstance(held, File) else edit.after
+            olds.append(replay(Edit(edit.after, edit.before), undone.get(path, today)))
+            like.setdefault(edit.before.path, like.get(path))
+        undone |= {edit.after.path: FileText(edit.after.path, 0, None) for edit in changes}
+        undone |= {old.path: old for old in olds if old.text is not None}
+
+    def base_of(path: str) -> tuple[str, str | None]:
+        prefix = max((prefix for prefix in bases if path.startswith(prefix)), key=len)
+        return prefix, bases[prefix]
+
+    # We have no text of a binary or large file, so it goes back to what was committed.
+    named = {entry.path for snapshot in snapshots for entry in snapshot.left_out if entry.unseen_work}
+    files: dict[str, Held] = {
+        path: Committed(commit)
+        for path in named
+        if (commit := base_of(path)[1])
+        and (path in after.files or commit != after.commits.get(base_of(path)[0]))
+    }
+    files |= {path: _held(old, like.get(path)) for path, old in undone.items()}
+    for prefix, commit in bases.items():
+        paths = [path for path, old in undone.items() if old.text is not None and base_of(path)[0] == prefix]
+        if commit and paths:
+            # Only the commit knows the bytes of a deleted file, or of one whose line endings were changed.
+            commits = Commits(Git(f"{root}/{prefix}".rstrip("/")), prefix, "")
+            entries = {path: entry for path, entry in commits.entries(commit, paths).items() if entry.is_file}
+            for version in commits.stored_versions(entries):
+                if text_of(version.data) == undone[version.path].text:
+                    files[version.path] = Committed(commit)
+    return after, after.with_files(files)
+
+
+def _held(file: FileText, like: Held) -> File | None:
+    if file.text is None:
+        return None
+    return File(encoded_like(file.text, like.data if isinstance(like, File) else b""), file.mode or REGULAR)
