@@ -25,7 +25,8 @@ _SYSTEM = """
 # Projects, and settings that may hold a registry's or a proxy's password.
 _PRIVATE_IN_SYSTEM = """
     /usr/src /usr/local/src /usr/local/var /opt/homebrew/var /Library/Keychains /etc/environment
-    /etc/gitconfig /etc/pip.conf /etc/npmrc /usr/etc/npmrc /usr/local/etc/npmrc /etc/uv /etc/apt /etc/profile.d
+    /etc/gitconfig /etc/pip.conf /etc/npmrc /usr/etc/npmrc /usr/local/etc/npmrc /etc/uv /etc/apt
+    /etc/profile.d
 """.split()  # noqa: SIM905
 
 # Each tool's folder: the variable that moves it, where it is in the home, and the parts that are shown. Those
