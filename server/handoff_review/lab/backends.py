@@ -1,12 +1,12 @@
 """The ways to give a command its own view of a workspace, and finding one that works here."""
 
-import asyncio
 import os
 import stat
 from dataclasses import dataclass
 from pathlib import Path
 
 from handoff_review.lab.confine import Confined, View, in_bubblewrap, in_seatbelt
+from handoff_review.lab.folders import write_in_thread
 from handoff_review.lab.model.output import Output
 from handoff_review.lab.model.result import Unavailable
 from handoff_review.lab.process import run_process
@@ -61,7 +61,7 @@ async def first_working(backends: list[Backend], workspace: str, tools: Toolchai
                 write_whiteouts(scratch / "removed", frozenset({".git"}))
             root = workspace if backend.in_place else str(source)
             view = View(root, [scratch / "removed", Path(workspace)] if backend.overlays else source, scratch)
-            confined = await asyncio.to_thread(backend.confine, view, tools)
+            confined = await write_in_thread(backend.confine, view, tools)
         except OSError as error:
             fault = str(error)
             continue

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from handoff_review.lab.toolchains import Toolchains
@@ -18,7 +18,7 @@ class View:
     root: str  # the project's folder, as the command sees it
     source: Path | Sequence[Path]  # a folder, or an overlay's layers from the top down
     scratch: Path  # takes all that the command writes
-    writable: Sequence[Path] = field(default=())  # more of our folders, at their own paths
+    writable: Sequence[Path] = ()  # more of our folders, at their own paths
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def in_bubblewrap(program: str, view: View, tools: Toolchains, overlays: Overlay
     own = {target: name for target, name in own.items() if target not in ("/", view.root)}
     # Go and uv can't use a cache that they can't write, and do well with an empty one.
     caches = _outermost([path for path in tools.caches if overlays or not _is_disposable(path, tools)])
-    shown = _outermost([*tools.shown, *([] if overlays else caches)])
+    shown = _outermost([*(p for p in tools.shown if not _inside(p, caches)), *([] if overlays else caches)])
     mounts = {target: ["--bind", str(scratch / name), target] for target, name in own.items()}
     for path in shown:
         if os.path.islink(path) and _inside(os.path.realpath(path), shown):
@@ -112,15 +112,19 @@ def in_seatbelt(program: str, view: View, tools: Toolchains) -> Confined:
             link.symlink_to(path)
     rules = [
         *(("allow file-read*", os.path.realpath(path)) for path in readable),
-        *(("deny file-read-data", path) for path in tools.hidden),
-        *(("allow file*", str(path)) for path in (view.scratch, *view.writable)),
+        *(("deny file-read*", path) for path in tools.hidden),
+        *(
+            ("allow file-read* file-write*", str(path))
+            for path in (view.root, home, temporary, *view.writable)
+        ),
     ]
     # The last matching line wins. Paths go in as parameters, so none can be read as a rule.
     profile = [
         "(version 1) (deny default) (allow process-exec process-fork sysctl-read file-read-metadata)",
         "(allow signal process-info* (target same-sandbox)) (allow ipc-posix-sem ipc-posix-shm pseudo-tty)",
         '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
-        '(allow file-read* (literal "/")) (allow file* (regex #"^/dev/(null|zero|u?random|fd/.*|ptmx)$"))',
+        '(allow file-read* (literal "/")) (allow file-ioctl)',
+        '(allow file-read* file-write* (regex #"^/dev/(null|zero|u?random|fd/.*|ptmx)$"))',
         *(f'({rule} (subpath (param "P{n}")))' for n, (rule, _path) in enumerate(rules)),
     ]
     parameters = [word for n, (_rule, path) in enumerate(rules) for word in ("-D", f"P{n}={path}")]

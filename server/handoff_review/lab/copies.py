@@ -7,8 +7,10 @@ import shutil
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
+from handoff_review.lab.folders import SYSTEM_ENV, statuses_under
 from handoff_review.lab.model.output import Output
 from handoff_review.lab.model.result import Unavailable
 from handoff_review.lab.process import run_process
@@ -37,8 +39,7 @@ def _pieces(root: str, hidden: Collection[str]) -> Iterator[tuple[str, list[str]
 
 
 async def _run(command: list[str], folder: Path) -> tuple[bool, Output]:
-    env = {"PATH": f"{os.defpath}:{os.environ.get('PATH', '')}"}
-    ended = await run_process(command, folder, env, output := Output(), _COPY_SECONDS)
+    ended = await run_process(command, folder, SYSTEM_ENV, output := Output(), _COPY_SECONDS)
     return ended.exit_code == 0, output
 
 
@@ -61,13 +62,7 @@ async def _can_clone(root: str, pieces: list[str], folder: Path) -> bool:
 
 
 def _is_larger(paths: list[str], limit: int) -> bool:
-    waiting = list(paths)
-    while waiting and limit >= 0:
-        with suppress(OSError):
-            limit -= os.lstat(path := waiting.pop()).st_size
-            if os.path.isdir(path) and not os.path.islink(path):
-                waiting += (f"{path}/{name}" for name in os.listdir(path))
-    return limit < 0
+    return any(total > limit for total in accumulate(each.st_size for each in statuses_under(paths)))
 
 
 async def copy_workspace(root: str, hidden: Collection[str], copy: Path) -> None:

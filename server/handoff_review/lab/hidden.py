@@ -1,4 +1,4 @@
-"""What a command must not see in a workspace: secret files, git's folders, and other checkouts."""
+"""What a command must not see in a workspace: secret files, sockets, git's folders, and other checkouts."""
 
 import os
 import threading
@@ -60,6 +60,8 @@ class HiddenPaths:
                 elif entry.is_dir(follow_symlinks=False):
                     if entry.name not in _SKIPPED:
                         listing.folders.append(f"{path}/")
+                elif not (entry.is_file(follow_symlinks=False) or entry.is_symlink()):
+                    listing.hidden.append(path)
                 elif is_secret_file(path) and not entry.is_dir():
                     target = relative_to(self._root, os.path.realpath(entry.path))
                     listing.hidden.extend({path, target or path})

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import psutil
 
+from handoff_review.lab.folders import statuses_under
 from handoff_review.lab.model.output import Output
 from handoff_review.lab.model.result import Limits, Stop
 
@@ -31,10 +32,10 @@ class Ended(NamedTuple):
 
 
 class Usage:
-    """Compares what a program uses with its limits."""
+    """Compares what programs use with their limits. Its methods block."""
 
     def __init__(self, limits: Limits, folder: Path) -> None:
-        """The program can write only in `folder`."""
+        """Programs can write only in `folder`. What they leave there counts for the next one too."""
         self.limits = limits
         self._folder = folder
         self._began = time.time() - 0.02  # a file's time lags the clock
@@ -50,22 +51,15 @@ class Usage:
             # The quick measure counts shared pages once for each process.
             if all(_memory(processes, exact=exact) > self.limits.memory for exact in (False, True)):
                 return "memory"
+        return "disk" if self.is_disk_exceeded() else None
+
+    def is_disk_exceeded(self) -> bool:
         before, self._free = self._free, shutil.disk_usage(self._folder).free
         self._written += max(before - self._free, 0)
-        if self._free < min(before, _SPARE_DISK_BYTES):
-            return "disk"
         if self._written > self.limits.disk / 2:
-            self._written = self._measure_disk()
-        return "disk" if self._written >= self.limits.disk else None
-
-    def _measure_disk(self) -> int:
-        total = 0
-        for folder, _folders, names in os.walk(self._folder):
-            for name in names:
-                with suppress(OSError):
-                    status = os.lstat(f"{folder}/{name}")
-                    total += status.st_blocks * 512 if status.st_ctime >= self._began else 0
-        return total
+            statuses = statuses_under([str(self._folder)])
+            self._written = sum(each.st_blocks * 512 for each in statuses if each.st_ctime >= self._began)
+        return self._written >= self.limits.disk or self._free < min(before, _SPARE_DISK_BYTES)
 
 
 def _memory(processes: Sequence[psutil.Process], *, exact: bool) -> int:
@@ -145,4 +139,6 @@ async def run_process(
         finally:
             transport.close()
     code = transport.get_returncode() or 0
+    if usage is not None and await asyncio.to_thread(usage.is_disk_exceeded):
+        return Ended(None, "disk", seconds)
     return Ended(None if watched.stopped else code if code >= 0 else 128 - code, watched.stopped, seconds)

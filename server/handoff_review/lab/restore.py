@@ -15,7 +15,7 @@ from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.workspace.commits import Commits
 from handoff_review.workspace.disk import DiskReader, stamp
 from handoff_review.workspace.git import Git, fields, null_ended
-from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.roots import relative_to, repository_of
 
 
 def parents(path: str) -> list[str]:
@@ -55,7 +55,9 @@ class Restorer:
                 paths.update(self._between[prefix, head])
         wanted: dict[str, Held] = {}
         for path in paths - self._files.keys():
-            if (prefix := now.repository_of(path)) in commits and relative_to(self._root, path) == path:
+            if (prefix := repository_of(path, now.heads)) in commits and relative_to(
+                self._root, path
+            ) == path:
                 wanted[path] = Committed(commit) if (commit := commits[prefix]) else None
         return wanted | self._files
 
@@ -76,7 +78,7 @@ class Restorer:
             if commit and prefix in now.heads:
                 rows = fields(self._git(prefix).run("ls-tree", "-r", "-z", commit))
                 found |= {prefix + row.partition("\t")[2] for row in rows if not row.startswith("16")}
-        found |= {path for path in now.paths if now.repository_of(path) not in self._contents.commits}
+        found |= {path for path in now.paths if repository_of(path, now.heads) not in self._contents.commits}
         return (found | self._files.keys()) - {path for path, held in self._files.items() if held is None}
 
     def _make(self, now: Uncommitted, wanted: Mapping[str, Held], hidden: frozenset[str]) -> Patch:
@@ -89,7 +91,7 @@ class Restorer:
         committed: dict[tuple[str, str], list[str]] = {}
         for path, held in shown.items():
             if isinstance(held, Committed):
-                committed.setdefault((now.repository_of(path), held.commit), []).append(path)
+                committed.setdefault((repository_of(path, now.heads), held.commit), []).append(path)
         for (prefix, commit), paths in committed.items():
             self._check_out(prefix, commit, paths)
         for path in sorted(shown):

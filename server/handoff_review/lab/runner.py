@@ -125,8 +125,7 @@ class Lab:
                     if fresh:
                         self._discard(scratch)
                 if result.stopped == "disk" and not fresh:
-                    side.kept = side.new_scratch()
-                    await remove(scratch)
+                    await side.forget_kept()
                 if result.stopped:
                     return result
                 if self._git and not wants_git and not side.has_git and _MISSED_GIT.search(result.output):

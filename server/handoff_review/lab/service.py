@@ -2,13 +2,16 @@
 
 import asyncio
 import os
+import tempfile
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import psutil
 from cachetools import LRUCache
 
+from handoff_review.agents.interface import Check
 from handoff_review.changes.model.versions import MAX_FILE_BYTES, SYMLINK
 from handoff_review.changes.service import Timelines
 from handoff_review.lab import copies
@@ -20,6 +23,7 @@ from handoff_review.lab.model.result import Limits, Unavailable
 from handoff_review.lab.runner import Lab
 from handoff_review.lab.sides import Site
 from handoff_review.lab.toolchains import find_toolchains
+from handoff_review.refusal import Refusal
 from handoff_review.sandbox.policy import NoSandbox, Sandbox, find_sandbox
 from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
@@ -45,13 +49,9 @@ class Labs:
             Limits(), memory=min(Limits.memory, psutil.virtual_memory().total // 2)
         )
         self._left_over = list(folder.glob("*"))  # after a power cut
-        self._working: LRUCache[object, Backend] = LRUCache(_REMEMBERED_WORKSPACES)
-        self._hidden: LRUCache[str, HiddenPaths] = LRUCache(_REMEMBERED_WORKSPACES)
+        self._overlays: LRUCache[object, Backend] = LRUCache(_REMEMBERED_WORKSPACES)
+        self._hidden_in = lru_cache(_REMEMBERED_WORKSPACES)(HiddenPaths)
         self._open: set[Lab] = set()
-
-    @property
-    def enabled(self) -> bool:
-        return self._config.current().lab.enabled
 
     async def unavailable(self, workspace: str, env: Mapping[str, str]) -> Unavailable | None:
         """Why no lab can be opened, if none can."""
@@ -61,11 +61,29 @@ class Labs:
             return reason
         return None
 
+    async def health(self, folder: str, env: Mapping[str, str]) -> Check:
+        """For `doctor`: tried on the workspace around a folder, or on an empty one outside any project."""
+        subject = _("lab")
+        try:
+            if not self._config.current().lab.enabled:
+                return Check(subject, True, _("The lab is turned off."))
+            workspace = await self._timelines.workspace_of(folder)
+            with tempfile.TemporaryDirectory(prefix="handoff-lab-") as empty:
+                site = await self._site(os.path.realpath(empty) if is_too_wide(workspace) else workspace, env)
+        except Refusal as refusal:
+            return Check(subject, False, refusal.message, refusal.next_step)
+        if site.backend.overlays:
+            return Check(subject, True, _("Commands run on an overlay of the workspace."))
+        return Check(
+            subject, True, _("Commands run on a copy of the workspace, since no overlay works here.")
+        )
+
     async def capture(self, workspace: str, also: Collection[str] = ()) -> Contents:
         """The files as they are now, to be had again whatever happens to the workspace later.
 
-        Only what differs from HEAD is read, and the paths in `also`.
+        Only what differs from HEAD is read, and the paths in `also`. Raises Unavailable.
         """
+        self._require_suitable(workspace)
         now = await self._timelines.uncommitted(workspace)
         paths = [*also, *sorted(now.paths.difference(also))]
         return Contents(now.heads, await asyncio.to_thread(_read_files, workspace, paths))
@@ -93,23 +111,26 @@ class Labs:
             sandbox = await asyncio.to_thread(find_sandbox, env)
         except NoSandbox as missing:
             raise Unavailable(missing.message, missing.next_step) from None
-        tools = await asyncio.to_thread(find_toolchains, workspace, env, self._config.current().lab.readable)
-        hidden = self._hidden.setdefault(workspace, HiddenPaths(workspace))
-        # Failures aren't remembered: the person may be fixing one.
-        if not (backend := self._working.get(key := (sandbox, workspace, *tools.caches))):
+        readable = self._config.current().lab.readable
+        tools = await asyncio.to_thread(
+            find_toolchains, workspace, env, readable, lambda folder: self._hidden_in(folder).find()
+        )
+        hidden = self._hidden_in(workspace)
+        if not (backend := self._overlays.get(key := (sandbox, workspace, *tools.caches))):
             folder = TemporaryFolder(self._folder)
             try:
                 backend = await first_working(self._backends(sandbox), workspace, tools, folder.path)
-                if not backend.overlays:
+                if backend.overlays:  # only this lasts: a fault may be mended, and a workspace grow
+                    self._overlays[key] = backend
+                else:
                     paths = await asyncio.to_thread(hidden.find)
                     await copies.require_copyable(workspace, paths, folder.path, self._limits.copy)
             finally:
                 await folder.remove()
-            self._working[key] = backend
         return Site(workspace, backend, tools, self._limits, hidden, self._timelines)
 
     def _require_suitable(self, workspace: str) -> None:
-        if not self.enabled:
+        if not self._config.current().lab.enabled:
             raise Unavailable(_("The lab is turned off."), _("Run `handoff config set lab.enabled true`."))
         if not os.path.isdir(workspace):
             raise Unavailable(_("{folder} is gone.", folder=workspace), _("Restore it, then try again."))

@@ -12,6 +12,7 @@ from handoff_review.changes.service import Timelines
 from handoff_review.lab import copies
 from handoff_review.lab.backends import Backend, cannot_start, write_whiteouts
 from handoff_review.lab.confine import View, shell
+from handoff_review.lab.folders import remove, write_in_thread
 from handoff_review.lab.hidden import HiddenPaths
 from handoff_review.lab.model.contents import Contents
 from handoff_review.lab.model.output import Output
@@ -19,15 +20,16 @@ from handoff_review.lab.model.result import Limits, Result
 from handoff_review.lab.process import Usage, run_process
 from handoff_review.lab.restore import Patch, Restorer, is_within
 from handoff_review.lab.toolchains import Toolchains
-from handoff_review.workspace.disk import DiskReader
+from handoff_review.workspace.disk import DiskReader, stamp
 from handoff_review.workspace.git import null_ended
 
 # Runs in the sandbox, so the added files can't be led outside it by a link. Renaming their folder tells us
-# that the sandbox started, and that a failure is the command's own.
+# that the sandbox started, and that a failure is the command's own. The `ulimit`s hold between our polls.
 _START = """
 cd "$1" && cp -Rf "$2/files/." . && mv "$2/files" "$2/started" || exit
-{ ulimit -c 0; ulimit -u "$3" || ulimit -p "$3"; echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null
-exec nice -n 10 "$4" -c "$(cat "$2/command")"
+{ ulimit -c 0; ulimit -f "$4"; ulimit -u "$3" || ulimit -p "$3"; } 2>/dev/null
+{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null
+exec nice -n 10 "$5" -c "$(cat "$2/command")"
 """
 _THREADS_PER_PROCESS = 8
 
@@ -63,16 +65,22 @@ class LabSide:
         self._site, self._folder = site, folder
         self._restorer = Restorer(site.workspace, contents, folder)
         self._patch: Patch | None = None
-        self._covered: set[str] = set()  # the paths that the author can change without its showing here
+        self._covered: set[str] = set()  # the paths that the patch is for
+        self._uncovered: list[str] = []  # those that neither it nor the workspace has
         self._numbers = itertools.count()
         self._git = folder / "git"  # holds `.git`, once that is made
         self.has_git = False
         self.kept = self.new_scratch()
+        self._kept_usage: Usage | None = None
         self.lock = asyncio.Lock()
 
     def new_scratch(self) -> Path:
         """A folder for all that some commands write."""
         return self._folder / str(next(self._numbers))
+
+    async def forget_kept(self) -> None:
+        old, self.kept, self._kept_usage = self.kept, self.new_scratch(), None
+        await remove(old)
 
     async def prepare(self, scratch: Path) -> None:
         site, copy = self._site, scratch / "copy"
@@ -83,11 +91,11 @@ class LabSide:
             draft = self.new_scratch()
             await copies.copy_workspace(site.workspace, await asyncio.to_thread(site.hidden.find), draft)
             # Only now, so that it also undoes what the author changed while we copied.
-            await asyncio.to_thread(copies.apply_patch, await self._update_patch(), draft)
+            await write_in_thread(copies.apply_patch, await self._update_patch(), draft)
             scratch.mkdir(exist_ok=True)
             draft.rename(copy)
             if not site.backend.in_place:
-                await asyncio.to_thread(copies.repoint, site.workspace, copy)
+                await write_in_thread(copies.repoint, site.workspace, copy)
 
     async def _update_patch(self) -> Patch:
         site = self._site
@@ -102,19 +110,24 @@ class LabSide:
                 write_whiteouts(self._folder / "removed", patch.removed)
                 self._git.mkdir(exist_ok=True)
             self._patch, self._covered = patch, set(self._restorer.wanted(now))
+            places = (site.workspace, patch.files)
+            self._uncovered = [p for p in self._covered if not any(stamp(f"{at}/{p}") for at in places)]
             return patch
 
-        return await asyncio.to_thread(update)
+        return await write_in_thread(update)
 
     async def disturbed(self) -> list[str]:
         """The files that have changed under the overlay since `prepare`."""
         site = self._site
         if not site.backend.overlays:
             return []
-        wanted = await asyncio.to_thread(
-            self._restorer.wanted, await site.timelines.uncommitted(site.workspace)
-        )
-        return sorted(wanted.keys() - self._covered)
+        now = await site.timelines.uncommitted(site.workspace)
+
+        def find() -> list[str]:
+            made = [path for path in self._uncovered if os.path.isfile(f"{site.workspace}/{path}")]
+            return sorted([*made, *(self._restorer.wanted(now).keys() - self._covered)])
+
+        return await asyncio.to_thread(find)
 
     def is_taken(self, path: str) -> bool:
         """Whether a file here would replace one of the side's, or be reached through a link or a file."""
@@ -176,11 +189,14 @@ class LabSide:
                 shutil.copytree(self._git / ".git", copy / ".git")
             confined = site.backend.confine(view, tools)
             tasks = str(site.limits.processes * _THREADS_PER_PROCESS)
-            start = ["/bin/sh", "-c", _START, "sh", root, str(given), tasks, shell(tools)]
+            blocks = str(site.limits.disk // 512)
+            start = ["/bin/sh", "-c", _START, "sh", root, str(given), tasks, blocks, shell(tools)]
             return [*confined.command, *start], {**confined.env, **env}
 
-        arguments, variables = await asyncio.to_thread(set_up)
+        arguments, variables = await write_in_thread(set_up)
         output, usage = Output(expect), Usage(site.limits, scratch)
+        if scratch == self.kept:
+            usage = self._kept_usage = self._kept_usage or usage
         ended = await run_process(arguments, scratch, variables, output, seconds, usage)
         text = await asyncio.to_thread(output.text)
         if not ended.stopped and os.path.lexists(given / "files"):

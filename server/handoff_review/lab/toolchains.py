@@ -5,7 +5,7 @@ import glob
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,6 +65,12 @@ _TOOLS = (
     ("JAVA_HOME", "", "."),
     ("DOTNET_ROOT", "", "."),
 )
+# What shows that the folder around a `bin` is a toolchain's own.
+_TOOLCHAIN_MARKS = """
+    conda-meta pyvenv.cfg lib/py*/os.py include/node pkg/tool lib/rustlib lib/ruby lib/modules lib/gcc
+    libexec/pyenv libexec/rbenv
+""".split()  # noqa: SIM905
+_INSTALLERS_SETTINGS = (".condarc", "pip.conf", "etc/npmrc", ".git")
 _TOOL_SETTINGS = (".cargo/config.toml", ".config/go/env", ".tool-versions")  # shown if they hold no secret
 _PASSED_ON = {variable for variable, _usual, _parts in _TOOLS if variable} | set(
     """
@@ -94,7 +100,9 @@ class Toolchains:
     hidden: list[str]  # real paths inside those
 
 
-def find_toolchains(workspace: str, env: Mapping[str, str], readable: Sequence[str]) -> Toolchains:
+def find_toolchains(
+    workspace: str, env: Mapping[str, str], readable: Sequence[str], hidden_in: Callable[[str], Iterable[str]]
+) -> Toolchains:
     """Blocks for a moment."""
     home = os.path.normpath(env.get("HOME") or os.path.expanduser("~"))
     shown, caches = list(_SYSTEM), list[str]()
@@ -111,7 +119,7 @@ def find_toolchains(workspace: str, env: Mapping[str, str], readable: Sequence[s
     search_path = [
         os.path.normpath(each) for each in (*trusted_path(env).split(os.pathsep), "/usr/bin", "/bin")
     ]
-    installed = [found for folder in _program_folders(search_path) for found in _installation(folder, home)]
+    installed = [found for folder in _programs(search_path) for found in _installation(folder, home)]
     installed += _interpreters([*glob.glob(f"{glob.escape(workspace)}/*/", include_hidden=True), *installed])
     asked = [os.path.normpath(os.path.join(home, path.removeprefix("~/"))) for path in readable]
 
@@ -129,7 +137,8 @@ def find_toolchains(workspace: str, env: Mapping[str, str], readable: Sequence[s
         places.state_folder(),
         places.config_file(),
     )
-    hidden = [*_private_system_files(), *others, *_secret_files_in(usable([*installed, *asked]))]
+    hidden = [*_private_system_files(), *others, *_secret_files_in(usable(installed))]
+    hidden += [f"{each}/{path}" for each in usable(asked) if os.path.isdir(each) for path in hidden_in(each)]
     passed = {name: env[name] for name in _PASSED_ON & env.keys() if not find_secrets(env[name])}
     return Toolchains(
         home,
@@ -140,34 +149,32 @@ def find_toolchains(workspace: str, env: Mapping[str, str], readable: Sequence[s
     )
 
 
-def _program_folders(search_path: Sequence[str]) -> set[str]:
-    """Those outside the system's own, with the folders that their links lead to."""
+def _programs(search_path: Sequence[str]) -> set[str]:
+    """The folders outside the system's own, and what their links lead to: a `bin`, or else just the file."""
 
-    def own(folders: Iterable[str]) -> set[str]:
-        return {folder for folder in folders if set(ancestry(folder)).isdisjoint(_SYSTEM)}
+    def own(paths: Iterable[str]) -> set[str]:
+        return {path for path in paths if set(ancestry(path)).isdisjoint(_SYSTEM)}
 
-    links = []
+    targets = []
     for folder in (folders := own(search_path)):
         with suppress(OSError), os.scandir(folder) as entries:
-            links += [entry.path for entry in entries if entry.is_symlink() and entry.is_file()]
-    steps = (os.path.join(os.path.dirname(link), os.readlink(link)) for link in links)
-    return folders | own(os.path.dirname(os.path.normpath(path)) for path in steps)
+            for link in (entry.path for entry in entries if entry.is_symlink() and entry.is_file()):
+                targets += [os.path.normpath(os.path.join(folder, os.readlink(link))), os.path.realpath(link)]
+    return folders | own(os.path.dirname(p) if os.path.dirname(p).endswith("/bin") else p for p in targets)
 
 
-def _installation(folder: str, home: str) -> list[str]:
-    """What the programs in a folder on PATH need. Another project's `bin` isn't a toolchain."""
-    prefix = os.path.dirname(folder)
-    if any(os.path.exists(f"{prefix}/{mark}") for mark in ("conda-meta", "pyvenv.cfg")):
+def _installation(path: str, home: str) -> list[str]:
+    """What a program, or a folder of them, needs. Another project's `bin` isn't a toolchain."""
+    prefix, name = os.path.split(path)
+    if "/node_modules/" in path:
+        return [f"{path.partition('/node_modules/')[0]}/node_modules"]
+    is_prefix = name in ("bin", "shims") and prefix not in (home, "/")
+    is_shared = prefix == f"{home}/.local"  # its `share` holds programs' data and logins
+    if is_prefix and not is_shared and any(glob.glob(f"{glob.escape(prefix)}/{m}") for m in _TOOLCHAIN_MARKS):
         return [prefix]
-    if "/node_modules/" in folder:
-        return [f"{folder.partition('/node_modules/')[0]}/node_modules"]
-    if any(os.path.lexists(f"{each}/.git") for each in ancestry(folder) if each not in ancestry(home)):
+    if any(os.path.lexists(f"{each}/.git") for each in ancestry(path) if each not in ancestry(home)):
         return []
-    is_prefix = os.path.basename(folder) == "bin" and prefix not in (home, "/")
-    shared = ("share",) if prefix != f"{home}/.local" else ()  # that one holds programs' data and logins
-    parts = ("lib", "lib64", "libexec", "include", "conf", *shared) if is_prefix else ()
-    is_go = os.path.isdir(f"{prefix}/pkg/tool")
-    return [prefix] if is_go else [folder, *(f"{prefix}/{part}" for part in parts)]
+    return [path, *(f"{prefix}/{part}" for part in ("lib", "libexec") if is_prefix)]
 
 
 def _interpreters(folders: Sequence[str]) -> Iterator[str]:
@@ -190,6 +197,7 @@ def _neighbourhood(workspace: str) -> list[str]:
 
 def _secret_files_in(folders: Sequence[str]) -> Iterator[str]:
     for folder in filter(os.path.isdir, folders):
+        yield from (f"{folder}/{name}" for name in _INSTALLERS_SETTINGS)
         with suppress(OSError), os.scandir(folder) as entries:
             yield from (each.path for each in entries if each.name[0] == "." and is_secret_file(each.path))
 
@@ -202,7 +210,8 @@ def _private_system_files() -> list[str]:
         for name in (*folders, *files):
             with suppress(OSError):
                 mode = os.lstat(path := f"{folder}/{name}").st_mode
-                if not mode & stat.S_IROTH and os.access(path, os.R_OK):
+                is_secret = stat.S_ISREG(mode) and not name.endswith(".pem") and is_secret_file(path)
+                if (is_secret or not mode & stat.S_IROTH) and os.access(path, os.R_OK):
                     found.append(path)
         folders[:] = [name for name in folders if f"{folder}/{name}" not in found]
     return found

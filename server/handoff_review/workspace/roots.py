@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from handoff_review.workspace.disk import small_text
@@ -80,6 +80,11 @@ def linked_worktrees(checkout: str) -> dict[str, float]:
         if os.path.isfile(link) and os.path.exists(made := f"{entry.path}/commondir"):
             found[os.path.dirname(link)] = os.stat(made).st_mtime
     return found
+
+
+def repository_of(path: str, prefixes: Iterable[str]) -> str:
+    """The prefix of the innermost repository that holds a workspace's path."""
+    return max((prefix for prefix in prefixes if path.startswith(prefix)), key=len, default="")
 
 
 def relative_to(root: str, path: str) -> str | None:

@@ -17,9 +17,6 @@ class Uncommitted(NamedTuple):
     heads: dict[str, str | None]  # by each repository's prefix
     paths: frozenset[str]  # all that may differ from them
 
-    def repository_of(self, path: str) -> str:
-        return max((prefix for prefix in self.heads if path.startswith(prefix)), key=len)
-
 
 class UncommittedPaths:
     """Unlike a timeline, it stores nothing. Any change to git's own state is answered with a scan."""

@@ -44,7 +44,7 @@ def check() -> tuple[list[CheckResult], HubHealthJson]:
     hub, facts = _ask_hub()
     # A workspace that is scanned instead of watched is slower, not wrong.
     workspaces = [from_check(Check(**each), otherwise="note") for each in facts.get("workspaces", ())]
-    return [hub, *_disk(), *store, *_config(), *_launcher(), _git(), _sandbox(), *workspaces], facts
+    return [hub, *_disk(), *store, *_config(), *_launcher(), _git(), *_sandbox(facts), *workspaces], facts
 
 
 def _ask_hub() -> tuple[CheckResult, HubHealthJson]:
@@ -146,10 +146,14 @@ def _git() -> CheckResult:
     return CheckResult("fault", "git", not_on_path("git"), _("Install git."))
 
 
-def _sandbox() -> CheckResult:
+def _sandbox(facts: HubHealthJson) -> Iterator[CheckResult]:
     """A missing sandbox is only a note: an agent whose tools can be restricted reviews without one."""
     try:
         name = find_sandbox(os.environ).name
     except NoSandbox as refusal:
-        return from_refusal(_("sandbox"), refusal, "note")
-    return CheckResult("ok", _("sandbox"), _("{name} stopped a write outside its folder.", name=name))
+        detail = f"{refusal.message} {_('Without one, the lab runs no command, proof or test.')}"
+        yield CheckResult("note", _("sandbox"), detail, refusal.next_step)
+        return
+    yield CheckResult("ok", _("sandbox"), _("{name} stopped a write outside its folder.", name=name))
+    if lab := facts.get("lab"):
+        yield from_check(Check(**lab), otherwise="note")

@@ -25,6 +25,7 @@ class HubHealth(Result):
     version: str
     workspaces: list[dict[str, Any]]  # each a Check
     agents: dict[str, AgentHealth]
+    lab: dict[str, Any]  # a Check
 
 
 async def facts(app: Application, caller: Caller, arguments: Arguments) -> HubHealth:
@@ -39,7 +40,8 @@ async def facts(app: Application, caller: Caller, arguments: Arguments) -> HubHe
         for name in registry.names()
     }
     workspaces = [*map(asdict, app.timelines.health())]
-    return HubHealth(pid=os.getpid(), version=__version__, workspaces=workspaces, agents=agents)
+    lab = asdict(await app.reviews.labs.labs.health(caller.cwd, caller.env))
+    return HubHealth(pid=os.getpid(), version=__version__, workspaces=workspaces, agents=agents, lab=lab)
 
 
 ROWS = (

@@ -11,12 +11,14 @@ from handoff_review.lab.model.contents import Committed, Contents, File, Held, O
 from handoff_review.lab.model.result import Unavailable
 from handoff_review.lab.runner import Lab
 from handoff_review.lab.service import Labs
+from handoff_review.refusal import Refusal
 from handoff_review.reviews.model.coverage import Edit, FileText, replay
 from handoff_review.reviews.model.review import Review, Snapshot
 from handoff_review.reviews.texts import Packer, Texts, unpack
 from handoff_review.text.i18n import _
 from handoff_review.workspace.commits import Commits
 from handoff_review.workspace.git import Git
+from handoff_review.workspace.roots import repository_of
 
 _Read = Callable[[str], str]  # a stored text by its digest
 
@@ -28,20 +30,17 @@ class ReviewLabs:
 
     async def capture(self, changes: ChangeSet) -> Contents | None:
         """For a new snapshot: the workspace around the change, which the author may go on to edit."""
-        if not self.labs.enabled:
-            return None
-        return await self.labs.capture(changes.workspace, [file.path for file in changes.files])
+        try:
+            return await self.labs.capture(changes.workspace, [file.path for file in changes.files])
+        except Refusal:
+            return None  # a review needs no lab
 
     async def open_now(self, review: Review, env: Mapping[str, str]) -> Lab:
         """Only "after", with the files as they are now."""
-        if reason := await self.labs.unavailable(review.workspace, env):
-            raise reason
         return await self.labs.open(review.workspace, env, await self.labs.capture(review.workspace))
 
     async def open_round(self, review: Review, env: Mapping[str, str], number: int | None = None) -> Lab:
         """By default for the last round that has its brief."""
-        if reason := await self.labs.unavailable(review.workspace, env):
-            raise reason
         return await self.labs.open(review.workspace, env, *await self.sides(review, number))
 
     async def sides(self, review: Review, number: int | None = None) -> tuple[Contents, Contents]:
@@ -115,9 +114,8 @@ def _sides(
 
     rounds = [edits(snapshot) for snapshot in snapshots]
     # A file may have been written between the diff and the capture.
-    briefed = {edit.before.path: FileText(edit.before.path, 0, None) for edit in rounds[-1]}
-    briefed |= {edit.after.path: edit.after for edit in rounds[-1]}
-    after = workspace.with_files({path: _held(f, workspace.files.get(path)) for path, f in briefed.items()})
+    briefed = {new.path: _held(new, workspace.files.get(new.path)) for _old, new in rounds[-1]}
+    after = workspace.with_files(briefed)
 
     undone: dict[str, FileText] = {}
     like: dict[str, Held] = dict(after.files)  # for each file's encoding and line endings
@@ -132,26 +130,23 @@ def _sides(
         undone |= {edit.after.path: FileText(edit.after.path, 0, None) for edit in changes}
         undone |= {old.path: old for old in olds if old.text is not None}
 
-    def base_of(path: str) -> tuple[str, str | None]:
-        prefix = max((prefix for prefix in bases if path.startswith(prefix)), key=len)
-        return prefix, bases[prefix]
-
-    # We have no text of a binary or large file, so it goes back to what was committed.
+    files: dict[str, Held] = {path: _held(old, like.get(path)) for path, old in undone.items()}
     named = {entry.path for snapshot in snapshots for entry in snapshot.left_out if entry.unseen_work}
-    files: dict[str, Held] = {
-        path: Committed(commit)
-        for path in named
-        if (commit := base_of(path)[1])
-        and (path in after.files or commit != after.commits.get(base_of(path)[0]))
-    }
-    files |= {path: _held(old, like.get(path)) for path, old in undone.items()}
     for prefix, commit in bases.items():
-        paths = [path for path, old in undone.items() if old.text is not None and base_of(path)[0] == prefix]
-        if commit and paths:
+        commits = Commits(Git(f"{root}/{prefix}".rstrip("/")), prefix, "")
+        own = {path for path in (*undone, *named) if repository_of(path, bases) == prefix}
+        # We have no text of a binary or large file, so it goes back to what was committed.
+        if unread := own - undone.keys():
+            since = (
+                commits.changed_paths(commit, head) if (head := after.commits.get(prefix)) != commit else []
+            )
+            files |= dict.fromkeys(unread & {*after.files, *since}, Committed(commit) if commit else None)
+        if commit:
             # Only the commit knows the bytes of a deleted file, or of one whose line endings were changed.
-            commits = Commits(Git(f"{root}/{prefix}".rstrip("/")), prefix, "")
-            entries = {path: entry for path, entry in commits.entries(commit, paths).items() if entry.is_file}
-            for version in commits.stored_versions(entries):
+            entries = commits.entries(commit, [path for path in own - named if undone[path].text is not None])
+            for version in commits.stored_versions(
+                {p: entry for p, entry in entries.items() if entry.is_file}
+            ):
                 if text_of(version.data) == undone[version.path].text:
                     files[version.path] = Committed(commit)
     return after, after.with_files(files)
