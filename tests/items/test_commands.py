@@ -225,3 +225,15 @@ def test_an_agent_cannot_give_verdicts(world):
         "isError"
     ]
     assert decisions(world.handoff("items", "show", **inside)["batch"]) == ["pending"]
+
+
+@pytest.mark.slow
+def test_a_waiting_batch_keeps_its_task_going_and_follows_clear(world):
+    old = HookedSession(world, pid=os.getpid())
+    _request, batch = McpClient(world, session=old.id).propose("Clean-ups", *ITEMS)
+    new = old.clear()
+    assert [each["session"] for each in world.handoff("items", "list", "--session", new.id)["batches"]] == [
+        new.id
+    ]
+    world.handoff("items", "decide", batch, "--accept-all", "--submit")
+    assert "Drop the cache" in new.take_feedback()

@@ -36,11 +36,24 @@ class HookedSession(Hooks):
     """A started session. It has no inbox, so messages reach it as a hook's context."""
 
     def __init__(
-        self, world: World, *, cwd: Path | None = None, attended: bool = True, resume: str | None = None
+        self,
+        world: World,
+        *,
+        cwd: Path | None = None,
+        attended: bool = True,
+        resume: str | None = None,
+        pid: int | None = None,
+        source: str = "startup",
     ) -> None:
-        super().__init__(world, resume or str(uuid.uuid4()), cwd=cwd)
+        super().__init__(world, resume or str(uuid.uuid4()), pid, cwd)
         self.env["CLAUDE_CODE_SESSION_ATTENDED"] = str(int(attended))
-        self.context = self.event("SessionStart", source="resume" if resume else "startup")
+        self.context = self.event("SessionStart", source="resume" if resume else source)
+
+    def clear(self) -> "HookedSession":
+        """`/clear`. Returns the new session."""
+        self.event("SessionEnd", reason="clear")
+        pid = int(self.env.get("CLAUDE_PID", 0))
+        return HookedSession(self.world, cwd=self.cwd, pid=pid, source="clear")
 
     def event(self, name: str, **fields: object) -> str:
         """Returns what the hook put before the model."""

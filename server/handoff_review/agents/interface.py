@@ -1,14 +1,15 @@
 """What an agent's folder provides. The rest of the product knows agents through this alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
 from handoff_review import places
 from handoff_review.sandbox.protection import Protection
-from handoff_review.sessions.model.events import Event
+from handoff_review.sessions.model.events import Continued, Event
+from handoff_review.sessions.model.parents import last_in_process
 from handoff_review.sessions.model.session import PastSession, Session, Traits
 from handoff_review.settings import ReviewerSpec
 from handoff_review.usage import Usage
@@ -86,6 +87,13 @@ class Author(ABC):
         Unsent text is tried again after the session's next start, prompt or turn end, and is added to any
         hook's answer that has enough `context_room`.
         """
+
+    def parent_of(self, session: Session, how: Continued, others: Sequence[Session]) -> str | None:
+        """Which of the agent's other sessions this one came from. Runs in a thread.
+
+        None unless it is known: unrelated sessions must not be joined. It is then asked again for a while.
+        """
+        return last_in_process(session, others)
 
     async def speaks_as_person(self, contact: Contact) -> bool:
         """Whether the agent's auto-review would treat text from `deliver` as the person's approval."""

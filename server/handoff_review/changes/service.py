@@ -49,6 +49,7 @@ from handoff_review.workspace.secrets import find_secret_files
 _RECORDED = (SessionStarted, SessionEnded, Prompted, TurnEnded, CallStarted, CallWaiting, CallEnded)
 _BASELINE_WAIT_SECONDS: float | None = 0.15  # the longest that a session's or turn's start waits for a scan
 _IDLE_SECONDS = 30 * 60
+_MOST_MESSAGES = 100
 _MOST_RANGE_WORKSPACES = 8  # each may hold a watcher
 _REMOVED_WORKTREE_BYTES = 16 * 1024 * 1024
 
@@ -178,7 +179,7 @@ class Timelines:
     # Reading.
 
     async def changes(self, workspace: str, session: str, scope: Scope) -> ChangeSet:
-        await self._store_gaps(workspace, [session])
+        await self._store_gaps(workspace, scope.sessions(session))
         if workspace not in self._visits.workspaces:
             return ChangeSet(workspace, time.time())
         visited = workspace in self._visits.of(session)
@@ -203,7 +204,8 @@ class Timelines:
         changes: list[VersionPair] = []
         omissions: list[Omission] = []
         last_change_at = 0.0
-        for other, visit in list(self._visits.of(session).items()):
+        visits = (visit for each in scope.sessions(session) for visit in self._visits.of(each).items())
+        for other, visit in dict(sorted(visits, key=lambda visit: visit[1].changed or 0)).items():
             if other == workspace or not visit.changed or os.path.isdir(other):
                 continue
             request = DiffRequest(session, replace(scope, include=()))
@@ -285,6 +287,9 @@ class Timelines:
     async def resolve(self, workspace: str, ref: str, head: str | None = None) -> str:
         """The commit that a range from `ref` starts at."""
         return await asyncio.to_thread(self._ranges_of(workspace).refs.merge_base, ref, head)
+
+    async def commit_messages(self, workspace: str, start: str, head: str | None = None) -> list[str]:
+        return await asyncio.to_thread(self._ranges_of(workspace).refs.messages, start, head, _MOST_MESSAGES)
 
     async def default_base(self, workspace: str) -> str | None:
         """The remote's default branch, such as "origin/main"."""

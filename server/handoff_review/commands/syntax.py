@@ -117,7 +117,13 @@ class CommandSyntax(NamedTuple):
                 _("`handoff {command}` has no option {option}.", command=self.name, option=unknown[1]),
                 near and _("Did you mean {option}?", option=near),
             )
-        return vars(given), rest
+        values = vars(given)
+        for each in self.parameters:
+            if each.metavar == "ID" and not (each.many or each.positional) and each.name in values:
+                if len(set(values[each.name])) > 1:
+                    raise self._misuse(_("{option} can be given only once here.", option=each.option))
+                values[each.name] = values[each.name][0]
+        return values, rest
 
     def _parser(self) -> argparse.ArgumentParser:
         """Only for options: argparse's errors and help aren't translated, and exit the process."""
@@ -126,7 +132,14 @@ class CommandSyntax(NamedTuple):
         )
         for each in self.parameters:
             if not each.positional:
-                action = "append" if each.many else "store" if each.metavar else "store_true"
+                # A second id would silently take the place of the first.
+                action = (
+                    "append"
+                    if each.many or each.metavar == "ID"
+                    else "store"
+                    if each.metavar
+                    else "store_true"
+                )
                 parser.add_argument(*filter(None, (each.option, each.short)), action=action)
         return parser
 

@@ -24,6 +24,7 @@ from handoff_review.lab.service import Labs
 from handoff_review.records.collector import RecordCollector
 from handoff_review.records.services import RecordServices
 from handoff_review.reviews.automation.author_replies import AuthorReplies
+from handoff_review.reviews.automation.follow_task import FollowTask
 from handoff_review.reviews.automation.loop import Loop
 from handoff_review.reviews.automation.pruning import Pruning
 from handoff_review.reviews.automation.start_on import StartOn
@@ -34,6 +35,7 @@ from handoff_review.reviews.pipeline.reviewer_watcher import ReviewerWatcher
 from handoff_review.reviews.pipeline.runner import Runner
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.scope.coverage import Coverage
+from handoff_review.reviews.scope.other_work import OtherWork
 from handoff_review.reviews.scope.subject import Subjects
 from handoff_review.reviews.scope.target import TargetChanges
 from handoff_review.reviews.scope.unreviewed import UnreviewedWork
@@ -47,6 +49,7 @@ from handoff_review.sessions.notifier import Notifier
 from handoff_review.sessions.outbox import Outbox
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.sessions.reviewer_launcher import ReviewerLauncher
+from handoff_review.sessions.tasks import TaskJoiner
 from handoff_review.store.config import ConfigFile
 from handoff_review.store.database import is_damage
 from handoff_review.store.salvage import replace_damaged_store
@@ -119,11 +122,12 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     review_repo = ReviewRepository(database, sessions, outbox, events)
     corrections = CorrectionStore(database)
     coverage = Coverage(review_repo.coverage, review_repo.texts, timelines)
-    targets = TargetChanges(corrections, timelines)
+    targets = TargetChanges(corrections, sessions, timelines)
     unreviewed = UnreviewedWork(review_repo, targets, coverage, timelines)
     subjects = Subjects(review_repo, targets, unreviewed, sessions, timelines)
     review_labs = ReviewLabs(review_repo.texts, labs)
-    briefs = BriefBuilder(review_repo, sessions, timelines, config, review_labs)
+    other_work = OtherWork(targets, unreviewed, sessions, timelines)
+    briefs = BriefBuilder(review_repo, targets, other_work, sessions, timelines, config, review_labs)
     reviewer_sessions = ReviewerSessions(review_repo, sessions, launcher, timelines, config, folder)
     runner = Runner(review_repo, unreviewed, briefs, reviewer_sessions, events, tasks)
     watcher = ReviewerWatcher(review_repo, runner, timelines)
@@ -135,6 +139,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
         coverage,
         unreviewed,
         subjects,
+        other_work,
         briefs,
         reviewer_sessions,
         runner,
@@ -163,9 +168,13 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
 
     records = RecordServices(RecordCollector(events), sessions, timelines)
 
+    follow = FollowTask(reviews)
+    joiner = TaskJoiner(sessions, [batches.wait_in_task, follow.is_unfinished])
+
     # Who hears an agent's event, in this order.
     listeners = [
         outbox.on_arrival,  # first, so that the others know which messages have arrived
+        follow.on_arrival,  # so that the others find a review at its task's current session
         AuthorReplies(review_repo, outbox).on_arrival,  # before the loop builds a revision's brief
         loop.on_arrival,
         start_on.on_arrival,
@@ -175,7 +184,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
         records.collector.on_arrival,
         notifier.on_arrival,
     ]
-    intake = Intake(sessions, timelines, events, tasks, listeners)
+    intake = Intake(sessions, timelines, events, tasks, joiner, listeners)
 
     # Who hears that something stored has changed, in this order. Connected clients come last.
     events.subscribe(cache.on_update)  # first, so that nobody reads a stale answer

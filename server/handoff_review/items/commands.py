@@ -48,7 +48,7 @@ class SubmitBatch(OfBatch):
 
 
 class ResendVerdicts(OfBatch):
-    to: str | None = Field(None, title="SESSION", description="another session, say after /clear")
+    to: str | None = Field(None, title="SESSION", description="send them to this session instead")
 
 
 async def list_batches(services: ItemServices, caller: Caller, asked: ListBatches) -> BatchList:
@@ -112,7 +112,7 @@ async def resend(services: ItemServices, caller: Caller, asked: ResendVerdicts) 
     batch = max((each for each in batches if each.verdicts), key=lambda each: each.closed or 0, default=None)
     if not batch:
         raise Refusal(Code.NOT_FOUND, _("There are no verdicts to send."), _("Submit the batch first."))
-    session = services.sessions.named(asked.to).id if asked.to else batch.session
+    session = services.sessions.named(asked.to).id if asked.to else services.batches.recipient_of(batch)
     if not session:
         raise Refusal(
             Code.NO_SESSION,
@@ -132,8 +132,7 @@ async def _submitted(services: ItemServices, batch: Batch, verdicts: list[Verdic
 async def _candidates(services: ItemServices, caller: Caller, asked: BatchFilter) -> list[Batch]:
     if not asked.session:
         return await services.batches.in_workspace(await caller.workspace(services.timelines))
-    session = services.sessions.named(asked.session)
-    return [batch for batch in services.batches.stored.all() if batch.session == session.id]
+    return services.batches.of_task(services.sessions.named(asked.session).id)
 
 
 async def waiting_batch(services: ItemServices, caller: Caller, asked: OfBatch) -> Batch:

@@ -12,6 +12,7 @@ from handoff_review.items.model.sheet import Sheet, read_sheet, with_header, wit
 from handoff_review.items.model.submission import invalid, settle
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.event_bus import EventBus, Update
+from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.store.documents import Documents
 from handoff_review.text.i18n import _
@@ -70,8 +71,19 @@ class BatchRepository:
         repository = await self._timelines.repository_of(workspace)
         return [batch for batch in self.stored.all() if batch.repository == repository]
 
+    def of_task(self, session: str) -> list[Batch]:
+        task = self._sessions.ids_in_task(session)
+        return [batch for batch in self.stored.all() if batch.session in task]
+
+    async def wait_in_task(self, session: Session) -> bool:
+        return any(batch.waiting for batch in self.of_task(session.id))
+
+    def recipient_of(self, batch: Batch) -> str | None:
+        """Where its verdicts go if the tool call has ended: to its task's current session."""
+        return session.id if (session := self._sessions.current(batch.session)) else batch.session
+
     def author_of(self, batch: Batch) -> str:
-        session = self._sessions.get(batch.session)
+        session = self._sessions.current(batch.session)
         return f"{session.agent}: {session.title}" if session else _("an agent")
 
     @contextmanager

@@ -51,7 +51,7 @@ def view_of(services: ItemServices, batch: Batch) -> BatchView:
     return BatchView(
         id=batch.id,
         title=batch.title,
-        session=batch.session,
+        session=services.batches.recipient_of(batch) if batch.waiting else batch.session,
         author=services.batches.author_of(batch),
         state=batch.state,
         created=batch.created,

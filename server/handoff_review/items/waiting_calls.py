@@ -196,8 +196,9 @@ class WaitingCalls:
 
     def _send_if_owed(self, batch: Batch) -> None:
         may_be_repeated = self._repeats_until and not batch.released
-        if batch.owed and batch.session and batch.id not in self._waiters and not may_be_repeated:
-            self._tasks.spawn("a delivery", self._outbox.attempt(self._queue(batch, batch.session)))
+        session = self._batches.recipient_of(batch)
+        if batch.owed and session and batch.id not in self._waiters and not may_be_repeated:
+            self._tasks.spawn("a delivery", self._outbox.attempt(self._queue(batch, session)))
 
     async def resend(self, batch: Batch, session: str) -> None:
         self._outbox.check_rate(session)

@@ -81,13 +81,20 @@ async def _candidates(services: ReviewServices, caller: Caller, session: str | N
     """The latest review of each author or range, and any other that is open."""
     index, sessions = services.reviews.index, services.sessions
     if session:
-        found = index.of_session(sessions.named(session).id)
+        found = _of_task(services, sessions.named(session).id)
     elif caller.session and (reviewed := sessions.log.claimed_by(caller.session)):
         found = index.named([reviewed])
     else:
         found = services.reviews.all_in(await caller.workspace(services.timelines))
         if caller.session:
             # Typed in one session, a command never reaches another's review.
-            found = index.of_session(caller.session) or [each for each in found if not each.recipient]
-    latest = {(each.session, each.base): each.id for each in reversed(found)}
-    return [each for each in found if not each.closed or latest[each.session, each.base] == each.id]
+            found = _of_task(services, caller.session) or [each for each in found if not each.recipient]
+    latest = {(sessions.task_of(each.session), each.base): each.id for each in reversed(found)}
+    return [each for each in found if not each.closed or each.id in latest.values()]
+
+
+def _of_task(services: ReviewServices, session: str) -> list[ReviewSummary]:
+    """With the open reviews that it was joined to by hand."""
+    reviews, task = services.reviews, set(services.sessions.ids_in_task(session))
+    joined = [each.id for each in reviews.open() if not task.isdisjoint(each.selection.joined)]
+    return list(dict.fromkeys([*reviews.index.named(joined), *reviews.of_task(session)]))

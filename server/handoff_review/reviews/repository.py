@@ -86,11 +86,18 @@ class ReviewRepository:
         """Those that it wrote, and those whose feedback it gets."""
         return [each for each in self.open() if session in (each.session, each.recipient)]
 
+    def of_task(self, session: str) -> list[ReviewSummary]:
+        """The same for all the sessions of its task, with the closed ones."""
+        return self.index.of_session(*self._sessions.ids_in_task(session))
+
+    def written_in_task(self, session: str) -> list[ReviewSummary]:
+        task = self._sessions.ids_in_task(session)
+        return [each for each in self.of_task(session) if each.session in task]
+
     def open_for(self, workspace: str, session: str | None, base: str | None = None) -> Review | None:
-        """There is at most one for a session's changes, and one for each range that has no author."""
-        same = (
-            each for each in self._open.values() if (each.workspace, each.session) == (workspace, session)
-        )
+        """There is at most one for a task's changes, and one for each range that has no author."""
+        task = {session, *self._sessions.ids_in_task(session)}
+        same = (each for each in self._open.values() if each.workspace == workspace and each.session in task)
         return next((each for each in same if session or each.base == base), None)
 
     def next_id(self) -> str:

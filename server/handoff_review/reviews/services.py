@@ -11,6 +11,7 @@ from handoff_review.reviews.pipeline.reviewer_watcher import ReviewerWatcher
 from handoff_review.reviews.pipeline.runner import Runner
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.scope.coverage import Coverage
+from handoff_review.reviews.scope.other_work import OtherWork
 from handoff_review.reviews.scope.subject import Subjects
 from handoff_review.reviews.scope.unreviewed import UnreviewedWork
 from handoff_review.reviews.storage.corrections import CorrectionStore
@@ -27,6 +28,7 @@ class ReviewServices:
     coverage: Coverage
     unreviewed: UnreviewedWork
     subjects: Subjects
+    other_work: OtherWork
     briefs: BriefBuilder
     reviewer_sessions: ReviewerSessions
     runner: Runner

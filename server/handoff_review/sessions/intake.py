@@ -16,10 +16,12 @@ from handoff_review.sessions.model import events
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.model.updates import log_line, session_after
 from handoff_review.sessions.repository import SessionRepository, has_exited, login_of, process_start
+from handoff_review.sessions.tasks import TaskJoiner
 
 # We can't watch the process of a session that reports no pid, so it ends after this much silence.
 _SILENCE_MEANS_ENDED = 24 * 3600
 _FIRST_RESTART_SECONDS, _LONGEST_RESTART_SECONDS = 0.1, 30
+_MAY_MOVE = (events.CallEnded, events.TurnEnded, events.CommandTyped)
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,14 @@ class Intake:
         timelines: Timelines,
         events: EventBus,
         tasks: BackgroundTasks,
+        joiner: TaskJoiner,
         listeners: Sequence[Listener],
     ) -> None:
         self._sessions = sessions
         self._timelines = timelines
         self._events = events
         self._tasks = tasks
+        self._joiner = joiner
         self._listeners = listeners
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._followers: dict[str, asyncio.Task[None]] = {}
@@ -83,6 +87,11 @@ class Intake:
         return answer
 
     async def tick(self) -> None:
+        for session, event in self._joiner.still_looking():
+            again = self.take(
+                registry.load(session.agent), Observation(session.id, "", (event,)), at=session.last_activity
+            )
+            self._tasks.spawn("joining a task", again)
         for session in self._sessions.stored.all():
             if not session.live:
                 continue
@@ -118,23 +127,28 @@ class Intake:
             self._log_event(key, event, at)
             with log_fault("the timeline"):
                 await timelines.observe(key, session.cwd, event, at, late=late)
-        if any(isinstance(event, events.CallEnded | events.TurnEnded) for event in observation.events):
-            elsewhere = set(await timelines.workspaces_of(key)) - {session.workspace}
-            session = replace(session, elsewhere=tuple(sorted(elsewhere)))
-        self._sessions.stored.put(session)
-        if not before or (before.activity, before.title) != (session.activity, session.title):
+        with log_fault("joining a task"):
+            session = await self._joiner.place(agent, session, observation.events)
+        if session.task != known.task or any(isinstance(event, _MAY_MOVE) for event in observation.events):
+            task = {key, *self._sessions.ids_in_task(session.task)}
+            visited = {workspace for each in task for workspace in await timelines.workspaces_of(each)}
+            session = replace(session, elsewhere=tuple(sorted(visited - {session.workspace})))
+        self._sessions.put(session)
+        if not before or _as_listed(before) != _as_listed(session):
             self._events.publish(Update("reviews", session.workspace))
         return session
 
     def _log_event(self, session: str, event: events.Event, at: float) -> None:
-        calls = self._sessions.presence[session].calls
+        calls, began = self._sessions.presence[session].calls, self._sessions.presence[session].began
         started = calls.pop(event.call, None) if isinstance(event, events.CallEnded) else None
+        start = began.pop(event.call, None) if isinstance(event, events.CallEnded) else None
         if isinstance(event, events.CallStarted):
-            calls[event.call] = event
+            calls[event.call], began[event.call] = event, at
         elif isinstance(event, events.TurnEnded | events.SessionEnded):
             calls.clear()
+            began.clear()
         if line := log_line(event, started, at):
-            self._sessions.log.append(session, line)
+            self._sessions.log.append(session, replace(line, began=start))
 
     async def _call_listeners(self, arrival: Arrival) -> None:
         for listener in self._listeners:
@@ -167,3 +181,7 @@ class Intake:
                             pause = _FIRST_RESTART_SECONDS
             await asyncio.sleep(pause)
             source, pause = None, min(2 * pause, _LONGEST_RESTART_SECONDS)
+
+
+def _as_listed(session: Session) -> object:
+    return session.activity, session.title, session.task, session.last_used

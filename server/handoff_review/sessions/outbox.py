@@ -15,6 +15,7 @@ from handoff_review.runtime.faults import as_refusal
 from handoff_review.sessions.intake import Arrival
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.delivery import Delivery, delivery_ids_in, new_delivery_id
+from handoff_review.sessions.model.parents import may_be_allowed_more
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.store.config import ConfigFile
@@ -83,10 +84,18 @@ class Outbox:
     def withdraw(self, key: str) -> None:
         self._update(key, state="withdrawn", waiting_for="", body="")
 
+    def explain_wait(self, key: str, why: str) -> None:
+        self._update(key, waiting_for=why)
+
     async def _hand_over(self, delivery: Delivery, session: Session) -> Handover:
         author, contact = registry.load(session.agent).author, self._sessions.contact(session)
         if not session.live:
             return Handover(False, _("The session has ended. It gets this when you resume it."))
+        if may_be_allowed_more(session, self._sessions.get(session.follows)):
+            return Handover(
+                False,
+                _("The new session may be allowed more than the old, so it gets this with your next prompt."),
+            )
         try:
             async with asyncio.timeout(_HANDOVER_SECONDS):
                 if delivery.automatic and await author.speaks_as_person(contact):

@@ -2,10 +2,12 @@
 
 import hashlib
 import sqlite3
+import time
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 import psutil
 
@@ -22,6 +24,7 @@ class Presence:
     env: Env | None = None
     link: Link | None = None
     calls: dict[str, CallStarted] = field(default_factory=dict)  # started and not yet ended
+    began: dict[str, float] = field(default_factory=dict)  # when each of those started
 
 
 class SessionRepository:
@@ -32,6 +35,38 @@ class SessionRepository:
 
     def get(self, session: str | None) -> Session | None:
         return self.stored.get(session) if session else None
+
+    def put(self, session: Session) -> None:
+        self.stored.put(session)
+        if session.joined:
+            self._joiners[session.joined][session.id] = None
+
+    @cached_property
+    def _joiners(self) -> defaultdict[str, dict[str, None]]:
+        """By task, its sessions after the first."""
+        joiners: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for session in self.stored.all():
+            if session.joined:
+                joiners[session.joined][session.id] = None
+        return joiners
+
+    def task_of(self, session: str | None) -> str | None:
+        return known.task if (known := self.get(session)) else session
+
+    def ids_in_task(self, session: str | None) -> list[str]:
+        """Of every session in this one's task, oldest first."""
+        task = self.task_of(session)
+        return [task, *self._joiners.get(task, ())] if task else []
+
+    def of_task(self, session: str | None) -> list[Session]:
+        return list(filter(None, map(self.get, self.ids_in_task(session))))
+
+    def current(self, session: str | None) -> Session | None:
+        """The session that stands for this one's task: the live one that the person used last."""
+        return max(self.of_task(session), key=lambda each: each.precedence, default=None)
+
+    def make_current(self, session: str) -> None:
+        self.put(replace(self.named(session), last_used=time.time()))
 
     def named(self, name: str) -> Session:
         """Find a session by its id, or by a unique prefix of it."""
@@ -47,8 +82,9 @@ class SessionRepository:
         return fitting[0]
 
     def in_workspace(self, workspace: str) -> list[Session]:
-        """Live ones first, then the most recently active."""
-        found = [session for session in self.stored.all() if session.works_in(workspace)]
+        """The current session of each task. Live ones first, then the most recently active."""
+        tasks = dict.fromkeys(session.task for session in self.stored.all() if session.works_in(workspace))
+        found = filter(None, map(self.current, tasks))
         return sorted(found, key=lambda session: (not session.live, -session.last_activity))
 
     def contact(self, session: Session) -> Contact:
@@ -91,19 +127,19 @@ class SessionLog:
     def append(self, session: str, line: LogLine) -> None:
         with self._database:
             self._database.execute(
-                "INSERT INTO session_log VALUES (?, ?, ?, ?, ?, ?)",
-                (session, line.at, line.kind.value, line.text, line.succeeded, line.output),
+                "INSERT INTO session_log VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (session, line.at, line.kind.value, line.text, line.succeeded, line.output, line.began),
             )
 
     def read(self, session: str, since: float | None = None) -> list[LogLine]:
         rows = self._database.execute(
-            "SELECT at, kind, text, succeeded, output FROM session_log"
+            "SELECT at, kind, text, succeeded, output, began FROM session_log"
             " WHERE session = ? AND at > ? ORDER BY at, rowid",
             (session, since or 0),
         )
         return [
-            LogLine(at, LogKind(kind), text, None if succeeded is None else bool(succeeded), output)
-            for at, kind, text, succeeded, output in rows
+            LogLine(at, LogKind(kind), text, None if succeeded is None else bool(succeeded), output, began)
+            for at, kind, text, succeeded, output, began in rows
         ]
 
     def forget(self, sessions: Collection[str]) -> None:

@@ -22,5 +22,10 @@ def replace_damaged_store(folder: Path) -> None:
         for chain in (*_CHAINS, *((table,) for table in tables.difference(*_CHAINS))):
             with suppress(sqlite3.DatabaseError):
                 for table in chain:
+                    # An older format's table may have fewer columns.
+                    rows = f"SELECT * FROM damaged.{table} ORDER BY rowid"
+                    columns = ", ".join(
+                        f'"{each[0]}"' for each in store.execute(f"{rows} LIMIT 0").description
+                    )
                     with store:
-                        store.execute(f"INSERT INTO {table} SELECT * FROM damaged.{table} ORDER BY rowid")
+                        store.execute(f"INSERT INTO {table} ({columns}) {rows}")

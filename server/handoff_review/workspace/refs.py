@@ -77,6 +77,14 @@ class Refs:
             _("Choose another base. A shallow clone may need `git fetch --unshallow`."),
         )
 
+    def messages(self, start: str, head: str | None, most: int) -> list[str]:
+        """Of the newest commits after `start`, newest first. Merges say nothing about the change."""
+        if not (tip := self.commit(head or "HEAD")):
+            return []
+        options = ("-z", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%B", f"-{most}")
+        output = self._git.run("log", *options, f"{start}..{tip}", "--")
+        return [text for each in output.decode(errors="replace").split("\0") if (text := each.strip())]
+
     def default_base(self) -> str | None:
         found = self._cached(("default",), lambda: default_branch(self._git))
         if not found:

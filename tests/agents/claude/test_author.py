@@ -125,7 +125,7 @@ def test_an_unattended_run_gets_feedback_with_its_next_tool_result(world, claude
     world.wait_for_review(delivery="delivered")
 
 
-def test_after_clear_the_window_is_another_session(world, claude):
+def test_a_review_outlives_compacting_and_follows_clear(world, claude):
     old = (session := reviewed(claude)).id
     session.send("/rename Uploads, at last")
     world.wait_for_session(old, title="Uploads, at last")
@@ -134,12 +134,9 @@ def test_after_clear_the_window_is_another_session(world, claude):
     world.wait_for_session(old, state="idle")
 
     session.send("/clear")
-    world.wait_for_session(old, state="ended")
-    assert world.handoff("feedback")["review"]["delivery"] == "queued"
-    session.prompt("Something else")
-    assert "Feedback from review R1" not in claude.author.last.text
-
-    world.handoff("feedback", "--to", session.id)
+    world.wait_until(lambda: session.id != old, "a new session")
+    world.wait_for_session(session.id, sessions=[old, session.id])
+    world.handoff("feedback")
     assert claude.author.wait_for("Feedback from review R1").headers["x-claude-code-session-id"] == session.id
 
 

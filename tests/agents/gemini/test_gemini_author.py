@@ -69,10 +69,6 @@ def test_a_plan_our_tools_a_subagent_and_a_refused_call(world, gemini):
     world.wait_for_session(session.id, state="idle")
     assert world.changed_files("--since", "start") == ["child.py", "upload.py"]
 
-    session.wait_until_idle()
-    session.send("/clear")
-    world.wait_for_session(session.id, state="ended")
-
 
 def test_an_untrusted_folder_is_tracked_with_the_model_that_wrote_in_it(world, gemini):
     (gemini.folder / "trustedFolders.json").write_text(json.dumps({str(world.root): "DO_NOT_TRUST"}))

@@ -8,8 +8,8 @@ from handoff_review.reviews.messages.brief import Material, build_brief
 from handoff_review.sessions.model.session import LogKind, LogLine
 from handoff_review.settings import ReviewSettings
 
-SECTIONS = ["Goal", "Author's account", "Review focus", "Changed files", "Diff", "Verification"]
-SECTIONS += ["Open questions", "Left out"]
+SECTIONS = ["Goal", "Approved plan", "Review focus", "Changed files", "Diff", "Author's account"]
+SECTIONS += ["Verification", "Open questions", "Left out"]
 TOKEN = "ghp_" + "k3Jd8sLq0Zx7Vb2Nm5Rt9Wy1Ue4Ia6Oc8Pf0"
 
 
@@ -107,3 +107,55 @@ def test_open_questions_come_from_the_reply_and_from_new_todos():
     assert "author: Should it retry on 404?" in questions
     assert "a.py: TODO: jitter" in questions
     assert "Done." not in questions
+
+
+def said(*texts):
+    """Prompts and replies in turn."""
+    kinds = (LogKind.PROMPT, LogKind.REPLY)
+    return [LogLine(n + 1, kinds[n % 2], text) for n, text in enumerate(texts)]
+
+
+@pytest.mark.parametrize(
+    ("reply", "kept"),
+    [
+        ("Two ways:\n\nA) in memory\nB) in Redis\n\nWhich do you prefer?", "B) in Redis"),
+        ("We could (A) cache in memory or (B) use Redis. Which one?", "(B) use Redis"),
+        ("Should I keep it in memory (A) or in Redis (B)?", "in Redis (B)?"),
+        ("**Option A**: memory\n\n**Option B**: Redis\n\nLet me know.", "**Option B**: Redis"),
+        ("- memory\n- Redis\n\nWhich?", "- Redis"),
+        ("方案A：内存\n方案B：Redis\n选哪个？", "方案B：Redis"),
+    ],
+)
+def test_a_bare_answer_comes_with_its_question(reply, kept):
+    goal = brief_of(log=said("Add a cache", reply, "B", "Done.")).text.partition("## Review focus")[0]
+    assert kept in goal.partition("\nB\n")[2]
+
+
+def test_claims_are_short_and_follow_the_diff_and_gaps_come_from_any_reply():
+    first = "It is flawless. Known gap: 429 is retried.\n\n## Not done\n- metrics\n\n## Git\nShall I commit?"
+    log = said("Retry uploads", first, "yes", "Committed. " + "It is flawless. " * 900)
+    before, _, after = brief_of(numbered("a.py", 1), log=log).text.partition("## Diff")
+    assert "flawless" not in before
+    assert "Shall I commit?" in before
+    assert after.count("flawless") < 100
+    assert "author: Known gap: 429 is retried.\n- author: metrics\n```" in after
+
+
+def test_later_work_still_has_the_request_and_the_plan_and_a_long_talk_its_answers():
+    log = [*said("Build an importer", "Planned."), LogLine(3, LogKind.PLAN, "1. Parse 2. Load")]
+    log += [
+        LogLine(5, LogKind.PROMPT, "Now step 2"),
+        LogLine(6, LogKind.ANSWER, "CSV", output="Which format?"),
+    ]
+    log += [LogLine(7 + n, LogKind.PROMPT, "word " * 900) for n in range(12)]
+    text = brief_of(log=log, start=4).text
+    assert all(words in text for words in ("Build an importer", "2. Load", "Now step 2", "Which format?"))
+
+
+@pytest.mark.parametrize(("changed_at", "verdict"), [(6, "out of date: `pytest`"), (4, "while a test")])
+def test_tests_arent_current_for_a_later_lint_or_after_an_edit_in_mid_run(changed_at, verdict):
+    log = [
+        LogLine(5, LogKind.COMMAND, "pytest", True, began=2),
+        LogLine(9, LogKind.COMMAND, "ruff check", True),
+    ]
+    assert verdict in brief_of(log=log, last_change_at=changed_at, unchanged_since=changed_at).text

@@ -185,13 +185,11 @@ class CodexDriver(Driver):
         self.trust(cwd or self.world.project)
         if shared:
             self.serve()
-        before = self._opened_in_terminals()
+        before = self.opened_in_terminals()
         words = [*(["resume", resume] if resume else []), *([] if shared else ["--no-daemon"])]
         terminal = self.world.terminal("codex", *words, cwd=cwd)
         terminal.wait_for("Ask Codex")
-        new = (
-            [resume] if resume else wait_until(lambda: self._opened_in_terminals() - before, terminal.screen)
-        )
+        new = [resume] if resume else wait_until(lambda: self.opened_in_terminals() - before, terminal.screen)
         terminal.wait_for(f"default · {cwd or self.world.project}")
         return CodexSession(self, terminal, new.pop())
 
@@ -208,7 +206,7 @@ class CodexDriver(Driver):
         wait_until(is_open, terminal.screen)
         return CodexSession(self, terminal, session)
 
-    def _opened_in_terminals(self) -> set[str]:
+    def opened_in_terminals(self) -> set[str]:
         return {path.name for path in self.folder.glob("tui-thread-reference-capabilities/*")}
 
     def run(self, text: str, *steps: Step, cwd: Path | None = None, resume: str | None = None) -> str:

@@ -1,11 +1,12 @@
 """Claude Code as the author of the work."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from pathlib import Path
 
-from handoff_review.agents.claude import delivery, history, home, hooks, transcript
+from handoff_review.agents.claude import delivery, forks, history, home, hooks, transcript
 from handoff_review.agents.claude.home import PROGRAM
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
+from handoff_review.sessions.model.events import Continued
 from handoff_review.sessions.model.session import Activity, PastSession, Session
 
 # `bypassPermissions` is left out: only the person's own command line may ask for it.
@@ -21,6 +22,10 @@ class ClaudeAuthor(Author):
 
     async def deliver(self, contact: Contact, text: str) -> Handover:
         return await delivery.deliver(contact.session, text)
+
+    def parent_of(self, session: Session, how: Continued, others: Sequence[Session]) -> str | None:
+        before = super().parent_of(session, how, others)
+        return before or (forks.parent_of(session, others) if how.how == "fork" else None)
 
     async def notify(self, contact: Contact, text: str) -> bool:
         return bool(contact.session.traits.attended) and await delivery.show_notice(contact.session.id, text)

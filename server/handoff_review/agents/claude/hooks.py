@@ -9,6 +9,7 @@ from handoff_review.agents.claude import tools
 from handoff_review.agents.claude.home import PROBE_ANSWER, PROBE_SESSION, TITLE
 from handoff_review.agents.interface import Env, HookAnswer, Observation, Payload
 from handoff_review.agents.shared.hooks import hook_output
+from handoff_review.agents.shared.questions import answered
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.events import CallKind, Event
 from handoff_review.sessions.model.judgement import GateDecision, Judgement
@@ -29,6 +30,8 @@ _UNREADABLE = "could not evaluate this action"
 def _session_started(payload: Payload) -> Iterable[Event]:
     if payload.get("source") != "compact":  # that comes in the middle of a turn
         yield events.SessionStarted(resumed=payload.get("source") == "resume")
+    if (source := payload.get("source")) in ("clear", "fork"):
+        yield events.Continued(source)
 
 
 def _prompted(payload: Payload) -> Iterable[Event]:
@@ -52,6 +55,12 @@ def _call_ended(payload: Payload) -> Iterable[Event]:
     yield events.CallEnded(payload["tool_use_id"], succeeded, output, _seconds(payload))
     if payload.get("tool_name") == "ExitPlanMode" and response.get("plan"):
         yield events.PlanApproved(response["plan"])
+    if payload.get("tool_name") == "AskUserQuestion":
+        asked, notes = response.get("questions") or (), response.get("annotations") or {}
+        texts = (each["question"] for each in asked)
+        yield from answered(
+            asked, ([response["answers"].get(text), notes.get(text, {}).get("notes")] for text in texts)
+        )
 
 
 def _call_failed(payload: Payload) -> Iterable[Event]:

@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from handoff_review.agents.interface import Observation
-from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, Tail, read_rows
-from handoff_review.sessions.model.events import HostActed
+from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, Tail, read_rows, time_of
+from handoff_review.sessions.model.events import Answered, Continued, Event, HostActed, PlanApproved
 from handoff_review.sessions.model.session import Session, Traits
 
 TITLE_ROWS = ('"custom-title"', '"ai-title"')
 _PERSONS_ANSWERS = ('"user-rejected"', '"source":"user_')
+_EARLY_SECONDS = 5  # a row may be dated before we hear of its session
 
 
 class Title:
@@ -44,19 +45,31 @@ def blocks_in(content: object, kind: str) -> list[Row]:
 
 
 async def follow(session: Session, path: Path) -> AsyncIterator[Observation]:
-    """Titles, and the person's answers to permission prompts."""
-    tail, title = Tail(path, holding=TITLE_ROWS + _PERSONS_ANSWERS), Title()
+    """Titles, the person's answers to permission prompts, and a plan that began the session."""
+    tail, title = Tail(path, holding=(*TITLE_ROWS, *_PERSONS_ANSWERS, '"planContent"')), Title()
     for row in await asyncio.to_thread(list, tail.read()):
         title.note(row)
+        with suppress(*SHAPE_ERRORS):
+            if not session.last_used and (plan := tuple(_plan(row, session))):
+                yield Observation(session.id, "", plan)
     told = title.text
     if told not in (None, session.traits.title):
         yield Observation(session.id, "", traits=Traits(title=told))
     async for row in tail.follow():
         with suppress(*SHAPE_ERRORS):
             title.note(row)
-            if (answers := tuple(_answers(row))) or title.text != told:
+            if (answers := (*_answers(row), *_plan(row, session))) or title.text != told:
                 told = title.text
                 yield Observation(session.id, "", answers, Traits(title=told))
+
+
+def _plan(row: Row, session: Session) -> Iterator[Event]:
+    """No hook fires for a plan that is accepted with a cleared context. A fork has an older copy of it."""
+    if isinstance(plan := row.get("planContent"), str) and time_of(row) > session.started - _EARLY_SECONDS:
+        yield Continued("plan")
+        yield PlanApproved(plan)
+        if remark := row.get("planFeedback"):
+            yield Answered("Go ahead with the plan?", str(remark))
 
 
 def _answers(row: Row) -> Iterator[HostActed]:

@@ -2,19 +2,19 @@
 
 import contextlib
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 import psutil
 
-from handoff_review.agents.codex import delivery, hooks
+from handoff_review.agents.codex import delivery, hooks, parents
 from handoff_review.agents.codex.home import NAME, Home
 from handoff_review.agents.codex.rollout import past_sessions, text_of, unpack
 from handoff_review.agents.codex.watch import RolloutWatcher
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
 from handoff_review.agents.shared.json_lines import read_rows
-from handoff_review.sessions.model.events import CommandTyped, Event
+from handoff_review.sessions.model.events import CommandTyped, Continued, Event
 from handoff_review.sessions.model.session import Activity, PastSession, Session, Traits
 from handoff_review.text.i18n import _
 
@@ -62,6 +62,13 @@ class CodexAuthor(Author):
         if not (watch and watch.interrupted) and (program := _program_of(session)):
             return await delivery.as_prompt(program, contact.env or os.environ, home, session.id, text)
         return Handover(False, _("Codex takes it in with your next prompt."))
+
+    def parent_of(self, session: Session, how: Continued, others: Sequence[Session]) -> str | None:
+        if how.how == "fork":
+            return parents.forked_from(session)
+        if hooks.is_shared(session.traits):
+            return parents.cleared_on_shared_server(session, others)
+        return super().parent_of(session, how, others)
 
     async def speaks_as_person(self, contact: Contact) -> bool:
         return not hooks.is_shared(contact.session.traits) and _is_queued_for(contact.session)

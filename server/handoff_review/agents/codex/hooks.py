@@ -2,13 +2,16 @@
 
 import contextlib
 import itertools
+import json
 import re
+from pathlib import Path
 
 import psutil
 
 from handoff_review.agents.codex.home import Home
 from handoff_review.agents.interface import Env, HookAnswer, Payload
 from handoff_review.agents.shared.hooks import hook_output
+from handoff_review.agents.shared.questions import answered
 from handoff_review.agents.shared.tool_calls import patched_paths
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.events import CallKind, Event
@@ -20,6 +23,7 @@ COMMAND = re.compile(r"\s*(?:[$/]handoff-review|\[\$handoff-review\]\([^)]*\))(?
 _TAKES_VALUE = re.compile(
     r"-[cmpsaCi]|--(?:config|model|profile|sandbox|ask-for-approval|cd|add-dir|(?:en|dis)able)"
 )
+_PLAN = re.compile(r"Read the approved plan at (/.+/approved-plan\.md) and implement it\.")
 _WAITS = re.compile(r"mcp__handoff__.*|request_user_input.*|.*(?:wait|wait_agent|sleep)")
 _READS = re.compile(r"view_image|update_plan|web.*|clock.*|collaboration.*|.*_agent|.*mcp_resource.*|.*_goal")
 
@@ -34,16 +38,21 @@ def events_of(payload: Payload) -> list[Event]:
             # When a patch is piped through the shell, the parent shell call gets no hook, so end it too.
             ended = filter(None, (payload["tool_use_id"], payload.get("parent_tool_use_id")))
             output = payload.get("tool_response")
-            return [events.CallEnded(one, output=output if isinstance(output, str) else "") for one in ended]
+            text = output if isinstance(output, str) else ""
+            return [*(events.CallEnded(one, output=text) for one in ended), *_answers(payload, text)]
     return [] if payload.get("agent_id") else _turn_events(payload)
 
 
 def _turn_events(payload: Payload) -> list[Event]:
     match payload["hook_event_name"]:
         case "SessionStart" if payload.get("source") != "compact":
-            return [events.SessionStarted(resumed=payload.get("source") == "resume")]
+            source = payload.get("source")
+            continued = [events.Continued(source)] if source in ("clear", "fork") else []
+            return [events.SessionStarted(resumed=source == "resume"), *continued]
         case "UserPromptSubmit":
             prompt = str(payload.get("prompt") or "")
+            if plan := _plan_named_in(prompt):
+                return [events.Continued("plan"), events.PlanApproved(plan), events.Prompted("", False)]
             typed = COMMAND.match(prompt)
             return [events.CommandTyped(prompt[typed.end() :].strip()) if typed else events.Prompted(prompt)]
         case "Stop":
@@ -53,6 +62,22 @@ def _turn_events(payload: Payload) -> list[Event]:
         case "SessionEnd":
             return [events.SessionEnded()]
     return []
+
+
+def _plan_named_in(prompt: str) -> str | None:
+    """Codex writes this prompt when a plan is accepted with a cleared context."""
+    with contextlib.suppress(OSError):
+        return Path(found[1]).read_text(errors="replace") if (found := _PLAN.fullmatch(prompt)) else None
+    return None
+
+
+def _answers(payload: Payload, output: str) -> list[events.Answered]:
+    if payload.get("tool_name") != "request_user_input":
+        return []
+    asked = payload["tool_input"].get("questions") or ()
+    return answered(
+        asked, (json.loads(output)["answers"].get(each["id"], {}).get("answers") for each in asked)
+    )
 
 
 def call_of(payload: Payload) -> events.CallStarted:
@@ -87,12 +112,12 @@ def traits_of(payload: Payload, env: Env, parent_pid: int) -> Traits:
         mode=payload.get("permission_mode"),
         transcript=payload.get("transcript_path"),
         pid=pid,
-        attended=_subcommand(words) not in ("exec", "e", "review") if pid else None,
+        attended=subcommand(words) not in ("exec", "e", "review") if pid else None,
         address=address,
     )
 
 
-def _subcommand(words: list[str]) -> str | None:
+def subcommand(words: list[str]) -> str | None:
     pairs = itertools.pairwise(["", *words])
     return next(
         (word for before, word in pairs if word[:1] != "-" and not _TAKES_VALUE.fullmatch(before)), None

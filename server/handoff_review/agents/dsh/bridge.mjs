@@ -67,7 +67,9 @@ export function apply(ctx, { launcher, socket, unawaited }) {
   open().forEach(guard);
   on("agent/created", ({ agent, source }) => {
     guard(agent);
-    if (isRoot(agent.session)) tell(agent.session, "start", { resumed: source === "resume" });
+    const parent = agent.session.header.parentSession;
+    if (isRoot(agent.session))
+      tell(agent.session, "start", { resumed: source === "resume", from: parent && "fork", parent });
   });
   on("agent/disposed", ({ agent }) => isRoot(agent.session) && tell(agent.session, "end"));
 
@@ -93,6 +95,8 @@ export function apply(ctx, { launcher, socket, unawaited }) {
       if (matters || !turn.announced)
         tell(session, "prompt", { text: matters ? textOf(data.content) : "", byPerson });
       turn.announced = true;
+      // An answer that came after the tool had stopped waiting.
+      if (data.source.kind === "user-question-reply") tellAnswers(session, JSON.parse(textOf(data.content)));
     } else if (type === "assistant/message") {
       turn.reply = textOf(data.message.content) || turn.reply;
     } else if (type === "turn/end") {
@@ -113,6 +117,12 @@ export function apply(ctx, { launcher, socket, unawaited }) {
     }
   }
 
+  function tellAnswers(session, { questions, answers }) {
+    const given = questions.map(({ id }) => answers.find((answer) => answer.id === id) ?? {});
+    const chosen = given.map(({ selected = [], custom }) => [...selected, custom]);
+    tell(session, "answers", { questions, answers: chosen });
+  }
+
   const report = quietly((kind, { agent, callId, name: tool, arguments: given }, result) => {
     const event = { ...about(agent.session), kind, call: callId, tool, arguments: given };
     const awaited = !unawaited.includes(tool);
@@ -120,6 +130,8 @@ export function apply(ctx, { launcher, socket, unawaited }) {
       const { exitCode, approved } = result.value ?? {};
       Object.assign(event, { failed: result.isError, exitCode, approved });
       if (awaited) event.output = textOf(result.content);
+      if (tool === "ask_user_question" && result.value?.answers)
+        quietly(tellAnswers)(agent.session, { ...given, ...result.value });
     }
     return awaited ? link.ask(event) : link.tell(event);
   });

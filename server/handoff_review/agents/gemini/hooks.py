@@ -2,6 +2,8 @@
 
 import contextlib
 import hashlib
+import itertools
+import json
 import os
 import re
 import sys
@@ -14,6 +16,7 @@ import psutil
 
 from handoff_review.agents.gemini import tools
 from handoff_review.agents.interface import Observation, Payload
+from handoff_review.agents.shared.questions import answered
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.events import CallKind, Event
 from handoff_review.sessions.model.session import Traits
@@ -77,6 +80,8 @@ def _events_of(payload: Payload, turn: Turn) -> Iterator[Event]:
     match payload["hook_event_name"]:
         case "SessionStart":
             yield events.SessionStarted(resumed=payload.get("source") == "resume")
+            if payload.get("source") == "clear":
+                yield events.Continued("clear")
         case "SessionEnd":
             yield events.SessionEnded()
         case "BeforeAgent":
@@ -97,6 +102,11 @@ def _events_of(payload: Payload, turn: Turn) -> Iterator[Event]:
             yield tools.call_end(call.call, call.tool, told, bool(payload["tool_response"].get("error")))
             if call.tool == "exit_plan_mode" and (plan := tools.approved_plan(told)):
                 yield events.PlanApproved(plan)
+            if call.tool == "ask_user":
+                asked = payload["tool_input"].get("questions") or ()
+                yield from answered(
+                    asked, (json.loads(told)["answers"].get(str(n)) for n in itertools.count())
+                )
 
 
 def _told(payload: Payload) -> str:

@@ -1,7 +1,7 @@
 """OpenCode as the author. `bridge.mjs` sends the payloads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from handoff_review.agents.interface import Contact, Env, HookAnswer, Payload
 from handoff_review.agents.opencode import home, store
 from handoff_review.agents.opencode.store import edited_paths
 from handoff_review.agents.shared.plugin.author import PluginAuthor
+from handoff_review.sessions.model.events import Continued
 from handoff_review.sessions.model.session import PastSession, Session
 
 
@@ -26,6 +27,13 @@ class OpenCodeAuthor(PluginAuthor):
         if payload["kind"] == "reopened":
             return {"reopened": _reopened_by(payload["pid"])}
         return super().format_answer(payload, answer)
+
+    def parent_of(self, session: Session, how: Continued, others: Sequence[Session]) -> str | None:
+        if how.how != "fork":
+            return super().parent_of(session, how, others)
+        database, known = _database(session), {each.id for each in others}
+        sources = store.forked_from(database, session.id) if database else []
+        return next((each for each in sources if each in known), None)
 
     def has_received(self, contact: Contact, delivery: str) -> bool:
         database = _database(contact.session)

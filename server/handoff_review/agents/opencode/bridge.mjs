@@ -10,6 +10,9 @@ export function bridge({ client, directory }, { launcher, socket, unawaited }) {
   const sessions = new Map();
   const attended = !process.argv.slice(2).includes("run");
   const describe = async (id) => (await client.session.get({ path: { id }, throwOnError: true })).data;
+  // A new fork has no agent of its own.
+  const lastPrompt = async (id) =>
+    (await client.session.messages({ path: { id } })).data.findLast(({ info }) => info.role === "user")?.info ?? {};
 
   /** What we hold about a session. A subagent's work counts as its parent's. */
   async function meet(id, created) {
@@ -20,9 +23,15 @@ export function bridge({ client, directory }, { launcher, socket, unawaited }) {
       const session = { id, info, calls: new Map(), prompts: [], reply: "" };
       session.root = parent?.root ?? session;
       sessions.set(id, session);
-      if (created && !parent) tell(session, "start", { resumed: false });
+      if (created && !parent) tell(session, "start", { resumed: false, from: originOf(info) });
     }
     return sessions.get(id);
+  }
+
+  /** The terminal's `/clear` and `/new` make a session with an agent. A server's sessions are unrelated. */
+  function originOf({ title, agent }) {
+    if (/ \(fork #\d+\)$/.test(title)) return "fork";
+    return agent && /\btui\b/.test(process.argv[1]) ? "clear" : undefined;
   }
 
   function about({ info, root }) {
@@ -44,7 +53,7 @@ export function bridge({ client, directory }, { launcher, socket, unawaited }) {
       // Without its agent, a session that is only planning would run the message as `build`.
       async deliver({ session: id, text }) {
         const stored = await describe(id);
-        const { agent, model } = sessions.get(id).lastMessage ?? stored;
+        const { agent, model } = sessions.get(id).lastMessage ?? (stored.agent ? stored : await lastPrompt(id));
         const body = { agent, variant: model?.variant, parts: [{ type: "text", text, metadata: OURS }] };
         if (model) body.model = { providerID: model.providerID, modelID: model.modelID ?? model.id };
         return { done: !(await client.session.promptAsync({ path: { id }, body })).error };
@@ -92,7 +101,7 @@ export function bridge({ client, directory }, { launcher, socket, unawaited }) {
     } else if (type === "session.idle" && session.busy) {
       hearPrompts(session);
       tell(session, "turn", { reply: session.reply, interrupted: session.interrupted });
-      Object.assign(session, { busy: false, reply: "", interrupted: false });
+      Object.assign(session, { busy: false, lastReply: session.reply, reply: "", interrupted: false });
     }
   }
 
@@ -118,6 +127,9 @@ export function bridge({ client, directory }, { launcher, socket, unawaited }) {
       const session = await meet(sessionID);
       if (session.root !== session) return;
       const first = !session.lastMessage;
+      // OpenCode asks for no approval: the person leaves the plan agent and goes on.
+      if (session.lastMessage?.agent === "plan" && message.agent !== "plan" && session.lastReply)
+        tell(session, "plan", { text: session.lastReply });
       session.lastMessage = message;
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored);
       const byPerson = typed.length > 0 && !typed.some((part) => part.metadata?.handoffReview);
@@ -145,11 +157,11 @@ export function bridge({ client, directory }, { launcher, socket, unawaited }) {
       await report(session, "call", callID);
     },
 
-    async "tool.execute.after"({ sessionID, callID }, result) {
-      await report(await meet(sessionID), "result", callID, {
-        output: result?.output,
-        exitCode: result?.metadata?.exit,
-      });
+    async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
+      const session = await meet(sessionID);
+      const { exit, answers } = result?.metadata ?? {};
+      if (tool === "question" && answers) tell(session, "answers", { questions: args.questions, answers });
+      await report(session, "result", callID, { output: result?.output, exitCode: exit });
     },
 
     // Left to itself, OpenCode makes every argument of a plugin's tool required.

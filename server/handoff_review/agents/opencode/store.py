@@ -35,6 +35,19 @@ def is_gone(database: Path, session: str) -> bool:
     return list(_rows(database, query, session)) == [(0,)]
 
 
+def forked_from(database: Path, session: str) -> list[str]:
+    """The older sessions that begin with the same message, newest first. A copy keeps its time."""
+    query = """
+        WITH first AS (SELECT time_created, data FROM message WHERE session_id = ?1 ORDER BY id LIMIT 1)
+        SELECT session.id FROM first, session JOIN message ON message.session_id = session.id
+        WHERE message.time_created = first.time_created
+        AND json_extract(message.data, '$.time') = json_extract(first.data, '$.time')
+        AND session.time_created < (SELECT time_created FROM session WHERE id = ?1)
+        ORDER BY session.time_created DESC
+    """
+    return [key for (key,) in _rows(database, query, session)]
+
+
 def holds_logins(database: Path) -> bool:
     """Most logins are in a file beside it, but an organisation's account is in here."""
     return any(list(_rows(database, f"SELECT 1 FROM {table} LIMIT 1")) for table in ("account", "credential"))

@@ -124,7 +124,12 @@ class Attributor:
 
     def contribution(self, file: FollowedFile, session: str, scope: Scope) -> Contribution:
         (steps, owned), path = self._history(file), file.version.path
-        ever = {step: found[session] for step, found in owned.items() if session in found}
+        ours = set(scope.sessions(session))
+        ever = {
+            step: any(found[each] for each in among)
+            for step, found in owned.items()
+            if (among := ours.intersection(found))
+        }
         own_steps = {
             step.id: ever[step.id] for step in steps if step.id in ever and step.at > (scope.since or 0)
         }

@@ -1,6 +1,6 @@
 """Builds sessions' change sets. A repeated request redoes only the files that have changed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -58,10 +58,8 @@ class DiffBuilder:
         state, then = self._state, self._generation
         if state.generation == then:
             return True
-        if (
-            self._scope.include
-            or max(state.branches_moved, state.last_update_of.get(self._session, 0)) > then
-        ):
+        updates = (state.last_update_of.get(each, 0) for each in self._scope.sessions(self._session))
+        if self._scope.include or max(state.branches_moved, *updates) > then:
             return False
         files = [*map(state.files.get, self.contributions), *map(state.by_path.get, self._from_worktrees)]
         return all(file.revision <= then for file in files if file)
@@ -91,7 +89,7 @@ class DiffBuilder:
             (path, Why.EXCLUDED if is_among(path, scope.exclude) else why) for path, why in self.omissions
         ]
         accounted = shown.union(path for path, _ in self.omissions)
-        for path, why in self._state.store.notes(self._session, scope.since or 0):
+        for path, why in _notes(self._state, scope.sessions(self._session), scope.since or 0):
             if path not in accounted and not is_among(path or ".", scope.exclude):
                 self.omissions.append((path, Why(why)))
 
@@ -118,7 +116,11 @@ class DiffBuilder:
 
     def _files(self) -> Iterator[FollowedFile]:
         state, scope = self._state, self._scope
-        ids = set(state.store.files_of(self._session, scope.since or 0))
+        ids = {
+            file
+            for each in scope.sessions(self._session)
+            for file in state.store.files_of(each, scope.since or 0)
+        }
         if scope.include:
             ids |= {file.id for file in state.files.values() if is_among(file.version.path, scope.include)}
         files = sorted(map(state.files.__getitem__, ids), key=lambda file: file.version.path)
@@ -126,6 +128,11 @@ class DiffBuilder:
             some = files[start : start + _FILES_AT_ONCE]
             self._attributor.branches.expected = some
             yield from some
+
+
+def _notes(state: TimelineState, sessions: Iterable[str], since: float) -> dict[tuple[str, str], float]:
+    notes = (note for session in sessions for note in state.store.notes(session, since).items())
+    return dict(sorted(notes, key=lambda note: note[1]))
 
 
 @dataclass
@@ -198,7 +205,7 @@ class DiffCache:
         last_change_at = (
             max((contribution.last_change_at for contribution in contributions.values()), default=0) or None
         )
-        notes = state.store.notes(session, 0)
+        notes = _notes(state, scope.sessions(session), 0)
 
         def digest_of(path: str, why: Why | Hidden) -> str:
             if why not in GAPS:
@@ -212,5 +219,5 @@ class DiffCache:
 
     def _unowned(self, session: str, scope: Scope) -> set[str]:
         """Paths that changed since the session arrived, outside every call."""
-        arrived = self._state.arrivals.get(session)
+        arrived = min(filter(None, map(self._state.arrivals.get, scope.sessions(session))), default=None)
         return set() if arrived is None else self._state.unowned_since(max(scope.since or 0, arrived))

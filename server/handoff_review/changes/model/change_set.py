@@ -89,3 +89,7 @@ class Scope:
     skip_merged: bool = True  # leave out lines that are already on the remote's default branch
     include: tuple[str, ...] = ()  # paths, folders or globs whose changes count whoever made them
     exclude: tuple[str, ...] = ()
+    also: tuple[str, ...] = ()  # more sessions whose changes count
+
+    def sessions(self, first: str) -> tuple[str, ...]:
+        return first, *self.also

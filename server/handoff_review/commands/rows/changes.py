@@ -31,7 +31,7 @@ async def _print_diff(terminal: TerminalUI, _asked: diff.Diff, result: diff.Diff
 async def _show_diff(editor: EditorUI, asked: diff.Diff, result: diff.DiffResult) -> None:
     """Only a round or a session's own changes have an address, so any other choice is shown as a patch."""
     if not result.files:
-        editor.say(Notice(_("No changes to review")))
+        editor.say(Notice(result.why_empty or _("No changes to review")))
     elif asked.review:
         review = editor.app.reviews.reviews.get(asked.review)
         await editor.show_changes(addresses.of_round(review.id, asked.round or review.round.number))

@@ -88,8 +88,7 @@ ROWS = (
         commands.ResendVerdicts,
         run(commands.resend),
         description=N_(
-            "Send a submitted batch's verdicts again, as a message. "
-            "It may go to another session, say after /clear."
+            "Send a submitted batch's verdicts again, as a message. It may go to another session."
         ),
         example="items resend B3 --to 4f2a",
         people_only=always,

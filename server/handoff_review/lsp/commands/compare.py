@@ -8,7 +8,9 @@ from handoff_review.lsp.commands.context import CommandContext
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc.converter import Json
 from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.scope.subject import OfChanges
 from handoff_review.runtime.arguments import Arguments
+from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.views.editor import actions, addresses
 from handoff_review.views.editor.comparisons import Comparison, Pair, comparison
@@ -24,6 +26,11 @@ async def compare(context: CommandContext, asked: CompareChanges) -> None:
     editor, address = context.editor, asked.changes
     compared = await comparison(editor.app.reviews, address, asked.path, fresh=True)
     if not compared.pairs:
+        if address[0] == "sessions":
+            services, caller = editor.app.reviews, Caller("lsp", compared.workspace, {})
+            subject = await services.subjects.choose(caller, OfChanges(session=[address[1]]))
+            if subject.changes.empty:
+                raise await services.other_work.no_changes(subject.target, subject.changes)
         raise Refusal(Code.NO_CHANGES, _("There are no changes to show."), _("See the Reviews view."))
     if editor.client.is_plugin:
         files = await asyncio.to_thread(list, map(partial(_sides, editor, address, compared), compared.pairs))

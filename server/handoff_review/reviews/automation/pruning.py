@@ -32,8 +32,14 @@ class Pruning:
     async def _forget_sessions(self, cutoff: float) -> None:
         reviews, sessions = self._services.reviews, self._services.sessions
         known = sessions.stored.all()
-        needed = {key for each in reviews.open() for key in (each.session, *dict(each.selection.heirs))}
-        old = {each.id for each in known if each.last_activity < cutoff and not each.live}
+        wanted = {
+            key
+            for each in reviews.open()
+            for key in (each.session, *dict(each.selection.heirs), *each.selection.joined)
+        }
+        wanted |= {each.task for each in known if each.last_activity >= cutoff or each.live}
+        needed = {each for key in wanted for each in sessions.ids_in_task(key)}
+        old = {each.id for each in known}
         # A store that was replaced no longer lists its sessions, but their file versions remain.
         old |= self._services.timelines.idle_since(cutoff) - {each.id for each in known}
         if old := old - needed:

@@ -69,6 +69,7 @@ class StartOn:
 
     async def _start(self, session: Session) -> None:
         """In each workspace that the session has changed."""
+        session = self._services.sessions.current(session.id) or session
         services, caller = self._services, hub_caller(self._services.sessions, session)
         reviews = services.reviews.open_of(session.id)
         for review in reviews:
@@ -87,7 +88,7 @@ class StartOn:
         """With no changes here, `start` takes another workspace's, and would replace its failed review."""
         services = self._services
         changes = (await services.subjects.choose(caller, start.Start(), "next")).changes
-        if not services.reviews.open_for(changes.workspace, caller.session):
+        if not changes.empty and not services.reviews.open_for(changes.workspace, caller.session):
             await start.start(services, caller, start.Start())
 
     async def _attempt(self, session: Session, command: Awaitable[object]) -> None:

@@ -52,7 +52,8 @@ async def _correct(services: ReviewServices, caller: Caller, asked: Correct, *, 
         if isinstance(subject, Refusal)
         else subject.changes
     )
-    author = None if isinstance(subject, Refusal) else subject.target.session
+    session = None if isinstance(subject, Refusal) else subject.target.session
+    author = services.sessions.task_of(session)
     workspace, named = changes.workspace, author if asked.session else None
     repository = await services.timelines.repository_of(workspace)
     paths = workspace_paths(caller.cwd, workspace, asked.paths)
@@ -70,11 +71,11 @@ async def _correct(services: ReviewServices, caller: Caller, asked: Correct, *, 
         corrections.exclude(repository, named, paths)
     with services.reviews.transaction():
         for review in services.reviews.open():
-            if review.repository == repository and named in (None, review.session):
+            if review.repository == repository and named in (None, services.sessions.task_of(review.session)):
                 services.reviews.update(review.id, lifecycle.drop_path_options, paths, included=included)
     services.events.publish(Update("reviews"))
     return Corrected(
-        session=author,
+        session=session,
         include=list(corrections.included(author)),
         exclude=list(corrections.excluded(repository, named)),
     )
@@ -82,7 +83,9 @@ async def _correct(services: ReviewServices, caller: Caller, asked: Correct, *, 
 
 async def _subject(services: ReviewServices, caller: Caller, asked: Correct) -> Subject | Refusal:
     try:
-        return await services.subjects.choose(caller, OfChanges(session=asked.session))
+        return await services.subjects.choose(
+            caller, OfChanges(session=[asked.session] if asked.session else [])
+        )
     except Refusal as refusal:
         if asked.session or refusal.code not in (Code.NO_SESSION, Code.AMBIGUOUS):
             raise

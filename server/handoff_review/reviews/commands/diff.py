@@ -34,16 +34,22 @@ class DiffResult(Result):
     left_out: list[ShownLeftOut]
     session: str | None
     workspace: str
+    why_empty: str | None = None  # with the command that would show the work
     patch: bytes = Field(exclude=True)
 
 
 async def diff(services: ReviewServices, caller: Caller, asked: Diff) -> DiffResult:
     if asked.round is not None or asked.review:
-        review = await choose_review(services, caller, OfReview(review=asked.review, session=asked.session))
+        named = services.subjects.named_session(caller, asked.session) if asked.session else None
+        review = await choose_review(
+            services, caller, OfReview(review=asked.review, session=named.id if named else None)
+        )
         return _round_diff(services.reviews.texts, review, asked.round)
     subject = await services.subjects.choose(caller, asked)
-    changes = subject.changes
+    changes = await services.other_work.with_earlier_tasks(subject.target, subject.changes)
+    why = await services.other_work.no_changes(subject.target, changes) if changes.empty else None
     return DiffResult(
+        why_empty=f"{why.message} {why.next_step}" if why else None,
         files=[
             FilePatch(
                 path=well_formed(file.path),

@@ -80,6 +80,8 @@ def _queue(
     ):
         services.reviews.update(review.id, conversation.send_feedback, replace(sent, delivery=key), recipient)
     withdraw_unsent(outbox, review, by_person=not is_automatic)
+    if asked.to:  # Otherwise the review would go back to another session of its task.
+        services.sessions.make_current(recipient)
     return key
 
 

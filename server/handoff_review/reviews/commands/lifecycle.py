@@ -47,6 +47,20 @@ def stop_loop(services: ReviewServices, review_id: str, because: str, *, announc
         withdraw_unsent(services.outbox, review, by_person=False)
 
 
+def follow_task(services: ReviewServices, review_id: str) -> None:
+    """The loop and queued feedback don't follow, since the other session may be allowed to do more."""
+    old = services.reviews.get(review_id)
+    author, reader = map(services.sessions.current, (old.session, old.recipient))
+    session, recipient = author.id if author else old.session, reader.id if reader else old.recipient
+    if (session, recipient) == (old.session, old.recipient):
+        return
+    stop_loop(services, review_id, _("The task went on in another session."))
+    services.reviews.update(review_id, lifecycle.follow, session, recipient)
+    why = _("The task went on in another session. Send it there with `handoff feedback`.")
+    for sent in old.sent if recipient != old.recipient else ():
+        services.outbox.explain_wait(sent.delivery, why)
+
+
 def can_loop(status: ReviewStatus) -> bool:
     review = status.review
     return not review.closed and not review.looping and review.recipient is not None
@@ -116,4 +130,5 @@ async def reopen(services: ReviewServices, caller: Caller, asked: OfReview) -> R
             _("Go on with it, or close it first."),
         )
     services.reviews.update(review.id, lifecycle.reopen, time.time())
+    follow_task(services, review.id)
     return ReviewChanged(review.id, _("Reopened."))

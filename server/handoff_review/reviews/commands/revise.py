@@ -13,7 +13,7 @@ from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.reviews.model.transitions import rounds
 from handoff_review.reviews.model.transitions.edits import require_at_rest
-from handoff_review.reviews.pipeline.build_brief import require_changes, unchanged_since
+from handoff_review.reviews.pipeline.build_brief import unchanged_since
 from handoff_review.reviews.results import BriefResult, ReviewChanged
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.sessions.callers import Caller, is_person
@@ -50,7 +50,7 @@ async def revise(services: ReviewServices, caller: Caller, asked: Revise) -> Rev
         if asked.fail_on and briefed and work.changes.empty and not asked.force:
             return ReviewChanged(review.id, unchanged_since(review))
         opened = rounds.open_round(reviews.get(review.id), max_rounds, time.time(), force=asked.force)
-        require_changes(opened, work, forced=asked.force)
+        await services.briefs.require_changes(opened, work, forced=asked.force)
         brief = await services.briefs.prepare(opened, work)
         if asked.dry_run:
             return BriefResult(brief=prompts.round_prompt("", [brief.text], [], ""))

@@ -1,4 +1,4 @@
-"""A workspace's sessions, with how much each has changed."""
+"""A workspace's tasks, each by its current session, with how much each has changed."""
 
 from handoff_review.reviews.model.review import Selection
 from handoff_review.reviews.scope.subject import OfChanges
@@ -18,6 +18,7 @@ class SessionView(Result):
     last_activity: float
     files_changed: int
     review: str | None
+    sessions: list[str]  # all of its task's, oldest first
 
 
 class SessionList(Result):
@@ -45,6 +46,7 @@ async def list_sessions(services: ReviewServices, caller: Caller, asked: Argumen
                 last_activity=session.last_activity,
                 files_changed=tallies[session.id].files,
                 review=review.id if review else None,
+                sessions=services.sessions.ids_in_task(session.id),
             )
         )
     return SessionList(sessions=views)

@@ -7,13 +7,13 @@ from typing import Annotated
 from pydantic import Field
 
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands.lifecycle import withdraw_unsent
+from handoff_review.reviews.commands.lifecycle import follow_task, withdraw_unsent
 from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.review import CHECKS, AssignedReviewer, AutoLoop, Review
 from handoff_review.reviews.model.status import has_passed
 from handoff_review.reviews.model.transitions import lifecycle, rounds
-from handoff_review.reviews.pipeline.build_brief import require_changes, unchanged_since
+from handoff_review.reviews.pipeline.build_brief import unchanged_since
 from handoff_review.reviews.pipeline.reviewer_session import instructions_for
 from handoff_review.reviews.pipeline.runner import author_is_busy
 from handoff_review.reviews.results import BriefResult, ReviewChanged
@@ -54,7 +54,7 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
     if asked.dry_run:
         if earlier and not is_replaced and subject.changes.empty:
             raise _already_open(earlier)
-        require_changes(review, subject.work, forced=False)
+        await services.briefs.require_changes(review, subject.work, forced=False)
         text = (await services.briefs.prepare(review, subject.work, earlier)).text
         instructions = instructions_for(services.config, next(iter(review.reviewers), None))
         return BriefResult(brief=prompts.round_prompt(instructions, [text], [], ""))
@@ -69,7 +69,7 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
         raise _already_open(earlier)
     brief = None
     if not waits:
-        require_changes(review, subject.work, forced=False)
+        await services.briefs.require_changes(review, subject.work, forced=False)
         brief = await services.briefs.prepare(review, subject.work, earlier)
         services.briefs.store_texts(brief)
     # Another command may have got ahead while this one read the files.
@@ -85,6 +85,7 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
         reviews.add(review)
         if brief:
             services.briefs.attach(review.id, brief)
+    follow_task(services, review.id)
     services.runner.start_round(review.id, caller.env)
     message = _("Handed to {names}.", names=", ".join(each.name for each in review.reviewers) or CHECKS)
     if current:
@@ -135,7 +136,7 @@ async def _choose_subject(services: ReviewServices, caller: Caller, asked: Start
             Code.INVALID, _("--no-author goes with --base, and without --session."), _("Drop one of them.")
         )
     subjects = services.subjects
-    if not asked.new or asked.base or asked.since or asked.unreviewed:
+    if not asked.new or asked.base or asked.since or asked.unreviewed or len(asked.session) > 1:
         return await subjects.choose(
             caller, asked, "again" if asked.new else "next", no_author=asked.no_author
         )
@@ -152,7 +153,8 @@ async def _review_in_sight(services: ReviewServices, caller: Caller, asked: Star
     """The only open review that the command can mean, unless it is an ended session's and another is live."""
     here = await caller.workspace(services.timelines)
     named = services.subjects.named_session(caller, asked.session)
-    opened = [each for each in services.reviews.open_in(here) if not named or each.session == named.id]
+    task = services.sessions.ids_in_task(named.id) if named else None
+    opened = [each for each in services.reviews.open_in(here) if not task or each.session in task]
     live = {each.id for each in services.sessions.in_workspace(here) if each.live}
     return (
         opened[0] if len(opened) == 1 and (named or not live or opened[0].session in {None, *live}) else None
@@ -222,7 +224,7 @@ async def _is_same_question(services: ReviewServices, earlier: Review, review: R
 
     def question(each: Review) -> object:
         selection, names = each.selection, {one.name for one in each.reviewers}
-        return selection.base, selection.since, selection.include, selection.exclude, names
+        return selection.base, selection.since, selection.include, selection.exclude, selection.joined, names
 
     # The base's name may mean another commit by now.
     today = replace(earlier, selection=replace(earlier.selection, base_commit=review.selection.base_commit))

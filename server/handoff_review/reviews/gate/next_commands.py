@@ -30,10 +30,8 @@ async def next_commands(
     for review in (each for each in opened if due and each.reviewers and not each.author_gone):
         offer(await _go_on(services, review), (await services.unreviewed.of_review(review)).changes)
     in_review = {each.session for each in opened}
-    owners = dict.fromkeys(
-        owner for path, owner, _change in unreviewed if path in due and owner not in in_review
-    )
-    for session in filter(None, map(services.sessions.get, owners)):
+    owners = (services.sessions.current(owner) for path, owner, _change in unreviewed if path in due)
+    for session in {each.id: each for each in owners if each and each.id not in in_review}.values():
         subject = await services.subjects.of_session(
             session, where.workspace, OfChanges(), Selection(), "next"
         )

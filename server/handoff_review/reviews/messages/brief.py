@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from handoff_review.changes.model.change_set import ChangeSet, FileChange
 from handoff_review.reviews.messages.brief_diff import fit_diff, redacted_patch
+from handoff_review.reviews.messages.dialogue import admissions, earlier_request, persons_words
 from handoff_review.reviews.model.repeats import Rejection
 from handoff_review.reviews.model.review import AUTHOR, Finding
 from handoff_review.sessions.model.session import LogKind, LogLine
@@ -14,7 +15,8 @@ from handoff_review.settings import ReviewSettings
 from handoff_review.text.markup import code_span, fenced, shorten
 from handoff_review.text.redaction import redact
 
-_OPEN_POINT = re.compile(r"[?？]\s*$|\b(not sure|unsure|untested|could ?n[o']t|TODO|assum\w+)\b", re.I)
+_CLAIMS_CHARS = 1500
+_SHORTEST_PROMPT = 100
 _ADDED_TODO = re.compile(r"^\+.*\b((?:TODO|FIXME|XXX)\b.*)$", re.MULTILINE)
 
 
@@ -22,7 +24,9 @@ _ADDED_TODO = re.compile(r"^\+.*\b((?:TODO|FIXME|XXX)\b.*)$", re.MULTILINE)
 class Material:
     round: int
     changes: ChangeSet
-    log: Sequence[LogLine] = ()  # the session's, from the start of the review's scope
+    log: Sequence[LogLine] = ()  # the whole task's
+    start: float = 0  # of the review's scope
+    commits: Sequence[str] = ()  # a range's messages, newest first
     since: float | None = None  # when the last brief was taken
     focus: str = ""
     base: str | None = None
@@ -43,12 +47,12 @@ class Brief:
 def build_brief(material: Material, limits: ReviewSettings) -> Brief:
     budget, changes = limits.max_handoff_chars, material.changes
     patches = {file.path: redacted_patch(file) for file in changes.files}
-    recent = [line for line in material.log if line.at > (material.since or 0)]
+    recent = [line for line in material.log if line.at > (material.since or material.start)]
     revision = material.round > 1
     head = [
         f"# {'Revision' if revision else 'Handoff'}: round {material.round}",
         _section("Goal", _goal(material, budget // 8)),
-        _section("Author's reply" if revision else "Author's account", _account(recent, budget // 8)),
+        _section("Approved plan", _plan(material, budget // 8)),
         _section("Review focus", _quoted(material.focus, budget // 8) or "None given: review all of it."),
         _section("Earlier findings", _earlier(material.findings)),
         _section("Project guidelines", _guidelines(material, budget // 5)),
@@ -56,9 +60,13 @@ def build_brief(material: Material, limits: ReviewSettings) -> Brief:
         _section("Changed files", _listing(list(map(_file_line, changes.files)), budget // 8) or "None."),
     ]
     left_out = [f"{code_span(entry.path)}: {entry.reason}" for entry in changes.left_out]
+    # Claims come after the diff, since a model that is first told that a change is sound misses more.
+    claims = _account(recent, min(budget // 12, _CLAIMS_CHARS))
     tail = [
+        _section("Author's reply" if revision else "Author's account", claims),
+        _section("Commit messages", _commits(material.commits, budget // 12)),
         _section("Verification", _verification(recent, material, budget // 10)),
-        _section("Open questions", _open_questions(recent, patches, budget // 20)),
+        _section("Open questions", _open_questions(recent, patches, budget // 15)),
         _section("Left out", _listing(left_out, budget // 10) or "Nothing."),
     ]
     # A diff is what is reviewed, so many earlier findings may overrun the budget but not crowd it out.
@@ -94,23 +102,56 @@ def _said(log: Sequence[LogLine], kind: LogKind) -> list[str]:
 
 def _goal(material: Material, limit: int) -> str:
     scope = f"The changes are everything since {code_span(material.base)}.\n\n" if material.base else ""
-    prompts = _said(material.log, LogKind.PROMPT)
-    if not prompts:
-        return f"{scope}No prompt was recorded: judge the changes on their own terms."
-    if sum(map(len, prompts)) > limit:
-        # The first prompt sets the task and the last ones correct it.
-        kept = prompts if len(prompts) <= 8 else [prompts[0], f"({len(prompts) - 7} left out)", *prompts[-6:]]
-        share = limit // (len(kept) + 1)
-        prompts = [shorten(kept[0], 2 * share), *(shorten(prompt, share) for prompt in kept[1:])]
-    return f"{scope}What the person asked, oldest first:\n\n" + fenced("\n\n---\n\n".join(prompts), "text")
+    words = persons_words(material.log, material.start)
+    parts = []
+    if request := earlier_request(material.log, material.start):
+        intro = "The task's first request. What was done for it before these changes is not under review:"
+        parts.append(f"{intro}\n\n{_quoted(request, limit // 4)}")
+        limit -= len(parts[0])
+    if sum(len(each) + 7 for each in words) > limit:
+        words = _fitted(words, limit)
+    if words:
+        parts.append("What the person asked, oldest first:\n\n" + fenced("\n\n---\n\n".join(words), "text"))
+    return scope + ("\n\n".join(parts) or "No prompt was recorded: judge the changes on their own terms.")
+
+
+def _fitted(words: Sequence[str], limit: int) -> list[str]:
+    """The first prompt sets the task and the last ones correct it. Short ones stay whole."""
+    most = max(limit // _SHORTEST_PROMPT, 3)
+    kept = list(words)
+    if len(kept) > most:
+        kept[1 : 2 - most] = [f"({len(kept) - most + 1} left out)"]
+    room = limit - 7 * len(kept)
+    for done, index in enumerate(sorted(range(len(kept)), key=lambda index: (not index, len(kept[index])))):
+        kept[index] = shorten(kept[index], max(room // (len(kept) - done + bool(index)), 1))
+        room -= len(kept[index])
+    return kept
+
+
+def _plan(material: Material, limit: int) -> str:
+    """A revision repeats no plan that its reviewer has had."""
+    plans = [line for line in material.log if line.kind is LogKind.PLAN and line.at > (material.since or 0)]
+    if not plans:
+        return ""
+    when = ", before earlier work that is not under review" if plans[-1].at <= material.start else ""
+    return f"The person approved this{when}:\n\n{_quoted(plans[-1].text, limit)}"
 
 
 def _account(log: Sequence[LogLine], limit: int) -> str:
-    plan, replies = _said(log, LogKind.PLAN)[-1:], _said(log, LogKind.REPLY)[-1:]
-    share = limit // (len(plan) + len(replies) or 1)
-    parts = [f"Its approved plan:\n\n{_quoted(text, share)}" for text in plan]
-    parts += [f"Its last message:\n\n{_quoted(text, share)}" for text in replies]
-    return "\n\n".join(["These are the author's claims. Check them.", *parts]) if parts else "None recorded."
+    if not (replies := _said(log, LogKind.REPLY)):
+        return "None recorded."
+    return (
+        f"These are the author's claims, from its last message. Check them.\n\n{_quoted(replies[-1], limit)}"
+    )
+
+
+def _commits(messages: Sequence[str], limit: int) -> str:
+    """The newest are kept, and with many, little more than their subjects."""
+    if not messages:
+        return ""
+    share = max(limit // len(messages) - 3, _SHORTEST_PROMPT)
+    entries = [shorten(redact(message), share).replace("\n", "\n  ") for message in messages]
+    return f"What their authors say, newest first. Check it.\n\n{fenced(_listing(entries, limit), 'text')}"
 
 
 def _earlier(findings: Sequence[Finding]) -> str:
@@ -188,20 +229,27 @@ def _verification(log: Sequence[LogLine], material: Material, limit: int) -> str
         entry = f"$ {shorten(line.text, 200)}\n({results[line.succeeded]}){output}"
         if sum(map(len, entries)) + len(entry) < limit:
             entries.insert(0, entry)
+    return "\n\n".join((fenced("\n\n".join(entries), "text"), _whether_current(checks, material)))
+
+
+def _whether_current(checks: Sequence[LogLine], material: Material) -> str:
     if not checks:
-        verdict = "None of these looks like a test, build or lint."
-    elif (material.changes.last_change_at or 0) > checks[-1].at:
-        verdict = "Files changed after the last test, build or lint."
-    elif material.unchanged_since is not None and material.unchanged_since <= checks[-1].at:
-        verdict = "No file changed after the last test, build or lint."
-    else:
-        verdict = "It is not known whether files changed after the last test, build or lint."
-    return "\n\n".join((fenced("\n\n".join(entries), "text"), verdict))
+        return "None of these looks like a test, build or lint."
+    changed, quiet = material.changes.last_change_at or 0, material.unchanged_since
+    if changed > checks[-1].at:
+        return "Files changed after the last test, build or lint."
+    if stale := [code_span(shorten(line.text, 60)) for line in checks if changed > line.at]:
+        return f"Files changed after these ran, so their results are out of date: {', '.join(stale[-3:])}."
+    began = min(line.began or line.at for line in checks)
+    if changed > began:
+        return "Files changed while a test, build or lint was running, so it may not have seen them."
+    if quiet is not None and quiet <= began:
+        return "No file changed after the last test, build or lint."
+    return "It is not known whether files changed after the last test, build or lint."
 
 
 def _open_questions(log: Sequence[LogLine], patches: Mapping[str, str], limit: int) -> str:
-    lines = [line for reply in _said(log, LogKind.REPLY)[-1:] for line in reply.split("\n")]
-    points = [f"author: {shorten(line.strip(), 300)}" for line in lines if _OPEN_POINT.search(line)]
+    points = [f"author: {shorten(point, 300)}" for point in admissions(log)]
     for path, patch in patches.items():
         points += [f"{path}: {shorten(todo, 200)}" for todo in _ADDED_TODO.findall(patch)[:3]]
     return fenced(_listing(points, limit), "text") if points else "None recorded."

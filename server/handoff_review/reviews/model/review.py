@@ -263,6 +263,8 @@ class Selection:
     exclude: tuple[str, ...] = ()
     # Other sessions that got the feedback, each with the time from which its changes count.
     heirs: tuple[tuple[str, float], ...] = ()
+    joined: tuple[str, ...] = ()  # sessions of other tasks, from a repeated `--session`
+    without: tuple[str, ...] = ()  # the task's other sessions, for `--since session`
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,8 @@ from handoff_review.reviews.model.transitions import rounds, verdicts
 from handoff_review.reviews.pipeline.guidelines import find_guidelines
 from handoff_review.reviews.pipeline.review_labs import ReviewLabs, pack_workspace
 from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.reviews.scope.other_work import OtherWork
+from handoff_review.reviews.scope.target import Target, TargetChanges
 from handoff_review.reviews.scope.unreviewed import Work
 from handoff_review.reviews.texts import Packer
 from handoff_review.sessions.repository import SessionRepository
@@ -39,40 +41,35 @@ def unchanged_since(review: Review) -> str:
 
 def nothing_to_revise(review: Review) -> Refusal:
     hint = _("Make the fixes first, or send the verdicts and the author's reply alone with --force.")
-    return Refusal(Code.NO_CHANGES, unchanged_since(review), hint)
-
-
-def require_changes(review: Review, work: Work, *, forced: bool) -> None:
-    if not work.changes.empty or forced or (review.focus and not review.snapshots):
-        return
-    if review.snapshots:
-        raise nothing_to_revise(review)
-    if review.base and review.selection.skip_reviewed:
-        cause = _("Every change since {base} has been reviewed.", base=review.base)
-        hint = _("Leave out --unreviewed to review them again.")
-    elif review.base:
-        cause = _("Nothing has changed since {base}.", base=review.base)
-        hint = _("Choose an earlier ref, such as --base HEAD~1, or give a focus.")
-    else:
-        cause = _("The session has no changes to review.")
-        hint = _("Review all uncommitted changes with --base HEAD, or give a focus.")
-    raise Refusal(Code.NO_CHANGES, cause, hint)
+    shown = _("`handoff diff --review {id}` shows what that round had.", id=review.id)
+    return Refusal(Code.NO_CHANGES, unchanged_since(review), f"{hint} {shown}")
 
 
 class BriefBuilder:
     def __init__(
         self,
         reviews: ReviewRepository,
+        targets: TargetChanges,
+        other_work: OtherWork,
         sessions: SessionRepository,
         timelines: Timelines,
         config: ConfigFile,
         labs: ReviewLabs,
     ) -> None:
         self._labs = labs
+        self._targets = targets
+        self._other_work = other_work
         self._reviews = reviews
         self._sessions = sessions
         self._timelines = timelines
         self._config = config
+
+    async def require_changes(self, review: Review, work: Work, *, forced: bool) -> None:
+        if not work.changes.empty or forced or (review.focus and not review.snapshots):
+            return
+        if review.snapshots:
+            raise nothing_to_revise(review)
+        raise await self._other_work.no_changes(Target.of(review), work.changes)
 
     async def prepare(self, review: Review, work: Work, closing: Review | None = None) -> PreparedBrief:
         """For the review's next round. `closing` is an open review that it is about to take the place of."""
@@ -81,11 +78,22 @@ class BriefBuilder:
         unfixed = reversed(self._reviews.index.with_unfixed(review.repository, paths))
         for source in filter(None, [*(self._reviews.get(each.id) for each in unfixed), closing]):
             review = verdicts.carry_in(review, source, paths)
-        guidelines, more_guidelines = ({}, []) if earlier else await find_guidelines(self._timelines, changes)
+        target = Target.of(review)
+        excluded = self._targets.scope(target).exclude
+        guidelines, more_guidelines = (
+            ({}, []) if earlier else await find_guidelines(self._timelines, changes, excluded)
+        )
+        if not earlier:
+            changes = await self._other_work.with_earlier_tasks(target, changes)
         since = (selection.reviewed_until if work.is_all_new and not earlier else None) or selection.since
-        authors = dict.fromkeys(filter(None, (review.session, *dict(selection.heirs))))
-        log = [line for author in authors for line in self._sessions.log.read(author, since)]
-        in_review = {*paths, *(file.path for snapshot in earlier for file in snapshot.files)}
+        authors = (*self._targets.authors(target), *selection.without, *self._targets.heirs(target))
+        log = [
+            line
+            for author in dict.fromkeys(authors)
+            for line in self._sessions.log.read(author)
+            if author not in selection.without or line.at <= (since or 0)
+        ]
+        in_review = {*paths, *work.in_scope, *(file.path for snapshot in earlier for file in snapshot.files)}
         in_review |= {entry.path for entry in changes.left_out if entry.unseen_work}
         written, quiet_since = (
             await asyncio.to_thread(_change_times, review.workspace, in_review) if log else (0, None)
@@ -94,6 +102,8 @@ class BriefBuilder:
             round=len(earlier) + 1,
             changes=replace(changes, last_change_at=max(written, changes.last_change_at or 0)),
             log=sorted(log, key=lambda line: line.at),
+            start=since or 0,
+            commits=await self._commit_messages(review) if not earlier else (),
             since=earlier[-1].taken_at if earlier else None,
             focus=review.focus,
             base=review.base,
@@ -109,6 +119,10 @@ class BriefBuilder:
         )
         workspace = await self._labs.capture(changes)
         return await asyncio.to_thread(_pack, material, work, workspace, self._config.current().review)
+
+    async def _commit_messages(self, review: Review) -> list[str]:
+        start = review.selection.base_commit
+        return await self._timelines.commit_messages(review.workspace, start) if start else []
 
     def store_texts(self, brief: PreparedBrief) -> None:
         """Before the transaction in which it is attached."""

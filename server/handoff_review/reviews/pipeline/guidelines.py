@@ -3,16 +3,26 @@
 import asyncio
 import os
 import posixpath
+import re
+from collections.abc import Iterator, Sequence
 
 from handoff_review.changes.model.change_set import ChangeSet
+from handoff_review.changes.model.omissions import is_among
 from handoff_review.changes.service import Timelines
+from handoff_review.text.redaction.secret_files import is_secret_file
+from handoff_review.workspace.roots import relative_to
 
 _NAMES = ("REVIEW.md", "AGENTS.md", "CLAUDE.md")
 _MAX_QUOTED = 12
+_MAX_IMPORTS = 50
+_CODE = re.compile(r"^[ \t]*(```|~~~).*?(^[ \t]*\1|\Z)|`[^`\n]*`", re.MULTILINE | re.DOTALL)
+_IMPORT = re.compile(r"(?<![^\s(*])@((?:\\ |[^\s#])+)")
 
 
-async def find_guidelines(timelines: Timelines, changes: ChangeSet) -> tuple[dict[str, str], list[str]]:
-    """Their texts by path, and the paths of those past the limit.
+async def find_guidelines(
+    timelines: Timelines, changes: ChangeSet, excluded: Sequence[str]
+) -> tuple[dict[str, str], list[str]]:
+    """Their texts by path, with those that they import, and the paths of those past the limit.
 
     Each is as it was before the change, so that an author can't write its own rules for the review.
     """
@@ -21,7 +31,8 @@ async def find_guidelines(timelines: Timelines, changes: ChangeSet) -> tuple[dic
     hidden = {entry.path for entry in changes.left_out if entry.unseen_work}
     paths = await asyncio.to_thread(_candidates, changes, before.keys() | hidden)
     found: dict[str, str] = {}
-    for index, path in enumerate(paths):
+    most = len(paths) + _MAX_IMPORTS
+    for index, path in enumerate(paths):  # it grows
         if len(found) == _MAX_QUOTED:
             return found, paths[index:]
         if path in before:
@@ -33,7 +44,27 @@ async def find_guidelines(timelines: Timelines, changes: ChangeSet) -> tuple[dic
             text = await timelines.read(changes.workspace, path)
         if text and text.strip() and text not in found.values():
             found[path] = text
+            for each in _imports(changes.workspace, path, text):
+                if each in paths or len(paths) == most or is_among(each, excluded):
+                    continue
+                if each in before or await asyncio.to_thread(_is_plain_file, changes.workspace, each):
+                    paths.append(each)
     return found, []
+
+
+def _imports(workspace: str, path: str, text: str) -> Iterator[str]:
+    """What `@docs/style.md` names, from the file's own folder. Never a secret or a file elsewhere."""
+    for name in _IMPORT.findall(_CODE.sub("", text)):
+        name = name.replace("\\ ", " ").rstrip(".,;:!?)*。，")
+        inside = relative_to(workspace, posixpath.join(posixpath.dirname(path), name))
+        if inside and not is_secret_file(inside):
+            yield inside
+
+
+def _is_plain_file(workspace: str, path: str) -> bool:
+    """A link, or a path through one, could lead to a secret or out of the workspace."""
+    full = os.path.join(workspace, path)
+    return os.path.isfile(full) and os.path.realpath(full) == full
 
 
 def _candidates(changes: ChangeSet, changed: set[str]) -> list[str]:
@@ -48,9 +79,4 @@ def _candidates(changes: ChangeSet, changed: set[str]) -> list[str]:
         for folder in sorted(folders, key=lambda f: (len(f), f))
         for name in _NAMES
     )
-    return [
-        path
-        for path in paths
-        if path in changed
-        or (os.path.isfile(full := os.path.join(changes.workspace, path)) and not os.path.islink(full))
-    ]
+    return [path for path in paths if path in changed or _is_plain_file(changes.workspace, path)]

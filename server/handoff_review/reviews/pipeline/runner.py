@@ -11,7 +11,7 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model.review import CHECKS, Failure, Review
 from handoff_review.reviews.model.transitions import rounds
-from handoff_review.reviews.pipeline.build_brief import BriefBuilder, require_changes
+from handoff_review.reviews.pipeline.build_brief import BriefBuilder
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSession, ReviewerSessions
 from handoff_review.reviews.pipeline.run_checks import check_review
 from handoff_review.reviews.pipeline.take_report import take_checks
@@ -167,7 +167,7 @@ class Runner:
         # By now the author's replies of that turn are in the review, for the brief to quote.
         review = self._reviews.get(review_id)
         try:
-            require_changes(review, work, forced=review.round.forced)
+            await self._briefs.require_changes(review, work, forced=review.round.forced)
         except Refusal:
             if self._reviews.update(review_id, rounds.drop_unbriefed_round).round.unfinished:
                 raise

@@ -31,10 +31,11 @@ Piece = Literal["current", "next", "again"]
 
 
 class OfChanges(Arguments):
-    session: str | None = Field(None, title="ID", description="whose changes")
+    session: list[str] = Field([], title="ID", description="whose changes; repeat it to join tasks")
     base: str | None = Field(None, title="REF", description="take everything since this git ref instead")
-    since: Literal["start", "turn"] | None = Field(
-        None, description="from the session's start or last turn, with what was reviewed before"
+    since: Literal["start", "session", "turn"] | None = Field(
+        None,
+        description="from the task's start, this session's or the last turn, with what was reviewed before",
     )
     unreviewed: bool = Field(False, description="only the lines that no reviewer has seen")
     include: list[str] = Field([], title="PATH", description="count these changes, whoever made them")
@@ -75,11 +76,13 @@ class Subjects:
         here = await caller.workspace(self._timelines)
         options = await self._options(caller, here, asked)
         named = self.named_session(caller, asked.session)
+        options = replace(options, joined=self._joined(named, asked))
         if asked.base:
             if named and asked.session:
-                author: Session | None = named
+                author = self._sessions.current(named.id)
             else:
-                author = None if no_author else await self._writer(here, options, named)
+                asker = named and self._sessions.current(named.id)
+                author = None if no_author else await self._writer(here, options, asker)
             subject = await self._of_range(here, author, options, piece)
         else:
             session = named or await self._session_meant(here, asked, options, piece)
@@ -127,21 +130,53 @@ class Subjects:
             exclude=exclude,
         )
 
-    def named_session(self, caller: Caller, name: str | None) -> Session | None:
-        """The one that is named, or else the one that the command comes from."""
-        if name:
-            return self._sessions.named(name)
-        return self._sessions.get(caller.session) or calling_session(self._sessions, caller)
+    def named_session(self, caller: Caller, names: Sequence[str]) -> Session | None:
+        """Of those named, the one whose task the person used last. Else the one that the command is from."""
+        sessions = self._sessions
+        if names:
+            named = map(sessions.named, names)
+            return max(named, key=lambda each: (sessions.current(each.id) or each).precedence)
+        return sessions.get(caller.session) or calling_session(sessions, caller)
+
+    def _joined(self, author: Session | None, asked: OfChanges) -> tuple[str, ...]:
+        """The other tasks that are named."""
+        named = list(map(self._sessions.named, asked.session))
+        if len({each.id for each in named}) > 1 and asked.since in ("session", "turn"):
+            raise Refusal(
+                Code.INVALID,
+                _("--since {since} goes with one --session.", since=asked.since),
+                _("Drop one of them."),
+            )
+        return tuple(sorted({each.task for each in named} - {author and author.task}))
+
+    async def has_uncommitted(self, session: Session) -> bool:
+        """Whether its task has lines that are neither reviewed nor committed."""
+        for workspace in filter(os.path.isdir, (session.workspace, *session.elsewhere)):
+            own = (await self._in_workspace(session, workspace, OfChanges(), Selection(), "next")).changes
+            if own.empty:
+                continue
+            if not (await self._timelines.head(workspace))[1]:
+                return True
+            if _overlap(own, await self._timelines.range_changes(workspace, "HEAD", Scope())):
+                return True
+        return False
 
     async def of_session(
         self, session: Session, here: str, asked: OfChanges, options: Selection, piece: Piece
     ) -> Subject:
         """Its changes here; with none, those in the tree where it went on to work."""
-        visited = dict.fromkeys([here, *await self._timelines.workspaces_of(session.id), session.workspace])
+        if asked.since == "session":
+            without = tuple(each for each in self._sessions.ids_in_task(session.id) if each != session.id)
+            options = replace(options, without=without)
+        else:
+            session = self._sessions.current(session.id) or session
+        team = [each for key in (session.id, *options.joined) for each in self._sessions.of_task(key)]
+        latest = await self._timelines.workspaces_of(session.id)
+        rest = (workspace for each in team for workspace in (each.workspace, *each.elsewhere))
         subjects = [
             await self._in_workspace(session, workspace, asked, options, piece)
-            for workspace in visited
-            if session.works_in(workspace) and os.path.isdir(workspace)
+            for workspace in dict.fromkeys([here, *latest, *rest])
+            if any(each.works_in(workspace) for each in team) and os.path.isdir(workspace)
         ]
         if not subjects:
             target = Target(await self._checkout(here), session.id, options)
@@ -163,15 +198,16 @@ class Subjects:
         checkout, found, scopes = await self._checkout(workspace), {}, {}
         has_coverage = options.skip_reviewed and self._reviews.coverage.has_any(checkout.repository)
         history = self._reviews.index.in_workspace(workspace) if has_coverage else []
-        last = {each.session: each for each in reversed(history) if each.reported_at and not each.replaced}
+        reported = (each for each in reversed(history) if each.reported_at and not each.replaced)
+        last = {self._sessions.task_of(each.session): each for each in reported}
         for session in sessions:
-            latest = last.get(session.id)
+            latest = last.get(session.task)
             if has_coverage and (session.live or (latest and not (latest.closed and latest.is_whole))):
                 changes = (await self._in_workspace(session, workspace, asked, options, piece)).changes
                 found[session.id] = Tally(len(changes.files), changes.empty)
             else:
                 # A review that held all of a session's work leaves only what came after it.
-                since = latest.reported_at if latest else self._turn_start(session, asked)
+                since = latest.reported_at if latest else self._start(session, asked)
                 scopes[session.id] = self._targets.scope(
                     Target(checkout, session.id, replace(options, since=since))
                 )
@@ -196,7 +232,11 @@ class Subjects:
         if not live:
             return None
         in_range = await self._targets.changes(Target(await self._checkout(workspace), None, options))
-        own = [await self._timelines.changes(workspace, each.id, Scope(skip_merged=False)) for each in live]
+        own = []
+        for session in live:
+            first, *also = self._sessions.ids_in_task(session.id)
+            scope = Scope(skip_merged=False, also=tuple(also))
+            own.append(await self._timelines.changes(workspace, first, scope))
         writers = [session for session, changes in zip(live, own, strict=True) if _overlap(changes, in_range)]
         return writers[0] if len(writers) == 1 else None
 
@@ -243,8 +283,8 @@ class Subjects:
         self, session: Session, workspace: str, asked: OfChanges, options: Selection, piece: Piece
     ) -> Subject:
         checkout, opened = await self._checkout(workspace), self._reviews.open_for(workspace, session.id)
-        history = [each for each in self._reviews.index.of_session(session.id) if each.workspace == workspace]
-        options = replace(options, since=self._turn_start(session, asked))
+        history = [each for each in self._reviews.written_in_task(session.id) if each.workspace == workspace]
+        options = replace(options, since=self._start(session, asked))
         if opened and piece != "current":
             options = _with_paths_of(opened, options)
 
@@ -259,36 +299,46 @@ class Subjects:
             and opened.reported_snapshots
             and (asked.unreviewed or (has_passed(opened) and piece != "again"))
         ):
-            after = replace(_with_paths_of(opened, options), reviewed_until=_reviewed_until(session, history))
+            after = replace(_with_paths_of(opened, options), reviewed_until=_reviewed_until(history))
             # A range's or a turn's briefs may build on lines of the session's that no reviewer has seen.
             is_narrower = opened.base or opened.selection.since
             new = await subject(replace(after, follows=None if is_narrower else opened.id))
             if piece == "next" or asked.unreviewed or not new.changes.empty:
                 return new
-        until = _reviewed_until(session, [each for each in history if each.closed])
+        until = _reviewed_until([each for each in history if each.closed])
         follows = opened.selection.follows if opened else None
         return await subject(
             replace(options, reviewed_until=until, follows=follows), *([opened.id] if opened else [])
         )
 
-    def _turn_start(self, session: Session, asked: OfChanges) -> float | None:
+    def _start(self, session: Session, asked: OfChanges) -> float | None:
+        if asked.since == "session":
+            return session.started - 0.001
         if asked.since != "turn":
             return None
-        prompts = [line.at for line in self._sessions.log.read(session.id) if line.kind is LogKind.PROMPT]
-        return prompts[-1] - 0.001 if prompts else None
+        log = (
+            line for each in self._sessions.ids_in_task(session.id) for line in self._sessions.log.read(each)
+        )
+        prompts = [line.at for line in log if line.kind is LogKind.PROMPT]
+        return max(prompts) - 0.001 if prompts else None
 
 
-def _reviewed_until(session: Session, history: Sequence[ReviewSummary]) -> float | None:
-    own = (each for each in history if each.session == session.id and not each.replaced)
+def _reviewed_until(history: Sequence[ReviewSummary]) -> float | None:
+    own = (each for each in history if not each.replaced)
     return max((each.reported_at for each in own if each.reported_at), default=None)
 
 
 def _with_paths_of(review: Review, options: Selection) -> Selection:
-    """A review that takes an open one's place keeps its paths, unless it is told otherwise."""
+    """A review that takes an open one's place keeps its paths and tasks, unless it is told otherwise."""
     earlier = review.selection
     include = (*(path for path in earlier.include if path not in options.exclude), *options.include)
     exclude = (*(path for path in earlier.exclude if path not in options.include), *options.exclude)
-    return replace(options, include=tuple(dict.fromkeys(include)), exclude=tuple(dict.fromkeys(exclude)))
+    return replace(
+        options,
+        include=tuple(dict.fromkeys(include)),
+        exclude=tuple(dict.fromkeys(exclude)),
+        joined=tuple(sorted({*earlier.joined, *options.joined})),
+    )
 
 
 def _overlap(own: ChangeSet, in_range: ChangeSet) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from handoff_review.changes.model.change_set import ChangeSet, Scope
 from handoff_review.changes.service import Timelines
@@ -9,6 +10,7 @@ from handoff_review.reviews.model.coverage import Edit, replay
 from handoff_review.reviews.model.review import Review, Selection
 from handoff_review.reviews.scope.coverage import Checkout
 from handoff_review.reviews.storage.corrections import CorrectionStore
+from handoff_review.sessions.repository import SessionRepository
 
 
 @dataclass(frozen=True)
@@ -25,22 +27,42 @@ class Target:
 
 
 class TargetChanges:
-    def __init__(self, corrections: CorrectionStore, timelines: Timelines) -> None:
+    def __init__(
+        self, corrections: CorrectionStore, sessions: SessionRepository, timelines: Timelines
+    ) -> None:
+        self._sessions = sessions
         self._corrections = corrections
         self._timelines = timelines
+
+    def authors(self, target: Target) -> list[str]:
+        """The sessions whose changes count, the target's own first."""
+        selection = target.selection
+        tasks = map(self._sessions.ids_in_task, (target.session, *selection.joined))
+        found = dict.fromkeys(filter(None, (target.session, *chain.from_iterable(tasks))))
+        return [each for each in found if each not in selection.without]
+
+    def heirs(self, target: Target) -> dict[str, float]:
+        """The other sessions that got the feedback, each with the time from which its changes count."""
+        authors, heirs = self.authors(target), reversed(target.selection.heirs)
+        found = {each: start for heir, start in heirs for each in self._sessions.ids_in_task(heir)}
+        return {each: start for each, start in found.items() if each not in authors}
 
     def scope(self, target: Target) -> Scope:
         """With the person's `include` and `exclude`, unless the selection's own options say otherwise."""
         selection = target.selection
-        included = self._corrections.included(target.session)
-        excluded = self._corrections.excluded(
-            target.checkout.repository, None if selection.base else target.session
+        sessions = (*self.authors(target), *selection.without)
+        included = dict.fromkeys(chain.from_iterable(map(self._corrections.included, sessions)))
+        excluded = dict.fromkeys(
+            path
+            for session in (sessions if sessions and not selection.base else [None])
+            for path in self._corrections.excluded(target.checkout.repository, session)
         )
         return Scope(
             selection.since,
             selection.skip_merged,
             (*(path for path in included if path not in selection.exclude), *selection.include),
             (*(path for path in excluded if path not in selection.include), *selection.exclude),
+            tuple(self.authors(target)[1:]),
         )
 
     async def changes(self, target: Target, since: float | None = None) -> ChangeSet:
@@ -56,8 +78,12 @@ class TargetChanges:
         changes = await self._timelines.changes(
             workspace, target.session, replace(scope, since=since or scope.since)
         )
-        for heir, start in selection.heirs:
-            theirs = await self._timelines.changes(workspace, heir, replace(scope, since=start, include=()))
+        heirs = self.heirs(target)
+        for start in sorted(set(heirs.values())):
+            heir, *also = (each for each in heirs if heirs[each] == start)
+            theirs = await self._timelines.changes(
+                workspace, heir, replace(scope, since=start, include=(), also=tuple(also))
+            )
             changes = await asyncio.to_thread(_joined, changes, theirs)
         return changes
 

@@ -30,6 +30,7 @@ class Work:
     changes: ChangeSet
     origins: dict[str, FileText] = field(default_factory=dict)  # by path, as in `Pending`
     is_all_new: bool = False  # none of it is from before the session's last review
+    in_scope: tuple[str, ...] = ()  # also the paths that are already reviewed
 
     @property
     def sizes(self) -> tuple[UnreviewedFile, ...]:
@@ -182,6 +183,7 @@ class UnreviewedWork:
             replace(later, files=files, left_out=(*unseen, *rest)),
             {file.path: each.origin for file, (each, _edit) in zip(files, due, strict=True)},
             all(each.since for each, _edit in due),
+            (*certain, *named),
         )
 
     async def _since_last_review(

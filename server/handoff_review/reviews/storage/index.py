@@ -88,9 +88,10 @@ class ReviewIndex:
         condition = "workspace = ? AND coalesce(session, '') NOT IN (SELECT value FROM json_each(?))"
         return self._where(condition, workspace, json.dumps(list(sessions)))
 
-    def of_session(self, session: str) -> list[ReviewSummary]:
-        """Those that it wrote, and those whose feedback it gets."""
-        return self._where("session = ?1 OR recipient = ?1", session)
+    def of_session(self, *sessions: str) -> list[ReviewSummary]:
+        """Those that they wrote, and those whose feedback they get."""
+        among = "IN (SELECT value FROM json_each(?1))"
+        return self._where(f"session {among} OR recipient {among}", json.dumps(sessions))
 
     def named(self, ids: Collection[str]) -> list[ReviewSummary]:
         return self._where("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal
 
 from handoff_review.sessions.model.judgement import Judgement
 
@@ -16,6 +17,14 @@ class CallKind(StrEnum):
 @dataclass(frozen=True)
 class SessionStarted:
     resumed: bool = False
+
+
+@dataclass(frozen=True)
+class Continued:
+    """This session was made from another: by a fork, by `/clear`, or to carry out a plan."""
+
+    how: Literal["fork", "clear", "plan"]
+    parent: str | None = None  # where the agent says; see `Author.parent_of`
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,14 @@ class PlanApproved:
 
 
 @dataclass(frozen=True)
+class Answered:
+    """The person's answer in one of the agent's dialogs."""
+
+    question: str
+    text: str
+
+
+@dataclass(frozen=True)
 class TurnEnded:
     reply: str = ""
     interrupted: bool = False
@@ -102,12 +119,14 @@ class JudgeMissed:
 
 Event = (
     SessionStarted
+    | Continued
     | SessionEnded
     | Prompted
     | CallStarted
     | CallWaiting
     | CallEnded
     | PlanApproved
+    | Answered
     | TurnEnded
     | Delivered
     | CommandTyped

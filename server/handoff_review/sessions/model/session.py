@@ -39,6 +39,19 @@ class Session:
     first_prompt: str = ""
     login: str = ""  # a digest of the variables that pick its vendor and account
     pid_started: float | None = None  # tells its process from a later one with the same pid
+    follows: str | None = None  # the session that it was forked or cleared from
+    joined: str | None = None  # the task that it went on with
+    last_used: float = 0  # when the person last typed in it
+
+    @property
+    def task(self) -> str:
+        """A task goes by the id of its first session."""
+        return self.joined or self.id
+
+    @property
+    def precedence(self) -> tuple[bool, float, float]:
+        """Of several sessions, the one with the highest gets the feedback."""
+        return self.live, self.last_used, self.started
 
     @property
     def title(self) -> str:
@@ -55,6 +68,7 @@ class Session:
 class LogKind(StrEnum):
     PROMPT = "prompt"
     PLAN = "plan"
+    ANSWER = "answer"  # its output is the question
     REPLY = "reply"
     COMMAND = "command"
 
@@ -68,6 +82,7 @@ class LogLine:
     text: str
     succeeded: bool | None = None
     output: str = ""
+    began: float | None = None  # for a command
 
 
 @dataclass(frozen=True)

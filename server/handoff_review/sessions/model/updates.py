@@ -31,6 +31,9 @@ def session_after(
         activity = _activity_after(activity, event)
         if not first_prompt and is_typed(event):
             first_prompt = _title(event.text)
+    is_used = any(
+        is_typed(event) or isinstance(event, events.CommandTyped | events.PlanApproved) for event in happened
+    )
     return replace(
         session,
         cwd=cwd or session.cwd,
@@ -38,6 +41,7 @@ def session_after(
         first_prompt=first_prompt,
         traits=replace(session.traits, **told),
         last_activity=max(at, session.last_activity),
+        last_used=max(at, session.last_used) if is_used else session.last_used,
     )
 
 
@@ -69,6 +73,8 @@ def log_line(event: events.Event, started: events.CallStarted | None, at: float)
             return LogLine(at, LogKind.PROMPT, _head(text, _MAX_TEXT))
         case events.PlanApproved(text):
             return LogLine(at, LogKind.PLAN, _head(text, _MAX_TEXT))
+        case events.Answered(question, text):
+            return LogLine(at, LogKind.ANSWER, _head(text, _MAX_TEXT), output=_head(question, _MAX_TEXT))
         case events.TurnEnded(reply) if reply.strip():
             return LogLine(at, LogKind.REPLY, _head(reply, _MAX_TEXT))
         case events.CallEnded() if started and started.command.strip():
@@ -84,6 +90,8 @@ def storable(event: events.Event) -> events.Event | None:
     match event:
         case events.Prompted(text) | events.PlanApproved(text):
             return replace(event, text=_head(text, _MAX_TEXT))
+        case events.Answered(question, text):
+            return events.Answered(_head(question, _MAX_TEXT), _head(text, _MAX_TEXT))
         case events.TurnEnded(reply):
             return replace(event, reply=_head(reply, _MAX_TEXT))
         case events.CallStarted():

@@ -129,7 +129,7 @@ class ViewCache:
         async def take() -> ChangeSet:
             caller, began = Caller("hub", workspace, {}), time.monotonic()
             try:
-                return (await self._subjects.choose(caller, OfChanges(session=session.id))).changes
+                return (await self._subjects.choose(caller, OfChanges(session=[session.id]))).changes
             except Refusal as refusal:
                 # One session's trouble mustn't empty a whole view, nor pass for "no changes".
                 return ChangeSet(workspace, time.time(), left_out=(LeftOut(workspace, refusal.message),))
@@ -144,7 +144,7 @@ class ViewCache:
     async def authors(self, workspace: str, path: str) -> list[Session]:
         """Newest first."""
         ids = await self._once((workspace, path), lambda: self._timelines.authors_of(workspace, path))
-        return list(filter(None, map(self._sessions.get, ids)))
+        return list({each.id: each for each in map(self._sessions.current, ids) if each}.values())
 
     async def _once(self, key: Hashable, take: Callable[[], Awaitable[T]]) -> T:
         answer = self._answers.get(key)

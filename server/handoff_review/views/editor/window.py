@@ -168,7 +168,7 @@ class Window:
             if isinstance(document, tuple) and len(document) > 1 and document[0] == "sessions"
             else None
         )
-        session = sessions.get(named or shown or self.pinned)
+        session = sessions.current(named or shown or self.pinned)
         if session and not session.works_in(workspace):
             workspace = session.workspace
         if not session and isinstance(document, str):

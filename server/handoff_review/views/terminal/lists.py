@@ -38,7 +38,7 @@ def diff_notes(paint: Painter, result: DiffResult, here: str) -> list[str]:
     if result.workspace != here:
         notes.append(_("These changes are in {workspace}.", workspace=result.workspace))
     if not result.files and not any(entry.unseen_work for entry in result.left_out):
-        notes.append(_("No changes."))
+        notes.append(result.why_empty or _("No changes."))
     return [paint(note, "yellow") for note in notes]
 
 

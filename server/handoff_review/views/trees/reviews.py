@@ -93,7 +93,7 @@ class _Rows:
         sessions = self.sessions.in_workspace(self.workspace)
         wanted = {self.current, *(each.session for each in self.review_repo.open_in(self.workspace))}
         wanted |= {each.id for each in [session for session in sessions if not session.live][:_ENDED_SHOWN]}
-        known = {session.id for session in sessions}
+        known = {each for session in sessions for each in self.sessions.ids_in_task(session.id)}
         present: list[Session | ReviewSummary] = []
         past: list[Session | ReviewSummary] = []
         for session in sessions:
@@ -225,8 +225,9 @@ class _Rows:
                 actions=(steps.show_diff(address),) if changes.files else (),
             )
         else:
-            first = Node(key, _("No changes to review"), "note", icon="dash", tone="muted")
-        own = [each for each in self.review_repo.index.of_session(session.id) if each.session == session.id]
+            why = Action(_("Say why"), "diff", {"session": session.id})
+            first = Node(key, _("No changes to review"), "note", icon="dash", tone="muted", actions=(why,))
+        own = self.review_repo.written_in_task(session.id)
         leading = []
         if not self.start:
             leading = [first, *(await self.rounds.of(review) if review else [])]

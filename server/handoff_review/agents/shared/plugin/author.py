@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
+from handoff_review.agents.shared.questions import answered
 from handoff_review.agents.shared.tool_calls import shell_command
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.events import CallKind, Event
@@ -47,6 +48,17 @@ class PluginAuthor(Author):
         return Traits(**payload.get("traits", {}), address=self.address(env))
 
     def translate(self, payload: Payload) -> Iterable[Event]:
+        yield from self._course(payload)
+        match payload["kind"]:
+            case "start" if payload.get("from"):
+                yield events.Continued(payload["from"], payload.get("parent"))
+            case "plan":
+                yield events.PlanApproved(payload["text"])
+            case "answers":
+                yield from answered(payload["questions"], payload["answers"])
+
+    def _course(self, payload: Payload) -> Iterable[Event]:
+        """Starts, turns and calls."""
         match payload["kind"]:
             case "start":
                 yield events.SessionStarted(payload["resumed"])

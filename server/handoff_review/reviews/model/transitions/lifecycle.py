@@ -52,3 +52,15 @@ def drop_path_options(review: Review, paths: Collection[str], *, included: bool)
     else:
         selection = replace(selection, include=tuple(each for each in selection.include if each not in paths))
     return replace(review, selection=selection)
+
+
+def follow(review: Review, session: str | None, recipient: str | None) -> Review:
+    """Its tasks have gone on in these sessions."""
+    without = tuple(each for each in review.selection.without if each != session)
+    return replace(
+        review,
+        session=session,
+        recipient=recipient,
+        selection=replace(review.selection, without=without),
+        author_gone=review.author_gone and recipient == review.recipient,
+    )
