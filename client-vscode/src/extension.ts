@@ -7,6 +7,7 @@ import { followDocuments } from "./documents";
 import { superviseServer } from "./lifecycle";
 import type { Contributions } from "./manifest";
 import { showMessages } from "./messages";
+import { showPages } from "./pages";
 import { answerQuestions } from "./prompts";
 import { VIEWS } from "./protocol";
 import { takeReplies } from "./replies";
@@ -31,6 +32,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
     log,
     status,
     showDiffs(started),
+    showPages(started, context.extensionUri),
     ...VIEWS.map((view) => new Tree(view, started, status)),
     ...superviseServer(started),
     ...routeCommands(started, contributes),

@@ -1,6 +1,6 @@
 /** The server's own messages, as docs/protocol.md describes them. */
 
-import { NotificationType, RequestType, type Range } from "vscode-languageclient/node";
+import { type FoldingRange, NotificationType, RequestType, type Range } from "vscode-languageclient/node";
 
 export const SCHEME = "handoff";
 export const PREFIX = "handoff.";
@@ -96,6 +96,7 @@ export interface Configuration {
 
 export const tree = new RequestType<{ view: View; parent?: string }, Node[], void>("handoff/tree");
 export const threads = new RequestType<{ sides: boolean }, Thread[], void>("handoff/threads");
+export const sections = new RequestType<object, FoldingRange[] | null, void>("textDocument/foldingRange");
 export const focus = new NotificationType<{ uri: string }>("handoff/focus");
 
 export const didChange = new NotificationType<{ views: string[] }>("handoff/didChange");
@@ -103,4 +104,6 @@ export const status = new NotificationType<Status>("handoff/status");
 export const closeDocument = new NotificationType<{ uri: string }>("handoff/closeDocument");
 export const ask = new RequestType<Question, string | string[] | null, void>("handoff/ask");
 export const showDiff = new RequestType<Diff, null, void>("handoff/showDiff");
+export const showPage = new NotificationType<{ uri: string; line?: number | null }>("handoff/showPage");
+export const copy = new RequestType<{ text: string }, boolean, void>("handoff/copy");
 export const runInTerminal = new RequestType<Program, null, void>("handoff/runInTerminal");

@@ -1,8 +1,7 @@
 /** The Settings editor as a window on config.toml: a change here is written there, and the file is the truth. */
 
-import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { commands, ConfigurationTarget, type Disposable, env, Uri, window, workspace } from "vscode";
+import { commands, ConfigurationTarget, type Disposable, env, l10n, window, workspace } from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import type { Contributions } from "./manifest";
 import { withoutLinks } from "./plain";
@@ -18,20 +17,29 @@ export function mirrorSettings(server: Server, contributions: Contributions, ext
   const isChanged = (key: string) => !isDeepStrictEqual(editor().get(key), known.get(key));
   const unlessDefault = (key: string, value: unknown) =>
     isDeepStrictEqual(value, editor().inspect(key)?.defaultValue) ? undefined : value;
+  const show = (key: string, value: unknown) =>
+    editor().update(key, unlessDefault(key, value), ConfigurationTarget.Global);
 
   const exchange = serially(server.log, async () => {
     if (!server.running()) return;
     for (const key of keys.filter(isChanged)) {
-      known.set(key, editor().get(key));
-      const value = unlessDefault(key, editor().get(key));
-      await server.execute("config.set", { key: inFile(key), value }).catch(report);
+      const [was, value] = [known.get(key), editor().get(key)];
+      try {
+        await server.execute("config.set", { key: inFile(key), value: unlessDefault(key, value), was });
+        known.set(key, value);
+      } catch (error) {
+        if (!(error instanceof ResponseError)) throw error;
+        void report(error);
+        // The file may be unreadable, and the editor must not show a value that doesn't hold.
+        if (isDeepStrictEqual(editor().get(key), value)) await show(key, was);
+      }
     }
     const { settings } = (await server.execute("config.show", {})) as Configuration;
     for (const key of keys) {
       const [table = "", name = ""] = inFile(key).split(".");
       const value = settings[table]?.[name];
       if (isChanged(key) || isDeepStrictEqual(value, known.get(key))) continue;
-      await editor().update(key, unlessDefault(key, value), ConfigurationTarget.Global);
+      await show(key, value);
       known.set(key, value);
     }
   });
@@ -46,7 +54,7 @@ export function mirrorSettings(server: Server, contributions: Contributions, ext
       const command = env.remoteName ? "workbench.action.openRemoteSettings" : "workbench.action.openSettings";
       return commands.executeCommand(command, { query: `@ext:${extension}` });
     }),
-    commands.registerCommand("handoff.openConfig", () => openConfig(server).catch(report)),
+    commands.registerCommand("handoff.openConfig", () => server.execute("config.show", { interactive: true })),
   ];
 }
 
@@ -60,12 +68,8 @@ function mirroredKeys({ configuration }: Contributions): string[] {
   return keys.map((key) => key.slice(PREFIX.length)).filter((key) => /^(review|journal)\./.test(key));
 }
 
-async function openConfig(server: Server): Promise<void> {
-  const { path } = (await server.execute("config.show", {})) as Configuration;
-  await window.showTextDocument(Uri.file(path).with(existsSync(path) ? {} : { scheme: "untitled" }));
-}
-
-function report(error: unknown): void {
-  if (!(error instanceof ResponseError)) throw error;
-  void window.showErrorMessage(withoutLinks(error.message));
+async function report({ message }: Error): Promise<void> {
+  if (await window.showErrorMessage(withoutLinks(message), l10n.t("Open config.toml"))) {
+    await commands.executeCommand("handoff.openConfig");
+  }
 }

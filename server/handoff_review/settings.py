@@ -6,9 +6,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveInt,
+    Field,
     model_validator,
 )
 
@@ -18,17 +16,41 @@ def _listed(given: object) -> object:
     return [given] if given and isinstance(given, str) else given
 
 
+def _split(given: object) -> object:
+    """And several as "claude, codex"."""
+    names = [given] if isinstance(given, str) else given
+    if not (isinstance(names, list) and all(isinstance(each, str) for each in names)):
+        return given
+    return [name.strip() for each in names for name in each.split(",") if name.strip()]
+
+
+def _lowered(given: object) -> object:
+    return given.strip().lower() if isinstance(given, str) else given
+
+
+def _not_a_switch(given: object) -> object:
+    if isinstance(given, bool):
+        raise ValueError("Input should be a number")
+    return given
+
+
 _Names = Annotated[list[str], BeforeValidator(_listed)]
+_Reviewers = Annotated[list[str], BeforeValidator(_split)]
+PositiveInt = Annotated[int, Field(gt=0), BeforeValidator(_not_a_switch)]
+NonNegativeInt = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
+NonNegativeFloat = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+    """Not strict, so a number or a switch in quotes is read as meant."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class ReviewSettings(_Table):
-    reviewers: _Names = []
-    base_reviewers: _Names = []
-    start_on: Literal["never", "turn", "commit"] = "never"
+    reviewers: _Reviewers = []
+    base_reviewers: _Reviewers = []
+    start_on: Annotated[Literal["never", "turn", "commit"], BeforeValidator(_lowered)] = "never"
     max_rounds: PositiveInt = 3
     max_handoff_chars: PositiveInt = 30000
     diff_per_file_chars: PositiveInt = 6000
@@ -41,7 +63,7 @@ class ReviewSettings(_Table):
 
 
 class ReviewerSpec(_Table):
-    agent: str | None = None
+    agent: Annotated[str | None, BeforeValidator(_lowered)] = None
     acp: list[str] = []
     writable: _Names = []
     model: str | None = None
@@ -81,6 +103,18 @@ class Settings(_Table):
     reviewers: dict[str, ReviewerSpec] = {}
     journal: JournalSettings = JournalSettings()
     lab: LabSettings = LabSettings()
+
+    def spelled(self, choice: str) -> str:
+        """`NAME[:MODEL]` with the name as its table has it, else in lower case, as agents have theirs."""
+        name, colon, model = (part.strip() for part in choice.partition(":"))
+        if name not in self.reviewers:
+            name = next((each for each in self.reviewers if each.lower() == name.lower()), name.lower())
+        return name + colon + model
+
+    def chosen_reviewers(self) -> list[str]:
+        """Every `NAME[:MODEL]` that a setting chooses."""
+        choices = [*self.review.reviewers, *self.review.base_reviewers, self.journal.summarizer]
+        return list(dict.fromkeys(map(self.spelled, filter(None, choices))))
 
 
 def setting_keys(reviewer: str) -> list[str]:

@@ -101,7 +101,7 @@ async def test_the_tree_leads_with_the_current_session(hub):
 
     deny, allow, *groups, _about = await hub.tree(session="one")
     assert (deny.label, deny.tone) == ("deny · high risk · rm -rf build", "bad")
-    assert deny.description.startswith("Nobody asked for that. · Bash (auto) · ")
+    assert deny.description.endswith(" · Bash (auto) · Nobody asked for that.")
     assert (allow.label, allow.tone) == ("allow · low risk · ls", "good")
     inside = {
         each.label: [row.label for row in await hub.tree(session="one", parent=each.id)] for each in groups
@@ -139,12 +139,28 @@ async def test_a_record_opens_with_its_sections_and_the_policy_stands_once(hub):
     assert "gate 1.2" in explained
 
 
+async def test_a_row_shortens_a_path_but_no_command_and_says_what_the_call_is_for(hub):
+    path = f"{hub.world.project}/src/app.py"
+    command = f"{path} --glob '*.pyc' | tee `x`"
+    arguments = json.dumps({"command": command, "description": "Clean up"})
+    await hub.tell("one", Judgement("allow", "Edit", action=path, arguments=json.dumps({"file_path": path})))
+    await hub.tell("one", Judgement("allow", "Bash", action=command, arguments=arguments))
+    ran, edited, _about = await hub.tree(session="one")
+    assert edited.label == "allow · src/app.py"
+    assert ran.label.startswith(f"allow · {path[:60]}")
+    assert ran.description.endswith(" · Bash · “Clean up”")
+    assert ran.document[-1].startswith("allow-Bash-")
+    page = await hub.open(ran)
+    assert f"\n{command}\n" in page
+    assert "- **Description:** Clean up" in page
+
+
 async def test_a_record_says_what_the_agent_keeps_to_itself(hub):
     await hub.tell("one", Judgement("allow", "Bash"))
     page = await hub.open((await hub.tree(session="one"))[0])
     assert "No reason was given." in page
     assert "Not exposed by Claude Code: Risk, Provider, Model." in page
-    assert "- Call: not linked" in page
+    assert "- **Call:** not linked" in page
 
 
 async def test_what_a_model_wrote_stays_text(hub):

@@ -1,6 +1,7 @@
 import pytest
 
 from handoff_review.refusal import Refusal
+from handoff_review.settings import Settings
 from handoff_review.store.config import ConfigFile
 
 MINE = "# mine\n[journal]\nenabled = false # quiet\n\n[review]\nmax_rounds = 5\n"
@@ -24,7 +25,7 @@ def test_a_file_as_people_save_it_reads_the_same(config, saved):
             "[review]\n# max_round = 1\nmax_round = 2\n",
             "line 3, `review.max_round`: there is no such setting",
         ),
-        ('[journal]\nenabled = true\n[review]\nread_only = "no"\n', "line 4, `review.read_only`"),
+        ('[journal]\nenabled = true\n[review]\nread_only = "never"\n', "line 4, `review.read_only`"),
         ('[reviewers.a]\nagent = "x"\n[reviewers.b]\nmodel = "m"\n', "line 3, `reviewers.b`"),
         ("[review]\nmax_rounds = \n", "line 2"),
     ],
@@ -35,6 +36,35 @@ def test_a_fault_names_the_file_the_line_and_the_key(config, text, cause):
         config.current()
     assert str(config.path) in refused.value.message
     assert cause in refused.value.message
+
+
+def test_a_value_with_one_reading_is_read_as_meant(config):
+    config.path.write_text(
+        '[review]\nmax_rounds = "5"\nstart_on = "Turn"\nauto_summarize = "True"\ntimeout_seconds = 60.0\n'
+        'reviewers = "Claude:Opus, second"\n[reviewers.Second]\nagent = "Codex"\n'
+    )
+    settings = config.current()
+    review = settings.review
+    assert (review.max_rounds, review.start_on, review.auto_summarize) == (5, "turn", True)
+    assert (review.timeout_seconds, settings.reviewers["Second"].agent) == (60, "codex")
+    assert settings.chosen_reviewers() == ["claude:Opus", "Second"]
+
+
+@pytest.mark.parametrize(
+    "line", ["max_rounds = true", "max_rounds = 2.5", 'max_rounds = "1,5"', "reviewers = 1"]
+)
+def test_a_value_that_needs_a_guess_is_refused(config, line):
+    config.path.write_text(f"[review]\n{line}\n")
+    assert config.fault().line == 2
+
+
+def test_the_example_changes_nothing_and_works_uncommented_after_a_change(config):
+    config.create_example()
+    assert config.current() == Settings()
+    config.set("journal.enabled", False)
+    config.create_example()
+    config.path.write_text(config.path.read_text().partition("\n")[2].replace("# ", ""))
+    assert (config.current().journal.enabled, [*config.current().reviewers]) == (False, ["second"])
 
 
 def test_a_change_keeps_comments_order_and_a_link(config, tmp_path):

@@ -26,6 +26,10 @@ class Workbench:
         self.glance = page.locator(".statusbar .left-items")  # where a routine message shows for a moment
         self.tab = page.locator(".editor-group-container.active .tab.active")
         self.editor = page.locator(".editor-group-container.active .editor-container")
+        # A report, record or journal, rendered.
+        self.rendered = (
+            page.frame_locator("iframe.webview.ready:visible").frame_locator("#active-frame").locator("main")
+        )
         self.dialog = page.locator(".monaco-dialog-box")
 
     # The keyboard.
@@ -175,6 +179,10 @@ class Workbench:
         """As the status bar has them, whatever their severity."""
         item = self.page.locator('[id="status.problems"]')
         wait_until(lambda: sum(map(int, item.inner_text().split())) == count, item.inner_text)
+
+    def clipboard(self) -> str:
+        self.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        return self.page.evaluate("navigator.clipboard.readText()")
 
     def picture(self, name: str) -> None:
         if PICTURES:

@@ -49,11 +49,11 @@ def test_items_records_and_the_journal(world, code):
     read_the_records(window)
     author.quit()
     window.row("Journal", "project").click()
-    expect(window.editor).to_contain_text("Thanks.")
+    expect(window.rendered).to_contain_text("Thanks.")
     window.choose(window.row("Journal", "1 entry"), "Clear the Journal")
     expect(window.row("Journal", "No entries yet")).to_be_visible()
     assert not world.handoff("journal", "read")["entries"]
-    window.choose(window.row("Journal", "project"), "Undo the Last Clear")
+    window.click_action(window.row("Journal", "project"), "Undo the Last Clear")
     expect(window.row("Journal", "1 entry")).to_be_visible()
 
 
@@ -124,9 +124,9 @@ def test_one_sheet_in_two_windows_saves_and_a_settled_one_leaves_the_next_batch_
 def read_the_records(window):
     expect(window.row("Auto-review", "print(1)")).to_contain_text("allow")
     window.row("Auto-review", "rm -rf").click()
-    expect(window.editor).to_contain_text("It deletes files that nobody named.")
-    expect(window.editor.locator(".codicon-folding-collapsed")).to_have_count(3)
-    expect(window.editor).to_contain_text('"command": "rm -rf ../build"')
+    expect(window.rendered).to_contain_text("It deletes files that nobody named.")
+    expect(window.rendered.locator("details:not([open])")).to_have_count(3)
+    expect(window.rendered).to_contain_text('"command": "rm -rf ../build"')
     window.picture("record")
 
     window.click_action(window.view("Auto-review"), "Filter")

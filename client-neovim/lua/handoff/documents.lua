@@ -106,6 +106,13 @@ function M.close(params)
   vim.api.nvim_buf_delete(buffer, { force = true })
 end
 
+function M.copy(params)
+  vim.fn.setreg('"', params.text, "c")
+  if vim.fn.has("clipboard") == 1 then
+    vim.fn.setreg("+", params.text, "c")
+  end
+end
+
 function M.terminal(params)
   vim.cmd.tabnew()
   vim.fn.jobstart(params.command, { term = true, cwd = params.cwd })

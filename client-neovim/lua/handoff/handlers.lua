@@ -63,6 +63,7 @@ return {
   ["handoff/ask"] = drawn_by("prompts", "ask"),
   ["handoff/showDiff"] = drawn_by("diff", "show"),
   ["handoff/runInTerminal"] = drawn_by("documents", "terminal"),
+  ["handoff/copy"] = drawn_by("documents", "copy", true),
   ["handoff/closeDocument"] = drawn_by("documents", "close"),
   ["window/showDocument"] = drawn_by("documents", "show", { success = true }),
   ["workspace/textDocumentContent/refresh"] = drawn_by("documents", "refresh"),

@@ -23,6 +23,7 @@ return {
   ["Edit"] = { "编辑", "編輯" },
   ["Defer"] = { "暂缓", "暫緩" },
   ["Undo the verdict"] = { "撤销决定", "復原決定" },
+  ["Copy the command"] = { "复制命令", "複製命令" },
   ["Show diff"] = { "显示差异", "顯示差異" },
 
   ["Handoff Review keeps stopping. See :checkhealth handoff"] = {

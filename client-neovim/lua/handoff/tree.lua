@@ -21,6 +21,7 @@ local KEYS = {
   D = { name = "defer", title = t("Defer") },
   u = { name = "undecide", title = t("Undo the verdict") },
   d = { name = "editor.compare", title = t("Show diff") },
+  y = { name = "editor.copy", title = t("Copy the command") },
 }
 
 local namespace = vim.api.nvim_create_namespace("handoff.tree")
@@ -43,8 +44,9 @@ local function chunks_of(row, width)
   local sign = node.hasChildren and (is_expanded(row) and "▾" or "▸") or SIGNS[node.icon] or " "
   local quiet = node.tone == "muted" or node.kind == "empty"
   local lead, fit = ("  "):rep(row.depth) .. sign .. " ", require("handoff").fit
-  -- Advice is wrapped; any other row keeps to one line.
-  local room = node.kind == "empty" and math.huge or width - vim.fn.strdisplaywidth(lead)
+  -- Advice and records are wrapped; any other row keeps to one line.
+  local wraps = node.kind == "empty" or node.kind == "record"
+  local room = wraps and math.huge or width - vim.fn.strdisplaywidth(lead)
   local label = fit(node.label, room)
   local description = node.description ~= "" and "  " .. node.description or ""
   return {

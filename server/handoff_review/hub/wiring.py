@@ -194,6 +194,10 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     events.subscribe(waiting_calls.on_update)
     events.subscribe(partial(for_journal.report_author, review_repo, writer.note_review))
 
+    async def follow_config() -> None:
+        if config.has_changed():
+            events.publish(Update("config"))
+
     # What the last hub left. The loop goes first, so that its unsent feedback is withdrawn and not sent.
     loop.stop_all()
     runner.fail_interrupted()
@@ -218,6 +222,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
             waiting_calls.tick,
             writer.tick,
             labs.tick,
+            follow_config,
         ],
         on_close=[writer.close, loop.close, runner.close, tasks.close, labs.close, timelines.close],
     )

@@ -24,6 +24,13 @@ def journal_markdown(repository: str, entries: Sequence[JournalEntry]) -> str:
     return "\n".join(lines if entries else [*lines, how_to_fill(), ""])
 
 
+def line_of(entry: str, repository: str, entries: Sequence[JournalEntry]) -> int | None:
+    """Of that entry's heading, from 1."""
+    lines = journal_markdown(repository, entries).split("\n")
+    headings = [number for number, line in enumerate(lines, 1) if line.startswith("## ")]
+    return next((line for each, line in zip(entries, headings, strict=True) if each.id == entry), None)
+
+
 def labelled(fields: Fields) -> list[tuple[str, str]]:
     result = _("undetermined") if fields.result == UNDETERMINED else fields.result
     pairs = ((_("Done"), fields.done), (_("Result"), result), (_("Next"), fields.next))

@@ -21,6 +21,7 @@ from handoff_review.lsp.rpc.converter import Json
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import printable
+from handoff_review.views.editor import addresses
 from handoff_review.views.editor.cache import inside
 from handoff_review.views.editor.comparisons import no_document
 from handoff_review.views.editor.window import Window
@@ -101,6 +102,10 @@ class Editor:
         document = place.document
         if isinstance(document, tuple):
             text = await self.text_of(document)
+            if self.client.server.options.get("pages") and addresses.is_page(document):
+                line = place.line - 1 if place.line else None
+                self.client.notify("handoff/showPage", {"uri": self.uri_of(document), "line": line})
+                return
             if not self.client.reads_virtual:
                 document = self.temp_files.put(RenderedDocument(document, text))
         self.show_uri(self.uri_of(document), place.line)

@@ -20,6 +20,7 @@ from handoff_review.views.editor.comparisons import no_document
 from handoff_review.views.editor.documents import marks_in_sides, outside_fences
 from handoff_review.views.editor.marks import Mark
 from handoff_review.views.elements import Action, Address, Document, Place
+from handoff_review.views.records import pages
 
 _QUICK_FIX = types.CodeActionKind.QuickFix
 
@@ -75,12 +76,14 @@ class DocumentFeatures:
         return [mark for mark in marks if mark.finding.status == "open"]
 
     def _generated_file_actions(self, uri: str, place: Place) -> list[Action] | None:
-        """The actions in a sheet, a form or the overview. None for any other document."""
+        """The actions in a sheet, a form, a record or the overview. None for any other document."""
         editor, line = self._editor, place.line or 1
         if batch := self._sheets.batch_in(place.document):
             return self._sheets.choices(batch, line)
         if isinstance(place.document, str) and (form := editor.forms.open.get(place.document)):
             return form.choices()
+        if record := pages.record_in(place.document):
+            return [pages.copy_action(record)]
         copy = editor.copy_at(uri) or editor.overview
         if place.document == trees.OVERVIEW and copy and (buffer := editor.buffers.get(uri)):
             shown = next((each for each in (copy, copy.earlier) if each and buffer.has_text(each.text)), None)

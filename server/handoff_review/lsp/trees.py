@@ -10,7 +10,7 @@ from handoff_review.lsp.documents.temp_files import RenderedDocument
 from handoff_review.lsp.editor import Editor
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import N_, _
-from handoff_review.text.markup import markdown_text, one_line
+from handoff_review.text.markup import code_span, markdown_text, one_line
 from handoff_review.views.editor.cache import key_of
 from handoff_review.views.elements import Action, Choice, Node, TreeQuery
 
@@ -105,7 +105,9 @@ async def overview(editor: Editor) -> RenderedDocument:
 
 
 def _row(node: Node, depth: int) -> str:
-    text = markdown_text(one_line("  ·  ".join(filter(None, (node.label, node.description))), 400))
+    # Escaping would make a record's command another one.
+    label = (code_span if node.kind == "record" else markdown_text)(one_line(node.label, 400))
+    text = " · ".join(filter(None, (label, markdown_text(one_line(node.description, 400)))))
     return f"{'  ' * depth}- {text}{' …' if node.has_children and not node.expanded else ''}"
 
 

@@ -33,9 +33,8 @@ class RecordCollector:
         for event in arrival.observation.events:
             record = None
             if isinstance(event, Judged):
-                record = Record(
-                    self._new_id(), arrival.at, agent.name, session.id if session else None, event.judgement
-                )
+                key, workspace = (session.id, session.workspace) if session else (None, None)
+                record = Record(self._new_id(), arrival.at, agent.name, key, event.judgement, [], workspace)
                 self.records.add(record)
                 self.seen[agent.name] += 1
             elif isinstance(event, JudgeMissed):

@@ -14,6 +14,12 @@ from handoff_review.sessions.repository import SessionRepository
 from handoff_review.text.i18n import _
 
 
+def unjudged_calls() -> str:
+    return _(
+        "A call that the agent's built-in rules or your own allow or deny isn't judged, so it has no record."
+    )
+
+
 async def why_empty(
     repository: SessionRepository, env: Env, workspace: str, chosen: Session | None, *, filtered: bool
 ) -> EmptyReason:
@@ -26,8 +32,8 @@ async def why_empty(
     if any(session.traits.auto_review for session in sessions):
         return EmptyReason(
             state="waiting",
-            message=_("Auto-review is on, and has judged nothing yet."),
-            next=_("A record appears here when it judges a tool call."),
+            message=_("Auto-review is on. There are no records."),
+            next=f"{_('Any from before the hub last started are gone.')} {unjudged_calls()}",
         )
     contacts = [repository.contact(session) for session in sessions]
     running = {contact.session.agent: contact.env or env for contact in contacts}

@@ -1,7 +1,9 @@
 """Auto-review records, and which are dropped when there are too many."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from cachetools import FIFOCache
 
@@ -31,6 +33,26 @@ class Record:
     session: str | None
     judgement: Judgement
     outcomes: list[Outcome] = field(default_factory=list)
+    workspace: str | None = None
+
+    @cached_property
+    def _arguments(self) -> dict[str, object]:
+        given = json.loads(self.judgement.arguments or "{}")
+        return given if isinstance(given, dict) else {}
+
+    @property
+    def description(self) -> str:
+        """What the agent said that the call is for."""
+        said = self._arguments.get("description") or self._arguments.get("justification")
+        return said if isinstance(said, str) and said != self.judgement.action else ""
+
+    @property
+    def short_action(self) -> str:
+        """Files in the workspace by their relative paths. A command is never altered."""
+        action, root = self.judgement.action, f"{self.workspace}/"
+        if not action.startswith(root) or self._arguments.keys() & {"command", "argv"}:
+            return action
+        return action.removeprefix(root).replace(f", {root}", ", ")
 
 
 class RecordStore:

@@ -18,6 +18,7 @@ from handoff_review.sessions.repository import SessionRepository, login_of, matc
 from handoff_review.settings import ReviewerSpec, Settings
 from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
+from handoff_review.text.nearest import nearest
 from handoff_review.usage import Usage
 
 _SUMMARY_SECONDS = 120
@@ -25,14 +26,18 @@ _SUMMARY_SECONDS = 120
 
 def spec_named(choice: str, settings: Settings, author: Session | None = None) -> ReviewerSpec:
     """`NAME[:MODEL]`, from config or a known agent. The author's own agent defaults to its model."""
-    name, _colon, model = choice.partition(":")
+    name, _colon, model = settings.spelled(choice).partition(":")
     spec = settings.reviewers.get(name) or ReviewerSpec(agent=name or "?")
     if spec.agent and spec.agent not in registry.names():
-        known = ", ".join(dict.fromkeys([*settings.reviewers, *registry.names(), "checks"]))
+        known = registry.names()
+        if name not in settings.reviewers:
+            known = list(dict.fromkeys([*settings.reviewers, *known, "checks"]))
+        near = nearest(spec.agent, known)
+        guess = _("Did you mean {key}?", key=near) if near and near != spec.agent else ""
         raise Refusal(
             Code.NO_AGENT,
             _("There is no reviewer or agent named {name}.", name=spec.agent),
-            _("Choose one of: {names}.", names=known),
+            f"{guess} {_('Choose one of: {names}.', names=', '.join(known))}".lstrip(),
         )
     if model:
         spec = spec.model_copy(update={"model": model})

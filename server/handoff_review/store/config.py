@@ -1,6 +1,7 @@
 """The user's one config file. A change applies at the next use, with no restart."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,39 @@ from handoff_review.settings import Settings, setting_keys
 from handoff_review.text.i18n import _
 from handoff_review.text.nearest import nearest
 
+# The reviewer comes first, since `set` adds a key at the end of its table.
+_EXAMPLE = """\
+# {introduction}
+
+# [reviewers.second]
+# agent = "codex"
+# instructions = "Look hardest at the SQL."
+
+[review]
+# reviewers = ["claude", "codex"]
+# base_reviewers = ["claude"]
+# start_on = "turn"
+# max_rounds = 5
+
+[journal]
+# summarizer = "claude:haiku"
+# inject_entries = 5
+"""
+
+
+class BrokenConfig(Refusal):
+    def __init__(self, path: Path, cause: str, line: int = 1, next_step: str = "") -> None:
+        next_step = next_step or _("Correct the config file and try again.")
+        super().__init__(Code.INVALID, f"{path}: {cause}.", next_step)
+        self.cause, self.line = cause, line
+
 
 class ConfigFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._text = ""
         self._settings = Settings()
+        self._noticed = self._state()
 
     def current(self) -> Settings:
         text = self._read()
@@ -26,7 +54,31 @@ class ConfigFile:
             self._settings, self._text = self._parse(text), text
         return self._settings
 
-    def set(self, key: str, value: object) -> Settings:
+    def fault(self) -> BrokenConfig | None:
+        try:
+            self.current()
+        except BrokenConfig as broken:
+            return broken
+        return None
+
+    def has_changed(self) -> bool:
+        """Since this was last asked."""
+        before, self._noticed = self._noticed, self._state()
+        return before != self._noticed
+
+    def _state(self) -> bytes | None:
+        try:
+            return self.path.read_bytes()
+        except OSError:
+            return None
+
+    def create_example(self) -> None:
+        """Only where there is no file. It changes no setting."""
+        if self._state() is None and not self._read():
+            introduction = _("Remove a # to use its line. `handoff config` lists every setting.")
+            self._write(_EXAMPLE.format(introduction=introduction).encode())
+
+    def set(self, key: str, value: object, check: Callable[[Settings], None] = lambda _new: None) -> Settings:
         """Change one dotted key, or remove it with None, keeping the user's comments and order."""
         import tomlkit
 
@@ -40,7 +92,7 @@ class ConfigFile:
             fresh = tomlkit.inline_table() if inline else tomlkit.table(is_super_table=depth < len(tables))
             table = table.setdefault(part, fresh)
             if not isinstance(table, dict):
-                raise self._refusal(_("`{key}` is not a table", key=part))
+                raise BrokenConfig(self.path, _("`{key}` is not a table", key=part))
         if name not in table and key not in setting_keys(tables[-1] if tables else ""):
             raise Refusal(Code.INVALID, _("There is no setting {key}.", key=key), _instead_of(key))
         try:
@@ -52,11 +104,15 @@ class ConfigFile:
         except ValueError:
             raise _bad_change(key, _("TOML can't hold it")) from None
         settings = self._parse(changed.decode(), changing=key)
-        try:
-            write_atomically(self.path, changed)
-        except OSError as error:
-            raise self._refusal(str(error.strerror)) from None
+        check(settings)
+        self._write(changed)
         return settings
+
+    def _write(self, data: bytes) -> None:
+        try:
+            write_atomically(self.path, data)
+        except OSError as error:
+            raise BrokenConfig(self.path, str(error.strerror)) from None
 
     def _read(self) -> str:
         try:
@@ -64,15 +120,15 @@ class ConfigFile:
         except FileNotFoundError:
             return ""
         except UnicodeDecodeError:
-            raise self._refusal(_("it isn't saved as UTF-8")) from None
+            raise BrokenConfig(self.path, _("it isn't saved as UTF-8")) from None
         except OSError as error:
-            raise self._refusal(str(error.strerror)) from None
+            raise BrokenConfig(self.path, str(error.strerror)) from None
 
     def _load(self, text: str) -> dict[str, object]:
         try:
             return tomli.loads(text)
         except (ValueError, RecursionError) as error:
-            raise self._refusal(str(error)) from None
+            raise BrokenConfig(self.path, str(error), getattr(error, "lineno", 1)) from None
 
     def _parse(self, text: str, changing: str = "") -> Settings:
         try:
@@ -80,17 +136,14 @@ class ConfigFile:
         except ValidationError as error:
             fault = error.errors()[0]
         parts = [part for part in fault["loc"] if isinstance(part, str)]
-        key, cause = ".".join(parts), fault["msg"].removeprefix("Value error, ")
-        place = _("line {line}, `{key}`", line=_line_of(parts, text), key=key)
+        key, cause = ".".join(parts), fault["msg"].removeprefix("Value error, ").partition(", unable to")[0]
+        line = _line_of(parts, text)
+        place = _("line {line}, `{key}`", line=line, key=key)
         if fault["type"] == "extra_forbidden":
-            raise self._refusal(f"{place}: {_('there is no such setting')}", _instead_of(key))
+            raise BrokenConfig(self.path, f"{place}: {_('there is no such setting')}", line, _instead_of(key))
         if f"{changing}.".startswith(f"{key}."):
             raise _bad_change(key, cause)
-        raise self._refusal(f"{place}: {cause}")
-
-    def _refusal(self, cause: str, next_step: str = "") -> Refusal:
-        next_step = next_step or _("Correct the config file and try again.")
-        return Refusal(Code.INVALID, f"{self.path}: {cause}", next_step)
+        raise BrokenConfig(self.path, f"{place}: {cause}", line)
 
 
 def _bad_change(key: str, cause: str) -> Refusal:

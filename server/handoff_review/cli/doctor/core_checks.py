@@ -113,9 +113,8 @@ def _config() -> Iterator[CheckResult]:
     yield CheckResult(
         "ok", _("config"), str(config.path) if config.path.exists() else _("None, so the defaults hold.")
     )
-    review = settings.review
-    for choice in dict.fromkeys([*review.reviewers, *review.base_reviewers, settings.journal.summarizer]):
-        if choice not in ("", CHECKS):
+    for choice in settings.chosen_reviewers():
+        if choice != CHECKS:
             yield _reviewer(choice, settings)
 
 

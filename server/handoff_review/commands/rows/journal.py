@@ -10,20 +10,35 @@ from handoff_review.commands.command import (
     using,
 )
 from handoff_review.commands.front_ends import EditorUI, Interrupted, TerminalUI
-from handoff_review.journal import commands, repository, results
+from handoff_review.journal import commands, results
+from handoff_review.journal.markdown import line_of
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.text.i18n import N_, _
-from handoff_review.views.elements import Notice, Place, Prompt
+from handoff_review.views.elements import Action, Notice, Place, Prompt
 from handoff_review.views.terminal import journal as draw
+from handoff_review.views.trees.journal import address_of
 
 run = using(lambda app: app.journal)
 
 
 async def _show_entries(editor: EditorUI, asked: commands.Read, result: results.EntryList) -> None:
     if result.entries:
-        await editor.show(Place(("journal", repository.key_of(result.workspace), "journal.md")))
+        where, line = result.workspace, None
+        if asked.entry or asked.session:
+            line = line_of(result.entries[0].id, where, editor.app.journal.journals.entries(where))
+        await editor.show(Place(address_of(where), line))
     else:
         await say_sentence(editor, asked, result)
+
+
+async def _offer_undo(editor: EditorUI, asked: commands.Clear, result: results.ChangedEntries) -> None:
+    if asked.purge or not result.entries:
+        await say_sentence(editor, asked, result)
+    else:
+        undo = Action(_("Undo"), "journal.undo", {"workspace": result.entries[0].workspace})
+        editor.say(
+            Notice(_("Cleared {entries}.", entries=results.count_of(len(result.entries))), offers=(undo,))
+        )
 
 
 async def _ask_for_text(editor: EditorUI, given: RawArguments) -> None:
@@ -104,6 +119,7 @@ ROWS = (
         description=N_("Hide the journal's entries. `handoff journal undo` restores them, unless you purge."),
         example="journal clear --session 4f2a",
         people_only=lambda asked: asked.purge,
+        in_editor=_offer_undo,
     ),
     Command(
         "journal.undo",

@@ -2,11 +2,13 @@
 
 import asyncio
 
+from handoff_review.commands.application import Application
 from handoff_review.commands.command import Command, RawArguments, drawn_by, show_overview, using
 from handoff_review.commands.front_ends import EditorUI, TerminalUI
 from handoff_review.records import commands, results
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.arguments import Arguments
+from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import one_line
 from handoff_review.views.elements import Choice, Place, Prompt
@@ -58,17 +60,26 @@ async def _follow(terminal: TerminalUI, asked: commands.ListRecords) -> int:
             await terminal.unless_interrupted(changed.wait())
 
 
-async def _pick_record(editor: EditorUI, given: RawArguments) -> None:
-    if "id" in given:
-        return
-    listed = await commands.list_records(editor.app.records, editor.caller, commands.ListRecords())
+async def record_picker(app: Application, caller: Caller, title: str) -> Prompt:
+    listed = await commands.list_records(app.records, caller, commands.ListRecords())
     if listed.empty:
         raise Refusal(Code.NOT_FOUND, listed.empty.message, listed.empty.next)
     choices = tuple(
         Choice(each.id, one_line(f"{each.tool}: {each.action}", 100), wording.decision(each.decision))
         for each in reversed(listed.records)
     )
-    given["id"] = await editor.ask(Prompt(_("Show an auto-review record"), choices=choices))
+    return Prompt(title, choices=choices)
+
+
+async def _ask_for_record(editor: EditorUI, given: RawArguments) -> None:
+    if "id" not in given:
+        given["id"] = await editor.ask(
+            await record_picker(editor.app, editor.caller, _("Show an auto-review record"))
+        )
+
+
+async def _show_record(editor: EditorUI, asked: commands.OfRecord, _result: results.RecordDetails) -> None:
+    await editor.show(Place(pages.address_of(editor.app.records.collector.named(asked.id))))
 
 
 async def _print_record(terminal: TerminalUI, _asked: Arguments, result: results.RecordDetails) -> int:
@@ -101,8 +112,8 @@ ROWS = (
         ),
         example="records show 9c41e0",
         in_terminal=_print_record,
-        prepare_in_editor=_pick_record,
-        in_editor=lambda editor, _asked, result: editor.show(Place(("records", f"{result.record['id']}.md"))),
+        prepare_in_editor=_ask_for_record,
+        in_editor=_show_record,
     ),
     Command(
         "records.about",

@@ -81,8 +81,8 @@ async def _print_report(terminal: TerminalUI, _asked: queries.Show, result: quer
 
 
 async def _show_report(editor: EditorUI, asked: queries.Show, result: queries.ShownReport) -> None:
-    if asked.format == "sarif":
-        await editor.show_text(f"{result.review.id}.sarif", result.text or "")
+    if extension := {"sarif": "sarif", "markdown": "md"}.get(asked.format or ""):
+        await editor.show_text(f"{result.review.id}.{extension}", result.text or "")
     else:
         await editor.show(Place(addresses.report(result.review.id, result.review.round)))
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from handoff_review.commands.command import A, EditorState, RawArguments, always
 from handoff_review.commands.parser import find_command, members_of, read_editor_words
-from handoff_review.lsp.commands import compare, menu, navigate, sheet
+from handoff_review.lsp.commands import compare, copy_record, menu, navigate, sheet
 from handoff_review.lsp.commands.context import CommandContext
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.arguments import Arguments
@@ -79,6 +79,9 @@ _ROWS = (
     EditorCommand("editor.filter", N_("Filter a view"), menu.FilterView, menu.filter_view, positional="view"),
     EditorCommand("editor.open", N_("Open"), navigate.OpenDocument, navigate.open_document, typed=False),
     EditorCommand("editor.compare", N_("Show diff"), compare.CompareChanges, compare.compare, typed=False),
+    EditorCommand(
+        "editor.copy", N_("Copy the command"), copy_record.CopyRecord, copy_record.copy, positional="record"
+    ),
     EditorCommand("editor.overview", N_("Show the overview"), menu.ShowOverview, menu.show_overview),
     EditorCommand(
         "editor.sheet",

@@ -1,5 +1,6 @@
-"""Diagnostics for findings, a sheet's problems and outdated copies, sent only where they have changed."""
+"""Diagnostics for findings, sheets, outdated copies and a broken config file, sent where they changed."""
 
+import os
 from collections import defaultdict
 
 from lsprotocol import types
@@ -8,6 +9,7 @@ from handoff_review.lsp.documents.buffers import Buffer
 from handoff_review.lsp.editor import Editor
 from handoff_review.lsp.rpc import to_lsp
 from handoff_review.lsp.sheets import Sheets
+from handoff_review.store.config import BrokenConfig
 from handoff_review.text.i18n import _
 from handoff_review.views.editor.marks import Mark
 from handoff_review.views.elements import Document
@@ -16,6 +18,7 @@ from handoff_review.views.elements import Document
 class Diagnostics:
     def __init__(self, editor: Editor, sheets: Sheets) -> None:
         self._editor, self._sheets = editor, sheets
+        self.config_file = os.path.realpath(editor.app.config.path)
         self.marks: list[Mark] = []
         self.dirty: set[Document] = set()  # to send again, since editors shift or drop diagnostics on typing
         self._published: dict[Document, tuple[str, list[Mark]]] = {}
@@ -35,6 +38,9 @@ class Diagnostics:
             if batch := self._sheets.batch_in(document):
                 found = self._sheets.diagnostics(batch, buffer) if buffer else []
                 self._send(self._editor.uri_of(document), found)
+            elif document == self.config_file:
+                fault = self._editor.app.config.fault()
+                self._send(self._editor.uri_of(document), [_broken(fault)] if fault else [])
             elif isinstance(document, str) and (copy := self._editor.temp_files.copies.get(document)):
                 if buffer and buffer.has_text(copy.text):
                     copy.earlier = None
@@ -60,6 +66,15 @@ class Diagnostics:
         buffer = self._editor.buffers.get(uri)
         params = types.PublishDiagnosticsParams(uri, diagnostics, buffer.version if buffer else None)
         self._editor.client.server.text_document_publish_diagnostics(params)
+
+
+def _broken(fault: BrokenConfig) -> types.Diagnostic:
+    return types.Diagnostic(
+        to_lsp.span(fault.line - 1, 0, fault.line, 0),
+        f"{fault.cause}. {fault.next_step}",
+        types.DiagnosticSeverity.Error,
+        source=to_lsp.SOURCE,
+    )
 
 
 def _outdated(buffer: Buffer) -> types.Diagnostic:

@@ -45,6 +45,8 @@ class Publisher:
             tasks = self._findings_task, self._updates_task, self._progress_task, self._status_task
             for task in (*tasks, self._documents_task, self._activity_task, self._passes_task):
                 self._client.spawn("updating an editor", task.run(self._drain))
+            if self._editor.app.config.fault():
+                self.document_changed(self._diagnostics.config_file)
 
     def on_update(self, update: Update) -> None:
         if not self._started:
@@ -57,6 +59,8 @@ class Publisher:
                 self._activity_task.wake()
                 return
             self._findings_task.wake()
+        if update.view == "config":
+            self.document_changed(self._diagnostics.config_file)
         if update.view in ("reviews", "items"):
             self._updates.pop(update, None)
             self._updates[update] = None

@@ -116,7 +116,7 @@ def choose_reviewers(
         services.reviewer_sessions.launcher.environment_for(author, caller.env, follows_author=True)
         bare = settings.model_copy(update={"reviewers": {}})
         return [AssignedReviewer(author.agent, spec_named(author.agent, bare, author), follows_author=True)]
-    choices = [choice for choice in dict.fromkeys(choices) if choice != CHECKS]
+    choices = [choice for choice in dict.fromkeys(map(settings.spelled, choices)) if choice != CHECKS]
     names = [choice.partition(":")[0] for choice in choices]
     return [
         AssignedReviewer(name if names.count(name) == 1 else choice, spec_named(choice, settings, author))

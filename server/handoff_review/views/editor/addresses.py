@@ -40,6 +40,13 @@ def is_final(address: Address) -> bool:
     return address[0] == "reviews" and (len(address) > 4 or address[-1] in ("changes.diff", "brief.md"))
 
 
+def is_page(address: Address) -> bool:
+    """Markdown that is only read, so an editor may render it. A finding's own page holds its thread."""
+    if address[0] in ("reviews", "results"):
+        return not side_of(address) and address[-1] in ("report.md", "brief.md")
+    return address[0] in ("records", "journal")
+
+
 def brief(review: str, number: int) -> Address:
     return (*of_round(review, number), "brief.md")
 

@@ -45,7 +45,8 @@ async def _page(services: EditorServices, review: Review, part: str, name: str) 
     if name == "report.md":
         return report_markdown((await result_for(services, review.id, number=int(part))).review)
     if name == "brief.md" and (snapshot := review.round_numbered(int(part)).snapshot):
-        return quoted_page(_("Brief"), services.reviews.texts.get(snapshot.brief))
+        title = " · ".join([_("Brief"), review.id, _("round {n}", n=int(part))])
+        return quoted_page(title, services.reviews.texts.get(snapshot.brief))
     raise no_document()
 
 

@@ -25,9 +25,8 @@ def reviewer_choices(window: Window) -> tuple[Choice, ...]:
         for name, spec in settings.reviewers.items()
     }
     described[CHECKS] = _("the built-in checks alone, with no model")
-    return tuple(
-        Choice(name, name, text, name in settings.review.reviewers) for name, text in described.items()
-    )
+    usual = set(map(settings.spelled, settings.review.reviewers))
+    return tuple(Choice(name, name, text, name in usual) for name, text in described.items())
 
 
 def session_choices(window: Window, workspace: str, current: str | None) -> tuple[Choice, ...]:

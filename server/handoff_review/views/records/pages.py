@@ -1,9 +1,11 @@
 """What a record's page and the About page say. Editors get them as Markdown; a terminal paints them."""
 
+import re
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from handoff_review.agents import registry
+from handoff_review.records.empty import unjudged_calls
 from handoff_review.records.model import IN_ALL, PER_SESSION, Record
 from handoff_review.records.results import GateList, gates_of
 from handoff_review.records.services import RecordServices
@@ -11,7 +13,7 @@ from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import fenced, markdown_text, one_line, printable
 from handoff_review.text.safe_markdown import safe_markdown
-from handoff_review.views.elements import Address
+from handoff_review.views.elements import Action, Address, Document
 from handoff_review.views.records import wording
 
 ABOUT: Address = ("records", "about.md")
@@ -25,10 +27,24 @@ class Section:
     facts: dict[str, str] = field(default_factory=dict)  # a line each
     texts: list[tuple[str, str]] = field(default_factory=list)  # verbatim, under a heading each
     note: str = ""
+    code: str = ""  # verbatim, right below the title
 
 
 def address_of(record: Record) -> Address:
-    return ("records", f"{record.id}.md")
+    """The last part is for the editor's tab. Editors store it, so it holds nothing of the command."""
+    judged = record.judgement
+    tool = "-".join(re.findall("[A-Za-z0-9]+", judged.tool))[:40]
+    return ("records", record.id, f"{judged.decision}-{tool}-{wording.clock(record.at).replace(':', '.')}.md")
+
+
+def record_in(document: Document) -> str | None:
+    """The id of the record whose page this is."""
+    is_page = isinstance(document, tuple) and document[0] == "records" and len(document) == 3
+    return document[1] if is_page else None
+
+
+def copy_action(key: str) -> Action:
+    return Action(_("Copy the command"), "editor.copy", {"record": key})
 
 
 def _section(
@@ -51,7 +67,7 @@ def record_page(record: Record) -> list[Section]:
     happened = " → ".join(wording.outcome(outcome.what) for outcome in record.outcomes)
     unlinked = _("not linked")
     overview = {
-        _("Action"): judged.action,
+        _("Description"): record.description,
         _("Risk"): judged.risk,
         _("Then"): happened or (_("nothing seen yet") if judged.call else _("unknown")),
         _("Time"): time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record.at)),
@@ -77,8 +93,10 @@ def record_page(record: Record) -> list[Section]:
         *((wording.outcome(each.what).capitalize(), each.detail) for each in record.outcomes if each.detail),
     ]
     title = f"{wording.tool(judged.tool, judged.mode)}: {wording.decision(judged.decision)}"
+    title = f"{title} · {wording.clock(record.at)}"
+    head = _section(title, agent, overview, [], wording.reason(judged.reason, judged.decision))
     return [
-        _section(title, agent, overview, [], wording.reason(judged.reason, judged.decision)),
+        replace(head, code=judged.action),
         _section(_("Tool call"), agent, {}, call),
         _section(_("Review context"), agent, {}, context),
         _section(_("Project environment"), agent, {}, project),
@@ -95,7 +113,7 @@ def about_page(known: GateList) -> list[Section]:
     )
     note = "" if known.gates else _("A reviewer and its policy appear here after its first decision.")
     return [
-        Section(_("About auto-review"), introduction, note=note),
+        Section(_("About auto-review"), f"{introduction}\n\n{unjudged_calls()}", note=note),
         *(
             _section(
                 registry.load(gate.agent).title,
@@ -111,14 +129,18 @@ def about_page(known: GateList) -> list[Section]:
 async def document(services: RecordServices, caller: Caller, address: Address) -> str:
     if address == ABOUT:
         return _markdown(about_page(gates_of(services.collector.records)))
-    return _markdown(record_page(services.collector.named(address[-1].removesuffix(".md"))))
+    return _markdown(record_page(services.collector.named(record_in(address) or "")))
 
 
 def _markdown(sections: list[Section]) -> str:
     blocks = []
     for number, section in enumerate(sections):
-        facts = [f"- {label}: {_inline(value)}" for label, value in section.facts.items()]
-        blocks += [f"{'##' if number else '#'} {_inline(section.title)}", safe_markdown(section.prose)]
+        facts = [
+            f"- {_('**{label}:** {text}', label=label, text=_inline(value))}"
+            for label, value in section.facts.items()
+        ]
+        code = fenced(printable(section.code), "text") if section.code else ""
+        blocks += [f"{'##' if number else '#'} {_inline(section.title)}", code, safe_markdown(section.prose)]
         blocks.append("\n".join(facts))
         for label, text in section.texts:
             blocks += [

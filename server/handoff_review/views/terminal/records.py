@@ -55,7 +55,9 @@ def outcome(paint: Painter, row: RecordRow) -> list[str]:
 def page(paint: Painter, sections: Sequence[pages.Section]) -> list[str]:
     lines = []
     for section in sections:
-        lines += ["", paint(one_line(section.title), "bold"), *paint.prose(section.prose, indent=2)]
+        lines += ["", paint(one_line(section.title), "bold")]
+        lines += [f"  {line}" for line in paint(section.code).split("\n") if section.code]
+        lines += paint.prose(section.prose, indent=2)
         lines += paint.table([*section.facts.items()], ["dim", ""], indent=2)
         for label, text in section.texts:
             lines.append(f"  {paint(one_line(label), 'cyan')}")

@@ -23,7 +23,7 @@ async def tree(services: JournalServices, caller: Caller, query: TreeQuery) -> l
     journals = services.journals
     if query.parent and (entry := journals.stored.get(query.parent)):
         return [
-            Node(f"{entry.id}/{n}", label, "field", one_line(text), text, document=_address(entry.repository))
+            Node(f"{entry.id}/{n}", label, "field", one_line(text), text, click=_open(entry))
             for n, (label, text) in enumerate(labelled(entry.translated))
         ]
     if not query.parent:
@@ -36,9 +36,9 @@ async def tree(services: JournalServices, caller: Caller, query: TreeQuery) -> l
     repository = await _repository(services, caller, query.parent)
     if repository is None:
         return []
-    fill = Action(_("Add earlier sessions"), "journal.backfill")
+    actions = (Action(_("Add earlier sessions"), "journal.backfill"), *_additions(journals, repository))
     empty = Node(
-        f"{query.parent}/empty", _("No entries yet"), "empty", tooltip=how_to_fill(), actions=(fill,)
+        f"{query.parent}/empty", _("No entries yet"), "empty", tooltip=how_to_fill(), actions=actions
     )
     return [_entry_node(entry) for entry in journals.entries(repository)] or [empty]
 
@@ -55,17 +55,28 @@ async def _repository(services: JournalServices, caller: Caller, key: str) -> st
     return next((each.workspace for each in listed if key_of(each.workspace) == key), None)
 
 
-def _address(repository: str) -> Address:
+def address_of(repository: str) -> Address:
     return ("journal", key_of(repository), "journal.md")
+
+
+def _open(entry: JournalEntry) -> Action:
+    """Its line is looked up at the click, since newer entries push it down."""
+    return Action(_("Open"), "journal.read", {"workspace": entry.repository, "entry": entry.id})
+
+
+def _additions(journals: JournalRepository, repository: str) -> list[Action]:
+    named = {"workspace": repository}
+    actions = [Action(_("Add a note"), "journal.append", named)]
+    if journals.entries(repository, cleared=True):
+        actions.append(Action(_("Undo the last clear"), "journal.undo", named))
+    return actions
 
 
 def _workspace_node(journals: JournalRepository, journal: JournalView, *, current: bool) -> Node:
     repository, named = journal.workspace, {"workspace": journal.workspace}
-    actions = [Action(_("Update now"), "journal.flush", named)]
+    actions = [*_additions(journals, repository), Action(_("Update now"), "journal.flush", named)]
     if journal.entries:
         actions.append(Action(_("Clear"), "journal.clear", named))
-    if journals.entries(repository, cleared=True):
-        actions.append(Action(_("Undo the last clear"), "journal.undo", named))
     return Node(
         key_of(repository),
         one_line(os.path.basename(repository) or repository),
@@ -76,7 +87,7 @@ def _workspace_node(journals: JournalRepository, journal: JournalView, *, curren
         tone="" if journal.entries else "muted",
         has_children=True,
         expanded=current,
-        document=_address(repository),
+        document=address_of(repository),
         actions=tuple(actions),
     )
 
@@ -92,6 +103,7 @@ def _entry_node(entry: JournalEntry) -> Node:
         tooltip="\n".join([fields.title, *(with_label(label, text) for label, text in parts)]),
         icon=_ICONS[entry.source],
         has_children=bool(parts),
-        document=_address(entry.repository),
+        document=address_of(entry.repository),
+        click=_open(entry),
         actions=(Action(_("Clear"), "journal.clear", {"workspace": entry.repository, "entry": entry.id}),),
     )

@@ -1,7 +1,7 @@
 """The Auto-review view: the current session's records, newest first, and groups for the rest."""
 
 from handoff_review.records.commands import RecordFilter, in_view
-from handoff_review.records.empty import why_empty
+from handoff_review.records.empty import unjudged_calls, why_empty
 from handoff_review.records.model import Record
 from handoff_review.records.services import RecordServices
 from handoff_review.sessions.callers import Caller
@@ -49,7 +49,11 @@ async def nodes(services: RecordServices, caller: Caller, query: TreeQuery) -> l
                 expanded=not key or (not current and len(groups) == 1),
             )
         )
-    return [*rows, Node("records-about", _("About auto-review"), "about", icon="book", document=pages.ABOUT)]
+    about, hint = _("About auto-review"), _("calls settled by rules aren't listed")
+    return [
+        *rows,
+        Node("records-about", about, "about", hint, unjudged_calls(), "book", document=pages.ABOUT),
+    ]
 
 
 def _row(record: Record) -> Node:
@@ -61,14 +65,17 @@ def _row(record: Record) -> Node:
     reason = wording.reason(judged.reason, judged.decision)
     then = " → ".join(wording.outcome(outcome.what) for outcome in record.outcomes)
     brief_reason = one_line(reason, 100) if judged.reason or judged.decision != "allow" else ""
-    tooltip = [f"{tool} · {verdict} · {clock}", shorten(judged.action, 500), shorten(reason, 1000), then]
+    tooltip = [f"{tool} · {verdict} · {clock}", shorten(record.short_action, 500)]
+    tooltip += [shorten(record.description, 500), shorten(reason, 1000), then]
+    purpose = f"“{one_line(record.description, 60)}”" if record.description else ""
     return Node(
         f"record/{record.id}",
-        f"{verdict} · {one_line(judged.action, 80) or tool}",
+        f"{verdict} · {one_line(record.short_action, 80) or tool}",
         "record",
-        " · ".join(filter(None, [brief_reason, tool, clock])),
+        " · ".join(filter(None, [clock, tool, brief_reason, purpose])),
         printable("\n".join(filter(None, tooltip))),
         _ICONS[judged.decision],
         wording.tone(judged.decision, judged.risk),
         document=pages.address_of(record),
+        actions=(pages.copy_action(record.id),) if judged.action else (),
     )
