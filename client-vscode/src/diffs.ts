@@ -1,5 +1,6 @@
 /** One file's changes in the diff editor, several in the multi-file one. */
 
+import { basename } from "node:path";
 import { commands, type Disposable, l10n, Uri, window, workspace } from "vscode";
 import { glance } from "./messages";
 import * as protocol from "./protocol";
@@ -36,7 +37,7 @@ async function open({ title, uri: patch, files }: protocol.Diff): Promise<void> 
   if (first && !second) {
     const [file, before, after] = first;
     const nothing = file.with({ scheme: NOTHING });
-    await commands.executeCommand("vscode.diff", before ?? nothing, after ?? nothing, title);
+    await commands.executeCommand("vscode.diff", before ?? nothing, after ?? nothing, `${basename(file.path)} (${title})`);
   } else {
     await commands.executeCommand("vscode.changes", title, rows);
   }

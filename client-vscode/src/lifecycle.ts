@@ -13,9 +13,11 @@ export function superviseServer(server: Server): Disposable[] {
     commands.registerCommand("handoff.showLog", () => {
       server.log.show();
     }),
-    commands.registerCommand("handoff.getStarted", () =>
-      commands.executeCommand("workbench.action.openWalkthrough", WALKTHROUGH),
-    ),
+    commands.registerCommand("handoff.getStarted", async () => {
+      // VS Code loads extensions' walkthroughs only when its page first opens, and shows its own meanwhile.
+      await commands.executeCommand("workbench.action.openWalkthrough");
+      await commands.executeCommand("workbench.action.openWalkthrough", WALKTHROUGH);
+    }),
     workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("handoff.path")) await server.restart();

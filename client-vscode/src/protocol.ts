@@ -30,6 +30,8 @@ export interface Node {
   tone: Tone;
   hasChildren: boolean;
   expanded: boolean;
+  lead: string;
+  checked: boolean | null;
   uri?: string | null;
   command?: Command | null;
   actions: Action[];
@@ -63,6 +65,7 @@ export interface Status {
   icon: string;
   tone: Tone;
   applies: string[];
+  steps?: string[];
   command?: Command | null;
   badges: Partial<Record<View, number>>;
   captions: Partial<Record<View, string>>;

@@ -1,4 +1,4 @@
-/** The status bar, and the context key that shows each command only when it applies. */
+/** The status bar, and the context keys for the commands that apply and the walkthrough's steps that are done. */
 
 import { commands, type Disposable, EventEmitter, l10n, StatusBarAlignment, ThemeColor, window } from "vscode";
 import { contextValue } from "./entries";
@@ -45,6 +45,7 @@ export class StatusBar implements Disposable {
     this.item.backgroundColor = BACKGROUNDS[status.tone];
     this.item[status.text ? "show" : "hide"]();
     void commands.executeCommand("setContext", "handoff.applies", contextValue(status.applies));
+    void commands.executeCommand("setContext", "handoff.steps", contextValue(status.steps ?? []));
     this.changed.fire(status);
   }
 }

@@ -9,6 +9,7 @@ import {
   ThemeIcon,
   type TreeDataProvider,
   TreeItem,
+  TreeItemCheckboxState,
   TreeItemCollapsibleState,
   type TreeView,
   Uri,
@@ -43,7 +44,8 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
     private readonly server: Server,
     status: StatusBar,
   ) {
-    this.pane = window.createTreeView(`handoff.${view}`, { treeDataProvider: this });
+    this.pane = window.createTreeView(`handoff.${view}`, { treeDataProvider: this, manageCheckboxStateManually: true });
+    this.pane.onDidChangeCheckboxState(({ items }) => Promise.all(items.map((item) => this.tick(...item))));
     const refresh = serially(server.log, () => this.refresh());
     server.watch(view, refresh);
     status.onChange(({ badges, captions }) => {
@@ -65,10 +67,16 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
 
   getTreeItem(node: protocol.Node): TreeItem {
     const { None, Collapsed, Expanded } = TreeItemCollapsibleState;
-    const item = new TreeItem(node.label, node.hasChildren ? (node.expanded ? Expanded : Collapsed) : None);
+    // VS Code cuts a row's end off, so what must stay in sight goes first.
+    const label = node.lead ? `${node.lead} · ${node.label}` : node.label;
+    const item = new TreeItem(label, node.hasChildren ? (node.expanded ? Expanded : Collapsed) : None);
     // VS Code keeps a known row as it was, so one that should now open or close needs a new id.
     item.id = `${node.id} ${String(node.expanded)}`;
-    item.description = node.description;
+    item.description = node.description.slice(node.lead.length).replace(/^ · /, "");
+    if (node.checked !== null) {
+      const state = node.checked ? TreeItemCheckboxState.Checked : TreeItemCheckboxState.Unchecked;
+      item.checkboxState = { state, tooltip: viewedAction(node)?.title };
+    }
     item.tooltip = node.tooltip || [node.label, node.description].join("\n").trim();
     item.command = node.command ?? undefined;
     const entries = node.actions.map(entryOf);
@@ -76,6 +84,12 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
     if (node.icon) item.iconPath = new ThemeIcon(node.icon, COLORS[node.tone]);
     else if (node.uri) item.resourceUri = Uri.parse(node.uri);
     return item;
+  }
+
+  /** A quick second click comes before the row is redrawn, so the box's state decides and not the row's. */
+  private async tick(node: protocol.Node, state: TreeItemCheckboxState): Promise<void> {
+    const clear = state === TreeItemCheckboxState.Unchecked;
+    await this.server.execute("viewed", { ...viewedAction(node)?.arguments[0], clear });
   }
 
   /** While VS Code redraws a row, its buttons don't work. So ask first, and redraw only what changed. */
@@ -107,10 +121,14 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
     }
     if (parent) return nodes;
     // A row would cut the advice short; the view's message wraps.
-    const advice = nodes.filter(({ kind }) => kind === "empty");
-    this.pane.message = advice.map(({ label, description }) => `${label} ${description}`).join(" ") || undefined;
+    const advice = nodes.filter(({ kind }) => kind === "empty" || kind === "alert");
+    this.pane.message = advice.map(({ label, description }) => `${label} ${description}`).join("\n") || undefined;
     return nodes.flatMap((node) => (advice.includes(node) ? node.actions.map((each) => asRow(node, each)) : node));
   }
+}
+
+function viewedAction(node: protocol.Node): protocol.Action | undefined {
+  return node.actions.find(({ name }) => name === "viewed");
 }
 
 function asRow(advice: protocol.Node, action: protocol.Action): protocol.Node {

@@ -102,18 +102,6 @@ def test_a_wrong_action_is_noticed(call, fault):
     assert fault in found
 
 
-def test_every_remedy_fits_its_command():
-    remedies = [
-        remedy
-        for command in COMMANDS.values()
-        if command.remedies
-        for code in Code
-        for remedy in command.remedies(Action("", command.name), code)
-    ]
-    assert remedies
-    assert [fault for each in remedies for fault in faults(each.command, dict(each.arguments))] == []
-
-
 def test_a_row_names_only_its_own_arguments():
     for command in COMMANDS.values():
         named = {command.prose, command.finding and command.finding.name, *command.prompts} - {None}

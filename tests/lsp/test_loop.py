@@ -3,6 +3,7 @@
 import pytest
 
 from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD, by_title
+from tests.support.drivers.claude import TITLE
 from tests.support.lsp_editor import action_of
 from tests.support.steps import Hold, Report, Say, Shell, Write, finding
 
@@ -19,7 +20,7 @@ async def test_the_whole_loop_from_lenses_with_a_second_editor_and_the_terminal_
     assert [row["kind"] for row in (await editor.tree()).values()] == ["empty"]
     session = scenario.live()
     editor.open("upload.py")
-    await editor.status("claude · 1 changed file")
+    await editor.status(f"{TITLE} · 1 changed file")
     assert await editor.lenses("README.md") == {}
     lenses = await editor.lenses("upload.py")
     assert [title.partition(":")[0] for title in lenses] == ["claude", "Show diff", "Hand off for review"]
@@ -52,7 +53,7 @@ async def test_the_whole_loop_from_lenses_with_a_second_editor_and_the_terminal_
             ("handoff", 2),
             ("handoff", 4),
         ]
-    status = await editor.status("Review · round 1 · 3 findings")
+    status = await editor.status(f"{TITLE} · round 1 · 3 findings")
     assert {"feedback", "accept", "close"} <= set(status["applies"])
     assert not {"retry", "cancel", "reopen", "items.submit"} & set(status["applies"])
 
@@ -82,7 +83,7 @@ async def test_the_whole_loop_from_lenses_with_a_second_editor_and_the_terminal_
 
     scenario.reviewer.will(Report(earlier=[{"id": key, "status": "fixed"} for key in (endless, backoff)]))
     await editor.run((await editor.lenses("upload.py", 0))["Send revision"])
-    await editor.status("Review · round 2 · approved")
+    await editor.status(f"{TITLE} · round 2 · approved")
     await other.shows_findings("upload.py", {})
     (title,) = [label for label, row in (await editor.tree()).items() if row["kind"] == "session"]
     rounds = await editor.tree(title)
@@ -109,7 +110,7 @@ async def test_a_review_is_cancelled_from_its_progress_bar_and_retried_from_its_
     token = (await editor.next("$/progress"))["token"]
     hold.wait()
     editor.notify("window/workDoneProgress/cancel", {"token": token})
-    assert (await editor.status("Review · round 1 · failed"))["tone"] == "bad"
+    assert (await editor.status(f"{GOAL} · round 1 · cancelled"))["tone"] == "muted"
     await editor.told("Cancelled.")
 
     scenario.reviewer.clear()
@@ -159,6 +160,7 @@ async def test_two_reviewers_are_grouped_and_one_answers_in_the_thread(world, sc
     await editor.told("Accepted")
     assert len(editor.received["handoff/ask"][-1]["choices"]) == 2
 
+    editor.answers.append("second")
     await editor.command("open", interactive=True)
     assert (await editor.next("handoff/runInTerminal"))["cwd"] == str(world.project)
 
@@ -195,12 +197,12 @@ async def test_stop_is_one_action_away_while_the_loop_runs(scenario, connect):
     scenario.reviewer.will(Report(ENDLESS))
     scenario.author.will(hold, when=ENDLESS["title"])
     await editor.command("review", auto=True)
-    status = await editor.status("Review · round 1 · feedback sent · Stop the loop")
+    status = await editor.status(f"{TITLE} · round 1 · feedback sent · Stop the loop")
     assert "Stop the loop" in await editor.lenses("upload.py")
     assert not editor.received["window/showMessage"]
     await editor.run(status["command"])
     await editor.told("Nothing more is sent by itself.")
-    await editor.status("Review · round 1 · feedback sent")
+    await editor.status(f"{TITLE} · round 1 · feedback sent")
     assert not editor.received["window/showMessage"]
     assert scenario.status()["auto"] is False
 

@@ -29,7 +29,7 @@ def test_the_whole_loop(world, scenario):
     scenario.reviewer.will(Report(unnamed, ENDLESS, RENAME))
     editor.command("Handoff")
     editor.pick("Hand off for review")
-    editor.wait_for("Review · round 1 · 3 findings")
+    editor.wait_for(" · round 1 · 3 findings")
     editor.wait_for("major · undecided · claude │ Accept │ Reject…")
     editor.command("Handoff findings")
     editor.wait_for("upload.py|3 note| Rename send")
@@ -59,7 +59,7 @@ def test_the_whole_loop(world, scenario):
     kept = [each["id"] for each in scenario.status()["findings"] if each["verdict"] != "reject"]
     scenario.reviewer.will(Report(earlier=[{"id": key, "status": "fixed"} for key in kept]))
     editor.command("Handoff revision")
-    editor.wait_for("Review · round 2 · approved")
+    editor.wait_for(" · round 2 · approved")
     assert "It is public API" in scenario.reviewer.last.text
     editor.command("Handoff tree")
     editor.wait_for("Round 2  approved")
@@ -70,7 +70,7 @@ def test_the_whole_loop(world, scenario):
     assert scenario.status()["state"] == "closed"
 
 
-def test_the_trees_keys_defer_a_finding_and_undo_a_verdict(world):
+def test_the_trees_keys_defer_a_finding_undo_a_verdict_and_mark_a_file(world):
     reviewer, author = ScriptedReviewer(world), HookedSession(world)
     author.write("upload.py", UPLOAD)
     author.end_turn("Done.")
@@ -83,13 +83,18 @@ def test_the_trees_keys_defer_a_finding_and_undo_a_verdict(world):
 
     editor = Neovim(world, "README.md")
     editor.command("Handoff tree")
-    editor.wait_for("✓ The retries never stop")
-    editor.type("/never stop\ru")
-    editor.wait_for("▲ The retries never stop")
+    editor.wait_for("accepted · upload.py:2")
+    editor.type("/The retries\ru")
+    editor.wait_for("▲ The retries never stop  upload.py:2")
     assert verdict() == "pending"
     editor.type("D")
     editor.wait_for("cleared by you")
     assert verdict() == "defer"
+    editor.type("/Changes\r\t")
+    editor.wait_for("[ ] A upload.py")
+    editor.type("jv")
+    print(editor.wait_for("[x] A upload.py"))  # SHOTS
+    assert world.handoff("viewed")["viewed"] == ["upload.py"]
 
 
 def test_the_sheet_keeps_what_was_typed_through_a_hub_restart_and_a_reload(world):

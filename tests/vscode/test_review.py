@@ -52,7 +52,7 @@ def test_the_whole_loop(world, claude, code):
 
     claude.reviewer.will(Report(earlier=[{"id": f"F{n}", "status": "fixed"} for n in (1, 2, 3, 5)]))
     window.lens("Send revision").click()
-    expect(window.status).to_contain_text("Review · round 2 · approved")
+    expect(window.status).to_contain_text(" · round 2 · approved")
     assert "Seconds are the default" in claude.reviewer.last.text
     window.expect_problems(0)
     expect(window.row("Reviews", "Round 2")).to_contain_text("tokens")
@@ -103,7 +103,7 @@ def hand_off(claude, window):
     assert "Mind the file position" in claude.reviewer.last.text
     expect(window.status).to_contain_text("reviewing")
     thinking.release()
-    expect(window.status).to_contain_text("Review · round 1 · 4 findings")
+    expect(window.status).to_contain_text(" · round 1 · 4 findings")
     window.dismiss("4 findings")
     window.expect_problems(3)  # a nit is only a hint
     expect(window.thread("never stop")).to_contain_text("while attempt < 5:")
@@ -222,13 +222,13 @@ def test_ten_findings_without_the_mouse_then_a_failure_and_a_loop(world, claude,
     assert not world.handoff("status")["review"]["auto"]
     window.page.locator('[id="status.progress"]').click()
     window.notification("a: reviewing").get_by_role("button", name="Cancel").click()
-    expect(window.status).to_contain_text("failed")
+    expect(window.status).to_contain_text("cancelled")
 
     author.quit()
     world.wait_for_session(author.id, state="ended")
     # The session's end redraws the tree, and a menu opened on the old row does nothing.
     expect(window.row("Journal", "1 entry")).to_be_visible()
-    window.choose(window.row("Reviews", "round 2 ·"), "Open Author")
+    window.choose(window.row("Reviews", "· round 2"), "Open Author")
     expect(window.page.locator(".terminal-wrapper.active")).to_contain_text("c.py")
 
 

@@ -73,7 +73,7 @@ def test_two_folders_in_chinese(world, code):
     window.answer("", "HEAD")
     window.tick("checks")
     expect(window.thread("F1")).to_contain_text("提问或回复")
-    expect(window.status).to_contain_text("审查 · 第 1 轮")
+    expect(window.status).to_contain_text("的更改 · 第 1 轮")
     window.picture("chinese")
     assert len(world.handoff("reviews", cwd=other)["reviews"]) == 1
     assert world.handoff("reviews")["reviews"] == []
@@ -81,4 +81,4 @@ def test_two_folders_in_chinese(world, code):
     window = code.open(both, "zh-tw")
     window.show_side_bar()
     window.row("審查", "F1").click()
-    expect(window.status).to_contain_text("審查 · 第 1 輪")
+    expect(window.status).to_contain_text("的變更 · 第 1 輪")

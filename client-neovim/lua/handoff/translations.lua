@@ -24,6 +24,8 @@ return {
   ["Defer"] = { "暂缓", "暫緩" },
   ["Undo the verdict"] = { "撤销决定", "復原決定" },
   ["Copy the command"] = { "复制命令", "複製命令" },
+  ["Mark as viewed, or not"] = { "标记为已查看或未查看", "標示為已檢視或未檢視" },
+  ["Pin or unpin"] = { "固定或取消固定", "釘選或取消釘選" },
   ["Show diff"] = { "显示差异", "顯示差異" },
 
   ["Handoff Review keeps stopping. See :checkhealth handoff"] = {

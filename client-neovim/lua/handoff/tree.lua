@@ -12,14 +12,17 @@ local SIGNS = {
   error = "✗", warning = "▲", info = "●", comment = "○", check = "✓", pass = "✓", close = "✗", edit = "✎",
   question = "?", ["circle-slash"] = "⊘", ["eye-closed"] = "⊘", ["sync~spin"] = "…", ["loading~spin"] = "…",
   ["diff-added"] = "A", ["diff-modified"] = "M", ["diff-removed"] = "D", ["diff-renamed"] = "R",
-  ["circle-large-outline"] = "○",
+  ["circle-large-outline"] = "○", ["comment-unresolved"] = "!",
 }
+local WRAPPED = { empty = true, alert = true, record = true }
 local KEYS = {
   a = { name = "accept", title = t("Accept") },
   x = { name = "reject", title = t("Reject") },
   e = { name = "edit", title = t("Edit") },
   D = { name = "defer", title = t("Defer") },
   u = { name = "undecide", title = t("Undo the verdict") },
+  v = { name = "viewed", title = t("Mark as viewed, or not") },
+  p = { name = "editor.pin", title = t("Pin or unpin") },
   d = { name = "editor.compare", title = t("Show diff") },
   y = { name = "editor.copy", title = t("Copy the command") },
 }
@@ -43,15 +46,16 @@ local function chunks_of(row, width)
   local node = row.node
   local sign = node.hasChildren and (is_expanded(row) and "▾" or "▸") or SIGNS[node.icon] or " "
   local quiet = node.tone == "muted" or node.kind == "empty"
-  local lead, fit = ("  "):rep(row.depth) .. sign .. " ", require("handoff").fit
-  -- Advice and records are wrapped; any other row keeps to one line.
-  local wraps = node.kind == "empty" or node.kind == "record"
-  local room = wraps and math.huge or width - vim.fn.strdisplaywidth(lead)
-  local label = fit(node.label, room)
+  local box = node.checked == true and "[x] " or node.checked == false and "[ ] " or ""
+  local lead, fit = ("  "):rep(row.depth) .. box .. sign .. " ", require("handoff").fit
+  -- Advice, failures and records are wrapped; any other row keeps to one line.
+  local room = WRAPPED[node.kind] and math.huge or width - vim.fn.strdisplaywidth(lead)
+  local reserved = (node.lead or "") ~= "" and vim.fn.strdisplaywidth(node.lead) + 3 or 0
+  local label = fit(node.label, math.max(room - reserved, math.min(room, 12)))
   local description = node.description ~= "" and "  " .. node.description or ""
   return {
     { lead, TONES[node.tone] or "HandoffMuted" },
-    { label, row.depth == 0 and "HandoffHeading" or quiet and "HandoffMuted" or nil },
+    { label, row.depth == 0 and "HandoffHeading" or node.kind == "alert" and TONES.bad or quiet and "HandoffMuted" or nil },
     { fit(description, room - vim.fn.strdisplaywidth(label)), "HandoffMuted" },
   }
 end

@@ -7,12 +7,11 @@ from typing import Any, Generic, Literal, TypeVar
 
 from handoff_review.commands.application import Application
 from handoff_review.commands.front_ends import EditorUI, TerminalUI
-from handoff_review.refusal import Code
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.runtime.arguments import Arguments, Result
 from handoff_review.sessions.callers import Caller
 from handoff_review.views.editor.marks import Mark
-from handoff_review.views.elements import Action, Prompt
+from handoff_review.views.elements import Prompt
 from handoff_review.views.terminal.paint import Painter
 
 A = TypeVar("A", bound=Arguments)
@@ -122,8 +121,6 @@ class Command(Generic[A, R]):
     # How to ask for an argument, given the finding's id or "".
     prompts: Mapping[str, Callable[[str], Prompt]] = field(default_factory=dict)
     in_editor: InEditor[A, R] = say_sentence
-    # Buttons to offer when the command, given as an Action, is refused.
-    remedies: Callable[[Action, Code], Sequence[Action]] | None = None
 
 
 AnyCommand = Command[Any, Any]

@@ -4,7 +4,17 @@ from collections.abc import Awaitable, Callable
 
 from handoff_review.commands.application import Application
 from handoff_review.commands.command import AnyCommand
-from handoff_review.commands.rows import changes, config, findings, health, items, journal, records, reviews
+from handoff_review.commands.rows import (
+    changes,
+    config,
+    findings,
+    health,
+    items,
+    journal,
+    records,
+    reviews,
+    viewed,
+)
 from handoff_review.sessions.callers import Caller
 from handoff_review.views.editor.documents import text_at
 from handoff_review.views.elements import Address, Node, TreeQuery
@@ -16,6 +26,7 @@ from handoff_review.views.trees import reviews as reviews_tree
 
 _ROWS: tuple[AnyCommand, ...] = (
     *changes.ROWS,
+    *viewed.ROWS,
     *reviews.ROWS,
     *findings.ROWS,
     *items.ROWS,

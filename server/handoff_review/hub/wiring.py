@@ -52,11 +52,13 @@ from handoff_review.sessions.reviewer_launcher import ReviewerLauncher
 from handoff_review.sessions.tasks import TaskJoiner
 from handoff_review.store.config import ConfigFile
 from handoff_review.store.database import is_damage
+from handoff_review.store.documents import Documents
 from handoff_review.store.salvage import replace_damaged_store
 from handoff_review.store.schema import open_store
 from handoff_review.views.editor.cache import ViewCache
 from handoff_review.views.editor.marks import SavedMarks
-from handoff_review.views.editor.services import EditorServices
+from handoff_review.views.editor.services import EditorServices, Pin
+from handoff_review.views.editor.viewed import ViewedFiles
 from handoff_review.views.reviews import for_journal
 from handoff_review.views.reviews.agent_notices import AgentNotices
 
@@ -152,6 +154,8 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
         review_labs,
         cache,
         saved_marks,
+        Documents(database, "pins", Pin),
+        ViewedFiles(database, cache, events),
     )
     loop, start_on, pruning = Loop(reviews, tasks), StartOn(reviews, notifier, tasks), Pruning(reviews, tasks)
 

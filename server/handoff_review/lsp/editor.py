@@ -15,19 +15,18 @@ from handoff_review.commands.table import DOCUMENTS
 from handoff_review.lsp.documents.buffers import OpenBuffers
 from handoff_review.lsp.documents.forms import Forms
 from handoff_review.lsp.documents.temp_files import RenderedDocument, TempFiles
+from handoff_review.lsp.notices import Notices
 from handoff_review.lsp.rpc import to_lsp, uris
 from handoff_review.lsp.rpc.client import Client
 from handoff_review.lsp.rpc.converter import Json
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
-from handoff_review.text.markup import printable
 from handoff_review.views.editor import addresses
 from handoff_review.views.editor.cache import inside
 from handoff_review.views.editor.comparisons import no_document
 from handoff_review.views.editor.window import Window
 from handoff_review.views.elements import Action, Address, Document, Notice, Place, Prompt
 
-_MESSAGE_TYPES = {"bad": types.MessageType.Error, "warning": types.MessageType.Warning}
 _KEPT_RESULTS = 32
 
 
@@ -48,7 +47,7 @@ class Editor:
         self.forms = Forms(self.temp_files)
         self.ready = asyncio.Event()  # set once the folders' workspaces are known
         self.filters: dict[str, dict[str, list[str]]] = {}  # by view
-        self.offers: tuple[Action, ...] = ()  # the last notice's buttons, where the editor has none
+        self.notices = Notices(client, perform)
         self.refused_answers: dict[tuple[str, str], str] = {}  # by prompt, to offer again
         self.virtual_documents: dict[Address, tuple[str, int]] = {}  # those it has read: URI and text hash
         self.toggled_rows: set[str] = set()  # of the overview, as "view/id"
@@ -129,26 +128,7 @@ class Editor:
             self.say(Notice(_("Open {path}", path=uris.path_of(params.uri) or params.uri)))
 
     def say(self, notice: Notice, *, routine: bool = False) -> None:
-        """A routine notice goes to a plugin as a log message, which it shows briefly."""
-        quiet = routine and self.client.is_plugin
-        kind = _MESSAGE_TYPES.get(notice.tone, types.MessageType.Log if quiet else types.MessageType.Info)
-        menu = self.client.server.options.get("menu") if notice.offers else None
-        text = without_links(f"{notice.text} → {menu}" if menu else notice.text)
-        if notice.offers and self.client.is_plugin and not menu:
-            self.client.spawn("a notice", self._offer(kind, text, notice.offers))
-        else:
-            self.offers = notice.offers
-            self.client.server.window_show_message(types.ShowMessageParams(kind, text))
-
-    async def _offer(self, kind: types.MessageType, text: str, offers: tuple[Action, ...]) -> None:
-        picked = await self._pick_button(kind, text, [each.title for each in offers])
-        if picked is not None:
-            await self.perform(offers[picked])
-
-    async def _pick_button(self, kind: types.MessageType, text: str, titles: list[str]) -> int | None:
-        params = types.ShowMessageRequestParams(kind, text, list(map(types.MessageActionItem, titles)))
-        picked = await self.client.result_of(self.client.server.window_show_message_request(params))
-        return titles.index(picked.title) if picked and picked.title in titles else None
+        self.notices.say(notice, routine=routine)
 
     async def ask(self, prompt: Prompt) -> Any:
         """Returns None if the person cancels."""
@@ -160,13 +140,8 @@ class Editor:
             return await self.client.result_of(self.client.send("handoff/ask", params))
         if choices and not prompt.many and self.client.supports("window.show_message"):
             titles = [f"{n}. {each.label}  {each.description}".strip() for n, each in enumerate(choices, 1)]
-            picked = await self._pick_button(types.MessageType.Info, prompt.title, titles)
+            picked = await self.notices.pick_button(types.MessageType.Info, prompt.title, titles)
             return None if picked is None else choices[picked].id
         form = self.forms.make(prompt)
         self.show_uri(uris.file_uri(form.file), 1)
         return await self.forms.answer_to(form)
-
-
-def without_links(text: str) -> str:
-    """VS Code makes a link of `[text](target)` in any message, and a link can run a command."""
-    return printable(text).replace("](", "] (")

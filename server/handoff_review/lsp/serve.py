@@ -106,7 +106,7 @@ class EditorConnection:
                 handler(params)
             except Exception as error:
                 refusal = as_refusal(error)
-                self._editor.say(Notice(f"{refusal.message} {refusal.next_step}", "bad"))
+                self._editor.say(Notice(refusal.message, "bad", advice=refusal.next_step))
 
         return on_request if inspect.iscoroutinefunction(handler) else on_notification
 

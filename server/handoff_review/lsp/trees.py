@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 
+from handoff_review.commands.advice import with_buttons
 from handoff_review.commands.rows import records
 from handoff_review.commands.table import TREES
 from handoff_review.lsp.documents.temp_files import RenderedDocument
@@ -11,6 +12,7 @@ from handoff_review.lsp.editor import Editor
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import code_span, markdown_text, one_line
+from handoff_review.views.editor import names, notices
 from handoff_review.views.editor.cache import key_of
 from handoff_review.views.elements import Action, Choice, Node, TreeQuery
 
@@ -20,6 +22,7 @@ TITLES = {
     "records": N_("Auto-review"),
     "journal": N_("Journal"),
 }
+_MOST_ALERTS = 2  # the newest
 OVERVIEW = ("overview", "overview.md")
 
 Filters = Mapping[str, list[str]]
@@ -35,23 +38,59 @@ async def nodes(editor: Editor, view: str, parent: str | None, filters: Filters 
     window = editor.window
     workspaces = window.workspaces()
     if view == "reviews" and len(workspaces) > 1 and not parent:
-        return [_folder(workspace) for workspace in workspaces]
+        return _alerts(editor) + [_folder(workspace) for workspace in workspaces]
     if view in ("reviews", "items"):
         # These views don't depend on the active file, so they needn't look up its author.
-        session = window.pinned
+        session = None
         if view == "reviews" and parent:
             workspaces = [each for each in workspaces if parent.partition("/")[0] == key_of(each)]
     else:
         current = await window.current()
         workspaces, session = [current.workspace], current.session.id if current.session else None
-    query = TreeQuery(parent, session, editor.filters.get(view, {}) if filters is None else filters)
+    filters = editor.filters.get(view, {}) if filters is None else filters
     found = {
-        node.id: node
+        node.id: _with_buttons(node) if node.kind == "empty" else node
         for each in workspaces
-        for node in await TREES[view](editor.app, window.caller(each), query)
+        for node in await TREES[view](
+            editor.app, window.caller(each), TreeQuery(parent, session or window.pinned(each), filters)
+        )
     }
     merged = len(found) > 1 and len(workspaces) > 1
-    return [node for node in found.values() if not (merged and node.kind == "empty")]
+    rows = [node for node in found.values() if not (merged and node.kind == "empty")]
+    return _alerts(editor) + rows if view == "reviews" and not parent else rows
+
+
+def _with_buttons(hint: Node) -> Node:
+    (label, first), (description, second) = with_buttons(hint.label), with_buttons(hint.description)
+    offered = {each.command for each in hint.actions}
+    actions = (*hint.actions, *(each for each in (*first, *second) if each.command not in offered))
+    return replace(
+        hint, label=label, description=description, tooltip=with_buttons(hint.tooltip)[0], actions=actions
+    )
+
+
+def _alerts(editor: Editor) -> list[Node]:
+    """What has failed and why, in rows that an editor wraps: any other row would cut the cause short."""
+    services, rows = editor.app.reviews, []
+    for review in editor.window.reviews():
+        status = services.reviews.status_of(review)
+        if status.failure and (causes := notices.causes(status)):
+            advice, buttons = with_buttons(status.failure.next_step, notices.about(review))
+            text = " ".join(
+                filter(None, (names.heading(services, review), *(one_line(each, 160) for each in causes)))
+            )
+            rows.append(
+                Node(
+                    f"alert/{review.id}",
+                    text,
+                    "alert",
+                    tooltip=advice,
+                    icon="error",
+                    tone="bad",
+                    actions=buttons,
+                )
+            )
+    return rows[:_MOST_ALERTS]
 
 
 def _folder(workspace: str) -> Node:

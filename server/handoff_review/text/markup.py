@@ -1,6 +1,9 @@
 """Escaping untrusted text for terminals and Markdown."""
 
 import re
+import unicodedata
+from bisect import bisect_left
+from itertools import accumulate
 
 # Control characters but tab and newline, the marks that reorder text, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -28,6 +31,13 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: max(limit - 1, 0)].rstrip() + "…"
+
+
+def fit(text: str, columns: int) -> str:
+    """One line of at most that width. A Chinese character takes two columns."""
+    text = one_line(text, columns + 1)
+    ends = list(accumulate(1 + (unicodedata.east_asian_width(each) in "WF") for each in text))
+    return text if not ends or ends[-1] <= columns else text[: bisect_left(ends, columns)].rstrip() + "…"
 
 
 def _ticks_around(text: str, at_least: int) -> str:

@@ -57,6 +57,9 @@ class Notice:
     text: str
     tone: str = ""
     offers: tuple[Action, ...] = ()
+    advice: str = ""  # our own words, which follow the text. The commands that they name become buttons
+    about: Action | None = None  # what the advice's options go with
+    topic: str = ""  # a review's id or a command's name. A newer notice on that topic replaces this one
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,8 @@ class Node:
     actions: tuple[Action, ...] = ()
     file: str | None = None  # the one that the row stands for
     click: Action | None = None  # in place of opening `document`
+    lead: str = ""  # the start of the description, which stays in sight however long the label is
+    checked: bool | None = None  # a checkbox, which the action "viewed" changes
 
 
 @dataclass(frozen=True)

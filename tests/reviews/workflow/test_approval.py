@@ -86,12 +86,12 @@ async def test_an_editor_notices_an_outside_edit_to_a_file_that_no_brief_held(wo
     flow.review("--base", "HEAD")
     await (editor := LspEditor(world)).start()
     try:
-        await editor.status("Review · round 1 · approved")
+        await editor.status(f"{GOAL} · round 1 · approved")
         await asyncio.sleep(1)  # The updates that follow a start would find the edit by chance.
 
         world.write("old.py", "old = 2\n")
 
-        await editor.status("Review · round 1 · approved, 2 lines changed since")
+        await editor.status(f"{GOAL} · round 1 · approved, 2 lines changed since")
     finally:
         await editor.stop()
 

@@ -9,6 +9,7 @@ from handoff_review.commands.command import (
     Command,
     InEditor,
     InTerminal,
+    RawArguments,
     always,
     any_review,
     drawn_by,
@@ -17,15 +18,14 @@ from handoff_review.commands.command import (
 )
 from handoff_review.commands.front_ends import EditorUI, TerminalUI
 from handoff_review.commands.rows import review_waiting
-from handoff_review.refusal import Code
 from handoff_review.reviews.choose_review import OfReview, is_open
 from handoff_review.reviews.commands import feedback, lifecycle, open_session, revise, start
 from handoff_review.runtime.arguments import Arguments, Result
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import printable
-from handoff_review.views.editor import addresses
+from handoff_review.views.editor import addresses, names, notices
 from handoff_review.views.editor.documents import quoted_page
-from handoff_review.views.elements import Action, Notice, Place, Prompt
+from handoff_review.views.elements import Choice, Notice, Place, Prompt
 from handoff_review.views.reviews import queries
 from handoff_review.views.reviews.results import (
     FeedbackResult,
@@ -41,12 +41,18 @@ run = using(lambda app: app.reviews)
 _print_outcome = drawn_by(draw.outcome)
 
 
+def _outcome(editor: EditorUI, result: ReviewResult, message: str) -> Notice:
+    services = editor.app.reviews
+    review = services.reviews.get(result.review.id)
+    return Notice(names.heading(services, review), advice=message, about=notices.about(review))
+
+
 async def _say_outcome(editor: EditorUI, _asked: Arguments, result: ReviewResult) -> None:
-    review = result.review
+    services = editor.app.reviews
     if result.message:
-        editor.say(Notice(result.message), routine=True)
+        editor.say(_outcome(editor, result, result.message), routine=True)
     else:
-        editor.say(Notice(" ".join(filter(None, (review.headline + ".", review.error, review.auto_stopped)))))
+        editor.say(await notices.standing(services, services.reviews.get(result.review.id)))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -92,7 +98,7 @@ async def _say_feedback(editor: EditorUI, asked: feedback.Feedback, result: Feed
     if asked.print and not asked.withdraw:
         await editor.show_text("feedback.txt", printable(result.text) + "\n")
     elif review.delivery == "queued" and review.delivery_note:
-        editor.say(Notice(f"{result.message} {review.delivery_note}"))
+        editor.say(_outcome(editor, result, f"{result.message} {review.delivery_note}"))
     else:
         await _say_outcome(editor, asked, result)
 
@@ -102,38 +108,19 @@ async def _open_terminal(
 ) -> None:
     title = f"{opened.review} · {opened.reviewer or _('the author')}"
     if not editor.run_in_terminal(title, opened.command, opened.cwd):
-        words = shlex.join(["handoff", "open", opened.who, "--review", opened.review])
+        which = ["--reviewer", opened.reviewer] if opened.reviewer else []
+        words = shlex.join(["handoff", "open", opened.who, "--review", opened.review, *which])
         editor.say(Notice(_("Run this in a terminal: {command}", command=words)))
 
 
-def _again(refused: Action, title: str, **options: object) -> Action:
-    """A remedy that repeats the refused command with more options."""
-    return Action(title, refused.command, {**refused.arguments, **options})
-
-
-def _review_remedies(refused: Action, code: Code) -> list[Action]:
-    if code is Code.ALREADY_ACTIVE:
-        revision = Action(_("Send revision"), "revision", {"session": refused.arguments.get("session")})
-        return [revision, _again(refused, _("Start afresh"), new=True)]
-    if code in (Code.NO_CHANGES, Code.NO_SESSION) and not refused.arguments.get("base"):
-        return [_again(refused, _("Review uncommitted changes"), base="HEAD", session=None)]
-    return _reviewer_remedies(refused, code)
-
-
-def _reviewer_remedies(refused: Action, code: Code) -> list[Action]:
-    return [_again(refused, _("Choose a reviewer…"), ask=["reviewer"])] if code is Code.NO_AGENT else []
-
-
-def _revision_remedies(refused: Action, code: Code) -> list[Action]:
-    can_force = code in (Code.MAX_ROUNDS, Code.NO_CHANGES)
-    return [_again(refused, _("Send it anyway"), force=True)] if can_force else []
-
-
-def _feedback_remedies(refused: Action, code: Code) -> list[Action]:
-    if code in (Code.STALE, Code.NO_SESSION):
-        elsewhere = _again(refused, _("Send feedback to…"), ask=["to"])
-        return [elsewhere, _again(refused, _("Show the text"), print=True)]
-    return [_again(refused, _("Send it again"), resend=True)] if code is Code.DUPLICATE else []
+async def _choose_loop(editor: EditorUI, given: RawArguments) -> None:
+    """Whichever file is active, it is a running loop that the person means to stop."""
+    looping = [each for each in editor.window.reviews() if each.looping]
+    if given.keys() & {"review", "session"} or not looping:
+        return
+    choices = tuple(Choice(each.id, names.of_review(editor.app.reviews, each), each.id) for each in looping)
+    question = Prompt(_("Which review?"), choices=choices)
+    given["review"] = await editor.ask(question) if len(choices) > 1 else choices[0].id
 
 
 ROWS = (
@@ -156,7 +143,6 @@ ROWS = (
             "focus": lambda _id: Prompt(_("Review focus"), _("What to look at most. You may leave it empty."))
         },
         in_editor=_say_started,
-        remedies=_review_remedies,
     ),
     ReviewCommand(
         "status",
@@ -208,7 +194,6 @@ ROWS = (
         applies=any_review(feedback.can_send),
         prompts={"note": lambda _id: Prompt(_("Send feedback"), _("A note for the author"))},
         in_editor=_say_feedback,
-        remedies=_feedback_remedies,
     ),
     Command(
         "revision",
@@ -226,7 +211,6 @@ ROWS = (
         in_terminal=review_waiting.wait_for_report,
         applies=any_review(revise.can_revise),
         in_editor=_say_started,
-        remedies=_revision_remedies,
     ),
     ReviewCommand(
         "auto",
@@ -250,6 +234,8 @@ ROWS = (
         example="stop",
         slash="alone",
         applies=any_review(lifecycle.can_stop),
+        from_cursor=(),
+        prepare_in_editor=_choose_loop,
     ),
     ReviewCommand(
         "cancel",
@@ -273,7 +259,6 @@ ROWS = (
         slash="alone",
         in_terminal=review_waiting.wait_for_report,
         applies=any_review(revise.can_retry),
-        remedies=_reviewer_remedies,
     ),
     ReviewCommand(
         "close",

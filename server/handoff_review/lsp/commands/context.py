@@ -102,12 +102,16 @@ class CommandContext:
         return done
 
     async def _choose(self, several: Ambiguous) -> str:
-        choices = tuple(Choice(key, one_line(label, 100), key[:8]) for key, label in several.choices.items())
+        choices = tuple(
+            Choice(key, one_line(label, 100), "" if key == label else key[:8])
+            for key, label in several.choices.items()
+        )
         return str(await self.ask(Prompt(_which(several.option), choices=choices)))
 
 
 def _which(option: str) -> str:
-    return {"review": _("Which review?"), "batch": _("Which batch?")}.get(option, _("Which session?"))
+    titles = {"review": _("Which review?"), "batch": _("Which batch?"), "reviewer": _("Which reviewer?")}
+    return titles.get(option, _("Which session?"))
 
 
 def _fits(answer: object, prompt: Prompt) -> bool:

@@ -90,6 +90,7 @@ async def _run_for_script(context: CommandContext, name: str, given: RawArgument
 
 
 async def _run_for_person(context: LspEditorUI, name: str, given: RawArguments) -> None:
+    context.editor.notices.withdraw(name)
     try:
         if command := EDITOR_COMMANDS.get(name):
             await command.run(context, read(command.arguments, given))
@@ -115,7 +116,7 @@ async def _run_row(context: LspEditorUI, command: Command[A, R], given: RawArgum
 
 
 def _refusal_notice(refused: Action, refusal: Refusal) -> Notice:
-    command = COMMANDS.get(refused.command)
-    offers = command.remedies(refused, refusal.code) if command and command.remedies else ()
     tone = "bad" if refusal.code is Code.INTERNAL else "warning"
-    return Notice(f"{one_line(refusal.message, 600)} {refusal.next_step}", tone, tuple(offers))
+    return Notice(
+        one_line(refusal.message, 600), tone, advice=refusal.next_step, about=refused, topic=refused.command
+    )

@@ -5,10 +5,13 @@ from handoff_review.lsp.commands.context import CommandContext
 from handoff_review.lsp.editor import Editor
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.arguments import Arguments
+from handoff_review.runtime.event_bus import Update
 from handoff_review.text.i18n import _
-from handoff_review.text.markup import one_line
+from handoff_review.views.editor import names
 from handoff_review.views.editor.lenses import finding_choices, review_choices
 from handoff_review.views.editor.pickers import session_choices
+from handoff_review.views.editor.services import Pin
+from handoff_review.views.editor.status_bar import stop_loop
 from handoff_review.views.elements import Action, Choice, Notice, Place, Prompt
 
 
@@ -31,8 +34,11 @@ class ShowOverview(Arguments):
 async def general_choices(
     editor: Editor, open_sheets: sheets.Sheets, place: Place | None, session: str | None = None
 ) -> list[Action]:
-    choices = [*editor.offers, *map(sheets.open_sheet, await open_sheets.waiting())]
+    choices = [*editor.notices.offers, *map(sheets.open_sheet, await open_sheets.waiting())]
     choices += await review_choices(editor.window, place, session)
+    stopped = [each.arguments.get("review") for each in choices if each.command == "stop"]
+    loops = (each for each in editor.window.reviews() if each.looping and each.id not in stopped)
+    choices += [stop_loop(editor.app.reviews, each) for each in loops]
     return list({(each.command, each.title): each for each in choices}.values())
 
 
@@ -53,20 +59,32 @@ async def menu(context: CommandContext, asked: ShowMenu) -> None:
         choices += context.sheets.choices(batch, place.line or 1)
     choices += await general_choices(editor, context.sheets, place, asked.session)
     listed = tuple(Choice(str(number), each.title) for number, each in enumerate(choices))
-    chosen = choices[int(await context.ask(Prompt(_("Handoff Review"), choices=listed)))]
+    session = (await editor.window.current(place, asked.session)).session
+    title = " · ".join(
+        [_("Handoff Review"), *([names.of_session(editor.app.reviews, session)] if session else [])]
+    )
+    chosen = choices[int(await context.ask(Prompt(title, choices=listed)))]
     await editor.perform(Action(chosen.title, chosen.command, {**context.location, **chosen.arguments}))
 
 
 async def pin(context: CommandContext, asked: PinSession) -> None:
+    """Each workspace has its own, which every editor shares."""
     window, name = context.editor.window, asked.session
+    services, workspace = window.services, await context.caller.workspace(context.editor.app.timelines)
     if name is None:
-        follow = Choice("", _("Follow the active file"), picked=not window.pinned)
-        choices = session_choices(window, window.workspace_at(context.place), window.pinned)
-        name = await context.ask(Prompt(_("Which session?"), choices=(follow, *choices)))
-    session = window.services.sessions.named(name) if name else None
-    window.pinned = session.id if session else None
-    context.editor.refresh_views()
-    text = _("Pinned: {title}", title=one_line(session.title, 80)) if session else _("Follow the active file")
+        pinned, current = window.pinned(workspace), (await window.current(context.place)).session
+        choices = session_choices(window, workspace, pinned or (current.id if current else None))
+        unpin = Choice("", _("Follow the active file"))  # last, so that Enter alone never unpins
+        name = await context.ask(Prompt(_("Which session?"), choices=(*choices, unpin)))
+    if name:
+        session = services.sessions.named(name)
+        workspace = workspace if session.works_in(workspace) else session.workspace
+        services.pins.put(Pin(workspace, session.id))
+        text = _("Pinned: {title}", title=names.of_session(services, session))
+    else:
+        services.pins.delete([workspace])
+        text = _("Follow the active file")
+    services.events.publish(Update("reviews", workspace, event="pinned"))
     context.editor.say(Notice(text), routine=True)
 
 

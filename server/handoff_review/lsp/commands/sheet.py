@@ -40,7 +40,7 @@ async def open_sheet(context: CommandContext, asked: OpenSheet) -> None:
     blocks = context.sheets.read(batch).blocks
     line = next((block.line + 1 for block in blocks if asked.item in (None, block.item.id)), None)
     if batch.waiting:
-        context.editor.offers = ()
+        context.editor.notices.offers = ()
         context.editor.show_uri(context.sheets.uri_of(batch), line)
     else:
         await context.editor.show(Place(sheet_address(batch.id), line))

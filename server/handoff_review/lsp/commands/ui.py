@@ -36,7 +36,7 @@ class LspEditorUI(CommandContext):
         if "\n" in text:
             await self.show_text(f"{self.command_name}.txt", printable(text) + "\n")
         else:
-            self.say(Notice(text), routine=routine)
+            self.say(Notice("", advice=text) if "`handoff " in text else Notice(text), routine=routine)
 
     async def show(self, place: Place) -> None:
         await self.editor.show(place)

@@ -4,7 +4,8 @@ import uuid
 
 from lsprotocol import types
 
-from handoff_review.lsp.editor import Editor, without_links
+from handoff_review.lsp.editor import Editor
+from handoff_review.lsp.notices import without_links
 from handoff_review.text.i18n import _
 from handoff_review.views.editor.notices import progress_of
 from handoff_review.views.elements import Action

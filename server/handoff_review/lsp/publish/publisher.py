@@ -12,7 +12,7 @@ from handoff_review.lsp.rpc.converter import Json
 from handoff_review.lsp.sheets import Sheets
 from handoff_review.runtime.event_bus import Update
 from handoff_review.views.editor import addresses
-from handoff_review.views.editor.notices import notice_of
+from handoff_review.views.editor.notices import notice_of, stage_of
 from handoff_review.views.elements import Document
 
 _MAX_PAUSE_SECONDS = 5
@@ -30,6 +30,7 @@ class Publisher:
         self._changed_views: set[str] = set()
         self._stale_views: set[str] = set()  # whose documents may have changed
         self._last_status: Json = {}
+        self._stages: dict[str, object] = {}  # by review
         self._started = self._sheets_announced = False
         self._findings_task = DebouncedTask(self._publish_findings, 0.03, _POLL_SECONDS)
         self._updates_task = DebouncedTask(self._publish_updates, 0.02)
@@ -54,6 +55,9 @@ class Publisher:
         if update.view == "reviews":
             if update.workspace and not self._editor.window.concerns(update.workspace):
                 return
+            if update.event in ("viewed", "pinned"):
+                self._invalidate("reviews", *(["items", "journal"] if update.event == "pinned" else []))
+                return
             self._progress_task.wake()
             if update.subject is None or update.event == "progress":
                 self._activity_task.wake()
@@ -77,7 +81,7 @@ class Publisher:
             self._invalidate("threads")
 
     def refresh_views(self) -> None:
-        """For when the editor's folders, pinned session or filters change."""
+        """For when the editor's folders or filters change."""
         self._invalidate("reviews", "items", "records", "journal")
         self._sheets_announced = False
         self._findings_task.wake()
@@ -95,6 +99,8 @@ class Publisher:
         self._editor.temp_files.remove_expired(self._editor.buffers.by_document)
 
     async def _poll_passes(self) -> None:
+        for workspace in self._editor.window.workspaces():
+            await self._editor.app.reviews.viewed.paths_in(workspace)
         await self._editor.app.reviews.cache.poll_passes(self._editor.window.reviews())
 
     async def _publish_activity(self) -> None:
@@ -126,11 +132,19 @@ class Publisher:
 
     async def _show_notices(self, updates: list[Update]) -> None:
         """One notice for a review, however many events came together."""
+        services = self._editor.app.reviews
         events = {each.subject: each.event for each in updates if each.view == "reviews" and each.event}
-        for review in self._editor.window.reviews() if events else ():
-            if (event := events.get(review.id)) and (
-                notice := await notice_of(self._editor.app.reviews.cache, review, event)
-            ):
+        reviews = {each.id: each for each in self._editor.window.reviews()}
+        before, self._stages = (
+            self._stages,
+            {key: stage_of(services.reviews.status_of(each)) for key, each in reviews.items()},
+        )
+        for key in [key for key, stage in before.items() if self._stages.get(key) != stage]:
+            self._editor.notices.withdraw(key)
+        for key, review in reviews.items():
+            # No editor is connected when a hub stops a loop that the last one left.
+            event = "auto_stopped" if key not in before and review.loop_interrupted else events.get(key)
+            if event and (notice := await notice_of(services, review, event)):
                 self.progress.end_finished()  # Helix clears its message line when a bar ends.
                 self._editor.say(notice)
 

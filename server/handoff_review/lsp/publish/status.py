@@ -31,12 +31,29 @@ def _applicable_commands(editor: Editor, current: Current, batches: int) -> list
         has_session=current.session is not None,
         has_batches=batches > 0,
     )
-    return [name for name, command in (LISTED | EDITOR_COMMANDS).items() if command.applies(state)]
+    names = [name for name, command in (LISTED | EDITOR_COMMANDS).items() if command.applies(state)]
+    return [*names, "stop"] if "stop" not in names and any(each.looping for each in reviews) else names
+
+
+def _steps_done(editor: Editor) -> list[str]:
+    """For a guided tour: what has really happened, since a command that was run may have been refused."""
+    reviews = editor.window.reviews()
+    done = {
+        "connect": bool(editor.app.sessions.stored.all()),
+        "review": any(each.reported_snapshots for each in reviews),
+        "decide": any(
+            each.verdict != "pending" and not each.auto_rejected
+            for review in reviews
+            for each in review.findings
+        ),
+        "send": any(each.sent for each in reviews),
+    }
+    return [name for name, is_done in done.items() if is_done]
 
 
 async def status(editor: Editor, sheets: Sheets) -> Json:
     current, batches = await editor.window.current(), await sheets.waiting()
-    shown = await status_bar(editor.app.reviews, current)
+    shown = await status_bar(editor.window, current)
     if batches:
         items = ngettext("{n} item waiting", "{n} items waiting", sum(len(each.items) for each in batches))
         text = " · ".join(filter(None, (shown.text, items)))
@@ -50,7 +67,8 @@ async def status(editor: Editor, sheets: Sheets) -> Json:
         "icon": shown.icon,
         "tone": shown.tone,
         "session": current.session.id if current.session else None,
-        "pinned": editor.window.pinned is not None,
+        "pinned": editor.window.pinned(current.workspace) is not None,
+        "steps": _steps_done(editor),
         "applies": _applicable_commands(editor, current, len(batches)),
         "badges": {"reviews": sum(map(is_undecided, findings)), "items": len(batches)},
         "views": [{"id": view, "title": _(title)} for view, title in trees.TITLES.items()],

@@ -107,6 +107,8 @@ def node(each: Node, uri_of: Callable[[Document], str], click: Action | None) ->
         "tone": each.tone,
         "hasChildren": each.has_children,
         "expanded": each.expanded,
+        "lead": each.lead,
+        "checked": each.checked,
         "actions": [_action_json(action) for action in each.actions],
     }
     uri = {"uri": uri_of(document)} if (document := each.file or each.document) else {}

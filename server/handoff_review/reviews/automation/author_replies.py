@@ -29,7 +29,8 @@ class AuthorReplies:
                 is_answer = not sent.answered and delivery.state != "withdrawn"
                 replies = replies_by_finding(clean(reply), sent.findings, is_answer=is_answer)
                 has_read = bool(replies) or delivery.state == "delivered"
-                self._reviews.update(
-                    review.id, conversation.end_author_turn, delivery.id, replies, at, has_read=has_read
-                )
+                with self._reviews.transaction("author_finished" if is_answer and has_read else None):
+                    self._reviews.update(
+                        review.id, conversation.end_author_turn, delivery.id, replies, at, has_read=has_read
+                    )
                 return

@@ -33,7 +33,7 @@ class Loop:
 
     def stop_all(self) -> None:
         for review in self._reviews.open():
-            stop_loop(self._services, review.id, _("The hub restarted."))
+            stop_loop(self._services, review.id, _("The hub restarted."), interrupted=True)
 
     async def close(self) -> None:
         self.stop_all()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from handoff_review.refusal import Code, Refusal
+from handoff_review.refusal import Ambiguous, Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model.review import AssignedReviewer, Question, Review
@@ -39,7 +39,9 @@ def can_talk(status: ReviewStatus) -> bool:
     return status.at_rest and any(each.session for each in status.review.reviewers)
 
 
-def reviewer_to_talk_to(review: Review, name: str | None, otherwise: str | None = None) -> AssignedReviewer:
+def reviewer_to_talk_to(
+    review: Review, name: str | None, otherwise: str | None = None, *, or_first: bool = False
+) -> AssignedReviewer:
     if not review.reviewers:
         raise Refusal(
             Code.NO_AGENT,
@@ -49,6 +51,13 @@ def reviewer_to_talk_to(review: Review, name: str | None, otherwise: str | None 
     started = {each.name: each for each in review.reviewers if each.session}
     if reviewer := started.get(name or otherwise or ""):
         return reviewer
+    if len(started) > 1 and not name and not or_first:
+        raise Ambiguous(
+            _("Review {id} has several reviewers: {names}.", id=review.id, names=", ".join(started)),
+            _("Choose one with --reviewer NAME."),
+            "reviewer",
+            {each: each for each in started},
+        )
     if started and not name:
         return next(iter(started.values()))
     raise Refusal(
@@ -68,7 +77,8 @@ async def ask(services: ReviewServices, caller: Caller, asked: Ask) -> ReviewCha
     require_at_rest(review)
     services.runner.require_free(review)
     finding = review.finding(key) if key else None
-    name = reviewer_to_talk_to(review, asked.reviewer, finding.reviewer if finding else None).name
+    raised_by = finding.reviewer if finding else None
+    name = reviewer_to_talk_to(review, asked.reviewer, raised_by, or_first=caller.via != "lsp").name
     services.reviews.update(
         review.id, conversation.ask, Question(name, finding.id if finding else None, text, time.time())
     )

@@ -38,12 +38,19 @@ def withdraw_unsent(outbox: Outbox, review: Review, *, by_person: bool) -> None:
             outbox.withdraw(delivery.id)
 
 
-def stop_loop(services: ReviewServices, review_id: str, because: str, *, announce: bool = True) -> None:
+def stop_loop(
+    services: ReviewServices,
+    review_id: str,
+    because: str,
+    *,
+    announce: bool = True,
+    interrupted: bool = False,
+) -> None:
     """The person needs no announcement of what they did themselves."""
     if services.reviews.get(review_id).looping:
         services.loop_askers.pop(review_id, None)
         with services.reviews.transaction("auto_stopped" if announce else None):
-            review = services.reviews.update(review_id, lifecycle.stop_loop, because)
+            review = services.reviews.update(review_id, lifecycle.stop_loop, because, interrupted=interrupted)
         withdraw_unsent(services.outbox, review, by_person=False)
 
 

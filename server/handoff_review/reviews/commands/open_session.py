@@ -74,8 +74,12 @@ async def open_session(services: ReviewServices, caller: Caller, asked: OpenSess
     if author.live and not has_exited(author):
         raise Refusal(
             Code.ALREADY_ACTIVE,
-            _("The author's session is already open in {agent}.", agent=agent.title),
-            _("Switch to its window: {title}", title=author.title),
+            _(
+                "The author's session is already open in {agent}: {title}.",
+                agent=agent.title,
+                title=author.title,
+            ),
+            _("Switch to its window."),
         )
     command = agent.author.resume_command(author)
     return Opened(review=review.id, who=asked.who, session=author.id, command=command, cwd=author.cwd)

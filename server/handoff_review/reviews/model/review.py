@@ -25,6 +25,7 @@ class Failure:
     code: Code
     message: str
     next_step: str
+    cancelled: bool = False  # the person ended it, so nothing went wrong
 
     @classmethod
     def of(cls, refusal: Refusal) -> "Failure":
@@ -246,6 +247,7 @@ class Question:
 @dataclass(frozen=True, slots=True)
 class AutoLoop:
     stopped_because: str | None = None
+    interrupted_in: int | None = None  # the round in which it ended with the hub
 
 
 @dataclass(frozen=True, slots=True)
@@ -308,6 +310,10 @@ class Review:
     @property
     def looping(self) -> bool:
         return self.auto is not None and self.auto.stopped_because is None
+
+    @property
+    def loop_interrupted(self) -> bool:
+        return self.auto is not None and self.auto.interrupted_in == self.round.number
 
     @property
     def usage(self) -> Usage:

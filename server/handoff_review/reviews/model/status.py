@@ -40,6 +40,12 @@ class ReviewStatus:
     def at_rest(self) -> bool:
         return not self.running and not self.review.closed
 
+    @property
+    def author_finished(self) -> bool:
+        """The author has read this round's feedback and ended its turn, so the next move is the person's."""
+        sent = self.review.round.sent
+        return self.at_rest and self.delivery is not None and bool(sent) and sent[-1].answered
+
     def checked(self, unreviewed: "tuple[UnreviewedFile, ...] | None") -> "CheckedStatus":
         return CheckedStatus(self.review, self.state, self.failure, self.delivery, unreviewed)
 
@@ -112,7 +118,7 @@ def _state(review: Review, failure: Failure | None, delivery: Delivery | None) -
 
 def failure_of(current: Round) -> Failure | None:
     failures = [run.failure for run in current.runs if run.failure]
-    return max(failures, key=lambda failure: failure.code is Code.STALE, default=None)
+    return max(failures, key=lambda each: (each.code is Code.STALE, not each.cancelled), default=None)
 
 
 def blocks_approval(finding: Finding) -> bool:

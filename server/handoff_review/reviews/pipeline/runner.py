@@ -69,7 +69,9 @@ class Runner:
 
     async def close(self) -> None:
         for review_id in list(self._running):
-            await self.cancel(review_id, _("The hub stopped while the reviewer was working."))
+            await self.cancel(
+                review_id, _("The hub stopped while the reviewer was working."), by_person=False
+            )
 
     def is_running(self, review_id: str) -> bool:
         return review_id in self._running
@@ -102,11 +104,11 @@ class Runner:
 
         task.add_done_callback(finished)
 
-    async def cancel(self, review_id: str, cause: str) -> None:
+    async def cancel(self, review_id: str, cause: str, *, by_person: bool = True) -> None:
         """Returns once the reviewer's processes are gone."""
         if task := self._running.get(review_id):
             task.cancel()
-            self._reviews.update(review_id, rounds.fail_unfinished, _broken_off(cause))
+            self._reviews.update(review_id, rounds.fail_unfinished, _broken_off(cause, cancelled=by_person))
             await asyncio.wait([task])
 
     @contextmanager
@@ -208,8 +210,8 @@ def author_is_busy(sessions: SessionRepository, review: Review) -> bool:
     return author is not None and author.activity is Activity.BUSY
 
 
-def _broken_off(cause: str) -> Failure:
-    return Failure(Code.REVIEW_FAILED, cause, _("Run `handoff retry`."))
+def _broken_off(cause: str, *, cancelled: bool = False) -> Failure:
+    return Failure(Code.REVIEW_FAILED, cause, _("Run `handoff retry`."), cancelled)
 
 
 def failure_from(error: BaseException) -> Failure:

@@ -25,6 +25,13 @@ def show_diff(changes: Address, path: str | None = None) -> Action:
     return Action(_("Show diff"), "editor.compare", {"changes": changes} | ({"path": path} if path else {}))
 
 
+def toggle_viewed(workspace: str, path: str, is_viewed: bool) -> Action:
+    named = {"paths": [f"{workspace}/{path}"], "folder": workspace}
+    if is_viewed:
+        return Action(_("Mark as not viewed"), "viewed", named | {"clear": True})
+    return Action(_("Mark as viewed"), "viewed", named)
+
+
 def show_report(review: str) -> Action:
     return Action(_("Show report"), "show", {"review": review})
 

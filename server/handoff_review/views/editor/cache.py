@@ -76,7 +76,7 @@ class ViewCache:
         self.last_effort = 0.0  # the same, before it was last cleared
 
     def on_update(self, update: Update) -> None:
-        if update.view != "reviews" or update.event == "progress":
+        if update.view != "reviews" or update.event in ("progress", "viewed", "pinned"):
             return
         self._workspaces = None
         if update.subject is None:

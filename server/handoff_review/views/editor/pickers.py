@@ -5,8 +5,9 @@ import shutil
 from handoff_review.agents import registry
 from handoff_review.reviews.export.terms import term
 from handoff_review.reviews.model.review import CHECKS
+from handoff_review.sessions.model.session import Session
 from handoff_review.text.i18n import _
-from handoff_review.text.markup import one_line
+from handoff_review.views.editor import names
 from handoff_review.views.editor.window import Window
 from handoff_review.views.elements import Choice
 
@@ -36,12 +37,18 @@ def session_choices(window: Window, workspace: str, current: str | None) -> tupl
         key=lambda each: each.id != current,
     )
     reviewed = {each.session for each in window.services.reviews.open_in(workspace)}
+    numbers, pinned = names.numbers(sessions), window.pinned(workspace)
+
+    def facts(session: Session) -> str:
+        shown = [_("pinned")] if session.id == pinned else []
+        shown += [
+            session.agent,
+            term(session.activity),
+            *([_("in review")] if session.id in reviewed else []),
+        ]
+        return " · ".join([*shown, names.started(session)])
+
     return tuple(
-        Choice(
-            each.id,
-            one_line(each.title, 80),
-            " · ".join([each.agent, term(each.activity), *([_("in review")] if each.id in reviewed else [])]),
-            each.id == current,
-        )
+        Choice(each.id, names.numbered(each, numbers, 80), facts(each), each.id == current)
         for each in sessions
     )

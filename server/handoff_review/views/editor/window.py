@@ -36,7 +36,6 @@ class Window:
         self.services = services
         self.buffers = buffers  # by real path
         self.focus: Place | None = None
-        self.pinned: str | None = None
         self.visited: str | None = None  # the finding that the person was last taken to
         self.roots = [asker.cwd]
         self._folders: list[str] = []
@@ -52,6 +51,11 @@ class Window:
 
     def caller(self, cwd: str) -> Caller:
         return Caller("lsp", cwd, self._asker.env, self._asker.pid)
+
+    def pinned(self, workspace: str) -> str | None:
+        pin = self.services.pins.get(workspace)
+        session = self.services.sessions.current(pin.session) if pin else None
+        return session.id if session else None
 
     def workspaces(self) -> list[str]:
         """Those of the folders, and any below them where something is going on."""
@@ -168,7 +172,7 @@ class Window:
             if isinstance(document, tuple) and len(document) > 1 and document[0] == "sessions"
             else None
         )
-        session = sessions.current(named or shown or self.pinned)
+        session = sessions.current(named or shown or self.pinned(workspace))
         if session and not session.works_in(workspace):
             workspace = session.workspace
         if not session and isinstance(document, str):

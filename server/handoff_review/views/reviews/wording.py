@@ -2,7 +2,7 @@
 
 from handoff_review.reviews.export.schema import ReviewView
 from handoff_review.reviews.export.terms import STATES, term
-from handoff_review.reviews.model.review import CHECKS, Review, Run
+from handoff_review.reviews.model.review import CHECKS, Failure, Review, Round, Run
 from handoff_review.reviews.model.status import CheckedStatus, ReviewState
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions, session_title
 from handoff_review.sandbox.protection import Protection
@@ -27,9 +27,24 @@ def outcome_text(status: CheckedStatus) -> str:
     )
 
 
+def failure_term(failure: Failure) -> str:
+    return _("cancelled") if failure.cancelled else _("failed")
+
+
+def missing_reports(shown: Round) -> str:
+    """As in "codex failed", for a round in which another reviewer's report stands."""
+    failed = [(run.reviewer, run.failure) for run in shown.runs if run.failure and shown.reported]
+    return ", ".join(f"{name} {failure_term(failure)}" for name, failure in failed)
+
+
 def state_text(status: CheckedStatus) -> str:
+    if status.state is ReviewState.FAILED and status.failure:
+        return failure_term(status.failure)
     if status.state is ReviewState.FEEDBACK_READY:
-        return _("feedback queued") if status.delivery else outcome_text(status) or _(STATES[status.state])
+        if status.delivery:
+            return _("feedback queued")
+        parts = missing_reports(status.review.round), outcome_text(status)
+        return " · ".join(filter(None, parts)) or _(STATES[status.state])
     return _(STATES[status.state])
 
 

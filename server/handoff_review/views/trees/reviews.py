@@ -5,8 +5,7 @@ of a long list has its start after the kind, as in `changes+200`.
 """
 
 import os
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from functools import cached_property
 
 from handoff_review.changes.model.change_set import ChangeSet, FileChange, LeftOut
 from handoff_review.reviews.commands import rejections
@@ -18,26 +17,18 @@ from handoff_review.runtime.arguments import Arguments
 from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.model.session import Session
 from handoff_review.text.i18n import _, ngettext
-from handoff_review.text.markup import one_line
+from handoff_review.text.markup import fit, one_line
 from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.views.editor import actions as steps
-from handoff_review.views.editor import addresses, status_bar
+from handoff_review.views.editor import addresses, names, status_bar
 from handoff_review.views.editor.cache import key_of
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.editor.window import review_of
 from handoff_review.views.elements import Action, Node, TreeQuery
+from handoff_review.views.trees.files import file_row, paged, size, viewed_count
 from handoff_review.views.trees.rounds import RoundRows, tokens
 
-T = TypeVar("T")
-
 _ENDED_SHOWN = 3
-_PAGE = 100
-_FILE_ICONS = {
-    "added": "diff-added",
-    "modified": "diff-modified",
-    "deleted": "diff-removed",
-    "renamed": "diff-renamed",
-}
 
 
 async def nodes(services: EditorServices, caller: Caller, query: TreeQuery) -> list[Node]:
@@ -69,24 +60,11 @@ class _Rows:
         self.review_repo, self.cache = services.reviews, services.cache
         self.sessions = services.sessions
         self.prefix = key_of(self.workspace)
-        self.rounds = RoundRows(services, self.prefix)
+        self.rounds = RoundRows(services, self.prefix, start)
 
-    def _paged(self, kind: str, name: str, items: Sequence[T], row: Callable[[T], Node]) -> list[Node]:
-        """The first page is followed by a row for each later one, since editors ask again at every change."""
-        rows = list(map(row, items[self.start : self.start + _PAGE]))
-        for start in () if self.start else range(_PAGE, len(items), _PAGE):
-            key, label = (
-                f"{self.prefix}/{kind}+{start}/{name}",
-                f"{start + 1}–{min(start + _PAGE, len(items))}",
-            )
-            first = row(items[start])
-            hint = (
-                first.label if first.file is None else one_line(os.path.relpath(first.file, self.workspace))
-            )
-            rows.append(
-                Node(key, label, "page", f"{hint} …", icon="ellipsis", tone="muted", has_children=True)
-            )
-        return rows
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return names.numbers(self.sessions.in_workspace(self.workspace))
 
     def _split(self) -> tuple[list[Session | ReviewSummary], list[Session | ReviewSummary]]:
         """What is going on, and what is over. Taking a session's changes costs too much to do for all."""
@@ -139,26 +117,39 @@ class _Rows:
                 else self._session(each, None, None)
             )
 
-        return self._paged("earlier", "", self._split()[1], row)
+        return paged(f"{self.prefix}/earlier", "", self.start, self._split()[1], row)
 
     def _session(self, session: Session, changes: ChangeSet | None, status: CheckedStatus | None) -> Node:
-        facts, tooltip = [session.agent, terms.term(session.activity)], one_line(session.title, 400)
+        facts, tooltip = [terms.term(session.activity), session.agent], one_line(session.title, 400)
         icon, tone = "hubot", "" if session.live else "muted"
         actions: list[Action] = []
         if status:
-            facts = [session.agent, status_bar.summary(status), tokens(status.review.usage)]
+            facts = [
+                status_bar.state(status),
+                status_bar.round_term(status),
+                session.agent,
+                tokens(status.review.usage),
+            ]
             tooltip, (icon, tone) = status_bar.details(self.review_repo, status), status_bar.look(status)
             actions = steps.next_steps(status) + steps.other_steps(status)
         elif not changes or not changes.empty:
             facts += [ngettext("{n} file", "{n} files", len(changes.files))] if changes else []
             actions = [steps.hand_off(session.id)]
-        actions.append(Action(_("Pin as the current session"), "editor.pin", {"session": session.id}))
+        pin = {"folder": self.workspace}
+        if session.id == self.current:
+            icon = "pinned"
+            facts.insert(1, _("pinned"))
+            actions.append(Action(_("Unpin"), "editor.pin", pin | {"session": ""}))
+        else:
+            actions.append(
+                Action(_("Pin as the current session"), "editor.pin", pin | {"session": session.id})
+            )
         return Node(
             f"{self.prefix}/session/{session.id}",
-            one_line(session.title, 80),
+            names.numbered(session, self._numbers),
             "session",
             " · ".join(filter(None, facts)),
-            tooltip,
+            f"{tooltip}\n{session.agent} · {names.started(session)} · {one_line(session.id)}",
             icon,
             tone,
             has_children=True,
@@ -172,7 +163,7 @@ class _Rows:
         return (
             _("Review {id}", id=review.id)
             if review.session
-            else one_line(self.review_repo.title_of(review), 80)
+            else fit(self.review_repo.title_of(review), names.WIDTH)
         )
 
     async def _open_review(self, review: Review) -> Node:
@@ -181,7 +172,9 @@ class _Rows:
             f"{self.prefix}/review/{review.id}",
             self._label(review),
             "review",
-            " · ".join(filter(None, (status_bar.summary(status), tokens(review.usage)))),
+            " · ".join(
+                filter(None, (status_bar.state(status), status_bar.round_term(status), tokens(review.usage)))
+            ),
             status_bar.details(self.review_repo, status),
             *status_bar.look(status),
             has_children=True,
@@ -191,7 +184,7 @@ class _Rows:
 
     def _closed_review(self, review: ReviewSummary) -> Node:
         """From its row in the index, so that a long history isn't loaded."""
-        state = f"{_('round {n}', n=review.round)} · {_(terms.STATES[ReviewState.CLOSED])}"
+        state = f"{_(terms.STATES[ReviewState.CLOSED])} · {_('round {n}', n=review.round)}"
         return Node(
             f"{self.prefix}/review/{review.id}",
             self._label(review),
@@ -212,7 +205,10 @@ class _Rows:
             addresses.of_session(session.id, changes.workspace),
         )
         if changes.files or changes.left_out:
-            facts = [ngettext("{n} file", "{n} files", len(changes.files)), _size(*changes.files)]
+            viewed = await self.services.viewed.paths_in(
+                changes.workspace, {each.path for each in changes.files}
+            )
+            facts = [viewed_count(len(viewed), len(changes.files)), size(*changes.files)]
             facts += [os.path.basename(changes.workspace)] if changes.workspace != self.workspace else []
             first = Node(
                 key,
@@ -233,40 +229,36 @@ class _Rows:
             leading = [first, *(await self.rounds.of(review) if review else [])]
             others = (self.review_repo.get(each.id) for each in own if not each.closed)
             leading += [await self._open_review(each) for each in others if each is not review]
-        return leading + self._paged(
-            "session", session.id, [each for each in own if each.closed], self._closed_review
+        return leading + paged(
+            f"{self.prefix}/session",
+            session.id,
+            self.start,
+            [each for each in own if each.closed],
+            self._closed_review,
         )
 
     async def files(self, session: Session) -> list[Node]:
         changes = await self.cache.changes(session, self.workspace)
 
+        viewed = set(
+            await self.services.viewed.paths_in(changes.workspace, {each.path for each in changes.files})
+        )
+
         def row(each: FileChange | LeftOut) -> Node:
             if isinstance(each, LeftOut):
                 return self._left_out(session, changes, each)
-            return self._file(session, changes, each)
+            return self._file(session, changes, each, is_viewed=each.path in viewed)
 
         left_out = {entry.path: entry for entry in changes.left_out}
         entries: list[FileChange | LeftOut] = [*changes.files, *left_out.values()]
-        return self._paged("changes", session.id, entries, row)
+        return paged(f"{self.prefix}/changes", session.id, self.start, entries, row)
 
-    def _file(self, session: Session, changes: ChangeSet, file: FileChange) -> Node:
-        folder, name = os.path.split(file.path)
+    def _file(self, session: Session, changes: ChangeSet, file: FileChange, *, is_viewed: bool) -> Node:
         whole = os.path.join(changes.workspace, file.path)
-        doubt = "" if file.certain else _("Someone else may have made part of this change.")
-        diff = steps.show_diff(addresses.of_session(session.id, changes.workspace), file.path)
         exclude = Action(_("Leave out of the review"), "exclude", {"session": session.id, "paths": [whole]})
-        return Node(
-            f"{self.prefix}/file/{session.id}/{file.path}",
-            one_line(name),
-            "file",
-            " · ".join(filter(None, (_size(file), doubt and _("uncertain"), one_line(folder)))),
-            "\n".join(filter(None, (one_line(file.path, 400), doubt))),
-            _FILE_ICONS[file.status] if file.certain else "question",
-            "" if file.certain else "warning",
-            actions=(diff, exclude),
-            file=whole,
-            click=diff,
-        )
+        address = addresses.of_session(session.id, changes.workspace)
+        key = f"{self.prefix}/file/{session.id}"
+        return file_row(key, changes.workspace, address, file, is_viewed, exclude)
 
     def _left_out(self, session: Session, changes: ChangeSet, entry: LeftOut) -> Node:
         whole = os.path.join(changes.workspace, entry.path)
@@ -274,10 +266,10 @@ class _Rows:
         reason = _("left out: {reason}", reason=one_line(entry.reason))
         return Node(
             f"{self.prefix}/left-out/{session.id}/{entry.path}",
-            one_line(entry.path),
+            fit(os.path.basename(entry.path) or entry.path, names.WIDTH),
             "left_out",
             reason,
-            reason,
+            f"{one_line(entry.path, 400)}\n{reason}",
             "eye-closed",
             "muted",
             actions=() if os.path.isabs(entry.path) or is_secret_file(entry.path) else (include,),
@@ -300,7 +292,3 @@ class _Rows:
             )
             for each in listed.rejections
         ]
-
-
-def _size(*files: FileChange) -> str:
-    return f"+{sum(file.added for file in files)} −{sum(file.removed for file in files)}"

@@ -5,18 +5,21 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from handoff_review.reviews.export import terms
-from handoff_review.reviews.model.review import Finding, Review, Round, Run
+from handoff_review.reviews.model.review import Finding, Review, Round, RoundFile, Run
 from handoff_review.reviews.model.status import PASSES, CheckedStatus, ReviewStatus, failure_of, round_outcome
 from handoff_review.text.i18n import _, ngettext
-from handoff_review.text.markup import one_line
+from handoff_review.text.markup import fit, one_line
 from handoff_review.usage import Usage
 from handoff_review.views.editor import actions, addresses, threads
 from handoff_review.views.editor.marks import Mark
 from handoff_review.views.editor.services import EditorServices
+from handoff_review.views.editor.status_bar import failure_look
 from handoff_review.views.elements import Action, Node
 from handoff_review.views.reviews import wording
+from handoff_review.views.trees.files import PAGE, file_row, paged, viewed_count
 
 _FLAT_UP_TO = 40  # more findings than this are listed by file
+_NAME_WIDTH, _NAME_BESIDE_STATE = 16, 11  # columns for a file's name, so that some of the title shows too
 _SEVERITIES = {
     "blocker": ("error", "bad"),
     "major": ("warning", "warning"),
@@ -33,8 +36,9 @@ def tokens(usage: Usage) -> str:
 
 
 class RoundRows:
-    def __init__(self, services: EditorServices, prefix: str) -> None:
+    def __init__(self, services: EditorServices, prefix: str, start: int) -> None:
         self._services, self._reviews, self._prefix = services, services.reviews, prefix
+        self._start = start
 
     async def of(self, review: Review) -> list[Node]:
         status = await self._services.cache.status(review)
@@ -45,8 +49,9 @@ class RoundRows:
         outcome = round_outcome(review, shown)
         if shown.unfinished:
             state, icon, tone = _("reviewing"), "sync~spin", ""
-        elif failure_of(shown):
-            state, icon, tone = _("failed"), "error", "bad"
+        elif failure := failure_of(shown):
+            state = wording.missing_reports(shown) or wording.failure_term(failure)
+            icon, tone = failure_look(failure)
         elif shown is review.round and status.outdated_pass:
             state, icon, tone = wording.outcome_text(status), "unverified", "warning"
         elif outcome in PASSES:
@@ -75,6 +80,8 @@ class RoundRows:
         if not review or not number.isdecimal() or not 0 < int(number) <= len(review.rounds):
             return []
         shown = review.round_numbered(int(number))
+        if kind == "diff":
+            return await self._files(review, shown)
         findings = _Findings(
             self._reviews.status_of(review), f"{self._prefix}/{{}}/{review.id}/{shown.number}"
         )
@@ -83,7 +90,7 @@ class RoundRows:
         match kind:
             case "round":
                 runs = [self._run(review, shown, run) for run in shown.runs if run.state != "done"]
-                return runs + findings.top(kept, len(marks) - len(kept)) + self._pages(review, shown)
+                return runs + findings.top(kept, len(marks) - len(kept)) + await self._pages(review, shown)
             case "in-file":
                 return findings.grouped(_by_file(kept).get(rest, []))
             case "group":
@@ -100,10 +107,9 @@ class RoundRows:
                 key,
                 run.reviewer,
                 "run",
-                one_line(failure.message),
-                f"{one_line(failure.message, 1000)}\n{failure.next_step}",
-                "error",
-                "bad",
+                wording.failure_term(failure) if failure.cancelled else one_line(failure.message),
+                one_line(failure.message, 1000),
+                *failure_look(failure),
                 document=addresses.report(review.id, shown.number),
                 actions=retry if shown is review.round and not review.closed else (),
             )
@@ -111,21 +117,38 @@ class RoundRows:
         doing = wording.activity(self._services.reviewer_sessions, review, run)
         return Node(key, run.reviewer, "run", doing, doing, "loading~spin", actions=(cancel,))
 
-    def _pages(self, review: Review, shown: Round) -> list[Node]:
+    async def _files(self, review: Review, shown: Round) -> list[Node]:
+        marks, workspace, name = self._services.viewed, review.workspace, f"{review.id}/{shown.number}"
+        files = shown.snapshot.files if shown.snapshot else ()
+        page = files[self._start : self._start + PAGE]
+        viewed = set(await marks.paths_in(workspace, {each.path for each in page}))
+        current = {each.path for each in page if each.after == await marks.digest(workspace, each.path)}
+
+        def row(file: RoundFile) -> Node:
+            is_viewed = file.path in viewed if file.path in current else None
+            address = addresses.of_round(review.id, shown.number)
+            return file_row(f"{self._prefix}/round-file/{name}", workspace, address, file, is_viewed)
+
+        return paged(f"{self._prefix}/diff", name, self._start, files, row)
+
+    async def _pages(self, review: Review, shown: Round) -> list[Node]:
         if not shown.snapshot:
             return []
         key, named = f"{self._prefix}/page/{review.id}/{shown.number}", (review.id, shown.number)
-        files = ngettext("{n} file", "{n} files", len(shown.snapshot.files))
+        marks, after = self._services.viewed, {each.path: each.after for each in shown.snapshot.files}
+        marked = await marks.paths_in(review.workspace, after)
+        viewed = [path for path in marked if after[path] == await marks.digest(review.workspace, path)]
         changes = addresses.of_round(*named)
         return [
             Node(f"{key}/report", _("Report"), "report", icon="output", document=addresses.report(*named)),
             Node(f"{key}/brief", _("Brief"), "brief", icon="note", document=addresses.brief(*named)),
             Node(
-                f"{key}/diff",
+                f"{self._prefix}/diff/{review.id}/{shown.number}",
                 _("Diff"),
                 "diff",
-                files,
+                viewed_count(len(viewed), len(after)),
                 icon="diff",
+                has_children=bool(after),
                 document=addresses.patch(changes),
                 click=actions.show_diff(changes),
             ),
@@ -188,21 +211,23 @@ class _Findings:
 
     def row(self, mark: Mark) -> Node:
         finding = mark.finding
-        facts = [
-            finding.id,
-            _where(mark),
-            "" if (state := threads.state(mark)) == terms.term("pending") else state,
-        ]
+        state, *more = threads.state(mark).split(" · ")
+        parts = (
+            [_where(mark)] if state == terms.term("pending") else [state, _where(mark, _NAME_BESIDE_STATE)]
+        )
+        lead = " · ".join(filter(None, parts))
+        facts = [lead, finding.id, *more]
         facts += [terms.term(finding.reviewer)] if len(self._status.review.reviewers) > 1 else []
         return Node(
             f"{self._id('finding')}/{finding.id}",
             one_line(mark.title),
             "finding",
             " · ".join(filter(None, facts)),
-            f"{threads.label(mark)}\n{threads.plain_text(mark)}",
+            f"{threads.label(mark)} · {one_line(mark.placed.location)}\n{threads.plain_text(mark)}",
             *_look(mark),
             actions=tuple(actions.finding_steps(self._status, mark)),
             click=actions.go_to(mark),
+            lead=lead,
         )
 
 
@@ -223,8 +248,8 @@ def _by_file(marks: list[Mark]) -> dict[str, list[Mark]]:
     return _gathered(marks, lambda mark: f"{seen[mark.placed.path][mark.group]}/{mark.placed.path or ''}")
 
 
-def _where(mark: Mark) -> str:
-    name = one_line(os.path.basename(mark.placed.path or ""))
+def _where(mark: Mark, width: int = _NAME_WIDTH) -> str:
+    name = fit(os.path.basename(mark.placed.path or ""), width)
     return f"{name}:{mark.placed.line}" if mark.placed.line else name
 
 
@@ -233,7 +258,5 @@ def _look(mark: Mark) -> tuple[str, str]:
     if not finding.kept:
         return ("pass", "good") if finding.status == "fixed" else ("circle-slash", "muted")
     icon, tone = _SEVERITIES[finding.severity]
-    return (
-        "comment-unresolved" if finding.disputed else icon if finding.verdict == "pending" else "check",
-        tone,
-    )
+    # Accepting doesn't fix it, so only a fixed one has a tick.
+    return "comment-unresolved" if finding.disputed else icon, tone

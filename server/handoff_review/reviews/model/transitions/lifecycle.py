@@ -14,7 +14,8 @@ def close(review: Review, now: float, *, left_unreviewed: bool, replaced: bool =
     require_open(review)
     cause = _("The review was closed.")
     review = fail_unfinished(
-        stop_loop(review, cause), Failure(Code.REVIEW_FAILED, cause, _("Run `handoff retry`."))
+        stop_loop(review, cause),
+        Failure(Code.REVIEW_FAILED, cause, _("Run `handoff retry`."), cancelled=True),
     )
     return replace(review, closed_at=now, left_unreviewed=left_unreviewed, replaced=replaced)
 
@@ -34,10 +35,11 @@ def start_loop(review: Review) -> Review:
     return replace(review, auto=AutoLoop())
 
 
-def stop_loop(review: Review, because: str) -> Review:
+def stop_loop(review: Review, because: str, *, interrupted: bool = False) -> Review:
     if not review.looping:
         return review
-    return replace(review, auto=AutoLoop(stopped_because=_("The loop stopped. {reason}", reason=because)))
+    text = _("The loop stopped. {reason}", reason=because)
+    return replace(review, auto=AutoLoop(text, review.round.number if interrupted else None))
 
 
 def set_author_gone(review: Review, gone: bool) -> Review:
