@@ -12,8 +12,6 @@ import handoff_review
 from handoff_review.commands.table import COMMANDS, LISTED
 from handoff_review.lsp.commands.context import Extras
 from handoff_review.lsp.commands.table import EDITOR_COMMANDS
-from handoff_review.refusal import Code
-from handoff_review.views.elements import Action
 
 SOURCE = Path(handoff_review.__file__).parent
 OFFERED = LISTED | EDITOR_COMMANDS

@@ -93,7 +93,7 @@ def test_the_trees_keys_defer_a_finding_undo_a_verdict_and_mark_a_file(world):
     editor.type("/Changes\r\t")
     editor.wait_for("[ ] A upload.py")
     editor.type("jv")
-    print(editor.wait_for("[x] A upload.py"))  # SHOTS
+    editor.wait_for("[x] A upload.py")
     assert world.handoff("viewed")["viewed"] == ["upload.py"]
 
 

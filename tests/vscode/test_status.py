@@ -47,7 +47,6 @@ def expect_in_sight(row, text: str) -> None:
 
 
 def test_rows_marks_failures_and_the_walkthrough(world, code):
-    expect.set_options(timeout=20000)  # SHOTS
     flow, second = Flow(world), ScriptedReviewer(world, "second", default=False)
     window = code.open()
     window.page.set_viewport_size({"width": 1280, "height": 720})
@@ -92,20 +91,10 @@ def test_rows_marks_failures_and_the_walkthrough(world, code):
     window.row("Reviews", re.compile("^Changes5")).click()
     row = window.row("Reviews", re.compile("^upload.py[+]"))
     row.click()
-    expect(window.tab).to_contain_text("upload.py (Make the uploader")
+    expect(window.tab).to_contain_text("upload.py (#2 Make the uploader")
     row.get_by_role("checkbox").click()
     expect(window.row("Reviews", "1 of 5 viewed")).to_be_visible()
     expect(row.get_by_role("checkbox")).to_be_checked()
     window.picture("viewed")
     world.write("upload.py", world.read("upload.py") + "# By another program.\n")
     expect(row.get_by_role("checkbox")).not_to_be_checked()
-    # SHOTS
-    world.handoff("viewed", "config.py")
-    code.set({"workbench.colorTheme": "Default Dark Modern"})
-    window = code.open(language="zh-cn")
-    window.page.set_viewport_size({"width": 1440, "height": 900})
-    expect(window.status).to_contain_text("已固定")
-    expect(window.row("审查", "#2")).to_be_visible()
-    window.row("审查", "已查看").click()
-    window.page.wait_for_timeout(2000)
-    window.picture("zh")

@@ -11,7 +11,7 @@ from handoff_review.reviews.model.excerpts import redacted_lines
 from handoff_review.reviews.model.review import Review
 from handoff_review.reviews.placement import place_in_text
 from handoff_review.text.i18n import _
-from handoff_review.text.markup import one_line
+from handoff_review.views.editor import names
 from handoff_review.views.editor.cache import key_of
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.elements import Address
@@ -62,7 +62,7 @@ async def _of_session(
         raise no_document()
     changes = await services.cache.changes(session, workspace, fresh=fresh)
     return Comparison(
-        one_line(session.title, 60),
+        names.of_session(services, session),
         changes.workspace,
         [_pair(file) for file in changes.files if only in (None, file.path)],
         lambda: "".join(file.patch for file in changes.files),
