@@ -26,6 +26,7 @@ from handoff_review.changes.model.change_set import PERSON, BriefedFile, ChangeS
 from handoff_review.changes.model.encoding import text_of
 from handoff_review.changes.model.omissions import Omission
 from handoff_review.changes.model.undo import VersionPair
+from handoff_review.changes.model.versions import Version
 from handoff_review.changes.record.buffers import EditorBuffers
 from handoff_review.changes.record.routing import EventRouter, SessionVisits
 from handoff_review.changes.storage.lost_events import LostEvents
@@ -318,6 +319,16 @@ class Timelines:
         if workspace not in self._visits.workspaces:
             return await asyncio.to_thread(git_range.written_since, workspace, since, self._folder)
         return await self._worker(workspace).run(lambda timeline: timeline.written_since(since))
+
+    async def changed_between(self, workspace: str, start: float, end: float) -> list[str] | None:
+        """The files that differ between those two times, whoever changed them. None if we weren't looking."""
+        if workspace not in self._visits.workspaces:
+            return None
+        return await self._worker(workspace).run(lambda timeline: timeline.changed_between(start, end))
+
+    async def versions_at(self, workspace: str, start: float, end: float) -> list[Version]:
+        """Those files as they were at the earlier time, as far as they were recorded."""
+        return await self._worker(workspace).run(lambda timeline: timeline.versions_at(start, end))
 
     async def head(self, workspace: str) -> tuple[str | None, str | None]:
         """The branch and the commit."""

@@ -14,6 +14,7 @@ from handoff_review.changes.diff.briefed import SinceBrief
 from handoff_review.changes.model.change_set import PERSON, ChangeSet, Tally
 from handoff_review.changes.model.encoding import shown_path
 from handoff_review.changes.model.omissions import Why
+from handoff_review.changes.model.versions import Version
 from handoff_review.changes.record.buffers import EditorBuffers
 from handoff_review.changes.record.calls import CallTracker
 from handoff_review.changes.record.recorder import Recorder
@@ -192,6 +193,20 @@ class Timeline:
     def written_since(self, since: float) -> list[str]:
         self.recorder.checkpoint()
         return sorted(shown_path(path) for path in self.state.unowned_since(since))
+
+    def changed_between(self, start: float, end: float) -> list[str]:
+        paths = {version.path for version in self._differing(start, end)}
+        # Git's changes to a file that we don't follow are not recorded.
+        return sorted(paths | (self._moved_since(start) - self.state.by_path.keys()))
+
+    def versions_at(self, start: float, end: float) -> list[Version]:
+        return [self.store.with_content(version) for version in self._differing(start, end)]
+
+    def _differing(self, start: float, end: float) -> list[Version]:
+        self.recorder.checkpoint()
+        old, new = (self.store.versions_at(at, start) for at in (start, end))
+        paths = sorted((old.keys() | new.keys()) - self.state.ignored)
+        return [old.get(path, Version(path)) for path in paths if old.get(path) != new.get(path)]
 
     def authors_of(self, path: str) -> list[str]:
         return self._attributor.authors_of(path)

@@ -28,7 +28,9 @@ from handoff_review.reviews.automation.follow_task import FollowTask
 from handoff_review.reviews.automation.loop import Loop
 from handoff_review.reviews.automation.pruning import Pruning
 from handoff_review.reviews.automation.start_on import StartOn
+from handoff_review.reviews.pipeline.author_tests import AuthorTests
 from handoff_review.reviews.pipeline.build_brief import BriefBuilder
+from handoff_review.reviews.pipeline.prover import Prover
 from handoff_review.reviews.pipeline.review_labs import ReviewLabs
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
 from handoff_review.reviews.pipeline.reviewer_watcher import ReviewerWatcher
@@ -130,8 +132,12 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     review_labs = ReviewLabs(review_repo.texts, labs)
     other_work = OtherWork(targets, unreviewed, sessions, timelines)
     briefs = BriefBuilder(review_repo, targets, other_work, sessions, timelines, config, review_labs)
-    reviewer_sessions = ReviewerSessions(review_repo, sessions, launcher, timelines, config, folder)
-    runner = Runner(review_repo, unreviewed, briefs, reviewer_sessions, events, tasks)
+    reviewer_sessions = ReviewerSessions(
+        review_repo, sessions, launcher, timelines, config, folder, review_labs
+    )
+    prover = Prover(review_repo, review_labs, sessions, timelines, events, tasks)
+    author_tests = AuthorTests(reviewer_sessions)
+    runner = Runner(review_repo, unreviewed, briefs, reviewer_sessions, prover, author_tests, events, tasks)
     watcher = ReviewerWatcher(review_repo, runner, timelines)
     cache = ViewCache(review_repo, unreviewed, subjects, sessions, timelines, events)
     saved_marks = SavedMarks(review_repo.texts, cache)
@@ -152,6 +158,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
         config,
         events,
         review_labs,
+        prover,
         cache,
         saved_marks,
         Documents(database, "pins", Pin),
@@ -180,6 +187,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
         outbox.on_arrival,  # first, so that the others know which messages have arrived
         follow.on_arrival,  # so that the others find a review at its task's current session
         AuthorReplies(review_repo, outbox).on_arrival,  # before the loop builds a revision's brief
+        prover.on_arrival,
         loop.on_arrival,
         start_on.on_arrival,
         waiting_calls.on_arrival,
@@ -192,6 +200,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
 
     # Who hears that something stored has changed, in this order. Connected clients come last.
     events.subscribe(cache.on_update)  # first, so that nobody reads a stale answer
+    events.subscribe(prover.on_update)
     events.subscribe(loop.on_update)
     events.subscribe(start_on.on_update)
     events.subscribe(AgentNotices(reviews, notifier, tasks).on_update)
@@ -203,6 +212,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
             events.publish(Update("config"))
 
     # What the last hub left. The loop goes first, so that its unsent feedback is withdrawn and not sent.
+    prover.stop_interrupted()
     loop.stop_all()
     runner.fail_interrupted()
     outbox.resume()
@@ -215,7 +225,9 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
         app,
         spool,
         database,
-        is_working=lambda: runner.working or loop.working or writer.working or backfill.working,
+        is_working=lambda: (
+            runner.working or prover.working or loop.working or writer.working or backfill.working
+        ),
         on_tick=[
             spool.drain,
             intake.tick,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from handoff_review.agents.interface import Env
 from handoff_review.changes.service import Timelines
 from handoff_review.reviews.pipeline.build_brief import BriefBuilder
+from handoff_review.reviews.pipeline.prover import Prover
 from handoff_review.reviews.pipeline.review_labs import ReviewLabs
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSessions
 from handoff_review.reviews.pipeline.reviewer_watcher import ReviewerWatcher
@@ -39,5 +40,6 @@ class ReviewServices:
     config: ConfigFile
     events: EventBus
     labs: ReviewLabs
+    prover: Prover
     # By review: the environment of whoever ran `auto`. A hub that has restarted doesn't know the author's.
     loop_askers: dict[str, Env] = field(default_factory=dict, kw_only=True)

@@ -159,3 +159,15 @@ def test_tests_arent_current_for_a_later_lint_or_after_an_edit_in_mid_run(change
         LogLine(9, LogKind.COMMAND, "ruff check", True),
     ]
     assert verdict in brief_of(log=log, last_change_at=changed_at, unchanged_since=changed_at).text
+def test_existing_tests_that_were_edited_are_named():
+    def edited(path, before, after):
+        return FileChange(path, "modified", before, after, "", b"", 1, 1)
+
+    old = "CASES = [1, 2]\ndef test_same():\n    assert f(1)\ndef test_sum():\n    assert f(2) == 3\n"
+    files = (
+        edited("tests/test_a.py", old, old.replace("== 3", "== 4")),
+        edited("tests/test_b.py", old, old.replace("1, 2", "1")),
+        edited("tests/test_c.py", old, f"{old}def test_new():\n    assert f(3)\n"),
+    )
+    section = brief_of(*files).text.partition("## Existing tests that were edited")[2]
+    assert "- tests/test_a.py: test_sum\n- tests/test_b.py: lines outside its tests\n```" in section

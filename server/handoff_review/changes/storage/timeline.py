@@ -191,6 +191,14 @@ class TimelineStore:
                    AND cause IN ('write', 'discard') AND id NOT IN (SELECT step FROM claims)"""
         return [file for (file,) in self._db.execute(query, {"at": at})]
 
+    def versions_at(self, at: float, stepped_since: float) -> dict[str, Version]:
+        """By path, the files that existed at that time, among those with a step since the other."""
+        query = f"""SELECT {_VERSION} FROM steps WHERE mode != 0 AND id IN (
+                        SELECT max(id) FROM steps WHERE file IN (SELECT file FROM steps WHERE at > ?)
+                        AND (min(at, written) <= ? OR cause = 'origin') GROUP BY file) ORDER BY id"""
+        versions = (_version(*row) for row in self._db.execute(query, (stepped_since, at)))
+        return {version.path: version for version in versions}
+
     def last_file_at(self, path: str) -> int | None:
         query = "SELECT file FROM steps WHERE path = ? AND mode != 0 ORDER BY id DESC LIMIT 1"
         row = self._db.execute(query, (os.fsencode(path),)).fetchone()

@@ -20,7 +20,7 @@ from handoff_review.commands.rows import review_waiting
 from handoff_review.commands.rows.reviews import ReviewCommand, run
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review, is_open
-from handoff_review.reviews.commands import apply, ask, rejections, verdicts
+from handoff_review.reviews.commands import apply, ask, prove, rejections, verdicts
 from handoff_review.reviews.model.transitions.edits import require_open
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.text.i18n import N_, _
@@ -198,6 +198,17 @@ ROWS = (
                 _("Ask about {id}", id=key) if key else _("Ask the reviewer"), _("Your question")
             )
         },
+    ),
+    ReviewCommand(
+        "prove",
+        N_("Run the proof"),
+        prove.Prove,
+        run(with_review(prove.prove)),
+        description=N_("Run findings' proofs on the files as they are now, and wait. It calls no model."),
+        example="prove F1",
+        finding=FindingArgument("ids", fits=lambda mark: mark.finding.proof is not None, optional=True),
+        in_terminal=review_waiting.wait_for_proofs,
+        applies=any_review(prove.can_prove),
     ),
     Command(
         "rejections.list",

@@ -10,9 +10,11 @@ from handoff_review.reviews.choose_review import OfReview
 from handoff_review.reviews.commands import lifecycle, open_session
 from handoff_review.reviews.commands.ask import Ask
 from handoff_review.reviews.commands.feedback import Feedback
+from handoff_review.reviews.commands.prove import Prove
 from handoff_review.reviews.commands.revise import Retry, Revise
 from handoff_review.reviews.commands.start import Start
 from handoff_review.reviews.model.status import ReviewState
+from handoff_review.reviews.model.transitions.proofs import chosen
 from handoff_review.reviews.pipeline.build_brief import nothing_to_revise
 from handoff_review.runtime.arguments import Result
 from handoff_review.text.i18n import _
@@ -88,6 +90,24 @@ async def wait_for_answer(terminal: TerminalUI, asked: Ask, sent: ReviewResult) 
     else:
         terminal.print(*draw.answer(terminal.out, result.review, question))
     return 0
+
+
+async def wait_for_proofs(terminal: TerminalUI, asked: Prove, started: ReviewResult) -> int:
+    services, review_id = terminal.app.reviews, started.review.id
+    ids = {each.id for each in chosen(services.reviews.get(review_id), asked.ids)}
+    try:
+        await terminal.wait(
+            lambda: ids.isdisjoint(each.id for each in services.reviews.get(review_id).proving),
+            lambda: draw.progress(services, services.reviews.get(review_id)),
+        )
+    except Interrupted:
+        if not terminal.connection.interrupted.is_set():
+            raise
+        await services.prover.stop(review_id)
+    result = await result_for(services, review_id)
+    return terminal.show(
+        result, lambda: draw.proofs(terminal.out, [f for f in result.review.findings if f.id in ids])
+    )
 
 
 async def wait_for_delivery(terminal: TerminalUI, asked: Feedback, result: FeedbackResult) -> int:

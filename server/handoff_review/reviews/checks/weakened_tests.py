@@ -31,16 +31,31 @@ _MOST_NAMED = 10
 
 
 def weakened_tests(files: list[ChangedFile]) -> Iterator[ReportedFinding]:
-    suites = [
-        _Suite(file, framework)
-        for file in files
-        if (framework := framework_of(file.path)) and (file.is_test or file.path.endswith(".rs"))
-    ]
+    suites = _suites(files)
     rest = _RestOfChange(files, suites)
     for suite in suites:
         yield from _deleted(suite, rest)
         yield from _skipped(suite)
         yield from _lost_assertions(suite, rest)
+
+
+def edited_tests(files: list[ChangedFile]) -> Iterator[tuple[str, list[str]]]:
+    """Each file in which existing tests were changed or removed, with their names.
+
+    It has no names if lines went only from around them, as from a table of cases or a fixture.
+    """
+    for suite in _suites([file for file in files if file.before]):
+        names = [test.name for test, _now in suite.edited] + [f"{test.name} (gone)" for test in suite.gone]
+        if names or (suite.file.is_test and any(hunk.old for hunk in suite.file.hunks)):
+            yield suite.file.path, names
+
+
+def _suites(files: list[ChangedFile]) -> list["_Suite"]:
+    return [
+        _Suite(file, framework)
+        for file in files
+        if (framework := framework_of(file.path)) and (file.is_test or file.path.endswith(".rs"))
+    ]
 
 
 class _Suite:

@@ -34,6 +34,22 @@ class CheckMessage(StrEnum):
     WEAKENED = N_("A test lost {n} of its {total} assertions: {name}")
     EMPTIED = N_("A test no longer asserts anything: {name}")
     WEAKENED_ADVICE = N_("Removed: {code}\nRestore it and fix the code, or say why it no longer applies.")
+    TESTS_FAIL = N_("Tests that passed in this session now fail: {command}")
+    TESTS_FAIL_ADVICE = N_(
+        "They failed twice in the lab, and passed there on the files as they were when the session last saw "
+        "them pass. Changed since then: {paths}"
+    )
+    TESTS_PASS = N_("`{command}` passes on these files.")
+    TESTS_NO_LAB = N_("`{command}` couldn't be run here, for want of a lab: {cause}")
+    TESTS_DO_MORE = N_("`{command}` couldn't be run here: it is more than a test run in this project.")
+    TESTS_STOPPED = N_(
+        "`{command}` couldn't be run here: it ran out of time, or hit another of the lab's limits."
+    )
+    TESTS_FLAKY = N_("`{command}` couldn't be run here with a clear result: it failed, and then passed.")
+    TESTS_NEED_MORE = N_("`{command}` couldn't be run here: it needs the network or Docker.")
+    TESTS_NEVER_PASS = N_(
+        "`{command}` couldn't be run here: in the lab it also fails on the files that it passed on."
+    )
     MORE = N_("{n} more findings of these kinds are not listed")
 
 

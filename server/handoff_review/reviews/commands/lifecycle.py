@@ -92,14 +92,15 @@ async def stop(services: ReviewServices, caller: Caller, asked: OfReview) -> Rev
 
 def can_cancel(status: ReviewStatus) -> bool:
     review = status.review
-    return status.running or review.looping or any(question.waiting for question in review.questions)
+    is_asking = any(question.waiting for question in review.questions)
+    return status.running or review.looping or is_asking or bool(review.proving)
 
 
 async def cancel(services: ReviewServices, caller: Caller, asked: OfReview) -> ReviewChanged:
     review = await choose_review(
         services, caller, asked, lambda each: can_cancel(each) or services.runner.is_busy(each.review.id)
     )
-    if not review.looping and not services.runner.is_busy(review.id):
+    if not review.looping and not review.proving and not services.runner.is_busy(review.id):
         raise Refusal(
             Code.INVALID, _("Nothing is running in review {id}.", id=review.id), _("Run `handoff status`.")
         )

@@ -8,7 +8,7 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.lifecycle import check_author, withdraw_unsent
 from handoff_review.reviews.commands.start import DETACH, DRY_RUN, FAIL_ON, NOW, choose_reviewers, must_wait
-from handoff_review.reviews.messages import prompts
+from handoff_review.reviews.messages import prompts, proofs
 from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.reviews.model.transitions import rounds
@@ -53,7 +53,9 @@ async def revise(services: ReviewServices, caller: Caller, asked: Revise) -> Rev
         await services.briefs.require_changes(opened, work, forced=asked.force)
         brief = await services.briefs.prepare(opened, work)
         if asked.dry_run:
-            return BriefResult(brief=prompts.round_prompt("", [brief.text], [], ""))
+            return BriefResult(
+                brief=prompts.round_prompt("", [brief.text, proofs.for_reviewer(opened)], [], "")
+            )
         services.briefs.store_texts(brief)
     runner.require_free(review)
     if len(reviews.get(review.id).snapshots) != briefed:

@@ -1,5 +1,6 @@
 """A round's report as Markdown, for a pull request or an editor."""
 
+from handoff_review.reviews.export.proof_wording import proof_markdown
 from handoff_review.reviews.export.schema import FindingView, ReviewView
 from handoff_review.reviews.export.terms import cost, line_count, term
 from handoff_review.text.i18n import _
@@ -59,6 +60,7 @@ def finding_markdown(finding: FindingView, *, with_code: bool = True) -> str:
     if with_code and finding.code:
         parts.append(fenced(printable("\n".join(finding.code))))
     parts.append(safe_markdown(finding.detail))
+    parts += [proof_markdown(finding.proof)] if finding.proof else []
     if finding.suggestion:
         parts += [
             _("Applied fix:") if finding.applied else _("Suggested fix:"),
@@ -74,6 +76,6 @@ def _remark(by: str, text: str) -> str:
 
 def _settled_line(finding: FindingView) -> str:
     state = term(finding.status if finding.status in ("fixed", "withdrawn") else finding.verdict)
-    state = " · ".join([state, *finding.labels[1:]])
+    state = " · ".join([state, *finding.labels[1:], *([finding.proof.label] if finding.proof else [])])
     note = f" ({markdown_text(' '.join(finding.note.split()))})" if finding.note else ""
     return f"- {finding.id} {state}: {markdown_text(finding.title)}{note}"

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from handoff_review import __version__
+from handoff_review.reviews.export.proof_wording import transcript
 from handoff_review.reviews.export.schema import FindingView, ReviewView
 
 _SET_ASIDE = {"reject": "Rejected", "defer": "Deferred"}
@@ -49,6 +50,10 @@ def _result(finding: FindingView) -> dict[str, Any]:
         "message": _message(f"{finding.title}\n\n{finding.detail}".strip()),
         "properties": {"id": finding.id, "severity": finding.severity, "verdict": finding.verdict},
     }
+    if proof := finding.proof:
+        # Few viewers show properties, so the message has it too.
+        result["message"] = _message(f"{result['message']['text']}\n\n{proof.label}\n{transcript(proof)}")
+        result["properties"]["proof"] = proof.model_dump(exclude={"label"})
     if not finding.kept:
         result["suppressions"] = [
             {"kind": "external", "justification": finding.note or _SET_ASIDE[finding.verdict]}

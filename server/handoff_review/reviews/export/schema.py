@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from handoff_review.changes.model.change_set import ShownLeftOut
+from handoff_review.reviews.model.proof import ProofState
 from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.review import Failure, Outcome, Question, Remark, Verdict
 from handoff_review.reviews.model.status import ReviewState, UnreviewedFile
@@ -14,6 +15,19 @@ from handoff_review.usage import Usage
 
 class _View(BaseModel):
     model_config = ConfigDict(defer_build=True)
+
+
+class ProofView(_View):
+    state: ProofState
+    regression: bool  # it passed without the change
+    command: str
+    output: str
+    exit_code: int | None
+    expect: str
+    files: dict[str, str]
+    outdated: bool  # files have changed since it ran
+    label: str  # its state, in words
+    note: str  # why it wasn't reproduced, or couldn't be run
 
 
 class FindingView(_View):
@@ -41,6 +55,7 @@ class FindingView(_View):
     duplicate_of: str | None
     carried_from: str | None
     labels: list[str]  # its verdict, and how it stands to other findings, in words
+    proof: ProofView | None
     priority: int = Field(exclude=True)
 
     @property

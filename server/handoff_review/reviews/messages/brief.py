@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from handoff_review.changes.model.change_set import ChangeSet, FileChange
+from handoff_review.reviews.checks.changed_file import ChangedFile
+from handoff_review.reviews.checks.weakened_tests import edited_tests
 from handoff_review.reviews.messages.brief_diff import fit_diff, redacted_patch
 from handoff_review.reviews.messages.dialogue import admissions, earlier_request, persons_words
 from handoff_review.reviews.model.repeats import Rejection
@@ -66,6 +68,7 @@ def build_brief(material: Material, limits: ReviewSettings) -> Brief:
         _section("Author's reply" if revision else "Author's account", claims),
         _section("Commit messages", _commits(material.commits, budget // 12)),
         _section("Verification", _verification(recent, material, budget // 10)),
+        _section("Existing tests that were edited", _edited_tests(changes, budget // 20)),
         _section("Open questions", _open_questions(recent, patches, budget // 15)),
         _section("Left out", _listing(left_out, budget // 10) or "Nothing."),
     ]
@@ -246,6 +249,15 @@ def _whether_current(checks: Sequence[LogLine], material: Material) -> str:
     if quiet is not None and quiet <= began:
         return "No file changed after the last test, build or lint."
     return "It is not known whether files changed after the last test, build or lint."
+
+
+def _edited_tests(changes: ChangeSet, limit: int) -> str:
+    entries = [
+        shorten(f"{path}: {', '.join(names) or 'lines outside its tests'}", limit // 2)
+        for path, names in edited_tests(list(map(ChangedFile, changes.files)))
+    ]
+    intro = "A test that was changed to fit the code shows nothing. Check that the goal asks for each edit."
+    return f"{intro}\n\n{fenced(_listing(entries, limit), 'text')}" if entries else ""
 
 
 def _open_questions(log: Sequence[LogLine], patches: Mapping[str, str], limit: int) -> str:

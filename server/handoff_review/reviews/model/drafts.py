@@ -1,15 +1,19 @@
 """Turning a reported finding into one of ours, anchored in a file's text."""
 
 from dataclasses import dataclass
+from posixpath import normpath
 
 from handoff_review.reviews.model.anchors import Span, likeness, place, squeeze
 from handoff_review.reviews.model.excerpts import redacted_lines, without_secrets_of
-from handoff_review.reviews.model.report import ReportedFinding
+from handoff_review.reviews.model.proof import Obstacle, Proof, ProofFile, ProofResult, Script
+from handoff_review.reviews.model.report import ReportedFinding, ReportedProof
 from handoff_review.reviews.model.review import Anchor, Finding
-from handoff_review.text.markup import one_line
-from handoff_review.text.redaction import MASK, clean
+from handoff_review.text.markup import one_line, shorten, well_formed
+from handoff_review.text.redaction import MASK, clean, redact
 
 _MAX_TITLE = 300
+_MAX_PROOF_CHARS = 50_000
+_MAX_PROOF_FILES = 20
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,39 @@ def draft(reported: ReportedFinding, reviewer: str, path: str | None, version: S
         anchor=Anchor(version.digest, span.line, span.end_line) if version and span else None,
         quote=quote_at(text, span) if span else "",
         suggestion=suggestion if suggestion.strip() else None,
+        proof=_proof(reported.proof, text) if reported.proof else None,
     )
+
+
+def _proof(reported: ReportedProof, file_text: str) -> Proof:
+    """Waiting for its first run, unless it can be seen that it mustn't have one."""
+
+    def masked(words: str) -> str:
+        return without_secrets_of(file_text, redact(words))
+
+    files = tuple(
+        ProofFile(normpath(well_formed(p)), well_formed(text)) for p, text in reported.files.items()
+    )
+    given = Script(well_formed(reported.command).strip(), well_formed(reported.expect).strip(), files)
+    shown = Script(
+        masked(given.command),
+        masked(given.expect),
+        tuple(ProofFile(masked(each.path), masked(each.text)) for each in files),
+    )
+    size = len(given.command + given.expect) + sum(len(each.path + each.text) for each in files)
+    if size > _MAX_PROOF_CHARS or len(files) > _MAX_PROOF_FILES:
+        shown, obstacle = Script(shorten(shown.command, 1000)), Obstacle.TOO_LARGE
+    elif not all(_is_inside(each.path) for each in files):
+        obstacle = Obstacle.BAD_PATH
+    elif not given.expect:
+        obstacle = Obstacle.NO_EXPECT
+    else:
+        return Proof(shown) if shown == given else Proof(shown, masked=True, unmasked=given)
+    return Proof(shown, ProofResult.unavailable(obstacle), running=False)
+
+
+def _is_inside(path: str) -> bool:
+    return "\0" not in path and {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
 
 
 def quote_at(text: str, anchor: Span | Anchor) -> str:

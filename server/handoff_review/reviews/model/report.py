@@ -29,6 +29,12 @@ class _Part(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class ReportedProof(_Part):
+    command: str
+    expect: str = ""
+    files: dict[str, str] = {}
+
+
 class ReportedFinding(_Part):
     severity: Severity
     title: str = Field(pattern=r"\S")
@@ -38,6 +44,7 @@ class ReportedFinding(_Part):
     quote: str = ""
     detail: str = ""
     suggestion: str | None = None
+    proof: ReportedProof | None = None
 
 
 class Earlier(_Part):
@@ -140,6 +147,12 @@ def _object(**properties: object) -> dict[str, object]:
 
 _TEXT = {"type": "string"}
 _LINE = {"type": "integer"}
+# `files` is a list here, since a strict schema can't have keys of the model's choosing.
+_PROOF = _object(
+    files={"type": "array", "items": _object(path=_TEXT, text=_TEXT) | {"required": ["path", "text"]}},
+    command=_TEXT,
+    expect=_TEXT,
+) | {"required": ["command", "expect"]}
 
 # Written out because agents' structured-output modes take neither `$ref` nor defaults.
 REPORT_SCHEMA: dict[str, Any] = _object(
@@ -156,6 +169,7 @@ REPORT_SCHEMA: dict[str, Any] = _object(
             title=_TEXT,
             detail=_TEXT,
             suggestion=_TEXT,
+            proof=_PROOF,
         )
         | {"required": ["severity", "title"]},
     },

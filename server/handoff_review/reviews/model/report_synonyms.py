@@ -56,7 +56,10 @@ _FINDING_KEYS = _table(
     quote="snippet code_snippet",
     # Not `fix` or `suggested_fix`: those are often advice in words, and go into the detail.
     suggestion="replacement suggested_code",
+    proof="repro reproduction",
 )
+_PROOF_KEYS = _table(command="cmd run", expect="expected expected_output expects", files="file")
+_PROOF_FILE_KEYS = _table(path="file name filename", text="content contents code")
 _EARLIER_KEYS = _table(id="finding finding_id", status="state resolution", note="notes reason comment")
 _ABSENT: tuple[object, ...] = (None, "", [], {})
 
@@ -136,10 +139,34 @@ def _finding(given: dict[str, Any], severity: str | None) -> dict[str, Any]:
     for name in ("quote", "suggestion"):
         if isinstance(found.get(name), list):
             found[name] = _text(found[name])
+    if "proof" in found:
+        found["proof"], unread = _proof(found["proof"])
+        rest += unread
     detail = _text(found.get("detail", ""))
     if "title" not in found and detail.strip():
         found["title"], _, detail = detail.strip().partition("\n")
     return found | {"detail": "\n\n".join(filter(None, [detail, *rest]))}
+
+
+def _proof(given: object) -> tuple[dict[str, Any] | None, list[str]]:
+    """The proof, and the text that isn't part of it. One that we can't read costs no finding and no turn."""
+    value = given
+    if isinstance(given, str):
+        with suppress(ValueError):
+            value = json.loads(given)
+    found, rest = _renamed(value, _PROOF_KEYS) if isinstance(value, dict) else ({}, [_text(given)])
+    if not found and not rest:
+        return None, []
+    files = found.get("files", {})
+    if isinstance(files, list):
+        listed = [_renamed(each, _PROOF_FILE_KEYS)[0] if isinstance(each, dict) else {} for each in files]
+        pairs = [(each.get("path"), each.get("text", "")) for each in listed]
+    else:
+        pairs = list(files.items()) if isinstance(files, dict) else [(None, None)]
+    texts = [found.get("command"), found.get("expect", ""), *(text for pair in pairs for text in pair)]
+    if not all(isinstance(text, str) for text in texts) or len(dict(pairs)) < len(pairs):
+        return None, [f"proof: {_text(given)}"]
+    return found | {"files": dict(pairs)}, rest
 
 
 # "3-5", "L3..L5", [3, 5] or {"start": 3, "end": 5}, but not "3, 5", which names two places, or "3:5".

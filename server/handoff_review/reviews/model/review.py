@@ -5,6 +5,7 @@ from typing import Literal
 
 from handoff_review.changes.model.change_set import Discarded, FileStatus, LeftOut
 from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.model.proof import Proof
 from handoff_review.reviews.model.report import Severity
 from handoff_review.sandbox.protection import Protection
 from handoff_review.settings import ReviewerSpec
@@ -197,6 +198,7 @@ class Finding:
     author_disputes: bool = False  # until the person rules again
     confirmed: bool = False  # its reviewer saw a revision and called it still open
     sticky: bool = False  # no later run can tell that it is fixed, so only the person ends it
+    proof: Proof | None = None
 
     @property
     def set_aside(self) -> bool:
@@ -226,8 +228,12 @@ class Finding:
 
     @property
     def priority(self) -> int:
-        """The lowest is shown first: disputed findings, then by severity."""
-        return self.severity.rank - len(Severity) * self.disputed
+        """The lowest is shown first: disputed findings, then by severity, then reproduced ones."""
+        return 2 * (self.severity.rank - len(Severity) * self.disputed) - self.reproduced
+
+    @property
+    def reproduced(self) -> bool:
+        return self.proof is not None and self.proof.reproduces
 
 
 @dataclass(frozen=True, slots=True)
@@ -340,6 +346,11 @@ class Review:
     @property
     def kept(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.kept]
+
+    @property
+    def proving(self) -> list[Finding]:
+        """Those whose proofs are running, or waiting to."""
+        return [each for each in self.findings if each.proof and each.proof.running]
 
     @property
     def unfixed(self) -> list[Finding]:

@@ -10,10 +10,11 @@ from pathlib import Path
 from handoff_review.agents.interface import Assignment, Env, Reply
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.messages import prompts
+from handoff_review.reviews.messages import prompts, proofs
 from handoff_review.reviews.model.report import REPORT_SCHEMA, Report, Severity, read_report
 from handoff_review.reviews.model.review import AssignedReviewer, Review
 from handoff_review.reviews.model.transitions import outside, reports, rounds
+from handoff_review.reviews.pipeline.review_labs import ReviewLabs
 from handoff_review.reviews.pipeline.take_report import take_report
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.sandbox.protection import Protection
@@ -39,6 +40,7 @@ class ReviewerSessions:
     timelines: Timelines
     config: ConfigFile
     folder: Path  # the state folder
+    labs: ReviewLabs
     activity: dict[tuple[str, str], str] = field(default_factory=dict)  # by review and reviewer
 
     def scratch(self, review_id: str, reviewer: str) -> Path:
@@ -112,13 +114,13 @@ class ReviewerSession:
         reviewer = self._review.reviewer(self.name)
         if reviewer.reported_round:
             try:
-                return await self.request_report(self._round_prompt(summary))
+                return await self.request_report(await self._round_prompt(summary))
             except Refusal as refusal:
                 # Some ACP agents can't resume at all; they get the whole history in each round.
                 if refusal.code is not Code.STALE or not reviewer.spec.acp:
                     raise
         self._reviews.update(self.review_id, rounds.forget_session, self.name)
-        return await self.request_report(self._round_prompt(summary))
+        return await self.request_report(await self._round_prompt(summary))
 
     async def request_report(self, prompt: str) -> None:
         report = await self._valid_report(prompt)
@@ -133,7 +135,8 @@ class ReviewerSession:
             )
         await take_report(self._reviews, self._shared.timelines, self.review_id, self.name, report)
 
-    def _round_prompt(self, summary: str) -> str:
+    async def _round_prompt(self, summary: str) -> str:
+        has_lab = not await self._shared.labs.labs.unavailable(self._review.workspace, self.environment())
         texts, reviewer = self._reviews.texts, self._review.reviewer(self.name)
         unseen = list(enumerate(self._review.snapshots, 1))[reviewer.reported_round :]
         folder = self._shared.scratch(self.review_id, self.name)
@@ -142,7 +145,11 @@ class ReviewerSession:
         ]
         instructions = "" if reviewer.reported_round else instructions_for(self._shared.config, reviewer)
         return prompts.round_prompt(
-            instructions, [texts.get(each.brief) for _n, each in unseen], files, summary
+            instructions,
+            [*(texts.get(each.brief) for _n, each in unseen), proofs.for_reviewer(self._review)],
+            files,
+            summary,
+            has_lab=has_lab,
         )
 
     async def _valid_report(self, prompt: str) -> Report:

@@ -12,6 +12,8 @@ from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model.review import CHECKS, Failure, Review
 from handoff_review.reviews.model.transitions import rounds
 from handoff_review.reviews.pipeline.build_brief import BriefBuilder
+from handoff_review.reviews.pipeline.author_tests import AuthorTests
+from handoff_review.reviews.pipeline.prover import Prover
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSession, ReviewerSessions
 from handoff_review.reviews.pipeline.run_checks import check_review
 from handoff_review.reviews.pipeline.take_report import take_checks
@@ -44,6 +46,8 @@ class Runner:
         unreviewed: UnreviewedWork,
         briefs: BriefBuilder,
         reviewer_sessions: ReviewerSessions,
+        prover: Prover,
+        author_tests: AuthorTests,
         events: EventBus,
         tasks: BackgroundTasks,
     ) -> None:
@@ -51,6 +55,8 @@ class Runner:
         self._unreviewed = unreviewed
         self._briefs = briefs
         self._shared = reviewer_sessions
+        self._prover = prover
+        self._author_tests = author_tests
         self._events = events
         self._tasks = tasks
         self._running: dict[str, asyncio.Task[None]] = {}
@@ -85,9 +91,12 @@ class Runner:
                 Code.BUSY, _("The reviewer is open for a chat."), _("Leave the chat, then try again.")
             )
         if review.id in self._running:
-            raise Refusal(Code.BUSY, _("The reviewer is still working."), _("Wait, or run `handoff cancel`."))
+            is_proving = review.proving and not review.round.unfinished
+            cause = _("The proofs are still running.") if is_proving else _("The reviewer is still working.")
+            raise Refusal(Code.BUSY, cause, _("Wait, or run `handoff cancel`."))
 
     def start_round(self, review_id: str, asker: Env) -> None:
+        self._prover.note_asker(review_id, asker)
         self.launch(review_id, self._run_round(review_id, asker), "settled")
 
     def launch(self, review_id: str, work: Coroutine[Any, Any, None], event: str) -> None:
@@ -110,6 +119,7 @@ class Runner:
             task.cancel()
             self._reviews.update(review_id, rounds.fail_unfinished, _broken_off(cause, cancelled=by_person))
             await asyncio.wait([task])
+        await self._prover.stop(review_id)
 
     @contextmanager
     def chatting(self, review_id: str, stop_program: Callable[[], None]) -> Iterator[Chat]:
@@ -138,6 +148,7 @@ class Runner:
     async def _guard(self, review_id: str, work: Awaitable[None]) -> None:
         try:
             await work
+            await self._prover.first_runs(review_id)
         except Exception as error:
             self._reviews.update(review_id, rounds.fail_unfinished, failure_from(error))
 
@@ -156,6 +167,8 @@ class Runner:
         async with asyncio.TaskGroup() as group:
             if review.round.run_of(CHECKS).unfinished:
                 group.create_task(self._attempt(review_id, CHECKS, self._check(review)))
+            if models:
+                await self._prover.refresh_for_round(review_id)
             summary = await self._summarize(review, asker) if models else ""
             for name in models:
                 session = ReviewerSession(self._shared, review_id, name, asker)
@@ -188,6 +201,7 @@ class Runner:
     async def _check(self, review: Review) -> None:
         found = await check_review(self._reviews.texts, review)
         await take_checks(self._reviews, self._shared.timelines, review.id, found)
+        await self._author_tests.check(review.id, self._prover.environment(review))
 
     async def _summarize(self, review: Review, asker: Env) -> str:
         if not self._shared.config.current().review.auto_summarize:

@@ -42,4 +42,6 @@ async def take_checks(
     reviews: ReviewRepository, timelines: Timelines, review_id: str, found: Sequence[ReportedFinding]
 ) -> None:
     drafts = await draft_findings(reviews.texts, timelines, reviews.get(review_id), CHECKS, found)
-    reviews.update(review_id, reports.take_checks, drafts, RepeatMatcher(reviews.texts.find))
+    reviews.update(
+        review_id, reports.take_checks, drafts, RepeatMatcher(reviews.texts.find), tests_follow=True
+    )

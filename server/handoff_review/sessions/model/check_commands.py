@@ -46,6 +46,7 @@ _TASK = re.compile(
 _SCRIPT = re.compile(
     r"((run[-_]?)?(tests?|lint|checks?|build|verify)|test[-_][\w-]+|[\w-]+[-_.]tests?)(\.\w+)?"
 )
+_NAMES_TESTS = re.compile(r"(?<![a-z])(?:run)?tests?(?![a-z])|(?<=[a-z])Tests?|nextest")
 _NOT_A_TASK = re.compile(r"(^|[-_:])(clean|install|setup|deps|update|watch|gen|generate|data)($|[-_:.])")
 
 _RUNS_NOTHING = {"--help", "-h", "help", "--version", "--collect-only", "--co", "--fixtures", "--init"}
@@ -72,6 +73,7 @@ _CHANGES_NOTHING = re.compile(
     r"|durations|run|runInBand|watch|watchAll|ci|coverage|nocapture|no-fail-fast|output-on-failure|noEmit"
     r"|check|build|fix|no-daemon|offline|locked|disable-warnings)?"
 )
+_UPDATES = re.compile(r"-u|--?(?:update|bless)[\w=-]*|--[\w-]+-update")
 _ASKS_MORE = re.compile(r"-race|-[DW]|--(strict|all|features|max-warnings)[\w-]*|--workspaces?")
 
 
@@ -135,6 +137,21 @@ def check_command(command: str) -> CheckCommand | None:
         return None
     demands = [*_PLACE.findall(command), *filter(_ASKS_MORE.fullmatch, words)]
     return replace(check, demands=frozenset([*demands, container[1]] if container else demands))
+
+
+def runs_tests(command: str) -> bool:
+    """As opposed to a build or a lint."""
+    tool = check.tool if (check := check_command(command)) else ""
+    return tool in (*_TESTS, "tox", "nox") or bool(_NAMES_TESTS.search(basename(tool)))
+
+
+def runs_only_tests(command: str) -> bool:
+    """Not `make test deploy`, nor tests that need root or rewrite their own snapshots."""
+    words = words_of(command)
+    if not runs_tests(command) or "sudo" in command.split() or any(map(_UPDATES.fullmatch, words)):
+        return False
+    tasks = _split(words[1:])[0] if words and basename(words[0]) in _TASK_RUNNERS else []
+    return all(task == "run" or (_is_task(task) and _NAMES_TESTS.search(task)) for task in tasks)
 
 
 def _recognized(words: Sequence[str]) -> CheckCommand | None:

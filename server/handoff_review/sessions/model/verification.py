@@ -42,12 +42,16 @@ def checks_in(log: Sequence[LogLine]) -> list[LogLine]:
     return [run.line for run in runs]
 
 
+def without_shell(script: str) -> str:
+    """What `bash -lc '…'` runs, or else the script itself."""
+    inner = _IN_A_SHELL.fullmatch(script)
+    return inner[1] or inner[2] or "" if inner else script
+
+
 def _runs_of(line: LogLine) -> Iterator[_CheckRun]:
     script = line.text[:_MAX_CHARS].strip()
     is_whole = len(line.text) <= _MAX_CHARS and "…" not in script  # the log marks what it left out
-    if inner := _IN_A_SHELL.fullmatch(script):
-        script = inner[1] or inner[2] or ""
-    script = _COMMENT.sub("", _HERE_DOCUMENT.sub(r"\2", script)).replace("\\\n", " ")
+    script = _COMMENT.sub("", _HERE_DOCUMENT.sub(r"\2", without_shell(script))).replace("\\\n", " ")
     steps = [(text.strip(), operator or ";") for text, operator in _STEP.findall(script) if text.strip()]
     folder = ""
     for number, (step, _operator) in enumerate(steps):

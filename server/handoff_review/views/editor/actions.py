@@ -128,6 +128,7 @@ def finding_steps(status: ReviewStatus, mark: Mark) -> list[Action]:
     offered = (
         (mark.can_apply, preview_fix(mark)),
         (mark.can_apply, apply_fix(mark.key)),
+        (finding.proof is not None, Action(_("Run the proof"), "prove", named)),
         (can_ask(status, mark), Action(_("Ask…"), "ask", {"id": mark.key})),
         (finding.kept, Action(_("Defer"), "defer", named)),
         (can_undecide(mark), Action(_("Undo the verdict"), "undecide", named)),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from handoff_review.reviews.export.proof_wording import proof_label, proof_markdown, proof_view, transcript
 from handoff_review.reviews.export.terms import relations, term, verdict_term
 from handoff_review.reviews.model.review import AUTHOR, PERSON, Review
 from handoff_review.reviews.model.status import ReviewStatus
@@ -33,9 +34,10 @@ def state(mark: Mark) -> str:
     finding = mark.finding
     if finding.status != "open":
         return term(finding.status)
+    proof = [proof_label(finding.proof)] if finding.proof else []
     if mark.placed.applied:
-        return _("fix applied")
-    verdict = " · ".join([verdict_term(finding), *relations(finding)])
+        return " · ".join([_("fix applied"), *proof])
+    verdict = " · ".join([verdict_term(finding), *proof, *relations(finding)])
     lines = "outdated" if mark.placed.outdated else "changed" if mark.placed.changed else None
     return f"{verdict} · {term(lines)}" if lines and finding.kept else verdict
 
@@ -48,12 +50,14 @@ def plain_text(mark: Mark, limit: int = 600) -> str:
     """The first line stands alone, since some editors show no more."""
     finding = mark.finding
     head = f"{one_line(mark.title, 300)} ({term(finding.reviewer)} · {state(mark)})"
-    return f"{head}\n{printable(shorten(mark.detail, limit))}" if mark.detail else head
+    proof = transcript(proof_view(finding.proof), limit // 2) if finding.proof else ""
+    return "\n".join(filter(None, (head, printable(shorten(mark.detail, limit)), proof)))
 
 
 def comments(review: Review, mark: Mark) -> list[Comment]:
     finding = mark.finding
     parts = [f"**{markdown_text(mark.title)}**", safe_markdown(mark.detail)]
+    parts += [proof_markdown(proof_view(finding.proof))] if finding.proof else []
     if mark.placed.changed:
         parts += [_("Its lines have changed. They were:"), fenced(printable(finding.quote))]
     elif mark.placed.gone:

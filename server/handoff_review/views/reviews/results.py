@@ -1,10 +1,12 @@
 """Building the result that a review command returns, from the review and today's files."""
 
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
 from handoff_review.reviews.checks.wording import translated
 from handoff_review.reviews.commands import feedback
+from handoff_review.reviews.export.proof_wording import proof_view
 from handoff_review.reviews.export.schema import (
     FileView,
     FindingView,
@@ -15,7 +17,7 @@ from handoff_review.reviews.export.schema import (
 )
 from handoff_review.reviews.export.terms import relations, term, verdict_term
 from handoff_review.reviews.model.placed import Placed
-from handoff_review.reviews.model.review import CHECKS, Review, Round
+from handoff_review.reviews.model.review import CHECKS, Finding, Review, Round
 from handoff_review.reviews.model.status import CheckedStatus, ReviewState, round_outcome
 from handoff_review.reviews.placement import overlapping, place_findings
 from handoff_review.reviews.results import BriefResult, ReviewChanged
@@ -93,7 +95,7 @@ async def result_for(
         services.reviews.texts,
         services.timelines,
         review,
-        sorted((f for f in review.findings if f.round <= shown.number), key=lambda f: not f.disputed),
+        _listed([each for each in review.findings if each.round <= shown.number]),
     )
     groups = {each.finding.id: group[0].finding.id for group in overlapping(placed) for each in group}
     delivery, snapshot = status.delivery, shown.snapshot
@@ -131,6 +133,14 @@ async def result_for(
         usage=review.usage,
     )
     return ReviewResult(review=view, message=message)
+
+
+def _listed(findings: list[Finding]) -> list[Finding]:
+    """As they were raised, but disputed ones first, and reproduced ones first within a severity."""
+    queues: defaultdict[str, deque[Finding]] = defaultdict(deque)
+    for each in sorted(findings, key=lambda each: not each.reproduced):
+        queues[each.severity].append(each)
+    return sorted((queues[each.severity].popleft() for each in findings), key=lambda each: not each.disputed)
 
 
 def _reviewers(activity: Mapping[tuple[str, str], str], review: Review) -> list[ReviewerView]:
@@ -175,6 +185,7 @@ def _finding(review: Review, placed: Placed, group: str, number: int) -> Finding
         duplicate_of=finding.duplicate_of,
         carried_from=finding.carried_from,
         labels=[verdict_term(finding), *relations(finding), *changed],
+        proof=finding.proof and proof_view(finding.proof),
         priority=finding.priority,
     )
 
@@ -185,7 +196,9 @@ def _round(status: CheckedStatus, each: Round) -> RoundView:
             reviewer=run.reviewer,
             state=run.state,
             outcome=run.outcome,
-            summary=run.summary,
+            summary="\n".join(map(translated, run.summary.split("\n")))
+            if run.reviewer == CHECKS
+            else run.summary,
             error=run.failure.message if run.failure else None,
             raw=run.raw,
             usage=run.usage,

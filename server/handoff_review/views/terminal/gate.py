@@ -65,6 +65,8 @@ def _headline(result: GateResult) -> str:
         return _("Passed: nothing has changed since {base}.", base=result.base)
     if result.passed:
         return _("Passed: no change since {base} is waiting for a review.", base=result.base)
+    if result.checking and not (result.unreviewed or result.findings):
+        return _("Failed: the author's tests are still running in review {id}.", id=result.checking[0])
     lines = sum(each.lines for each in result.unreviewed)
     causes = [ngettext("{n} unreviewed line", "{n} unreviewed lines", lines)] if lines else []
     if result.findings:

@@ -3,7 +3,8 @@
 from handoff_review.reviews.commands.apply import Applied
 from handoff_review.reviews.export import terms
 from handoff_review.reviews.export.markdown import in_reading_order
-from handoff_review.reviews.export.schema import FindingView, ReviewView
+from handoff_review.reviews.export.proof_wording import transcript
+from handoff_review.reviews.export.schema import FindingView, ProofView, ReviewView
 from handoff_review.reviews.export.terms import line_count, term
 from handoff_review.reviews.model.review import CHECKS, Question, Review
 from handoff_review.reviews.model.status import ReviewState
@@ -14,7 +15,9 @@ from handoff_review.views.reviews.results import ReviewResult
 from handoff_review.views.terminal.paint import Painter, clip
 
 _SEVERITY = {"blocker": "bold red", "major": "red", "minor": "yellow", "nit": "blue"}
+_PROOF = {"reproduced": "bold red", "passes": "bold green"}
 _MAX_FILES = 10
+_MAX_OUTPUT_LINES = 12
 
 
 def progress(services: ReviewServices, review: Review) -> str:
@@ -29,9 +32,13 @@ def progress(services: ReviewServices, review: Review) -> str:
     ]
     if doing:
         return " · ".join([_("round {n}", n=review.round.number), *doing])
+    if review.proving:
+        return _("Running the proofs of {ids}", ids=", ".join(each.id for each in review.proving))
     status = services.reviews.status_of(review)
     if review.looping and status.delivery:
         return status.delivery.waiting_for or _("The author is working on the feedback")
+    if tests := activity.get((review.id, CHECKS)):
+        return f"{CHECKS}: {tests}"
     return _("Checking") if running else _("Waiting for the reviewer")
 
 
@@ -119,6 +126,7 @@ def _finding(paint: Painter, finding: FindingView, *, with_code: bool) -> list[s
             number = finding.line + offset if finding.line and finding.status != "outdated" else ""
             lines.append(f"   {paint(f'{number:>4} │', 'dim')} {text}")
     lines += paint.prose(finding.detail, indent=3)
+    lines += _proof(paint, finding.proof) if finding.proof else []
     if finding.suggestion:
         hint = (
             _("Suggested fix (`handoff apply {id}`):", id=finding.id)
@@ -130,6 +138,32 @@ def _finding(paint: Painter, finding: FindingView, *, with_code: bool) -> list[s
             f"        {paint(f'+ {line}', 'green')}" for line in finding.suggestion.rstrip("\n").split("\n")
         ]
     return lines + [line for remark in finding.thread for line in _remark(paint, remark.by, remark.text)]
+
+
+def _proof(paint: Painter, proof: ProofView) -> list[str]:
+    """Of a long output its end, and before that the line that was expected."""
+    lines = paint.prose(proof.label, _PROOF.get(proof.state, "yellow"), indent=3)
+    lines += paint.prose(proof.note, "dim", indent=3)
+    if proof.files:
+        lines += paint.prose(_("The proof adds {path}:", path=", ".join(proof.files)), "dim", indent=3)
+    said, start = transcript(proof).expandtabs(4).split("\n"), proof.command.count("\n") + 1
+    if early := said[start:-_MAX_OUTPUT_LINES]:
+        expected = [line for line in early if proof.expect and proof.expect in line]
+        said[start:-_MAX_OUTPUT_LINES] = ["…", *([expected[0], "…"] if expected else [])]
+    said[start:] = [clip(line, paint.width - 8) if paint.width else line for line in said[start:]]
+    return lines + [f"     {paint('│', 'dim')} {paint(line)}".rstrip() for line in said]
+
+
+def proofs(paint: Painter, findings: list[FindingView]) -> list[str]:
+    lines: list[str] = []
+    for finding in findings:
+        if finding.proof:
+            lines += [
+                "",
+                *paint.item((f"{finding.id} ", "bold"), text=finding.title),
+                *_proof(paint, finding.proof),
+            ]
+    return lines[1:]
 
 
 def _remark(paint: Painter, by: str, text: str) -> list[str]:
@@ -152,7 +186,7 @@ def _rows(paint: Painter, findings: list[FindingView]) -> list[str]:
             or finding.disputed
         ):
             state = verdict
-        title = " · ".join([*relations, finding.title])
+        title = " · ".join([*relations, *([finding.proof.label] if finding.proof else []), finding.title])
         return [finding.id, term(finding.severity), state, finding.location, title]
 
     return paint.table(list(map(row, findings)), ["bold", "", "dim", "cyan", ""])

@@ -4,7 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.model.proof import Obstacle
 from handoff_review.reviews.model.review import AutoLoop, Failure, Review
+from handoff_review.reviews.model.transitions import proofs
 from handoff_review.reviews.model.transitions.edits import require_open
 from handoff_review.reviews.model.transitions.rounds import fail_unfinished
 from handoff_review.text.i18n import _
@@ -17,6 +19,7 @@ def close(review: Review, now: float, *, left_unreviewed: bool, replaced: bool =
         stop_loop(review, cause),
         Failure(Code.REVIEW_FAILED, cause, _("Run `handoff retry`."), cancelled=True),
     )
+    review = proofs.stop(review, Obstacle.INTERRUPTED)
     return replace(review, closed_at=now, left_unreviewed=left_unreviewed, replaced=replaced)
 
 

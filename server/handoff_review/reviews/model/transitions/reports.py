@@ -58,12 +58,14 @@ def take_report(
     return with_run(review, replace(run, outcome=outcome, still_open=still_open))
 
 
-def take_checks(review: Review, drafts: Sequence[Finding], matcher: RepeatMatcher) -> Review:
+def take_checks(
+    review: Review, drafts: Sequence[Finding], matcher: RepeatMatcher, *, tests_follow: bool = False
+) -> Review:
     """The checks report all that they see in every round, so what they no longer report is fixed."""
     unmatched = [
         each
         for each in review.findings
-        if each.reviewer == CHECKS and each.status == "open" and not each.sticky
+        if each.reviewer == CHECKS and each.status == "open" and not each.sticky and not each.proof
     ]
     changed, new = [], []
     for draft in drafts:
@@ -84,7 +86,20 @@ def take_checks(review: Review, drafts: Sequence[Finding], matcher: RepeatMatche
     )
     changed += [replace(each, status="fixed", settled_round=review.round.number) for each in fixed]
     review = with_new_findings(with_findings(review, *changed), *new)
-    return with_run(review, replace(review.round.run_of(CHECKS), state="done"))
+    return with_run(review, replace(review.round.run_of(CHECKS), state="running" if tests_follow else "done"))
+
+
+def settle_tests(review: Review, key: str) -> Review:
+    """The checks' finding that the author's tests fail, once they have run on this round's files."""
+    finding = review.finding(key)
+    if not finding.proof or finding.proof.state != "passes":
+        return review
+    return with_findings(review, replace(finding, status="fixed", settled_round=review.round.number))
+
+
+def finish_checks(review: Review, summary: str, failing_tests: Finding | None) -> Review:
+    review = with_new_findings(review, failing_tests) if failing_tests else review
+    return with_run(review, replace(review.round.run_of(CHECKS), state="done", summary=summary))
 
 
 def _has_lost_its_lines(review: Review, finding: Finding, matcher: RepeatMatcher) -> bool:
@@ -166,7 +181,18 @@ def _merge(known: Finding, repeat: Finding, now: float) -> Finding:
             suggestion=repeat.suggestion,
             applied=is_same_fix,
         )
-    return replace(merged, confirmed=not repeat.anchor)
+    return _with_better_proof(replace(merged, confirmed=not repeat.anchor), repeat, now)
+
+
+def _with_better_proof(known: Finding, repeat: Finding, now: float) -> Finding:
+    """A proof that shows the defect, or is about to be tried, stays. The other goes to the thread."""
+    old, new = known.proof, repeat.proof
+    if not old or not new or old.script == new.script:
+        return replace(known, proof=old or new)
+    kept, other = (old, new) if old.reproduces or old.running or new.malformed else (new, old)
+    return with_remark(
+        replace(known, proof=kept), Remark(known.reviewer, f"Another proof:\n{other.script.text}", now)
+    )
 
 
 def _mark_if_familiar(

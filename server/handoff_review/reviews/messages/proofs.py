@@ -1,0 +1,54 @@
+"""What authors and reviewers are told about proofs."""
+
+from handoff_review.reviews.model.proof import Obstacle, Proof
+from handoff_review.reviews.model.review import Review
+from handoff_review.text.markup import fenced, shorten
+
+_MAX_OUTPUT = 1000
+
+FOR_AUTHOR = (
+    "A proof is a test of its finding. Read it before you run it, and never put its files over existing "
+    "ones. Where it shows the defect, make it pass by fixing the code, and keep it as a test."
+)
+
+
+def state_of(proof: Proof) -> str:
+    said = {
+        "running": "still running",
+        "reproduced": "reproduced" + ("; this change broke it" if proof.regression else ""),
+        "not_reproduced": "fails differently now" if proof.was_reproduced else "not reproduced",
+        "passes": "was reproduced, and passes now",
+        "unavailable": "couldn't be run",
+    }[proof.state]
+    return f"{said} (files have changed since that run)" if proof.outdated and not proof.running else said
+
+
+def for_author(proof: Proof) -> str:
+    """One that showed nothing, or that we refused, has nothing in it to keep."""
+    result = proof.result
+    showed_nothing = result and result.state == "not_reproduced" and not proof.was_reproduced
+    if showed_nothing or proof.malformed or (result and result.obstacle is Obstacle.REFUSED):
+        return f"Proof: {state_of(proof)}."
+    return "\n".join(filter(None, (f"Proof: {state_of(proof)}.", proof.script.text, _output(proof))))
+
+
+def for_reviewer(review: Review) -> str:
+    """How the open findings' proofs stand. It follows the brief, since they run after that is written."""
+    entries = [
+        f"{each.id}: proof {state_of(each.proof)}\n$ {shorten(each.proof.script.command, 200)}\n"
+        + _output(each.proof, 300)
+        for each in review.kept
+        if each.proof and (each.round < review.round.number or each.carried_from)
+    ]
+    if not entries:
+        return ""
+    return (
+        "## Proofs of earlier findings\n\nWe ran these. A pass doesn't show that the fix is whole, and a "
+        "failure may mean that the proof no longer fits: read the code before you give a status.\n\n"
+    ) + fenced("\n\n".join(entry.strip().replace("\n", "\n  ") for entry in entries), "text")
+
+
+def _output(proof: Proof, limit: int = _MAX_OUTPUT) -> str:
+    result = None if proof.running else proof.result
+    has_failed = result and result.exit_code and result.output
+    return f"Its output ended:\n{result.output[-limit:]}" if result and has_failed else ""
