@@ -1,4 +1,4 @@
-"""How soon a proof's new state shows after the author's turn ends, in the large tree with 50 files changed."""
+"""How soon a proof's new state shows after the author's turn ends, with 50 files changed."""
 
 import statistics
 import subprocess
@@ -28,7 +28,9 @@ def _after_a_turn(world: World, tree: str) -> Figure:
     session = changed(world, source_files(world, FILES))
     session.runs(lambda: world.write("answer.txt", "broken\n"))
     session.end_turn("Done.")
-    ScriptedReviewer(world).will(Report(finding("Wrong", proof={"command": COMMAND, "expect": "wrong answer"})))
+    ScriptedReviewer(world).will(
+        Report(finding("Wrong", proof={"command": COMMAND, "expect": "wrong answer"}))
+    )
     assert world.handoff("review")["review"]["findings"][0]["proof"]["state"] == "reproduced"
 
     times = []

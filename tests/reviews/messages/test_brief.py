@@ -159,6 +159,8 @@ def test_tests_arent_current_for_a_later_lint_or_after_an_edit_in_mid_run(change
         LogLine(9, LogKind.COMMAND, "ruff check", True),
     ]
     assert verdict in brief_of(log=log, last_change_at=changed_at, unchanged_since=changed_at).text
+
+
 def test_existing_tests_that_were_edited_are_named():
     def edited(path, before, after):
         return FileChange(path, "modified", before, after, "", b"", 1, 1)

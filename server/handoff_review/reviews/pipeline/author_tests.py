@@ -56,7 +56,8 @@ class AuthorTests:
         if not (settings.enabled and settings.rerun_tests):
             return None
         briefed, passes = review.snapshots[-1].taken_at, []
-        for author in filter(None, map(sessions.get, {review.session, review.recipient})):
+        in_task = sessions.ids_in_task(review.session) if review.session else ()
+        for author in filter(None, map(sessions.get, {*in_task, review.recipient})):
             log = [line for line in sessions.log.read(author.id) if line.at <= briefed]
             passes += last_passed_tests(log, review.workspace, author.cwd)
         last = max((each.at for each in passes), default=None)

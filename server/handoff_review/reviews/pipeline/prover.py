@@ -144,7 +144,9 @@ class Prover:
             await asyncio.wait(tasks)
 
     def _cancel(self, review_id: str, only: _Occasion | None = None) -> list[asyncio.Task[None]]:
-        chosen = [each for each in self._batches if each.review == review_id and only in (None, each.occasion)]
+        chosen = [
+            each for each in self._batches if each.review == review_id and only in (None, each.occasion)
+        ]
         for batch in chosen:
             # A second cancel would break off the removal of its lab.
             if batch.due and not batch.task.cancelling():

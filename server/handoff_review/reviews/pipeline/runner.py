@@ -11,8 +11,8 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.messages import prompts
 from handoff_review.reviews.model.review import CHECKS, Failure, Review
 from handoff_review.reviews.model.transitions import rounds
-from handoff_review.reviews.pipeline.build_brief import BriefBuilder
 from handoff_review.reviews.pipeline.author_tests import AuthorTests
+from handoff_review.reviews.pipeline.build_brief import BriefBuilder
 from handoff_review.reviews.pipeline.prover import Prover
 from handoff_review.reviews.pipeline.reviewer_session import ReviewerSession, ReviewerSessions
 from handoff_review.reviews.pipeline.run_checks import check_review
