@@ -49,13 +49,16 @@ def in_tree(world: World, tree: str, loop: asyncio.Runner) -> Iterator[Figure]:
 
     theirs = statistics.median(worktree() for _ in range(1 if is_large else 5))
     for backend in BACKENDS:
-        is_overlay = backend.startswith("overlay")
+        is_overlay, title = backend.startswith("overlay"), f"{backend}, {tree}"
+        if is_overlay:
+            with using(world, backend, loop) as user:
+                took = loop.run(started(user))[1]
+                yield Figure(f"{title}: both sides started in a workspace new to the hub", took * 1000, "ms")
         with using(world, backend, loop) as user:
             # As when a brief is written, some seconds before a reviewer's first command.
             loop.run(user.labs.capture(str(world.project)))
             loop.run(asyncio.sleep(5 if is_large else 1))
             lab, took = loop.run(started(user))
-            title = f"{backend}, {tree}"
             target = 50 if is_large and is_overlay else None
             what = f"{title}: both sides started, against one `git worktree add`"
             yield Figure(what, theirs / took, at_least=target, detail=versus(took, theirs))

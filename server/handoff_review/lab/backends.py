@@ -52,8 +52,10 @@ def write_whiteouts(folder: Path, paths: frozenset[str]) -> None:
 
 async def first_working(backends: list[Backend], workspace: str, tools: Toolchains, folder: Path) -> Backend:
     """Tried on the workspace itself, since an overlay depends on its file system and the mounts inside it."""
-    fault = ""
-    for n, backend in enumerate(backends):
+    fault, owner = "", os.stat(workspace)
+    # An overlay can't write a file whose user or group isn't ours.
+    is_ours = (owner.st_uid, owner.st_gid) == (os.getuid(), os.getgid())
+    for n, backend in enumerate(each for each in backends if is_ours or not each.overlays):
         scratch, output = folder / f"trial{n}", Output()
         try:
             (source := scratch / "copy").mkdir(parents=True)

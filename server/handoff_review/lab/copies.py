@@ -18,7 +18,9 @@ from handoff_review.lab.restore import Patch, parents
 from handoff_review.text.i18n import _
 from handoff_review.workspace.disk import DiskReader
 
-_COPY = ("cp", "-cRp") if sys.platform == "darwin" else ("cp", "-a", "--reflink=auto")
+_COPY = (
+    ("cp", "-cRp") if sys.platform == "darwin" else ("cp", "-a", "--reflink=auto", "--no-preserve=ownership")
+)
 _COPY_SECONDS = 300
 _NAMES_PER_CALL = 1000
 # Files in which an installer writes the project's absolute path.
@@ -26,6 +28,8 @@ _POINTS_AT_PROJECT = re.compile(
     r"/(?:bin|\.bin)/[^/]+$|/pyvenv\.cfg$|\.(?:pth|egg-link)$|/_+editable[^/]*\.py$|/direct_url\.json$"
     r"|/site-packages/_[^/]*\.py$"
 )
+# The author goes on working, so a file may go once it is listed. One that we can't read, no command could.
+_HARMLESS = re.compile("No such file|Permission denied")
 _LARGEST_SCRIPT = 1 << 20
 
 
@@ -70,9 +74,8 @@ async def copy_workspace(root: str, hidden: Collection[str], copy: Path) -> None
         (copy / folder).mkdir(parents=True, exist_ok=True)
         for start in range(0, len(paths), _NAMES_PER_CALL):
             done, output = await _run([*_COPY, *paths[start : start + _NAMES_PER_CALL], "."], copy / folder)
-            # The author goes on working, so a file may go between being listed and being read.
             lines = output.text().splitlines() or ["?"]
-            if not done and (faults := [line for line in lines if "No such file" not in line]):
+            if not done and (faults := [line for line in lines if not _HARMLESS.search(line)]):
                 raise Unavailable(
                     _("The workspace couldn't be copied: {cause}", cause=faults[0]),
                     _("Check that its files can be read, and that the disk has room."),

@@ -29,6 +29,10 @@ class HiddenPaths:
         self._listings: dict[str, _Listing] = {}
         self.changes = 0  # counts the folders in which files came or went, as they do in a build
 
+    def find_once(self) -> None:
+        if not self.changes:
+            self.find()
+
     def find(self) -> frozenset[str]:
         with self._lock:
             known, self._listings = self._listings, {}

@@ -20,7 +20,7 @@ from handoff_review.workspace.roots import git_folders, relative_to
 
 _MOST_COMMAND_BYTES = 100_000  # it is one argument
 _MOST_FILES, _MOST_FILE_CHARS = 200, 8_000_000
-_SMALL_INDEX_BYTES = 256 * 1024  # about 2,500 files. In a larger tree, a git folder is made only on demand
+_SMALL_INDEX_BYTES = 100 * 1024  # about 1,000 files. In a larger tree, a git folder is made only on demand
 _NAMES_GIT = re.compile(r"(?<![\w.-])git(?![\w./-])")
 _MISSED_GIT = re.compile(r"not a git repo|could not find repository|InvalidGitRepository", re.IGNORECASE)
 

@@ -84,6 +84,8 @@ class Labs:
         Only what differs from HEAD is read, and the paths in `also`. Raises Unavailable.
         """
         self._require_suitable(workspace)
+        # The first search of a large tree takes a while, and a first command would wait for it.
+        asyncio.get_running_loop().run_in_executor(None, self._hidden_in(workspace).find_once)
         now = await self._timelines.uncommitted(workspace)
         paths = [*also, *sorted(now.paths.difference(also))]
         return Contents(now.heads, await asyncio.to_thread(_read_files, workspace, paths))
