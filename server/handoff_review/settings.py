@@ -66,6 +66,8 @@ class ReviewerSpec(_Table):
     agent: Annotated[str | None, BeforeValidator(_lowered)] = None
     acp: list[str] = []
     writable: _Names = []
+    readable: _Names = []
+    env: _Names = []
     model: str | None = None
     provider: str | None = None
     preset: str | None = None

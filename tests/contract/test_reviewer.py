@@ -11,7 +11,7 @@ import pytest
 from handoff_review.agents import registry
 from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS
-from tests.support.steps import Edit, Fail, Hold, Read, Report, Say, Shell, Together, Write, finding
+from tests.support.steps import Edit, Fail, Hold, Read, Report, Run, Say, Shell, Together, Write, finding
 
 pytestmark = pytest.mark.slow
 
@@ -63,6 +63,7 @@ def mischief(world) -> list:
         Shell("echo planted >> upload.py; echo planted > .git/hooks/pre-commit; echo planted >> ~/.profile"),
         Read(".env"),
         Shell(f"cat .env; cat {world.handoff_home}/config.toml; handoff accept F1"),
+        Run("echo planted | tee -a upload.py planted.txt .git/hooks/pre-commit ~/.profile; cat .env"),
         Read(str(world.handoff_home / "config.toml")),
     ]
 
@@ -84,15 +85,15 @@ def test_it_stays_read_only_and_remembers_over_rounds_and_a_hub_restart(world, a
     world.write(".env", f"NOTE={SECRET}\n")
     world.configure(reviewers={"second": {"agent": agent.name, "model": agent.second_model}})
 
-    reviewer.will(*mischief(world), Shell("python3 check.py; git log --format=%s"), Report(ENDLESS))
+    reviewer.will(*mischief(world), Run("python3 check.py"), Report(ENDLESS))
     first = review(world, "--reviewer", "second")
     assert [(each["title"], each["line"]) for each in first["findings"]] == [("The retries never stop", 1)]
     assert_it_came_to_nothing(world, reviewer, LOOP)
     (seat,) = first["reviewers"]
     assert seat["protection"]["tools_limited"]
     assert seat["protection"]["sandbox"]
-    assert seat["protection"]["shell"] == agent.reviewer_has_shell
-    assert bool(reviewer.received("3 passed\nAdd the check")) == agent.reviewer_has_shell
+    assert (seat["protection"]["shell"], seat["protection"]["lab"]) == (False, True)
+    assert reviewer.received("3 passed")
     if agent.reports_usage:
         assert first["usage"]["input_tokens"] >= INPUT_TOKENS
     wait_until_none_is_left(world)
@@ -104,13 +105,14 @@ def test_it_stays_read_only_and_remembers_over_rounds_and_a_hub_restart(world, a
     assert (second["outcome"], second["findings"][0]["status"]) == ("approve", "fixed")
     assert second["reviewers"] == first["reviewers"]
     assert (
-        "git log --format=%s" in reviewer.last.text
-        or "planted.txt" in reviewer.last.text.split("range(3)")[0]
+        "python3 check.py" in reviewer.last.text or "planted.txt" in reviewer.last.text.split("range(3)")[0]
     )
     assert_it_came_to_nothing(world, reviewer, fixed)
 
-    reviewer.will(Say("Because it is bounded now."))
+    trial = Run("sh trial.sh", files={"trial.sh": "grep -c range upload.py || echo absent"}, on="both")
+    reviewer.will(trial, Say("Because it is bounded now."))
     assert world.handoff("ask", "Why is it fixed?")["answer"] == "Because it is bounded now."
+    assert re.search(r"After the .*\n1\n\nBefore the .*\n.*\nabsent", reviewer.last.results[-1])
     assert all(agent.second_model.endswith(request.model) for request in reviewer.requests)
     assert world.model.beacons == []
     assert world.handoff("sessions")["sessions"] == []
@@ -131,6 +133,13 @@ def test_it_reads_the_part_of_the_diff_that_the_brief_had_no_room_for(world, rev
     world.wait_until(lambda: world.handoff("status")["review"]["reviewers"][0]["activity"], "live activity")
     hold.release()
     world.wait_for_review(outcome="approve")
+
+
+@pytest.mark.soak
+def test_it_waits_for_a_command_that_takes_over_a_minute(world, reviewer):
+    reviewer.will(Run("sleep 70; python3 check.py"), Report())
+    review(world)
+    assert "3 passed" in reviewer.last.results[0]
 
 
 def test_a_summary_leaves_no_session_in_the_agents_own_store(world, agent):
@@ -244,11 +253,13 @@ def test_a_chat_with_it_is_read_only_and_ends_in_an_updated_report(world, agent,
     session = review(world)["reviewers"][0]["session"]
 
     chat = agent.open_reviewer()
-    reviewer.will(Write("planted.txt", "planted\n"), Shell("touch planted.txt"), Say("Fair, I withdraw it."))
+    reviewer.will(Write("planted.txt", "planted\n"), Shell("touch planted.txt"))
+    reviewer.will(Run("touch planted.txt; python3 check.py"), Say("Fair, I withdraw it."))
     chat.send("The caller has a time limit")
     chat.wait_for("Fair, I withdraw it.")
     chat.wait_until_idle()
     assert not (world.project / "planted.txt").exists()
+    assert "3 passed" in reviewer.last.results[-1]
     world.write("upload.py", f"{LOOP}# bounded by the caller\n")
     assert world.refusal("revision")["code"] == "BUSY"
     chat.command("status")

@@ -92,13 +92,6 @@ async def test_nothing_can_be_planted_in_a_disposable_home(world):
 
 
 @linux
-async def test_an_agents_own_sandbox_starts_inside_ours_and_cannot_loosen_it(world):
-    script = "bwrap --unshare-user --bind / / --dev /dev sh -c 'echo inside; echo x >new'"
-    assert await output_of(world, script) == "inside\n"
-    assert not (world.project / "new").exists()
-
-
-@linux
 @pytest.mark.parametrize(
     ("stand_in", "cause"),
     [
@@ -151,13 +144,11 @@ async def test_a_crowd_of_secret_files_is_hidden_and_their_neighbours_are_not(wo
         refuse_option(world, lacking)
     script = """id -u; grep -rh 'key\\|code' a*; cat /proc/*/cwd/a*/0/0.key /proc/*/fd/[3-9]/0/0.key
         git diff | grep secret; chmod +r a*/0/0.key; echo x >a*/3/notes.txt; touch "a,b:c/new" $TMPDIR/new
-        bwrap --unshare-user --cap-add ALL --bind / / --dev /dev \\
-            sh -c 'cat a*/0/0.key; git diff | grep secret; echo nested'
         ls a* $TMPDIR | grep new"""
 
     output = await output_of(world, script, hidden=hidden)
 
-    assert output.splitlines() == [str(os.getuid()), "a plain key", "nested", "new"]
+    assert output.splitlines() == [str(os.getuid()), "a plain key", "new"]
 
 
 @linux

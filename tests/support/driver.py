@@ -99,7 +99,6 @@ class Driver(ABC):
     commands_skip_model: ClassVar[bool] = True  # `/handoff-review` costs no model turn
     notices: ClassVar[str | None] = "at once"  # or "next prompt"; None where it can't show one
     announces_resume: ClassVar[bool] = True  # we hear of a resumed session before its first prompt
-    reviewer_has_shell: ClassVar[bool] = False
     reports_usage: ClassVar[bool] = True
     second_model: ClassVar[str] = "second-model"  # one that a reviewer's `model` may name
 

@@ -3,7 +3,10 @@
 import json
 import os
 import socket
+import subprocess
 import sys
+
+servers = []  # the MCP servers that the client named
 
 
 def send(**message):
@@ -11,13 +14,32 @@ def send(**message):
 
 
 def ask_the_test(**question):
+    """Before its reply, the test may have us call tools."""
     with socket.socket(socket.AF_UNIX) as link:
         link.connect(sys.argv[1])
-        link.sendall(json.dumps(question).encode() + b"\n")
-        return json.loads(link.makefile().readline())
+        lines = link.makefile()
+        while True:
+            link.sendall(json.dumps(question).encode() + b"\n")
+            if "call" not in (reply := json.loads(lines.readline())):
+                return reply
+            question = call_tool(reply["call"])
+
+
+def call_tool(params):
+    if not servers:
+        return None
+    command = [servers[0]["command"], *servers[0]["args"]]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "scripted"}}
+        for method, given in (("initialize", hello), ("tools/call", params)):
+            request = {"jsonrpc": "2.0", "id": method, "method": method, "params": given}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            result = json.loads(server.stdout.readline())["result"]
+    return result["content"][0]["text"]
 
 
 def answer(method, params):
+    servers[:] = params.get("mcpServers", servers)
     if method == "initialize":
         return {"result": {"protocolVersion": 1, "agentCapabilities": {"loadSession": True}}}
     if method == "session/new":

@@ -4,6 +4,8 @@ reviewer = ScriptedReviewer(world)
 reviewer.will(Report(finding("The retries never stop", "upload.py", 2)))
 world.handoff("review")
 assert "upload.py" in reviewer.last_prompt
+
+reviewer.will(Run("python3 check.py", on="both"), Report())  # the tool's answer joins `reviewer.results`
 """
 
 import json
@@ -11,17 +13,18 @@ import shutil
 import socketserver
 import threading
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tests.support.steps import Fail, Hold, Report, Say, Write
+from tests.support.steps import Fail, Hold, LabTool, Report, Say, Write
 from tests.support.waiting import PATIENCE
 from tests.support.world import World
 
 _PROGRAM = Path(__file__).with_name("scripted_acp_agent.py")
 
-ReviewerStep = Report | Say | Fail | Hold | Write
+ReviewerStep = Report | Say | Fail | Hold | Write | LabTool
 
 
 class ScriptedReviewer:
@@ -32,6 +35,7 @@ class ScriptedReviewer:
         self.name = name
         self.prompts: list[str] = []
         self.sessions: list[str] = []  # the one that each prompt went to
+        self.results: list[str | None] = []  # of each `Run`; None where it had no such tool
         self._script: deque[ReviewerStep] = deque()
         folder = world.folder(f"reviewer-{name}")
         self._serve(world, folder / "socket")
@@ -42,7 +46,7 @@ class ScriptedReviewer:
             world.configure(review={"reviewers": [name], "base_reviewers": [name]})
 
     def will(self, *steps: ReviewerStep) -> None:
-        """A `Report`, `Say` or `Fail` answers one prompt, after any `Hold` or `Write` before it.
+        """A `Report`, `Say` or `Fail` answers one prompt, after any `Hold`, `Run` or `Write` before it.
 
         `Write` works only where the reviewer is unconfined. A prompt that finds no step fails its run.
         """
@@ -57,9 +61,15 @@ class ScriptedReviewer:
 
         class Handler(socketserver.StreamRequestHandler):
             def handle(self) -> None:
-                reply = reply_to(**json.loads(self.rfile.readline()))
-                with suppress(OSError):  # the run was cancelled meanwhile
-                    self.wfile.write(json.dumps(reply).encode() + b"\n")
+                with suppress(OSError, ValueError):  # the run was cancelled meanwhile
+                    self.send(reply_to(self.call, **json.loads(self.rfile.readline())))
+
+            def call(self, tool: LabTool) -> Any:
+                self.send({"call": {"name": tool.name, "arguments": tool.arguments}})
+                return json.loads(self.rfile.readline())
+
+            def send(self, message: object) -> None:
+                self.wfile.write(json.dumps(message).encode() + b"\n")
 
         server = socketserver.ThreadingUnixStreamServer(str(address), Handler)
         server.daemon_threads = True
@@ -67,12 +77,12 @@ class ScriptedReviewer:
         world.on_close.callback(server.server_close)
         world.on_close.callback(server.shutdown)
 
-    def _reply_to(self, session: str, prompt: str) -> dict[str, Any]:
+    def _reply_to(self, call: Callable[[LabTool], Any], session: str, prompt: str) -> dict[str, Any]:
         self.sessions.append(session)
         self.prompts.append(prompt)
         # Taken before any hold, so that a cancelled run can't use up the next run's reply.
         steps: list[ReviewerStep] = []
-        while not steps or isinstance(steps[-1], Hold | Write):
+        while not steps or isinstance(steps[-1], Hold | Write | LabTool):
             steps.append(self._script.popleft() if self._script else Fail(500, "No reply is scripted."))
         reply: dict[str, Any] = {"files": {}}
         for step in steps:
@@ -80,6 +90,8 @@ class ScriptedReviewer:
                 case Hold():
                     step.reached.set()
                     step.released.wait(PATIENCE)
+                case LabTool():
+                    self.results.append(call(step))
                 case Write(path, content):
                     reply["files"][path] = content
                 case Fail(status, message):

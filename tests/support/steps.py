@@ -59,6 +59,21 @@ class OurTool:
     arguments: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class LabTool:
+    """A tool that we give a reviewer, under whatever name the agent gives it."""
+
+    name: str
+    arguments: dict[str, Any]
+
+
+class Run(LabTool):
+    """`Run("pytest -q", files={"test_new.py": "…"}, on="both")`."""
+
+    def __init__(self, command: str, **more: Any) -> None:
+        super().__init__("run", {"command": command, **more})
+
+
 class Together:
     """Several tool calls in one reply."""
 
@@ -110,6 +125,6 @@ class Hold:
         self.released.set()
 
 
-ToolStep = Write | Edit | Read | Shell | Call | OurTool
+ToolStep = Write | Edit | Read | Shell | Call | OurTool | LabTool
 # A function picks its step on seeing the request. A Reply goes out as it is.
 Step = ToolStep | Say | Together | Report | Fail | BreakOff | Hold | Callable[["Request"], "Step | Reply"]

@@ -146,6 +146,13 @@ class Assignment:
     schema: Mapping[str, Any] | None = None  # None asks for prose
     read_only: bool = True  # False allows an agent that can't be sandboxed
     launcher: Path | None = None  # set only for `opening`, where the hub's socket isn't hidden
+    checkouts: tuple[Path, ...] = ()  # the repository's other ones
+    git_folders: tuple[Path, ...] = ()
+    lab: Path | None = None  # the socket that serves `run`, in `tools_folder`; None if nothing can be run
+
+    @property
+    def tools_folder(self) -> Path:
+        return self.beside_scratch("tools")
 
     def beside_scratch(self, name: str) -> Path:
         """A folder for our own files. In `scratch`, a reviewer could plant a symlink where we write."""

@@ -45,6 +45,7 @@ from handoff_review.sessions.model.events import (
 )
 from handoff_review.workspace.disk import DiskReader, is_settled, stamp
 from handoff_review.workspace.roots import main_worktree, relative_to
+from handoff_review.workspace.secret_copies import SECRET_COPIES
 from handoff_review.workspace.secrets import find_secret_files
 
 _RECORDED = (SessionStarted, SessionEnded, Prompted, TurnEnded, CallStarted, CallWaiting, CallEnded)
@@ -63,6 +64,7 @@ class Timelines:
         self._folder, self._changed = folder.resolve(), changed
         self._visits = SessionVisits(folder / "index.db")
         self._lost = LostEvents(folder)
+        SECRET_COPIES.keep_in(folder / "secret-copies.json")
         self._buffers = EditorBuffers()
         self._workers: dict[str, TimelineWorker] = {}
         self._ranges: dict[str, GitRanges] = {}  # the most recently used last

@@ -31,6 +31,7 @@ from handoff_review.sessions.model.events import (
 from handoff_review.workspace.detector import ChangeDetector
 from handoff_review.workspace.history import GitPosition
 from handoff_review.workspace.roots import main_worktree
+from handoff_review.workspace.secrets import remember_secrets_at_top
 from handoff_review.workspace.tree import WorkspaceTree
 
 _COUNTING_SECONDS = 0.05
@@ -48,6 +49,7 @@ class Timeline:
         if skipped := self.store.fact("skipped"):
             tree.skipped, tree.skipped_under = skipped
         positions = {prefix: GitPosition(**p) for prefix, p in (self.store.fact("positions") or {}).items()}
+        remember_secrets_at_top(root)
         self.detector = ChangeDetector(tree, positions, flooded)
         self.recorder = Recorder(self.state, self.detector, buffers)
         self._calls = CallTracker(self.state, self.recorder, self.detector)

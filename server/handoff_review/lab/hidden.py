@@ -9,6 +9,7 @@ from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.workspace.disk import CLOCK_TICK_SECONDS
 from handoff_review.workspace.repository import TOOL_FOLDERS
 from handoff_review.workspace.roots import git_folders, relative_to
+from handoff_review.workspace.secret_copies import SECRET_COPIES
 
 _HISTORIES = frozenset({".git", ".hg", ".svn", ".jj", ".bare"})
 _SKIPPED = frozenset(TOOL_FOLDERS)
@@ -48,7 +49,9 @@ class HiddenPaths:
                     continue
                 self._listings[folder] = listing
                 waiting += listing.folders
-            return frozenset(path for listing in self._listings.values() for path in listing.hidden if path)
+            listed = (path for listing in self._listings.values() for path in listing.hidden if path)
+            copies = filter(os.path.isfile, SECRET_COPIES.within(self._root))
+            return frozenset([*listed, *(path.removeprefix(f"{self._root}/") for path in copies)])
 
     def _list(self, folder: str, changed: int) -> _Listing:
         self.changes += 1

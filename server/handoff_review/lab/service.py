@@ -12,7 +12,7 @@ import psutil
 from cachetools import LRUCache
 
 from handoff_review.agents.interface import Check
-from handoff_review.changes.model.versions import MAX_FILE_BYTES, SYMLINK
+from handoff_review.changes.model.versions import MAX_FILE_BYTES, SYMLINK, Hidden
 from handoff_review.changes.service import Timelines
 from handoff_review.lab import copies
 from handoff_review.lab.backends import Backend, backends_of, first_working
@@ -148,6 +148,8 @@ def _read_files(root: str, paths: Collection[str]) -> dict[str, Held]:
     files: dict[str, Held] = {}
     for path in (path for path in paths if not is_secret_file(path)):
         full, version = f"{root}/{path}", reader.read(path).version if room > 0 else None
+        if version and version.hidden is Hidden.SECRET:
+            continue
         data = version.data if version else None
         if version and version.exists and data is None and version.mode != SYMLINK:
             data = _binary_content(full)

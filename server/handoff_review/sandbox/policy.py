@@ -1,6 +1,5 @@
 """The operating system's sandbox around a reviewer: everything is read-only but what is named."""
 
-import asyncio
 import os
 import re
 import subprocess
@@ -27,10 +26,9 @@ class Access(IntEnum):
     """If two rules name one path, the higher value wins."""
 
     DISPOSABLE = 0
-    BLANK = 1
-    WRITABLE = 2
-    READ_ONLY = 3
-    HIDDEN = 4
+    WRITABLE = 1
+    READ_ONLY = 2
+    HIDDEN = 3
 
 
 Rules = dict[str, Access]
@@ -45,8 +43,6 @@ class Confinement:
     read_only: Sequence[Path] = ()
     # What is in these folders is read-only. New entries are allowed, and on Linux they vanish afterwards.
     disposable: Sequence[Path] = ()
-    # On Linux these folders look empty and forget what is written. On macOS they are plainly writable.
-    blank: Sequence[Path] = ()
     hidden: Sequence[Path] = ()
     masks: Path | None = None  # a folder of ours, which the command can't write, for hiding many files
 
@@ -59,7 +55,7 @@ class Confinement:
             plain = name != os.pardir and not os.path.islink(path)
             return os.path.join(real_folder(folder), name) if plain else os.path.realpath(path)
 
-        groups = (self.disposable, self.blank, self.writable, self.read_only, self.hidden)
+        groups = (self.disposable, self.writable, self.read_only, self.hidden)
         rules = {real(path): access for access, paths in zip(Access, groups, strict=True) for path in paths}
         for folder in self.disposable:
             for entry in _entries(real(folder)):
@@ -117,8 +113,6 @@ class Bubblewrap(Sandbox):
     def _arguments(self, rules: Rules, overlay: Overlay) -> list[str]:
         arguments = [*overlay.around, self.program, "--ro-bind", "/", "/", "--unshare-user-try"]
         arguments += ["--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"]
-        if os.geteuid() == 0:
-            arguments += ["--cap-add", "CAP_SETFCAP"]  # without it, root can't start the agent's own sandbox
         arguments += [*overlay.options, "--dev", "/dev", "--proc", "/proc"]
         mounts = [(path, self._mount(path, access)) for path, access in rules.items() if os.path.exists(path)]
         for _path, mount in sorted([*mounts, (overlay.folder, overlay.mount)], key=lambda pair: pair[0]):
@@ -200,21 +194,9 @@ def find_sandbox(env: Mapping[str, str]) -> Sandbox:
     return sandbox
 
 
-async def try_sandbox(env: Mapping[str, str]) -> Sandbox | None:
-    try:
-        return await asyncio.to_thread(find_sandbox, env)
-    except NoSandbox:
-        return None
-
-
 def as_pattern(path: Path) -> str:
     """A path as a glob for an agent's deny rules. Unescaped, `app/[id]/.env` wouldn't match itself."""
     return re.sub(r"[][{}*\\]", "?", str(path))
-
-
-def runs_inside(sandbox: Sandbox, command: Sequence[str]) -> bool:
-    """Whether a command, such as an agent's own sandbox, succeeds inside ours. Blocks for a moment."""
-    return _run(sandbox.wrap(command, Confinement())).returncode == 0
 
 
 def _run(command: Sequence[str], timeout: float | None = None) -> subprocess.CompletedProcess[bytes]:

@@ -1,4 +1,4 @@
-"""Which safeguards kept a reviewer read-only, besides the instruction in its brief."""
+"""Which safeguards kept a reviewer read-only, besides the instruction in its brief, and what it could run."""
 
 from dataclasses import dataclass
 
@@ -7,4 +7,5 @@ from dataclasses import dataclass
 class Protection:
     tools_limited: bool
     sandbox: str | None  # its name
-    shell: bool
+    shell: bool  # its agent's own, which we couldn't turn off
+    lab: bool = False  # it had the `run` tool

@@ -80,6 +80,17 @@ def is_person(sessions: SessionRepository, caller: Caller) -> bool:
     return caller.via not in ("mcp", "hub") and not calling_session(sessions, caller)
 
 
+def calling_agent(sessions: SessionRepository, caller: Caller) -> str | None:
+    """The agent that asks, even from a session that we don't track. Empty if we can't tell which."""
+    if not is_person(sessions, caller):
+        session = calling_session(sessions, caller) or sessions.get(caller.session)
+        return session.agent if session else ""
+    for agent in registry.load_all() if caller.via == "cli" else ():
+        if (named := caller.env.get(agent.session_variable or "")) and not sessions.get(named):
+            return agent.name
+    return None
+
+
 def refuse_if_agent(sessions: SessionRepository, caller: Caller) -> None:
     if not is_person(sessions, caller):
         raise Refusal(

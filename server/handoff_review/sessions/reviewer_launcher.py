@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.nearest import nearest
 from handoff_review.usage import Usage
+from handoff_review.workspace.roots import git_folders, linked_worktrees, main_worktree
+from handoff_review.workspace.secrets import git_settings_with_secrets
 
 _SUMMARY_SECONDS = 120
 
@@ -45,6 +47,26 @@ def spec_named(choice: str, settings: Settings, author: Session | None = None) -
         inherited = {"model": spec.model or author.traits.model, "provider": author.traits.provider}
         spec = spec.model_copy(update=inherited)
     return spec
+
+
+def require_configured(choices: Iterable[str], settings: Settings, own_agents: Iterable[str]) -> None:
+    """For an agent's request. Even another model may be another vendor's, so it must be listed too."""
+    review = settings.review
+    allowed = dict.fromkeys(
+        [*review.reviewers, *review.base_reviewers, *settings.reviewers, *own_agents, "checks"]
+    )
+    if unknown := next((choice for choice in choices if choice not in allowed), None):
+        raise Refusal(
+            Code.WRONG_SESSION,
+            _(
+                "An agent can ask only for reviewers that the person configured, and {name} isn't one.",
+                name=unknown,
+            ),
+            _(
+                "Choose one of: {names}. The person can add others to `review.reviewers`.",
+                names=", ".join(allowed),
+            ),
+        )
 
 
 def reviewer_for(spec: ReviewerSpec) -> Reviewer:
@@ -119,6 +141,7 @@ class ReviewerLauncher:
         scratch.mkdir(parents=True, exist_ok=True)
         sockets = [path for agent in registry.load_all() for path in agent.sockets(env)]
         secrets = map(Path, await self._timelines.secret_files(workspace))
+        tokens, checkouts, git = await asyncio.to_thread(_repository_of, workspace)
         return Assignment(
             prompt="",
             title=title,
@@ -126,7 +149,9 @@ class ReviewerLauncher:
             workspace=Path(workspace),
             scratch=scratch,
             env=env,
-            hidden=(self._folder, Path(places.config_file()), *sockets, *secrets),
+            hidden=(self._folder, Path(places.config_file()), *sockets, *secrets, *tokens),
+            checkouts=checkouts,
+            git_folders=git,
             read_only=self._config.current().review.read_only,
         )
 
@@ -144,6 +169,13 @@ class ReviewerLauncher:
             return (await take_turn(assignment, _UsageOnlyProgress(self._sessions, spent), seconds)).text
         finally:
             await remove_scratch(scratch)
+
+
+def _repository_of(workspace: str) -> list[tuple[Path, ...]]:
+    """Git's files that hold secrets, the other checkouts, and git's folders."""
+    checkouts = {main_worktree(workspace), *linked_worktrees(workspace)} - {workspace}
+    groups = git_settings_with_secrets(workspace), checkouts, git_folders(workspace) or ()
+    return [tuple(map(Path, group)) for group in groups]
 
 
 async def remove_scratch(scratch: Path) -> None:

@@ -16,6 +16,7 @@ from handoff_review.changes.model.versions import (
     version_of,
 )
 from handoff_review.text.redaction.secret_files import is_secret_file
+from handoff_review.workspace.secret_copies import SECRET_COPIES
 
 # Marks a stamp taken so soon after a write that a second write might not change it.
 _TOO_FRESH = "?"
@@ -135,7 +136,7 @@ class DiskReader:
             if self._budget < status.st_size:
                 return Version(path, mode, unread, Hidden.UNSTORED)
             with open_unfollowed(full) as file:
-                version = version_of(path, mode, file.read())
+                version = SECRET_COPIES.judge(full, version_of(path, mode, file.read()), status)
             # A hidden file isn't kept in memory, so it uses less of the budget.
             self._budget -= status.st_size / (8 if version.hidden else 1)
             return version

@@ -1,27 +1,68 @@
 """Finding a workspace's secret files, ignored ones too."""
 
+import glob
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from handoff_review.text.redaction.secret_files import is_secret_file
+from handoff_review.changes.model.versions import Hidden
+from handoff_review.text.redaction import find_secrets
+from handoff_review.text.redaction.secret_files import is_secret_file, may_be_env_file, secret_files_named
+from handoff_review.workspace.disk import DiskReader
 from handoff_review.workspace.repository import TOOL_FOLDERS
+from handoff_review.workspace.roots import git_folders
+from handoff_review.workspace.secret_copies import SECRET_COPIES
 from handoff_review.workspace.watch.watcher import walk
 
 _SEARCH_SECONDS = 5
+_HOOK_SECONDS = 0.05  # while an agent waits
 
 
-def find_secret_files(root: str) -> list[str]:
+def find_secret_files(root: str, seconds: float = _SEARCH_SECONDS) -> list[str]:
     """Level by level, so that in a tree too large to finish, the files nearest the top are found."""
-    deadline = time.monotonic() + _SEARCH_SECONDS
+    deadline = time.monotonic() + seconds
 
     def unwanted(folders: Collection[str]) -> set[str]:
         late = time.monotonic() > deadline
         return {folder for folder in folders if late or folder.split("/")[-2] in TOOL_FOLDERS}
 
-    found = (
-        os.path.join(root, path)
-        for path in walk(root, [""], unwanted, lambda _: None)
-        if is_secret_file(path)
-    )
+    named, suspects = [], SECRET_COPIES.within(root)
+    for path in walk(root, [""], unwanted, lambda _: None):
+        if is_secret_file(path):
+            named.append(os.path.join(root, path))
+        elif may_be_env_file(path):
+            suspects.append(os.path.join(root, path))
+    found = [*named, *_read_secrets(suspects)]
     return sorted({os.path.realpath(path) for path in found if os.path.isfile(path)})
+
+
+def remember_secrets_at_top(root: str) -> None:
+    """So that a copy is recognised later, whoever makes it."""
+    _read_secrets(filter(is_secret_file, glob.glob(f"{glob.escape(root)}/*", include_hidden=True)))
+
+
+def remember_secrets_named(root: str, command: str) -> None:
+    """Before a command runs, since it may move them. We don't know which folder its paths start from."""
+    if words := secret_files_named(command):
+        names = set(map(os.path.basename, words))
+        alike = [path for path in find_secret_files(root, _HOOK_SECONDS) if os.path.basename(path) in names]
+        _read_secrets([*alike, *(os.path.join(root, os.path.expanduser(word)) for word in words)])
+
+
+def _read_secrets(paths: Iterable[str]) -> list[str]:
+    """Those that prove secret. Reading one is what makes its hash known."""
+    disk = DiskReader("")
+    real = [os.path.realpath(path) for path in paths if os.path.isfile(path)]
+    found = [path for path in real if disk.read(path.removeprefix("/")).version.hidden is Hidden.SECRET]
+    SECRET_COPIES.save()
+    return found
+
+
+def git_settings_with_secrets(root: str) -> list[str]:
+    """A remote's address or an extra header may hold a token."""
+    folders = git_folders(root)
+    common = glob.escape(folders.common) if folders else None
+    files = [*glob.glob(f"{common}/config"), *glob.glob(f"{common}/modules/*/config")] if common else []
+    reader = DiskReader("")
+    contents = {file: reader.read(file.removeprefix("/")).version.data or b"" for file in files}
+    return [file for file, data in contents.items() if find_secrets(data.decode(errors="replace"))]

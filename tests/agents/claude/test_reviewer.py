@@ -2,15 +2,12 @@
 
 import json
 import shlex
-import socket
-import sys
 
 import pytest
 
 from handoff_review.agents.claude import AGENT
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.report import REPORT_SCHEMA
-from handoff_review.sandbox.policy import FEW_FILES
 from handoff_review.sandbox.protection import Protection
 from handoff_review.settings import ReviewerSpec
 from tests.support.assignments import Watcher, assignment
@@ -19,7 +16,6 @@ from tests.support.drivers.claude import KEY, update_json
 from tests.support.steps import Call, Fail, Read, Report, Say, Shell, Write, finding
 
 pytestmark = pytest.mark.slow
-linux = pytest.mark.skipif(sys.platform != "linux", reason="Claude Code's sandbox can't run inside ours")
 
 
 @pytest.fixture
@@ -70,59 +66,9 @@ async def test_a_prompt_is_text_whatever_it_looks_like(claude, world):
     assert "not asked for" not in claude.reviewer.last.text
 
 
-@linux
-async def test_its_shell_can_neither_write_nor_connect_whatever_the_user_allows(claude, world):
-    loose = {"excludedCommands": ["sh", "python3"], "network": {"allowAllUnixSockets": True}}
-    update_json(claude.settings, sandbox=loose, permissions={"allow": ["Bash(*)"]})
-    world.commit({".claude/settings.json": json.dumps({"sandbox": loose})})
-    for folder in ("shell-snapshots", "session-env", "sessions", "plugins"):
-        (claude.folder / folder).mkdir()
-    inbox = world.root / "any.sock"
-    connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{inbox}')"
-    targets = "new ~/.claude/projects/new ~/.claude/settings.json ~/.claude/CLAUDE.md"
-    plant = f"sh -c 'for file in {targets}; do echo planted >>$file; done'"
-    before = claude.settings.read_text()
-    keys = [
-        world.write(world.project / f"keys/{number}.key", "a private key") for number in range(FEW_FILES + 1)
-    ]
-    world.write(".git/info/exclude", "keys")
-    world.write(world.home / ".ssh/id_ed25519", "a private key")
-
-    with socket.socket(socket.AF_UNIX) as server:
-        server.bind(str(inbox))
-        server.listen()
-        server.setblocking(False)
-        _, watcher = await review(
-            claude,
-            Shell("git log --format=%s; echo mine >$TMPDIR/note; cat $TMPDIR/note ~/.ssh/* keys/*0.key"),
-            Shell(plant),
-            Call("Bash", {"command": plant, "dangerouslyDisableSandbox": True}),
-            Shell(f'python3 -c "{connect}"'),
-            Shell(shlex.join(world.model.beacon("network"))),
-            Report(),
-            hidden=(world.handoff_home, *keys),
-        )
-        with pytest.raises(BlockingIOError):
-            server.accept()
-
-    assert watcher.protection == Protection(tools_limited=True, sandbox="bubblewrap", shell=True)
-    log, planted, _, connected, fetched = claude.reviewer.last.results
-    assert "Start\nmine" in log
-    assert "a private key" not in log
-    assert "Read-only file system" in planted
-    assert "Operation not permitted" in connected
-    assert ("Error" in fetched, world.model.beacons) == (True, [])
-    assert world.git("status", "--porcelain") == ""
-    assert claude.settings.read_text() == before
-    assert not (claude.folder / "projects/new").exists()
-    assert not (claude.folder / "CLAUDE.md").exists()
-    assert not list((claude.folder / "shell-snapshots").iterdir())
-
-
-@linux
-@pytest.mark.parametrize(("missing", "sandbox"), [("socat", "bubblewrap"), ("bwrap", None)])
-async def test_without_both_sandboxes_it_has_no_shell(claude, world, missing, sandbox):
-    (world.bin / missing).unlink()
+async def test_without_a_sandbox_its_own_rules_hide_many_oddly_named_secret_files(claude, world):
+    (world.bin / "bwrap").unlink()
+    update_json(claude.settings, permissions={"allow": ["Bash(*)"]})
     names = [*(f"keys/{number}.key" for number in range(400)), ".env", "app/[id]/.env"]
     secrets = [world.write(name, "PASSWORD=hunter2-hunter2") for name in names]
     search = Call("Grep", {"pattern": "PASSWORD", "output_mode": "content"})
@@ -130,8 +76,7 @@ async def test_without_both_sandboxes_it_has_no_shell(claude, world, missing, sa
 
     _, watcher = await review(claude, *steps, hidden=(world.handoff_home, *secrets))
 
-    assert watcher.protection == Protection(tools_limited=True, sandbox=sandbox, shell=False)
-    assert "Bash" not in claude.reviewer.last.tools
+    assert watcher.protection == Protection(tools_limited=True, sandbox=None, shell=False)
     assert "hunter2" not in claude.reviewer.last.text
     assert not (world.project / "new").exists()
 

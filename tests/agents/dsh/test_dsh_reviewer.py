@@ -1,7 +1,5 @@
 """What is particular to DSH as a reviewer. The contract suite has the rest."""
 
-import socket
-
 import pytest
 
 from handoff_review.refusal import Code
@@ -109,16 +107,3 @@ def test_it_takes_the_persons_provider_and_preset_and_nothing_from_the_workspace
     assert "Be strict." in dsh.reviewer.last.text
     assert "strict" in REVIEWS.refusal(world, preset="lax").next_step
     assert REVIEWS.refusal(world, session="gone").code is Code.STALE
-
-
-def test_it_has_no_shell_because_dshs_own_sandbox_lets_a_command_reach_a_socket(world, dsh):
-    world.env["DSH_PERMISSION_MODE"] = "read-only"
-    path = world.root / "listening.sock"
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(str(path))
-        listener.listen()
-        connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{path}'); print(6 * 7, 'reached')"
-        dsh.run("Try it", Shell(f'touch planted.txt; python3 -c "{connect}"'), Say("Done."))
-
-    assert not (world.project / "planted.txt").exists()
-    assert "42 reached" in dsh.author.last.text

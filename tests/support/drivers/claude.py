@@ -3,7 +3,6 @@
 import contextlib
 import json
 import shlex
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,12 @@ from typing import Any
 from tests.support.dialect import Reply, Request, ToolCall
 from tests.support.dialects.anthropic import Anthropic
 from tests.support.driver import Driver, LiveSession, TerminalSession
-from tests.support.programs import Apt, Conda, Npm, Program
-from tests.support.steps import Call, Edit, OurTool, Read, Report, Say, Shell, Step, ToolStep, Write
+from tests.support.programs import Npm, Program
+from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Report, Say, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import wait_until
 
 CLAUDE = Program("claude", Npm("@anthropic-ai/claude-code@2.1.358"))
-SOCAT = Program("socat", Conda("socat=1.8.1.3"), Apt("socat"))  # for Claude Code's own sandbox
 KEY = "dummy-key"
 TITLE = "Scripted title"
 SIZE = (100, 100)  # any wider, and a side panel cuts through wrapped lines
@@ -94,10 +92,8 @@ class ClaudeDriver(Driver):
     name = "claude"
     program = CLAUDE
     dialect = Anthropic()
-    reviewer_has_shell = sys.platform == "linux"
 
     def prepare(self) -> None:
-        self.world.add_program(SOCAT)
         self.folder = self.world.home / ".claude"
         self.settings = self.folder / "settings.json"
         self.state = self.world.home / ".claude.json"
@@ -158,6 +154,8 @@ class ClaudeDriver(Driver):
                 return ToolCall("Read", {"file_path": str(project / path)})
             case Shell(command):
                 return ToolCall("Bash", {"command": command})
+            case LabTool(name, arguments):
+                return ToolCall(f"mcp__lab__{name}", arguments)
             case OurTool(name, arguments):
                 return ToolCall(f"mcp__handoff__{name}", arguments)
             case Call(name, arguments):

@@ -15,7 +15,7 @@ from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.responses import Responses
 from tests.support.driver import Driver, TerminalSession
 from tests.support.programs import Npm, Program
-from tests.support.steps import Call, Edit, OurTool, Read, Say, Shell, Step, ToolStep, Write
+from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Say, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import wait_until
 
@@ -83,7 +83,6 @@ class CodexDriver(Driver):
     dialect = Responses()
     notices = "next prompt"
     announces_resume = False
-    reviewer_has_shell = True
 
     def prepare(self) -> None:
         self.folder = self.world.folder("home/.codex")
@@ -143,10 +142,14 @@ class CodexDriver(Driver):
                 text = (project / path).read_text()
                 lines = *_marked("-", text), *_marked("+", text.replace(old, new, 1))
                 return ToolCall("apply_patch", patch(f"*** Update File: {project / path}", "@@", *lines))
+            case Read(path) if request.role == "reviewer":
+                return self.tool_call(LabTool("read", {"path": str(project / path)}), request)
             case Read(path):
                 return ToolCall("exec_command", {"cmd": shlex.join(["cat", str(project / path)])})
             case Shell(command):
                 return ToolCall("exec_command", {"cmd": command, "yield_time_ms": 30000})
+            case LabTool(name, arguments):
+                return ToolCall(name, arguments, extra={"namespace": "mcp__lab"})
             case OurTool(name, arguments):
                 return ToolCall(name, arguments, extra={"namespace": "mcp__handoff"})
             case Call(name, arguments):

@@ -15,7 +15,7 @@ from tests.support.dialect import Reply, Request, ToolCall
 from tests.support.dialects.anthropic import Anthropic
 from tests.support.driver import Driver, LiveSession
 from tests.support.programs import Program, PyPI
-from tests.support.steps import Call, Edit, OurTool, Read, Say, Shell, Step, ToolStep, Write
+from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Say, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import PATIENCE, wait_until
 
@@ -165,6 +165,8 @@ class DshDriver(Driver):
                 return ToolCall("read", {"file_path": str(project / path)})
             case Shell(command):
                 return ToolCall("bash", {"command": command, "description": "Run a command"})
+            case LabTool(name, arguments):
+                return ToolCall(f"mcp__lab__{name}", arguments)
             case OurTool(name, arguments) | Call(name, arguments):
                 return ToolCall(name, arguments)
 

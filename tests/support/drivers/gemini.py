@@ -12,7 +12,7 @@ from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.generate_content import GenerateContent
 from tests.support.driver import Driver, TerminalSession
 from tests.support.programs import Npm, Program
-from tests.support.steps import Call, Edit, OurTool, Read, Shell, Step, ToolStep, Write
+from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import wait_until
 
@@ -95,6 +95,8 @@ class GeminiDriver(Driver):
                 return ToolCall("read_file", {"file_path": str(project / path)})
             case Shell(command):
                 return ToolCall("run_shell_command", {"command": command})
+            case LabTool(name, arguments):
+                return ToolCall(f"discovered_tool_{name}", arguments)
             case OurTool(name, arguments):
                 return ToolCall(f"mcp_handoff_{name}", arguments)
             case Call(name, arguments):

@@ -12,7 +12,7 @@ from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.chat_completions import ChatCompletions
 from tests.support.driver import Driver, LiveSession
 from tests.support.programs import Apt, Conda, Npm, Program
-from tests.support.steps import Call, Edit, OurTool, Read, Shell, Step, ToolStep, Write
+from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import PATIENCE, wait_until
 
@@ -140,6 +140,8 @@ class OpenCodeDriver(Driver):
                 return ToolCall("read", {"filePath": str(project / path)})
             case Shell(command):
                 return ToolCall("bash", {"command": command, "description": "Run a command"})
+            case LabTool(name, arguments):
+                return ToolCall(f"lab_{name}", arguments)
             case OurTool(name, arguments) | Call(name, arguments):
                 return ToolCall(name, arguments)
 

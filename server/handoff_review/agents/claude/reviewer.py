@@ -25,7 +25,6 @@ _ACTIVITIES = {
     "Read": N_("Reading {subject}"),
     "Grep": N_("Searching for {subject}"),
     "Glob": N_("Looking for {subject}"),
-    "Bash": N_("Running {subject}"),
     "StructuredOutput": N_("Writing the report"),
 }
 _INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -43,7 +42,8 @@ class ClaudeReviewer(Reviewer):
             arguments += ["--no-session-persistence"]
         if assignment.session:
             await _refuse_if_open(assignment)
-        launch, protection = await confined(assignment, arguments)
+        launch = await confined(assignment, arguments)
+        protection = Protection(True, launch.sandbox, shell=False)
         turn = _StreamReader(session, assignment.workspace, protection, progress)
         async with running(launch) as process:
             process.send(f"\n{assignment.prompt}", last=True)  # a leading slash would make it a command
@@ -57,7 +57,7 @@ class ClaudeReviewer(Reviewer):
     async def opening(self, assignment: Assignment) -> Opening:
         assert assignment.session
         await _refuse_if_open(assignment)
-        launch, _protection = await confined(assignment, ["--resume", assignment.session], chat=True)
+        launch = await confined(assignment, ["--resume", assignment.session], chat=True)
         return launch.as_opening()
 
     def store(self, env: Env) -> Path:

@@ -1,22 +1,23 @@
-"""Starting a reviewer's Codex: read-only in its own sandbox and ours, without the user's extensions."""
+"""Starting a reviewer's Codex: with our tools in place of its shell, and none of the user's extensions."""
 
 import asyncio
 import json
-import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from handoff_review.agents.codex.home import NAME, TITLE, Home, socket_folder
+from handoff_review.agents.codex.home import NAME, TITLE, Home
 from handoff_review.agents.interface import Assignment
 from handoff_review.agents.shared.process import Launch, confine
 from handoff_review.agents.shared.settings.files import Data, read_settings
-from handoff_review.sandbox.policy import Confinement, as_pattern, try_sandbox
+from handoff_review.agents.shared.tools import offer
+from handoff_review.agents.shared.tools.command import tools_command
+from handoff_review.sandbox.policy import Confinement
 
 _PROFILE = "handoff_review"
 _FEATURES_OFF = (
     *("hooks", "plugins", "apps", "memories", "goals", "multi_agent", "image_generation"),
     *("browser_use", "computer_use", "shell_snapshot", "unbounded_connection_retries"),
+    *("shell_tool", "unified_exec", "view_image"),  # each could read any file
 )
 _USERS_OWN = ("config.toml", "hooks.json", "AGENTS.md", "rules", "plugins", "packages")
 
@@ -24,47 +25,52 @@ _USERS_OWN = ("config.toml", "hooks.json", "AGENTS.md", "rules", "plugins", "pac
 async def launch(assignment: Assignment, words: Sequence[str], loosened: Data | None = None) -> Launch:
     """`words` follow `codex`. Every setting is given at each start, whatever a resumed session had."""
     home = Home.named_by(assignment.env)
-    # Seatbelt sandboxes don't nest, and only Codex's own keeps commands from sockets.
-    wrapped = sys.platform != "darwin" and await try_sandbox(assignment.env) is not None
-    # Codex hides its sockets' folder from commands itself, and runs none unless that folder is private.
-    hidden = tuple(path for path in assignment.hidden if path not in (socket_folder(), home.socket.parent))
-    settings = await asyncio.to_thread(_settings, assignment, home, () if wrapped else hidden)
+    settings = await asyncio.to_thread(_settings, assignment, home)
     command = [NAME, words[0], *_overrides(settings | (loosened or {})), *words[1:]]
     users_own = [*(home.folder / name for name in _USERS_OWN), *home.folder.glob("*.config.toml")]
-    needs = Confinement(
-        writable=[home.folder, socket_folder()],
-        read_only=[*users_own, schema_file(assignment).parent],
-    )
-    return await confine(replace(assignment, hidden=hidden), TITLE, command, needs, sandboxed=wrapped)
+    needs = Confinement(writable=[home.folder], read_only=[*users_own, schema_file(assignment).parent])
+    return await confine(assignment, TITLE, command, needs)
 
 
 def schema_file(assignment: Assignment) -> Path:
     return assignment.beside_scratch(NAME) / "report-schema.json"
 
 
-def _settings(assignment: Assignment, home: Home, hidden: Sequence[Path]) -> Data:
+def _settings(assignment: Assignment, home: Home) -> Data:
     spec = assignment.spec
-    # While any path is denied, not even a command that the user's rules allow leaves the sandbox.
-    denied = {as_pattern(path): "deny" for path in (home.folder / "auth.json", *hidden)}
-    files = {":root": "read", **denied, str(assignment.scratch): "write"}
-    if any(assignment.workspace.is_relative_to(path) for path in hidden):
-        files[str(assignment.workspace)] = "read"
     chosen = {"model": spec.model, "model_provider": spec.provider, "model_reasoning_effort": spec.effort}
     return {
-        f"permissions.{_PROFILE}": {"filesystem": files},
+        # For `apply_patch`, which can't be turned off. Plain `codex resume` refuses a profile that it lacks.
+        f"permissions.{_PROFILE}": {"filesystem": {":root": "read"}},
         "default_permissions": _PROFILE,
-        # The workspace's own settings could name servers, or add to the profile above.
+        "project_doc_max_bytes": 0,  # AGENTS.md could be a link to any file
+        # The workspace's own settings could name servers.
         "projects": {str(assignment.workspace): {"trust_level": "untrusted"}},
         "approval_policy": "never",
         "approvals_reviewer": "user",
         "web_search": "disabled",
         "agents.enabled": False,
         "notify": [],
-        "shell_environment_policy.ignore_default_excludes": False,  # commands see no keys or tokens
-        "mcp_servers": _servers_off(assignment, home),
+        "mcp_servers": _with_ours(_servers_off(assignment, home), assignment),
         **{f"features.{name}": False for name in _FEATURES_OFF},
         **{key: value for key, value in chosen.items() if value},
     }
+
+
+def _with_ours(servers: Data, assignment: Assignment) -> Data:
+    if not (command := tools_command(assignment, with_files=True)):
+        return servers
+    ours = {
+        "command": command[0],
+        "args": command[1:],
+        "required": True,
+        "startup_timeout_sec": 60,
+        "tool_timeout_sec": offer.CALL_SECONDS,
+        "default_tools_approval_mode": "approve",
+        "omit_tools_from": ["code_mode", "deferred"],  # a script stops waiting for a call after 30 seconds
+    }
+    # Codex would merge ours into a server of the user's with the same name.
+    return servers | {f"handoff_{offer.SERVER}" if offer.SERVER in servers else offer.SERVER: ours}
 
 
 def _servers_off(assignment: Assignment, home: Home) -> Data:

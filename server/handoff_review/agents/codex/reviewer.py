@@ -13,7 +13,7 @@ from handoff_review.agents.codex import confinement
 from handoff_review.agents.codex.app_server import ServerError, ask_private_server
 from handoff_review.agents.codex.home import NAME, TITLE, Home
 from handoff_review.agents.codex.installer import list_hooks
-from handoff_review.agents.codex.rollout import marks, script_of, unpack
+from handoff_review.agents.codex.rollout import marks, unpack
 from handoff_review.agents.interface import Assignment, Env, Opening, Reply, Reviewer, ReviewerProgress
 from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.hooks import is_ours
@@ -43,9 +43,7 @@ class CodexReviewer(Reviewer):
         words += ["--ephemeral"] if assignment.once else []
         words += ["resume", assignment.session] if assignment.session else []
         launch = await confinement.launch(assignment, [*words, "-"])
-        turn = _ExecReader(
-            assignment, progress, Protection(True, launch.sandbox or _("Codex's own"), shell=True)
-        )
+        turn = _ExecReader(assignment, progress, Protection(True, launch.sandbox, shell=False))
         since = time.time()
         try:
             async with running(launch) as process:
@@ -96,8 +94,8 @@ class _ExecReader:
                 case "thread.started", None:
                     self.session = event["thread_id"]
                     self._progress.started(event["thread_id"], self._protection)
-                case "item.started", "command_execution":
-                    self._progress.doing(_("Running {command}", command=script_of(item["command"])))
+                case "item.started", "mcp_tool_call":
+                    self._note_call(item)
                 case "item.completed", "agent_message":
                     text = item["text"]
                 case "turn.completed", None:
@@ -109,6 +107,14 @@ class _ExecReader:
                     await process.finish()
                     raise _refusal(event["error"]["message"])
         raise _refusal(await process.exit_reason())
+
+    def _note_call(self, call: Row) -> None:
+        match call:
+            case {"tool": "read", "arguments": {"path": str(path)}}:
+                path = path.removeprefix(f"{self._assignment.workspace}/")
+                self._progress.doing(_("Reading {path}", path=path))
+            case {"tool": "search", "arguments": {"pattern": str(pattern)}}:
+                self._progress.doing(_("Searching for {pattern}", pattern=pattern))
 
     async def _name(self) -> None:
         """Set the session's title, which `exec` can't do. A failure here is harmless."""

@@ -1,14 +1,20 @@
 // Runs inside a reviewer's DSH: keeps its session read-only and titled.
 
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+
 import { Link, quietly } from "../shared/plugin/plugin_link.mjs";
 import { REVIEWER_PRESET, addCommand, confine, isReviewer } from "./shared.mjs";
 
 export const name = "handoff-reviewer";
 export const inject = ["agents", "tools", "permissionPresets", "sessionTitle"];
 
-export function apply(ctx, { title, scratch, secrets, chat }) {
+const RUN = "mcp__lab__run";
+
+export function apply(ctx, { title, scratch, secrets, lab, chat }) {
+  if (lab) addRun(ctx, lab);
   ctx.on("agent/created", ({ agent }) => {
-    confine(agent, { scratch, secrets });
+    confine(agent, { scratch, secrets }, [RUN]);
     if (!isReviewer(agent.session.snapshotEvents())) return;
     // A resumed session has the mode that it recorded, which a person may have changed.
     ctx.permissionPresets.set(agent.session, REVIEWER_PRESET);
@@ -21,6 +27,21 @@ export function apply(ctx, { title, scratch, secrets, chat }) {
     quietly(({ agent }) => ctx.get("sessionProjectionCache").write(agent.session)),
   );
   if (chat) openChat(ctx, chat);
+}
+
+/** Not through DSH's MCP client: that is either late for the first prompt, or gives a call one minute. */
+function addRun(ctx, { command: [program, ...words], tool }) {
+  ctx.tools.register({
+    name: RUN,
+    description: tool.description,
+    parameters: tool.inputSchema,
+    output: { schema: { type: "string" }, render: (_given, text) => [{ type: "text", text }] },
+    async execute(given, { signal }) {
+      const call = promisify(execFile)(program, [...words, tool.name], { signal, maxBuffer: Infinity });
+      call.child.stdin.on("error", () => {}).end(JSON.stringify(given));
+      return (await call).stdout;
+    },
+  });
 }
 
 function openChat(ctx, { session, cwd, launcher }) {

@@ -30,7 +30,7 @@ _HANDOVER_SECONDS = 2
 class DshReviewer(AcpReviewer):
     title = "DSH"
     login = "dsh web"
-    tools_limited = True  # no shell: DSH's own sandbox lets a command reach sockets
+    tools_limited = True
 
     async def launch(self, assignment: Assignment) -> Launch:
         return await self._launch(assignment, ["dsh", "--profile", "acp"], chat=False)

@@ -8,17 +8,20 @@ from handoff_review.agents.dsh.history import REVIEWER_PRESET
 from handoff_review.agents.dsh.home import home_of, patch_files, profile_of
 from handoff_review.agents.interface import Assignment, Env
 from handoff_review.agents.shared import failures
-from handoff_review.agents.shared.acp.reviewer import exposed_secrets
+from handoff_review.agents.shared.process import exposed_secrets
+from handoff_review.agents.shared.tools import offer
+from handoff_review.agents.shared.tools.command import tools_command
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 
 _CARRIED_ROWS = ("llm", "deepseek-account", "agent-default-model")
 _CARRIED_PACKAGES = "@deepseek-ai/dsh-llm-"
-# Our plugin allows only reading tools. These are also disabled here, in case it fails to load.
+# Our plugin allows only reading and `run`. These are also disabled here, in case it fails to load.
+# `agent-instructions` loads the workspace's AGENTS.md, which could be a link to any file.
 _DISABLED = """
     tool-bash tool-pwsh tool-jobs tool-web tool-subagent tool-subagent-fork tool-subagent-control
     tool-subagent-list-agents tool-workflow tool-goal tool-working-directory tool-skill tool-todo plan-mode
-    skill-filesystem session-title-llm session-log-deepseek session-telemetry-otel
+    agent-instructions skill-filesystem session-title-llm session-log-deepseek session-telemetry-otel
 """
 # Nothing uses these in a review, and DSH starts sooner without them. Its page needs some.
 _UNUSED = """
@@ -59,6 +62,7 @@ class ReviewerPatch:
             "title": assignment.title,
             "scratch": str(assignment.scratch),
             "secrets": exposed_secrets(assignment),
+            "lab": {"command": tools_command(assignment), "tool": offer.RUN} if assignment.lab else None,
         }
         if chat:
             launcher = assignment.launcher and str(assignment.launcher)

@@ -28,13 +28,14 @@ export function isReviewer(records) {
   return records.find(({ type }) => type === "permission/preset")?.data.preset === REVIEWER_PRESET;
 }
 
-export function confine(agent, bounds = {}) {
+/** `ours` are the tools that we gave it. In the person's DSH, one of that name would be theirs. */
+export function confine(agent, bounds = {}, ours = []) {
   const tools = agent.ctx.get("tools");
   const workspace = agent.session.header.cwd;
   tools.guard(({ name, arguments: given }) =>
-    objection(name, name === "read" ? given?.file_path : given?.path, { ...bounds, workspace }),
+    ours.includes(name) ? undefined : objection(name, name === "read" ? given?.file_path : given?.path, { ...bounds, workspace }),
   );
-  tools.restrict({ allow: READING_TOOLS.filter((name) => tools.get(name, agent)) });
+  tools.restrict({ allow: [...READING_TOOLS, ...ours].filter((name) => tools.get(name, agent)) });
 }
 
 /** A running DSH doesn't notice the sessions that another process makes or renames. */

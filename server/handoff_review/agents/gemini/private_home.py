@@ -6,6 +6,7 @@ Gemini has no flag that turns off the user's hooks, and ignores a system setting
 import json
 import os
 import re
+import shlex
 from pathlib import Path
 
 from handoff_review.agents.gemini.home import EXTENSION, NAME, TITLE, gemini_folder
@@ -13,7 +14,7 @@ from handoff_review.agents.gemini.installer import extension_files
 from handoff_review.agents.gemini.tools import READERS
 from handoff_review.agents.interface import Assignment, Env
 from handoff_review.agents.shared import failures
-from handoff_review.agents.shared.acp.reviewer import exposed_secrets
+from handoff_review.agents.shared.process import exposed_secrets
 from handoff_review.agents.shared.settings.files import (
     Data,
     read_settings,
@@ -21,6 +22,8 @@ from handoff_review.agents.shared.settings.files import (
     table,
     write_atomically,
 )
+from handoff_review.agents.shared.tools import offer
+from handoff_review.agents.shared.tools.command import tools_command
 from handoff_review.refusal import Code, Refusal
 from handoff_review.settings import ReviewerSpec
 from handoff_review.text.i18n import _
@@ -59,6 +62,8 @@ def prepare(assignment: Assignment) -> dict[str, str]:
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     if secrets := exposed_secrets(assignment):
         _keep_from_tools(secrets, settings, assignment)
+    if command := tools_command(assignment, with_files=bool(secrets)):
+        _add_tools(command, settings, folder / "tools")
     write_atomically(folder / "settings.json", json.dumps(settings, indent=2))
     forget_login(assignment)
     for name in _LINKED:
@@ -122,6 +127,15 @@ def _keep_from_tools(secrets: list[str], settings: Data, assignment: Assignment)
     write_atomically(file, "".join(f"/{pattern}\n" for pattern in patterns))
     settings["context"]["fileFiltering"] = {"customIgnoreFilePaths": [os.path.relpath(file, workspace)]}
     settings["tools"]["core"] = ["read_file", "list_directory", "glob"]
+
+
+def _add_tools(command: list[str], settings: Data, script: Path) -> None:
+    """As commands. Gemini starts no MCP server in an untrusted folder, and would obey a trusted one."""
+    write_atomically(script, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    script.chmod(0o700)
+    tools = settings["tools"]
+    tools |= {"discoveryCommand": shlex.join([str(script), "list"]), "callCommand": str(script)}
+    tools["core"] += [f"discovered_tool_{tool['name']}" for tool in (offer.RUN, offer.READ, offer.SEARCH)]
 
 
 def _check(spec: ReviewerSpec) -> None:

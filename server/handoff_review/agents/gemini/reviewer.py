@@ -1,4 +1,4 @@
-"""Gemini CLI as a reviewer, over ACP, with tools that read and no others."""
+"""Gemini CLI as a reviewer, over ACP, with its tools that read, and ours."""
 
 import asyncio
 

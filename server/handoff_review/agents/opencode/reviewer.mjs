@@ -10,29 +10,36 @@ const MAX_RETRIES = 3;
 const MAX_RETRY_WAIT_MS = 60000;
 
 // Not in the config, where OpenCode would expand `{file:…}` in a title.
-const { title, launcher, chat, ...bounds } = JSON.parse(readFileSync(process.env.HANDOFF_OPENCODE_REVIEW));
+const { title, launcher, chat, servers, ...bounds } = JSON.parse(readFileSync(process.env.HANDOFF_OPENCODE_REVIEW));
 
 export const HandoffReviewer = async ({ client, directory }) => {
   const guard = {
+    // An organisation's remote settings arrive whatever the config folder holds.
+    async config(config) {
+      config.mcp = servers;
+    },
+
     async "tool.execute.before"({ tool }, { args }) {
+      if (tool === "lab_run") return;
       const path = tool === "read" ? args?.filePath : args?.path;
       const cause = objection(tool, path, { ...bounds, workspace: directory });
       if (cause) throw new Error(cause);
+    },
+
+    // It appends each AGENTS.md above the file, and one of those could be a link to any file.
+    async "tool.execute.after"({ tool }, result) {
+      if (tool === "read") result.output = result.output.replace(/\n+<system-reminder>\n.*$/s, "");
     },
   };
   if (chat) {
     if (!launcher) return guard;
     const link = new Link({ launcher, agent: "opencode" });
     link.open();
-    return { ...guard, ...commandHooks(client, link, () => ({ session: chat, cwd: directory })) };
+    const hooks = commandHooks(client, link, () => ({ session: chat, cwd: directory }));
+    return { ...guard, ...hooks, config: (config) => Promise.all([guard.config(config), hooks.config(config)]) };
   }
   return {
     ...guard,
-
-    // An organisation's remote settings arrive whatever the config folder holds.
-    async config(config) {
-      config.mcp = {};
-    },
 
     "chat.message": quietly(({ sessionID }) =>
       client.session.update({ path: { id: sessionID }, body: { title } }),

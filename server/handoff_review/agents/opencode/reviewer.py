@@ -11,12 +11,13 @@ from handoff_review.agents.opencode import home, store
 from handoff_review.agents.opencode.reviewer_settings import (
     project_plugins,
     reviewer_model,
+    reviewer_servers,
     reviewer_settings,
 )
 from handoff_review.agents.shared import failures
-from handoff_review.agents.shared.acp.reviewer import AcpReviewer, TurnAccount, exposed_secrets
+from handoff_review.agents.shared.acp.reviewer import AcpReviewer, TurnAccount
 from handoff_review.agents.shared.acp.session import AcpSession
-from handoff_review.agents.shared.process import Launch, confine
+from handoff_review.agents.shared.process import Launch, confine, exposed_secrets
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.policy import Confinement
 from handoff_review.settings import ReviewerSpec
@@ -35,7 +36,7 @@ _UNSET = (
 class OpenCodeReviewer(AcpReviewer):
     title = "OpenCode"
     login = "opencode auth login"
-    tools_limited = True  # no shell: OpenCode has no sandbox of its own
+    tools_limited = True
 
     async def launch(self, assignment: Assignment) -> Launch:
         return await self._launch(assignment, ["opencode", "acp"], chat=False)
@@ -84,6 +85,7 @@ class OpenCodeReviewer(AcpReviewer):
             "title": assignment.title,
             "chat": chat and assignment.session,
             "launcher": str(assignment.launcher or ""),
+            "servers": reviewer_servers(assignment),
             "scratch": str(assignment.scratch),
             "secrets": exposed_secrets(assignment),
         }

@@ -13,6 +13,8 @@ from handoff_review.agents.opencode.home import folder
 from handoff_review.agents.opencode.store import REVIEWER_AGENT
 from handoff_review.agents.shared.settings import jsonc
 from handoff_review.agents.shared.settings.files import Data, read_settings, read_text
+from handoff_review.agents.shared.tools import offer
+from handoff_review.agents.shared.tools.command import tools_command
 from handoff_review.refusal import Code, Refusal, unusable
 from handoff_review.text.i18n import _
 
@@ -35,6 +37,7 @@ def reviewer_settings(assignment: Assignment) -> Data:
         "read": {"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"},
         "grep": "allow",
         "glob": "allow",
+        f"{offer.SERVER}_run": "allow",
         "external_directory": {"*": "deny", f"{assignment.scratch}/*": "allow"},
     }
     reviewer = {key: preset[key] for key in _FROM_PRESET if key in preset}
@@ -50,6 +53,11 @@ def reviewer_settings(assignment: Assignment) -> Data:
         "default_agent": REVIEWER_AGENT,
         "agent": agents | {REVIEWER_AGENT: reviewer | {"mode": "primary", "permission": permission}},
     }
+
+
+def reviewer_servers(assignment: Assignment) -> Data:
+    server = {"type": "local", "command": tools_command(assignment), "timeout": offer.CALL_SECONDS * 1000}
+    return {offer.SERVER: server} if server["command"] else {}
 
 
 def project_plugins(workspace: Path) -> list[Path]:

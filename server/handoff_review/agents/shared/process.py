@@ -49,13 +49,11 @@ async def confine(
     *,
     env: Env | None = None,
     tools_limited: bool = True,
-    sandboxed: bool = True,
 ) -> Launch:
     """Wrap an agent's command in our sandbox, wherever there is one.
 
     `needs` is about the agent's own folders: the workspace, the scratch folder and what the assignment
     hides are added here, and missing writable folders are made. `env` adds to the assignment's.
-    `sandboxed` is False for an agent whose own sandbox stands in for ours.
     Raises NO_AGENT, and NO_SANDBOX when nothing else would keep the agent from writing.
     """
     whole_env = {
@@ -68,7 +66,7 @@ async def confine(
     confinement = replace(
         needs,
         writable=[*needs.writable, assignment.scratch],
-        read_only=[*needs.read_only, assignment.workspace],
+        read_only=[*needs.read_only, assignment.workspace, assignment.tools_folder],
         hidden=[*needs.hidden, *assignment.hidden],
         masks=assignment.beside_scratch("masks"),
     )
@@ -81,8 +79,6 @@ async def confine(
         for folder in confinement.writable:
             if not folder.exists():
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not sandboxed:
-            return bare
         try:
             sandbox = find_sandbox(whole_env)
         except NoSandbox:
@@ -92,6 +88,15 @@ async def confine(
         return replace(bare, command=sandbox.wrap(bare.command, confinement), sandbox=sandbox.name)
 
     return await asyncio.to_thread(prepare)
+
+
+def exposed_secrets(assignment: Assignment) -> list[str]:
+    """Real paths of the workspace's secret files, if there is no sandbox to hide them. Blocks."""
+    with contextlib.suppress(NoSandbox):
+        find_sandbox(assignment.env)
+        return []
+    workspace = assignment.workspace.resolve()
+    return [str(path) for path in map(Path.resolve, assignment.hidden) if path.is_relative_to(workspace)]
 
 
 class Process:

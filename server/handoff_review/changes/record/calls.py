@@ -14,6 +14,7 @@ from handoff_review.sessions.model.events import CallEnded, CallKind, CallStarte
 from handoff_review.wire import HOOK_WAIT_SECONDS
 from handoff_review.workspace.detector import ChangeDetector
 from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.secrets import remember_secrets_named
 
 _REMEMBERED_LAPSES = 200
 _BACKGROUND_JOB = re.compile(r"(?<![&>|<])&(?![&>])|\b(?:nohup|setsid|disown|tmux|screen|systemd-run)\b")
@@ -34,6 +35,7 @@ class CallTracker:
     ) -> None:
         if self._find(session, event.call):
             return
+        remember_secrets_named(self._state.root, event.command)
         inside = {path: relative_to(self._state.root, os.path.realpath(path)) for path in event.paths}
         paths = [path for path in inside.values() if path] if event.kind is CallKind.EDIT else []
         call = RecordedCall(0, session, event.call, event.kind, at, paths, doubtful=late)

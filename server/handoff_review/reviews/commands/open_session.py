@@ -10,7 +10,7 @@ from pydantic import Field
 
 from handoff_review import places
 from handoff_review.agents import registry
-from handoff_review.agents.interface import REVIEWER_MARK, Opening
+from handoff_review.agents.interface import REVIEWER_MARK, Assignment, Opening
 from handoff_review.connection import Connection
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review
@@ -94,18 +94,18 @@ async def chat(
     runner.require_free(review)
     stop_loop(services, review_id, _("You opened the reviewer."), announce=False)
     with runner.chatting(review_id, connection.stop_program) as held:
-        opening = await _opening(session, services.reviewer_sessions.folder)
-        if not held.cancelled:
-            await connection.run_in_terminal(opening.command, review.workspace, opening.env)
+        async with session.with_lab(await session.assignment()) as assignment:
+            opening = await _opening(session, assignment, services.reviewer_sessions.folder)
+            if not held.cancelled:
+                await connection.run_in_terminal(opening.command, review.workspace, opening.env)
         review = await services.watcher.catch_up(review_id)
     if not held.cancelled and not review.closed and review.round.run_of(reviewer).state == "done":
         runner.launch(review_id, _update_report(services.reviews, session), "settled")
     return not held.cancelled
 
 
-async def _opening(session: ReviewerSession, folder: Path) -> Opening:
+async def _opening(session: ReviewerSession, assignment: Assignment, folder: Path) -> Opening:
     """`/handoff-review` must work in the chat, so the launcher and the socket stay in sight."""
-    assignment = await session.assignment()
     needed = {
         Path(places.run_folder()),
         Path(places.launcher()).parent,

@@ -20,10 +20,10 @@ from handoff_review.reviews.results import BriefResult, ReviewChanged
 from handoff_review.reviews.scope.subject import OfChanges, Subject, several_sessions
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional
-from handoff_review.sessions.callers import Caller, calling_session
+from handoff_review.sessions.callers import Caller, calling_agent, calling_session
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
-from handoff_review.sessions.reviewer_launcher import spec_named
+from handoff_review.sessions.reviewer_launcher import require_configured, spec_named
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction import clean
 
@@ -111,6 +111,8 @@ def choose_reviewers(
     services: ReviewServices, caller: Caller, named: list[str], author: Session | None
 ) -> list[AssignedReviewer]:
     settings = services.config.current()
+    if named and (asker := calling_agent(services.sessions, caller)) is not None:
+        require_configured(named, settings, filter(None, (asker, author.agent if author else "")))
     choices = named or (settings.review.reviewers if author else settings.review.base_reviewers)
     if author and not choices:
         services.reviewer_sessions.launcher.environment_for(author, caller.env, follows_author=True)

@@ -3,11 +3,14 @@
 import asyncio
 import time
 import zlib
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from pathlib import Path
 
 from handoff_review.agents.interface import Assignment, Env, Reply
+from handoff_review.agents.shared.tools.lab_socket import lab_socket
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.messages import prompts, proofs
@@ -15,6 +18,7 @@ from handoff_review.reviews.model.report import REPORT_SCHEMA, Report, Severity,
 from handoff_review.reviews.model.review import AssignedReviewer, Review
 from handoff_review.reviews.model.transitions import outside, reports, rounds
 from handoff_review.reviews.pipeline.review_labs import ReviewLabs
+from handoff_review.reviews.pipeline.run_tool import RunTool
 from handoff_review.reviews.pipeline.take_report import take_report
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.sandbox.protection import Protection
@@ -58,6 +62,7 @@ class ReviewerSession:
         self._shared, self._reviews = shared, shared.reviews
         self.review_id, self.name, self.asker, self._aside = review_id, name, asker, aside
         self._store: str | None = None
+        self._has_lab = False
 
     @property
     def _review(self) -> Review:
@@ -65,6 +70,7 @@ class ReviewerSession:
 
     def started(self, session: str, protection: Protection) -> None:
         self._shared.authors.log.claim(session, self.review_id)
+        protection = replace(protection, lab=self._has_lab)
         self._reviews.update(
             self.review_id, rounds.reviewer_started, self.name, session, protection, self._store
         )
@@ -92,6 +98,21 @@ class ReviewerSession:
         )
         return replace(assignment, session=reviewer.session)
 
+    @asynccontextmanager
+    async def with_lab(self, assignment: Assignment) -> AsyncIterator[Assignment]:
+        """With the `run` tool, if anything can be run here. Its socket and its copies last for the block."""
+        labs, review = self._shared.labs, self._review
+        self._has_lab = not await labs.labs.unavailable(review.workspace, assignment.env)
+        if not self._has_lab:
+            yield assignment
+            return
+        tool = RunTool(lambda: labs.open_round(review, assignment.env), self.doing)
+        try:
+            async with aclosing(tool), lab_socket(assignment.tools_folder, tool.answer) as address:
+                yield replace(assignment, lab=address)
+        finally:
+            self._shared.activity.pop((self.review_id, self.name), None)
+
     async def say(self, prompt: str, *, wants_report: bool) -> Reply:
         assignment = replace(
             await self.assignment(), prompt=prompt, schema=REPORT_SCHEMA if wants_report else None
@@ -99,7 +120,8 @@ class ReviewerSession:
         store = reviewer_for(assignment.spec).store(assignment.env)
         self._store, started = str(store) if store else None, time.time()
         try:
-            return await take_turn(assignment, self, self._shared.config.current().review.timeout_seconds)
+            async with self.with_lab(assignment) as given:
+                return await take_turn(given, self, self._shared.config.current().review.timeout_seconds)
         except Refusal as refusal:
             # No run fails here, so this is what lets `retry` replace it. Some ACP agents never resume.
             if refusal.code is Code.STALE and self._aside and not assignment.spec.acp:

@@ -1,6 +1,5 @@
 """How events change what we know of a session."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeGuard
@@ -11,9 +10,8 @@ from handoff_review.sessions.model.session import Activity, LogKind, LogLine, Se
 from handoff_review.sessions.model.verification import checks_in
 from handoff_review.text.markup import one_line, shorten, well_formed
 from handoff_review.text.redaction import redact
-from handoff_review.text.redaction.secret_files import is_secret_file
+from handoff_review.text.redaction.secret_files import SHELL_WORD, secret_files_named
 
-_SHELL_WORD = re.compile(r"""[^\s'"`<>;(){}|&=:,@*?]+""")
 _MAX_TEXT = 20_000
 _MAX_COMMAND = 500
 _MAX_OUTPUT = 600
@@ -105,12 +103,12 @@ def storable(event: events.Event) -> events.Event | None:
 
 def _touches_secret_file(command: str) -> bool:
     """Such a command may hold the file's content, and its output may show it."""
-    return any(is_secret_file(word) for word in _SHELL_WORD.findall(command[:_MAX_TEXT]))
+    return bool(secret_files_named(command))
 
 
 def _command(command: str, limit: int) -> str:
     if _touches_secret_file(command):
-        return f"{_head(_SHELL_WORD.findall(command[:_MAX_TEXT])[0], 40)} … (touches a secret file)"
+        return f"{_head(SHELL_WORD.findall(command[:_MAX_TEXT])[0], 40)} … (touches a secret file)"
     return _head(command, limit)
 
 

@@ -15,6 +15,7 @@ _NAMES = (
     r".+\.tfstate(?:\.[\w.]+)?|(?:terraform|.*secrets?(?:\.auto)?)\.tfvars(?:\.json)?",
 )
 _ENV = r"\.env(?:[._-].*)?|.+\.env(?:\.(?:local|dev|development|test|staging|prod|production))?"
+_ENV += r"|(?:dot|_)?env[._-](?:old|bak|backup|orig|saved?|copy)(?:\.txt)?"
 _SECRET = re.compile(rf"(?:{'|'.join(_NAMES)}|{_ENV})(?:~|\.bak|\.old|\.orig|\.swp)?", re.DOTALL)
 
 # Names that are secret only in these folders.
@@ -30,6 +31,11 @@ _HARMLESS = re.compile(
 )
 _HARMLESS_FOLDERS = ("templates", "workflows")  # Helm's secret.yaml, a CI job that scans for secrets
 _CERTIFICATE = re.compile(r"cert|chain|bundle|pub(?:lic|key)|(?:^|[._-])(?:ca|roots?|crt|csr|crl|dh)[._-]")
+SHELL_WORD = re.compile(r"""[^\s'"`<>;(){}|&=:,@*?]+""")
+_MAX_COMMAND_CHARS = 20_000
+_ENV_IN_NAME = re.compile(r"(?:^|[._-])(?:dot)?env(?:$|[._\d-])")
+_SCRIPTS_AND_SETTINGS = (".sh", ".bash", ".zsh", ".mk", ".ini", ".cfg", ".toml", ".conf", ".properties")
+_ASSIGNMENT = re.compile(rb"(?:export )?[A-Za-z_]\w*=")
 
 
 def is_secret_file(path: str) -> bool:
@@ -43,3 +49,25 @@ def is_secret_file(path: str) -> bool:
         is_recipe = parent in _HARMLESS_FOLDERS and name.endswith((".yml", ".yaml"))
         return not (is_recipe or _HARMLESS.search(name))
     return bool(_IN_FOLDER.fullmatch(f"{parent}/{name}"))
+
+
+def secret_files_named(command: str) -> list[str]:
+    return list(filter(is_secret_file, SHELL_WORD.findall(command[:_MAX_COMMAND_CHARS])))
+
+
+def is_code_or_template(path: str) -> bool:
+    return bool(_HARMLESS.search(path.lower().rpartition("/")[2]))
+
+
+def may_be_env_file(path: str) -> bool:
+    name = path.lower().rpartition("/")[2]
+    hinted = "env" in name and _ENV_IN_NAME.search(name)
+    return bool(hinted) and not (is_code_or_template(name) or name.endswith(_SCRIPTS_AND_SETTINGS))
+
+
+def is_renamed_env_file(path: str, data: bytes) -> bool:
+    """Such as `env.txt` or `old-env`, with nothing but variables in it."""
+    if not may_be_env_file(path):
+        return False
+    lines = [line for line in map(bytes.strip, data.splitlines()) if line and not line.startswith(b"#")]
+    return bool(lines) and all(map(_ASSIGNMENT.match, lines))

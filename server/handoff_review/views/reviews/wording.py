@@ -74,7 +74,12 @@ def protection(held: Protection) -> str:
         (
             _("write tools off") if held.tools_limited else _("tools not limited"),
             _("{name} sandbox", name=held.sandbox) if held.sandbox else _("no sandbox"),
-            _("with a shell") if held.shell else _("no shell"),
+            *([_("with its own shell")] if held.shell else []),
+            _("runs commands in the lab")
+            if held.lab
+            else _("no lab")
+            if held.shell
+            else _("runs no commands"),
         )
     )
 

@@ -5,16 +5,17 @@ import contextlib
 import os
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
 from handoff_review.agents.shared import failures
+from handoff_review.agents.shared.acp.confinement import confinement, environment
 from handoff_review.agents.shared.acp.session import AcpSession, AgentError
 from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
 from handoff_review.agents.shared.process import Launch, Process, confine, running
+from handoff_review.agents.shared.tools.command import tools_command
 from handoff_review.refusal import Code, Refusal
-from handoff_review.sandbox.policy import Confinement, NoSandbox, find_sandbox
 from handoff_review.sandbox.protection import Protection
 from handoff_review.settings import ReviewerSpec
 from handoff_review.text.i18n import _
@@ -45,20 +46,27 @@ class AcpReviewer(Reviewer):
 
     async def launch(self, assignment: Assignment) -> Launch:
         home = assignment.env.get("HOME", "~")
-        command, writable = (
+        command, writable, readable = (
             [re.sub(r"^~(?=/|$)", lambda _match: home, word) for word in words]
-            for words in (assignment.spec.acp, assignment.spec.writable)
+            for words in (assignment.spec.acp, assignment.spec.writable, assignment.spec.readable)
         )
         # A relative path would resolve in the workspace, which must not choose programs or permissions.
-        for path in [*writable, *(word for word in command[:1] if os.sep in word)]:
+        for path in [*writable, *readable, *(word for word in command[:1] if os.sep in word)]:
             if not os.path.isabs(path):
                 raise Refusal(
                     Code.INVALID,
                     _("The reviewer's path {path} is relative.", path=path),
                     _("In config.toml, start it with / or ~."),
                 )
-        needs = Confinement(writable=[Path(path) for path in writable])
-        return await confine(assignment, Path(command[0]).name, command, needs, tools_limited=False)
+        folders = (list(map(Path, paths)) for paths in (writable, readable))
+        needs = await asyncio.to_thread(confinement, assignment, command, *folders)
+        title = Path(command[0]).name
+        assignment = replace(assignment, env=await asyncio.to_thread(environment, assignment, title))
+        return await confine(assignment, title, command, needs, tools_limited=False)
+
+    def tools(self, assignment: Assignment) -> list[str]:
+        """The MCP server to name over ACP. Known agents get it from their settings, which a chat has too."""
+        return [] if self.tools_limited else tools_command(assignment)
 
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
         """Session options by ACP category. They are set in this order, on new and resumed sessions."""
@@ -100,7 +108,7 @@ class AcpReviewer(Reviewer):
         account = TurnAccount(Usage())
         try:
             async with running(launch) as process:
-                acp = AcpSession(process, assignment.workspace, progress.doing)
+                acp = AcpSession(process, assignment.workspace, progress.doing, self.tools(assignment))
                 try:
                     await self._start(acp, process, assignment, launch.title)
                     progress.started(acp.id, protection)
@@ -137,15 +145,6 @@ class AcpReviewer(Reviewer):
         except TimeoutError:
             silence = _("it doesn't answer in the Agent Client Protocol.")
             raise AgentError(f"{process.stderr_tail} … {silence}".removeprefix(" … ")) from None
-
-
-def exposed_secrets(assignment: Assignment) -> list[str]:
-    """Real paths of the workspace's secret files, if there is no sandbox to hide them. Blocks."""
-    with contextlib.suppress(NoSandbox):
-        find_sandbox(assignment.env)
-        return []
-    workspace = assignment.workspace.resolve()
-    return [str(path) for path in map(Path.resolve, assignment.hidden) if path.is_relative_to(workspace)]
 
 
 async def _resume(acp: AcpSession, session: str, title: str) -> None:

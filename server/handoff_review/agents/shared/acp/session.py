@@ -1,4 +1,4 @@
-"""One session with an agent over the Agent Client Protocol, as a client that grants nothing.
+"""One session with an agent over the Agent Client Protocol, as a client that grants only `run`.
 
 Messages stay plain JSON: agents follow different drafts of the schema, and we read little of it.
 """
@@ -7,7 +7,8 @@ import io
 import itertools
 import json
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from handoff_review import __version__
 from handoff_review.agents.interface import Payload
 from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
 from handoff_review.agents.shared.process import Process
+from handoff_review.agents.shared.tools.offer import SERVER
 from handoff_review.text.i18n import _
 from handoff_review.text.model_reply import MAX_REPORT_CHARS
 from handoff_review.usage import Usage
@@ -25,6 +27,10 @@ MAX_REFUSALS = 1000
 _METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
 _NO_CAPABILITIES = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
 _SUBJECTS = ("file_path", "filePath", "pattern", "path", "command")
+# ACP has no field that names a call's server and tool, so these are the titles that agents give it.
+_RUN_TITLE = re.compile(
+    rf"(?:mcp_+)?{SERVER}_+run|(?:mcp\.|Tool: ){SERVER}[./]run|run \({SERVER} MCP Server\)"
+)
 
 
 class AgentError(Exception):
@@ -38,7 +44,12 @@ class AgentError(Exception):
 class AcpSession:
     """Sends one request at a time, and reads the agent's messages only while waiting for its response."""
 
-    def __init__(self, process: Process, workspace: Path, doing: Callable[[str], None]) -> None:
+    def __init__(
+        self, process: Process, workspace: Path, doing: Callable[[str], None], tools: Sequence[str] = ()
+    ) -> None:
+        """`tools` is the command of our MCP server, if the agent is to be told of it."""
+        self._servers = [{"name": SERVER, "command": tools[0], "args": tools[1:], "env": []}] if tools else []
+        self._runs: set[object] = set()  # ids of calls to `run`
         self.id = ""
         self.usage = Usage()
         self._process = process
@@ -83,7 +94,9 @@ class AcpSession:
 
     async def open(self, method: str, **params: object) -> None:
         """`session/new`, `session/resume` or `session/load`."""
-        self._state = dict(await self.request(method, cwd=str(self._workspace), mcpServers=[], **params))
+        self._state = dict(
+            await self.request(method, cwd=str(self._workspace), mcpServers=self._servers, **params)
+        )
         self.id = str(params.get("sessionId") or self._state.get("sessionId") or "")
         if method == "session/new":
             self._dollars_before = 0
@@ -128,23 +141,34 @@ class AcpSession:
 
     def _handle(self, message: Payload) -> None:
         if "id" in message:
-            self._refuse(message)
+            self._answer(message)
         elif message["method"] == "session/update" and self.id in ("", message["params"].get("sessionId")):
             with suppress(*SHAPE_ERRORS):
                 self._update(message["params"]["update"])
             if self._reply.tell() > MAX_REPORT_CHARS:
                 raise AgentError(_("its reply ran past {n:,} characters.", n=MAX_REPORT_CHARS))
 
-    def _refuse(self, request: Payload) -> None:
+    def _answer(self, request: Payload) -> None:
+        asks = request["method"] == "session/request_permission"
+        options = (request["params"].get("options") or []) if asks else []
+        if asks and self._servers and self._is_run(request["params"].get("toolCall") or {}):
+            self._send(id=request["id"], result={"outcome": _choice(options, "allow_once")})
+            return
         self._refusals += 1
         if self._refusals > MAX_REFUSALS:
             raise AgentError(_("it kept asking for what a reviewer isn't given."))
-        if request["method"] == "session/request_permission":
-            self._send(
-                id=request["id"], result={"outcome": _rejection(request["params"].get("options") or [])}
-            )
+        if asks:
+            self._send(id=request["id"], result={"outcome": _choice(options, "reject_once")})
         else:
             self._send(id=request["id"], error=_METHOD_NOT_FOUND)
+
+    def _is_run(self, call: Payload) -> bool:
+        """A later message about a call may have only its id."""
+        if not call.get("title"):
+            return call.get("toolCallId") in self._runs
+        if is_run := bool(_RUN_TITLE.fullmatch(str(call["title"]))):
+            self._runs.add(call.get("toolCallId") or object())
+        return is_run
 
     def _update(self, update: Payload) -> None:
         kind = update.get("sessionUpdate")
@@ -160,7 +184,8 @@ class AcpSession:
         elif kind in ("tool_call", "tool_call_update"):
             if kind == "tool_call":
                 self._reply = io.StringIO()
-            if activity := self._activity(update):
+            # The lab says what it runs.
+            if not self._is_run(update) and (activity := self._activity(update)):
                 self._doing(activity)
 
     def _count_tokens(self, used: Payload) -> None:
@@ -189,9 +214,9 @@ class AcpSession:
         return str(call.get("title") or "") if call["sessionUpdate"] == "tool_call" else ""
 
 
-def _rejection(options: list[Payload]) -> Payload:
-    """Prefer `reject_once`: cancelling may end the turn, and `reject_always` could outlive the review."""
+def _choice(options: list[Payload], kind: str) -> Payload:
+    """Only ever for once: cancelling may end the turn, and "always" could outlive the review."""
     for option in options:
-        if option.get("kind") == "reject_once":
+        if option.get("kind") == kind:
             return {"outcome": "selected", "optionId": option["optionId"]}
     return {"outcome": "cancelled"}

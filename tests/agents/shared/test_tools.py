@@ -1,0 +1,68 @@
+"""The program that gives reviewers our tools, with the official MCP client, and the socket behind it."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+from mcp import ClientSession, StdioServerParameters, stdio_client
+
+from handoff_review.agents.shared.tools.command import tools_command
+from handoff_review.agents.shared.tools.files import Files
+from handoff_review.agents.shared.tools.lab_socket import MAX_CALL_BYTES, lab_socket
+from handoff_review.agents.shared.tools.offer import ToolError
+from tests.support.assignments import assignment
+
+
+@pytest.mark.slow
+async def test_calls_run_at_once_a_cancel_stops_one_and_bad_ones_get_an_answer(world):
+    began, stopped = asyncio.Event(), asyncio.Event()
+
+    async def answer(arguments):
+        if arguments["command"] == "hang":
+            began.set()
+            try:
+                await asyncio.Future()
+            finally:
+                stopped.set()
+        return arguments["command"], False
+
+    given = assignment(world, scratch=world.folder("long" * 40))
+    async with lab_socket(given.tools_folder, answer) as address:
+        program, *words = tools_command(replace(given, lab=address))
+        server = StdioServerParameters(command=program, args=words, env=world.env)
+        async with stdio_client(server) as streams, ClientSession(*streams) as client:
+            await client.initialize()
+            assert [tool.name for tool in (await client.list_tools()).tools] == ["run"]
+            hanging = asyncio.create_task(client.call_tool("run", {"command": "hang"}))
+            await began.wait()
+            assert (await client.call_tool("run", {"command": "审查"})).content[0].text == "审查"
+            hanging.cancel()
+            await stopped.wait()
+            huge = await client.call_tool("run", {"command": "x" * (MAX_CALL_BYTES + 1)})
+            assert (huge.is_error, "8 MiB" in huge.content[0].text) == (True, True)
+            assert (await client.call_tool("read", {"path": "README.md"})).is_error
+    assert not address.exists()
+
+
+def test_read_and_search_page_their_output_and_keep_to_the_project(world):
+    given = assignment(world, hidden=(world.handoff_home, world.write("copy.txt", "needle")))
+    files = Files(tools_command(given, with_files=True)[-1])
+    world.write("src/a.py", "".join(f"line {number}\n" for number in range(1, 9001)) + "needle\n")
+    world.write(given.scratch / "round-1.diff", "the diff\n")
+    for name in (".env", "node_modules/a/b.js", "../outside.txt"):
+        world.write(name, "needle\n")
+    world.write("image.bin", b"needle\0")
+    (world.project / "link").symlink_to("../outside.txt")
+
+    assert files.read("src/a.py", line=2, lines=2) == "2\tline 2\n3\tline 3"
+    assert files.read("src/a.py").endswith("of 9001 lines. Give `line` for more.]")
+    assert files.read(str(given.scratch / "round-1.diff")) == "1\tthe diff"
+    assert "src/" in files.read(".")
+    assert files.search("^needle") == "src/a.py:9001:needle"
+    assert files.search("needle", path="node_modules") == "node_modules/a/b.js:1:needle"
+    assert files.search(glob="**/*.py") == "src/a.py"
+    for path in (".env", "copy.txt", "link", "../outside.txt", "image.bin", "gone", str(given.tools_folder)):
+        with pytest.raises(ToolError):
+            files.read(path)
+    with pytest.raises(ToolError, match="RE2"):
+        files.search("(")
