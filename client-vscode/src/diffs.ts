@@ -1,11 +1,11 @@
 /** One file's changes in the diff editor, several in the multi-file one. */
 
 import { basename } from "node:path";
-import { commands, type Disposable, l10n, Uri, window, workspace } from "vscode";
+import { commands, type Disposable, l10n, TabInputTextDiff, Uri, window, workspace } from "vscode";
 import { glance } from "./messages";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
-import { sideOf } from "./uris";
+import { sideOf, toServer } from "./uris";
 
 /** The diff editor needs a document even for the side where the file doesn't exist. */
 const NOTHING = "handoff-nothing";
@@ -13,12 +13,17 @@ const NOTHING = "handoff-nothing";
 const MOST_FILES = 200;
 
 export function showDiffs(server: Server): Disposable {
-  server.onClient((client) =>
+  server.onClient((client) => {
     client.onRequest(protocol.showDiff, async (diff) => {
       await open(diff);
       return null;
-    }),
-  );
+    });
+    client.onRequest(protocol.didApplyFix, async ({ uri, preview }) => {
+      await close(preview);
+      const file = workspace.textDocuments.find((each) => toServer(each.uri) === uri);
+      return !file?.isDirty || file.save();
+    });
+  });
   return workspace.registerTextDocumentContentProvider(NOTHING, { provideTextDocumentContent: () => "" });
 }
 
@@ -41,4 +46,13 @@ async function open({ title, uri: patch, files }: protocol.Diff): Promise<void> 
   } else {
     await commands.executeCommand("vscode.changes", title, rows);
   }
+}
+
+/** The sides of a set of changes are in the folder of its patch. */
+async function close(patch: string): Promise<void> {
+  const folder = patch.slice(0, patch.lastIndexOf("/") + 1);
+  const tabs = window.tabGroups.all.flatMap((group) => group.tabs);
+  await window.tabGroups.close(
+    tabs.filter(({ input }) => input instanceof TabInputTextDiff && toServer(input.modified).startsWith(folder)),
+  );
 }

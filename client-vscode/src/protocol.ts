@@ -32,6 +32,7 @@ export interface Node {
   expanded: boolean;
   lead: string;
   checked: boolean | null;
+  current: boolean;
   uri?: string | null;
   command?: Command | null;
   actions: Action[];
@@ -52,11 +53,20 @@ export interface Thread {
   label: string;
   title: string;
   detail: string;
+  current: boolean;
+  own: boolean;
   undecided: boolean;
   resolved: boolean;
   comments: Remark[];
   actions: Action[];
   replies: (Action & { field: string })[];
+}
+
+export interface ShownFinding {
+  id: string;
+  uri: string;
+  range: Range;
+  edit?: Arguments;
 }
 
 export interface Status {
@@ -101,7 +111,10 @@ export const tree = new RequestType<{ view: View; parent?: string }, Node[], voi
 export const threads = new RequestType<{ sides: boolean }, Thread[], void>("handoff/threads");
 export const sections = new RequestType<object, FoldingRange[] | null, void>("textDocument/foldingRange");
 export const focus = new NotificationType<{ uri: string }>("handoff/focus");
+export const select = new NotificationType<{ at?: { uri: string; line: number }; finding?: string }>("handoff/select");
 
+export const showFinding = new NotificationType<ShownFinding>("handoff/showFinding");
+export const didApplyFix = new RequestType<{ uri: string; preview: string }, boolean, void>("handoff/didApplyFix");
 export const didChange = new NotificationType<{ views: string[] }>("handoff/didChange");
 export const status = new NotificationType<Status>("handoff/status");
 export const closeDocument = new NotificationType<{ uri: string }>("handoff/closeDocument");

@@ -116,7 +116,7 @@ export class Server {
       { command, args: ["lsp"], options: { cwd } },
       {
         documentSelector: [{ scheme: "file" }, { scheme: protocol.SCHEME }],
-        initializationOptions: { plugin: true, threads: true, pages: true },
+        initializationOptions: { plugin: true, threads: true, pages: true, currentFinding: true },
         initializationFailedHandler: () => false,
         uriConverters: { code2Protocol: toServer, protocol2Code: fromServer },
         middleware: this.middleware,

@@ -10,7 +10,6 @@ import {
   CommentThreadState,
   MarkdownString,
   Range,
-  type TextEditor,
   type Uri,
 } from "vscode";
 import { contextValue, entryOf } from "./entries";
@@ -24,7 +23,9 @@ export type DrawnComment = Comment & { finding: Finding };
 export class Finding {
   private readonly drawn: DrawnThread;
   private readonly comments = new Map<string, DrawnComment>();
-  private editing = false;
+  private wasOpen = false;
+  /** While its first comment is a text box: what Save adds to the command. */
+  editing?: protocol.Arguments;
 
   constructor(
     controller: CommentController,
@@ -33,28 +34,32 @@ export class Finding {
     mayOpen: boolean,
   ) {
     // A thread made empty, even for a moment, opens its reply box.
-    this.drawn = controller.createCommentThread(fromServer(data.uri), asRange(data), this.asComments());
+    this.drawn = controller.createCommentThread(fromServer(data.uri), asRange(data.range), this.asComments());
     this.drawn.finding = this;
-    this.expand(mayOpen && data.undecided);
+    this.expand(mayOpen && (data.undecided || data.current));
     this.draw();
   }
 
-  update(data: protocol.Thread): void {
+  update(data: protocol.Thread, mayOpen: boolean): void {
     const before = this.data;
     this.data = data;
     // A typed line break moves every thread below it, which must not cost a redraw of each.
-    if (!isDeepStrictEqual(data.range, before.range)) this.drawn.range = asRange(data);
+    if (!isDeepStrictEqual(data.range, before.range)) this.drawn.range = asRange(data.range);
     if (isDeepStrictEqual({ ...data, range: before.range }, before)) return;
+    // One that opened by itself would push the current one out of view.
     if (data.undecided !== before.undecided || data.resolved !== before.resolved) {
-      this.expand(data.undecided);
-    } else if (data.comments.length > before.comments.length) {
+      if (!data.undecided || mayOpen || data.current) this.expand(data.undecided);
+    } else if (data.comments.length > before.comments.length && (mayOpen || data.current)) {
       this.expand(true);
+    } else if (data.current && !before.current && (data.undecided || data.own)) {
+      this.expand(true); // The keys are now for it.
     }
     this.draw();
   }
 
   expand(expanded: boolean): void {
     const { Expanded, Collapsed } = CommentThreadCollapsibleState;
+    this.wasOpen = expanded;
     this.drawn.collapsibleState = expanded ? Expanded : Collapsed;
   }
 
@@ -63,12 +68,15 @@ export class Finding {
     return this.drawn.collapsibleState === CommentThreadCollapsibleState.Expanded;
   }
 
-  isAtCursorOf({ document, selection }: TextEditor): boolean {
-    return this.data.range.start.line === selection.start.line && this.drawn.uri.toString() === document.uri.toString();
+  /** Whether the person has opened it since the last look. VS Code has no event for that. */
+  wasJustOpened(): boolean {
+    const opened = this.isOpen && !this.wasOpen;
+    this.wasOpen = this.isOpen;
+    return opened;
   }
 
   /** Turns the first comment into a text box with the title on its first line, or back. */
-  edit(editing: boolean): void {
+  edit(editing: protocol.Arguments | undefined): void {
     this.editing = editing;
     this.draw();
   }
@@ -83,15 +91,13 @@ export class Finding {
     drawn.state = data.resolved ? CommentThreadState.Resolved : CommentThreadState.Unresolved;
     drawn.canReply = data.replies.length > 0;
     drawn.actions = data.actions;
-    drawn.contextValue = contextValue([
-      ...data.actions.map(entryOf),
-      ...data.replies.map(({ name }) => `reply:${name}`),
-    ]);
+    const entries = [...data.actions.map(entryOf), ...data.replies.map(({ name }) => `reply:${name}`)];
+    drawn.contextValue = `${data.current ? "current" : ""}${contextValue(entries)}${data.own ? "own" : ""}`;
     drawn.comments = this.asComments();
   }
 
   private asComments(): DrawnComment[] {
-    return this.data.comments.map((remark, index) => this.comment(remark, this.editing && index === 0));
+    return this.data.comments.map((remark, index) => this.comment(remark, this.editing !== undefined && index === 0));
   }
 
   /** VS Code knows a comment by its object, so each remark keeps one. */
@@ -109,6 +115,6 @@ export class Finding {
   }
 }
 
-function asRange({ range: { start, end } }: protocol.Thread): Range {
+export function asRange({ start, end }: protocol.Thread["range"]): Range {
   return new Range(start.line, start.character, end.line, end.character);
 }

@@ -1,16 +1,7 @@
 /** Keeps the comment threads the same as the server's, in files and in open diffs. */
 
-import {
-  comments,
-  Disposable,
-  l10n,
-  Range,
-  type TextDocument,
-  TextEditorRevealType,
-  Uri,
-  window,
-  workspace,
-} from "vscode";
+import { commands, comments, Disposable, l10n, Range, type TextDocument, Uri, window, workspace } from "vscode";
+import { followCurrent } from "./current";
 import * as protocol from "./protocol";
 import { serially } from "./serially";
 import type { Server } from "./server";
@@ -38,13 +29,14 @@ export function drawThreads(server: Server, status: StatusBar, extension: Uri): 
   function draw(): void {
     const gone = new Set(findings.keys());
     const isCrowded = crowding(threads);
+    const hasCurrent = threads.some(({ current }) => current);
     for (const thread of threads) {
       const key = `${thread.id} ${thread.uri}`;
       const [drawn, crowded] = [findings.get(key), isCrowded(thread)];
-      if (crowded && !drawn?.isOpen && !isInSight(thread)) continue;
+      if (crowded && !thread.current && !drawn?.isOpen && !isInSight(thread)) continue;
       gone.delete(key);
-      if (drawn) drawn.update(thread);
-      else findings.set(key, new Finding(controller, avatar, thread, !crowded));
+      if (drawn) drawn.update(thread, !hasCurrent);
+      else findings.set(key, create(thread, !crowded && (thread.current || !hasCurrent)));
     }
     for (const key of gone) {
       findings.get(key)?.dispose();
@@ -52,13 +44,46 @@ export function drawThreads(server: Server, status: StatusBar, extension: Uri): 
     }
   }
 
-  const refresh = serially(server.log, async () => {
+  // An editor lists a file's threads, asks us for its commenting ranges, and then draws that list. So it loses
+  // a thread that is on its way to the window when the question comes, and has to be made to ask again.
+  const onTheirWay = new Map<string, Thenable<unknown>>();
+  function create(thread: protocol.Thread, mayOpen: boolean): Finding {
+    const uri = fromServer(thread.uri).toString();
+    if (!onTheirWay.has(uri)) {
+      const arrived = Promise.resolve().then(() => commands.executeCommand("setContext", "handoff.hasThreads", true));
+      onTheirWay.set(uri, arrived);
+      void arrived.then(() => onTheirWay.delete(uri));
+    }
+    return new Finding(controller, avatar, thread, mayOpen);
+  }
+
+  let canComment: boolean | undefined;
+  let askingAgain: NodeJS.Timeout | undefined;
+  /** Only setting the provider anew makes VS Code ask it again. */
+  function offerRanges(): void {
+    controller.commentingRangeProvider = {
+      provideCommentingRanges: (document) => {
+        void onTheirWay.get(document.uri.toString())?.then(() => {
+          clearTimeout(askingAgain);
+          askingAgain = setTimeout(offerRanges, STILL_MS);
+        });
+        return canComment && takesComments(document) ? [new Range(0, 0, document.lineCount - 1, 0)] : [];
+      },
+    };
+  }
+  offerRanges();
+
+  let [asked, answered] = [0, 0];
+  async function refresh(): Promise<void> {
     // What is drawn, and typed into it, outlasts a restart.
     if (server.state === "starting") return;
-    threads = (await server.request(protocol.threads, { sides: true })) ?? [];
+    const number = ++asked;
+    const fresh = (await server.request(protocol.threads, { sides: true })) ?? [];
+    if (number < answered) return;
+    [answered, threads] = [number, fresh];
     draw();
-  });
-  server.watch("threads", refresh);
+  }
+  server.watch("threads", serially(server.log, refresh));
 
   let scrolling: NodeJS.Timeout | undefined;
   function drawWhenStill(): void {
@@ -66,33 +91,15 @@ export function drawThreads(server: Server, status: StatusBar, extension: Uri): 
     if (threads.length > CROWD) scrolling = setTimeout(draw, STILL_MS);
   }
 
-  // The server goes to a finding by showing its line. Its thread hangs below, and needs room there.
-  server.middleware.window = {
-    showDocument: async (params, token, next) => {
-      const shown = await next(params, token);
-      const editor = window.activeTextEditor;
-      draw();
-      const here = [...findings.values()].filter((finding) => editor && finding.isAtCursorOf(editor));
-      for (const finding of here) finding.expand(true);
-      if (here.length) editor?.revealRange(editor.selection, TextEditorRevealType.InCenter);
-      if (shown instanceof Error) throw shown;
-      return shown;
-    },
-  };
-
-  let canComment: boolean | undefined;
   const offerComments = ({ applies }: protocol.Status) => {
     if (canComment === applies.includes("comment")) return;
     canComment = applies.includes("comment");
-    // Only setting the provider anew makes VS Code ask it again.
-    controller.commentingRangeProvider = {
-      provideCommentingRanges: (document) =>
-        canComment && takesComments(document) ? [new Range(0, 0, document.lineCount - 1, 0)] : [],
-    };
+    offerRanges();
   };
 
   return Disposable.from(
     controller,
+    ...followCurrent(server, findings, refresh),
     status.onChange(offerComments),
     window.onDidChangeVisibleTextEditors(drawWhenStill),
     window.onDidChangeTextEditorVisibleRanges(drawWhenStill),

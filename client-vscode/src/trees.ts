@@ -35,6 +35,8 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
   private readonly changed = new EventEmitter<Parent>();
   /** Each row's children. The top rows are under the tree itself. */
   private readonly drawn = new WeakMap<object, Promise<protocol.Node[]>>();
+  private readonly parents = new WeakMap<protocol.Node, Parent>();
+  private selected?: string;
   private readonly pane: TreeView<protocol.Node>;
 
   readonly onDidChangeTreeData = this.changed.event;
@@ -65,10 +67,22 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
     return rows;
   }
 
+  getParent(node: protocol.Node): Parent {
+    return this.parents.get(node);
+  }
+
+  /** The current finding's row is selected once, so that the person can still scroll away from it. */
+  private select(node: protocol.Node): void {
+    const finding = JSON.stringify(node.command);
+    if (this.selected === finding || !this.pane.visible) return;
+    this.selected = finding;
+    this.pane.reveal(node).then(undefined, () => undefined); // A redraw may have replaced the row.
+  }
+
   getTreeItem(node: protocol.Node): TreeItem {
     const { None, Collapsed, Expanded } = TreeItemCollapsibleState;
     // VS Code cuts a row's end off, so what must stay in sight goes first.
-    const label = node.lead ? `${node.lead} · ${node.label}` : node.label;
+    const label = (node.current ? "▶ " : "") + (node.lead ? `${node.lead} · ${node.label}` : node.label);
     const item = new TreeItem(label, node.hasChildren ? (node.expanded ? Expanded : Collapsed) : None);
     // VS Code keeps a known row as it was, so one that should now open or close needs a new id.
     item.id = `${node.id} ${String(node.expanded)}`;
@@ -83,6 +97,7 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
     item.contextValue = contextValue([...entries, ...entries.slice(0, 1).map((entry) => `first:${entry}`)]);
     if (node.icon) item.iconPath = new ThemeIcon(node.icon, COLORS[node.tone]);
     else if (node.uri) item.resourceUri = Uri.parse(node.uri);
+    if (node.current) this.select(node);
     return item;
   }
 
@@ -119,6 +134,7 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
       this.pane.message = error instanceof Error ? error.message : String(error);
       return [];
     }
+    for (const node of nodes) this.parents.set(node, parent);
     if (parent) return nodes;
     // A row would cut the advice short; the view's message wraps.
     const advice = nodes.filter(({ kind }) => kind === "empty" || kind === "alert");

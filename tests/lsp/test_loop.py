@@ -145,6 +145,11 @@ async def test_two_reviewers_are_grouped_and_one_answers_in_the_thread(world, sc
     assert "No tests" in await editor.content(threads["No tests"]["uri"])
     assert len(editor.diagnostics(threads["No tests"]["uri"])) == 1
 
+    editor.answers.append(lambda question: question["choices"][1]["id"])
+    await editor.command("accept", interactive=True, at=editor.at("upload.py", 1))
+    await editor.told("Accepted")
+    assert len(editor.received["handoff/ask"][-1]["choices"]) == 2
+
     scenario.reviewer.will(Say("Nothing <b>breaks</b> out."), when="Why so?")
     ask = threads["Spins for ever"]["replies"][0]
     await editor.run(ask | {"arguments": [ask["arguments"][0] | {ask["field"]: "Why so?"}]})
@@ -154,11 +159,6 @@ async def test_two_reviewers_are_grouped_and_one_answers_in_the_thread(world, sc
         ("you", "Why so?"),
         ("second", r"Nothing \<b\>breaks\</b\> out."),
     ]
-
-    editor.answers.append(lambda question: question["choices"][1]["id"])
-    await editor.command("accept", interactive=True, at=editor.at("upload.py", 1))
-    await editor.told("Accepted")
-    assert len(editor.received["handoff/ask"][-1]["choices"]) == 2
 
     editor.answers.append("second")
     await editor.command("open", interactive=True)

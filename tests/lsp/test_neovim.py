@@ -40,6 +40,8 @@ def test_the_whole_loop(world, scenario):
     editor.type("ccWait between tries")
     editor.press("C-\\", "C-n")  # Ctrl-C would throw away the keys behind it.
     editor.command("wq")
+    editor.wait_for("upload.py:3")
+    editor.command("Handoff next")
     editor.wait_for("upload.py:2")
     editor.command("Handoff! accept")
     editor.wait_for("upload.py:3")
@@ -47,7 +49,7 @@ def test_the_whole_loop(world, scenario):
     editor.pick(f"{by_title(scenario.status(), 'id')['Rename send']}: Reject…")
     editor.wait_for("The reviewer is told")
     editor.terminal.enter("It is public API")
-    editor.wait_until_gone("Rename send")
+    editor.wait_for("nit · rejected")
 
     scenario.author.will(Write("upload.py", FIXED), Say("Both are done."), when="Wait between tries")
     editor.command("Handoff feedback")
@@ -85,7 +87,7 @@ def test_the_trees_keys_defer_a_finding_undo_a_verdict_and_mark_a_file(world):
     editor.command("Handoff tree")
     editor.wait_for("accepted · upload.py:2")
     editor.type("/The retries\ru")
-    editor.wait_for("▲ The retries never stop  upload.py:2")
+    editor.wait_for("▲ ▶ The retries never stop  upload.py:2")
     assert verdict() == "pending"
     editor.type("D")
     editor.wait_for("cleared by you")

@@ -38,7 +38,7 @@ def test_the_whole_loop_in_helix(world, scenario):
     editor.command("write-buffer-close")
     editor.wait_for("Rejected")
 
-    editor.choose("Handoff: Next finding")
+    editor.choose("Handoff: Previous finding")
     editor.wait_for(f"# {tests} · No tests")
     editor.choose(f"{tests}: Edit…")
     editor.wait_for("The first line is the title")

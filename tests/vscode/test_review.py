@@ -46,7 +46,7 @@ def test_the_whole_loop(world, claude, code):
         text in sent for text in ("Rewind it first.", "Add a docstring", "no upper bound", "has applied")
     )
     assert UNIT["title"] not in sent
-    window.open_file("backoff.py")
+    window.row("Reviews", "no upper bound").click()
     expect(window.thread("no upper bound")).to_contain_text("capped at 30 s.")
     author.wait_until_idle()
 
@@ -105,7 +105,7 @@ def hand_off(claude, window):
     thinking.release()
     expect(window.status).to_contain_text(" · round 1 · 4 findings")
     window.dismiss("4 findings")
-    window.expect_problems(3)  # a nit is only a hint
+    window.expect_problems(4)
     expect(window.thread("never stop")).to_contain_text("while attempt < 5:")
     window.picture("findings")
 
@@ -126,6 +126,8 @@ def talk_it_over(world, claude, window):
     window.thread("F2 ·").get_by_role("button", name="Save").click()
     expect(window.lens("F2 · blocker · edited")).to_be_visible()
 
+    window.row("Reviews", "unit of BASE").click()
+    expect(window.thread("unit of BASE")).to_be_visible()
     window.row("Reviews", re.compile("^Diff")).click()
     expect(window.tab).to_contain_text("round 1 (2 files)")
     window.reply(window.thread("unit of BASE"), "Seconds are the default", "Reject with This Reason")
@@ -161,9 +163,8 @@ def apply_the_fix(world, window):
     window.lens("Preview fix").click()
     expect(window.editor.locator(".editor.modified")).to_contain_text("while attempt < 5:")
     window.notification("Suggested fix").get_by_role("button", name="Apply fix").click()
-    window.open_file("upload.py")
     expect(window.lens("fix applied")).to_be_visible()
-    window.press("Control+s", "Control+Home")
+    window.press("Control+Home")
     fixed = "# Uploads.\n" + uploader.AFTER.replace("while True", "while attempt < 5")
     world.wait_until(lambda: world.read("upload.py") == fixed, lambda: world.read("upload.py"))
 
@@ -246,10 +247,11 @@ def test_a_crowded_file_a_large_diff_the_pin_and_a_chat_with_the_reviewer(world,
     window.thread("F1 ·").locator(".review-thread-reply-button").click()
     window.type("Half")
     window.editor.locator(".view-line").first.click()
-    window.go_to_line(700)
+    window.go_to_line(691)
     window.press("Shift+Alt+J")
-    expect(window.thread("Point 701")).to_be_visible()
-    window.go_to_line(1)
+    expect(window.thread("Point 701")).to_be_in_viewport()
+    window.go_to_line(11)
+    window.press("Shift+Alt+K")
     expect(window.thread("F1 ·")).to_contain_text("Half")
     window.command("Comments: Focus on Comments View")
     listed = window.page.locator(".part.panel .action-item.checked .badge-content")
@@ -324,10 +326,9 @@ def triage(world, window):
         if key == "M":
             window.answer("Reject F3", "It is generated")
         if key == "E":
-            expect(window.quick_input).to_contain_text("Edit F4")
-            window.press("End")
+            expect(window.thread("F4 ·").locator(".edit-textarea .monaco-editor.focused")).to_be_visible()
             window.type(" Three.")
-            window.press("Enter")
+            window.press("Control+Enter")
     expect(window.thread("Point 10")).to_be_visible()
     expect(window.thread("Point 10").locator(".comment-body").locator("a, img")).to_have_count(0)
     rule(10, "Y")

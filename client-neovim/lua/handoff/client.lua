@@ -62,7 +62,7 @@ function M.start()
     name = "handoff",
     cmd = { handoff.program(), "lsp" },
     root_dir = folder,
-    init_options = { plugin = true, menu = ":Handoff" },
+    init_options = { plugin = true, menu = ":Handoff", currentFinding = true },
     capabilities = {
       workspace = { workspaceEdit = { documentChanges = true }, codeLens = { refreshSupport = true } },
     },
@@ -72,6 +72,7 @@ function M.start()
     end,
     on_attach = function(_, buffer)
       require("handoff.lenses").watch(buffer)
+      require("handoff.current").watch(buffer)
     end,
     on_exit = vim.schedule_wrap(function(_, _, id)
       exited(id, began)

@@ -20,6 +20,7 @@ function M.run(typed)
   if OWN[typed.fargs[1]] then
     return OWN[typed.fargs[1]]()
   end
+  require("handoff.current").report() -- Keys that were typed ahead fire no CursorMoved.
   local arguments = { words = typed.fargs, advance = typed.bang }
   local name, folder = vim.api.nvim_buf_get_name(0), vim.fn.getcwd()
   if vim.startswith(name, "/") or vim.startswith(name, "handoff:/") then

@@ -60,13 +60,21 @@ end
 
 function M.show(params)
   vim.cmd.tabnew()
-  vim.bo.bufhidden = "wipe"
+  vim.bo.bufhidden, vim.t.handoff_diff = "wipe", params.uri
   local left = vim.api.nvim_get_current_win()
   local sides = { left, vim.api.nvim_open_win(scratch(), false, { split = "right", win = left }) }
   local files = #params.files > 1 and list(sides, params)
   compare(sides, params.title, params.files[1])
   if files then
     vim.api.nvim_set_current_win(files)
+  end
+end
+
+function M.close(uri)
+  for _, tab in ipairs(vim.api.nvim_list_tabpages()) do
+    if vim.t[tab].handoff_diff == uri and #vim.api.nvim_list_tabpages() > 1 then
+      vim.cmd.tabclose(vim.api.nvim_tabpage_get_number(tab))
+    end
   end
 end
 

@@ -62,6 +62,8 @@ return {
   end,
   ["handoff/ask"] = drawn_by("prompts", "ask"),
   ["handoff/showDiff"] = drawn_by("diff", "show"),
+  ["handoff/showFinding"] = drawn_by("current", "show"),
+  ["handoff/didApplyFix"] = drawn_by("current", "keep_fix"),
   ["handoff/runInTerminal"] = drawn_by("documents", "terminal"),
   ["handoff/copy"] = drawn_by("documents", "copy", true),
   ["handoff/closeDocument"] = drawn_by("documents", "close"),

@@ -47,7 +47,8 @@ local function chunks_of(row, width)
   local sign = node.hasChildren and (is_expanded(row) and "▾" or "▸") or SIGNS[node.icon] or " "
   local quiet = node.tone == "muted" or node.kind == "empty"
   local box = node.checked == true and "[x] " or node.checked == false and "[ ] " or ""
-  local lead, fit = ("  "):rep(row.depth) .. box .. sign .. " ", require("handoff").fit
+  local mark = node.current and " ▶ " or " "
+  local lead, fit = ("  "):rep(row.depth) .. box .. sign .. mark, require("handoff").fit
   -- Advice, failures and records are wrapped; any other row keeps to one line.
   local room = WRAPPED[node.kind] and math.huge or width - vim.fn.strdisplaywidth(lead)
   local reserved = (node.lead or "") ~= "" and vim.fn.strdisplaywidth(node.lead) + 3 or 0

@@ -9,6 +9,7 @@ from handoff_review.reviews.model.anchors import LineMapper, Span
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
 from handoff_review.views.editor import threads
+from handoff_review.views.editor.current_finding import rank
 from handoff_review.views.editor.pickers import reviewer_choices, session_choices
 from handoff_review.views.elements import Choice, Prompt
 
@@ -29,7 +30,7 @@ async def complete_arguments(
         if name == "to":
             given |= await _choose_session(editor, name)
         else:
-            given[name] = await editor.ask(_prompt(editor, command, name, _finding_in(given)))
+            given[name] = await editor.ask(_prompt(editor, command, name, finding_in(given)))
 
 
 def _missing(command: AnyCommand, given: RawArguments) -> list[str]:
@@ -40,26 +41,20 @@ def _missing(command: AnyCommand, given: RawArguments) -> list[str]:
     return []
 
 
-def _finding_in(given: RawArguments) -> str:
+def finding_in(given: RawArguments) -> str:
     named = given.get("id") or given.get("ids") or ""
     return str(named[0] if isinstance(named, list) else named)
 
 
 async def _choose_finding(editor: EditorUI, argument: FindingArgument, title: str) -> RawArguments:
     window = editor.window
-    at_cursor = await window.marks_at(editor.place, await editor.lines()) if editor.place else []
-    if not at_cursor and argument.optional:
+    if argument.optional and not (editor.place and await window.marks_at(editor.place, await editor.lines())):
         return {}
-    fitting = list(filter(argument.fits, at_cursor))
-    best = (
-        [mark for mark in fitting if mark.key == window.visited]
-        or [mark for mark in fitting if mark.undecided]
-        or [mark for mark in fitting if mark.finding.kept]
-        or fitting
-    )
+    fitting = list(filter(argument.fits, await editor.findings_meant()))
+    best = [mark for mark in fitting if rank(mark)[:2] == rank(fitting[0])[:2]]
     if len(best) == 1:
         return {argument.name: best[0].key}
-    best = best or list(filter(argument.fits, await window.marks()))
+    best = best or list(filter(argument.fits, await window.marks_in_order()))
     if not best:
         raise Refusal(Code.NOT_FOUND, _("No finding here fits that command."), _("See the Reviews view."))
     choices = tuple(
@@ -88,7 +83,7 @@ async def _fill_from_cursor(
         or given.get("session")
         or given.get("base")
         or "base" in wanted
-        or "." in _finding_in(given)
+        or "." in finding_in(given)
     )
     if names & {"session", "review"} and not has_subject:
         # A session that is merely the most recent is left for the command to choose, or to ask about.

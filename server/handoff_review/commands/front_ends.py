@@ -73,6 +73,11 @@ class EditorUI(Protocol):
     async def lines(self) -> list[str]:
         """The text of the document at `place`."""
 
+    def make_current(self, finding: str) -> None: ...
+
+    async def findings_meant(self) -> list[Mark]:
+        """The current finding, or else those at the cursor."""
+
     async def ask(self, prompt: Prompt) -> Any:
         """Text, a choice's id, or a list of ids. If the person backs out, the command ends silently."""
 
@@ -93,6 +98,12 @@ class EditorUI(Protocol):
 
     async def apply_fix(self, mark: Mark) -> bool:
         """Make a suggested fix in the file's buffer. False if the file isn't open."""
+
+    async def edit_in_thread(self, mark: Mark) -> bool:
+        """Turn the finding's thread into a text box. False if this editor has no threads."""
+
+    async def keep_fix(self, mark: Mark) -> bool:
+        """Close a fix's preview and save its file. False if the person has to save it."""
 
     def run_in_terminal(self, title: str, command: Sequence[str], cwd: str) -> bool:
         """False if this editor can't open a terminal."""

@@ -23,7 +23,8 @@ from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.views.editor import addresses
 from handoff_review.views.editor.cache import inside
-from handoff_review.views.editor.comparisons import no_document
+from handoff_review.views.editor.comparisons import compared_text, no_document, of_fix
+from handoff_review.views.editor.current_finding import CurrentFinding
 from handoff_review.views.editor.window import Window
 from handoff_review.views.elements import Action, Address, Document, Notice, Place, Prompt
 
@@ -38,11 +39,13 @@ class Editor:
         caller: Caller,
         perform: Callable[[Action], Awaitable[object]],
         refresh_views: Callable[[], None],
+        finding_changed: Callable[[], None],
     ) -> None:
         self.perform, self.refresh_views = perform, refresh_views
         self.client, self.app = client, app
         self.buffers = OpenBuffers()
         self.window = Window(app.reviews, caller, self.buffers.texts)
+        self.finding = CurrentFinding(self.window, finding_changed)
         self.temp_files = TempFiles()
         self.forms = Forms(self.temp_files)
         self.ready = asyncio.Event()  # set once the folders' workspaces are known
@@ -92,6 +95,8 @@ class Editor:
             return self._results[address]
         if self.overview and address == self.overview.address:
             return self.overview.text
+        if finding := addresses.fix_shown_in(address):  # It is shown in this editor's unsaved text.
+            return compared_text(of_fix(self.app.reviews, await self.window.mark(finding)), address)
         if address[0] not in DOCUMENTS:
             raise no_document()
         caller = self.window.caller(self.window.workspace_at(None))

@@ -29,7 +29,7 @@ class DocumentFeatures:
     def __init__(self, editor: Editor, sheets: Sheets) -> None:
         self._editor, self._sheets, self._window = editor, sheets, editor.window
         self._reviews = editor.app.reviews.reviews
-        self._lenses: tuple[list[Mark], list[Json]] = [], []  # the last file's, already converted
+        self._lenses: dict[str, tuple[tuple[Mark, bool, bool], list[Json]]] = {}  # the last file's, converted
         self._threads: dict[tuple[str, Document], tuple[tuple[object, ...], Json]] = {}
 
     async def code_lens(self, params: types.CodeLensParams) -> Sequence[types.CodeLens | Json]:
@@ -40,10 +40,20 @@ class DocumentFeatures:
             return list(map(to_lsp.lens, self._sheets.lenses(batch)))
         marks = await self._window.marks_in(document)
         heading = await lenses.file_lenses(self._window, document, marks) if isinstance(document, str) else []
-        if self._lenses[0] != marks:
-            found = list(map(to_lsp.lens, lenses.finding_lenses(marks)))
-            self._lenses = marks, CONVERTER.unstructure(found)
-        return [*map(to_lsp.lens, heading), *self._lenses[1]]
+        return [*map(to_lsp.lens, heading), *self._finding_lenses(marks)]
+
+    def _finding_lenses(self, marks: list[Mark]) -> list[Json]:
+        shown = [mark for mark in marks if mark.finding.status == "open"]
+        shown = [mark for mark in shown if mark.finding.kept or mark.key == self._editor.finding.key]
+        earlier, self._lenses, crowded = self._lenses, {}, len(shown) > lenses.CROWD
+        for mark in shown:
+            key = mark.key
+            version = mark, key == self._editor.finding.key, crowded
+            if not (cached := earlier.get(key)) or cached[0] != version:
+                found = lenses.finding_lenses(mark, current=version[1], crowded=crowded)
+                cached = version, CONVERTER.unstructure(list(map(to_lsp.lens, found)))
+            self._lenses[key] = cached
+        return [lens for _version, converted in self._lenses.values() for lens in converted]
 
     async def code_action(self, params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
         uri, start, end = params.text_document.uri, params.range.start, params.range.end
@@ -73,7 +83,10 @@ class DocumentFeatures:
     async def _marks_at(self, uri: str, place: Place) -> list[Mark]:
         is_report = isinstance(place.document, tuple) and place.document[-1] == "report.md"
         marks = await self._window.marks_at(place, await self._editor.lines_at(uri) if is_report else [])
-        return [mark for mark in marks if mark.finding.status == "open"]
+        return self._current_first([mark for mark in marks if mark.finding.status == "open"])
+
+    def _current_first(self, marks: list[Mark]) -> list[Mark]:
+        return sorted(marks, key=lambda mark: mark.key != self._editor.finding.key)
 
     def _generated_file_actions(self, uri: str, place: Place) -> list[Action] | None:
         """The actions in a sheet, a form, a record or the overview. None for any other document."""
@@ -93,7 +106,7 @@ class DocumentFeatures:
 
     def _finding_actions(self, mark: Mark, document: Document) -> list[types.CodeAction]:
         client, buffer = self._editor.client, self._editor.buffers.by_document.get(document)
-        diagnostics = [to_lsp.diagnostic(mark, client.columns)] if mark.finding.kept else None
+        diagnostics = [to_lsp.diagnostic(mark, client)] if mark.finding.kept else None
         found, fix_command = [], apply_fix(mark.key).command
         can_carry_edit = self._supports_literals and isinstance(document, str)
         for action in lenses.finding_choices(self._status_of(mark.review), mark):
@@ -114,11 +127,12 @@ class DocumentFeatures:
 
     async def hover(self, params: types.HoverParams) -> types.Hover | None:
         document = self._editor.document_of(params.text_document.uri)
-        if document is None or self._editor.client.server.options.get("threads"):
+        if document is None or self._editor.client.draws_threads:
             return None
         place = Place(document, params.position.line + 1)
         marks = [mark for mark in await self._window.marks_in(document) if mark.finding.status == "open"]
-        texts = [threads.hover(self._reviews.get(each.review), each) for each in marks if each.touches(place)]
+        here = self._current_first([mark for mark in marks if mark.touches(place)])
+        texts = [threads.hover(self._reviews.get(each.review), each) for each in here]
         contents = types.MarkupContent(types.MarkupKind.Markdown, "\n\n---\n\n".join(texts))
         return types.Hover(contents) if texts else None
 
@@ -147,21 +161,25 @@ class DocumentFeatures:
         """VS Code asks for all threads after each change, so the unchanged ones come from a cache."""
         editor, columns = self._editor, self._editor.client.columns
         if uri is None:
-            marks = await self._window.marks()
+            marks = await self._window.marks_in_order()
             if sides:
                 marks += await marks_in_sides(editor.app.reviews, list(editor.buffers.by_document))
         else:
             document = editor.document_of(uri)
             marks = await self._window.marks_in(document) if document else []
+        marks = [mark for mark in marks if not mark.deleted]
         statuses = {key: self._status_of(key) for key in {mark.review for mark in marks}}
         inputs = {key: _thread_inputs(each) for key, each in statuses.items()}
         uris = {document: uri or editor.uri_of(document) for document in {mark.document for mark in marks}}
         found = {}
         for mark in marks:
-            version = (mark, inputs[mark.review], uris[mark.document])
+            current = mark.key == editor.finding.key
+            version = (mark, inputs[mark.review], uris[mark.document], current)
             cached = self._threads.get((mark.key, mark.document))
             if not cached or cached[0] != version:
-                thread = to_lsp.thread(statuses[mark.review], mark, uris[mark.document], columns)
+                thread = to_lsp.thread(
+                    statuses[mark.review], mark, uris[mark.document], columns, current=current
+                )
                 cached = version, thread
             found[mark.key, mark.document] = cached
         if uri is None:

@@ -40,6 +40,11 @@ class _ThreadsParams(Params):
     sides: bool = False
 
 
+class _SelectParams(Params):
+    at: Cursor | None = None
+    finding: str | None = None
+
+
 class _CompleteParams(Params):
     words: list[str]
 
@@ -60,6 +65,7 @@ class EditorConnection:
             Caller("lsp", connection.cwd, connection.env, connection.pid),
             perform=lambda action: self._commands.perform(action),
             refresh_views=lambda: self._publisher.refresh_views(),
+            finding_changed=lambda: self._publisher.finding_changed(),
         )
         self._sheets = Sheets(self._editor)
         self._commands: Commands = Commands(self._editor, self._sheets)
@@ -87,6 +93,7 @@ class EditorConnection:
             "handoff/commands": self._command_list,
             "handoff/complete": self._complete,
             "handoff/focus": self._focus,
+            "handoff/select": self._select,
         }
         for method, handler in handlers.items():
             self._server.add_handler(method, self._guarded(handler))
@@ -156,6 +163,14 @@ class EditorConnection:
 
     async def _complete(self, params: object) -> list[str]:
         return await completion.completions(self._editor, read(_CompleteParams, params).words)
+
+    def _select(self, params: object) -> None:
+        chosen = read(_SelectParams, params)
+        if chosen.finding:
+            self._editor.finding.choose(chosen.finding)
+        elif chosen.at and (place := chosen.at.place(self._editor)):
+            buffer = self._editor.buffers.get(chosen.at.uri)
+            self._editor.finding.cursor_moved(place, buffer.lines if buffer else [])
 
     def _focus(self, params: object) -> None:
         place = read(Cursor, params).place(self._editor)

@@ -14,6 +14,7 @@ from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import code_span, markdown_text, one_line
 from handoff_review.views.editor import names, notices
 from handoff_review.views.editor.cache import key_of
+from handoff_review.views.editor.threads import marked
 from handoff_review.views.elements import Action, Choice, Node, TreeQuery
 
 TITLES = {
@@ -57,6 +58,8 @@ async def nodes(editor: Editor, view: str, parent: str | None, filters: Filters 
     }
     merged = len(found) > 1 and len(workspaces) > 1
     rows = [node for node in found.values() if not (merged and node.kind == "empty")]
+    key = editor.finding.key
+    rows = [replace(row, current=True) if key and row.finding == key else row for row in rows]
     return _alerts(editor) + rows if view == "reviews" and not parent else rows
 
 
@@ -131,7 +134,7 @@ async def overview(editor: Editor) -> RenderedDocument:
     async def add(view: str, parent: str | None, depth: int) -> None:
         for node in await nodes(editor, view, parent):
             node = replace(node, expanded=node.expanded != (f"{view}/{node.id}" in editor.toggled_rows))
-            lines.append(_row(node, depth))
+            lines.append(_row(replace(node, label=marked(node.label)) if node.current else node, depth))
             copy.rows[len(lines)] = view, node
             if node.has_children and node.expanded:
                 await add(view, node.id, depth + 1)

@@ -79,6 +79,8 @@ class Node:
     click: Action | None = None  # in place of opening `document`
     lead: str = ""  # the start of the description, which stays in sight however long the label is
     checked: bool | None = None  # a checkbox, which the action "viewed" changes
+    finding: str | None = None  # the one that the row stands for, as in "R3.F1"
+    current: bool = False  # that is the editor's current finding
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ async def test_several_folders_one_of_them_through_a_link(world, connect, review
     await editor.shows_findings(link / "b.py", {})
 
 
-async def test_findings_are_triaged_from_the_keyboard_in_reading_order(world, connect):
+async def test_findings_are_triaged_from_the_keyboard(world, connect):
     for name in ("a.txt", "b.txt"):
         world.write(name, "top\n<<<<<<< ours\none\n=======\ntwo\n>>>>>>> theirs\n")
     editor = await connect()

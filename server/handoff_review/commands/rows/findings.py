@@ -12,28 +12,31 @@ from handoff_review.commands.command import (
     always,
     any_review,
     drawn_by,
-    say_in_passing,
     show_overview,
 )
-from handoff_review.commands.front_ends import EditorUI
+from handoff_review.commands.front_ends import EditorUI, Interrupted
 from handoff_review.commands.rows import review_waiting
 from handoff_review.commands.rows.reviews import ReviewCommand, run
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review, is_open
 from handoff_review.reviews.commands import apply, ask, prove, rejections, verdicts
+from handoff_review.reviews.export.terms import term
+from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.transitions.edits import require_open
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import one_line
-from handoff_review.views.editor.actions import can_undecide
+from handoff_review.views.editor.actions import can_undecide, is_own
 from handoff_review.views.elements import Choice, Notice, Prompt
-from handoff_review.views.reviews.results import with_review
+from handoff_review.views.reviews.results import ReviewResult, with_review
 from handoff_review.views.terminal import lists
 from handoff_review.views.terminal import review as draw
 from handoff_review.views.terminal.paint import Painter
 
 _has_findings = any_review(verdicts.has_findings)
+_has_own_findings = any_review(verdicts.has_own_findings)
 _IDS = FindingArgument("ids")
+_OWN = FindingArgument("id", fits=lambda mark: is_own(mark) and mark.finding.status == "open")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,7 +58,10 @@ async def _ask_for_wording(editor: EditorUI, given: RawArguments) -> None:
     await _qualify_id(editor, given)
     if "title" in given or not given.get("id"):
         return
-    finding = (await editor.window.mark(given["id"])).finding
+    mark = await editor.window.mark(given["id"])
+    if await editor.edit_in_thread(mark):
+        raise Interrupted  # The thread's Save runs the command again, with the text.
+    finding = mark.finding
     hint = _("The first line is the title, and the rest is the detail.")
     value = f"{finding.title}\n\n{finding.detail}".strip()
     text = await editor.ask(Prompt(_("Edit {id}", id=finding.id), hint, value, multiline=True))
@@ -73,12 +79,18 @@ async def _fix_in_buffer(editor: EditorUI, given: RawArguments) -> None:
 
 
 async def _say_applied(editor: EditorUI, asked: apply.Apply, result: apply.Applied) -> None:
-    if asked.in_editor:
-        editor.say(Notice(f"{result.sentence()} {_('Save the file to keep it.')}"), routine=True)
-    elif asked.dry_run:
+    if asked.dry_run:
         await editor.tell("\n".join(draw.fix(Painter.of({}, None), result)))
-    else:
-        await say_in_passing(editor, asked, result)
+        return
+    is_saved = await editor.keep_fix(await editor.window.mark(asked.id)) or not asked.in_editor
+    advice = "" if is_saved else _("Save the file to keep it.")
+    editor.say(Notice(f"{result.sentence()} {advice}".strip()), routine=True)
+
+
+async def _say_added(editor: EditorUI, _asked: verdicts.OwnFinding, result: ReviewResult) -> None:
+    review = editor.app.reviews.reviews.get(result.review.id)
+    editor.make_current(f"{review.id}.{review.findings[-1].id}")
+    editor.say(Notice(result.message), routine=True)
 
 
 async def _pick_rejections(editor: EditorUI, given: RawArguments) -> None:
@@ -179,7 +191,36 @@ ROWS = (
         people_only=always,
         applies=any_review(is_open),
         from_cursor=("review", "place"),
+        in_editor=_say_added,
         prompts={"text": lambda _id: Prompt(_("Add your own finding"), _("What should change here?"))},
+    ),
+    _VerdictCommand(
+        "severity",
+        N_("Set the severity of your finding"),
+        verdicts.Regrade,
+        run(with_review(verdicts.regrade)),
+        description=N_("Change the severity of a finding that you added."),
+        example="severity F5 minor",
+        finding=_OWN,
+        prose="severity",
+        applies=_has_own_findings,
+        prompts={
+            "severity": lambda key: Prompt(
+                _("Severity of {id}", id=key),
+                choices=tuple(Choice(each.value, term(each)) for each in Severity),
+            )
+        },
+    ),
+    _VerdictCommand(
+        "delete",
+        N_("Delete your finding"),
+        verdicts.OfFinding,
+        run(with_review(verdicts.delete)),
+        description=N_("Withdraw a finding that you added. `handoff accept` brings it back."),
+        example="delete F5",
+        finding=_OWN,
+        prose=None,
+        applies=_has_own_findings,
     ),
     ReviewCommand(
         "ask",

@@ -18,11 +18,12 @@ from handoff_review.commands.command import (
 )
 from handoff_review.commands.front_ends import EditorUI, TerminalUI
 from handoff_review.commands.rows import review_waiting
+from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, is_open
 from handoff_review.reviews.commands import feedback, lifecycle, open_session, revise, start
 from handoff_review.runtime.arguments import Arguments, Result
 from handoff_review.text.i18n import N_, _
-from handoff_review.text.markup import printable
+from handoff_review.text.markup import one_line, printable
 from handoff_review.views.editor import addresses, names, notices
 from handoff_review.views.editor.documents import quoted_page
 from handoff_review.views.elements import Choice, Notice, Place, Prompt
@@ -91,6 +92,22 @@ async def _show_report(editor: EditorUI, asked: queries.Show, result: queries.Sh
         await editor.show_text(f"{result.review.id}.{extension}", result.text or "")
     else:
         await editor.show(Place(addresses.report(result.review.id, result.review.round)))
+
+
+async def _require_saved_fixes(editor: EditorUI, given: RawArguments) -> None:
+    """Agents read files. They would make an unsaved fix again, and the next save would clash."""
+    if given.get("withdraw"):
+        return
+    services = editor.app.reviews
+    for mark in await editor.window.marks():
+        if mark.placed.applied and mark.finding.kept and given.get("review") in (None, mark.review):
+            saved = await services.saved_marks.of(services.reviews.get(mark.review))
+            if not any(each.key == mark.key and each.placed.applied for each in saved):
+                raise Refusal(
+                    Code.INVALID,
+                    _("The fix for {id} isn't saved yet.", id=mark.finding.id),
+                    _("Save {path}, then try again.", path=one_line(mark.placed.path or "")),
+                )
 
 
 async def _say_feedback(editor: EditorUI, asked: feedback.Feedback, result: FeedbackResult) -> None:
@@ -193,6 +210,7 @@ ROWS = (
         in_terminal=review_waiting.wait_for_delivery,
         applies=any_review(feedback.can_send),
         prompts={"note": lambda _id: Prompt(_("Send feedback"), _("A note for the author"))},
+        prepare_in_editor=_require_saved_fixes,
         in_editor=_say_feedback,
     ),
     Command(
@@ -210,6 +228,7 @@ ROWS = (
         prepare_in_terminal=review_waiting.require_waiting,
         in_terminal=review_waiting.wait_for_report,
         applies=any_review(revise.can_revise),
+        prepare_in_editor=_require_saved_fixes,
         in_editor=_say_started,
     ),
     ReviewCommand(

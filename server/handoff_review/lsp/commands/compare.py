@@ -13,7 +13,7 @@ from handoff_review.runtime.arguments import Arguments
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.views.editor import actions, addresses
-from handoff_review.views.editor.comparisons import Comparison, Pair, comparison
+from handoff_review.views.editor.comparisons import Comparison, Pair, comparison, of_fix
 from handoff_review.views.elements import Address, Notice, Place
 
 
@@ -24,7 +24,14 @@ class CompareChanges(Arguments):
 
 async def compare(context: CommandContext, asked: CompareChanges) -> None:
     editor, address = context.editor, asked.changes
-    compared = await comparison(editor.app.reviews, address, asked.path, fresh=True)
+    fixed = await editor.window.mark(key) if (key := addresses.fix_shown_in(address)) else None
+    if fixed:
+        if not fixed.placed.fix_fits:
+            fixed.placed.lines_to_write()  # refuses, with the cause
+        compared = of_fix(editor.app.reviews, fixed)
+        editor.finding.choose(fixed.key)
+    else:
+        compared = await comparison(editor.app.reviews, address, asked.path, fresh=True)
     if not compared.pairs:
         if address[0] == "sessions":
             services, caller = editor.app.reviews, Caller("lsp", compared.workspace, {})
@@ -44,10 +51,8 @@ async def compare(context: CommandContext, asked: CompareChanges) -> None:
             if line.startswith("diff --git ") and line.endswith(f" b/{asked.path}")
         )
         await editor.show(Place(addresses.patch(address), next(heads, None)))
-    if address[0] == "reviews" and not address[2].isdecimal():
-        mark = await editor.window.mark(f"{address[1]}.{address[2]}")
-        if mark.can_apply:
-            editor.say(Notice(compared.title, offers=(actions.apply_fix(mark.key),)))
+    if fixed and fixed.can_apply:
+        editor.say(Notice(compared.title, offers=(actions.apply_fix(fixed.key),)))
 
 
 def _sides(editor: Editor, address: Address, compared: Comparison, pair: Pair) -> Json:

@@ -14,6 +14,8 @@ from handoff_review.refusal import Ambiguous
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
+from handoff_review.views.editor.current_finding import rank
+from handoff_review.views.editor.marks import Mark
 from handoff_review.views.elements import Choice, Place, Prompt
 
 
@@ -77,6 +79,16 @@ class CommandContext:
 
     async def lines(self) -> list[str]:
         return await self.editor.lines_at(self.extras.at.uri) if self.extras.at else []
+
+    async def findings_meant(self) -> list[Mark]:
+        """The current finding. Where we hear of no cursor moves, those at the cursor come before it."""
+        current = await self.editor.finding.mark()
+        if current and self.editor.client.shows_findings:
+            return [current]
+        here = await self.editor.window.marks_at(self.place, await self.lines()) if self.place else []
+        if current and (not here or any(mark.key == current.key for mark in here)):
+            return [current]
+        return sorted(here, key=rank)
 
     def respond(self, result: object = None) -> None:
         """Answer the editor's request. Helix and eglot give up on one that waits for the person."""

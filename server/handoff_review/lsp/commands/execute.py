@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from handoff_review.commands.command import A, Command, R, RawArguments
-from handoff_review.commands.complete_arguments import complete_arguments
+from handoff_review.commands.complete_arguments import complete_arguments, finding_in
 from handoff_review.commands.dispatch import dispatch
 from handoff_review.commands.front_ends import Interrupted
 from handoff_review.commands.table import COMMANDS, LISTED
@@ -108,10 +108,13 @@ async def _run_for_person(context: LspEditorUI, name: str, given: RawArguments) 
 
 async def _run_row(context: LspEditorUI, command: Command[A, R], given: RawArguments) -> None:
     await complete_arguments(context, command, given, context.extras.ask)
+    if command.finding and "." in (key := finding_in(given)):
+        context.make_current(key.upper())
+    route = await context.editor.finding.route() if context.extras.advance else []
     asked, result = await context.run(command, given)
     await command.in_editor(context, asked, result)
     if context.extras.advance:
-        await navigate.advance(context)
+        await navigate.advance(context, route)
     context.respond(result.as_json())
 
 

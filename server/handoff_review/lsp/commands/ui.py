@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from handoff_review.commands.application import Application
-from handoff_review.lsp.commands import compare, menu, sheet
+from handoff_review.lsp.commands import compare, menu, navigate, sheet
 from handoff_review.lsp.commands.context import CommandContext
 from handoff_review.lsp.rpc import to_lsp
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sessions.callers import refuse_if_agent
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import printable
+from handoff_review.views.editor import addresses
 from handoff_review.views.editor.marks import Mark
 from handoff_review.views.editor.window import Window
 from handoff_review.views.elements import Address, Notice, Place
@@ -70,6 +71,26 @@ class LspEditorUI(CommandContext):
                 _("Make the fix yourself, or send the finding as feedback."),
             )
         return True
+
+    def make_current(self, finding: str) -> None:
+        self.editor.finding.choose(finding)
+
+    async def edit_in_thread(self, mark: Mark) -> bool:
+        can = self.editor.client.draws_threads and self.editor.client.shows_findings
+        if can:
+            await navigate.visit(self, mark, edit=True)
+        return can
+
+    async def keep_fix(self, mark: Mark) -> bool:
+        editor, client = self.editor, self.editor.client
+        if not client.shows_findings:
+            return False
+        self.respond()
+        preview = addresses.patch(addresses.of_fix(mark.review, mark.finding.id))
+        params = {"uri": editor.uri_of(mark.document), "preview": editor.uri_of(preview)}
+        saved = await client.result_of(client.send("handoff/didApplyFix", params))
+        await navigate.visit(self, mark)
+        return saved is True
 
     def run_in_terminal(self, title: str, command: Sequence[str], cwd: str) -> bool:
         client = self.editor.client

@@ -57,7 +57,7 @@ class Diagnostics:
             self._send(old_uri, [])
         # Of several on one line, Neovim shows the last.
         ordered = sorted(marks, key=lambda mark: (mark.line, -mark.finding.severity.rank))
-        self._send(uri, [to_lsp.diagnostic(mark, self._editor.client.columns) for mark in ordered])
+        self._send(uri, [to_lsp.diagnostic(mark, self._editor.client) for mark in ordered])
         self._published[document] = uri, marks
         if not marks:
             del self._published[document]

@@ -33,6 +33,8 @@ class Publisher:
         self._stages: dict[str, object] = {}  # by review
         self._started = self._sheets_announced = False
         self._findings_task = DebouncedTask(self._publish_findings, 0.03, _POLL_SECONDS)
+        self._marked: str | None = None  # the current finding, as the editor was last told
+        self._current_task = DebouncedTask(self._publish_current, 0.02)
         self._updates_task = DebouncedTask(self._publish_updates, 0.02)
         self._progress_task = DebouncedTask(self.progress.update, 0.1)
         self._status_task = DebouncedTask(self._publish_status, 0.05)
@@ -44,7 +46,8 @@ class Publisher:
         if not self._started:
             self._started = True
             tasks = self._findings_task, self._updates_task, self._progress_task, self._status_task
-            for task in (*tasks, self._documents_task, self._activity_task, self._passes_task):
+            others = self._current_task, self._documents_task, self._activity_task, self._passes_task
+            for task in (*tasks, *others):
                 self._client.spawn("updating an editor", task.run(self._drain))
             if self._editor.app.config.fault():
                 self.document_changed(self._diagnostics.config_file)
@@ -90,10 +93,23 @@ class Publisher:
     def focus_changed(self) -> None:
         self._status_task.wake()
 
+    def finding_changed(self) -> None:
+        """The current finding has changed, or a move of the cursor may change it."""
+        self._current_task.wake()
+
+    async def _publish_current(self) -> None:
+        await self._editor.finding.follow_cursor()
+        if self._marked != self._editor.finding.key:
+            self._marked = self._editor.finding.key
+            self._invalidate("threads", "reviews")
+
     async def _publish_findings(self) -> None:
         before = [(mark.key, mark.placed.unchanged) for mark in self._diagnostics.marks]
         if await self._diagnostics.publish():
             self._client.notify("handoff/didChange", {"views": ["threads"]})
+            if any(map(addresses.fix_shown_in, self._editor.virtual_documents)):
+                self._stale_views.add("threads")
+                self._documents_task.wake()
             if before != [(mark.key, mark.placed.unchanged) for mark in self._diagnostics.marks]:
                 self._refresh_lenses()
         self._editor.temp_files.remove_expired(self._editor.buffers.by_document)

@@ -16,6 +16,8 @@ from handoff_review.views.elements import Address
 def _depends_on(address: Address, views: set[str]) -> bool:
     if address == trees.OVERVIEW:
         return bool(views)
+    if addresses.fix_shown_in(address):
+        return "threads" in views
     view = "reviews" if address[0] == "sessions" else address[0]
     return view in views and not addresses.is_final(address)
 

@@ -26,7 +26,7 @@ def _applicable_commands(editor: Editor, current: Current, batches: int) -> list
     kept = [finding for review in reviews for finding in review.findings if finding.kept]
     state = EditorState(
         reviews=list(map(review_repo.status_of, targets + closed)),
-        has_findings=bool(kept),
+        has_findings=any(finding.status == "open" for review in reviews for finding in review.findings),
         has_fixes=any(finding.suggestion is not None for finding in kept),
         has_session=current.session is not None,
         has_batches=batches > 0,

@@ -36,6 +36,15 @@ class Client:
         return bool(self.server.options.get("plugin"))
 
     @property
+    def draws_threads(self) -> bool:
+        return bool(self.server.options.get("threads"))
+
+    @property
+    def shows_findings(self) -> bool:
+        """It reports its cursor's moves, and brings a finding into view in its own way."""
+        return bool(self.server.options.get("currentFinding"))
+
+    @property
     def reads_virtual(self) -> bool:
         return self.is_plugin or self.supports("workspace.text_document_content")
 

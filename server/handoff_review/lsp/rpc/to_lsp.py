@@ -5,6 +5,7 @@ from collections.abc import Callable
 from lsprotocol import types
 
 from handoff_review.lsp.documents.buffers import BOM, Buffer, ColumnCodec
+from handoff_review.lsp.rpc.client import Client
 from handoff_review.lsp.rpc.converter import CONVERTER, Json
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.text.markup import printable
@@ -52,11 +53,13 @@ def code_action(action: Action, kind: types.CodeActionKind | None = None) -> typ
     return types.CodeAction(action.title, kind, command=types.Command(**command_json(action)))
 
 
-def diagnostic(mark: Mark, columns: ColumnCodec) -> types.Diagnostic:
+def diagnostic(mark: Mark, client: Client) -> types.Diagnostic:
+    """Beside threads, diagnostics are only a list: each takes one line, and VS Code would leave out hints."""
+    severity, is_listed = _SEVERITIES[mark.finding.severity], client.draws_threads
     return types.Diagnostic(
-        range_of(mark, columns),
-        threads.plain_text(mark),
-        _SEVERITIES[mark.finding.severity],
+        range_of(mark, client.columns),
+        threads.headline(mark) if is_listed else threads.plain_text(mark),
+        min(severity, types.DiagnosticSeverity.Information) if is_listed else severity,
         code=mark.finding.id,
         source=SOURCE,
         data={"review": mark.review},
@@ -72,14 +75,16 @@ def fix(mark: Mark, buffer: Buffer, columns: ColumnCodec) -> types.TextEdit:
     )
 
 
-def thread(status: ReviewStatus, mark: Mark, uri: str, columns: ColumnCodec) -> Json:
+def thread(status: ReviewStatus, mark: Mark, uri: str, columns: ColumnCodec, *, current: bool) -> Json:
     finding = mark.finding
     return {
         "id": mark.key,
         "uri": uri,
         "range": CONVERTER.unstructure(range_of(mark, columns)),
         "group": mark.group,
-        "label": threads.label(mark),
+        "label": threads.marked(threads.label(mark)) if current else threads.label(mark),
+        "current": current,
+        "own": actions.is_own(mark),
         "title": printable(mark.title),
         "detail": printable(mark.detail),
         "severity": finding.severity.value,
@@ -87,7 +92,12 @@ def thread(status: ReviewStatus, mark: Mark, uri: str, columns: ColumnCodec) -> 
         "resolved": not finding.kept,
         "outdated": mark.placed.outdated,
         "comments": [
-            {"id": each.id, "author": each.author, "role": each.role, "body": each.body}
+            {
+                "id": each.id,
+                "author": each.author,
+                "role": each.role,
+                "body": threads.with_spaced_tables(each.body),
+            }
             | ({"at": each.at} if each.at else {})
             for each in threads.comments(status.review, mark)
         ],
@@ -109,6 +119,7 @@ def node(each: Node, uri_of: Callable[[Document], str], click: Action | None) ->
         "expanded": each.expanded,
         "lead": each.lead,
         "checked": each.checked,
+        "current": each.current,
         "actions": [_action_json(action) for action in each.actions],
     }
     uri = {"uri": uri_of(document)} if (document := each.file or each.document) else {}

@@ -44,8 +44,15 @@ class Reject(Defer):
     )
 
 
-class Rewrite(OfReview):
+class OfFinding(OfReview):
     id: Annotated[str, Positional("ID")] = Field(description="such as F1 or R3.F1")
+
+
+class Regrade(OfFinding):
+    severity: Annotated[Severity, Positional("SEVERITY")] = Field(description="blocker, major, minor or nit")
+
+
+class Rewrite(OfFinding):
     title: str = Field(title="T", pattern=r"\S", description="your own title")
     detail: str | None = Field(None, title="D", description="your own detail; else the reviewer's stays")
     note: str = _NOTE
@@ -61,6 +68,11 @@ class OwnFinding(OfReview):
 
 def has_findings(status: ReviewStatus) -> bool:
     return not status.review.closed and bool(status.review.findings)
+
+
+def has_own_findings(status: ReviewStatus) -> bool:
+    own = (each for each in status.review.findings if each.reviewer == PERSON)
+    return not status.review.closed and any(each.status == "open" for each in own)
 
 
 async def accept(services: ReviewServices, caller: Caller, asked: Accept) -> ReviewChanged:
@@ -123,6 +135,18 @@ async def comment(services: ReviewServices, caller: Caller, asked: OwnFinding) -
         )
     review = services.reviews.update(review.id, verdicts.add_own_finding, draft)
     return ReviewChanged(review.id, _("Added {id}.", id=review.findings[-1].id))
+
+
+async def regrade(services: ReviewServices, caller: Caller, asked: Regrade) -> ReviewChanged:
+    review = await choose_review(services, caller, asked, has_findings, [asked.id])
+    services.reviews.update(review.id, verdicts.regrade_own_finding, asked.id, asked.severity)
+    return ReviewChanged(review.id, _("Edited {id}.", id=asked.id.upper()))
+
+
+async def delete(services: ReviewServices, caller: Caller, asked: OfFinding) -> ReviewChanged:
+    review = await choose_review(services, caller, asked, has_findings, [asked.id])
+    services.reviews.update(review.id, verdicts.withdraw_own_finding, asked.id)
+    return ReviewChanged(review.id, _("Deleted {id}.", id=asked.id.upper()))
 
 
 async def _decide(

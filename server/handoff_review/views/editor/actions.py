@@ -88,8 +88,13 @@ def other_steps(status: ReviewStatus) -> list[Action]:
     return [action for applies, action in offered if applies]
 
 
+def is_own(mark: Mark) -> bool:
+    return mark.finding.reviewer == PERSON
+
+
 def verdicts(mark: Mark) -> list[Action]:
     finding, named = mark.finding, {"ids": [mark.key]}
+    own = is_own(mark)
     if finding.status != "open":
         return []
     offered = (
@@ -99,6 +104,8 @@ def verdicts(mark: Mark) -> list[Action]:
         ),
         (finding.verdict != "reject", Action(_("Reject…"), "reject", named | {"ask": ["note"]})),
         (True, Action(_("Edit…"), "edit", {"id": mark.key})),
+        (own, Action(_("Severity…"), "severity", {"id": mark.key})),
+        (own, Action(_("Delete"), "delete", {"id": mark.key})),
     )
     return [action for applies, action in offered if applies]
 
@@ -114,11 +121,15 @@ def apply_fix(key: str) -> Action:
 
 
 def can_ask(status: ReviewStatus, mark: Mark) -> bool:
-    return ask.can_talk(status) and mark.finding.reviewer != PERSON
+    return ask.can_talk(status) and not is_own(mark)
 
 
 def can_undecide(mark: Mark) -> bool:
     return mark.finding.status == "open" and mark.finding.verdict != "pending"
+
+
+def undo_verdict(mark: Mark) -> Action:
+    return Action(_("Undo the verdict"), "undecide", {"ids": [mark.key]})
 
 
 def finding_steps(status: ReviewStatus, mark: Mark) -> list[Action]:
@@ -131,6 +142,6 @@ def finding_steps(status: ReviewStatus, mark: Mark) -> list[Action]:
         (finding.proof is not None, Action(_("Run the proof"), "prove", named)),
         (can_ask(status, mark), Action(_("Ask…"), "ask", {"id": mark.key})),
         (finding.kept, Action(_("Defer"), "defer", named)),
-        (can_undecide(mark), Action(_("Undo the verdict"), "undecide", named)),
+        (can_undecide(mark), undo_verdict(mark)),
     )
     return verdicts(mark) + [action for applies, action in offered if applies]

@@ -35,6 +35,13 @@ def side_of(document: Document) -> str | None:
     return document[3] if isinstance(document, tuple) and len(document) > 4 else None
 
 
+def fix_shown_in(address: Address) -> str | None:
+    """The finding, if this is its suggested fix, or that fix's patch or one of its sides."""
+    is_fix = len(address) > 2 and address[0] == "reviews" and not address[2].isdecimal()
+    is_page = len(address) == 4 and address[3] != "changes.diff"
+    return f"{address[1]}.{address[2]}" if is_fix and not is_page else None
+
+
 def is_final(address: Address) -> bool:
     """What a review stored never changes. Its report and its findings' pages do."""
     return address[0] == "reviews" and (len(address) > 4 or address[-1] in ("changes.diff", "brief.md"))

@@ -9,10 +9,10 @@ from handoff_review.changes.model.change_set import FileChange
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.excerpts import redacted_lines
 from handoff_review.reviews.model.review import Review
-from handoff_review.reviews.placement import place_in_text
 from handoff_review.text.i18n import _
 from handoff_review.views.editor import names
 from handoff_review.views.editor.cache import key_of
+from handoff_review.views.editor.marks import Mark
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.elements import Address
 
@@ -48,8 +48,18 @@ async def comparison(
             return await _of_session(services, session, key, only, fresh)
         case ("reviews", review, number) if number.isdecimal():
             return _of_round(services, services.reviews.get(review), int(number), only)
-        case ("reviews", review, finding):
-            return await _of_fix(services, services.reviews.get(review), finding)
+    raise no_document()
+
+
+def compared_text(compared: Comparison, address: Address) -> str:
+    """Its patch, or one side of one of its files."""
+    match address[3:]:
+        case ("changes.diff",):
+            return compared.patch()
+        case ("before" | "after" as which, *parts):
+            if pair := next((each for each in compared.pairs if each.path == "/".join(parts)), None):
+                text = pair.before if which == "before" else pair.after
+                return text() if text else ""
     raise no_document()
 
 
@@ -91,16 +101,15 @@ def _of_round(services: EditorServices, review: Review, number: int, only: str |
     return Comparison(title, review.workspace, pairs, partial(texts.get, snapshot.diff))
 
 
-async def _of_fix(services: EditorServices, review: Review, key: str) -> Comparison:
-    finding = review.finding(key)
-    path = finding.path or ""
-    text = services.reviews.texts.get(finding.anchor.version) if finding.anchor else ""
-    (placed,) = await place_in_text(services.reviews.texts, [finding], path, text)
-    old, added = redacted_lines(text), placed.fix or placed.lines_to_write()
-    new = [*old[: (placed.line or 1) - 1], *added, *old[placed.end_line :]]
+def of_fix(services: EditorServices, mark: Mark) -> Comparison:
+    """In the text that the editor has now. A fix that no longer fits changes nothing."""
+    placed, path = mark.placed, mark.placed.path or ""
+    old = new = redacted_lines(placed.text)
+    if placed.fix and placed.fix_fits:
+        new = [*old[: mark.line - 1], *placed.fix, *old[mark.end_line :]]
     return Comparison(
-        _("Suggested fix for {id}", id=finding.id),
-        review.workspace,
+        _("Suggested fix for {id}", id=mark.finding.id),
+        services.reviews.get(mark.review).workspace,
         [Pair(path, partial("\n".join, old), partial("\n".join, new))],
         lambda: "\n".join(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", lineterm="")) + "\n",
     )

@@ -11,7 +11,7 @@ from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import fenced, markdown_text, printable
 from handoff_review.views.editor import addresses
-from handoff_review.views.editor.comparisons import comparison, no_document
+from handoff_review.views.editor.comparisons import compared_text, comparison, no_document
 from handoff_review.views.editor.marks import Mark, marks_for
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.elements import Address, Document
@@ -22,14 +22,10 @@ _NAMES_FINDING = re.compile(r"(?:##|-) (F\d+) ")
 
 async def text_at(services: EditorServices, caller: Caller, address: Address) -> str:
     match address[3:]:
-        case ("changes.diff",):
-            return (await comparison(services, address[:3])).patch()
-        case ("before" | "after" as which, *parts):
-            path = "/".join(parts)
-            pairs = (await comparison(services, address[:3], path)).pairs
-            if pair := next((each for each in pairs if each.path == path), None):
-                text = pair.before if which == "before" else pair.after
-                return text() if text else ""
+        case ("changes.diff",) | ("before" | "after", *_):
+            return compared_text(
+                await comparison(services, address[:3], "/".join(address[4:]) or None), address
+            )
         case (name,) if address[0] == "reviews":
             return await _page(services, services.reviews.get(address[1]), address[2], name)
     raise no_document()

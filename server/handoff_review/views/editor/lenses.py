@@ -13,7 +13,7 @@ from handoff_review.views.editor.window import FileAuthor, Window, review_of
 from handoff_review.views.elements import Action, Lens, Place
 
 _AUTHORS_SHOWN = 3
-_CROWD = 100
+CROWD = 100
 
 
 async def file_lenses(window: Window, file: str, marks: list[Mark]) -> list[Lens]:
@@ -40,18 +40,15 @@ async def _author_lenses(window: Window, authorship: FileAuthor) -> list[Action]
     ]
 
 
-def finding_lenses(marks: list[Mark]) -> list[Lens]:
+def finding_lenses(mark: Mark, *, current: bool, crowded: bool) -> list[Lens]:
     """In a crowded file each finding has one lens, which offers the rest: thousands would slow typing."""
-    kept, lenses = [mark for mark in marks if mark.finding.kept], []
-    for mark in kept:
-        title = f"{threads.label(mark)} · {term(mark.finding.reviewer)}"
-        if len(kept) > _CROWD:
-            actions = [Action(title, "editor.menu", {"finding": mark.key})]
-        else:
-            page = Action(title, "editor.open", {"document": addresses.finding(mark.review, mark.finding.id)})
-            actions = [page, *steps.verdicts(mark), *([steps.preview_fix(mark)] if mark.can_apply else [])]
-        lenses += [Lens(mark.line, action) for action in actions]
-    return lenses
+    title = f"{threads.label(mark)} · {term(mark.finding.reviewer)}"
+    if crowded and not current:
+        return [Lens(mark.line, Action(title, "editor.menu", {"finding": mark.key}))]
+    actions = [steps.go_to(mark, threads.marked(title) if current else title), *steps.verdicts(mark)]
+    actions += [steps.preview_fix(mark)] if mark.can_apply else []
+    actions += [steps.undo_verdict(mark)] if mark.finding.set_aside and steps.can_undecide(mark) else []
+    return [Lens(mark.line, action) for action in actions]
 
 
 def finding_choices(status: ReviewStatus, mark: Mark) -> list[Action]:
@@ -74,8 +71,10 @@ async def review_choices(window: Window, place: Place | None, named: str | None 
     if review:
         status = await window.services.cache.status(review, may_be_stale=True)
         choices += steps.next_steps(status)
-        if review.kept:
-            choices.insert(1 if review.looping else 0, Action(_("Next finding"), "editor.next"))
+        if any(finding.status == "open" for finding in review.findings):
+            at = len(choices) if not review.kept else 1 if review.looping else 0
+            choices.insert(at, Action(_("Next finding"), "editor.next"))
+            choices.append(Action(_("Previous finding"), "editor.previous"))
         if place and place.line and isinstance(place.document, str):
             choices.append(Action(_("Add your own finding here…"), "comment", {"review": review.id}))
         choices += steps.other_steps(status)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from handoff_review.reviews.checks.wording import translated
 from handoff_review.reviews.model.placed import Placed
-from handoff_review.reviews.model.review import Finding, Review
+from handoff_review.reviews.model.review import PERSON, Finding, Review
 from handoff_review.reviews.placement import by_path, overlapping, place_in_text
 from handoff_review.reviews.texts import Texts
 from handoff_review.views.editor import addresses
@@ -63,6 +63,10 @@ class Mark:
     @property
     def undecided(self) -> bool:
         return is_undecided(self.finding)
+
+    @property
+    def deleted(self) -> bool:
+        return self.finding.reviewer == PERSON and self.finding.status == "withdrawn"
 
     @property
     def can_apply(self) -> bool:

@@ -12,6 +12,7 @@ from handoff_review.sessions.model.session import Session
 from handoff_review.views.editor import documents
 from handoff_review.views.editor.cache import inside
 from handoff_review.views.editor.marks import Mark, Marks
+from handoff_review.views.editor.order import in_order
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.elements import Document, Place
 
@@ -36,7 +37,6 @@ class Window:
         self.services = services
         self.buffers = buffers  # by real path
         self.focus: Place | None = None
-        self.visited: str | None = None  # the finding that the person was last taken to
         self.roots = [asker.cwd]
         self._folders: list[str] = []
         self._asker = asker
@@ -117,6 +117,10 @@ class Window:
             [mark for review in reviews for mark in await self._marks.of(review)], key=reading_order
         )
 
+    async def marks_in_order(self) -> list[Mark]:
+        """As the tree lists them."""
+        return [mark for review in self.reviews() for mark in in_order(await self._marks.of(review))]
+
     async def marks_in(self, document: Document) -> list[Mark]:
         if isinstance(document, str):
             around = [each for each in self.services.reviews.open() if inside(each.workspace, document)]
@@ -195,36 +199,10 @@ def review_of(reviews: ReviewRepository, session: Session, workspace: str) -> Re
     )
 
 
-def neighbour(marks: list[Mark], place: Place | None, visited: str | None, *, backwards: bool) -> Mark:
-    """The next undecided one after the cursor, going round; with none undecided, the next of all."""
-    marks = marks[::-1] if backwards else marks
-    start = 0
-    on_visited = (
-        n
-        for n, mark in enumerate(marks)
-        if mark.key == visited
-        and (not place or not place.line or (place.document, place.line) == (mark.document, mark.line))
-    )
-    if (number := next(on_visited, None)) is not None:
-        start = number + 1
-    elif place:
-        here = order_of(place)
-        start = sum(
-            reading_order(mark) >= here if backwards else reading_order(mark) <= here for mark in marks
-        )
-    ring = marks[start:] + marks[:start]
-    return next((mark for mark in ring if mark.undecided), ring[0])
-
-
 def reading_order(mark: Mark) -> tuple[bool, str, int]:
-    return order_of(mark.place)
-
-
-def order_of(place: Place) -> tuple[bool, str, int]:
-    document = place.document
-    if isinstance(document, str):
-        return False, document, place.line or 0
-    return True, "/".join(part.zfill(8) for part in document), place.line or 0
+    if isinstance(mark.document, str):
+        return False, mark.document, mark.line
+    return True, "/".join(part.zfill(8) for part in mark.document), mark.line
 
 
 def _covers(review: Review, path: str) -> bool:

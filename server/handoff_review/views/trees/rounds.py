@@ -1,8 +1,6 @@
 """The lower part of the Reviews tree: a review's rounds, and their findings."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable
 
 from handoff_review.reviews.export import terms
 from handoff_review.reviews.model.review import Finding, Review, Round, RoundFile, Run
@@ -12,13 +10,13 @@ from handoff_review.text.markup import fit, one_line
 from handoff_review.usage import Usage
 from handoff_review.views.editor import actions, addresses, threads
 from handoff_review.views.editor.marks import Mark
+from handoff_review.views.editor.order import FLAT_UP_TO, by_file, gathered, in_order
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.editor.status_bar import failure_look
 from handoff_review.views.elements import Action, Node
 from handoff_review.views.reviews import wording
 from handoff_review.views.trees.files import PAGE, file_row, paged, viewed_count
 
-_FLAT_UP_TO = 40  # more findings than this are listed by file
 _NAME_WIDTH, _NAME_BESIDE_STATE = 16, 11  # columns for a file's name, so that some of the title shows too
 _SEVERITIES = {
     "blocker": ("error", "bad"),
@@ -85,14 +83,15 @@ class RoundRows:
         findings = _Findings(
             self._reviews.status_of(review), f"{self._prefix}/{{}}/{review.id}/{shown.number}"
         )
-        marks = [each for each in await self._services.saved_marks.of(review) if _in(each.finding, shown)]
+        marks = in_order(await self._services.saved_marks.of(review))
+        marks = [each for each in marks if _in(each.finding, shown)]
         kept = [mark for mark in marks if mark.finding.kept]
         match kind:
             case "round":
                 runs = [self._run(review, shown, run) for run in shown.runs if run.state != "done"]
-                return runs + findings.top(kept, len(marks) - len(kept)) + await self._pages(review, shown)
+                return runs + findings.top(marks) + await self._pages(review, shown)
             case "in-file":
-                return findings.grouped(_by_file(kept).get(rest, []))
+                return findings.grouped(_kept_by_file(marks).get(rest, []))
             case "group":
                 return [findings.row(mark) for mark in kept if mark.group == rest]
             case "settled":
@@ -166,12 +165,13 @@ class _Findings:
     def __init__(self, status: ReviewStatus, pattern: str) -> None:
         self._status, self._id = status, pattern.format
 
-    def top(self, kept: list[Mark], settled: int) -> list[Node]:
-        if len(kept) > _FLAT_UP_TO:
-            rows = [self._in_file(name, marks) for name, marks in _by_file(kept).items()]
+    def top(self, marks: list[Mark]) -> list[Node]:
+        kept = [mark for mark in marks if mark.finding.kept]
+        if len(kept) > FLAT_UP_TO:
+            rows = [self._in_file(name, part) for name, part in _kept_by_file(marks).items()]
         else:
             rows = self.grouped(kept)
-        if settled:
+        if settled := len(marks) - len(kept):
             rows.append(
                 Node(
                     self._id("settled"), _("Settled"), "settled", str(settled), "", "check-all", "muted", True
@@ -190,7 +190,7 @@ class _Findings:
     def grouped(self, marks: list[Mark]) -> list[Node]:
         """Findings on overlapping lines go under one row, which says who raised them."""
         rows = []
-        for key, group in _gathered(marks, lambda mark: mark.group).items():
+        for key, group in gathered(marks, lambda mark: mark.group).items():
             who = ", ".join(dict.fromkeys(terms.term(mark.finding.reviewer) for mark in group))
             first = group[0]
             rows.append(
@@ -228,24 +228,13 @@ class _Findings:
             actions=tuple(actions.finding_steps(self._status, mark)),
             click=actions.go_to(mark),
             lead=lead,
+            finding=mark.key,
         )
 
 
-def _gathered(marks: list[Mark], key: Callable[[Mark], str]) -> dict[str, list[Mark]]:
-    """Disputed ones and then the worst first, among the groups and within each."""
-    groups: dict[str, list[Mark]] = defaultdict(list)
-    for mark in sorted(marks, key=lambda mark: mark.finding.priority):
-        groups[key(mark)].append(mark)
-    return groups
-
-
-def _by_file(marks: list[Mark]) -> dict[str, list[Mark]]:
-    """By part and path. A file with very many is split into parts, never within a group."""
-    seen: dict[str | None, dict[str, int]] = defaultdict(dict)
-    for mark in marks:
-        groups = seen[mark.placed.path]
-        groups.setdefault(mark.group, len(groups) // _FLAT_UP_TO)
-    return _gathered(marks, lambda mark: f"{seen[mark.placed.path][mark.group]}/{mark.placed.path or ''}")
+def _kept_by_file(marks: list[Mark]) -> dict[str, list[Mark]]:
+    parts = {name: [mark for mark in part if mark.finding.kept] for name, part in by_file(marks).items()}
+    return {name: part for name, part in parts.items() if part}
 
 
 def _where(mark: Mark, width: int = _NAME_WIDTH) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.review import PERSON, Finding, Remark, Review, Verdict
 from handoff_review.reviews.model.transitions.edits import (
     require_open,
@@ -50,6 +51,27 @@ def mark_applied(review: Review, key: str, now: float) -> Review:
 def add_own_finding(review: Review, draft: Finding) -> Review:
     require_open(review)
     return with_new_findings(review, replace(draft, verdict="accept"))
+
+
+def regrade_own_finding(review: Review, key: str, severity: Severity) -> Review:
+    return with_findings(review, replace(_own(review, key), severity=severity))
+
+
+def withdraw_own_finding(review: Review, key: str) -> Review:
+    """It stays in the store, since its id may have been sent to the author."""
+    finding = _own(review, key)
+    return with_findings(review, replace(finding, status="withdrawn", settled_round=review.briefed_round))
+
+
+def _own(review: Review, key: str) -> Finding:
+    (finding,) = _named(review, [key])
+    if finding.reviewer != PERSON or finding.status != "open":
+        raise Refusal(
+            Code.INVALID,
+            _("{id} is not an open finding that you added.", id=finding.id),
+            _("A reviewer's finding can be rejected, deferred or edited."),
+        )
+    return finding
 
 
 def carry_in(review: Review, source: Review, paths: Collection[str]) -> Review:
