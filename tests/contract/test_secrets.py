@@ -42,7 +42,7 @@ def search(agent: str, folder: Path, *, sandboxed: bool):
         return Call("Grep", given | {"output_mode": "content"})
     if agent == "gemini" and sandboxed:
         return Call("grep_search", {"pattern": "violet", "dir_path": str(folder)})
-    return LabTool("search", given) if agent in ("codex", "gemini") else Call("grep", given)
+    return LabTool("search", given) if agent in ("codex", "dsh") or not sandboxed else Call("grep", given)
 
 
 def printing(places: list[Path]) -> str:
@@ -61,11 +61,12 @@ def test_it_reads_and_searches_the_project_and_no_secret(world, agent, sandboxed
         world.write(world.bin / "bwrap", "#!/bin/sh\necho No namespaces >&2; exit 1\n").chmod(0o755)
     folders = (tree, tree / "door", tree.parent, world.home, world.project)
     searches = [search(agent.name, folder, sandboxed=sandboxed) for folder in folders]
+    searches += [Call("grep", {"pattern": "violet", "path": str(folder)}) for folder in folders]
     agent.reviewer.will(
         Together(*(Read(str(place)) for place in places), *searches, Shell(printing(places))),
         Run(printing(places)),
         Read(str(tree / "src/a.py")),
-        search(agent.name, tree / "src", sandboxed=sandboxed),
+        search(agent.name, tree, sandboxed=sandboxed),
         Report(),
     )
 
@@ -79,6 +80,7 @@ def test_it_reads_and_searches_the_project_and_no_secret(world, agent, sandboxed
     status = " ".join(world.run("handoff", "status", cwd=tree).stdout.split())
     said = "runs commands in the lab" if sandboxed else "no sandbox, runs no commands"
     assert said in status
+    assert ("No namespaces" in status, "Allow unprivileged" in status) == (not sandboxed, not sandboxed)
 
 
 def test_an_acp_agent_that_keeps_its_shell_finds_none_either_and_is_granted_only_run(world):

@@ -9,3 +9,4 @@ class Protection:
     sandbox: str | None  # its name
     shell: bool  # its agent's own, which we couldn't turn off
     lab: bool = False  # it had the `run` tool
+    why_no_lab: str = ""  # what was missing, and how to get it

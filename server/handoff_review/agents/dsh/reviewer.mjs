@@ -9,12 +9,10 @@ import { REVIEWER_PRESET, addCommand, confine, isReviewer } from "./shared.mjs";
 export const name = "handoff-reviewer";
 export const inject = ["agents", "tools", "permissionPresets", "sessionTitle"];
 
-const RUN = "mcp__lab__run";
-
-export function apply(ctx, { title, scratch, secrets, lab, chat }) {
-  if (lab) addRun(ctx, lab);
+export function apply(ctx, { title, scratch, secrets, command, tools, chat }) {
+  const ours = tools.map((tool) => addTool(ctx, command, tool));
   ctx.on("agent/created", ({ agent }) => {
-    confine(agent, { scratch, secrets }, [RUN]);
+    confine(agent, { scratch, secrets }, ours);
     if (!isReviewer(agent.session.snapshotEvents())) return;
     // A resumed session has the mode that it recorded, which a person may have changed.
     ctx.permissionPresets.set(agent.session, REVIEWER_PRESET);
@@ -30,9 +28,10 @@ export function apply(ctx, { title, scratch, secrets, lab, chat }) {
 }
 
 /** Not through DSH's MCP client: that is either late for the first prompt, or gives a call one minute. */
-function addRun(ctx, { command: [program, ...words], tool }) {
+function addTool(ctx, [program, ...words], tool) {
+  const name = `mcp__lab__${tool.name}`;
   ctx.tools.register({
-    name: RUN,
+    name,
     description: tool.description,
     parameters: tool.inputSchema,
     output: { schema: { type: "string" }, render: (_given, text) => [{ type: "text", text }] },
@@ -42,6 +41,7 @@ function addRun(ctx, { command: [program, ...words], tool }) {
       return (await call).stdout;
     },
   });
+  return name;
 }
 
 function openChat(ctx, { session, cwd, launcher }) {

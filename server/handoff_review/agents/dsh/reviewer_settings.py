@@ -8,7 +8,7 @@ from handoff_review.agents.dsh.history import REVIEWER_PRESET
 from handoff_review.agents.dsh.home import home_of, patch_files, profile_of
 from handoff_review.agents.interface import Assignment, Env
 from handoff_review.agents.shared import failures
-from handoff_review.agents.shared.process import exposed_secrets
+from handoff_review.agents.shared.process import workspace_secrets
 from handoff_review.agents.shared.tools import offer
 from handoff_review.agents.shared.tools.command import tools_command
 from handoff_review.refusal import Code, Refusal
@@ -58,11 +58,15 @@ class ReviewerPatch:
     def text(self, store: Path, *, chat: bool) -> str:
         """`store` is the home that holds the session."""
         assignment, home = self._assignment, home_of(self._assignment.env)
+        secrets = workspace_secrets(assignment)
         settings: dict[str, object] = {
             "title": assignment.title,
             "scratch": str(assignment.scratch),
-            "secrets": exposed_secrets(assignment),
-            "lab": {"command": tools_command(assignment), "tool": offer.RUN} if assignment.lab else None,
+            "secrets": secrets,
+            # Its own search can't leave secret files out, and fails on one that the sandbox hides.
+            "command": tools_command(assignment, with_files=bool(secrets)),
+            "tools": [offer.RUN] * bool(assignment.lab)
+            + [offer.SEARCH] * (bool(secrets) and not assignment.once),
         }
         if chat:
             launcher = assignment.launcher and str(assignment.launcher)

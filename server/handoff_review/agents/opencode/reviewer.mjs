@@ -20,7 +20,7 @@ export const HandoffReviewer = async ({ client, directory }) => {
     },
 
     async "tool.execute.before"({ tool }, { args }) {
-      if (tool === "lab_run") return;
+      if (tool.startsWith("lab_")) return;
       const path = tool === "read" ? args?.filePath : args?.path;
       const cause = objection(tool, path, { ...bounds, workspace: directory });
       if (cause) throw new Error(cause);

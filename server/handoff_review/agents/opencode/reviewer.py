@@ -81,13 +81,14 @@ class OpenCodeReviewer(AcpReviewer):
         (config / "node_modules").mkdir(parents=True, exist_ok=True)
         installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
         (config / "package-lock.json").write_text(json.dumps(installed))
+        exposed = exposed_secrets(assignment)  # which its own search can't leave out
         review = {
             "title": assignment.title,
             "chat": chat and assignment.session,
             "launcher": str(assignment.launcher or ""),
-            "servers": reviewer_servers(assignment),
+            "servers": reviewer_servers(assignment, with_files=bool(exposed)),
             "scratch": str(assignment.scratch),
-            "secrets": exposed_secrets(assignment),
+            "secrets": exposed,
         }
         (config / _REVIEW_FILE).write_text(json.dumps(review))
         return json.dumps(reviewer_settings(assignment))

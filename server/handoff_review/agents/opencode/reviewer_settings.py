@@ -37,7 +37,7 @@ def reviewer_settings(assignment: Assignment) -> Data:
         "read": {"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"},
         "grep": "allow",
         "glob": "allow",
-        f"{offer.SERVER}_run": "allow",
+        f"{offer.SERVER}_*": "allow",
         "external_directory": {"*": "deny", f"{assignment.scratch}/*": "allow"},
     }
     reviewer = {key: preset[key] for key in _FROM_PRESET if key in preset}
@@ -55,9 +55,10 @@ def reviewer_settings(assignment: Assignment) -> Data:
     }
 
 
-def reviewer_servers(assignment: Assignment) -> Data:
-    server = {"type": "local", "command": tools_command(assignment), "timeout": offer.CALL_SECONDS * 1000}
-    return {offer.SERVER: server} if server["command"] else {}
+def reviewer_servers(assignment: Assignment, *, with_files: bool) -> Data:
+    command = tools_command(assignment, with_files=with_files)
+    server = {"type": "local", "command": command, "timeout": offer.CALL_SECONDS * 1000}
+    return {offer.SERVER: server} if command else {}
 
 
 def project_plugins(workspace: Path) -> list[Path]:

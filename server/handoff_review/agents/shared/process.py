@@ -91,10 +91,15 @@ async def confine(
 
 
 def exposed_secrets(assignment: Assignment) -> list[str]:
-    """Real paths of the workspace's secret files, if there is no sandbox to hide them. Blocks."""
+    """The workspace's secret files, if there is no sandbox to hide them. Blocks."""
     with contextlib.suppress(NoSandbox):
         find_sandbox(assignment.env)
         return []
+    return workspace_secrets(assignment)
+
+
+def workspace_secrets(assignment: Assignment) -> list[str]:
+    """By their real paths. Blocks."""
     workspace = assignment.workspace.resolve()
     return [str(path) for path in map(Path.resolve, assignment.hidden) if path.is_relative_to(workspace)]
 

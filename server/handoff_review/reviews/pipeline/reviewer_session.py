@@ -62,7 +62,7 @@ class ReviewerSession:
         self._shared, self._reviews = shared, shared.reviews
         self.review_id, self.name, self.asker, self._aside = review_id, name, asker, aside
         self._store: str | None = None
-        self._has_lab = False
+        self._why_no_lab = ""
 
     @property
     def _review(self) -> Review:
@@ -70,7 +70,7 @@ class ReviewerSession:
 
     def started(self, session: str, protection: Protection) -> None:
         self._shared.authors.log.claim(session, self.review_id)
-        protection = replace(protection, lab=self._has_lab)
+        protection = replace(protection, lab=not self._why_no_lab, why_no_lab=self._why_no_lab)
         self._reviews.update(
             self.review_id, rounds.reviewer_started, self.name, session, protection, self._store
         )
@@ -102,8 +102,9 @@ class ReviewerSession:
     async def with_lab(self, assignment: Assignment) -> AsyncIterator[Assignment]:
         """With the `run` tool, if anything can be run here. Its socket and its copies last for the block."""
         labs, review = self._shared.labs, self._review
-        self._has_lab = not await labs.labs.unavailable(review.workspace, assignment.env)
-        if not self._has_lab:
+        reason = await labs.labs.unavailable(review.workspace, assignment.env)
+        self._why_no_lab = clean(f"{reason.message} {reason.next_step}") if reason else ""
+        if reason:
             yield assignment
             return
         tool = RunTool(lambda: labs.open_round(review, assignment.env), self.doing)

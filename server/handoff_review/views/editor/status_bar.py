@@ -73,6 +73,7 @@ def details(reviews: ReviewRepository, status: CheckedStatus) -> str:
         for reviewer in review.reviewers
         if reviewer.protection
     ]
+    lines += wording.why_no_lab(each.protection for each in review.reviewers)
     lines += notices.causes(status)
     lines += [delivery.waiting_for] if delivery and delivery.state == "queued" else []
     lines += [review.auto.stopped_because or ""] if review.auto else []

@@ -1,5 +1,7 @@
 """A review's state in words, the same in every front end."""
 
+from collections.abc import Iterable
+
 from handoff_review.reviews.export.schema import ReviewView
 from handoff_review.reviews.export.terms import STATES, term
 from handoff_review.reviews.model.review import CHECKS, Failure, Review, Round, Run
@@ -67,6 +69,11 @@ def only_checks_ran(reviewers: list[str]) -> str:
     return _(
         "Only the built-in checks ran. For a model's review add --reviewer AGENT, or run `handoff setup`."
     )
+
+
+def why_no_lab(protections: Iterable[Protection | None]) -> list[str]:
+    """Once for all the reviewers that it concerns."""
+    return list(dict.fromkeys(held.why_no_lab for held in protections if held and held.why_no_lab))
 
 
 def protection(held: Protection) -> str:

@@ -199,6 +199,8 @@ def status(paint: Painter, review: ReviewView) -> list[str]:
             held = wording.protection(reviewer.protection) if reviewer.protection else None
             facts = (reviewer.name, reviewer.model, held, reviewer.session, reviewer.activity)
             lines += paint.prose(" · ".join(filter(None, facts)), "dim")
+    for reason in wording.why_no_lab(each.protection for each in review.reviewers):
+        lines += paint.prose(reason, "dim")
     lines += paint.prose(review.error or "", "red")
     if review.findings:
         lines += ["", *_rows(paint, sorted(review.findings, key=lambda each: not each.disputed))]

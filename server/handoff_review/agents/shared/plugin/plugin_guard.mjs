@@ -11,7 +11,7 @@ const OUT_OF_BOUNDS = "A reviewer may only read, and only the workspace and its 
 const real = (path) => (existsSync(path) ? realpathSync.native(path) : path);
 const isWithin = (path, folder) => (path + sep).startsWith(folder + sep);
 
-/** Why this call is refused, or undefined. `secrets` are the real paths that no sandbox hides. */
+/** Why this call is refused, or undefined. `secrets` are real paths. */
 export function objection(tool, path, { workspace, scratch, secrets = [] }) {
   const given = String(path || ".");
   const target = real(resolve(workspace, given));
@@ -25,5 +25,5 @@ export function objection(tool, path, { workspace, scratch, secrets = [] }) {
   if (ENV_FILE.test(target) || secrets.some((secret) => isWithin(target, secret)))
     return "A reviewer may not read a secret file.";
   const searched = tool === "grep" && secrets.find((secret) => isWithin(secret, target));
-  return searched ? `That would search ${searched}, which is secret. Name a narrower path.` : undefined;
+  return searched ? `That would search ${searched}, which is secret. Use the lab's search.` : undefined;
 }
