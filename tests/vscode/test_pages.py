@@ -25,7 +25,7 @@ def test_pages_open_rendered_and_settings_follow_the_file(world, code):
     record = window.row("Auto-review", "find .")
     record.click()
     expect(window.tab).to_contain_text("Bash (auto): deny")
-    expect(window.rendered.locator("strong")).to_have_text("nobody")
+    expect(window.rendered.locator("strong").first).to_have_text("nobody")
     window.rendered.get_by_role("button", name="Copy").nth(1).click()
     world.wait_until(lambda: window.clipboard().startswith("{"))
     window.click_action(record, "Copy the Command")
