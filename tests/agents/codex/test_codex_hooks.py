@@ -5,7 +5,7 @@ import json
 import pytest
 
 from handoff_review.agents.codex.author import CodexAuthor
-from handoff_review.agents.codex.hooks import _subcommand
+from handoff_review.agents.codex.hooks import subcommand
 from handoff_review.agents.interface import Contact
 from handoff_review.sessions.model.events import CallEnded, CommandTyped, Prompted
 from handoff_review.sessions.model.session import Session, Traits
@@ -39,7 +39,7 @@ def test_only_a_prompt_that_starts_with_the_command_is_one(prompt, words):
     [("-m x exec --json", "exec"), ("--search e", "e"), ("-p review", None), ("resume review", "resume")],
 )
 def test_a_profile_or_a_session_named_review_is_no_unattended_run(line, subcommand):
-    assert _subcommand(line.split()) == subcommand
+    assert subcommand(line.split()) == subcommand
 
 
 def test_a_row_of_an_unknown_shape_costs_nothing_else(tmp_path):
