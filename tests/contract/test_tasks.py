@@ -16,6 +16,13 @@ OPTIONS = [{"label": "Memory", "description": "lost on restart"}, {"label": "Dis
 QUESTION = {"question": "Where is the queue kept?", "header": "Queue", "options": OPTIONS}
 ANSWER = "Memory (lost on restart)\n\n(In answer to the author's question: Where is the queue kept?"
 PLAN = "First the loop, then the tests."
+# In place of DSH's page, which answers over a socket of its own.
+DSH_ANSWERS = """
+export function apply(ctx) {
+  const answers = [{ id: "queue", selected: ["Memory"] }];
+  ctx.on("user-questions/request", async () => ({ answers }), { prepend: true });
+}
+"""
 UPLOAD = Write("upload.py", "send()\n")
 
 
@@ -191,10 +198,13 @@ def test_opencode_plans_asks_clears_and_forks(world):
     assert_feedback_reaches(world, opencode, fork)
 
 
-def test_dsh_forks_and_a_new_session_on_its_page_is_another_task(world):
+def test_dsh_asks_compacts_and_forks_and_a_new_session_is_another_task(world):
     dsh = world.agent("dsh", connect=True)
+    dsh.add_rows({"insert": [{"id": "answers", "name": str(world.write(dsh.folder / "a.mjs", DSH_ANSWERS))}]})
     session = dsh.start()
-    session.prompt(GOAL, UPLOAD)
+    session.prompt(GOAL, Call("ask_user_question", {"questions": [QUESTION | {"id": "queue"}]}), UPLOAD)
+    assert "Compacted" in session.execute("/compact")
+    assert_briefed(world, GOAL, ANSWER)
     open_review(world)
     session.web.session().prompt("What is this project?")
     forked = session.web.call("session/fork", request={"sessionId": session.id})["sessionId"]
