@@ -35,11 +35,11 @@ def test_only_a_prompt_that_starts_with_the_command_is_one(prompt, words):
 
 
 @pytest.mark.parametrize(
-    ("line", "subcommand"),
+    ("line", "expected"),
     [("-m x exec --json", "exec"), ("--search e", "e"), ("-p review", None), ("resume review", "resume")],
 )
-def test_a_profile_or_a_session_named_review_is_no_unattended_run(line, subcommand):
-    assert subcommand(line.split()) == subcommand
+def test_a_profile_or_a_session_named_review_is_no_unattended_run(line, expected):
+    assert subcommand(line.split()) == expected
 
 
 def test_a_row_of_an_unknown_shape_costs_nothing_else(tmp_path):
