@@ -205,6 +205,7 @@ def test_dsh_asks_compacts_and_forks_and_a_new_session_is_another_task(world):
     session.prompt(GOAL, Call("ask_user_question", {"questions": [QUESTION | {"id": "queue"}]}), UPLOAD)
     assert "Compacted" in session.execute("/compact")
     assert_briefed(world, GOAL, ANSWER)
+    task_of(world, 1)
     open_review(world)
     session.web.session().prompt("What is this project?")
     forked = session.web.call("session/fork", request={"sessionId": session.id})["sessionId"]

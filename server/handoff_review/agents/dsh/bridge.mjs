@@ -92,6 +92,8 @@ export function apply(ctx, { launcher, socket, unawaited }) {
     if (type === "user/message") {
       const byPerson = data.source.kind === "user";
       const matters = byPerson || data.source.kind === SOURCE;
+      // `/compact` adds a message outside any turn, and no turn's end would follow it.
+      if (!matters && turn.running.size === 0) return;
       if (matters || !turn.announced)
         tell(session, "prompt", { text: matters ? textOf(data.content) : "", byPerson });
       turn.announced = true;
