@@ -194,6 +194,15 @@ def _many_files() -> Iterator[Figure]:
             "that side's threads": lambda: editor.ask("handoff/threads", {"uri": sides[-1]}),
         }
         yield from _timed(where, calls, 10)
+        editor.run("viewed", paths=[file["path"] for file in world.handoff("diff")["files"][:1000]])
+        session = editor.tree()[0]
+        (round_diff,) = (row for row in editor.tree(editor.tree(session)[1]) if row["kind"] == "diff")
+        calls = {
+            "a session's nodes": lambda: editor.tree(session),
+            "the files' nodes": lambda: editor.tree(changes),
+            "a round's files": lambda: editor.tree(round_diff),
+        }
+        yield from _timed(f"{where}, 1,000 of them viewed", calls, 10)
         for uri in [*sides[:500], "handoff:/reviews/R1/1/report.md"]:
             editor.open(uri, editor.ask("workspace/textDocumentContent", {"uri": uri})["text"])
         yield from _timed(where, {"the multi-file diff's list": diff}, 100)

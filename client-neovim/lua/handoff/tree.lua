@@ -46,6 +46,7 @@ local function chunks_of(row, width)
   local node = row.node
   local sign = node.hasChildren and (is_expanded(row) and "▾" or "▸") or SIGNS[node.icon] or " "
   local quiet = node.tone == "muted" or node.kind == "empty"
+  local colour = node.kind == "alert" and TONES.bad or quiet and TONES.muted or nil
   local box = node.checked == true and "[x] " or node.checked == false and "[ ] " or ""
   local mark = node.current and " ▶ " or " "
   local lead, fit = ("  "):rep(row.depth) .. box .. sign .. mark, require("handoff").fit
@@ -56,7 +57,7 @@ local function chunks_of(row, width)
   local description = node.description ~= "" and "  " .. node.description or ""
   return {
     { lead, TONES[node.tone] or "HandoffMuted" },
-    { label, row.depth == 0 and "HandoffHeading" or node.kind == "alert" and TONES.bad or quiet and "HandoffMuted" or nil },
+    { label, row.depth == 0 and "HandoffHeading" or colour },
     { fit(description, room - vim.fn.strdisplaywidth(label)), "HandoffMuted" },
   }
 end

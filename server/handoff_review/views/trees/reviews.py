@@ -25,7 +25,7 @@ from handoff_review.views.editor.cache import key_of
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.editor.window import review_of
 from handoff_review.views.elements import Action, Node, TreeQuery
-from handoff_review.views.trees.files import file_row, paged, size, viewed_count
+from handoff_review.views.trees.files import PAGE, file_row, paged, size, viewed_count
 from handoff_review.views.trees.rounds import RoundRows, tokens
 
 _ENDED_SHOWN = 3
@@ -240,9 +240,8 @@ class _Rows:
     async def files(self, session: Session) -> list[Node]:
         changes = await self.cache.changes(session, self.workspace)
 
-        viewed = set(
-            await self.services.viewed.paths_in(changes.workspace, {each.path for each in changes.files})
-        )
+        page = {each.path for each in changes.files[self.start : self.start + PAGE]}
+        viewed = set(await self.services.viewed.paths_in(changes.workspace, page))
 
         def row(each: FileChange | LeftOut) -> Node:
             if isinstance(each, LeftOut):
