@@ -3,17 +3,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   type Disposable,
+  type Position,
   Range,
   Selection,
   type TextEditor,
   TextEditorRevealType,
   type TextEditorSelectionChangeEvent,
+  TextEditorSelectionChangeKind,
   window,
 } from "vscode";
 import * as protocol from "./protocol";
 import { serially } from "./serially";
 import type { Server } from "./server";
-import { asRange, type Finding } from "./thread";
+import { asRange, ECHO_MS, type Finding } from "./thread";
 import { fromServer, toServer } from "./uris";
 
 /** Threads and lenses take their room after the editor has opened, and no event says when. */
@@ -31,6 +33,7 @@ export function followCurrent(
   let showing = false;
   let opensEditBox = false;
   let moves = 0;
+  let jumps: { uri: string; to: Position; time: number }[] = [];
 
   const show = serially(server.log, async () => {
     if (!wanted) return;
@@ -43,6 +46,7 @@ export function followCurrent(
       const target = findings.get(`${id} ${uri}`);
       for (const each of findings.values()) each.expand(each.data.id === id);
       const editor = await window.showTextDocument(fromServer(uri), { selection: new Range(start, start) });
+      jumps = [...jumps.slice(-9), { uri: toServer(editor.document.uri), to: start, time: Date.now() }];
       opensEditBox = edit !== undefined;
       if (edit) target?.edit(edit);
       void keepInView(editor, end.line < NEAR_TOP ? 0 : end.line);
@@ -68,13 +72,17 @@ export function followCurrent(
     // A move of no kind is not the person's: text changed, or an editor was restored.
     if (showing || !kind || !["file", protocol.SCHEME].includes(document.uri.scheme)) return;
     const at = { uri: toServer(document.uri), line: selection.active.line };
+    const isOurs = jumps.some(
+      ({ uri, to, time }) => uri === at.uri && to.isEqual(selection.active) && Date.now() - time < ECHO_MS,
+    );
+    if (isOurs && kind === TextEditorSelectionChangeKind.Command) return;
     moves++;
     void server.running()?.sendNotification(protocol.select, { at });
   }
 
   function noticeOpened(): void {
     const [opened, another] = [...findings.values()].filter((each) => each.wasJustOpened());
-    if (opened && !another) void server.running()?.sendNotification(protocol.select, { finding: opened.data.id });
+    if (opened && !another && !showing) void server.running()?.sendNotification(protocol.select, { finding: opened.data.id });
   }
 
   /** An edit box opens with the cursor at its end, which for a long finding is below the window. */

@@ -20,10 +20,15 @@ import { fromServer } from "./uris";
 export type DrawnThread = CommentThread & { finding?: Finding; actions?: protocol.Action[] };
 export type DrawnComment = Comment & { finding: Finding };
 
+/** The window reports our own changes back, late, just as it reports the person's. */
+export const ECHO_MS = 3000;
+
 export class Finding {
   private readonly drawn: DrawnThread;
   private readonly comments = new Map<string, DrawnComment>();
   private wasOpen = false;
+  private lastFolded = 0;
+  private everOpened = false;
   /** While its first comment is a text box: what Save adds to the command. */
   editing?: protocol.Arguments;
 
@@ -59,18 +64,24 @@ export class Finding {
 
   expand(expanded: boolean): void {
     const { Expanded, Collapsed } = CommentThreadCollapsibleState;
+    this.everOpened ||= expanded || this.isOpen;
+    if (!expanded && (this.wasOpen || this.isOpen)) this.lastFolded = Date.now();
     this.wasOpen = expanded;
     this.drawn.collapsibleState = expanded ? Expanded : Collapsed;
   }
 
-  /** An open one may hold what the person is typing. */
-  get isOpen(): boolean {
+  /** Folding a thread keeps what was typed into it. */
+  get mayHoldDraft(): boolean {
+    return (this.everOpened ||= this.isOpen);
+  }
+
+  private get isOpen(): boolean {
     return this.drawn.collapsibleState === CommentThreadCollapsibleState.Expanded;
   }
 
   /** Whether the person has opened it since the last look. VS Code has no event for that. */
   wasJustOpened(): boolean {
-    const opened = this.isOpen && !this.wasOpen;
+    const opened = this.isOpen && !this.wasOpen && Date.now() - this.lastFolded > ECHO_MS;
     this.wasOpen = this.isOpen;
     return opened;
   }

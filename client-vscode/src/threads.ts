@@ -33,7 +33,7 @@ export function drawThreads(server: Server, status: StatusBar, extension: Uri): 
     for (const thread of threads) {
       const key = `${thread.id} ${thread.uri}`;
       const [drawn, crowded] = [findings.get(key), isCrowded(thread)];
-      if (crowded && !thread.current && !drawn?.isOpen && !isInSight(thread)) continue;
+      if (crowded && !thread.current && !drawn?.mayHoldDraft && !isInSight(thread)) continue;
       gone.delete(key);
       if (drawn) drawn.update(thread, !hasCurrent);
       else findings.set(key, create(thread, !crowded && (thread.current || !hasCurrent)));

@@ -34,6 +34,7 @@ def test_keys_act_on_the_finding_in_view(world, code):
     window = code.open()
     window.page.set_viewport_size({"width": 1280, "height": 720})
     window.show_side_bar()
+    window.page.mouse.move(640, 0)  # off the side bar, whose tooltip would cover a row
     window.expect_problems(12)
     for number, finding in enumerate(findings):
         window.press("Shift+Alt+J")
@@ -118,6 +119,7 @@ def add_and_delete_a_finding(world, window):
     window.command("Comments: Add Comment on Current Selection")
     expect(window.thread("Start discussion").locator(".monaco-editor.focused")).to_be_visible()
     window.type("Split this module")
+    expect(window.thread("Start discussion").get_by_role("button", name="Add Finding")).to_be_enabled()
     window.press("Control+Enter")
     own, thread = {"id": "F13"}, window.thread("F13 ·")
     thread.locator(".review-thread-reply-button").click()
