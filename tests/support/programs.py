@@ -122,3 +122,4 @@ class Program:
 
 TMUX = Program("tmux", Conda("tmux=3.6a"), Apt("tmux"))
 BUBBLEWRAP = Program("bwrap", Conda("bubblewrap=0.11.1"), Apt("bubblewrap"))
+JUJUTSU = Program("jj", Conda("jujutsu=0.40.0"))
