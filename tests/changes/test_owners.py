@@ -42,6 +42,24 @@ def test_two_sessions_and_a_person_share_one_file(stage):
     assert stage.wait(stage.timelines.authors_of(a.workspace, "a.txt")) == ["A", "B"]
 
 
+@pytest.mark.parametrize(
+    ("today", "without"),
+    [
+        ("a = 5\nb = a + 2\n", "a = 5\nb = a + 1\n"),
+        ("a = 1\nc = 0\nb = a + 2\n", "a = 1\nc = 0\nb = a + 1\n"),
+        ("import c\na = 5\nb = a + 2\n", "import c\na = 5\nb = a + 1\n"),
+        ("a=1\nb=a+2\n", "a=1\nb = a + 1\n"),
+    ],
+)
+def test_an_edit_above_the_sessions_line_stays_above_it(stage, today, without):
+    stage.commit({"m.py": "a = 1\nb = a + 1\n"})
+    a = stage.session()
+    a.replaces("m.py", "a + 1", "a + 2")
+    stage.write("m.py", today)
+
+    assert (stage.without(a.changes()) / "m.py").read_text() == without
+
+
 def test_a_plain_folder_works_the_same(folder):
     folder.write("a.txt", lines("one two"))
     a = folder.session()

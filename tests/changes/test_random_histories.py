@@ -2,7 +2,8 @@
 
 import itertools
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -163,6 +164,58 @@ def play(seed: int, watcher: str, moves: int) -> list[object]:
 @pytest.mark.parametrize("seed", range(8))
 def test_every_line_has_its_owner_by_watcher_and_by_scan(seed):
     assert play(seed, "portable" if seed % 4 == 0 else "native", 20) == play(seed, "none", 20)
+
+
+@dataclass
+class Slot:
+    """A place in a file. Only one author ever changes it, so the file without that author is known."""
+
+    first: str
+    now: str
+    author: str = ""
+
+
+def edit_slots(slots: list[Slot], author: str, dice: random.Random, numbers: Iterator[int]) -> None:
+    """One change to a few neighbouring lines. A replaced line keeps its first two words."""
+    at = dice.randrange(len(slots))
+    kind = dice.choice(["replace", "replace", "delete", "insert"])
+    if kind == "insert":
+        # Beside a deleted line, nobody could tell which side was meant.
+        if all(slot.now for slot in slots[max(at - 1, 0) : at + 1]):
+            name = next(numbers)
+            slots.insert(at, Slot("", f"k{name} v{name} {author}\n", author))
+        return
+    for slot in slots[at : at + dice.randint(1, 3)]:
+        if slot.now and slot.author in ("", author):
+            slot.author = author
+            slot.now = "" if kind == "delete" else f"{' '.join(slot.now.split()[:2])} {author}{next(numbers)}\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(6))
+def test_taking_a_patch_back_gives_the_file_that_the_model_expects(seed):
+    dice, numbers = random.Random(seed), itertools.count(100)
+    files = {f"f{n}.txt": [Slot(line, line) for line in map("k{0} v{0}\n".format, range(8))] for n in range(25)}
+
+    def text(slots: list[Slot], without: str | None = None) -> str:
+        return "".join(slot.first if slot.author == without else slot.now for slot in slots)
+
+    def edit_all(author: str) -> None:
+        for path, slots in files.items():
+            edit_slots(slots, author, dice, numbers)
+            stage.write(path, text(slots))
+
+    with Stage() as stage:
+        stage.commit({path: text(slots) for path, slots in files.items()})
+        sessions = [stage.session("A"), stage.session("B")]
+        for session in dice.sample(sessions * 3, 6):
+            with session.running():
+                edit_all(session.name)
+            edit_all(PERSON)
+        for session in sessions:
+            copy = stage.without(session.changes())
+            for path, slots in files.items():
+                assert (copy / path).read_text() == text(slots, without=session.name)
 
 
 @pytest.mark.soak

@@ -36,6 +36,11 @@ class Detection:
         found = (paths for some in self.transitions.values() for t, paths in some if t.cause in causes)
         return set().union(*found)
 
+    @property
+    def jj_moved_head(self) -> bool:
+        """Files may then differ from HEAD though none was written, as after `jj edit @-`."""
+        return any(now.jj and now.head != self.earlier[prefix].head for prefix, now in self.positions.items())
+
     def is_more_than_commits(self, before: Mapping[str, GitPosition]) -> bool:
         """Whether git did more than commit, such as switch branch, merge or fetch."""
         old, new = ([(p.branch, p.upstream) for p in each.values()] for each in (before, self.positions))
@@ -143,7 +148,7 @@ class ChangeDetector:
         self._rules_changed |= bool(self.tree.replaced()) or self._have_rules_changed()
         if not (self._must_scan or self._rules_changed):
             self._follow(detection, since, commands)
-            self._must_scan = self._has_unseen_additions(detection, followed)
+            self._must_scan = detection.jj_moved_head or self._has_unseen_additions(detection, followed)
         if self._must_scan or self._rules_changed or detection.paths_in(Cause.MOVE, Cause.REPLAY):
             detection.listed = self._scan()
             self._follow(detection, since, commands)

@@ -5,16 +5,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from handoff_review.changes.model.git_moves import LogEntry, Transition, transitions
+from handoff_review.changes.model.git_moves import TOLD_ELSEWHERE, LogEntry, Transition, transitions, with_operations
 from handoff_review.changes.model.versions import Cause
 from handoff_review.workspace.commits import overlay
 from handoff_review.workspace.disk import small_text, stamp
 from handoff_review.workspace.git import Git, fields
+from handoff_review.workspace.jujutsu import OperationLog
 from handoff_review.workspace.refs import default_branch
 from handoff_review.workspace.roots import GitFolders
 
 _USUAL_ENTRIES, _MOST_ENTRIES = 64, 2000  # of a reflog
 _LANDMARK_ENTRIES = 3  # one entry can recur within a second
+_JJ_EXPORT = "export from jj"  # its only message in the reflog
 _AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
 _OWN_FILES = ("HEAD", "logs/HEAD", "MERGE_HEAD", "REBASE_HEAD", "SQUASH_MSG", "reftable/tables.list")
 _COMMON_FILES = ("logs/refs/stash", "packed-refs", "reftable/tables.list", "refs/remotes")
@@ -31,23 +33,25 @@ class GitPosition:
     landmark: list[str] = field(default_factory=list)  # the newest reflog entries
     stashes: dict[str, list[str]] = field(default_factory=dict)  # each with its parents
     merging: list[list[str | None]] = field(default_factory=list)  # old and new, applied but not committed
+    jj: list[str] = field(default_factory=list)  # its last operation and working-copy commit, if it is in use
 
 
 class GitHistory:
     def __init__(self, git: Git, folders: GitFolders) -> None:
         self._git = git
         self._folders = folders
+        self._jj = OperationLog(git.folder)
         self._tips: dict[str, str | None] = {}  # of the branches that commands were about to squash
 
     def signature(self, position: GitPosition) -> list[str]:
         """Stamps that change whenever the position may have. This starts no process."""
         own, common = self._folders
         refs = (f"refs/heads/{position.branch}", position.upstream_ref, "refs/remotes/origin")
-        paths = [f"{own}/{name}" for name in (*_OWN_FILES, *_AUTOSTASHES)]
+        paths = [f"{own}/{name}" for name in (*_OWN_FILES, *_AUTOSTASHES)] + [self._jj.state_file]
         return [stamp(path) for path in (*paths, *(f"{common}/{name}" for name in (*_COMMON_FILES, *refs)))]
 
     def is_busy(self) -> bool:
-        return os.path.exists(f"{self._folders.own}/index.lock")
+        return os.path.exists(f"{self._folders.own}/index.lock") or os.path.exists(self._jj.lock_file)
 
     def expect(self, command: str) -> None:
         """Note the tips of branches that a command is about to squash, as it may also delete them."""
@@ -92,11 +96,12 @@ class GitHistory:
             _landmark(log) if head or not old else old.landmark,  # a branch with no commit hides the reflog
             self._stashes(),
             self._merging(head),
+            list(self._jj.working_copy() or ()),
         )
         if old is None:
             return new, []
         entries = self._entries_since(old, new, log)
-        logged = transitions(old.head, old.branch, entries)
+        logged = self._logged(old, new, entries)
         popped = [stash for stash in _only_in(old, new) if self._git.commit(stash)]  # unless `git gc` ran too
         return new, [
             *(t for stash in _only_in(new, old) for t in _pushed(stash, new.stashes[stash], old.branch)),
@@ -105,6 +110,17 @@ class GitHistory:
             *(Transition(a, b) for a, b in new.merging if [a, b] not in old.merging),
             *(applied(stash, old.stashes[stash]) for stash in popped),
         ]
+
+    def _logged(self, old: GitPosition, new: GitPosition, entries: list[LogEntry]) -> list[Transition]:
+        if not (old.jj and new.jj and old.jj != new.jj and self._git.commit(old.jj[1])):
+            return transitions(old.head, old.branch, entries)
+        if (operations := self._jj.since(old.jj[0])) is None:
+            return [Transition(old.jj[1], new.jj[1], maybe=True)]
+        own = (
+            entry._replace(message=TOLD_ELSEWHERE) if entry.message == _JJ_EXPORT or not entry.stamp else entry
+            for entry in entries
+        )
+        return with_operations(old.jj[1], operations, transitions(old.head, old.branch, own))
 
     def _entries_since(self, old: GitPosition, new: GitPosition, log: list[LogEntry]) -> list[LogEntry]:
         """Oldest first, and always ending at today's HEAD."""

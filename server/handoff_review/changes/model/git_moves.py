@@ -27,6 +27,13 @@ class LogEntry(NamedTuple):
     message: str
 
 
+class Operation(NamedTuple):
+    """An entry in jj's operation log."""
+
+    commit: str  # the working copy after it
+    description: str
+
+
 class FileTransition(NamedTuple):
     """A transition as it concerns one file."""
 
@@ -39,6 +46,9 @@ _AUTHORED = re.compile(r"(?:commit|cherry-pick|revert|am)\b")
 _RESOLVED = re.compile(r"(?:rebase|pull)[^:]*\(continue\)")
 _ENTERED = re.compile(r"(?:checkout: moving from \S+ to |.*: returning to refs/heads/)(\S+)")
 MAX_TRANSITIONS = 100
+TOLD_ELSEWHERE = "\0"  # in place of the message of an entry that jj's own log explains
+_JJ_SNAPSHOT, _JJ_IMPORT = "snapshot working copy", "import git head"
+_JJ_AUTHORED = ("restore into", "abandon", "revert", "Resolve conflicts", "fixed ")
 
 
 def transitions(head: str | None, branch: str | None, entries: Iterable[LogEntry]) -> list[Transition]:
@@ -52,6 +62,23 @@ def transitions(head: str | None, branch: str | None, entries: Iterable[LogEntry
     return [Transition(head, found[-1].new, maybe=True)]
 
 
+def with_operations(
+    start: str, operations: Sequence[Operation], by_git: Sequence[Transition]
+) -> list[Transition]:
+    """Read jj's operations on a working copy that was at `start`, and put git's own transitions among them."""
+    found: list[Transition] = []
+    snapshots: list[Transition] = []  # as with commits, they matter only once jj does something with them
+    for commit, description in operations:
+        if description.startswith(_JJ_SNAPSHOT):
+            snapshots.append(Transition(start, commit, Cause.WRITE))
+        elif description.startswith(_JJ_IMPORT):  # jj notices what git did, and touches no file
+            found, snapshots, by_git = [*found, *snapshots, *by_git], [], []
+        elif not description.startswith(_JJ_AUTHORED):
+            found, snapshots = [*found, *snapshots, Transition(start, commit)], []
+        start = commit
+    return [step for step in (*found, *by_git) if step.old != step.new]
+
+
 def _read(head: str | None, branch: str | None, entries: Iterable[LogEntry]) -> list[Transition]:
     found: list[Transition] = []
     for entry in entries:
@@ -59,7 +86,9 @@ def _read(head: str | None, branch: str | None, entries: Iterable[LogEntry]) -> 
             branch = entered[1]
         if entry.commit == head:
             continue
-        if entry.message.startswith("commit (initial)"):  # `switch --orphan` has no entry of its own
+        if entry.message == TOLD_ELSEWHERE:
+            pass
+        elif entry.message.startswith("commit (initial)"):  # `switch --orphan` has no entry of its own
             found += [Transition(head, None, maybe=True), Transition(None, entry.commit, Cause.WRITE)]
         elif _AUTHORED.match(entry.message):
             found.append(Transition(head, entry.commit, Cause.WRITE, branch=branch))

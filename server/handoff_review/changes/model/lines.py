@@ -1,10 +1,15 @@
 """Comparing and combining lists of lines."""
 
+import re
 from collections.abc import Iterator
 
 from handoff_review.changes.model.encoding import Lines, usual_ending
 from handoff_review.text import line_diff
 from handoff_review.text.line_diff import Hunk
+
+_WORD = re.compile(r"\w+")
+_MOST_COMPARISONS = 400
+_LEAST_SIMILARITY = 0.3
 
 
 def differences(old: Lines, new: Lines) -> list[Hunk]:
@@ -30,6 +35,36 @@ def shared_runs(old: Lines, new: Lines) -> Iterator[Hunk]:
 def matches(old: Lines, new: Lines) -> dict[int, int]:
     """For each line of `old` that is still in `new`, where."""
     return {i: j for run in shared_runs(old, new) for i, j in zip(*run, strict=True)}
+
+
+def counterparts(old: Lines, new: Lines) -> list[int]:
+    """For each line that replaces `old`, the index of the old line that it follows. -1 is before them all."""
+    if len(old) == len(new):
+        return list(range(len(old)))
+    places: list[int] = []
+    at_old = 0
+    for i, j in [*_alike(old, new), (len(old), len(new))]:
+        count = j - len(places)
+        places += [*(range(at_old, i) if count == i - at_old else [i - 1] * count), i]
+        at_old = i + 1
+    return places[:-1]
+
+
+def _alike(old: Lines, new: Lines) -> list[tuple[int, int]]:
+    """Pairs of lines that share many words, in order. In a large hunk they must share all."""
+    if not old or not new:
+        return []
+    if len(old) * len(new) > _MOST_COMPARISONS:
+        return list(matches(*([" ".join(_WORD.findall(line)) for line in side] for side in (old, new))).items())
+    before, after = ([set(_WORD.findall(line)) for line in side] for side in (old, new))
+    scores = (
+        (-len(a & b) / len(a | b), i, j) for i, a in enumerate(before) for j, b in enumerate(after) if a & b
+    )
+    pairs: list[tuple[int, int]] = []
+    for score, i, j in sorted(scores):
+        if -score >= _LEAST_SIMILARITY and all((i - k) * (j - m) > 0 for k, m in pairs):
+            pairs.append((i, j))
+    return sorted(pairs)
 
 
 def is_distinctive(line: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from handoff_review.changes.model.encoding import Lines, UnicodeForm, split, usual_ending, with_ending
-from handoff_review.changes.model.lines import differences, is_distinctive, shared_runs
+from handoff_review.changes.model.lines import counterparts, differences, is_distinctive, shared_runs
 from handoff_review.changes.model.versions import Cause, HistoryStep, Version
 
 
@@ -35,6 +35,7 @@ class Weave:
         self._digest = ""
         self._ending = "\n"
         self._parked: set[int] = set()  # put aside by git
+        self._replaced: set[int] = set()  # removed for a line that comes after it in `order`
         self._left_behind: dict[str, array[int]] = {}  # the live lines of versions that git moved away from
 
     @property
@@ -107,6 +108,7 @@ class Weave:
     def _fill(self, gap: list[int], removed: list[int], new: Lines) -> tuple[list[int], list[int]]:
         """Put new lines between two that stay. Returns that stretch of the weave, and the lines' ids."""
         leaving = set(removed)
+        self._replaced -= leaving
         revived = self._recognise([line for line in gap if line not in leaving], new)
         filled: list[int] = []
         added: list[int] = []
@@ -116,10 +118,28 @@ class Weave:
             fresh = range(len(self.texts), len(self.texts) + index - at_new)
             self.texts += new[at_new:index]
             back = [] if line is None else [line]
-            filled += [*gap[at_gap:stop], *fresh, *back]
+            filled += [*self._placed(gap[at_gap:stop], leaving, fresh), *back]
             added += [*fresh, *back]
             at_gap, at_new = stop + 1, index + 1
         return filled, added
+
+    def _placed(self, gap: list[int], leaving: set[int], fresh: range) -> list[int]:
+        """Each new line goes beside the one that it replaces, so that undoing either moves no other line."""
+        removed = [line for line in gap if line in leaving]
+        if not fresh or not removed:
+            at = len(gap)
+            while at and gap[at - 1] in self._replaced:  # those stay with what replaced them
+                at -= 1
+            return [*gap[:at], *fresh, *gap[at:]]
+        following: dict[int | None, list[int]] = {}
+        places = counterparts(self.lines(removed), self.lines(fresh))
+        for line, place in zip(fresh, places, strict=True):
+            following.setdefault(removed[place] if place >= 0 else None, []).append(line)
+        self._replaced.update(removed[: places[-1] + 1])
+        placed = following.get(None, [])
+        for line in gap:
+            placed += [line, *following.get(line, ())]
+        return placed
 
     def _inherit(self, fresh: range, away: set[int]) -> None:
         """Keep the history of lines that git removed and then put back in a slightly different place."""
