@@ -21,8 +21,12 @@ def program():
 @pytest.fixture
 def jj(program, stage: Stage) -> Stage:
     """`main`, and a colleague's change on top of it, called `theirs`."""
-    os.environ.update(PATH=f"{program.parent}:{os.environ['PATH']}", JJ_USER="T", JJ_EMAIL="t@example.invalid")
-    stage.sh("git checkout -qb theirs; echo theirs >> a.txt; echo new > t.txt; git add .; git commit -qm Theirs")
+    os.environ.update(
+        PATH=f"{program.parent}:{os.environ['PATH']}", JJ_USER="T", JJ_EMAIL="t@example.invalid"
+    )
+    stage.sh(
+        "git checkout -qb theirs; echo theirs >> a.txt; echo new > t.txt; git add .; git commit -qm Theirs"
+    )
     stage.sh("git checkout -q main; jj git init --colocate")
     return stage
 
@@ -74,8 +78,9 @@ def test_throwing_the_persons_change_away_is_the_sessions_doing(jj, command):
 
 
 def test_a_conflict_and_its_resolution(jj):
+    jj.sh("echo byhand >> .gitignore; jj commit -m ByHand")
     a = jj.session()
-    a.runs("echo mine >> a.txt; echo mine >> b.txt; jj commit -m Mine; jj rebase -b @ -d theirs")
+    a.runs("echo mine >> a.txt; echo mine >> b.txt; jj squash; jj rebase -b @ -d theirs")
     assert list(a.diff()) == ["a.txt", "b.txt"]
     a.runs("git show theirs:a.txt > a.txt; echo mine >> a.txt; jj squash")
 

@@ -188,14 +188,18 @@ def edit_slots(slots: list[Slot], author: str, dice: random.Random, numbers: Ite
     for slot in slots[at : at + dice.randint(1, 3)]:
         if slot.now and slot.author in ("", author):
             slot.author = author
-            slot.now = "" if kind == "delete" else f"{' '.join(slot.now.split()[:2])} {author}{next(numbers)}\n"
+            slot.now = (
+                "" if kind == "delete" else f"{' '.join(slot.now.split()[:2])} {author}{next(numbers)}\n"
+            )
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_taking_a_patch_back_gives_the_file_that_the_model_expects(seed):
     dice, numbers = random.Random(seed), itertools.count(100)
-    files = {f"f{n}.txt": [Slot(line, line) for line in map("k{0} v{0}\n".format, range(8))] for n in range(25)}
+    files = {
+        f"f{n}.txt": [Slot(line, line) for line in map("k{0} v{0}\n".format, range(8))] for n in range(25)
+    }
 
     def text(slots: list[Slot], without: str | None = None) -> str:
         return "".join(slot.first if slot.author == without else slot.now for slot in slots)

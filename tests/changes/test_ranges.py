@@ -65,6 +65,13 @@ def test_a_range_that_a_partial_clone_lacks_says_how_to_fetch_it(stage):
     assert "partial clone" in refused.value.next_step
 
 
+def test_a_worktree_inside_the_checkout_is_listed(stage):
+    since(stage, "HEAD")
+    stage.sh("git worktree add -q trees/side; echo new > trees/side/c.txt")
+
+    assert [(each.path, each.unseen_work) for each in since(stage, "HEAD").left_out] == [("trees/side/", False)]
+
+
 def test_before_the_first_commit_everything_is_new(folder):
     folder.sh("git init -q; echo new > c.txt")
     base = folder.wait(folder.timelines.resolve(str(folder.project), "HEAD"))

@@ -64,3 +64,36 @@ def test_a_timelines_failure_is_logged_without_its_text(world):
     log = (world.handoff_home / "hub.log").read_text()
     assert "ValueError" in log
     assert "the person's file" not in log
+
+
+def test_a_renamed_folder_keeps_its_sessions_work(world):
+    session = HookedSession(world)
+    session.write("a.txt", "<<<<<<< ours\n")
+    world.handoff("review", "--reviewer", "checks")
+    session.write("b.txt", "more\n")
+    world.run("git", "clone", "--quiet", world.project, world.root / "copy")
+    session.cwd = renamed = world.project.rename(world.root / "renamed")
+
+    assert world.refusal("diff", cwd=world.root / "copy")["code"] == "NO_SESSION"
+    assert "renamed" in world.refusal("revision", cwd=renamed)["message"]
+    world.project = renamed
+    session.write("c.txt", "later\n")
+    assert list(diff(world, "--since", "start")) == ["a.txt", "b.txt", "c.txt"]
+    assert world.handoff("diff")["left_out"] == []
+
+
+def test_a_blobless_clone_is_completed_for_the_person_with_none_of_its_programs(world):
+    world.commit({"a.txt": "old\n"})
+    world.git("checkout", "--quiet", "-b", "work")
+    world.commit({"a.txt": "new\n"})
+    world.git("config", "uploadpack.allowFilter", "true")
+    world.git("clone", "--quiet", "--filter=blob:none", world.project.as_uri(), "../partial")
+    clone = world.root / "partial"
+    world.git("config", "remote.origin.uploadpack", f"touch {world.root}/ran; git-upload-pack", cwd=clone)
+    agent = HookedSession(world, cwd=clone)
+
+    assert "partial clone" in world.refusal("diff", "--base", "origin/main", cwd=clone, env=agent.env)["next_step"]
+    (file,) = world.handoff("diff", "--base", "origin/main", cwd=clone)["files"]
+    assert changed_lines(file["patch"]) == ["-old", "+new"]
+    assert not (world.root / "ran").exists()
+    world.git("fsck", cwd=clone)

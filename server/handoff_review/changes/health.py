@@ -1,9 +1,32 @@
 """What `doctor` says about a workspace's timeline."""
 
+import errno
+import resource
+
+import psutil
+
 from handoff_review.agents.interface import Check
 from handoff_review.changes.worker import TimelineWorker
 from handoff_review.text.i18n import _
 from handoff_review.workspace.detector import ChangeDetector
+
+_CROWDED_SHARE = 0.8
+
+
+def open_files() -> list[Check]:
+    """Nothing while the hub is well within its limit."""
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    try:
+        count = psutil.Process().num_fds()
+    except OSError as error:
+        count = limit if error.errno == errno.EMFILE else 0  # counting takes one more
+    if limit <= 0 or count < _CROWDED_SHARE * limit:
+        return []
+    detail = _("The hub has {count} of the {limit} files open that it may.", count=count, limit=limit)
+    fix = _(
+        "Raise the limit with `ulimit -n`, then run `handoff hub stop` and `handoff status` in that shell."
+    )
+    return [Check(_("Open files"), False, detail, fix)]
 
 
 def checks(worker: TimelineWorker) -> list[Check]:

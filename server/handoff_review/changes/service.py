@@ -3,14 +3,14 @@
 import asyncio
 import contextlib
 import functools
-import hashlib
 import os
 import shutil
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
@@ -20,7 +20,6 @@ from handoff_review.changes.attribute.diff_cache import DiffRequest
 from handoff_review.changes.attribute.removed_worktrees import RemovedWorktreeChanges
 from handoff_review.changes.diff import git_range
 from handoff_review.changes.diff.briefed import BriefedFiles, SinceBrief
-from handoff_review.changes.diff.git_range import GitRanges
 from handoff_review.changes.diff.uncommitted import Uncommitted
 from handoff_review.changes.model.change_set import PERSON, BriefedFile, ChangeSet, Scope, Tally
 from handoff_review.changes.model.encoding import text_of
@@ -28,10 +27,13 @@ from handoff_review.changes.model.omissions import Omission
 from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import Version
 from handoff_review.changes.record.buffers import EditorBuffers
+from handoff_review.changes.record.hook_wait import HookWait
+from handoff_review.changes.record.moved_folders import earlier_name
 from handoff_review.changes.record.routing import EventRouter, SessionVisits
 from handoff_review.changes.storage.lost_events import LostEvents
-from handoff_review.changes.timeline import Timeline
+from handoff_review.changes.timeline import Timeline, database_in
 from handoff_review.changes.worker import TimelineWorker
+from handoff_review.changes.workers import Workers
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sessions.model.events import (
     CallEnded,
@@ -44,44 +46,66 @@ from handoff_review.sessions.model.events import (
     TurnEnded,
 )
 from handoff_review.workspace.disk import DiskReader, is_settled, stamp
+from handoff_review.workspace.encodings import text_in
 from handoff_review.workspace.roots import main_worktree, relative_to
 from handoff_review.workspace.secret_copies import SECRET_COPIES
 from handoff_review.workspace.secrets import find_secret_files
 
 _RECORDED = (SessionStarted, SessionEnded, Prompted, TurnEnded, CallStarted, CallWaiting, CallEnded)
 _BASELINE_WAIT_SECONDS: float | None = 0.15  # the longest that a session's or turn's start waits for a scan
-_IDLE_SECONDS = 30 * 60
 _MOST_MESSAGES = 100
-_MOST_RANGE_WORKSPACES = 8  # each may hold a watcher
+
 _REMOVED_WORKTREE_BYTES = 16 * 1024 * 1024
 
 
 class Timelines:
     """Every method does its IO in a thread, and raises a Refusal on failure."""
 
-    def __init__(self, folder: Path, changed: Callable[[str], None]) -> None:
+    def __init__(
+        self, folder: Path, changed: Callable[[str], None], moved: Callable[[str, str], None]
+    ) -> None:
+        """`moved` is told the old and the new path of a workspace whose folder was renamed."""
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._folder, self._changed = folder.resolve(), changed
+        self._folder, self._changed, self._moved = folder.resolve(), changed, moved
         self._visits = SessionVisits(folder / "index.db")
         self._lost = LostEvents(folder)
         SECRET_COPIES.keep_in(folder / "secret-copies.json")
         self._buffers = EditorBuffers()
-        self._workers: dict[str, TimelineWorker] = {}
-        self._ranges: dict[str, GitRanges] = {}  # the most recently used last
-        self._background: set[asyncio.Future[None]] = set()
         self._scratch = self._folder / "scratch"
         shutil.rmtree(self._scratch, ignore_errors=True)  # what a killed hub left
         self._scratch.mkdir(mode=0o700, exist_ok=True)
+        self._workers = Workers(self._folder, self._scratch, self._buffers, self._announce)
+        self._worker, self._ranges_of = self._workers.of, self._workers.ranges_of
+        self._moving = asyncio.Lock()
         self._briefed = BriefedFiles()
         self._router = EventRouter(self._visits)
         self._recordings: set[asyncio.Task[None]] = set()
-        self._session_locks: dict[str, asyncio.Lock] = {}
+        self._session_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._removed_worktrees: LRUCache[object, RemovedWorktreeChanges] = LRUCache(
             _REMOVED_WORKTREE_BYTES, lambda found: min(found.size + 2000, _REMOVED_WORKTREE_BYTES)
         )
 
     async def workspace_of(self, cwd: str) -> str:
-        return await self._router.workspace_of(cwd)
+        workspace = await self._router.workspace_of(cwd)
+        await self._follow_move(workspace)
+        return workspace
+
+    async def _follow_move(self, workspace: str) -> None:
+        """If this is a known workspace under a new name, bring its timeline and its sessions along."""
+        if workspace in (known := self._visits.workspaces) or not known:
+            return
+        folder_of = self._workers.folder_of
+        async with self._moving:
+            old = await self._router.off_loop(
+                earlier_name, workspace, known, lambda w: database_in(folder_of(w))
+            )
+            while old in self._workers.by_workspace:
+                await self._workers.close(old)
+            if old and workspace not in self._visits.workspaces and not folder_of(workspace).exists():
+                folder_of(old).rename(folder_of(workspace))
+                self._visits.move(old, workspace)
+                self._router.move(old, workspace)
+                self._moved(old, workspace)
 
     async def repository_of(self, workspace: str) -> str:
         return await asyncio.to_thread(main_worktree, workspace)
@@ -119,25 +143,31 @@ class Timelines:
             for workspace in dict.fromkeys(workspaces):
                 returning = self._visits.arrive(session, workspace, at)
                 has_past = returning or (is_new and event == SessionStarted(resumed=True))
+                worker, hook = self._worker(workspace), HookWait()
                 job = functools.partial(
-                    Timeline.observe, session=session, event=event, at=at, late=late, has_past=has_past
+                    Timeline.observe,
+                    hook=hook,
+                    session=session,
+                    event=event,
+                    at=at,
+                    late=late,
+                    has_past=has_past,
                 )
-                recorded = self._worker(workspace).run_until_released(job)
-                jobs.append(self._await_recording(recorded, session, workspace, event))
+                recorded = worker.run(job)
+                recorded.add_done_callback(functools.partial(self._note_loss, session, worker, event))
+                jobs.append(worker.wait_for(hook, recorded))
         await asyncio.gather(*jobs)
+        for workspace in workspaces:
+            await self._store_gaps(workspace, [session])
 
-    async def _await_recording(
-        self, recorded: Awaitable[None], session: str, workspace: str, event: Event
+    def _note_loss(
+        self, session: str, worker: TimelineWorker, event: Event, job: asyncio.Future[None]
     ) -> None:
-        try:
-            await recorded
-        except Refusal as refusal:
+        if not job.cancelled() and isinstance(refusal := job.exception(), Refusal):
             # After a failure of git the timeline is still open, and has dealt with that itself.
-            is_lost = refusal.code is Code.INTERNAL or not self._worker(workspace).timeline
+            is_lost = refusal.code is Code.INTERNAL or not worker.timeline
             if is_lost and isinstance(event, CallStarted | CallEnded):
-                self._lost.add(session, workspace)
-            raise
-        await self._store_gaps(workspace, [session])
+                self._lost.add(session, worker.root)
 
     async def _store_gaps(self, workspace: str, sessions: Iterable[str]) -> None:
         """Turn lost events into gaps in the timeline. This fails for as long as the disk is full."""
@@ -175,7 +205,9 @@ class Timelines:
 
     def _open_around(self, path: str) -> list[tuple[TimelineWorker, str]]:
         around = (
-            (worker, relative_to(worker.root, path)) for worker in self._workers.values() if worker.timeline
+            (worker, relative_to(worker.root, path))
+            for worker in self._workers.by_workspace.values()
+            if worker.timeline
         )
         return [(worker, inside) for worker, inside in around if inside]
 
@@ -272,19 +304,19 @@ class Timelines:
 
         With no `head`, from the merge base with HEAD to the working tree, untracked files included.
         """
-        if head is None and (worker := self._workers.get(workspace)) and worker.timeline:
+        if head is None and (worker := self._workers.by_workspace.get(workspace)) and worker.timeline:
             await worker.run(Timeline.checkpoint_if_quick)  # so that its steps are dated before `taken_at`
         ranges = self._ranges_of(workspace)
         changes = await asyncio.to_thread(ranges.changes, base, scope, head)
         if ranges.wants_watcher:
-            self._in_background(ranges.watch)
+            self._workers.in_background(ranges.watch)
         return changes
 
     async def uncommitted(self, workspace: str) -> Uncommitted:
         ranges = self._ranges_of(workspace)
         found = await asyncio.to_thread(ranges.uncommitted)
         if ranges.wants_watcher:
-            self._in_background(ranges.watch)
+            self._workers.in_background(ranges.watch)
         return found
 
     async def resolve(self, workspace: str, ref: str, head: str | None = None) -> str:
@@ -293,6 +325,10 @@ class Timelines:
 
     async def commit_messages(self, workspace: str, start: str, head: str | None = None) -> list[str]:
         return await asyncio.to_thread(self._ranges_of(workspace).refs.messages, start, head, _MOST_MESSAGES)
+
+    async def fetch_missing(self, workspace: str, base: str, head: str | None = None) -> None:
+        """Complete a partial clone for a range. This reaches its remote, so only the person may ask."""
+        await asyncio.to_thread(self._ranges_of(workspace).fetch_missing, base, head)
 
     async def default_base(self, workspace: str) -> str | None:
         """The remote's default branch, such as "origin/main"."""
@@ -340,7 +376,7 @@ class Timelines:
         """None for a file that is missing, binary, too large, secret or outside the workspace."""
         if not (inside := relative_to(workspace, path)):
             return None
-        return await asyncio.to_thread(lambda: text_of(DiskReader(workspace).read(inside).version.data))
+        return await asyncio.to_thread(lambda: text_in(workspace, DiskReader(workspace).read(inside).version))
 
     async def read_at(self, workspace: str, commit: str, path: str) -> str | None:
         return await asyncio.to_thread(self._ranges_of(workspace).read_at, commit, path)
@@ -356,60 +392,32 @@ class Timelines:
 
     async def forget(self, sessions: Collection[str]) -> None:
         """Drop what only these sessions need. Any session may start or come back meanwhile."""
-        for session in sessions:
-            self._session_locks.pop(session, None)
         for workspace in self._visits.forget(sessions):
-            if workspace not in self._visits.workspaces and (worker := self._workers.pop(workspace, None)):
-                await worker.close()
+            if workspace not in self._visits.workspaces:
+                await self._workers.close(workspace)
             if workspace in self._visits.workspaces:
                 gone = {session for session in sessions if workspace not in self._visits.of(session)}
                 await self._worker(workspace).run(functools.partial(Timeline.prune, sessions=gone))
             else:
                 # Moved aside at once, so that a session that arrives now gets a folder of its own.
                 with contextlib.suppress(OSError):
-                    aside = self._folder_of(workspace).rename(self._scratch / uuid.uuid4().hex)
+                    aside = self._workers.folder_of(workspace).rename(self._scratch / uuid.uuid4().hex)
                     await asyncio.to_thread(shutil.rmtree, aside, ignore_errors=True)
 
+    async def tick(self) -> None:
+        await self._workers.free_unused()
+
     def health(self) -> list[Check]:
-        return [check for worker in self._workers.values() for check in health.checks(worker)]
+        workers = self._workers.by_workspace.values()
+        return [*(check for worker in workers for check in health.checks(worker)), *health.open_files()]
 
     async def close(self) -> None:
         await asyncio.gather(*self._recordings, return_exceptions=True)
-        workers, self._workers = self._workers, {}
-        await asyncio.gather(*(worker.close() for worker in workers.values()))
-        while self._ranges:
-            self._in_background(self._ranges.popitem()[1].close)
-        await asyncio.gather(*self._background)
+        await self._workers.close_all()
         await self._visits.close()
         self._router.close()
-
-    def _worker(self, workspace: str) -> TimelineWorker:
-        if workspace not in self._workers:
-            for idle in self._workers.values():
-                if idle.timeline and time.monotonic() - idle.last_used > _IDLE_SECONDS:
-                    idle.suspend()
-            changed = functools.partial(self._announce, workspace)
-            self._workers[workspace] = TimelineWorker(
-                workspace, self._folder_of(workspace), self._buffers, changed
-            )
-        return self._workers[workspace]
-
-    def _ranges_of(self, workspace: str) -> GitRanges:
-        ranges = self._ranges.pop(workspace, None) or GitRanges(workspace, self._scratch)
-        self._ranges[workspace] = ranges
-        if len(self._ranges) > _MOST_RANGE_WORKSPACES:
-            self._in_background(self._ranges.pop(next(iter(self._ranges))).close)
-        return ranges
-
-    def _in_background(self, work: Callable[[], None]) -> None:
-        future = asyncio.get_running_loop().run_in_executor(None, work)
-        self._background.add(future)
-        future.add_done_callback(self._background.discard)
 
     def _announce(self, workspace: str, writers: set[str]) -> None:
         for session in writers:
             self._visits.change(session, workspace, time.time())
         self._changed(workspace)
-
-    def _folder_of(self, workspace: str) -> Path:
-        return self._folder / hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16]

@@ -17,7 +17,8 @@ from handoff_review.changes.model.omissions import Why
 from handoff_review.changes.model.versions import Version
 from handoff_review.changes.record.buffers import EditorBuffers
 from handoff_review.changes.record.calls import CallTracker
-from handoff_review.changes.record.recorder import Recorder
+from handoff_review.changes.record.hook_wait import HookWait
+from handoff_review.changes.record.recorder import MANY_FILES, Recorder
 from handoff_review.changes.record.state import TimelineState
 from handoff_review.changes.storage.timeline import TimelineStore
 from handoff_review.sessions.model.events import (
@@ -62,7 +63,7 @@ class Timeline:
 
     def observe(
         self,
-        release: Callable[[], None],
+        hook: HookWait,
         session: str,
         event: Event,
         at: float,
@@ -70,21 +71,23 @@ class Timeline:
         late: bool,
         has_past: bool,
     ) -> None:
-        """`release` lets the agent go on before we are done.
-
-        `has_past`: the session has worked before. If this timeline doesn't know it, that is a gap.
-        """
+        """`has_past`: the session has worked before. If this timeline doesn't know it, that is a gap."""
+        hook.has_begun = True
+        is_idle = isinstance(event, SessionEnded) or (
+            isinstance(event, TurnEnded) and event.has_jobs is False
+        )
+        self._calls.end_jobs(at, session if is_idle else None)
         self._arrive(session, at, has_past)
         match event:
             case CallStarted():
-                self._calls.start(session, event, at, late=late)
+                self._calls.start(session, event, at, hook, late=late)
             case CallWaiting():
                 self._calls.wait(session, event, at)
             case CallEnded():
-                self._calls.end(session, event, at, release, late=late)
+                self._calls.end(session, event, at, hook, late=late)
             case _:
                 interrupted = isinstance(event, TurnEnded) and event.interrupted
-                self._calls.lapse(session, at, release, interrupted=interrupted)
+                self._calls.lapse(session, at, hook, interrupted=interrupted)
         if isinstance(event, SessionEnded):
             self.state.set_background_jobs(self.state.with_background_jobs - {session})
         self._calls.note_event(session, at)
@@ -94,7 +97,7 @@ class Timeline:
         self._arrive(session, started, has_past=False)
         self.detector.begin_at_creation()
         self.recorder.at = started
-        self._calls.start(session, call, started, late=False, checkpoint=False)
+        self._calls.start(session, call, started, HookWait(), late=False, checkpoint=False)
 
     def _arrive(self, session: str, at: float, has_past: bool) -> None:
         if session not in self.state.arrivals:
@@ -108,9 +111,21 @@ class Timeline:
 
     @property
     def wants_polling(self) -> bool:
+        return self._is_at_a_prompt or any(running.call.jobs for running in self.state.running.values())
+
+    def poll(self) -> None:
+        if self._calls.end_jobs(time.time()) or self._is_at_a_prompt:
+            self.recorder.checkpoint()
+
+    @property
+    def _is_at_a_prompt(self) -> bool:
         """Few agents report when a permission prompt is answered, so we poll to learn when files changed."""
         is_waiting = any(r.call.waiting_since is not None for r in self.state.running.values())
         return is_waiting and bool(self.detector.watcher) and "git " not in self.state.commands()
+
+    def drain_flood(self) -> None:
+        self.recorder.is_behind |= bool(self.state.running)
+        self.detector.drain_watcher(self.state)
 
     def catch_up(self) -> None:
         if self.state.running or self.state.with_background_jobs:
@@ -119,12 +134,12 @@ class Timeline:
     def changes(self, request: DiffRequest, *, visited: bool) -> ChangeSet:
         if visited:
             self._arrive(request.session, time.time(), has_past=True)
-        self.recorder.checkpoint()
+        self._look_before_diffing()
         return self._diffs.changes(request, self.recorder.at)
 
     def tallies(self, requests: Iterable[DiffRequest], visitors: Container[str]) -> dict[str, Tally]:
         """May cover only the first few requests, so that a waiting hook isn't held up."""
-        self.recorder.checkpoint()
+        self._look_before_diffing()
         found, deadline = {}, time.monotonic() + _COUNTING_SECONDS
         for request in requests:
             if request.session in visitors:
@@ -133,6 +148,11 @@ class Timeline:
             if time.monotonic() > deadline:
                 break
         return found
+
+    def _look_before_diffing(self) -> None:
+        self._calls.end_jobs(time.time())
+        self.recorder.checkpoint()
+        self.recorder.is_behind |= len(self.state.files) > MANY_FILES and bool(self.detector.watcher)
 
     def removed_worktrees(self, request: DiffRequest, checkout: str) -> RemovedWorktreeChanges:
         """A session's work in this removed worktree, if `checkout` belongs to the same repository."""

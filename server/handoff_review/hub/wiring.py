@@ -112,10 +112,10 @@ def build() -> Wiring:
 
 def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     config, events, tasks = ConfigFile(Path(places.config_file())), EventBus(), BackgroundTasks()
-    timelines = Timelines(
-        folder / "timelines", lambda workspace: events.publish(Update("reviews", workspace))
-    )
     sessions = SessionRepository(database)
+    timelines = Timelines(
+        folder / "timelines", lambda workspace: events.publish(Update("reviews", workspace)), sessions.move
+    )
     sessions.stored.all()  # Nearly every command needs them, so damage to them is repaired before the first.
     outbox = Outbox(database, sessions, config, events, tasks)
     notifier = Notifier(sessions)
@@ -231,6 +231,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
         on_tick=[
             spool.drain,
             intake.tick,
+            timelines.tick,
             outbox.tick,
             runner.tick,
             watcher.tick,

@@ -113,6 +113,10 @@ class Intake:
     ) -> Session:
         timelines, key = self._timelines, observation.session
         before = self._sessions.get(key)
+        if before and observation.cwd not in ("", before.cwd):
+            with log_fault("the timeline"):
+                await timelines.workspace_of(observation.cwd)  # if its folder was renamed, this moves it
+            before = self._sessions.get(key)
         known = before or Session(
             key, agent.name, observation.cwd, await timelines.workspace_of(observation.cwd), at, at
         )

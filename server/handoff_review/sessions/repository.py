@@ -87,6 +87,18 @@ class SessionRepository:
         found = filter(None, map(self.current, tasks))
         return sorted(found, key=lambda session: (not session.live, -session.last_activity))
 
+    def move(self, old: str, new: str) -> None:
+        """A workspace's folder was renamed."""
+
+        def now(path: str) -> str:
+            return new + path[len(old) :] if f"{path}/".startswith(f"{old}/") else path
+
+        for each in self.in_workspace(old):
+            elsewhere = tuple(map(now, each.elsewhere))
+            self.stored.put(
+                replace(each, cwd=now(each.cwd), workspace=now(each.workspace), elsewhere=elsewhere)
+            )
+
     def contact(self, session: Session) -> Contact:
         presence = self.presence.get(session.id, Presence())
         return Contact(session, presence.env, presence.link)

@@ -20,7 +20,7 @@ from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.nearest import nearest
 from handoff_review.usage import Usage
-from handoff_review.workspace.roots import git_folders, linked_worktrees, main_worktree
+from handoff_review.workspace.roots import git_folders, linked_worktrees, main_worktree, require_folder
 from handoff_review.workspace.secrets import git_settings_with_secrets
 
 _SUMMARY_SECONDS = 120
@@ -138,6 +138,7 @@ class ReviewerLauncher:
         self, spec: ReviewerSpec, workspace: str, scratch: Path, env: Env, title: str
     ) -> Assignment:
         """With an empty prompt, for the caller to fill in."""
+        require_folder(workspace)
         scratch.mkdir(parents=True, exist_ok=True)
         sockets = [path for agent in registry.load_all() for path in agent.sockets(env)]
         secrets = map(Path, await self._timelines.secret_files(workspace))

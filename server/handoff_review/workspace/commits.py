@@ -22,6 +22,7 @@ from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.workspace.conversions import Conversions
 from handoff_review.workspace.digests import LFS_POINTER, MAX_HASHED_BYTES, content_digest, with_mode
 from handoff_review.workspace.git import Git, fields
+from handoff_review.workspace.jujutsu import CONFLICT_BASE, CONFLICT_FILES, CONFLICT_SIDE
 
 SUBMODULE = 0o160000
 _PATHS_PER_CALL = 400
@@ -53,6 +54,15 @@ class Commits:
         self._hashed: tuple[str, frozenset[int]] = "", frozenset()  # a commit, and its paths
 
     def entries(self, commit: str | None, paths: Collection[str]) -> dict[str, TreeEntry]:
+        marker = self._prefix + CONFLICT_SIDE
+        found = self._entries(commit, [*paths, marker]) if paths else {}
+        if found.pop(marker, None):  # jj has merged the files that only the other side changed
+            base, side = (self._entries(f"{commit}:{name}", paths) for name in (CONFLICT_BASE, CONFLICT_SIDE))
+            merged = {p: side.get(p) if found.get(p) == base.get(p) else found.get(p) for p in paths}
+            return {path: entry for path, entry in merged.items() if entry}
+        return found
+
+    def _entries(self, commit: str | None, paths: Collection[str]) -> dict[str, TreeEntry]:
         found: dict[str, TreeEntry] = {}
         local = sorted(path.removeprefix(self._prefix) for path in paths)
         git = self._git.using(GIT_LITERAL_PATHSPECS="1")
@@ -79,7 +89,11 @@ class Commits:
         for pair in zip_longest(_layers(old), _layers(new)):
             listing = ("diff-tree", "--no-renames") if all(pair) else ("ls-tree",)
             output += self._git.run(*listing, "-r", "-z", "--name-only", *filter(None, pair))
-        return [self._prefix + path for path in fields(output)]
+        paths = [path for path in fields(output) if not path.startswith(CONFLICT_FILES)]
+        for commit in filter(None, (old, new)) if len(paths) < output.count(0) else ():
+            sides = f"{commit}:{CONFLICT_BASE}", f"{commit}:{CONFLICT_SIDE}"
+            paths += fields(self._git.run("diff-tree", "-r", "-z", "--name-only", *sides, "--", ok=(0, 128)))
+        return [self._prefix + path for path in paths]
 
     def rename_targets(self, old: str | None, new: str | None, paths: Collection[str]) -> set[str]:
         """The new names of those of the paths that were renamed."""

@@ -23,12 +23,18 @@ _TOO_FRESH = "?"
 CLOCK_TICK_SECONDS = 0.02  # a file's time lags the clock by up to this
 _COARSE_TICK_SECONDS = 2.0  # where times are in whole seconds
 _REWRITE_SECONDS = 0.005
+_WRITABLE = 0o222
 
 
 class DiskFile(NamedTuple):
     version: Version
     stamp: str = ""
     written: float | None = None
+    is_placeholder: bool = False  # empty and read-only, as bubblewrap makes one to mount something over
+
+    def after(self, before: Version) -> Version:
+        """Claude Code's sandbox keeps a placeholder at each protected name while a command runs."""
+        return Version(self.version.path) if self.is_placeholder and not before.exists else self.version
 
 
 class _Folder(NamedTuple):
@@ -117,7 +123,8 @@ class DiskReader:
             time.sleep(_REWRITE_SECONDS)
             return self.read(path)
         written = max(status.st_ctime, self._folder_of(path).moved)
-        return DiskFile(self._read(path, full, status), _marked_stamp(status), written)
+        is_placeholder = not status.st_size and not status.st_mode & _WRITABLE
+        return DiskFile(self._read(path, full, status), _marked_stamp(status), written, is_placeholder)
 
     def _missing(self, path: str) -> DiskFile:
         """A deletion's time shows on the folder."""

@@ -5,7 +5,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from handoff_review.changes.model.git_moves import TOLD_ELSEWHERE, LogEntry, Transition, transitions, with_operations
+from handoff_review.changes.model.git_moves import (
+    TOLD_ELSEWHERE,
+    LogEntry,
+    Transition,
+    transitions,
+    with_operations,
+)
 from handoff_review.changes.model.versions import Cause
 from handoff_review.workspace.commits import overlay
 from handoff_review.workspace.disk import small_text, stamp
@@ -117,7 +123,9 @@ class GitHistory:
         if (operations := self._jj.since(old.jj[0])) is None:
             return [Transition(old.jj[1], new.jj[1], maybe=True)]
         own = (
-            entry._replace(message=TOLD_ELSEWHERE) if entry.message == _JJ_EXPORT or not entry.stamp else entry
+            entry._replace(message=TOLD_ELSEWHERE)
+            if entry.message == _JJ_EXPORT or not entry.stamp
+            else entry
             for entry in entries
         )
         return with_operations(old.jj[1], operations, transitions(old.head, old.branch, own))

@@ -17,6 +17,10 @@ _METADATA_DESCRIPTION = 3
 _VIEW_WORKING_COPIES = 8
 _KEY, _VALUE = 1, 2
 
+# To git, a commit with conflicts has its first side's files, and beside them these, which are never on disk.
+CONFLICT_FILES = (".jjconflict-", "JJ-CONFLICT-README")
+CONFLICT_BASE, CONFLICT_SIDE = ".jjconflict-base-0", ".jjconflict-side-1"
+
 _UNREADABLE = (OSError, LookupError, ValueError)
 
 
@@ -32,7 +36,7 @@ class OperationLog:
         self._store = Path(checkout, ".jj/repo/op_store")
 
     def working_copy(self) -> WorkingCopy | None:
-        """What the files were last brought in line with. None without jj, or in a format that we don't know."""
+        """What the files were last brought in line with. None without jj, or in an unknown format."""
         try:
             name, operation = next(self._newest_first())
         except (*_UNREADABLE, StopIteration):
@@ -59,7 +63,9 @@ class OperationLog:
         while True:
             operation = _message((self._store / "operations" / name).read_bytes())
             view = _message((self._store / "views" / operation[_OPERATION_VIEW][0].hex()).read_bytes())
-            commits = {entry[_KEY][0]: entry[_VALUE][0] for entry in map(_message, view[_VIEW_WORKING_COPIES])}
+            commits = {
+                entry[_KEY][0]: entry[_VALUE][0] for entry in map(_message, view[_VIEW_WORKING_COPIES])
+            }
             description = _message(operation[_OPERATION_METADATA][0]).get(_METADATA_DESCRIPTION, [b""])[0]
             commit = commits[checkout[_CHECKOUT_WORKSPACE][0]].hex()
             yield name, Operation(commit, description.decode(errors="replace"))

@@ -92,6 +92,15 @@ class Refs:
         name = found[0].removeprefix("refs/remotes/")
         return name if self.commit(name) == found[1] else found[0]  # a local branch may have that name
 
+    def promisor(self) -> str | None:
+        """In a partial clone, the URL of the remote that has the rest."""
+
+        def ask() -> str | None:
+            row = self._git.line("config", "--type=bool", "--get-regexp", r"^remote\..*\.promisor$", "true")
+            return row and self._git.line("config", row.split()[0].removesuffix("promisor") + "url")
+
+        return self._cached(("promisor",), ask)
+
     def is_other_branch(self, ref: str) -> bool:
         """Whether it names a branch other than the one checked out and that one's upstream."""
 

@@ -15,6 +15,7 @@ from handoff_review.workspace.commits import SUBMODULE, Commits
 from handoff_review.workspace.disk import stamp
 from handoff_review.workspace.git import Git, fields, null_ended
 from handoff_review.workspace.history import GitHistory
+from handoff_review.workspace.jujutsu import CONFLICT_FILES
 from handoff_review.workspace.roots import GitFolders, git_folders
 
 # Tools' own folders, which a project under git would ignore.
@@ -143,7 +144,7 @@ class GitRepository:
         result = GitStatus([*self._assumed_unchanged], [], [*self.submodules])
         root = self.folder.removesuffix(self.prefix.rstrip("/"))
         result.changed.extend(path for path in self.sparse if os.path.lexists(os.path.join(root, path)))
-        for row in rows:
+        for row in (row for row in rows if not row.startswith(CONFLICT_FILES, 3)):
             kind = result.nested if row[-1] == "/" else result.untracked if row[0] == "?" else result.changed
             kind.append(self.prefix + row[3:])
         return result

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from handoff_review.refusal import Code, Refusal
+from handoff_review.text.i18n import _
 from handoff_review.workspace.disk import small_text
 from handoff_review.workspace.git import Git
 
@@ -30,6 +32,15 @@ def git_folders(checkout: str) -> GitFolders | None:
         return GitFolders(own, os.path.realpath(os.path.join(own, common)))
     # A folder of worktrees often has a `.git` that leads to their bare repository.
     return None if _BARE.search(small_text(f"{own}/config")) else GitFolders(own, own)
+
+
+def require_folder(workspace: str) -> None:
+    if not os.path.isdir(workspace):
+        raise Refusal(
+            Code.NOT_FOUND,
+            _("The folder {folder} was renamed, moved or removed.", folder=workspace),
+            _("Run `handoff review` in the folder as it is now, or give it its old name back."),
+        )
 
 
 def ancestry(folder: str) -> Iterator[str]:

@@ -28,7 +28,7 @@ class WorkspaceTree:
         self.repositories = {"": GitRepository(root, "", scratch)}
         self.skipped: list[str] = []  # path prefixes under which untracked files aren't followed
         self.skipped_under = "?"  # the stamp of the top .gitignore when that was decided
-        self._worktrees: list[str] = []  # inside this one, but workspaces of their own
+        self.worktrees: list[str] = []  # inside this one, but workspaces of their own
 
     def skipped_names(self) -> list[str]:
         return [{"": "*", DOT_FILES: ".*"}.get(start, start) for start in self.skipped]
@@ -50,7 +50,7 @@ class WorkspaceTree:
         return groups
 
     def ignored(self, paths: Collection[str], positions: Mapping[str, GitPosition]) -> set[str]:
-        foreign = (*self._private, *self._worktrees)
+        foreign = (*self._private, *self.worktrees)
         found = {path for path in paths if path.startswith(foreign)}
         disk = DiskReader(self.root)  # git refuses to answer for a path beyond a link
         answerable = (path for path in paths if path not in found and not disk.is_beyond_link(path))
@@ -87,7 +87,7 @@ class WorkspaceTree:
                 if folders := git_folders(f"{self.root}/{inner}"):
                     # A plain folder includes all checkouts inside it, even worktrees.
                     (worktrees if folders.linked and repositories[""].found else waiting).append(inner)
-        self.repositories, self._worktrees = repositories, worktrees
+        self.repositories, self.worktrees = repositories, worktrees
         self.skipped += _crowded_folders(untracked)
         skipped = tuple(self.skipped)
         return changed.union(path for path in untracked if not path.startswith(skipped))

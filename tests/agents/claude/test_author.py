@@ -3,12 +3,14 @@
 import json
 import re
 import socket
+import sys
 
 import pytest
 
 from handoff_review.agents.claude.hooks import CONTEXT_ROOM
-from tests.support.drivers.claude import UNASKED, update_json
+from tests.support.drivers.claude import SOCAT, UNASKED, update_json
 from tests.support.steps import Call, Fail, Hold, Read, Report, Say, Shell, Write, finding
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -234,3 +236,19 @@ def test_without_the_plugin_a_notice_waits_for_the_next_prompt(world, claude):
 
     session.wait_for("Send the findings here")
     assert "Send the findings here" not in claude.author.last.text
+
+
+def test_a_background_command_in_the_sandbox_owns_its_file_and_leaves_no_stubs(world, claude):
+    world.add_program(SOCAT)
+    update_json(claude.settings, sandbox={"enabled": True, "enableWeakerNestedSandbox": True})
+    session = claude.start()
+    job = "until test -e .git/go; do sleep 0.1; done; echo late > made.txt; sleep 600"
+    session.prompt("Generate it", Call("Bash", {"command": job, "run_in_background": True}))
+    if sys.platform == "linux":
+        wait_until((world.project / ".bashrc").exists, "the sandbox's placeholders")
+    world.write(".git/go", "")
+    wait_until((world.project / "made.txt").exists, "the job's file")
+
+    for options in ((), ("--base", "HEAD")):
+        changes = world.handoff("diff", *options)
+        assert ([file["path"] for file in changes["files"]], changes["left_out"]) == (["made.txt"], [])

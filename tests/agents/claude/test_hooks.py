@@ -40,7 +40,7 @@ def call(tool, **arguments):
         (
             "PostToolUse",
             call("Bash") | {"tool_response": {"stdout": "", "backgroundTaskId": "b1"}},
-            [events.CallEnded("c", succeeded=None)],
+            [events.CallEnded("c", succeeded=None, in_background=True)],
         ),
         ("PostToolUse", call("mcp__a__b") | {"tool_response": [{}]}, [events.CallEnded("c", succeeded=True)]),
         (
@@ -49,7 +49,7 @@ def call(tool, **arguments):
                 "last_assistant_message": "Serving.",
                 "background_tasks": [{"type": "shell", "status": "running"}],
             },
-            [events.TurnEnded("Serving.")],
+            [events.TurnEnded("Serving.", has_jobs=True)],
         ),
         ("PluginJudged", call("Bash") | {"verdict": {"decision": "deny", "plugin": "guard"}}, []),
     ],

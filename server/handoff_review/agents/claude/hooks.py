@@ -51,8 +51,9 @@ def _call_ended(payload: Payload) -> Iterable[Event]:
     response = payload.get("tool_response")
     response = response if isinstance(response, dict) else {}
     output = "\n".join(str(text) for key in ("stdout", "stderr") if (text := response.get(key)))
-    succeeded = None if response.get("backgroundTaskId") else not response.get("interrupted")
-    yield events.CallEnded(payload["tool_use_id"], succeeded, output, _seconds(payload))
+    in_background = bool(response.get("backgroundTaskId"))
+    succeeded = None if in_background else not response.get("interrupted")
+    yield events.CallEnded(payload["tool_use_id"], succeeded, output, _seconds(payload), in_background)
     if payload.get("tool_name") == "ExitPlanMode" and response.get("plan"):
         yield events.PlanApproved(response["plan"])
     if payload.get("tool_name") == "AskUserQuestion":
@@ -81,7 +82,10 @@ def _stopped(payload: Payload) -> Iterable[Event]:
     # A background subagent is still this session's work, and its end starts another turn.
     tasks = payload.get("background_tasks") or []
     if not any((task.get("type"), task.get("status")) == ("subagent", "running") for task in tasks):
-        yield events.TurnEnded(payload.get("last_assistant_message") or "")
+        has_jobs = (
+            any(task.get("status") == "running" for task in tasks) if "background_tasks" in payload else None
+        )
+        yield events.TurnEnded(payload.get("last_assistant_message") or "", has_jobs=has_jobs)
 
 
 def _decision(verdict: Payload) -> GateDecision:

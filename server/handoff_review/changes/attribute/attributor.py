@@ -19,6 +19,7 @@ from handoff_review.changes.model.versions import Cause, HistoryStep
 from handoff_review.changes.model.weave import Weave
 from handoff_review.changes.record.state import TimelineState
 from handoff_review.changes.storage.timeline import FollowedFile
+from handoff_review.workspace.encodings import text_in
 
 _WOVEN_LINES = 100_000
 _CACHED_STEPS = 1500  # about 2 kB each
@@ -95,7 +96,7 @@ class Attributor:
         written = {step.id: True for step in steps[1:] if step.at > since and step.cause is not Cause.MOVE}
         today = self._store.with_content(file.version)
         before = undo(self._weave(file, steps), steps, today, written, None, []).before if written else today
-        return text_of(before.data) or ""
+        return text_in(self._state.root, before) or ""
 
     def line_owners(self, file: FollowedFile) -> dict[str, frozenset[str]]:
         def work_out() -> dict[str, frozenset[str]]:
@@ -137,7 +138,7 @@ class Attributor:
             unmoved = (step for step in steps if step.cause not in (Cause.ORIGIN, Cause.MOVE))
             own_steps = {step.id: True for step in unmoved if step.at > (scope.since or 0)}
         if not own_steps:
-            return Contribution(omission=(path, Why.NOBODY) if not any(owned.values()) else None)
+            return Contribution(omission=(path, Why.NOBODY) if not owned or not all(owned.values()) else None)
         indices = [index for index, step in enumerate(steps) if step.id in own_steps]
         contribution = Contribution(last_change_at=steps[indices[-1]].at)
         if path in self._state.ignored:

@@ -11,6 +11,7 @@ from handoff_review.changes.model.encoding import shown_path, text_of
 from handoff_review.changes.model.versions import Version
 from handoff_review.workspace.digests import disk_digest
 from handoff_review.workspace.disk import DiskReader, is_settled
+from handoff_review.workspace.encodings import text_in
 from handoff_review.workspace.roots import relative_to
 
 _CACHED_BYTES = 32 * 1024 * 1024
@@ -61,9 +62,9 @@ class BriefedFiles:
             known = self._cache.get((root, path))
         if known and stamp and known.stamp == stamp and is_settled(stamp):
             return known
-        version, _stamp, written = disk.read(path)
+        version, _stamp, written, _is_placeholder = disk.read(path)
         digest = disk_digest(root, path) if version.data is None else ""
-        file = BriefedFile(replace(version, path=shown_path(path)), text_of(version.data), None, (), digest)
+        file = BriefedFile(replace(version, path=shown_path(path)), text_in(root, version), None, (), digest)
         with self._lock:
             self._cache[root, path] = read = _Read(stamp, written or float("inf"), file)
         return read

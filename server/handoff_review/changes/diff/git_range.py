@@ -21,9 +21,12 @@ from handoff_review.changes.model.patches import file_change
 from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import MAX_BYTES_AT_ONCE, MAX_FILES_IN_A_DIFF, Hidden, Version
 from handoff_review.runtime.faults import log_fault
+from handoff_review.workspace import partial_clone
 from handoff_review.workspace.commits import SUBMODULE, Commits, TreeEntry
 from handoff_review.workspace.digests import DELETED, disk_digest, with_mode
-from handoff_review.workspace.disk import DiskReader, is_settled
+from handoff_review.workspace.disk import DiskFile, DiskReader, is_settled
+from handoff_review.workspace.encodings import text_in
+from handoff_review.workspace.encodings import declared_encoding
 from handoff_review.workspace.git import Git
 from handoff_review.workspace.refs import Refs
 from handoff_review.workspace.roots import relative_to
@@ -63,6 +66,8 @@ class GitRanges:
             _CACHED_BYTES, _Range.size
         )
         self._is_closed = False
+        self._complete = "", ""  # the last range that a partial clone was found to have all of
+        self.last_used = time.monotonic()
         self._lock = threading.Lock()
         self._starting_watcher = threading.Lock()
 
@@ -73,7 +78,7 @@ class GitRanges:
             # Taken out while it is worked on, so that a failure leaves nothing half done in the cache.
             found = self._ranges.pop(key := (start, tip, scope.exclude), None)
             if tip:
-                found = found or _between_commits(self._commits, start, tip, scope)
+                found = found or _between_commits(self._root, self._commits, start, tip, scope)
             else:
                 found = self._to_working_tree(found or _Range(), start, scope)
             self._ranges[key] = found
@@ -119,6 +124,9 @@ class GitRanges:
 
         omissions: list[Omission] = [*beyond, *((path, Why.SUBMODULE) for path in known.digests)]
         omissions += ((skipped, Why.CROWDED) for skipped in tree.skipped_names())
+        omissions += (
+            (path, Why.WORKTREE) for path in tree.worktrees if os.path.isdir(f"{self._root}/{path}")
+        )
         rendered = known.rendered
         if stale or stamps != known.stamps:
             rendered = render(tree, showable(all_changes(), scope, omissions), known.rendered)
@@ -152,6 +160,16 @@ class GitRanges:
             self._ranges.clear()
             shutil.rmtree(self._scratch, ignore_errors=True)
 
+    def fetch_missing(self, base: str, head: str | None) -> None:
+        """In a partial clone, get the file contents that the range needs."""
+        if remote := self.refs.promisor():
+            start, tip = self.refs.merge_base(base, head), self.refs.commit(head or "HEAD")
+            if tip and self._complete != (start, tip):
+                sides = self._commits.differences(start, tip).values()
+                wanted = {entry.id for pair in sides for entry in pair if entry and entry.is_file}
+                partial_clone.fetch(self._root, remote, (start, tip), wanted, str(self._folder))
+                self._complete = start, tip
+
     def existing(self, paths: Collection[str], head: str | None) -> set[str]:
         inside = {path: name for path in paths if (name := relative_to(self._root, path))}
         if head is None:
@@ -162,10 +180,10 @@ class GitRanges:
     def read_at(self, ref: str, path: str) -> str | None:
         if not ((inside := relative_to(self._root, path)) and (commit := self.refs.commit(ref))):
             return None
-        return text_of(dict(self._commits.versions(commit, {inside: Version(inside)}))[inside].data)
+        return text_in(self._root, dict(self._commits.versions(commit, {inside: Version(inside)}))[inside])
 
 
-def _between_commits(commits: Commits, start: str, tip: str, scope: Scope) -> _Range:
+def _between_commits(root: str, commits: Commits, start: str, tip: str, scope: Scope) -> _Range:
     differences = commits.differences(start, tip)
     paths, omissions = _within_limit(differences, scope)
 
@@ -181,7 +199,7 @@ def _between_commits(commits: Commits, start: str, tip: str, scope: Scope) -> _R
     pointers = _submodule_pointers(differences)
     omissions += ((path, Why.SUBMODULE) for path in pointers)
     return _Range(
-        {change.without_content(): file_change(change.before, change.after) for change in shown},
+        {c.without_content(): file_change(c.before, c.after, declared=declared_encoding(root, c.after.path, c.before.data, c.after.data)) for c in shown},
         _final_reasons(omissions, scope),
         dict.fromkeys(hidden, DELETED) | commits.digests(files(1, hidden)) | pointers,
     )
@@ -233,11 +251,14 @@ def _final_reasons(omissions: list[Omission], scope: Scope) -> list[Omission]:
 def _read_changes(tree: WorkspaceTree, known: _Range, paths: list[str]) -> Iterator[VersionPair]:
     disk = DiskReader(tree.root, MAX_BYTES_AT_ONCE)
     for repository, own in tree.by_repository(paths).items():
-        on_disk = {path: Version(path) if path in known.ignored else disk.read(path).version for path in own}
+        files = {path: DiskFile(Version(path)) if path in known.ignored else disk.read(path) for path in own}
+        on_disk = {path: file.version for path, file in files.items()}
         if off_disk := {p: on_disk[p] for p in repository.sparse & on_disk.keys() if not on_disk[p].exists}:
             on_disk.update(repository.commits.versions(repository.git.commit("HEAD"), off_disk))
         for path, before in repository.commits.versions(known.bases[repository.prefix], on_disk):
-            after = repository.with_gits_mode(before, on_disk.pop(path))
+            after = repository.with_gits_mode(
+                before, files.pop(path)._replace(version=on_disk.pop(path)).after(before)
+            )
             if before != after:
                 yield VersionPair(before, after)
 
@@ -248,5 +269,7 @@ def written_since(workspace: str, since: float, folder: Path) -> list[str]:
             DiskReader(workspace, budget=0).read, WorkspaceTree(workspace, scratch, folder).scan()
         )
         return sorted(
-            shown_path(on_disk.version.path) for on_disk in disk_files if (on_disk.written or 0) > since
+            shown_path(on_disk.version.path)
+            for on_disk in disk_files
+            if (on_disk.written or 0) > since and not on_disk.is_placeholder
         )

@@ -8,6 +8,7 @@ from handoff_review.changes.model.omissions import Omission, Why, is_among
 from handoff_review.changes.model.patches import file_change, pair_up, raw_patch
 from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import Version
+from handoff_review.workspace.encodings import declared_encoding
 from handoff_review.workspace.tree import WorkspaceTree
 
 _BYTES_AT_ONCE = 8 * 1024 * 1024
@@ -46,7 +47,8 @@ def render(tree: WorkspaceTree, changes: Iterable[VersionPair], known: Rendered)
         if known and (patch := known.get(change)):
             rendered[change.without_content()] = patch
             continue
-        rendered[change.without_content()] = file_change(change.before, change.after, certain=change.certain)
+        declared = declared_encoding(tree.root, change.after.path, change.before.data, change.after.data)
+        rendered[change.without_content()] = file_change(change.before, change.after, certain=change.certain, declared=declared)
         fresh[change.after.path] = change
         if (room := room - len(change.before.data or b"") - len(change.after.data or b"")) < 0:
             _put_in_gits_form(tree, fresh, rendered)

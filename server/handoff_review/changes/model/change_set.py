@@ -25,6 +25,7 @@ class FileChange:
     # In a revision, who else changed the file: session ids, or "" for the person and anyone unknown.
     others: tuple[str, ...] = ()
     modes: tuple[int, int] = (0, 0)  # git's, before and after; 0 where the file is absent
+    guessed_encoding: str | None = None  # what its text was read as, if nothing declares that
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """A file's bytes as lines to compare, and as text to read."""
 
 import codecs
+import contextlib
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +16,11 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
     (codecs.BOM_UTF8, ""),
 )
+# As Python, Ruby, Emacs, Vim, XML, HTML, CSS and MySQL dumps have it.
+_DECLARATION = re.compile(rb"""(?i)(?:(?:coding|charset|fenc)\s*[:=]|@charset|SET NAMES)\s*["']?([\w.-]+)""")
+_DECLARATION_BYTES = 1024
+_ASCII = b"The file, 0-9 (a+b)\n"
+_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 
 
 class UnicodeForm(NamedTuple):
@@ -65,36 +72,77 @@ def with_ending(line: str, ending: str) -> str:
     return line.rstrip("\r\n") + ending if line[-1] in "\r\n" else line
 
 
-def encoding_of(data: bytes) -> str:
-    """The encoding of the body that `unwrap` returns."""
+def is_legacy(data: bytes) -> bool:
+    """Whether it is in an encoding other than Unicode's."""
+    return not _is_utf8(unwrap(data)[1])
+
+
+def known_codec(name: str) -> str | None:
+    """Python's name for a text encoding that extends ASCII."""
+    try:
+        codec = codecs.lookup(name).name
+        is_usable = _ASCII.decode(codec) == _ASCII.decode() and "escape" not in codec
+    except (LookupError, ValueError):
+        return None
+    return _SUPERSETS.get(codec, codec) if is_usable else None
+
+
+def stated_encoding(data: bytes, declared: str | None = None) -> str | None:
+    """The encoding, unless it can only be guessed. `declared` is git's word, which comes first."""
     body = unwrap(data)[1]
     if _is_utf8(body):
         return "utf-8"
+    own = (known_codec(name.decode()) for name in _DECLARATION.findall(body[:_DECLARATION_BYTES]))
+    for codec in filter(None, (declared, *own)):
+        with contextlib.suppress(UnicodeError):
+            body.decode(codec)
+            return codec
+    return None
+
+
+def encoding_of(data: bytes, declared: str | None = None) -> str:
+    """The encoding of the body that `unwrap` returns."""
+    if stated := stated_encoding(data, declared):
+        return stated
     import chardet
 
-    return chardet.detect(body)["encoding"] or "utf-8"
+    # Among many lines of code, one comment in another script would count for nothing.
+    telling = b"\n".join(line for line in unwrap(data)[1].splitlines() if not line.isascii())
+    return chardet.detect(telling)["encoding"] or "utf-8"
 
 
-def readable(*sides: bytes) -> list[str]:
+def guessed_encoding(*sides: bytes, declared: str | None = None) -> str | None:
+    """What `readable` takes these for, if nothing says so."""
+    legacy = _legacy_part(sides)
+    return None if stated_encoding(legacy, declared) else encoding_of(legacy)
+
+
+def _legacy_part(sides: Sequence[bytes]) -> bytes:
+    return b"\n".join(unwrap(side)[1] for side in sides if is_legacy(side))
+
+
+def readable(*sides: bytes, declared: str | None = None) -> list[str]:
     """Decode versions of one file alike, with "\\n" for every line ending."""
-    bodies = [unwrap(side)[1] for side in sides]
-    legacy = [body for body in bodies if not _is_utf8(body)]
-    encoding = encoding_of(b"\n".join(legacy)) if legacy else "utf-8"
-    texts = (body.decode(encoding if body in legacy else "utf-8", "replace") for body in bodies)
-    return [plain_endings(text) for text in texts]
+    legacy = _legacy_part(sides)
+    encoding = encoding_of(legacy, declared)
+    codecs_used = (encoding if legacy and is_legacy(side) else "utf-8" for side in sides)
+    return [
+        plain_endings(unwrap(side)[1].decode(codec, "replace"))
+        for side, codec in zip(sides, codecs_used, strict=True)
+    ]
 
 
-def text_of(data: bytes | None) -> str | None:
-    return None if data is None else readable(data)[0]
+def text_of(data: bytes | None, declared: str | None = None) -> str | None:
+    return None if data is None else readable(data, declared=declared)[0]
 
 
-def encoded_like(text: str, model: bytes) -> bytes:
+def encoded_like(text: str, model: bytes, declared: str | None = None) -> bytes:
     """The reverse of `text_of`, in the encoding and line endings of another version of the file."""
-    if text == text_of(model):
+    if text == text_of(model, declared):
         return model
     form, lines = split(model)
     try:
-        body = text.encode(encoding_of(model))
+        body = text.encode(encoding_of(model, declared))
     except UnicodeError:
         body = text.encode(errors="replace")
     known, ending = {plain_endings(line): line for line in lines}, usual_ending(lines)

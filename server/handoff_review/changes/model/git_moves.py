@@ -65,7 +65,7 @@ def transitions(head: str | None, branch: str | None, entries: Iterable[LogEntry
 def with_operations(
     start: str, operations: Sequence[Operation], by_git: Sequence[Transition]
 ) -> list[Transition]:
-    """Read jj's operations on a working copy that was at `start`, and put git's own transitions among them."""
+    """Read jj's operations on a working copy that was at `start`, with git's transitions among them."""
     found: list[Transition] = []
     snapshots: list[Transition] = []  # as with commits, they matter only once jj does something with them
     for commit, description in operations:

@@ -55,7 +55,9 @@ def _alike(old: Lines, new: Lines) -> list[tuple[int, int]]:
     if not old or not new:
         return []
     if len(old) * len(new) > _MOST_COMPARISONS:
-        return list(matches(*([" ".join(_WORD.findall(line)) for line in side] for side in (old, new))).items())
+        return list(
+            matches(*([" ".join(_WORD.findall(line)) for line in side] for side in (old, new))).items()
+        )
     before, after = ([set(_WORD.findall(line)) for line in side] for side in (old, new))
     scores = (
         (-len(a & b) / len(a | b), i, j) for i, a in enumerate(before) for j, b in enumerate(after) if a & b

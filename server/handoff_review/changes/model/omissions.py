@@ -27,6 +27,7 @@ class Why(StrEnum):
     EXCLUDED = "excluded"
     TOO_MUCH = "too much"
     SUBMODULE = "submodule"
+    WORKTREE = "worktree"
 
 
 _WORDS: dict[Why | Hidden, str] = {
@@ -48,8 +49,9 @@ _WORDS: dict[Why | Hidden, str] = {
     Why.EXCLUDED: N_("excluded on request"),
     Why.TOO_MUCH: N_("too much for one diff: narrow it with --exclude"),
     Why.SUBMODULE: N_("a submodule that was added, removed or pointed at another commit"),
+    Why.WORKTREE: N_("another worktree of a repository: review it from there"),
 }
-NOT_ITS_WORK = (Why.OUTSIDE, Why.BROUGHT_IN, Why.NOBODY, Why.MERGED, Why.EXCLUDED)
+NOT_ITS_WORK = (Why.OUTSIDE, Why.BROUGHT_IN, Why.NOBODY, Why.MERGED, Why.EXCLUDED, Why.WORKTREE)
 GAPS = (Why.GAP, Why.CROWDED, Why.REPOSITORY_GONE, Why.WORKTREE_GONE)
 _WITHOUT_DIGEST = (*NOT_ITS_WORK, Why.TOO_MUCH, Hidden.UNSTORED)
 # Thousands of files can share these reasons, and none of them is worth a line of its own.

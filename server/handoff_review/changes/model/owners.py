@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from handoff_review.changes.model.commands import is_test_output
 from handoff_review.sessions.model.events import CallKind
 
-LONG_COMMAND_SECONDS = 10
+LONG_COMMAND_SECONDS, _BRIEF_COMMAND_SECONDS = 10, 2
 # A hook runs shortly after what it reports. We allow a longer delay for a path that the call names.
 HOOK_DELAY_SECONDS, _LONGEST_HOOK_DELAY_SECONDS = 0.25, 2.0
 
@@ -27,6 +28,14 @@ class RecordedCall:
     lapsed: bool = False  # closed by us, because its end was never reported
     doubtful: bool = False  # its start or end time is unreliable, as after a hook timed out
     ran_seconds: float = 0
+    only_checks: bool = False  # by its text it reads, tests or serves, and names any file that it writes
+    left_at: float | None = None  # when the agent went on and left it running in the background
+    jobs: list[tuple[int, float]] = field(default_factory=list)  # its processes then, by id and start time
+    read_late: bool = False  # the agent went on after its end before we had read the files
+
+    @property
+    def is_in_front(self) -> bool:
+        return self.ended is None and self.left_at is None
 
     def wait(self, at: float) -> None:
         if self.waiting_since is None:
@@ -47,6 +56,9 @@ class RecordedCall:
             self.waiting_since, self.ran_seconds = None, math.inf
         self.ended, self.lapsed = at, False
 
+    def leave(self, at: float) -> None:
+        self.left_at, self.ended = at, None
+
     def lapse(self, at: float) -> None:
         self.ended, self.lapsed = at, True
 
@@ -57,6 +69,7 @@ class Claim(NamedTuple):
     call: RecordedCall
     named: bool
     written: float
+    path: str
 
 
 # Sessions, each with whether we are certain. Empty for the person and for nobody.
@@ -65,19 +78,22 @@ Owners = dict[str, bool]
 
 def owners(claims: Iterable[Claim]) -> Owners:
     running = [claim for claim in claims if _was_running(claim)]
+    is_shared = len({claim.call.session for claim in running}) > 1
+    running = [claim for claim in running if _may_have_written(claim, is_shared)]
     edits = [claim for claim in running if claim.call.kind is CallKind.EDIT]
     naming = [claim for claim in running if claim.named]
     # A lapsed or doubtful call may not have run at all, so it can't rule the others out.
     for best in (edits, naming):
         if any(map(_is_sure, best)):
-            running = best
+            # A call that we read late may have written the same file just before.
+            running = best + [claim for claim in naming if _is_after_its_end(claim)]
             break
     sessions = {claim.call.session for claim in running}
     return dict.fromkeys(sessions, len(sessions) == 1 and any(map(_is_sure, running)))
 
 
 def _was_running(claim: Claim) -> bool:
-    call, named, written = claim
+    call, named, written, _path = claim
     delay = _LONGEST_HOOK_DELAY_SECONDS if named else HOOK_DELAY_SECONDS
     if call.waiting_since is not None and written > call.waiting_since:
         return False
@@ -86,11 +102,28 @@ def _was_running(claim: Claim) -> bool:
     return not any(start < written < end - delay for start, end in call.waits)
 
 
+def _may_have_written(claim: Claim, is_shared: bool) -> bool:
+    """While tests run for long, a change to a source file is far more likely someone else's."""
+    call = claim.call
+    if not call.only_checks or claim.named or is_test_output(claim.path):
+        return True
+    if call.ended is None or call.left_at is not None:
+        return False
+    ran = call.ended - call.started if call.lapsed or call.ran_seconds == math.inf else call.ran_seconds
+    return ran <= (_BRIEF_COMMAND_SECONDS if is_shared else LONG_COMMAND_SECONDS)
+
+
+def _is_after_its_end(claim: Claim) -> bool:
+    return claim.call.read_late and claim.written > (claim.call.ended or math.inf)
+
+
 def _is_sure(claim: Claim) -> bool:
     call = claim.call
-    if call.lapsed or call.doubtful:
+    if call.lapsed or call.doubtful or _is_after_its_end(claim):
         return False
-    ran = call.ran_seconds if call.ended is not None else claim.written - call.started
+    if call.left_at is not None and claim.written > call.left_at:
+        return False
+    ran = call.ran_seconds if call.ended is not None or call.left_at else claim.written - call.started
     return claim.named or ran <= LONG_COMMAND_SECONDS
 
 

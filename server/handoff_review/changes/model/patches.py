@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from handoff_review.changes.model.change_set import FileChange, FileStatus
-from handoff_review.changes.model.encoding import readable, shown_path
+from handoff_review.changes.model.encoding import guessed_encoding, readable, shown_path
 from handoff_review.changes.model.renames import find_renames
 from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import SYMLINK, Version
@@ -47,8 +47,9 @@ def pair_up(changes: Iterable[VersionPair]) -> Iterator[VersionPair]:
     yield from (*gone.values(), *new.values())
 
 
-def file_change(before: Version, after: Version, *, certain: bool = True) -> FileChange:
-    old_text, new_text = readable(before.data or b"", after.data or b"")
+def file_change(before: Version, after: Version, *, certain: bool = True, declared: str | None = None) -> FileChange:
+    """`declared` is the encoding that git has for the file."""
+    old_text, new_text = readable(before.data or b"", after.data or b"", declared=declared)
     sides = old_text.encode(), new_text.encode()
     hunks = _hunks(*sides)
     unaltered = sides == (before.data or b"", after.data or b"")
@@ -68,6 +69,7 @@ def file_change(before: Version, after: Version, *, certain: bool = True) -> Fil
         certain=certain,
         old_path=shown_path(before.path) if before.path != after.path else None,
         modes=(before.mode, after.mode),
+        guessed_encoding=None if unaltered else guessed_encoding(before.data or b"", after.data or b"", declared=declared),
     )
 
 

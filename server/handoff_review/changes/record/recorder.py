@@ -11,6 +11,7 @@ from dataclasses import asdict
 
 from handoff_review.changes.model.omissions import Why
 from handoff_review.changes.model.versions import Cause, CheckoutState, Hidden, Version
+from handoff_review.changes.record import thinning
 from handoff_review.changes.record.buffers import EditorBuffers, is_text_of
 from handoff_review.changes.record.state import TimelineState
 from handoff_review.changes.record.updates import (
@@ -30,6 +31,7 @@ from handoff_review.workspace.git import GitTimeout
 
 _ATTEMPTS = 3
 _QUICK_TO_RECORD = 20  # files
+MANY_FILES = 500
 _FORCED_ADD = re.compile(r" add\s(?:[^;&|\n]{0,200}\s)?-(?:\w*f|-force)")
 _LATE_SAVE_SECONDS = 5
 _ONE_WRITE_SECONDS, _BLOCK_BYTES = 1, 4096
@@ -44,6 +46,8 @@ class Recorder:
         self._buffers = buffers
         self._unwatched: set[str] = set()
         self.unstored = [file for file in state.files.values() if file.version.hidden is Hidden.UNSTORED]
+        self.is_behind = False  # on a large change, so hooks needn't wait for us. The worker clears it
+        self._thinned_at = 0.0
         self.at: float = self._store.fact("at") or 0  # when the last checkpoint started
         self.began: float = self._store.fact("began") or 0  # when the first one did
 
@@ -95,6 +99,7 @@ class Recorder:
             if ignored != state.ignored:
                 state.set_ignored(ignored)
                 paths = candidate_paths(state, self._tree, detection, self._unwatched)
+        self.is_behind |= len(paths) > MANY_FILES and bool(self._detector.watcher)
         return detection, read_files(state, self._tree, detection, paths)
 
     def _has_changed(self, path: str) -> bool:
@@ -209,9 +214,8 @@ class Recorder:
         running = self._state.running
         claims = self._store.claims(file.id)
         for step in reversed(self._store.steps(file.id)):
-            if not any(
-                c.call.id in running and c.call.kind is CallKind.COMMAND for c in claims.get(step.id, ())
-            ):
+            calls = (claim.call for claim in claims.get(step.id, ()))
+            if not any(c.id in running and c.kind is CallKind.COMMAND and not c.left_at for c in calls):
                 break
             self._store.set_cause(step.id, Cause.MOVE)
             self._state.touch([file])
@@ -227,12 +231,12 @@ class Recorder:
             self._unwatched -= set(paths)
             self._unwatched |= {path for path in paths if path in self._state and not watcher.covers(path)}
 
-    def prepare(self, paths: Collection[str]) -> set[str]:
+    def prepare(self, paths: Collection[str], *, in_time: bool) -> set[str]:
         """Store the files that an edit tool is about to change. Returns those paths that are ignored."""
         state = self._state
         ignored = self._tree.ignored([path for path in paths if path not in state], self._detector.positions)
         disk = DiskReader(self._tree.root)
-        for path in set(paths) - ignored:
+        for path in set(paths) - ignored if in_time else ():
             if (file := state.by_path.get(path)) is None:
                 on_disk = disk.read(path)
                 self._store.set_stamp(self._follow(on_disk.version, self.at), on_disk.stamp)
@@ -240,6 +244,10 @@ class Recorder:
                 self._store_late(file, disk)
         self._check_watched(set(paths) - ignored)
         return ignored
+
+    def thin(self) -> None:
+        thinning.thin(self._state, self._thinned_at)
+        self._thinned_at = self.at
 
     def store_backlog(self) -> None:
         """Store one batch of the files that were over a checkpoint's budget. Hooks run between batches."""

@@ -55,6 +55,12 @@ class SessionVisits:
         if visit := self.of(session).get(workspace):
             self._save(session, workspace, visit._replace(changed=at))
 
+    def move(self, old: str, new: str) -> None:
+        for session, visits in self._visits.items():
+            self._visits[session] = {new if place == old else place: visit for place, visit in visits.items()}
+        self.workspaces = self._all()
+        self._thread.submit(self._index.move, old, new)
+
     def idle_since(self, moment: float) -> set[str]:
         return {
             session for session, visits in self._visits.items() if max(map(max, visits.values())) < moment
@@ -100,14 +106,18 @@ class EventRouter:
     def close(self) -> None:
         self._threads.shutdown(wait=False)
 
+    def move(self, old: str, new: str) -> None:
+        for route in self._routes.values():
+            route.workspaces = [new if place == old else place for place in route.workspaces]
+
     async def workspace_of(self, cwd: str) -> str:
-        return await self._off_loop(workspace_of, cwd, self._visits.workspaces)
+        return await self.off_loop(workspace_of, cwd, self._visits.workspaces)
 
     async def workspaces_for(self, session: str, cwd: str, event: Event, at: float) -> list[str]:
         visited, known = list(self._visits.of(session)), self._visits.workspaces
         if isinstance(event, CallStarted):
             writes = event.kind in (CallKind.EDIT, CallKind.COMMAND)
-            found = await self._off_loop(workspaces_for, event, cwd, visited, known) if writes else []
+            found = await self.off_loop(workspaces_for, event, cwd, visited, known) if writes else []
             self._routes[session, event.call] = CallRoute(event, cwd, at, found)
             if len(self._routes) > _REMEMBERED_CALLS:
                 del self._routes[next(iter(self._routes))]
@@ -117,7 +127,7 @@ class EventRouter:
             route.ended |= isinstance(event, CallEnded)
             return found
         if isinstance(event, SessionStarted | Prompted) or (isinstance(event, CallEnded) and not visited):
-            visited.append(await self._off_loop(place_of, cwd, visited, known))
+            visited.append(await self.off_loop(place_of, cwd, visited, known))
         return visited[-1:] if isinstance(event, SessionStarted) else list(dict.fromkeys(visited))
 
     async def made_by(self, session: str, call: str) -> tuple[CallRoute, list[str]] | None:
@@ -126,7 +136,7 @@ class EventRouter:
         if route is None or route.ended or route.call.kind is not CallKind.COMMAND:
             return None
         here, known = route.workspaces[0], self._visits.workspaces
-        made = await self._off_loop(made_since, route.started, route.call, route.cwd, here, known)
+        made = await self.off_loop(made_since, route.started, route.call, route.cwd, here, known)
         if made and "worktree" not in route.call.command:
             others = (
                 other for other in self._routes.values() if here in other.workspaces and not other.ended
@@ -142,7 +152,7 @@ class EventRouter:
             (r for key, r in reversed(self._routes.items()) if key[0] == session and not r.ended), None
         )
 
-    async def _off_loop(self, function: Callable[..., T], *arguments: object) -> T:
+    async def off_loop(self, function: Callable[..., T], *arguments: object) -> T:
         return await asyncio.wrap_future(self._threads.submit(function, *arguments))
 
 

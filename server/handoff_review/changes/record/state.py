@@ -17,6 +17,8 @@ class OpenCall:
     command: str = ""  # never stored: it may hold a secret
     unrecorded: list[tuple[str, Why]] = field(default_factory=list)  # paths it names that we don't follow
     interrupted: bool = False  # its turn was interrupted while it ran
+    targets: str | None = None  # the words that name all that it writes, if its text tells
+    earlier_processes: frozenset[int] | None = None  # those that were there when it started
 
 
 class TimelineState:
@@ -60,7 +62,8 @@ class TimelineState:
             if call.kind is CallKind.EDIT:
                 claims = [(write, True) for write in writes if write.path in call.paths]
             else:
-                claims = [(w, names(running.command, os.path.join(self.root, w.path))) for w in writes]
+                text = running.command if running.targets is None else running.targets
+                claims = [(w, names(text, os.path.join(self.root, w.path))) for w in writes]
             if claims:
                 self.store.add_claims((write.step, call.id, named) for write, named in claims)
                 self.touch(self.files[write.file] for write, _ in claims)
@@ -109,8 +112,9 @@ class TimelineState:
         return {self.files[file].version.path for file in self.store.files_unclaimed_since(at)}
 
     def commands(self) -> str:
-        return "\n".join(running.command for running in self.running.values())
+        return "\n".join(running.command for running in self.running.values() if not running.call.left_at)
 
     def sessions_with_commands(self) -> set[str]:
-        """The sessions with a command open."""
-        return {r.call.session for r in self.running.values() if r.call.kind is CallKind.COMMAND}
+        """The sessions with a command open, other than in the background."""
+        calls = (running.call for running in self.running.values())
+        return {call.session for call in calls if call.kind is CallKind.COMMAND and not call.left_at}

@@ -130,7 +130,7 @@ def find_updates(state: TimelineState, detection: Detection, seen: DiskFiles) ->
         }
         updates = []
         for path, before in _earlier(state, repository, earlier_head, disk_files):
-            after = repository.with_gits_mode(before, disk_files[path].version)
+            after = repository.with_gits_mode(before, disk_files[path].after(before))
             updates.append(FileUpdate(before, after, disk_files[path], committed.get(path, now)))
         updates = _with_renames(state, updates)
         _ignore_converted_endings(state, repository, earlier_head, updates)

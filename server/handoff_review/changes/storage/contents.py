@@ -12,6 +12,7 @@ class ContentStore:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self.fresh_bytes = 0
         self._compressor = zstandard.ZstdCompressor(level=1)
 
     def put(self, digest: str, data: bytes, earlier: str) -> None:
@@ -22,6 +23,11 @@ class ContentStore:
         packed = base and self._against(base, data)
         values = (digest, base, packed) if packed else (digest, None, self._compressor.compress(data))
         self._db.execute("INSERT INTO contents VALUES (?, ?, ?)", values)
+        self.fresh_bytes += len(values[2])
+
+    def size(self, digest: str) -> int:
+        query = "SELECT length(data) FROM contents WHERE digest = ?"
+        return next((size for (size,) in self._db.execute(query, (digest,))), 0)
 
     def get(self, digest: str) -> bytes:
         query = "SELECT base, data FROM contents WHERE digest = ?"

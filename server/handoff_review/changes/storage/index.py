@@ -39,6 +39,11 @@ class TimelineIndex:
                 "REPLACE INTO visits VALUES (?, ?, ?, ?)", (session, os.fsencode(workspace), *visit)
             )
 
+    def move(self, old: str, new: str) -> None:
+        with self._db:
+            query = "UPDATE OR REPLACE visits SET workspace = ? WHERE workspace = ?"
+            self._db.execute(query, (os.fsencode(new), os.fsencode(old)))
+
     def forget(self, sessions: Collection[str]) -> None:
         with self._db:
             self._db.executemany("DELETE FROM visits WHERE session = ?", [(session,) for session in sessions])

@@ -153,7 +153,7 @@ class TimelineStore:
         return files
 
     def drop_step(self, step: int) -> None:
-        """Use this only on a file's last step, just before adding its replacement."""
+        """A file's last step must be replaced at once."""
         self._db.execute("DELETE FROM steps WHERE id = ?", (step,))
         self._db.execute("DELETE FROM claims WHERE step = ?", (step,))
 
@@ -224,11 +224,11 @@ class TimelineStore:
         self._db.executemany("INSERT OR IGNORE INTO claims VALUES (?, ?, ?)", claims)
 
     def claims(self, file: int) -> dict[int, list[Claim]]:
-        query = """SELECT step, body, named, written FROM steps JOIN claims ON step = steps.id
+        query = """SELECT step, body, named, written, path FROM steps JOIN claims ON step = steps.id
                    JOIN calls ON calls.id = call WHERE file = ?"""
         found: dict[int, list[Claim]] = {}
-        for step, body, named, written in self._db.execute(query, (file,)):
-            found.setdefault(step, []).append(Claim(_call(body), bool(named), written))
+        for step, body, named, written, path in self._db.execute(query, (file,)):
+            found.setdefault(step, []).append(Claim(_call(body), bool(named), written, os.fsdecode(path)))
         return found
 
     def files_claimed_by(self, call: RecordedCall) -> list[int]:
@@ -281,12 +281,45 @@ class TimelineStore:
         for statement in statements.split(";"):
             self._db.execute(statement, {"keep": json.dumps(list(keep))})
         self._contents.drop_unused()
+        self._shrink()
+
+    @property
+    def fresh_bytes(self) -> int:
+        """Stored since the last `compact`."""
+        return self._contents.fresh_bytes
+
+    def bulky_files(self, since: float, least_bytes: int) -> list[int]:
+        """Those that changed after then, and whose versions take at least that much room."""
+        query = """SELECT file FROM steps JOIN contents USING (digest)
+                   WHERE file IN (SELECT file FROM steps WHERE at > ?)
+                   GROUP BY file HAVING count(*) > 2 AND sum(length(data)) - max(length(data)) >= ?"""
+        return [file for (file,) in self._db.execute(query, (since, least_bytes))]
+
+    def stored_bytes(self, versions: Iterable[Version]) -> int:
+        return sum(map(self._contents.size, {version.digest for version in versions}))
+
+    def merge_steps(self, earlier: Iterable[int], last: int, cause: Cause, *, agents_idle: bool) -> None:
+        """Make one step of several in a row."""
+        for step in earlier:
+            self.drop_step(step)
+        self._db.execute(
+            "UPDATE steps SET cause = ?, agents_idle = ? WHERE id = ?", (cause, agents_idle, last)
+        )
+
+    def compact(self, *, has_dropped: bool) -> None:
+        self._contents.fresh_bytes = 0
+        if has_dropped:
+            self._contents.drop_unused()
+            self._shrink()
+
+    def _shrink(self) -> None:
         self._db.commit()
         (free,), (pages,) = (
             self._db.execute(f"PRAGMA {n}").fetchone() for n in ("freelist_count", "page_count")
         )
         if free > pages / 4:
-            self._db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+            self._db.execute("VACUUM")
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _insert(self, query: str, *values: object) -> int:
         return self._db.execute(query, values).lastrowid or 0

@@ -27,6 +27,7 @@ class Diff(OfChanges):
 class FilePatch(FileView):
     patch: str
     old_path: str | None = None
+    guessed_encoding: str | None = None
 
 
 class DiffResult(Result):
@@ -59,6 +60,7 @@ async def diff(services: ReviewServices, caller: Caller, asked: Diff) -> DiffRes
                 certain=file.certain,
                 patch=well_formed(file.patch),
                 old_path=file.old_path and well_formed(file.old_path),
+                guessed_encoding=file.guessed_encoding,
             )
             for file in changes.files
         ],

@@ -18,7 +18,7 @@ from handoff_review.reviews.model.review import CHECKS
 from handoff_review.reviews.scope.coverage import Checkout, narrowed
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Arguments, Result
-from handoff_review.sessions.callers import Caller
+from handoff_review.sessions.callers import Caller, is_person
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import well_formed
 
@@ -77,6 +77,8 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
             _("Name the branch that this work starts from, as in --base main."),
         )
     scope = Scope(exclude=services.corrections.excluded(where.repository, None))
+    if is_person(services.sessions, caller):
+        await timelines.fetch_missing(workspace, base, asked.head)
     changes = await timelines.range_changes(workspace, base, scope, asked.head)
     edits = [Edit.of(file) for file in changes.files]
     left = await coverage.remaining(where, edits)

@@ -143,7 +143,7 @@ def narrowed(change: FileChange, left: Edit) -> FileChange:
     """The change with only that part of it."""
     if left == Edit.of(change):
         return change
-    part = left.as_change(certain=change.certain)
+    part = replace(left.as_change(certain=change.certain), guessed_encoding=change.guessed_encoding)
     # Our texts have plain line endings and are decoded, so only the whole patch applies to other files.
     return (
         part

@@ -121,6 +121,8 @@ class Subjects:
             if not {*flagged, *stored}.isdisjoint(include):
                 refuse_if_agent(self._sessions, caller)
             exclude += flagged if asked.base else ()
+        if asked.base and is_person(self._sessions, caller):
+            await self._timelines.fetch_missing(here, asked.base)
         return Selection(
             asked.base,
             await self._timelines.resolve(here, asked.base) if asked.base else None,

@@ -63,6 +63,7 @@ class CallEnded:
     succeeded: bool | None = None  # None where the agent doesn't say
     output: str = ""
     ran_seconds: float | None = None  # without time at a permission prompt, where the agent says
+    in_background: bool = False  # the agent says that it goes on running
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class Answered:
 class TurnEnded:
     reply: str = ""
     interrupted: bool = False
+    has_jobs: bool | None = None  # whether background commands still run, where the agent says
 
 
 @dataclass(frozen=True)

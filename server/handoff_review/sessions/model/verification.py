@@ -48,12 +48,16 @@ def without_shell(script: str) -> str:
     return inner[1] or inner[2] or "" if inner else script
 
 
+def steps_of(script: str) -> list[tuple[str, str]]:
+    """A shell script's commands, each with the operator after it."""
+    script = _COMMENT.sub("", _HERE_DOCUMENT.sub(r"\2", without_shell(script))).replace("\\\n", " ")
+    return [(text.strip(), operator or ";") for text, operator in _STEP.findall(script) if text.strip()]
+
+
 def _runs_of(line: LogLine) -> Iterator[_CheckRun]:
     script = line.text[:_MAX_CHARS].strip()
     is_whole = len(line.text) <= _MAX_CHARS and "…" not in script  # the log marks what it left out
-    script = _COMMENT.sub("", _HERE_DOCUMENT.sub(r"\2", without_shell(script))).replace("\\\n", " ")
-    steps = [(text.strip(), operator or ";") for text, operator in _STEP.findall(script) if text.strip()]
-    folder = ""
+    steps, folder = steps_of(script), ""
     for number, (step, _operator) in enumerate(steps):
         text = _REDIRECTION.sub("", _KEYWORD.sub("", step)).strip().lstrip("(")
         text = text.removesuffix(")") if "(" not in text else text

@@ -30,6 +30,11 @@ def diff_notes(paint: Painter, result: DiffResult, here: str) -> list[str]:
         if not f.certain
     ]
     notes += [
+        _("The encoding of {path} is a guess ({name}). Declare it in .gitattributes.", path=f.path, name=f.guessed_encoding)
+        for f in result.files
+        if f.guessed_encoding
+    ]
+    notes += [
         _("Left out: {path} ({reason})", path=entry.path, reason=entry.reason)
         for entry in sorted(result.left_out, key=lambda entry: not entry.unseen_work)
     ]

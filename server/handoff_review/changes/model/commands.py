@@ -1,0 +1,80 @@
+"""What a shell command's text says about the files that it may write."""
+
+import re
+from posixpath import basename
+
+from handoff_review.sessions.model.check_commands import check_command, words_of
+from handoff_review.sessions.model.verification import steps_of
+
+_MAX_CHARS = 20_000
+_STARTS_A_JOB = re.compile(r"(?<![&>|<])&(?![&>])|\b(?:nohup|setsid|disown|tmux|screen|systemd-run)\b")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+_REDIRECTION = re.compile(r"""(?:\d|&)?>>?&?\s*("[^"]*"|'[^']*'|[^\s)]+)|<<-?\s*\S+""")
+_AROUND = re.compile(r"^(?:[({!]\s*|(?:if|then|else|do|while|until|nohup)\s+)+|[\s)}]+$")
+
+_READS = re.compile(
+    r"(?:cd|export|set|source|\.|echo|printf|true|false|sleep|wait|exit|ls|cat|head|tail|grep|rg|wc|pwd|date"
+    r"|cut|tr|diff|which|ps|jq|seq|test|\[|for|done|fi|git (?:status|diff|log|show|add)"
+    r"|gh (?:run (?:watch|view|list)|pr (?:checks|view)))(?: .*)?",
+    re.DOTALL,
+)
+_SERVES = re.compile(
+    r"(?:http\.server|uvicorn|gunicorn|flask run|manage\.py runserver|rails s(?:erver)?|(?:next|vite) dev"
+    r"|(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve))(?: .*)?|vite"
+)
+_WRITES_ITS_ARGUMENTS = {"sed", "tee", "touch"}
+# Of the checks, those that are no build. A task called `lint` may well format.
+_JUDGES = re.compile(
+    r"test|rspec|phpunit|mocha|jest|^(?:ava|bats|tox|nox|mypy|pyright|pylint|flake8|eslint|shellcheck)$"
+    r"|^(?:ruff|cargo|go|make) (?:check|clippy|vet)$| --check$"
+)
+_REWRITES = re.compile(
+    r"(?i)(?<!\S)(?:-u\b|(?:-[\w-]*|\w*(?=\w*=))(?:update|fix|write|bless|regen|record|accept|snapshot|golden))"
+)
+_TEST_OUTPUT = re.compile(
+    r"(?i)snapshot|\.snap\b|golden|cassette|\.(?:ambr|approved|received|actual|log|lock|out)\b|coverage|junit"
+    r"|(?:^|/)(?:go\.sum|[\w-]*-regressions|(?:test[-_]?)?(?:results?|reports?|outputs?)[/.])"
+)
+
+
+def starts_a_job(command: str) -> bool:
+    return bool(_STARTS_A_JOB.search(command))
+
+
+def stated_targets(command: str) -> str | None:
+    """The words that name what it writes, if besides that it only reads, tests or serves. Otherwise None."""
+    if len(command) > _MAX_CHARS or not (steps := steps_of(command)):
+        return None
+    targets: list[str] = []
+    for step, _operator in steps:
+        redirected = _REDIRECTION.findall(step)
+        text = _AROUND.sub("", _REDIRECTION.sub("", step))
+        if re.search(r"\$\(|`", step) or "$" in "".join(redirected):
+            return None
+        targets += redirected
+        if not text or _READS.fullmatch(text):
+            continue
+        if not (words := words_of(text)):
+            return None
+        plain = " ".join([basename(words[0]), *words[1:]])
+        if (
+            words[0] in _WRITES_ITS_ARGUMENTS
+            and not re.search(r"[*?[{$]", _QUOTED.sub("", text))
+            and '"$' not in text
+        ):
+            targets.append(text)
+        elif _READS.fullmatch(plain) or _SERVES.fullmatch(plain) or _only_judges(text):
+            targets += (word for word in words if word.startswith("--") and "=" in word)  # as in --junitxml=
+        else:
+            return None
+    return " ".join(targets)
+
+
+def _only_judges(command: str) -> bool:
+    check = check_command(command)
+    return bool(check and _JUDGES.search(check.tool) and not _REWRITES.search(command))
+
+
+def is_test_output(path: str) -> bool:
+    """Whether a test run may write this without being told to, as it does a new snapshot."""
+    return bool(_TEST_OUTPUT.search(path))

@@ -1,0 +1,97 @@
+"""Test runs, which leave the person's edits alone, and commands that go on in the background."""
+
+import os
+import time
+
+import pytest
+
+from handoff_review.changes.model.commands import stated_targets
+from handoff_review.sessions.model.events import CallEnded, TurnEnded
+from tests.support.waiting import wait_until
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "uv run pytest -q tests/test_fix.py 2>&1 | tail -20",
+        "cd web && CI=1 npm test",
+        "python -m unittest; cargo test --all && go test ./...",
+        "bash -lc 'make test'",
+        "./run_tests.sh",
+        "sleep 12",
+        "ruff check . && mypy",
+        "nohup npm run dev > /dev/null &",
+    ],
+)
+def test_commands_that_only_check(command):
+    assert ".py" not in stated_targets(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "",
+        "make",
+        "npm run lint",
+        "pytest; ./generate",
+        "pytest --snapshot-update",
+        "npx jest -u",
+        "UPDATE_EXPECT=1 cargo test",
+        "ruff check --fix",
+        "pre-commit run -a",
+        "sed -i s/a/b/ *.py; pytest",
+        "for f in a b; do echo x > $f; done",
+        "echo $(./generate)",
+        "python - <<EOF\nopen('a', 'w')\nEOF",
+        "git checkout .",
+    ],
+)
+def test_commands_that_may_write_anything(command):
+    assert stated_targets(command) is None
+
+
+def test_a_long_test_run_claims_only_what_it_says_it_writes_and_its_snapshots(stage):
+    a, b = stage.session("A"), stage.session("B")
+    calls = a.begins("sed -i s/red/RED/ b.txt && pytest a.txt | tee run.txt"), b.begins("cat a.txt; sleep 12")
+    stage.sh("echo byhand >> a.txt; echo RED > b.txt; echo passed > run.txt")
+    b.does(CallEnded(calls[1], True, ran_seconds=12))
+    stage.write("__snapshots__/x.ambr", "new\n")
+    a.does(CallEnded(calls[0], True, ran_seconds=12))
+
+    assert a.diff() == {
+        "__snapshots__/x.ambr": "+new ?",
+        "b.txt": "-red -green -blue +RED",
+        "run.txt": "+passed",
+    }
+    assert b.diff() == {}
+    assert "nobody" in a.left_out()["a.txt"]
+    assert stage.wait(stage.timelines.line_owners(a.workspace, ["a.txt"])) == {"a.txt": {}}
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_background_job_is_the_sessions_until_it_ends(stage, restart):
+    os.mkfifo(stage.root / "go")
+    stage.commit({"job.sh": "read _ < ../go; echo job >> b.txt\n"})
+    a = stage.session()
+    a.runs("sh job.sh > /dev/null 2>&1 & echo $! > ../pid; echo now >> a.txt; sleep 0.05")
+    a.does(TurnEnded(has_jobs=False))
+    if restart:
+        stage.restart()
+    (stage.root / "go").write_text("\n")
+    state = f"ps -o stat= -p {(stage.root / 'pid').read_text().strip()} | grep -v Z || true"
+    wait_until(lambda: not stage.sh(state), "the job's end")
+    assert a.diff() == {"a.txt": "+now", "b.txt": "+job ?"}
+    stage.sh("echo byhand > c.txt")
+
+    assert list(a.diff()) == ["a.txt", "b.txt"]
+
+
+def test_a_job_that_we_cannot_see_lasts_until_its_agent_says_it_is_over(stage):
+    a = stage.session()
+    a.does(CallEnded(a.begins("./generate"), in_background=True))
+    a.does(TurnEnded(has_jobs=True))
+    stage.sh("echo job >> a.txt")
+    a.does(TurnEnded(has_jobs=False), time.time())
+    stage.sh("echo byhand >> b.txt")
+
+    assert a.diff() == {"a.txt": "+job ?"}
