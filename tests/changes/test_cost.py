@@ -41,7 +41,9 @@ def test_the_store_does_not_grow_with_what_the_person_reruns(stage):
 def test_few_timelines_stay_open_and_none_that_is_removed_or_idle(stage):
     def held() -> tuple[int, int]:
         stage.wait(stage.timelines.tick())
-        return psutil.Process().num_fds(), sum(t.name.startswith(("timeline", "inotify")) for t in threading.enumerate())
+        return psutil.Process().num_fds(), sum(
+            t.name.startswith(("timeline", "inotify")) for t in threading.enumerate()
+        )
 
     stage.patch("changes.workers._MOST_TIMELINES", 2)
     files, threads = held()

@@ -5,7 +5,12 @@ import pytest
 from handoff_review.changes.model.change_set import Scope
 
 CODE = "".join(f"value_{n} = compute({n})\n" for n in range(42))
-COMMENTS = {"GBK": "计算总价", "Shift_JIS": "合計を計算する", "EUC-KR": "합계를 계산", "CP1250": "Spočítá částku"}
+COMMENTS = {
+    "GBK": "计算总价",
+    "Shift_JIS": "合計を計算する",
+    "EUC-KR": "합계를 계산",
+    "CP1250": "Spočítá částku",
+}
 
 
 @pytest.mark.parametrize(
@@ -25,5 +30,9 @@ def test_text_is_right_where_declared_and_else_called_a_guess(folder, attribute,
     for file in in_range.files:
         assert bool(file.guessed_encoding) == (not attribute and not header)
         if not file.guessed_encoding:
-            assert file.before == texts[file.path] == folder.wait(timelines.read_at(a.workspace, "HEAD", file.path))
+            assert (
+                file.before
+                == texts[file.path]
+                == folder.wait(timelines.read_at(a.workspace, "HEAD", file.path))
+            )
             assert file.after == folder.wait(timelines.read(a.workspace, file.path))

@@ -69,7 +69,9 @@ def test_a_worktree_inside_the_checkout_is_listed(stage):
     since(stage, "HEAD")
     stage.sh("git worktree add -q trees/side; echo new > trees/side/c.txt")
 
-    assert [(each.path, each.unseen_work) for each in since(stage, "HEAD").left_out] == [("trees/side/", False)]
+    assert [(each.path, each.unseen_work) for each in since(stage, "HEAD").left_out] == [
+        ("trees/side/", False)
+    ]
 
 
 def test_before_the_first_commit_everything_is_new(folder):

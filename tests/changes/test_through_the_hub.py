@@ -91,8 +91,12 @@ def test_a_blobless_clone_is_completed_for_the_person_with_none_of_its_programs(
     clone = world.root / "partial"
     world.git("config", "remote.origin.uploadpack", f"touch {world.root}/ran; git-upload-pack", cwd=clone)
     agent = HookedSession(world, cwd=clone)
+    agent.begin_command("handoff diff")
 
-    assert "partial clone" in world.refusal("diff", "--base", "origin/main", cwd=clone, env=agent.env)["next_step"]
+    assert (
+        "partial clone"
+        in world.refusal("diff", "--base", "origin/main", cwd=clone, env=agent.env)["next_step"]
+    )
     (file,) = world.handoff("diff", "--base", "origin/main", cwd=clone)["files"]
     assert changed_lines(file["patch"]) == ["-old", "+new"]
     assert not (world.root / "ran").exists()

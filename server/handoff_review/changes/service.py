@@ -22,7 +22,6 @@ from handoff_review.changes.diff import git_range
 from handoff_review.changes.diff.briefed import BriefedFiles, SinceBrief
 from handoff_review.changes.diff.uncommitted import Uncommitted
 from handoff_review.changes.model.change_set import PERSON, BriefedFile, ChangeSet, Scope, Tally
-from handoff_review.changes.model.encoding import text_of
 from handoff_review.changes.model.omissions import Omission
 from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import Version

@@ -12,6 +12,7 @@ from handoff_review.reviews.storage.index import ReviewSummary
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
+from handoff_review.workspace.roots import require_folder
 
 _CLOSED_CANDIDATES = 20
 
@@ -46,6 +47,10 @@ async def choose_review(
         return await services.watcher.catch_up(reviews.get(named.pop()).id)
     candidates = await _candidates(services, caller, asked.session)
     if not candidates:
+        for session in services.sessions.in_workspace(await caller.workspace(services.timelines)):
+            for each in reviews.index.of_session(session.id):
+                if not each.closed and not session.works_in(each.workspace):  # it moved with its folder
+                    require_folder(each.workspace)
         raise Refusal(
             Code.NOT_FOUND, _("There is no review here yet."), _("Start one with `handoff review`.")
         )

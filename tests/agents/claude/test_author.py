@@ -243,7 +243,9 @@ def test_a_background_command_in_the_sandbox_owns_its_file_and_leaves_no_stubs(w
     update_json(claude.settings, sandbox={"enabled": True, "enableWeakerNestedSandbox": True})
     session = claude.start()
     job = "until test -e .git/go; do sleep 0.1; done; echo late > made.txt; sleep 600"
-    session.prompt("Generate it", Call("Bash", {"command": job, "run_in_background": True}))
+    session.begin("Generate it", Call("Bash", {"command": job, "run_in_background": True}), Say("Under way."))
+    session.wait_for("Under way.")
+    world.wait_for_session(session.id, activity="idle")
     if sys.platform == "linux":
         wait_until((world.project / ".bashrc").exists, "the sandbox's placeholders")
     world.write(".git/go", "")

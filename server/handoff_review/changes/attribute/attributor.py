@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from handoff_review.changes.attribute.branches import BranchVersions
 from handoff_review.changes.diff.briefed import SinceBrief
 from handoff_review.changes.model.change_set import Scope
-from handoff_review.changes.model.encoding import shown_path, text_of
+from handoff_review.changes.model.encoding import shown_path
 from handoff_review.changes.model.line_owners import line_owners
 from handoff_review.changes.model.omissions import Omission, Why, is_among
 from handoff_review.changes.model.owners import Owners, owners

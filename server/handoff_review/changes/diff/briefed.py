@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from handoff_review.changes.model.change_set import BriefedFile
-from handoff_review.changes.model.encoding import shown_path, text_of
+from handoff_review.changes.model.encoding import shown_path
 from handoff_review.changes.model.versions import Version
 from handoff_review.workspace.digests import disk_digest
 from handoff_review.workspace.disk import DiskReader, is_settled

@@ -15,7 +15,7 @@ from cachetools import LRUCache
 from handoff_review.changes.diff.render import Rendered, memory_of, render, showable
 from handoff_review.changes.diff.uncommitted import Uncommitted, UncommittedPaths
 from handoff_review.changes.model.change_set import ChangeSet, Scope
-from handoff_review.changes.model.encoding import shown_path, text_of
+from handoff_review.changes.model.encoding import shown_path
 from handoff_review.changes.model.omissions import Omission, Why, is_among, left_out
 from handoff_review.changes.model.patches import file_change
 from handoff_review.changes.model.undo import VersionPair
@@ -25,8 +25,7 @@ from handoff_review.workspace import partial_clone
 from handoff_review.workspace.commits import SUBMODULE, Commits, TreeEntry
 from handoff_review.workspace.digests import DELETED, disk_digest, with_mode
 from handoff_review.workspace.disk import DiskFile, DiskReader, is_settled
-from handoff_review.workspace.encodings import text_in
-from handoff_review.workspace.encodings import declared_encoding
+from handoff_review.workspace.encodings import declared_encoding, text_in
 from handoff_review.workspace.git import Git
 from handoff_review.workspace.refs import Refs
 from handoff_review.workspace.roots import relative_to
@@ -199,7 +198,12 @@ def _between_commits(root: str, commits: Commits, start: str, tip: str, scope: S
     pointers = _submodule_pointers(differences)
     omissions += ((path, Why.SUBMODULE) for path in pointers)
     return _Range(
-        {c.without_content(): file_change(c.before, c.after, declared=declared_encoding(root, c.after.path, c.before.data, c.after.data)) for c in shown},
+        {
+            c.without_content(): file_change(
+                c.before, c.after, declared=declared_encoding(root, c.after.path, c.before.data, c.after.data)
+            )
+            for c in shown
+        },
         _final_reasons(omissions, scope),
         dict.fromkeys(hidden, DELETED) | commits.digests(files(1, hidden)) | pointers,
     )

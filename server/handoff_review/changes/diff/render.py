@@ -48,7 +48,9 @@ def render(tree: WorkspaceTree, changes: Iterable[VersionPair], known: Rendered)
             rendered[change.without_content()] = patch
             continue
         declared = declared_encoding(tree.root, change.after.path, change.before.data, change.after.data)
-        rendered[change.without_content()] = file_change(change.before, change.after, certain=change.certain, declared=declared)
+        rendered[change.without_content()] = file_change(
+            change.before, change.after, certain=change.certain, declared=declared
+        )
         fresh[change.after.path] = change
         if (room := room - len(change.before.data or b"") - len(change.after.data or b"")) < 0:
             _put_in_gits_form(tree, fresh, rendered)

@@ -47,7 +47,9 @@ def pair_up(changes: Iterable[VersionPair]) -> Iterator[VersionPair]:
     yield from (*gone.values(), *new.values())
 
 
-def file_change(before: Version, after: Version, *, certain: bool = True, declared: str | None = None) -> FileChange:
+def file_change(
+    before: Version, after: Version, *, certain: bool = True, declared: str | None = None
+) -> FileChange:
     """`declared` is the encoding that git has for the file."""
     old_text, new_text = readable(before.data or b"", after.data or b"", declared=declared)
     sides = old_text.encode(), new_text.encode()
@@ -69,7 +71,9 @@ def file_change(before: Version, after: Version, *, certain: bool = True, declar
         certain=certain,
         old_path=shown_path(before.path) if before.path != after.path else None,
         modes=(before.mode, after.mode),
-        guessed_encoding=None if unaltered else guessed_encoding(before.data or b"", after.data or b"", declared=declared),
+        guessed_encoding=None
+        if unaltered
+        else guessed_encoding(before.data or b"", after.data or b"", declared=declared),
     )
 
 

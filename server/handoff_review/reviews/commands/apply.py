@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from handoff_review.changes.model.encoding import readable
+from handoff_review.changes.model.encoding import readable, text_of
 from handoff_review.files import write_atomically
 from handoff_review.refusal import Code, Refusal, unusable
 from handoff_review.reviews.choose_review import OfReview, choose_review
@@ -22,6 +22,7 @@ from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional, Result
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
+from handoff_review.workspace.encodings import declared_encoding
 
 
 class Apply(OfReview):
@@ -52,7 +53,7 @@ async def apply(services: ReviewServices, caller: Caller, asked: Apply) -> Appli
         result.added, result.removed = list(placed.lines_to_write()), placed.shown_lines
         result.path, result.line = placed.path, placed.line
         path = Path(review.workspace, placed.path or "")
-        fixed = _with_fix(path, placed)
+        fixed = _with_fix(review.workspace, path, placed)
         if result.applied:
             _save(path, fixed)
             services.timelines.buffer_saved(str(path), readable(fixed)[0])
@@ -61,13 +62,14 @@ async def apply(services: ReviewServices, caller: Caller, asked: Apply) -> Appli
     return result
 
 
-def _with_fix(path: Path, placed: Placed) -> bytes:
+def _with_fix(workspace: str, path: Path, placed: Placed) -> bytes:
     try:
         content = path.read_bytes()
     except OSError as error:
         raise unusable(path, str(error.strerror)) from None
+    text = text_of(content, declared_encoding(workspace, placed.path or "", content))
     # Another command, such as a second `apply`, may have written the file since it was placed.
-    if placed.line and os.path.realpath(path) == str(path) and readable(content)[0] == placed.text:
+    if placed.line and os.path.realpath(path) == str(path) and text == placed.text:
         removed = placed.text.split("\n")[placed.line - 1 : placed.end_line]
         if fixed := splice(content, placed.line, removed, placed.lines_to_write()):
             return fixed

@@ -18,6 +18,7 @@ from handoff_review.reviews.results import BriefResult, ReviewChanged
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.sessions.callers import Caller, is_person
 from handoff_review.text.i18n import _
+from handoff_review.workspace.roots import require_folder
 
 
 class Revise(OfReview):
@@ -43,6 +44,7 @@ async def revise(services: ReviewServices, caller: Caller, asked: Revise) -> Rev
         services, await choose_review(services, caller, asked, can_revise), refuse=True
     )
     require_at_rest(review)
+    require_folder(review.workspace)
     runner.require_free(review)
     max_rounds, brief, briefed = services.config.current().review.max_rounds, None, len(review.snapshots)
     if asked.dry_run or not must_wait(services.sessions, caller, review, now=asked.now):

@@ -215,7 +215,9 @@ def _file_line(file: FileChange) -> str:
     if not file.certain:
         notes.append("uncertain: some lines may be someone else's")
     if file.guessed_encoding:
-        notes.append(f"its encoding is a guess ({file.guessed_encoding}): text other than ASCII may be misread")
+        notes.append(
+            f"its encoding is a guess ({file.guessed_encoding}): text other than ASCII may be misread"
+        )
     notes += [f"changed by {f'session {other}' if other else 'the person'}" for other in file.others]
     return "; ".join(notes)
 

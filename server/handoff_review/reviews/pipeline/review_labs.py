@@ -17,6 +17,7 @@ from handoff_review.reviews.model.review import Review, Snapshot
 from handoff_review.reviews.texts import Packer, Texts, unpack
 from handoff_review.text.i18n import _
 from handoff_review.workspace.commits import Commits
+from handoff_review.workspace.encodings import declared_encoding, text_in
 from handoff_review.workspace.git import Git
 from handoff_review.workspace.roots import repository_of
 
@@ -114,7 +115,7 @@ def _sides(
 
     rounds = [edits(snapshot) for snapshot in snapshots]
     # A file may have been written between the diff and the capture.
-    briefed = {new.path: _held(new, workspace.files.get(new.path)) for _old, new in rounds[-1]}
+    briefed = {new.path: _held(root, new, workspace.files.get(new.path)) for _old, new in rounds[-1]}
     after = workspace.with_files(briefed)
 
     undone: dict[str, FileText] = {}
@@ -124,13 +125,15 @@ def _sides(
         for edit in changes:
             path, held = edit.after.path, after.files.get(edit.after.path)
             # Others may have written in a file since an earlier round. Their lines stay.
-            today = edit.after._replace(text=text_of(held.data)) if isinstance(held, File) else edit.after
+            today = edit.after
+            if isinstance(held, File):
+                today = today._replace(text=text_of(held.data, declared_encoding(root, path, held.data)))
             olds.append(replay(Edit(edit.after, edit.before), undone.get(path, today)))
             like.setdefault(edit.before.path, like.get(path))
         undone |= {edit.after.path: FileText(edit.after.path, 0, None) for edit in changes}
         undone |= {old.path: old for old in olds if old.text is not None}
 
-    files: dict[str, Held] = {path: _held(old, like.get(path)) for path, old in undone.items()}
+    files: dict[str, Held] = {path: _held(root, old, like.get(path)) for path, old in undone.items()}
     named = {entry.path for snapshot in snapshots for entry in snapshot.left_out if entry.unseen_work}
     for prefix, commit in bases.items():
         commits = Commits(Git(f"{root}/{prefix}".rstrip("/")), prefix, "")
@@ -147,12 +150,15 @@ def _sides(
             for version in commits.stored_versions(
                 {p: entry for p, entry in entries.items() if entry.is_file}
             ):
-                if text_of(version.data) == undone[version.path].text:
+                if text_in(root, version) == undone[version.path].text:
                     files[version.path] = Committed(commit)
     return after, after.with_files(files)
 
 
-def _held(file: FileText, like: Held) -> File | None:
+def _held(root: str, file: FileText, like: Held) -> File | None:
     if file.text is None:
         return None
-    return File(encoded_like(file.text, like.data if isinstance(like, File) else b""), file.mode or REGULAR)
+    model = like.data if isinstance(like, File) else b""
+    return File(
+        encoded_like(file.text, model, declared_encoding(root, file.path, model)), file.mode or REGULAR
+    )

@@ -30,7 +30,11 @@ def diff_notes(paint: Painter, result: DiffResult, here: str) -> list[str]:
         if not f.certain
     ]
     notes += [
-        _("The encoding of {path} is a guess ({name}). Declare it in .gitattributes.", path=f.path, name=f.guessed_encoding)
+        _(
+            "The encoding of {path} is a guess ({name}). Declare it in .gitattributes.",
+            path=f.path,
+            name=f.guessed_encoding,
+        )
         for f in result.files
         if f.guessed_encoding
     ]
