@@ -66,7 +66,7 @@ class Stage:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
-        self.timelines = Timelines(self.state, self.announced.append, lambda *_: None)
+        self.timelines = Timelines(self.state, self.announced.append)
 
     def __enter__(self) -> Self:
         return self
@@ -94,7 +94,7 @@ class Stage:
     def restart(self, meanwhile: Callable[[], object] = lambda: None) -> None:
         self.wait(self.timelines.close())
         meanwhile()
-        self.timelines = Timelines(self.state, self.announced.append, lambda *_: None)
+        self.timelines = Timelines(self.state, self.announced.append)
 
     # The person.
 

@@ -1,8 +1,10 @@
 """What is stored, kept open and waited for."""
 
 import os
+import sqlite3
 import threading
 import time
+from contextlib import closing
 
 import psutil
 import pytest
@@ -35,6 +37,22 @@ def test_the_store_does_not_grow_with_what_the_person_reruns(stage):
     assert a.diff() == {"n.ipynb": "-source +mine"}
     assert sum(file.stat().st_size for file in stage.state.rglob("timeline.db*")) < 4 * 600_000
     assert a.changes(include=("n.ipynb",)).files[0].before == "source\noutput\n"
+
+
+@pytest.mark.slow
+def test_a_files_history_stays_short_however_many_turns_change_it(stage):
+    stage.patch("changes.record.thinning.RECENT_STEPS", 5)
+    a, b = stage.session("A"), stage.session("B")
+    b.replaces("a.txt", "one\n", "one\ntheirs\n")
+    for turn in range(40):
+        taken_at = a.changes().taken_at
+        a.writes("a.txt", stage.read("a.txt") + f"{turn}\n")
+
+    assert a.diff() == {"a.txt": " ".join(f"+{turn}" for turn in range(40))}
+    assert a.diff(since=taken_at) == {"a.txt": "+39"}
+    assert b.diff() == {"a.txt": "+theirs"}
+    with closing(sqlite3.connect(next(stage.state.rglob("timeline.db")))) as database:
+        assert database.execute("SELECT count(*) FROM steps").fetchone()[0] < 15
 
 
 @pytest.mark.slow
@@ -84,10 +102,12 @@ def test_no_hook_waits_out_a_large_change_and_no_line_is_lost(stage, held_up):
     stage.sh("for n in {1..30}; do echo $n > $n.c; done")
     a.does(CallEnded(call, True))
     b.replaces("b.txt", "red", "RED")
+    b.writes("30.c", "30\nmore\n")
     a.replaces("a.txt", "one", "ONE")
     time.sleep(0.02)  # a file's time lags the clock
     b.replaces("a.txt", "ONE\n", "ONE\ntwo\n")
     gate.set()
 
-    assert a.diff() == {f"{n}.c": f"+{n}" for n in range(1, 31)} | {"a.txt": "-one +ONE +two ?"}
-    assert b.diff() == {"a.txt": "-one +ONE +two ?", "b.txt": "-red +RED"}
+    shared = {"a.txt": "-one +ONE +two ?", "30.c": "+30 +more ?"}
+    assert a.diff() == {f"{n}.c": f"+{n}" for n in range(1, 30)} | shared
+    assert b.diff() == shared | {"b.txt": "-red +RED"}

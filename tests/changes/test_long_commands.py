@@ -15,7 +15,7 @@ from tests.support.waiting import wait_until
     [
         "uv run pytest -q tests/test_fix.py 2>&1 | tail -20",
         "cd web && CI=1 npm test",
-        "python -m unittest; cargo test --all && go test ./...",
+        "source .venv/bin/activate; python -u -m unittest; cargo test --all && go test ./...",
         "bash -lc 'make test'",
         "./run_tests.sh",
         "sleep 12",
@@ -32,6 +32,8 @@ def test_commands_that_only_check(command):
     [
         "",
         "make",
+        "make build test",
+        "source generate.sh",
         "npm run lint",
         "pytest; ./generate",
         "pytest --snapshot-update",

@@ -93,10 +93,7 @@ def test_a_blobless_clone_is_completed_for_the_person_with_none_of_its_programs(
     agent = HookedSession(world, cwd=clone)
     agent.begin_command("handoff diff")
 
-    assert (
-        "partial clone"
-        in world.refusal("diff", "--base", "origin/main", cwd=clone, env=agent.env)["next_step"]
-    )
+    assert "partial clone" in world.refusal("diff", "--base", "origin/main", cwd=clone, env=agent.env)["next"]
     (file,) = world.handoff("diff", "--base", "origin/main", cwd=clone)["files"]
     assert changed_lines(file["patch"]) == ["-old", "+new"]
     assert not (world.root / "ran").exists()

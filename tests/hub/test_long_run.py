@@ -1,6 +1,5 @@
 import asyncio
 import itertools
-import time
 
 import psutil
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from tests.support.hooked_session import HookedSession
 from tests.support.lsp_editor import LspEditor
 
-MINUTES = 10
+TURNS = 20_000  # bounded caches fill in the first quarter
 CONFLICT = "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"
 
 
@@ -21,7 +20,7 @@ def turn(world, session, path, number):
 
 
 @pytest.mark.soak
-@pytest.mark.timeout(MINUTES * 60 + 300)
+@pytest.mark.timeout(2 * 3600)
 async def test_ten_sessions_and_three_editors_leave_memory_flat(world):
     sessions = {f"file{n}.py": HookedSession(world) for n in range(10)}
     editors = [LspEditor(world) for _ in range(3)]
@@ -32,11 +31,7 @@ async def test_ten_sessions_and_three_editors_leave_memory_flat(world):
         await editor.start()
         for path in sessions:
             editor.open(path)
-    hub, megabytes, end = (
-        psutil.Process(world.handoff("hub", "status")["pid"]),
-        [],
-        time.monotonic() + MINUTES * 60,
-    )
+    hub, megabytes = psutil.Process(world.handoff("hub", "status")["pid"]), []
     for number, (path, session) in enumerate(itertools.cycle(sessions.items()), 1):
         await asyncio.to_thread(turn, world, session, path, number)
         editor = editors[number % 3]
@@ -46,11 +41,11 @@ async def test_ten_sessions_and_three_editors_leave_memory_flat(world):
         await editor.command(("accept", "reject")[number // 10 % 2], id="F1", session=session.id)
         editor.received.clear()
         megabytes.append(hub.memory_info().rss / 1e6)
-        if time.monotonic() > end:
+        if number == TURNS:
             break
     for editor in editors:
         await editor.stop()
     early, last = megabytes[len(megabytes) // 4], megabytes[-1]
     print(f"{len(megabytes)} turns: {early:.0f} MB after a quarter, {last:.0f} MB at the end")
-    assert last < early * 1.1
+    assert last < early * 1.03
     assert last < 200

@@ -61,7 +61,10 @@ class Timelines:
     """Every method does its IO in a thread, and raises a Refusal on failure."""
 
     def __init__(
-        self, folder: Path, changed: Callable[[str], None], moved: Callable[[str, str], None]
+        self,
+        folder: Path,
+        changed: Callable[[str], None],
+        moved: Callable[[str, str], None] = lambda _old, _new: None,
     ) -> None:
         """`moved` is told the old and the new path of a workspace whose folder was renamed."""
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

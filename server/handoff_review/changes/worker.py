@@ -145,7 +145,7 @@ class TimelineWorker:
         elif timeline.recorder.unstored and not self._will_store_backlog:
             self._will_store_backlog = True
             self.soon(self._store_backlog)
-        elif timeline.store.fresh_bytes > thinning.DUE_AFTER_BYTES:
+        elif thinning.is_due(timeline.store):
             self.soon(lambda later: later.recorder.thin())
         if timeline.wants_polling and not self._will_poll:
             self._will_poll = True

@@ -8,12 +8,14 @@ import sys
 import pytest
 
 from handoff_review.agents.claude.hooks import CONTEXT_ROOM
-from tests.support.drivers.claude import SOCAT, UNASKED, update_json
+from tests.support.drivers.claude import UNASKED, update_json
+from tests.support.programs import Apt, Conda, Program
 from tests.support.steps import Call, Fail, Hold, Read, Report, Say, Shell, Write, finding
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 
+SOCAT = Program("socat", Conda("socat=1.8.1.3"), Apt("socat"))  # for Claude Code's own sandbox
 ENDLESS = finding("The retries never stop", "upload.py", 1)
 MANUAL = ("--permission-mode", "manual")
 
@@ -245,7 +247,7 @@ def test_a_background_command_in_the_sandbox_owns_its_file_and_leaves_no_stubs(w
     job = "until test -e .git/go; do sleep 0.1; done; echo late > made.txt; sleep 600"
     session.begin("Generate it", Call("Bash", {"command": job, "run_in_background": True}), Say("Under way."))
     session.wait_for("Under way.")
-    world.wait_for_session(session.id, activity="idle")
+    world.wait_for_session(session.id, state="idle")
     if sys.platform == "linux":
         wait_until((world.project / ".bashrc").exists, "the sandbox's placeholders")
     world.write(".git/go", "")

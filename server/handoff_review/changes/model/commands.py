@@ -6,14 +6,15 @@ from posixpath import basename
 from handoff_review.sessions.model.check_commands import check_command, words_of
 from handoff_review.sessions.model.verification import steps_of
 
-_MAX_CHARS = 20_000
+_MAX_CHARS = 4000
 _STARTS_A_JOB = re.compile(r"(?<![&>|<])&(?![&>])|\b(?:nohup|setsid|disown|tmux|screen|systemd-run)\b")
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _REDIRECTION = re.compile(r"""(?:\d|&)?>>?&?\s*("[^"]*"|'[^']*'|[^\s)]+)|<<-?\s*\S+""")
 _AROUND = re.compile(r"^(?:[({!]\s*|(?:if|then|else|do|while|until|nohup)\s+)+|[\s)}]+$")
 
 _READS = re.compile(
-    r"(?:cd|export|set|source|\.|echo|printf|true|false|sleep|wait|exit|ls|cat|head|tail|grep|rg|wc|pwd|date"
+    r"(?:(?:source|\.) \S*(?:activate|env|rc)|cd|export|set|echo|printf|true|false|sleep|wait|exit"
+    r"|ls|cat|head|tail|grep|rg|wc|pwd|date"
     r"|cut|tr|diff|which|ps|jq|seq|test|\[|for|done|fi|git (?:status|diff|log|show|add)"
     r"|gh (?:run (?:watch|view|list)|pr (?:checks|view)))(?: .*)?",
     re.DOTALL,
@@ -71,8 +72,10 @@ def stated_targets(command: str) -> str | None:
 
 
 def _only_judges(command: str) -> bool:
-    check = check_command(command)
-    return bool(check and _JUDGES.search(check.tool) and not _REWRITES.search(command))
+    if not (check := check_command(command)) or "build" in check.tool:
+        return False
+    options = " ".join([*words_of(command), *(word for word in command.split() if "=" in word)])
+    return bool(_JUDGES.search(check.tool) and not _REWRITES.search(options))
 
 
 def is_test_output(path: str) -> bool:

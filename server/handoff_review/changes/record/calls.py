@@ -20,6 +20,7 @@ from handoff_review.workspace.secrets import remember_secrets_named
 _REMEMBERED_LAPSES = 200
 _LONGEST_JOB_SECONDS = 3600  # one that runs longer is a server, and would claim everyone's work
 _RECENT_SECONDS = 2
+_LONGEST_CHECKPOINT_SECONDS = 120  # one that began before a call may have read what it wrote
 
 
 class CallTracker:
@@ -75,7 +76,7 @@ class CallTracker:
         if late or not hook.hold() or (checkpoint and time.time() - at > HOOK_WAIT_SECONDS):
             # The agent went on without us, so what we just found may be this call's.
             since = at - HOOK_DELAY_SECONDS if late else at + HOOK_WAIT_SECONDS * hook.hold()
-            if writes := [write for write in self._store.writes_since(since) if write.at > since]:
+            if writes := self._store.writes_since(since - _LONGEST_CHECKPOINT_SECONDS, written_after=since):
                 # Unless we had only just looked, those files may hold earlier edits by others too.
                 call.doubtful = late or hook.hold() or at - last_look > _RECENT_SECONDS
                 self._state.claim(writes, [running])
@@ -117,13 +118,12 @@ class CallTracker:
 
     def _follow_job(self, running: OpenCall, at: float, *, is_reported: bool = False) -> None:
         """Keep a call open for as long as the processes that it left."""
-        call, earlier = running.call, running.earlier_processes
+        call, earlier, running.earlier_processes = running.call, running.earlier_processes, None
         if earlier is not None:
             detached = starts_a_job(running.command)
             call.jobs = jobs.left_by(running.command, self._state.root, earlier, detached=detached)
         if call.jobs or is_reported:
             call.leave(at)
-            running.earlier_processes = None
             self._state.save_call(call)
 
     def end_jobs(self, at: float, idle: str | None = None) -> bool:

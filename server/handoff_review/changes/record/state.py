@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from handoff_review.changes.model.commands import is_test_output
 from handoff_review.changes.model.encoding import shown_path
 from handoff_review.changes.model.omissions import Why
 from handoff_review.changes.model.owners import RecordedCall, names
@@ -64,6 +65,8 @@ class TimelineState:
             else:
                 text = running.command if running.targets is None else running.targets
                 claims = [(w, names(text, os.path.join(self.root, w.path))) for w in writes]
+            if call.only_checks and call.left_at:  # a server would be open for everyone's writes
+                claims = [(write, named) for write, named in claims if named or is_test_output(write.path)]
             if claims:
                 self.store.add_claims((write.step, call.id, named) for write, named in claims)
                 self.touch(self.files[write.file] for write, _ in claims)

@@ -74,6 +74,7 @@ class TimelineStore:
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
         self._db = open_database(path, _FORMATS)
         self._contents = ContentStore(self._db)
+        self.fresh_steps = 0  # added since the last `compact`
 
     def commit(self) -> None:
         self._db.commit()
@@ -110,6 +111,7 @@ class TimelineStore:
         *,
         agents_idle: bool = False,
     ) -> int:
+        self.fresh_steps += 1
         file.version = self.keep(version, like=file.version.digest)
         columns = os.fsencode(version.path), version.mode, version.digest, version.hidden
         head, branch, upstream = checkout
@@ -179,12 +181,11 @@ class TimelineStore:
             for step, at, cause, head, branch, upstream, idle, *columns in self._db.execute(query, (file,))
         ]
 
-    def writes_since(self, at: float) -> list[StoredWrite]:
+    def writes_since(self, at: float, written_after: float = -1) -> list[StoredWrite]:
         """Steps that a call could have made."""
-        query = f"SELECT id, file, path, written FROM steps WHERE at > ? AND {_CLAIMABLE}"
-        return [
-            StoredWrite(s, f, os.fsdecode(path), when) for s, f, path, when in self._db.execute(query, (at,))
-        ]
+        query = f"SELECT id, file, path, written FROM steps WHERE at > ? AND written > ? AND {_CLAIMABLE}"
+        rows = self._db.execute(query, (at, written_after))
+        return [StoredWrite(step, file, os.fsdecode(path), when) for step, file, path, when in rows]
 
     def files_unclaimed_since(self, at: float) -> list[int]:
         query = """SELECT DISTINCT file FROM steps WHERE at > :at AND written >= :at
@@ -288,12 +289,12 @@ class TimelineStore:
         """Stored since the last `compact`."""
         return self._contents.fresh_bytes
 
-    def bulky_files(self, since: float, least_bytes: int) -> list[int]:
-        """Those that changed after then, and whose versions take at least that much room."""
-        query = """SELECT file FROM steps JOIN contents USING (digest)
-                   WHERE file IN (SELECT file FROM steps WHERE at > ?)
-                   GROUP BY file HAVING count(*) > 2 AND sum(length(data)) - max(length(data)) >= ?"""
-        return [file for (file,) in self._db.execute(query, (since, least_bytes))]
+    def large_histories(self, since: float, least_bytes: int, most_steps: int) -> list[int]:
+        """Files that changed after then, and have that many bytes besides their largest, or more steps."""
+        query = """SELECT file FROM steps LEFT JOIN contents USING (digest)
+                   WHERE file IN (SELECT file FROM steps WHERE at > ?) GROUP BY file
+                   HAVING count(*) > 2 AND sum(length(data)) - max(length(data)) >= ? OR count(*) > ?"""
+        return [file for (file,) in self._db.execute(query, (since, least_bytes, most_steps))]
 
     def stored_bytes(self, versions: Iterable[Version]) -> int:
         return sum(map(self._contents.size, {version.digest for version in versions}))
@@ -307,7 +308,7 @@ class TimelineStore:
         )
 
     def compact(self, *, has_dropped: bool) -> None:
-        self._contents.fresh_bytes = 0
+        self._contents.fresh_bytes = self.fresh_steps = 0
         if has_dropped:
             self._contents.drop_unused()
             self._shrink()
