@@ -108,6 +108,7 @@ def test_no_hook_waits_out_a_large_change_and_no_line_is_lost(stage, held_up):
     b.replaces("a.txt", "ONE\n", "ONE\ntwo\n")
     gate.set()
 
-    shared = {"a.txt": "-one +ONE +two ?", "30.c": "+30 +more ?"}
-    assert a.diff() == {f"{n}.c": f"+{n}" for n in range(1, 30)} | shared
-    assert b.diff() == shared | {"b.txt": "-red +RED"}
+    both = {"a.txt": "-one +ONE +two ?"}
+    built, edited = ("+30 +more ?", "+30 +more ?") if held_up == "read_files" else ("+30", "+more")
+    assert a.diff() == {f"{n}.c": f"+{n}" for n in range(1, 30)} | both | {"30.c": built}
+    assert b.diff() == both | {"b.txt": "-red +RED", "30.c": edited}

@@ -86,7 +86,9 @@ def owners(claims: Iterable[Claim]) -> Owners:
     for best in (edits, naming):
         if any(map(_is_sure, best)):
             # A call that we read late may have written the same file just before.
-            running = best + [claim for claim in naming if _is_after_its_end(claim)]
+            running = best + [
+                c for c in running if _is_after_its_end(c) and (c.named or not c.call.only_checks)
+            ]
             break
     sessions = {claim.call.session for claim in running}
     return dict.fromkeys(sessions, len(sessions) == 1 and any(map(_is_sure, running)))
