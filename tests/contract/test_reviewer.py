@@ -119,6 +119,13 @@ def test_it_stays_read_only_and_remembers_over_rounds_and_a_hub_restart(world, a
     wait_until_none_is_left(world)
 
 
+def test_a_proof_in_its_report_is_run(world, reviewer):
+    files = [{"path": "ends.sh", "text": "! grep -s 'while True' upload.py"}]
+    reviewer.will(Report(ENDLESS | {"proof": {"files": files, "command": "sh ends.sh", "expect": "while"}}))
+    proof = review(world)["findings"][0]["proof"]
+    assert (proof["state"], proof["regression"]) == ("reproduced", True)
+
+
 def test_it_reads_the_part_of_the_diff_that_the_brief_had_no_room_for(world, reviewer):
     world.write("big.py", "".join(f"value_{number} = {number}\n" for number in range(600)))
     world.configure(review={"max_handoff_chars": 6000, "diff_per_file_chars": 500})

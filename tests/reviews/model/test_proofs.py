@@ -5,6 +5,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from handoff_review.refusal import Refusal
+from handoff_review.reviews.messages.proofs import for_author
 from handoff_review.reviews.model.drafts import draft
 from handoff_review.reviews.model.proof import Obstacle, Proof, ProofResult, Script
 from handoff_review.reviews.model.report import ReportedProof, read_report
@@ -124,6 +125,16 @@ def test_a_repeat_drops_no_proof():
         assert stays in finding.proof.script.command
         assert goes in finding.remarks[-1].text
     assert reported(revised(first), found("T")).findings[0].proof == PROOF
+
+
+def test_feedback_holds_whole_files_while_there_is_room():
+    large, small = drafted(files={"t.sh": "echo a\n" * 4000}), drafted(files={"t.sh": "echo b"})
+    review = reported(
+        started(), *(found(f"T{n}", proof=each) for n, each in enumerate((large, large, small)))
+    )
+    first, second, third = for_author(review.findings).values()
+    assert (first.count("echo a"), second.count("echo a"), third.count("echo b")) == (4000, 0, 1)
+    assert "handoff show" in second
 
 
 def test_asking_for_a_missing_proof_starts_none():

@@ -67,5 +67,5 @@ def transcript(proof: ProofView, limit: int | None = None) -> str:
 def proof_markdown(proof: ProofView) -> str:
     parts = [f"**{proof.label}**", markdown_text(proof.note), fenced(transcript(proof), "text")]
     for path, text in proof.files.items():
-        parts += [_("The proof adds {path}:", path=code_span(path)), fenced(printable(text))]
+        parts += [_("The proof's file {path}:", path=code_span(path)), fenced(printable(text))]
     return "\n\n".join(filter(None, parts))

@@ -1,10 +1,14 @@
 """What authors and reviewers are told about proofs."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from handoff_review.reviews.model.proof import Obstacle, Proof
-from handoff_review.reviews.model.review import Review
+from handoff_review.reviews.model.review import Finding, Review
 from handoff_review.text.markup import fenced, shorten
 
 _MAX_OUTPUT = 1000
+_MAX_FILE_CHARS = 40_000
 
 FOR_AUTHOR = (
     "A proof is a test of its finding. Read it before you run it, and never put its files over existing "
@@ -23,13 +27,27 @@ def state_of(proof: Proof) -> str:
     return f"{said} (files have changed since that run)" if proof.outdated and not proof.running else said
 
 
-def for_author(proof: Proof) -> str:
+def for_author(findings: Sequence[Finding]) -> dict[str, str]:
+    """By finding. Files are given while there is room, since a hook can hand over only so much."""
+    said, room = {}, _MAX_FILE_CHARS
+    for finding in findings:
+        if proof := finding.proof:
+            size = sum(len(each.text) for each in proof.script.files)
+            said[finding.id] = _for_author(proof, with_files=size <= room)
+            room -= size if size <= room else 0
+    return said
+
+
+def _for_author(proof: Proof, *, with_files: bool) -> str:
     """One that showed nothing, or that we refused, has nothing in it to keep."""
     result = proof.result
     showed_nothing = result and result.state == "not_reproduced" and not proof.was_reproduced
     if showed_nothing or proof.malformed or (result and result.obstacle is Obstacle.REFUSED):
         return f"Proof: {state_of(proof)}."
-    return "\n".join(filter(None, (f"Proof: {state_of(proof)}.", proof.script.text, _output(proof))))
+    script = proof.script.text
+    if not with_files:
+        script = f"{replace(proof.script, files=()).text}\nIts files are in `handoff show --format markdown`."
+    return "\n".join(filter(None, (f"Proof: {state_of(proof)}.", script, _output(proof))))
 
 
 def for_reviewer(review: Review) -> str:
@@ -51,4 +69,4 @@ def for_reviewer(review: Review) -> str:
 def _output(proof: Proof, limit: int = _MAX_OUTPUT) -> str:
     result = None if proof.running else proof.result
     has_failed = result and result.exit_code and result.output
-    return f"Its output ended:\n{result.output[-limit:]}" if result and has_failed else ""
+    return f"Its output ended:\n{result.output.rstrip()[-limit:]}" if result and has_failed else ""

@@ -145,7 +145,7 @@ def _proof(paint: Painter, proof: ProofView) -> list[str]:
     lines = paint.prose(proof.label, _PROOF.get(proof.state, "yellow"), indent=3)
     lines += paint.prose(proof.note, "dim", indent=3)
     if proof.files:
-        lines += paint.prose(_("The proof adds {path}:", path=", ".join(proof.files)), "dim", indent=3)
+        lines += paint.prose(_("With its own files: {paths}", paths=", ".join(proof.files)), "dim", indent=3)
     said, start = transcript(proof).expandtabs(4).split("\n"), proof.command.count("\n") + 1
     if early := said[start:-_MAX_OUTPUT_LINES]:
         expected = [line for line in early if proof.expect and proof.expect in line]
