@@ -84,6 +84,18 @@ async def test_a_revisions_before_lacks_every_round(world, monkeypatch):
             assert await files_of(lab, "before") == before
 
 
+def test_status_says_why_there_is_no_lab(world):
+    flow = Flow(world)
+    flow.author()
+    flow.review()
+    assert "lab.enabled" not in flow.output("status")
+    world.configure(lab={"enabled": False})
+    flow.author({"other.py": "x = 1\n"})
+    flow.review("--base", "HEAD", "--new")
+    said = " ".join(flow.output("status", "--review", "R2").split())
+    assert "The lab is turned off. Run `handoff config set lab.enabled true`." in said
+
+
 async def test_a_ranges_before_is_its_base(world, monkeypatch):
     world.commit({"a": "old\n", "picture": b"\0old"})
     flow, before = Flow(world), on_disk(world)

@@ -65,7 +65,7 @@ class Lab:
         `files` are added first; only with `replace` may one take the place of the project's. A `fresh`
         command neither sees what others wrote nor leaves anything. `timeout` can only shorten the setting's.
         """
-        added = self._checked(command, files or {})
+        added = self._checked(command := well_formed(command), files or {})
         if side not in self._sides:
             raise _invalid(_("This lab has no side named {side}.", side=side))
         if not self._is_open:
@@ -159,7 +159,7 @@ class Lab:
         return True
 
     def _checked(self, command: str, files: Mapping[str, str]) -> dict[str, str]:
-        if not command.strip() or "\0" in command or len(well_formed(command).encode()) > _MOST_COMMAND_BYTES:
+        if not command.strip() or "\0" in command or len(command.encode()) > _MOST_COMMAND_BYTES:
             raise Refusal(
                 Code.INVALID,
                 _("The command is empty, too long, or holds a NUL character."),

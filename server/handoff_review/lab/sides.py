@@ -23,13 +23,13 @@ from handoff_review.lab.toolchains import Toolchains
 from handoff_review.workspace.disk import DiskReader, stamp
 from handoff_review.workspace.git import null_ended
 
-# Runs in the sandbox, so the added files can't be led outside it by a link. Renaming their folder tells us
+# Runs in the sandbox, so the added files can't be led outside it by a link. Removing their folder tells us
 # that the sandbox started, and that a failure is the command's own. The `ulimit`s hold between our polls.
 _START = """
-cd "$1" && cp -Rf "$2/files/." . && mv "$2/files" "$2/started" || exit
+cd "$1" && { rmdir "$2/files" 2>/dev/null || { cp -Rf "$2/files/." . && rm -r "$2/files"; }; } || exit
 { ulimit -c 0; ulimit -f "$4"; ulimit -u "$3" || ulimit -p "$3"; } 2>/dev/null
 { echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null
-exec nice -n 10 "$5" -c "$(cat "$2/command")"
+exec nice -n 10 "$5" -c "$6"
 """
 _THREADS_PER_PROCESS = 8
 
@@ -180,7 +180,6 @@ class LabSide:
 
         def set_up() -> tuple[list[str], dict[str, str]]:
             (given / "files").mkdir(parents=True)
-            (given / "command").write_text(command, "utf-8", "replace")
             for path, text in files.items():
                 (target := given / "files" / path).parent.mkdir(parents=True, exist_ok=True)
                 target.write_text(text, "utf-8", "replace")
@@ -190,7 +189,7 @@ class LabSide:
             confined = site.backend.confine(view, tools)
             tasks = str(site.limits.processes * _THREADS_PER_PROCESS)
             blocks = str(site.limits.disk // 512)
-            start = ["/bin/sh", "-c", _START, "sh", root, str(given), tasks, blocks, shell(tools)]
+            start = ["/bin/sh", "-c", _START, "sh", root, str(given), tasks, blocks, shell(tools), command]
             return [*confined.command, *start], {**confined.env, **env}
 
         arguments, variables = await write_in_thread(set_up)

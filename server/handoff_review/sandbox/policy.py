@@ -183,7 +183,7 @@ def find_sandbox(env: Mapping[str, str]) -> Sandbox:
     kind = Seatbelt if sys.platform == "darwin" else Bubblewrap
     program = find_program(kind.command, env)
     if program is None:
-        message = _("There is no sandbox for the reviewer: {command} isn't on PATH.", command=kind.command)
+        message = _("There is no sandbox: {command} isn't on PATH.", command=kind.command)
         raise NoSandbox(message, _(kind.if_missing))
     sandbox = kind(program)
     if sandbox not in _proven:
