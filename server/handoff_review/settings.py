@@ -52,7 +52,10 @@ class ReviewSettings(_Table):
     base_reviewers: _Reviewers = []
     start_on: Annotated[Literal["never", "turn", "commit"], BeforeValidator(_lowered)] = "never"
     max_rounds: PositiveInt = 3
-    max_handoff_chars: PositiveInt = 30000
+    part_lines: PositiveInt = 1500
+    max_parts: PositiveInt = 4
+    max_processes: PositiveInt = 8
+    max_handoff_chars: PositiveInt = 300_000
     diff_per_file_chars: PositiveInt = 6000
     max_deliveries_per_minute: PositiveInt = 6
     max_auto_tokens: NonNegativeInt = 2_000_000

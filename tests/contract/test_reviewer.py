@@ -128,7 +128,7 @@ def test_a_proof_in_its_report_is_run(world, reviewer):
 
 def test_it_reads_the_part_of_the_diff_that_the_brief_had_no_room_for(world, reviewer):
     world.write("big.py", "".join(f"value_{number} = {number}\n" for number in range(600)))
-    world.configure(review={"max_handoff_chars": 6000, "diff_per_file_chars": 500})
+    world.configure(review={"max_handoff_chars": 6000})
     whole_diff = re.compile(rf"{re.escape(str(world.handoff_home))}/\S+\.(?:diff|patch)")
     reviewer.will(lambda request: Read(whole_diff.search(request.text)[0]), hold := Hold(), Report())
 

@@ -109,7 +109,7 @@ def test_include_and_exclude_correct_what_is_reviewed(world, scenario):
     world.handoff("exclude", "sub")
     assert paths() == ["mine.py", "upload.py"]
     world.handoff("include", "sub")
-    assert paths() == ["mine.py", "sub/noise.py", "upload.py"]
+    assert paths() == ["mine.py", "upload.py", "sub/noise.py"]
     assert world.refusal("diff", "--include", "../elsewhere")["code"] == "INVALID"
 
 
@@ -169,6 +169,6 @@ def test_a_diff_past_the_budget_is_left_whole_for_the_reviewer(world, scenario):
     scenario.review()
     first = scenario.reviewer.requests[0].text
     assert len(first.partition("# Handoff")[2].partition("The whole diff is in")[0]) <= 30_000
-    assert "more lines cut" in first
+    assert "1 of 1 files are only named here" in first
     (whole,) = world.handoff_home.glob("reviewers/*/round-1.diff")
     assert whole.read_text().endswith("+200000\n")

@@ -23,6 +23,7 @@ from tests.support.waiting import PATIENCE
 from tests.support.world import World
 
 _PROGRAM = Path(__file__).with_name("scripted_acp_agent.py")
+_NOTING = threading.Lock()
 
 ReviewerStep = Report | Say | Fail | Hold | Write | LabTool
 
@@ -37,6 +38,7 @@ class ScriptedReviewer:
         self.sessions: list[str] = []  # the one that each prompt went to
         self.results: list[str | None] = []  # of each `Run`; None where it had no such tool
         self._script: deque[ReviewerStep] = deque()
+        self._by_words: dict[str, deque[ReviewerStep]] = {}
         folder = world.folder(f"reviewer-{name}")
         self._serve(world, folder / "socket")
         program = shutil.copy(_PROGRAM, folder)  # so that a stored review names nothing outside the world
@@ -51,6 +53,10 @@ class ScriptedReviewer:
         `Write` works only where the reviewer is unconfined. A prompt that finds no step fails its run.
         """
         self._script.extend(steps)
+
+    def will_for(self, words: str, *steps: ReviewerStep) -> None:
+        """The same for a prompt that holds those words, where several come in no fixed order."""
+        self._by_words.setdefault(words, deque()).extend(steps)
 
     @property
     def last_prompt(self) -> str:
@@ -78,12 +84,14 @@ class ScriptedReviewer:
         world.on_close.callback(server.shutdown)
 
     def _reply_to(self, call: Callable[[LabTool], Any], session: str, prompt: str) -> dict[str, Any]:
-        self.sessions.append(session)
-        self.prompts.append(prompt)
+        with _NOTING:
+            self.sessions.append(session)
+            self.prompts.append(prompt)
+        script = next((s for words, s in self._by_words.items() if s and words in prompt), self._script)
         # Taken before any hold, so that a cancelled run can't use up the next run's reply.
         steps: list[ReviewerStep] = []
         while not steps or isinstance(steps[-1], Hold | Write | LabTool):
-            steps.append(self._script.popleft() if self._script else Fail(500, "No reply is scripted."))
+            steps.append(script.popleft() if script else Fail(500, "No reply is scripted."))
         reply: dict[str, Any] = {"files": {}}
         for step in steps:
             match step:

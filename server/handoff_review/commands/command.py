@@ -120,6 +120,7 @@ class Command(Generic[A, R]):
     prepare_in_editor: Callable[[EditorUI, RawArguments], Awaitable[None]] | None = None
     # How to ask for an argument, given the finding's id or "".
     prompts: Mapping[str, Callable[[str], Prompt]] = field(default_factory=dict)
+    size: Callable[[Application, Caller, A], Awaitable[str]] | None = None  # shown when choosing reviewers
     in_editor: InEditor[A, R] = say_sentence
 
 

@@ -1,5 +1,7 @@
 """Completing the arguments of a command that a person ran in an editor: from the cursor, else by asking."""
 
+from contextlib import suppress
+
 from pydantic import ValidationError
 
 from handoff_review.commands.command import AnyCommand, FindingArgument, RawArguments
@@ -29,6 +31,8 @@ async def complete_arguments(
     for name in dict.fromkeys(_missing(command, given) + optional):
         if name == "to":
             given |= await _choose_session(editor, name)
+        elif name == "reviewer":
+            given[name] = await _choose_reviewers(editor, command, given)
         else:
             given[name] = await editor.ask(_prompt(editor, command, name, finding_in(given)))
 
@@ -119,12 +123,21 @@ async def _saved_place(editor: EditorUI) -> str:
     return f"{document}:{span.line}-{span.end_line}"
 
 
+async def _choose_reviewers(editor: EditorUI, command: AnyCommand, given: RawArguments) -> object:
+    title = _("Who reviews?")
+    if command.size:
+        # The command itself will refuse, and ask about what is unclear.
+        with suppress(Refusal, ValidationError):
+            known = {name: given[name] for name in command.arguments.model_fields.keys() & given}
+            size = await command.size(editor.app, editor.caller, command.arguments.model_validate(known))
+            title = f"{title} ({size})"
+    return await editor.ask(Prompt(title, choices=reviewer_choices(editor.window), many=True))
+
+
 def _prompt(editor: EditorUI, command: AnyCommand, name: str, finding: str) -> Prompt:
     """The row's own prompt, else one for an argument that several commands share, else its help text."""
     if name in command.prompts:
         return command.prompts[name](finding.rpartition(".")[2])
-    if name == "reviewer":
-        return Prompt(_("Who reviews?"), choices=reviewer_choices(editor.window), many=True)
     if name == "base":
         return Prompt(_("Review a git range"), _("Everything since this ref"), "HEAD")
     return Prompt(f"{_(command.title)}: {name}", command.arguments.model_fields[name].description or "")

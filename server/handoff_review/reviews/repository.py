@@ -168,7 +168,8 @@ class ReviewRepository:
         )
         self.index.put(new)
         if old:
-            self.coverage.add(new, new.reported_snapshots[len(old.reported_snapshots) :])
+            covered = old.reported_snapshots
+            self.coverage.add(new, [each for each in new.reported_snapshots if each not in covered])
             self.rejections.follow_verdicts(old, new)
         self._uncommitted[new.id] = new
 

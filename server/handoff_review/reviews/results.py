@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from handoff_review.reviews.export.schema import PartView
 from handoff_review.runtime.arguments import Result
 
 
@@ -18,7 +19,9 @@ class FeedbackWritten(ReviewChanged):
 
 
 class BriefResult(Result):
-    brief: str
+    brief: str  # every part's, one after the other
+    parts: list[PartView]
+    size: str  # as the start of a review would say it
 
     def sentence(self) -> str:
         return self.brief

@@ -77,7 +77,7 @@ def reviewer_for(spec: ReviewerSpec) -> Reviewer:
     return AcpReviewer()
 
 
-async def take_turn(assignment: Assignment, progress: ReviewerProgress, seconds: float) -> Reply:
+async def _run_in_time(assignment: Assignment, progress: ReviewerProgress, seconds: float) -> Reply:
     try:
         async with asyncio.timeout(seconds):
             return await reviewer_for(assignment.spec).run(assignment, progress)
@@ -112,6 +112,22 @@ class ReviewerLauncher:
         self._sessions = sessions
         self._timelines = timelines
         self._config = config
+        self._running = 0
+        self._turn_ended = asyncio.Event()
+
+    async def take_turn(self, assignment: Assignment, progress: ReviewerProgress, seconds: float) -> Reply:
+        """Each turn is a process, and the hub has one limit for them. Waiting doesn't count as its time."""
+        while self._running >= self._config.current().review.max_processes:
+            progress.doing(_("waiting for another reviewer to finish"))
+            await self._turn_ended.wait()
+            progress.doing("")
+        self._running += 1
+        try:
+            return await _run_in_time(assignment, progress, seconds)
+        finally:
+            self._running -= 1
+            self._turn_ended.set()
+            self._turn_ended.clear()
 
     def environment_for(self, author: Session | None, asker: Env, *, follows_author: bool = False) -> Env:
         """The author's, else the asker's, and never the hub's."""
@@ -167,7 +183,7 @@ class ReviewerLauncher:
             assignment = await self.assignment_for(spec, workspace, scratch, env, "Handoff Review: summary")
             seconds = min(_SUMMARY_SECONDS, self._config.current().review.timeout_seconds)
             assignment = replace(assignment, prompt=prompt, once=True)
-            return (await take_turn(assignment, _UsageOnlyProgress(self._sessions, spent), seconds)).text
+            return (await self.take_turn(assignment, _UsageOnlyProgress(self._sessions, spent), seconds)).text
         finally:
             await remove_scratch(scratch)
 

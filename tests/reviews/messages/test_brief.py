@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from handoff_review.changes.model.change_set import ChangeSet, FileChange, LeftOut
-from handoff_review.reviews.messages.brief import Material, build_brief
+from handoff_review.reviews.messages.brief import Material, Part, build_briefs
+from handoff_review.reviews.messages.brief_diff import shown_files
 from handoff_review.sessions.model.session import LogKind, LogLine
 from handoff_review.settings import ReviewSettings
 
@@ -24,7 +25,8 @@ def numbered(path, count):
 
 def brief_of(*files, log=(), last_change_at=None, limits=None, **fields):
     changes = ChangeSet("/w", 100, files, (LeftOut(".env", "secret"),), last_change_at=last_change_at)
-    return build_brief(Material(1, changes, log, **fields), limits or ReviewSettings())
+    material, shown = Material(1, changes, log, **fields), shown_files(files)
+    return build_briefs(material, shown, [Part(1, 1, shown)], limits or ReviewSettings())[0]
 
 
 def headings(text):
@@ -63,6 +65,7 @@ def test_the_budget_holds_and_a_cut_is_always_declared(sizes, budget, prompts):
     brief = brief_of(*files, log=log, focus="f" * 9000, limits=ReviewSettings(max_handoff_chars=budget))
     assert len(brief.text) <= budget
     assert brief.cut == any(file.patch not in brief.text for file in files)
+    assert all(file.patch in brief.text or f"line 0 of {file.path}" not in brief.text for file in files)
     assert headings(brief.text) == SECTIONS
 
 

@@ -1,6 +1,7 @@
 """Reviews for tests of the pure rules, made through the transitions."""
 
 from handoff_review.refusal import Code
+from handoff_review.reviews.model.coverage import Edit, FileText
 from handoff_review.reviews.model.repeats import RepeatMatcher
 from handoff_review.reviews.model.report import Earlier, Report, Severity
 from handoff_review.reviews.model.review import Anchor, AssignedReviewer, Failure, Finding, Review, Snapshot
@@ -51,3 +52,8 @@ def ended(*ends) -> Review:
         elif end != "starting":
             review = reported(review, by=reviewer.name, outcome=end)
     return review
+
+
+def changed(path, before, after):
+    sides = (FileText(path, 0 if text is None else 0o100644, text) for text in (before, after))
+    return Edit(*sides).as_change(certain=True)

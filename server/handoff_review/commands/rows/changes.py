@@ -16,13 +16,21 @@ from handoff_review.views.terminal.gate import gate as draw_gate
 from handoff_review.views.terminal.paint import Painter
 
 
-async def _print_diff(terminal: TerminalUI, _asked: diff.Diff, result: diff.DiffResult) -> int:
+async def _note_pipe(terminal: TerminalUI, asked: diff.Diff) -> diff.Diff:
+    """A piped patch has to apply, even under FORCE_COLOR."""
+    is_piped = terminal.out.width is None and not (terminal.as_json or asked.stat)
+    return asked.model_copy(update={"patch_only": is_piped})
+
+
+async def _print_diff(terminal: TerminalUI, asked: diff.Diff, result: diff.DiffResult) -> int:
     if terminal.as_json:
         return terminal.show(result)
-    if terminal.out.width is None:  # A piped patch has to apply, even under FORCE_COLOR.
+    if asked.patch_only:
         terminal.connection.write(result.patch)
     else:
-        terminal.print(*await asyncio.to_thread(lists.diff, terminal.out, result))
+        terminal.print(
+            *await asyncio.to_thread(lists.diff_stat if asked.stat else lists.diff, terminal.out, result)
+        )
     here = await terminal.caller.workspace(terminal.app.timelines)
     terminal.warn(*lists.diff_notes(terminal.err, result, here))
     return 0
@@ -32,6 +40,8 @@ async def _show_diff(editor: EditorUI, asked: diff.Diff, result: diff.DiffResult
     """Only a round or a session's own changes have an address, so any other choice is shown as a patch."""
     if not result.files:
         editor.say(Notice(result.why_empty or _("No changes to review")))
+    elif asked.stat:
+        await editor.show_text("changes.txt", "\n".join(lists.diff_stat(Painter.of({}, None), result)))
     elif asked.review:
         review = editor.app.reviews.reviews.get(asked.review)
         await editor.show_changes(addresses.of_round(review.id, asked.round or review.round.number))
@@ -73,6 +83,7 @@ ROWS = (
         ),
         example="diff --since turn",
         people_only=lambda asked: bool(asked.exclude),
+        prepare_in_terminal=_note_pipe,
         in_terminal=_print_diff,
         applies=lambda state: state.has_session,
         from_cursor=("session", "review"),

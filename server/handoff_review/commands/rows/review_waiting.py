@@ -13,9 +13,11 @@ from handoff_review.reviews.commands.feedback import Feedback
 from handoff_review.reviews.commands.prove import Prove
 from handoff_review.reviews.commands.revise import Retry, Revise
 from handoff_review.reviews.commands.start import Start
+from handoff_review.reviews.export.parts import size_of_round
 from handoff_review.reviews.model.status import ReviewState
 from handoff_review.reviews.model.transitions.proofs import chosen
 from handoff_review.reviews.pipeline.build_brief import nothing_to_revise
+from handoff_review.reviews.results import BriefResult
 from handoff_review.runtime.arguments import Result
 from handoff_review.text.i18n import _
 from handoff_review.views.reviews.results import FeedbackResult, ReviewResult, result_for
@@ -61,8 +63,13 @@ async def require_waiting(_terminal: TerminalUI, asked: _StartOrRevise) -> _Star
 
 
 async def wait_for_report(terminal: TerminalUI, asked: Start | Revise | Retry, started: Result) -> int:
+    if isinstance(started, BriefResult) and started.size and not terminal.as_json:
+        terminal.warn(*terminal.err.prose(started.size))
     if not isinstance(started, ReviewResult) or asked.detach:
         return terminal.show(started, lambda: [terminal.out(started.sentence().rstrip("\n"))])
+    snapshot = terminal.app.reviews.reviews.get(started.review.id).round.snapshot
+    if snapshot and not terminal.as_json and (size := size_of_round(snapshot)):
+        terminal.warn(*terminal.err.prose(size))
     result = await _wait_for_reviewer(terminal, started.review.id)
     review, limit = result.review, None if isinstance(asked, Retry) else asked.fail_on
     if review.round < started.review.round and not limit:

@@ -160,6 +160,7 @@ ROWS = (
             "focus": lambda _id: Prompt(_("Review focus"), _("What to look at most. You may leave it empty."))
         },
         in_editor=_say_started,
+        size=run(start.describe_size),
     ),
     ReviewCommand(
         "status",

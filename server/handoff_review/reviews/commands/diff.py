@@ -1,15 +1,21 @@
 """Showing a session's, a range's or a round's changes."""
 
+import asyncio
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
-from handoff_review.changes.model.change_set import ShownLeftOut
+from handoff_review.changes.model.change_set import FileChange, ShownLeftOut
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.export.schema import FileView
-from handoff_review.reviews.model.review import Review
+from handoff_review.reviews.messages.brief_diff import readable_patch
+from handoff_review.reviews.model.changed_files.kinds import kinds_of
+from handoff_review.reviews.model.changed_files.notebooks import is_notebook
+from handoff_review.reviews.model.changed_files.order import in_reading_order
+from handoff_review.reviews.model.review import Kind, Review
 from handoff_review.reviews.scope.subject import OfChanges
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.reviews.texts import Texts
@@ -22,10 +28,13 @@ from handoff_review.text.markup import well_formed
 class Diff(OfChanges):
     round: int | None = Field(None, title="N", description="what that round of the review was given")
     review: str | None = Field(None, title="ID", description="the review, for --round")
+    stat: bool = Field(False, description="list the files and their sizes instead")
+    patch_only: bool = False  # nobody reads the list of files, so it isn't made
 
 
 class FilePatch(FileView):
     patch: str
+    readable: str = Field(exclude=True)
     old_path: str | None = None
     guessed_encoding: str | None = None
 
@@ -36,6 +45,7 @@ class DiffResult(Result):
     session: str | None
     workspace: str
     why_empty: str | None = None  # with the command that would show the work
+    changes: SkipValidation[Sequence[FileChange]] = Field(exclude=True)
     patch: bytes = Field(exclude=True)
 
 
@@ -51,19 +61,8 @@ async def diff(services: ReviewServices, caller: Caller, asked: Diff) -> DiffRes
     why = await services.other_work.no_changes(subject.target, changes) if changes.empty else None
     return DiffResult(
         why_empty=f"{why.message} {why.next_step}" if why else None,
-        files=[
-            FilePatch(
-                path=well_formed(file.path),
-                status=file.status,
-                added=file.added,
-                removed=file.removed,
-                certain=file.certain,
-                patch=well_formed(file.patch),
-                old_path=file.old_path and well_formed(file.old_path),
-                guessed_encoding=file.guessed_encoding,
-            )
-            for file in changes.files
-        ],
+        files=[] if asked.patch_only else await asyncio.to_thread(_listed, changes.files),
+        changes=changes.files,
         left_out=[replace(entry, path=well_formed(entry.path)) for entry in changes.left_out],
         session=subject.author.id if subject.author else None,
         workspace=changes.workspace,
@@ -79,16 +78,51 @@ def _round_diff(texts: Texts, review: Review, number: int | None) -> DiffResult:
         )
     whole = texts.get(snapshot.diff)
     patches = re.split(r"^(?=diff --git )", whole, flags=re.MULTILINE)[1:]
-    files = [
-        FilePatch(
-            patch=patch, **{name: getattr(file, name) for name in FilePatch.model_fields.keys() - {"patch"}}
+    files, changes = [], []
+    for file, patch in zip(snapshot.files, patches, strict=True):
+        sides = [
+            texts.get_optional(each) if is_notebook(file.path) else None for each in (file.before, file.after)
+        ]
+        change = FileChange(
+            file.path,
+            file.status,
+            sides[0],
+            sides[1],
+            patch,
+            b"",
+            file.added,
+            file.removed,
+            file.certain,
+            file.old_path,
         )
-        for file, patch in zip(snapshot.files, patches, strict=True)
-    ]
+        changes.append(change)
+        files.append(_file_patch(change, file.kind))
     return DiffResult(
         files=files,
+        changes=changes,
         left_out=[*snapshot.left_out],
         session=review.session,
         workspace=review.workspace,
         patch=whole.encode(),
+    )
+
+
+def _listed(files: Sequence[FileChange]) -> list[FilePatch]:
+    kinds = kinds_of(files)
+    return [_file_patch(file, kinds.get(file.path)) for file in in_reading_order(files, kinds)]
+
+
+def _file_patch(file: FileChange, kind: Kind | None) -> FilePatch:
+    patch = well_formed(file.patch)
+    return FilePatch(
+        path=well_formed(file.path),
+        status=file.status,
+        added=file.added,
+        removed=file.removed,
+        certain=file.certain,
+        kind=kind,
+        patch=patch,
+        readable=readable_patch(file, patch),
+        old_path=file.old_path and well_formed(file.old_path),
+        guessed_encoding=file.guessed_encoding,
     )

@@ -7,8 +7,16 @@ from pydantic import Field
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.lifecycle import check_author, withdraw_unsent
-from handoff_review.reviews.commands.start import DETACH, DRY_RUN, FAIL_ON, NOW, choose_reviewers, must_wait
-from handoff_review.reviews.messages import prompts, proofs
+from handoff_review.reviews.commands.start import (
+    DETACH,
+    DRY_RUN,
+    FAIL_ON,
+    NOW,
+    choose_reviewers,
+    dry_run,
+    must_wait,
+    with_size,
+)
 from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.reviews.model.transitions import rounds
@@ -55,9 +63,7 @@ async def revise(services: ReviewServices, caller: Caller, asked: Revise) -> Rev
         await services.briefs.require_changes(opened, work, forced=asked.force)
         brief = await services.briefs.prepare(opened, work)
         if asked.dry_run:
-            return BriefResult(
-                brief=prompts.round_prompt("", [brief.text, proofs.for_reviewer(opened)], [], "")
-            )
+            return await dry_run(services, caller, opened, brief)
         services.briefs.store_texts(brief)
     runner.require_free(review)
     if len(reviews.get(review.id).snapshots) != briefed:
@@ -68,7 +74,7 @@ async def revise(services: ReviewServices, caller: Caller, asked: Revise) -> Rev
             services.briefs.attach(review.id, brief)
     runner.start_round(review.id, caller.env)
     withdraw_unsent(services.outbox, review, by_person=is_person(services.sessions, caller))
-    return ReviewChanged(review.id, _("The revision is on its way to the reviewer."))
+    return ReviewChanged(review.id, with_size(_("The revision is on its way to the reviewer."), brief))
 
 
 def can_retry(status: ReviewStatus) -> bool:

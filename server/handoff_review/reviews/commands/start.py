@@ -1,5 +1,6 @@
 """Starting a review."""
 
+import asyncio
 import time
 from dataclasses import replace
 from typing import Annotated
@@ -8,12 +9,16 @@ from pydantic import Field
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands.lifecycle import follow_task, withdraw_unsent
-from handoff_review.reviews.messages import prompts
+from handoff_review.reviews.export.parts import part_views, size_of_round
+from handoff_review.reviews.export.terms import line_count
+from handoff_review.reviews.messages import prompts, proofs
+from handoff_review.reviews.messages.brief_diff import shown_files, sizes_of
+from handoff_review.reviews.model.changed_files.parts import first_split
 from handoff_review.reviews.model.report import Severity
-from handoff_review.reviews.model.review import CHECKS, AssignedReviewer, AutoLoop, Review
+from handoff_review.reviews.model.review import CHECKS, AssignedReviewer, AutoLoop, Review, without_part
 from handoff_review.reviews.model.status import has_passed
 from handoff_review.reviews.model.transitions import lifecycle, rounds
-from handoff_review.reviews.pipeline.build_brief import unchanged_since
+from handoff_review.reviews.pipeline.build_brief import PreparedBrief, limit_of, unchanged_since
 from handoff_review.reviews.pipeline.reviewer_session import instructions_for
 from handoff_review.reviews.pipeline.runner import author_is_busy
 from handoff_review.reviews.results import BriefResult, ReviewChanged
@@ -24,7 +29,7 @@ from handoff_review.sessions.callers import Caller, calling_agent, calling_sessi
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.sessions.reviewer_launcher import require_configured, spec_named
-from handoff_review.text.i18n import _
+from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.redaction import clean
 
 DETACH = Field(False, description="don't wait for the report")
@@ -37,6 +42,9 @@ class Start(OfChanges):
     focus: Annotated[list[str], Positional("FOCUS")] = Field([], description="what to look at most")
     reviewer: list[str] = Field([], title="NAME[:MODEL]", description="who reviews; may be repeated")
     no_author: bool = Field(False, description="with --base: take no session for its author")
+    parts: int | None = Field(
+        None, ge=1, le=16, title="N", description="split the change into this many parts"
+    )
     new: bool = Field(False, description="close the open review and start afresh")
     now: bool = NOW
     detach: bool = DETACH
@@ -55,9 +63,9 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
         if earlier and not is_replaced and subject.changes.empty:
             raise _already_open(earlier)
         await services.briefs.require_changes(review, subject.work, forced=False)
-        text = (await services.briefs.prepare(review, subject.work, earlier)).text
-        instructions = instructions_for(services.config, next(iter(review.reviewers), None))
-        return BriefResult(brief=prompts.round_prompt(instructions, [text], [], ""))
+        return await dry_run(
+            services, caller, review, await services.briefs.prepare(review, subject.work, earlier)
+        )
     waits = must_wait(services.sessions, caller, review, now=asked.now)
     if (
         earlier
@@ -88,6 +96,7 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
     follow_task(services, review.id)
     services.runner.start_round(review.id, caller.env)
     message = _("Handed to {names}.", names=", ".join(each.name for each in review.reviewers) or CHECKS)
+    message = with_size(message, brief)
     if current:
         withdraw_unsent(services.outbox, current, by_person=asked.new)
         await services.runner.cancel(current.id, _("The review was closed."))
@@ -97,6 +106,47 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
             else _("Review {id} had passed, and is closed.", id=current.id)
         )
     return ReviewChanged(review.id, message)
+
+
+async def dry_run(
+    services: ReviewServices, caller: Caller, review: Review, brief: PreparedBrief
+) -> BriefResult:
+    """`review` has the brief's round open."""
+    instructions = instructions_for(services.config, next(iter(review.reviewers), None))
+    has_lab = not await services.labs.labs.unavailable(review.workspace, caller.env)
+    known = review.part_count if review.snapshots else 0
+    texts = [
+        prompts.round_prompt(
+            instructions if part > known else "",
+            [text, proofs.for_reviewer(review, part)],
+            [],
+            "",
+            has_lab=has_lab,
+        )
+        for part, text in brief.by_part.items()
+    ]
+    if brief.snapshot.parts:
+        texts = [
+            f"===== Part {part} =====\n\n{text}" for part, text in zip(brief.by_part, texts, strict=True)
+        ]
+    review = rounds.set_snapshot(review, brief.snapshot)
+    return BriefResult(
+        brief="\n".join(texts), parts=part_views(review, review.round), size=size_of_round(brief.snapshot)
+    )
+
+
+def with_size(message: str, brief: PreparedBrief | None) -> str:
+    return f"{message} {size_of_round(brief.snapshot) if brief else ''}".rstrip()
+
+
+async def describe_size(services: ReviewServices, caller: Caller, asked: Start) -> str:
+    """For choosing reviewers, each of whom gets every part."""
+    files = (await _choose_subject(services, caller, asked)).changes.files
+    limits = services.config.current().review
+    sizes = await asyncio.to_thread(lambda: sizes_of(shown_files(files)))
+    parts = len(first_split(sizes, limit_of(limits), limits.max_parts, asked.parts))
+    lines = line_count(sum(size.lines for size in sizes.values()))
+    return ngettext("{size} in {n} part", "{size} in {n} parts", parts, size=lines)
 
 
 def must_wait(sessions: SessionRepository, caller: Caller, review: Review, *, now: bool) -> bool:
@@ -195,6 +245,7 @@ async def _draft(services: ReviewServices, caller: Caller, asked: Start, subject
         rounds=(rounds.new_round(1, reviewers, now),),
         selection=target.selection,
         focus=focus,
+        parts_asked=asked.parts,
         auto=AutoLoop() if asked.auto else None,
     )
 
@@ -225,7 +276,7 @@ async def _is_same_question(services: ReviewServices, earlier: Review, review: R
     """Whether the open review's last round already answers this `--fail-on`."""
 
     def question(each: Review) -> object:
-        selection, names = each.selection, {one.name for one in each.reviewers}
+        selection, names = each.selection, {without_part(one.name) for one in each.reviewers}
         return selection.base, selection.since, selection.include, selection.exclude, selection.joined, names
 
     # The base's name may mean another commit by now.

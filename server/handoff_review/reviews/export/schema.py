@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from handoff_review.changes.model.change_set import ShownLeftOut
 from handoff_review.reviews.model.proof import ProofState
 from handoff_review.reviews.model.report import Severity
-from handoff_review.reviews.model.review import Failure, Outcome, Question, Remark, Verdict
+from handoff_review.reviews.model.review import Failure, Kind, Outcome, Question, Remark, Verdict
 from handoff_review.reviews.model.status import ReviewState, UnreviewedFile
 from handoff_review.sandbox.protection import Protection
 from handoff_review.usage import Usage
@@ -91,6 +91,16 @@ class FileView(_View):
     added: int
     removed: int
     certain: bool
+    kind: Kind | None
+
+
+class PartView(_View):
+    number: int
+    reviewer: str
+    files: list[str]
+    lines: int  # changed in this round
+    state: str
+    asleep: bool
 
 
 class RoundView(_View):
@@ -111,6 +121,7 @@ class ReviewView(_View):
     unreviewed: list[UnreviewedFile]
     delivery: Literal["queued", "delivered"] | None
     reviewers: list[ReviewerView]
+    parts: list[PartView]
     findings: list[FindingView]
     title: str
     workspace: str
@@ -124,7 +135,7 @@ class ReviewView(_View):
     auto_stopped: str | None
     files: list[FileView]
     left_out: list[ShownLeftOut]
-    named: list[str]  # of those, the changed files that a reviewer was told of, and couldn't read
+    named: list[str]  # the changed files that a reviewer was told of, and not shown
     rounds: list[RoundView]
     questions: list[Question]
     usage: Usage

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from handoff_review.changes.model.change_set import ChangeSet, FileChange
+from handoff_review.changes.model.change_set import ChangeSet
 from handoff_review.reviews.checks.changed_file import ChangedFile
 from handoff_review.reviews.checks.weakened_tests import edited_tests
-from handoff_review.reviews.messages.brief_diff import fit_diff, redacted_patch
+from handoff_review.reviews.messages.brief_diff import ShownFile, fit_diff
 from handoff_review.reviews.messages.dialogue import admissions, earlier_request, persons_words
 from handoff_review.reviews.model.repeats import Rejection
 from handoff_review.reviews.model.review import AUTHOR, Finding
@@ -17,7 +17,14 @@ from handoff_review.settings import ReviewSettings
 from handoff_review.text.markup import code_span, fenced, shorten
 from handoff_review.text.redaction import redact
 
+_CONTEXT_CHARS = 30_000  # what the sections around the diff take their shares of
 _CLAIMS_CHARS = 1500
+_KINDS = {"formatting": "formatting only", "minified": "minified", "generated": "generated"}
+_CONVERGE = (
+    "Check the fixes, and review the lines that this diff changes, with what they can break. Don't go "
+    "hunting again in what you have passed: raise something there only if a new line makes it wrong, or it "
+    "is a blocker."
+)
 _SHORTEST_PROMPT = 100
 _ADDED_TODO = re.compile(r"^\+.*\b((?:TODO|FIXME|XXX)\b.*)$", re.MULTILINE)
 
@@ -32,7 +39,7 @@ class Material:
     since: float | None = None  # when the last brief was taken
     focus: str = ""
     base: str | None = None
-    findings: Sequence[Finding] = ()
+    earlier_parts: int = 1  # how many parts have had a brief before
     rejections: Sequence[Rejection] = ()
     guidelines: Mapping[str, str] = field(default_factory=dict)
     more_guidelines: Sequence[str] = ()  # the paths of those that there is no room for
@@ -40,15 +47,27 @@ class Material:
 
 
 @dataclass(frozen=True)
+class Part:
+    number: int
+    count: int
+    files: Sequence[ShownFile]  # those that its report covers
+    findings: Sequence[Finding] = ()
+
+
+@dataclass(frozen=True)
 class Brief:
     text: str
-    diff: str  # whole and redacted
+    diff: str  # of the part's files, whole and redacted
     cut: bool
+    named_only: Sequence[str]
 
 
-def build_brief(material: Material, limits: ReviewSettings) -> Brief:
-    budget, changes = limits.max_handoff_chars, material.changes
-    patches = {file.path: redacted_patch(file) for file in changes.files}
+def build_briefs(
+    material: Material, files: Sequence[ShownFile], parts: Sequence[Part], limits: ReviewSettings
+) -> list[Brief]:
+    """What the parts share comes first, so that a provider's cache serves it to all but one."""
+    whole = limits.max_handoff_chars
+    budget = min(whole, _CONTEXT_CHARS)
     recent = [line for line in material.log if line.at > (material.since or material.start)]
     revision = material.round > 1
     head = [
@@ -56,27 +75,54 @@ def build_brief(material: Material, limits: ReviewSettings) -> Brief:
         _section("Goal", _goal(material, budget // 8)),
         _section("Approved plan", _plan(material, budget // 8)),
         _section("Review focus", _quoted(material.focus, budget // 8) or "None given: review all of it."),
-        _section("Earlier findings", _earlier(material.findings)),
         _section("Project guidelines", _guidelines(material, budget // 5)),
         _section("Rejected before", _rejections(material.rejections, budget // 10)),
-        _section("Changed files", _listing(list(map(_file_line, changes.files)), budget // 8) or "None."),
+        _section("Changed files", _listing(list(map(_file_line, files)), whole // 8) or "None."),
     ]
-    left_out = [f"{code_span(entry.path)}: {entry.reason}" for entry in changes.left_out]
+    left_out = [f"{code_span(entry.path)}: {entry.reason}" for entry in material.changes.left_out]
     # Claims come after the diff, since a model that is first told that a change is sound misses more.
     claims = _account(recent, min(budget // 12, _CLAIMS_CHARS))
-    tail = [
+    after_diff = [
         _section("Author's reply" if revision else "Author's account", claims),
         _section("Commit messages", _commits(material.commits, budget // 12)),
         _section("Verification", _verification(recent, material, budget // 10)),
-        _section("Existing tests that were edited", _edited_tests(changes, budget // 20)),
-        _section("Open questions", _open_questions(recent, patches, budget // 15)),
-        _section("Left out", _listing(left_out, budget // 10) or "Nothing."),
+        _section("Existing tests that were edited", _edited_tests(material.changes, budget // 20)),
     ]
-    # A diff is what is reviewed, so many earlier findings may overrun the budget but not crowd it out.
-    room = max(budget - sum(len(part) + 2 for part in (*head, *tail)) - 12, budget // 5)
-    diff, cut = fit_diff(patches, room, limits.diff_per_file_chars)
-    text = "\n\n".join(part for part in (*head, _section("Diff", diff), *tail) if part)
-    return Brief(text + "\n", "".join(patches.values()), cut)
+    last = _section("Left out", _listing(left_out, budget // 10) or "Nothing.")
+
+    def brief_of(part: Part) -> Brief:
+        patches = {each.change.path: each.readable for each in part.files if not each.kind}
+        before = [
+            *head,
+            _section("Your part", _your_part(part, whole // 16)),
+            _section("This round", _CONVERGE if revision and part.number <= material.earlier_parts else ""),
+            _section("Earlier findings", _earlier(part.findings)),
+        ]
+        after = [
+            *after_diff,
+            _section("Open questions", _open_questions(recent, patches, budget // 15)),
+            last,
+        ]
+        # A diff is what is reviewed, so many earlier findings may overrun the budget but not crowd it out.
+        room = max(whole - sum(len(each) + 2 for each in (*before, *after)) - 12, whole // 5)
+        small = limits.diff_per_file_chars
+        unowned = small if len(parts) == 1 else 0
+        diff = fit_diff(part.files, room, {"formatting": small, "minified": unowned, "generated": unowned})
+        text = "\n\n".join(filter(None, (*before, _section("Diff", diff.text), *after)))
+        return Brief(text + "\n", "".join(each.patch for each in part.files), diff.cut, diff.named_only)
+
+    return list(map(brief_of, parts))
+
+
+def _your_part(part: Part, limit: int) -> str:
+    if part.count == 1:
+        return ""
+    own = [code_span(each.change.path) for each in part.files if each.size]
+    return (
+        f"The change is reviewed in {part.count} parts, and yours is part {part.number}. Other reviewers "
+        "cover the rest, so don't review their files for their own sake. Do follow your own changes into "
+        "them, and into any other file: report what yours break there, and what they get wrong about it.\n\n"
+    ) + (f"Your files:\n\n{_listing(own, limit)}" if own else "None of your files has changed.")
 
 
 def _section(title: str, body: str) -> str:
@@ -209,9 +255,11 @@ def _rejections(rejections: Sequence[Rejection], limit: int) -> str:
     return f"{intro}\n\n{fenced(_listing(entries, limit), 'text')}" if entries else ""
 
 
-def _file_line(file: FileChange) -> str:
+def _file_line(shown: ShownFile) -> str:
+    file = shown.change
     status = f"renamed from {code_span(file.old_path)}" if file.old_path else file.status
     notes = [f"{code_span(file.path)}: {status}, +{file.added} -{file.removed}"]
+    notes += [_KINDS[shown.kind]] if shown.kind else []
     if not file.certain:
         notes.append("uncertain: some lines may be someone else's")
     if file.guessed_encoding:

@@ -1,19 +1,57 @@
 """A brief's diff: redacted, and fitted into the room that there is for it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from handoff_review.changes.model.change_set import FileChange
+from handoff_review.reviews.model.changed_files.kinds import kinds_of
+from handoff_review.reviews.model.changed_files.notebooks import cell_patch, is_notebook
+from handoff_review.reviews.model.changed_files.order import in_reading_order
+from handoff_review.reviews.model.changed_files.split import Size
+from handoff_review.reviews.model.review import Kind
 from handoff_review.text.markup import fenced, well_formed
 from handoff_review.text.redaction import find_secrets, redact
 
-_GENERATED = re.compile(
-    r"(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$|(^|/)(dist|vendor|generated)/"
-    r"|(\.lockb?|\.min\.(js|css)|\.map|\.snap|\.pb\.go|_pb2\.pyi?|\.generated\.\w+)$"
-)
-_CUT_NOTE = "Parts of this diff are cut. The whole of it is in a file in your temp folder: read it there."
-_LEAST_WORTH_SHOWING = 600
 _HUNK_HEADER = re.compile(r"@@ -(\d+)\S* \+(\d+)\S* @@")
+_LONGEST_LINE = 2000
+_SHOWN_OF_A_LONG_LINE = 200
+_WHERE_THE_REST_IS = "The whole diff is in a file in your temp folder: read it there."
+
+
+class ShownFile(NamedTuple):
+    change: FileChange
+    kind: Kind | None
+    patch: str  # whole and redacted
+    readable: str
+
+    @property
+    def size(self) -> Size | None:
+        """What it weighs in a part. None for a file that is in no part."""
+        if self.kind:
+            return Size(0, 0) if self.kind == "formatting" else None
+        if is_notebook(self.change.path):
+            return Size(self.readable.count("\n+") + self.readable.count("\n-"), len(self.readable))
+        return Size(self.change.added + self.change.removed, len(self.readable))
+
+
+class FittedDiff(NamedTuple):
+    text: str  # the section's body
+    named_only: list[str]  # the paths whose diffs it doesn't hold
+    cut: bool
+
+
+def shown_files(files: Sequence[FileChange]) -> list[ShownFile]:
+    """In reading order."""
+    kinds = kinds_of(files)
+    return [
+        ShownFile(file, kinds.get(file.path), patch := redacted_patch(file), readable_patch(file, patch))
+        for file in in_reading_order(files, kinds)
+    ]
+
+
+def sizes_of(files: Sequence[ShownFile]) -> dict[str, Size]:
+    return {each.change.path: size for each in files if (size := each.size)}
 
 
 def redacted_patch(file: FileChange) -> str:
@@ -33,51 +71,33 @@ def redacted_patch(file: FileChange) -> str:
     return redact("\n".join(lines))
 
 
-def fit_diff(patches: Mapping[str, str], room: int, per_file: int) -> tuple[str, bool]:
-    """The Diff section's body, and whether anything was cut. Generated files give way first."""
-    if not patches:
-        return "No changes.", False
-    if (
-        sum(map(len, patches.values())) <= room
-        and len(whole := fenced("".join(patches.values()), "diff")) <= room
-    ):
-        return whole, False
-    room -= len(_CUT_NOTE) + 120
-    sizes = {path: len(patch) for path, patch in patches.items()}
-    generated = [path for path in patches if _GENERATED.search(path)]
-    source = sorted(patches.keys() - generated, key=lambda path: (-sizes[path], path))
-    excess = sum(sizes.values()) - room
-    for paths, cap in ((generated, per_file), (generated, _LEAST_WORTH_SHOWING // 2), (source, per_file)):
-        for path in paths:
-            if excess > 0 and sizes[path] > cap:
-                excess -= sizes[path] - cap
-                sizes[path] = cap
-    if excess > 0:
-        cap = max(_even_share([sizes[path] for path in patches], room), _LEAST_WORTH_SHOWING)
-        sizes = {path: min(size, cap) for path, size in sizes.items()}
-    shown = []
-    for path in sorted(patches, key=lambda path: bool(_GENERATED.search(path))):
-        if sizes[path] <= room:
-            shown.append(_cut(patches[path], sizes[path]))
-            room -= sizes[path]
-    unseen = (
-        f" {len(patches) - len(shown)} files don't appear here at all." if len(shown) < len(patches) else ""
-    )
-    return f"{_CUT_NOTE}{unseen}\n\n{fenced(''.join(shown), 'diff')}", True
+def readable_patch(file: FileChange, patch: str) -> str:
+    """A notebook by its cells, and no line so long that it crowds out the others."""
+    if is_notebook(file.path):
+        patch = well_formed(cell_patch(file) or patch)
+    return "\n".join(map(_shortened, patch.split("\n"))) if len(patch) > _LONGEST_LINE else patch
 
 
-def _even_share(sizes: list[int], room: int) -> int:
-    """The largest cap under which everything fits."""
-    for done, size in enumerate(sorted(sizes)):
-        if size > (share := room // (len(sizes) - done)):
-            return share
-        room -= size
-    return max(sizes)
+def _shortened(line: str) -> str:
+    if len(line) <= _LONGEST_LINE:
+        return line
+    return f"{line[:_SHOWN_OF_A_LONG_LINE]}[… {len(line) - _SHOWN_OF_A_LONG_LINE} more characters]"
 
 
-def _cut(patch: str, size: int) -> str:
-    if len(patch) <= size:
-        return patch
-    kept = patch[: patch.rfind("\n", 0, max(size - 40, 0)) + 1]
-    missing = patch.count("\n", len(kept))
-    return f"{kept}[… {missing} more lines cut]\n"
+def fit_diff(files: Sequence[ShownFile], room: int, kind_limits: Mapping[Kind, int]) -> FittedDiff:
+    """Holds each file's diff whole or not at all, since a stub tells a reviewer nothing."""
+    if not files:
+        return FittedDiff("No changes.", [], cut=False)
+    room -= len(_WHERE_THE_REST_IS) + 100
+    shown, named, is_cut = [], [], False
+    for file in files:
+        if len(file.readable) <= (min(room, kind_limits[file.kind]) if file.kind else room):
+            shown.append(file.readable)
+            room -= len(file.readable)
+            is_cut = is_cut or file.readable != file.patch
+        else:
+            named.append(file.change.path)
+    notes = [f"{len(named)} of {len(files)} files are only named here."] if named else []
+    notes += [_WHERE_THE_REST_IS] if named or is_cut else []
+    parts = " ".join(notes), fenced("".join(shown), "diff") if shown else ""
+    return FittedDiff("\n\n".join(filter(None, parts)), named, bool(notes))

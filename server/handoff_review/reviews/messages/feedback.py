@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from handoff_review.reviews.messages import proofs
 from handoff_review.reviews.model.placed import Placed
-from handoff_review.reviews.model.review import PERSON, Finding, Review
+from handoff_review.reviews.model.review import PERSON, Finding, Review, without_part
 from handoff_review.reviews.model.transitions.conversation import AuthorReply
 from handoff_review.text.markup import fenced
 
@@ -33,7 +33,7 @@ _LEAD = re.compile(r"[\s>#*_|`\[(-]*+(\d+[.)])?[\s*_`\[(]*+((F\d+\b[\s,&/*]*(and
 
 def feedback_text(review: Review, kept: Sequence[Placed], note: str) -> str:
     """Only the person's own words stand outside the fence."""
-    reviewers = ", ".join(dict.fromkeys(placed.finding.reviewer for placed in kept)) or PERSON
+    reviewers = ", ".join(dict.fromkeys(without_part(placed.finding.reviewer) for placed in kept)) or PERSON
     reported = review.last_reported_round
     parts = [f"Feedback from review {review.id}, round {reported.number} (by {reviewers}).\n{_ASK}"]
     if note:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from handoff_review.reviews.model.changed_files.parts import Plan, findings_for
 from handoff_review.reviews.model.proof import Obstacle, Proof
 from handoff_review.reviews.model.review import Finding, Review
 from handoff_review.text.markup import fenced, shorten
@@ -50,13 +51,13 @@ def _for_author(proof: Proof, *, with_files: bool) -> str:
     return "\n".join(filter(None, (f"Proof: {state_of(proof)}.", script, _output(proof))))
 
 
-def for_reviewer(review: Review) -> str:
+def for_reviewer(review: Review, part: int) -> str:
     """How the open findings' proofs stand. It follows the brief, since they run after that is written."""
     entries = [
         f"{each.id}: proof {state_of(each.proof)}\n$ {shorten(each.proof.script.command, 200)}\n"
         + _output(each.proof, 300)
-        for each in review.kept
-        if each.proof and (each.round < review.round.number or each.carried_from)
+        for each in findings_for(review, part, Plan({}, (part,)))
+        if each.kept and each.proof and (each.round < review.round.number or each.carried_from)
     ]
     if not entries:
         return ""

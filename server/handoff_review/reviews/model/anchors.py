@@ -1,5 +1,6 @@
 """Where a finding is: placed by its quote, then followed through edits. Lines end at "\\n" only."""
 
+import json
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -67,10 +68,11 @@ _QUOTED_LINES = 12  # enough to tell look-alikes apart; each is compared at ever
 
 
 def _readings(quote: str) -> Iterator[list[str]]:
-    """The quote's lines as given, then without decoration."""
+    """The quote's lines as given, then without decoration, then as a notebook's JSON holds them."""
     given = [line.strip() for line in quote.strip().split("\n")]
     bare = [_DECORATION.sub("", line) for line in given]
-    for reading in [given] if bare == given else [given, bare]:
+    escaped = ([json.dumps(line, ensure_ascii=only)[1:-1] for line in bare] for only in (False, True))
+    for reading in dict.fromkeys(map(tuple, (given, bare, *escaped))):
         if squeezed := [squeeze(line) for line in reading if line.strip()]:
             yield squeezed
 

@@ -1,6 +1,7 @@
 """The stored facts of a review. Only the functions in `transitions/` make a changed copy of one."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from handoff_review.changes.model.change_set import Discarded, FileStatus, LeftOut
@@ -18,7 +19,12 @@ AUTHOR = "author"
 
 # "cleared": a reviewer asked for changes, and the person has rejected or deferred every finding.
 Outcome = Literal["approve", "request_changes", "cleared"]
+Kind = Literal["formatting", "minified", "generated"]  # of a changed file that isn't an ordinary edit
 Verdict = Literal["pending", "accept", "reject", "edit", "defer"]
+
+
+def without_part(name: str) -> str:
+    return re.sub(r"#\d+$", "", name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +44,7 @@ class Failure:
 
 @dataclass(frozen=True, slots=True)
 class AssignedReviewer:
-    """A model that reviews. Its session lasts over the rounds."""
+    """A model that reviews one part of the change. Its session lasts over the rounds."""
 
     name: str
     spec: ReviewerSpec
@@ -49,11 +55,12 @@ class AssignedReviewer:
     store: str | None = None  # the agent's folder that holds the session, if the person can reach it there
     gone: bool = False  # the person deleted or archived the session
     read_until: float = 0  # when it gave the last report that the person asked for there
+    part: int = 1  # after the first, the name ends in it: `codex#2`
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """One reviewer's part in one round."""
+    """What one reviewer did in one round."""
 
     reviewer: str
     state: Literal["starting", "running", "done", "failed"] = "starting"
@@ -63,6 +70,8 @@ class Run:
     still_open: tuple[str, ...] = ()  # the earlier findings that its report calls open
     raw: str = ""  # the reply that wasn't a report
     usage: Usage = field(default_factory=Usage)
+    part: int = 1
+    asleep: bool = False  # the round didn't touch its part, so its last outcome stands
 
     @property
     def unfinished(self) -> bool:
@@ -90,10 +99,21 @@ class RoundFile:
     mode: int  # after the change
     origin: StoredFile  # without this change and the reviewed ones that it builds on
     old_path: str | None = None
+    kind: Kind | None = None
+    part: int = 1  # whose report covers it
+    named_only: bool = False  # its diff was in the whole-diff file, and not in the brief
 
     @property
     def result(self) -> StoredFile:
         return StoredFile(self.path, self.mode, self.after)
+
+
+@dataclass(frozen=True, slots=True)
+class PartBrief:
+    number: int
+    brief: str  # digests of stored texts
+    diff: str
+    cut: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +128,11 @@ class Snapshot:
     cut: bool  # the brief doesn't hold the whole diff
     discarded: tuple[Discarded, ...] = ()
     workspace: str | None = None  # the digest of a listing of HEAD and all that differed from it, for the lab
+    parts: tuple[PartBrief, ...] = ()  # of a split review: one for each part that the round woke
+
+    def brief_of(self, part: int) -> PartBrief | None:
+        briefs = self.parts or [PartBrief(1, self.brief, self.diff, self.cut)]
+        return next((each for each in briefs if each.number == part), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +173,7 @@ class Round:
     @property
     def reported(self) -> bool:
         """Whether a model has given a valid report."""
-        return any(run.state == "done" for run in self.model_runs)
+        return any(run.state == "done" and not run.asleep for run in self.model_runs)
 
     def run_of(self, reviewer: str) -> Run:
         return next(run for run in self.runs if run.reviewer == reviewer)
@@ -295,6 +320,7 @@ class Review:
     replaced: bool = False  # closed by `--new`, so the next first brief holds its changes again
     reopened_at: float | None = None
     author_gone: bool = False
+    parts_asked: int | None = None  # `--parts`
 
     @property
     def base(self) -> str | None:
@@ -331,8 +357,26 @@ class Review:
 
     @property
     def reported_snapshots(self) -> list[Snapshot]:
-        """Those that a model has reported on. A report also covers the briefs that its model had missed."""
-        return self.snapshots[: max((each.number for each in self.rounds if each.reported), default=0)]
+        """Those that a model has reported on, each with only the files of the parts that have reported.
+
+        A report also covers the briefs that its model had missed.
+        """
+        until = {
+            run.part: each.number
+            for each in self.rounds
+            for run in each.model_runs
+            if run.state == "done" and not run.asleep
+        }
+        return [
+            each
+            if all(until.get(part, 0) >= number for part in [one.number for one in each.parts] or [1])
+            else replace(each, files=tuple(f for f in each.files if until.get(f.part, 0) >= number))
+            for number, each in enumerate(self.snapshots[: max(until.values(), default=0)], 1)
+        ]
+
+    @property
+    def part_count(self) -> int:
+        return max((each.part for each in self.reviewers), default=1)
 
     @property
     def last_reported_round(self) -> Round:

@@ -104,11 +104,11 @@ def _state(review: Review, failure: Failure | None, delivery: Delivery | None) -
     if review.closed:
         return ReviewState.CLOSED
     if review.round.unfinished:
-        started = any(run.state != "starting" for run in runs)
+        started = any(run.state != "starting" and not run.asleep for run in runs)
         return ReviewState.REVIEWING if started else ReviewState.CREATING
     if failure and failure.code is Code.STALE:
         return ReviewState.STALE
-    if not any(run.state == "done" for run in runs):
+    if not any(run.state == "done" and not run.asleep for run in runs):
         return ReviewState.FAILED
     if review.reopened_at is not None:
         return ReviewState.OPEN

@@ -12,6 +12,7 @@ from itertools import pairwise
 
 from handoff_review.changes.model import encoding
 from handoff_review.reviews.model.anchors import Span, likeness, squeeze
+from handoff_review.reviews.model.changed_files.notebooks import is_notebook
 
 _NEARBY = 40  # lines on each side that are read along with the replaced ones
 _ALIKE, _NEARLY_SAME = 0.6, 0.75
@@ -41,6 +42,8 @@ class _Unclear(Exception):
 
 def fix_lines(suggestion: str, site: FixSite, path: str) -> tuple[str, ...] | None:
     """What replaces `site.lines`. None if that is unclear, or would change nothing."""
+    if is_notebook(path):  # a reviewer writes a cell's code, and the file holds JSON
+        return None
     is_prose = path.endswith((".md", ".mdx", ".rst", ".adoc", ".txt"))
     try:
         given = _unfenced(encoding.plain_endings(suggestion).removesuffix("\n").split("\n"), site, is_prose)

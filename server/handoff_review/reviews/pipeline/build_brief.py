@@ -5,12 +5,16 @@ import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from handoff_review.changes.model.change_set import ChangeSet
 from handoff_review.changes.service import Timelines
 from handoff_review.lab.model.contents import Contents
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.messages.brief import Material, build_brief
+from handoff_review.reviews.messages.brief import Material, Part, build_briefs
+from handoff_review.reviews.messages.brief_diff import ShownFile, shown_files, sizes_of
+from handoff_review.reviews.model.changed_files.parts import Plan, findings_for, plan_round
+from handoff_review.reviews.model.changed_files.split import Size
 from handoff_review.reviews.model.coverage import Edit
-from handoff_review.reviews.model.review import Finding, Review, RoundFile, Snapshot, StoredFile
+from handoff_review.reviews.model.review import Finding, PartBrief, Review, RoundFile, Snapshot, StoredFile
 from handoff_review.reviews.model.transitions import rounds, verdicts
 from handoff_review.reviews.pipeline.guidelines import find_guidelines
 from handoff_review.reviews.pipeline.review_labs import ReviewLabs, pack_workspace
@@ -29,7 +33,7 @@ from handoff_review.workspace.roots import ancestry
 
 @dataclass(frozen=True)
 class PreparedBrief:
-    text: str
+    by_part: dict[int, str]  # the brief of each part that the round wakes
     snapshot: Snapshot
     texts: dict[str, bytes]  # those that the snapshot refers to
     carried: dict[str, str | None]  # by the id that the brief gives it: each finding from an earlier review
@@ -80,8 +84,11 @@ class BriefBuilder:
             review = verdicts.carry_in(review, source, paths)
         target = Target.of(review)
         excluded = self._targets.scope(target).exclude
+        limits = self._config.current().review
+        shown, plan = await asyncio.to_thread(_plan, review, changes, limits)
+        is_first = not earlier or plan.count > review.part_count
         guidelines, more_guidelines = (
-            ({}, []) if earlier else await find_guidelines(self._timelines, changes, excluded)
+            await find_guidelines(self._timelines, changes, excluded) if is_first else ({}, [])
         )
         if not earlier:
             changes = await self._other_work.with_earlier_tasks(target, changes)
@@ -107,7 +114,7 @@ class BriefBuilder:
             since=earlier[-1].taken_at if earlier else None,
             focus=review.focus,
             base=review.base,
-            findings=review.findings,
+            earlier_parts=review.part_count,
             rejections=[
                 each
                 for each in reversed(self._reviews.rejections.of(review.repository))
@@ -118,7 +125,7 @@ class BriefBuilder:
             unchanged_since=quiet_since,
         )
         workspace = await self._labs.capture(changes)
-        return await asyncio.to_thread(_pack, material, work, workspace, self._config.current().review)
+        return await asyncio.to_thread(_pack, review, material, shown, plan, work, workspace, limits)
 
     async def _commit_messages(self, review: Review) -> list[str]:
         start = review.selection.base_commit
@@ -163,11 +170,24 @@ def _change_times(workspace: str, paths: Collection[str]) -> tuple[float, float]
 
 
 def _pack(
-    material: Material, work: Work, workspace: Contents | None, limits: ReviewSettings
+    review: Review,
+    material: Material,
+    shown: Sequence[ShownFile],
+    plan: Plan,
+    work: Work,
+    workspace: Contents | None,
+    limits: ReviewSettings,
 ) -> PreparedBrief:
-    changes, brief, packer = material.changes, build_brief(material, limits), Packer()
+    changes, packer = material.changes, Packer()
+    part_of = {each.change.path: plan.part_of.get(each.change.path, 1) for each in shown}
+    parts = [
+        Part(n, plan.count, [f for f in shown if part_of[f.change.path] == n], findings_for(review, n, plan))
+        for n in plan.awake
+    ]
+    briefs = dict(zip(plan.awake, build_briefs(material, shown, parts, limits), strict=True))
+    named_only = {path for brief in briefs.values() for path in brief.named_only}
     files = []
-    for file in changes.files:
+    for file, kind, _patch, _readable in shown:
         origin = work.origins.get(file.path) or Edit.of(file).before
         files.append(
             RoundFile(
@@ -181,10 +201,34 @@ def _pack(
                 file.modes[1],
                 StoredFile(well_formed(origin.path), origin.mode, packer.pack_optional(origin.text)),
                 file.old_path and well_formed(file.old_path),
+                kind,
+                part_of[file.path],
+                file.path in named_only,
             )
         )
-    left_out = tuple(replace(entry, path=well_formed(entry.path)) for entry in changes.left_out)
-    text, diff = packer.pack(well_formed(brief.text)), packer.pack(brief.diff)
-    snapshot = Snapshot(changes.taken_at, tuple(files), left_out, text, diff, brief.cut, changes.discarded)
-    snapshot = replace(snapshot, workspace=pack_workspace(workspace, packer) if workspace else None)
-    return PreparedBrief(brief.text, snapshot, packer.packed, _carried(material.findings))
+    texts = {number: well_formed(brief.text) for number, brief in briefs.items()}
+    snapshot = Snapshot(
+        changes.taken_at,
+        tuple(files),
+        tuple(replace(entry, path=well_formed(entry.path)) for entry in changes.left_out),
+        packer.pack("\n".join(texts.values())),
+        packer.pack("".join(each.patch for each in shown)),
+        any(brief.cut for brief in briefs.values()),
+        changes.discarded,
+        workspace=pack_workspace(workspace, packer) if workspace else None,
+        parts=tuple(
+            PartBrief(number, packer.pack(texts[number]), packer.pack(brief.diff), brief.cut)
+            for number, brief in briefs.items()
+            if plan.count > 1
+        ),
+    )
+    return PreparedBrief(texts, snapshot, packer.packed, _carried(review.findings))
+
+
+def _plan(review: Review, changes: ChangeSet, limits: ReviewSettings) -> tuple[list[ShownFile], Plan]:
+    shown = shown_files(changes.files)
+    return shown, plan_round(review, changes.files, sizes_of(shown), limit_of(limits), limits.max_parts)
+
+
+def limit_of(limits: ReviewSettings) -> Size:
+    return Size(limits.part_lines, limits.max_handoff_chars * 4 // 5)  # the rest is for the other sections

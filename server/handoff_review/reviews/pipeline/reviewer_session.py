@@ -23,7 +23,7 @@ from handoff_review.reviews.pipeline.take_report import take_report
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.sandbox.protection import Protection
 from handoff_review.sessions.repository import SessionRepository
-from handoff_review.sessions.reviewer_launcher import ReviewerLauncher, reviewer_for, take_turn
+from handoff_review.sessions.reviewer_launcher import ReviewerLauncher, reviewer_for
 from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line, shorten
@@ -92,7 +92,7 @@ class ReviewerSession:
     async def assignment(self) -> Assignment:
         review, scratch = self._review, self._shared.scratch(self.review_id, self.name)
         reviewer = review.reviewer(self.name)
-        title = session_title(self._reviews.title_of(review), review.round.number)
+        title = session_title(self._reviews.title_of(review), review.round.number, reviewer.part)
         assignment = await self._shared.launcher.assignment_for(
             reviewer.spec, review.workspace, scratch, self.environment(), title
         )
@@ -122,7 +122,9 @@ class ReviewerSession:
         self._store, started = str(store) if store else None, time.time()
         try:
             async with self.with_lab(assignment) as given:
-                return await take_turn(given, self, self._shared.config.current().review.timeout_seconds)
+                return await self._shared.launcher.take_turn(
+                    given, self, self._shared.config.current().review.timeout_seconds
+                )
         except Refusal as refusal:
             # No run fails here, so this is what lets `retry` replace it. Some ACP agents never resume.
             if refusal.code is Code.STALE and self._aside and not assignment.spec.acp:
@@ -161,7 +163,8 @@ class ReviewerSession:
     async def _round_prompt(self, summary: str) -> str:
         has_lab = not await self._shared.labs.labs.unavailable(self._review.workspace, self.environment())
         texts, reviewer = self._reviews.texts, self._review.reviewer(self.name)
-        unseen = list(enumerate(self._review.snapshots, 1))[reviewer.reported_round :]
+        missed = list(enumerate(self._review.snapshots, 1))[reviewer.reported_round :]
+        unseen = [(n, brief) for n, snapshot in missed if (brief := snapshot.brief_of(reviewer.part))]
         folder = self._shared.scratch(self.review_id, self.name)
         files = [
             _write_anew(folder / f"round-{n}.diff", texts.get(each.diff)) for n, each in unseen if each.cut
@@ -169,7 +172,10 @@ class ReviewerSession:
         instructions = "" if reviewer.reported_round else instructions_for(self._shared.config, reviewer)
         return prompts.round_prompt(
             instructions,
-            [*(texts.get(each.brief) for _n, each in unseen), proofs.for_reviewer(self._review)],
+            [
+                *(texts.get(each.brief) for _n, each in unseen),
+                proofs.for_reviewer(self._review, reviewer.part),
+            ],
             files,
             summary,
             has_lab=has_lab,
@@ -228,9 +234,9 @@ def as_raw_reply(reply: str) -> str:
     return shorten(clean(reply[: 2 * _MAX_RAW_CHARS]), _MAX_RAW_CHARS)
 
 
-def session_title(subject: str, number: int) -> str:
+def session_title(subject: str, number: int, part: int) -> str:
     """What the reviewer's own agent lists its session as."""
-    return f"Review: {subject} (round {number})"
+    return f"Review: {subject} (round {number}{f', part {part}' if part > 1 else ''})"
 
 
 def combined(readable: list[Report]) -> Report:

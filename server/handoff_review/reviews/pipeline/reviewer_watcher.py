@@ -116,7 +116,7 @@ class ReviewerWatcher:
                     turn.at,
                 )
             return True
-        briefed = review.round.run_of(name).state == "done" or self._has_brief(review, ours)
+        briefed = review.round.run_of(name).state == "done" or self._has_brief(review, name, ours)
         rejections, matcher = reviews.rejections.of(review.repository), RepeatMatcher(reviews.texts.find)
         with reviews.transaction("settled"):
             reviews.update(
@@ -132,9 +132,9 @@ class ReviewerWatcher:
             )
         return True
 
-    def _has_brief(self, review: Review, ours: list[StoredTurn]) -> bool:
-        snapshot = review.round.snapshot
-        brief = snapshot and self._reviews.texts.get(snapshot.brief).strip()
+    def _has_brief(self, review: Review, name: str, ours: list[StoredTurn]) -> bool:
+        given = review.round.snapshot and review.round.snapshot.brief_of(review.reviewer(name).part)
+        brief = given and self._reviews.texts.get(given.brief).strip()
         return any(brief in turn.prompt for turn in ours) if brief else False
 
 

@@ -5,6 +5,7 @@ import hashlib
 import os
 import time
 from collections.abc import Awaitable, Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from cachetools import LRUCache
@@ -12,6 +13,8 @@ from cachetools import LRUCache
 from handoff_review.changes.model.change_set import ChangeSet, LeftOut
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Refusal
+from handoff_review.reviews.model.changed_files.kinds import kinds_of
+from handoff_review.reviews.model.changed_files.order import in_reading_order
 from handoff_review.reviews.model.review import Review
 from handoff_review.reviews.model.status import CheckedStatus, has_passed
 from handoff_review.reviews.placement import read_today
@@ -86,7 +89,7 @@ class ViewCache:
                 del self._files[key]
             return
         scopes = [
-            (each.id, each.selection, len(each.reported_snapshots), has_passed(each))
+            (each.id, each.selection, [len(one.files) for one in each.reported_snapshots], has_passed(each))
             for each in self._reviews.open()
         ]
         if scopes != self._scopes:
@@ -129,7 +132,8 @@ class ViewCache:
         async def take() -> ChangeSet:
             caller, began = Caller("hub", workspace, {}), time.monotonic()
             try:
-                return (await self._subjects.choose(caller, OfChanges(session=[session.id]))).changes
+                changes = (await self._subjects.choose(caller, OfChanges(session=[session.id]))).changes
+                return await asyncio.to_thread(_in_reading_order, changes) if changes.files[1:] else changes
             except Refusal as refusal:
                 # One session's trouble mustn't empty a whole view, nor pass for "no changes".
                 return ChangeSet(workspace, time.time(), left_out=(LeftOut(workspace, refusal.message),))
@@ -166,6 +170,13 @@ class ViewCache:
             stamps[now] = "unsettled"
         self._files[workspace, path] = _Seen(today, stamps)
         return today
+
+
+def _in_reading_order(changes: ChangeSet) -> ChangeSet:
+    """Telling what is only reformatted means parsing, which is too slow to do at every save."""
+    return replace(
+        changes, files=tuple(in_reading_order(changes.files, kinds_of(changes.files, parses=False)))
+    )
 
 
 def _written_since(file: str, moment: float) -> bool:

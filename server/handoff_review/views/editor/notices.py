@@ -100,7 +100,8 @@ def progress_of(sessions: ReviewerSessions, review: Review) -> str | None:
     if review.round.unfinished:
         runs = [run for run in review.round.runs if run.unfinished]
         runs = [run for run in runs if run.reviewer != CHECKS] or runs
-        return "; ".join(f"{run.reviewer}: {wording.activity(sessions, review, run)}" for run in runs)
+        doing = [f"{run.reviewer}: {wording.activity(sessions, review, run)}" for run in runs]
+        return "; ".join([*wording.parts_done(review.round), *doing])
     if question := next((each for each in review.questions if each.waiting), None):
         return _("{name} is answering", name=question.reviewer)
     return _("the author is working on the feedback") if review.looping else None

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from handoff_review.reviews.checks.wording import translated
 from handoff_review.reviews.commands import feedback
+from handoff_review.reviews.export.parts import part_views
 from handoff_review.reviews.export.proof_wording import proof_view
 from handoff_review.reviews.export.schema import (
     FileView,
@@ -17,7 +18,7 @@ from handoff_review.reviews.export.schema import (
 )
 from handoff_review.reviews.export.terms import relations, term, verdict_term
 from handoff_review.reviews.model.placed import Placed
-from handoff_review.reviews.model.review import CHECKS, Finding, Review, Round
+from handoff_review.reviews.model.review import CHECKS, Finding, Review, Round, without_part
 from handoff_review.reviews.model.status import CheckedStatus, ReviewState, round_outcome
 from handoff_review.reviews.placement import overlapping, place_findings
 from handoff_review.reviews.results import BriefResult, ReviewChanged
@@ -110,6 +111,7 @@ async def result_for(
         unreviewed=[*(status.unreviewed or ())] if shown is review.round else [],
         delivery=None if not delivery else "delivered" if delivery.state == "delivered" else "queued",
         reviewers=_reviewers(services.reviewer_sessions.activity, review),
+        parts=part_views(review, shown),
         findings=[_finding(review, each, groups[each.finding.id], shown.number) for each in placed],
         title=services.reviews.title_of(review),
         workspace=review.workspace,
@@ -126,6 +128,7 @@ async def result_for(
         else [],
         left_out=[*snapshot.left_out] if snapshot else [],
         named=[each.path for each in snapshot.left_out if each.unseen_work and each.digest]
+        + [each.path for each in snapshot.files if each.kind and each.named_only]
         if snapshot and shown.reported
         else [],
         rounds=rounds,
@@ -162,7 +165,7 @@ def _finding(review: Review, placed: Placed, group: str, number: int) -> Finding
     changed = [term("changed")] if placed.changed and finding.kept else []
     return FindingView(
         id=finding.id,
-        reviewer=finding.reviewer,
+        reviewer=without_part(finding.reviewer),
         path=placed.path,
         line=placed.line,
         end_line=placed.end_line,

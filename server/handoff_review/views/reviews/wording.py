@@ -98,6 +98,13 @@ def activity(sessions: ReviewerSessions, review: Review, run: Run) -> str:
     return one_line(doing, 100) if doing else _("starting") if run.state == "starting" else _("reviewing")
 
 
+def parts_done(current: Round) -> list[str]:
+    """Empty unless several parts are at work."""
+    awake = {run.part for run in current.model_runs if not run.asleep}
+    done = awake - {run.part for run in current.model_runs if run.unfinished}
+    return [_("{done} of {n} parts done", done=len(done), n=len(awake))] if len(awake) > 1 else []
+
+
 def author_session(review: ReviewView) -> str:
     """Empty for a range that has no author."""
     return _("Author: {title} ({id})", title=review.title, id=review.session) if review.session else ""
@@ -105,9 +112,13 @@ def author_session(review: ReviewView) -> str:
 
 def reviewer_sessions(review: ReviewView) -> list[str]:
     """By the title that its agent lists it under, which is known before the session has an id."""
-    title = session_title(review.title, review.round)
+    parts = {each.reviewer: each.number for each in review.parts}
     return [
-        _("Reviewer ({name}): {title}", name=each.name, title=title)
+        _(
+            "Reviewer ({name}): {title}",
+            name=each.name,
+            title=session_title(review.title, review.round, parts.get(each.name, 1)),
+        )
         + (f" ({each.session})" if each.session else "")
         for each in review.reviewers
         if each.name != CHECKS

@@ -5,6 +5,7 @@ from handoff_review.reviews.commands.rejections import Rejections
 from handoff_review.reviews.commands.sessions import SessionList
 from handoff_review.reviews.export import terms
 from handoff_review.text.i18n import _, ngettext
+from handoff_review.text.markup import well_formed
 from handoff_review.views.reviews.queries import ReviewList
 from handoff_review.views.terminal.paint import Painter, ago, short_ids
 
@@ -16,26 +17,42 @@ def diff(paint: Painter, result: DiffResult) -> list[str]:
     lines = []
     for file in result.files:
         in_hunks = False
-        for line in file.patch.removesuffix("\n").split("\n"):
+        lines += [paint(f"{file.path}: {terms.term(file.kind)}", "yellow")] if file.kind else []
+        for line in file.readable.removesuffix("\n").split("\n"):
             in_hunks = in_hunks or line.startswith("@@")
             lines.append(paint(line, _HUNK_LINES.get(line[:1], "") if in_hunks else "bold"))
     return lines
 
 
+def diff_stat(paint: Painter, result: DiffResult) -> list[str]:
+    rows = [
+        [
+            f"+{file.added}",
+            f"-{file.removed}",
+            " → ".join(filter(None, (file.old_path, file.path)))
+            + (f" ({terms.term(file.kind)})" if file.kind else ""),
+        ]
+        for file in result.files
+    ]
+    total = ngettext("{n} file", "{n} files", len(rows))
+    total += f" +{sum(file.added for file in result.files)} -{sum(file.removed for file in result.files)}"
+    return [*paint.table(rows, ["green", "red", ""]), paint(total, "dim")] if rows else []
+
+
 def diff_notes(paint: Painter, result: DiffResult, here: str) -> list[str]:
     """For standard error, so that the patch stays a patch."""
     notes = [
-        _("Uncertain: {path} may hold someone else's lines", path=f.path)
-        for f in result.files
+        _("Uncertain: {path} may hold someone else's lines", path=well_formed(f.path))
+        for f in result.changes
         if not f.certain
     ]
     notes += [
         _(
             "The encoding of {path} is a guess ({name}). Declare it in .gitattributes.",
-            path=f.path,
+            path=well_formed(f.path),
             name=f.guessed_encoding,
         )
-        for f in result.files
+        for f in result.changes
         if f.guessed_encoding
     ]
     notes += [
@@ -46,7 +63,7 @@ def diff_notes(paint: Painter, result: DiffResult, here: str) -> list[str]:
         notes[_MAX_NOTES:] = [_("… and {n} more", n=len(notes) - _MAX_NOTES)]
     if result.workspace != here:
         notes.append(_("These changes are in {workspace}.", workspace=result.workspace))
-    if not result.files and not any(entry.unseen_work for entry in result.left_out):
+    if not result.patch and not any(entry.unseen_work for entry in result.left_out):
         notes.append(result.why_empty or _("No changes."))
     return [paint(note, "yellow") for note in notes]
 

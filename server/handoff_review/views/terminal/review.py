@@ -31,7 +31,7 @@ def progress(services: ReviewServices, review: Review) -> str:
         if reviewer.name in running or (review.id, reviewer.name) in activity
     ]
     if doing:
-        return " · ".join([_("round {n}", n=review.round.number), *doing])
+        return " · ".join([_("round {n}", n=review.round.number), *wording.parts_done(review.round), *doing])
     if review.proving:
         return _("Running the proofs of {ids}", ids=", ".join(each.id for each in review.proving))
     status = services.reviews.status_of(review)
@@ -54,6 +54,8 @@ def _heading(paint: Painter, review: ReviewView) -> list[str]:
     )
     size = ngettext("{n} file", "{n} files", len(review.files))
     size += f" +{sum(file.added for file in review.files)} -{sum(file.removed for file in review.files)}"
+    if (count := len({part.number for part in review.parts})) > 1:
+        size += f" · {ngettext('{n} part', '{n} parts', count)}"
     return [*paint.prose(headline, look), *paint.prose(f"{review.title} · {size}", "dim")]
 
 
@@ -68,6 +70,11 @@ def _footer(paint: Painter, review: ReviewView, *, with_next: bool) -> list[str]
         + (paint(f" · {_('named, not read')}", "dim") if entry.path in named else "")
         for entry in review.left_out
         if entry.unseen_work
+    ]
+    left_out += [
+        paint(f"{file.path} ({term(file.kind)}) · {_('named, not read')}", "dim")
+        for file in review.files
+        if file.kind and file.path in named
     ]
     unreviewed = [
         paint(_("Unreviewed: {path} ({lines})", path=each.path, lines=line_count(each.lines)), "yellow")

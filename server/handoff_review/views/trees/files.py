@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from handoff_review.changes.model.change_set import FileChange
+from handoff_review.reviews.export.terms import term
 from handoff_review.reviews.model.review import RoundFile
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.markup import one_line
@@ -58,6 +59,7 @@ def file_row(
     facts = (
         _("changed since") if is_viewed is None else "",
         size(file),
+        term(file.kind) if isinstance(file, RoundFile) and file.kind else "",
         doubt and _("uncertain"),
         one_line(folder),
     )

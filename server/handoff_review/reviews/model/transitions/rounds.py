@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.model.changed_files.parts import for_part
 from handoff_review.reviews.model.review import (
     CHECKS,
     AssignedReviewer,
@@ -28,7 +29,11 @@ from handoff_review.usage import Usage
 def new_round(
     number: int, reviewers: Sequence[AssignedReviewer], now: float, *, forced: bool = False
 ) -> Round:
-    return Round(number, now, (Run(CHECKS), *(Run(each.name) for each in reviewers)), forced=forced)
+    return Round(number, now, (Run(CHECKS), *map(_new_run, reviewers)), forced=forced)
+
+
+def _new_run(reviewer: AssignedReviewer) -> Run:
+    return Run(reviewer.name, part=reviewer.part)
 
 
 def open_round(review: Review, max_rounds: int, now: float, *, force: bool) -> Review:
@@ -58,8 +63,22 @@ def drop_unbriefed_round(review: Review) -> Review:
 
 
 def set_snapshot(review: Review, snapshot: Snapshot) -> Review:
+    """A new part gets the first one's reviewers. A part that gets no brief sleeps through the round."""
     assert review.round.snapshot is None
-    return with_round(review, replace(review.round, snapshot=snapshot))
+    firsts = [each for each in review.reviewers if each.part == 1]
+    new_parts = [each.number for each in snapshot.parts if each.number > review.part_count]
+    added = [for_part(each, number) for number in new_parts for each in firsts]
+    reported = {run.reviewer: run for each in review.rounds[-2:-1] for run in each.model_runs}
+
+    def run_now(run: Run) -> Run:
+        last = reported.get(run.reviewer)
+        if not last or last.state != "done" or snapshot.brief_of(run.part):
+            return run
+        return replace(run, state="done", outcome=last.outcome, still_open=last.still_open, asleep=True)
+
+    runs = (*map(run_now, review.round.runs), *map(_new_run, added))
+    review = replace(review, reviewers=(*review.reviewers, *added))
+    return with_round(review, replace(review.round, snapshot=snapshot, runs=runs))
 
 
 def reviewer_started(
@@ -124,7 +143,8 @@ def retry(review: Review, replacements: Sequence[AssignedReviewer]) -> Review:
     if replacements:
         review = _replace_failed_reviewers(review, replacements)
     runs = tuple(
-        Run(run.reviewer, usage=run.usage) if run.state == "failed" else run for run in review.round.runs
+        Run(run.reviewer, usage=run.usage, part=run.part) if run.state == "failed" else run
+        for run in review.round.runs
     )
     return replace(with_round(review, replace(review.round, runs=runs)), reopened_at=None)
 
@@ -132,7 +152,9 @@ def retry(review: Review, replacements: Sequence[AssignedReviewer]) -> Review:
 def _replace_failed_reviewers(review: Review, replacements: Sequence[AssignedReviewer]) -> Review:
     current, known = review.round, {each.name: each for each in review.reviewers}
     done = [each for each in review.reviewers if current.run_of(each.name).state == "done"]
-    for each in replacements:
+    failed = sorted({each.part for each in review.reviewers if each not in done}) or [1]
+    wanted = [for_part(each, part) for part in failed for each in replacements]
+    for each in wanted:
         if known.get(each.name) in done:
             raise Refusal(
                 Code.INVALID,
@@ -141,11 +163,11 @@ def _replace_failed_reviewers(review: Review, replacements: Sequence[AssignedRev
             )
     again = [
         replace(known[each.name], spec=each.spec, follows_author=False) if each.name in known else each
-        for each in replacements
+        for each in wanted
     ]
     staying = {CHECKS, *(each.name for each in (*done, *again))}
     runs = [run for run in current.runs if run.reviewer in staying]
-    runs += [Run(each.name) for each in again if each.name not in known]
+    runs += [_new_run(each) for each in again if each.name not in known]
     spent = sum((run.usage for run in current.runs if run.reviewer not in staying), current.other_usage)
     return replace(
         with_round(review, replace(current, runs=tuple(runs), other_usage=spent)), reviewers=(*done, *again)

@@ -1,0 +1,34 @@
+"""Notebooks, generated and reformatted files, in `diff` and in a brief."""
+
+import pytest
+
+from tests.reviews.model.changed_files.test_notebooks import LOAD, notebook
+from tests.support.steps import finding
+
+pytestmark = pytest.mark.slow
+
+
+def test_what_matters_comes_first_and_a_notebooks_finding_lands_on_its_line(world, flow):
+    world.commit({"sales.ipynb": notebook("plot()", LOAD), "a_old.py": "x={'a':1}\n"})
+    after = notebook("plot()", LOAD.replace("net", "gross"), plot="B")
+    logo = f"LOGO = '{'Q' * 90_000}'\nSIZE = 3\n"
+    flow.author({"sales.ipynb": after, "a_old.py": 'x = {"a": 1}\n', "a.lock": "1\n", "logo.py": logo})
+
+    assert flow.output("diff", "--stat").splitlines() == [
+        "+2  -0  logo.py",
+        "+2  -2  sales.ipynb",
+        "+1  -1  a_old.py (formatting only)",
+        "+1  -0  a.lock (generated)",
+        "4 files +6 -3",
+    ]
+    world.run("sh", "-c", "handoff diff | git apply -R --check")
+    wrong = finding("Gross includes tax", "sales.ipynb", 3) | {"quote": 'total = df["gross"].sum()'}
+    (found,) = flow.review(wrong | {"suggestion": 'total = df["net"].sum()'})["findings"]
+
+    brief = flow.reviewer.last_prompt
+    assert '\n+total = df["gross"].sum()\n' in brief
+    assert "+SIZE = 3" in brief
+    assert "`a_old.py`: modified, +1 -1; formatting only" in brief
+    assert len(brief) < 10_000
+    assert "gross" in after.split("\n")[found["line"] - 1]
+    assert world.refusal("apply", "F1")["code"] == "INVALID"
