@@ -29,7 +29,7 @@ HARMLESS_OPTIONS = """
     unreviewed no_author head agents_only ids
 """.split()  # noqa: SIM905
 # Of the commands that only an editor has. The first two lead to others, which are guarded.
-HARMLESS_IN_EDITORS = "menu run next previous pin filter open compare overview sheet"
+HARMLESS_IN_EDITORS = "menu run next previous pin filter open compare overview sheet copy"
 
 DECISIONS = [
     (command, given)
