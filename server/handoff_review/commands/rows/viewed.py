@@ -11,7 +11,7 @@ from handoff_review.commands.rows.reviews import run
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.scope.paths import workspace_paths
 from handoff_review.runtime.arguments import Arguments, Positional, Result
-from handoff_review.sessions.callers import Caller
+from handoff_review.sessions.callers import Caller, refuse_if_agent
 from handoff_review.text.i18n import N_, _, ngettext
 from handoff_review.text.markup import one_line
 from handoff_review.views.editor import addresses
@@ -69,6 +69,7 @@ def _draw_viewed(paint: Painter, result: ViewedList) -> list[str]:
 
 async def _file_in_front(editor: EditorUI, given: RawArguments) -> None:
     """A side of a diff stands for its file."""
+    refuse_if_agent(editor.app.sessions, editor.caller)
     document = editor.place.document if editor.place else ()
     if isinstance(document, tuple) and addresses.side_of(document):
         document = os.path.join(editor.caller.cwd, *document[4:])
