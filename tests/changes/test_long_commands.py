@@ -70,6 +70,16 @@ def test_a_long_test_run_claims_only_what_it_says_it_writes_and_its_snapshots(st
     assert stage.wait(stage.timelines.line_owners(a.workspace, ["a.txt"])) == {"a.txt": {}}
 
 
+def test_of_two_test_runs_a_snapshot_goes_to_the_author_of_its_test(stage):
+    a, b = stage.session("A"), stage.session("B")
+    a.writes("cart.test.js", "test\n")
+    with a.running("npm test"), b.running("npm test"):
+        stage.write("__snapshots__/cart.test.js.snap", "new\n")
+
+    assert a.diff() == {"cart.test.js": "+test", "__snapshots__/cart.test.js.snap": "+new"}
+    assert b.diff() == {}
+
+
 @pytest.mark.parametrize("restart", [False, True])
 def test_a_background_job_is_the_sessions_until_it_ends(stage, restart):
     os.mkfifo(stage.root / "go")

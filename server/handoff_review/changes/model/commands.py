@@ -1,7 +1,8 @@
 """What a shell command's text says about the files that it may write."""
 
 import re
-from posixpath import basename
+from collections.abc import Iterable
+from posixpath import basename, splitext
 
 from handoff_review.sessions.model.check_commands import check_command, words_of
 from handoff_review.sessions.model.verification import steps_of
@@ -81,3 +82,10 @@ def _only_judges(command: str) -> bool:
 def is_test_output(path: str) -> bool:
     """Whether a test run may write this without being told to, as it does a new snapshot."""
     return bool(_TEST_OUTPUT.search(path))
+
+
+def is_snapshot_of(path: str, sources: Iterable[str]) -> bool:
+    """Snapshots are named after their test file, as `cart.test.js.snap` and `test_cart.ambr` are."""
+    stem, suffix = splitext(basename(path))
+    names = map(basename, sources)
+    return suffix in (".snap", ".ambr") and any(stem in (name, splitext(name)[0]) for name in names)

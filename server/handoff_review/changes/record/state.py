@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from handoff_review.changes.model.commands import is_test_output
+from handoff_review.changes.model.commands import is_snapshot_of, is_test_output
 from handoff_review.changes.model.encoding import shown_path
 from handoff_review.changes.model.omissions import Why
 from handoff_review.changes.model.owners import RecordedCall, names
@@ -65,6 +65,11 @@ class TimelineState:
             else:
                 text = running.command if running.targets is None else running.targets
                 claims = [(w, names(text, os.path.join(self.root, w.path))) for w in writes]
+            if call.only_checks and any(is_test_output(write.path) for write in writes):
+                # Of several test runs, a new snapshot comes from the session that wrote its test.
+                own = [self.files[file].version.path for file in self.store.files_of(call.session, 0)]
+                own = [path for path in own if not is_test_output(path)]
+                claims = [(write, named or is_snapshot_of(write.path, own)) for write, named in claims]
             if call.only_checks and call.left_at:  # a server would be open for everyone's writes
                 claims = [(write, named) for write, named in claims if named or is_test_output(write.path)]
             if claims:
