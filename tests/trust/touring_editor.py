@@ -44,6 +44,11 @@ class TouringEditor(LspEditor):
             self._add(Kind.DATA, f"LSP {name}", json.dumps(answer))
 
     async def look_around(self, source: str) -> None:
+        # First, since nothing asks which finding once the tree has made one current.
+        for name in _ASKING if self.plugin else ():
+            asked = len(self.received["handoff/ask"])
+            await self.command(name, interactive=True)
+            await self.until(lambda n=asked: len(self.received["handoff/ask"]) > n)
         for view in TREES:
             await self._climb(view, None)
         for name in (source, ".env"):
@@ -60,10 +65,6 @@ class TouringEditor(LspEditor):
         self.received["lenses"].append([*(await self.lenses(source)).values()])
         self.received["threads"].append([*(await self.threads()).values()])
         await self.command("editor.overview")
-        for name in _ASKING if self.plugin else ():
-            asked = len(self.received["handoff/ask"])
-            await self.command(name, interactive=True)
-            await self.until(lambda n=asked: len(self.received["handoff/ask"]) > n)
         await self.read_documents()
 
     async def _climb(self, view: str, parent: str | None) -> None:
