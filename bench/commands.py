@@ -69,7 +69,7 @@ def furnish(world: World, files: int, lines: int, findings: int, reviews: int = 
         for n in range(findings)
     ]
     claude.reviewer.will(Report(*found))
-    world.handoff("review", "--new")
+    world.handoff("review", "--new", "--parts", "1")
 
 
 def times(runs: int, **size: int) -> dict[str, tuple[float, float]]:

@@ -1,5 +1,6 @@
 """What the review commands work with."""
 
+import asyncio
 from dataclasses import dataclass, field
 
 from handoff_review.agents.interface import Env
@@ -43,3 +44,4 @@ class ReviewServices:
     prover: Prover
     # By review: the environment of whoever ran `auto`. A hub that has restarted doesn't know the author's.
     loop_askers: dict[str, Env] = field(default_factory=dict, kw_only=True)
+    publishing: asyncio.Lock = field(default_factory=asyncio.Lock, kw_only=True)

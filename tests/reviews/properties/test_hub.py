@@ -25,7 +25,7 @@ class WaitingReviewer(ScriptedReviewer):
         super().__init__(world, name, default=False)
         self.asked = SimpleQueue()
 
-    def _reply_to(self, session, prompt):
+    def _reply_to(self, _call, session, prompt):
         answer = SimpleQueue()
         self.asked.put((prompt, answer))
         return answer.get()

@@ -88,7 +88,7 @@ async def _print_report(terminal: TerminalUI, _asked: queries.Show, result: quer
 
 
 async def _show_report(editor: EditorUI, asked: queries.Show, result: queries.ShownReport) -> None:
-    if extension := {"sarif": "sarif", "markdown": "md"}.get(asked.format or ""):
+    if extension := {"sarif": "sarif", "markdown": "md", "summary": "md"}.get(asked.format or ""):
         await editor.show_text(f"{result.review.id}.{extension}", result.text or "")
     else:
         await editor.show(Place(addresses.report(result.review.id, result.review.round)))
@@ -151,7 +151,7 @@ ROWS = (
             "It waits for the report, unless you --detach."
         ),
         example="review --reviewer codex the retry logic",
-        people_only=lambda asked: asked.auto or asked.new or bool(asked.exclude),
+        people_only=lambda asked: asked.auto or asked.new or bool(asked.exclude or asked.parts),
         slash="default",
         prepare_in_terminal=review_waiting.require_waiting,
         in_terminal=review_waiting.wait_for_report,

@@ -23,6 +23,7 @@ from handoff_review.reviews.scope.other_work import OtherWork
 from handoff_review.reviews.scope.target import Target, TargetChanges
 from handoff_review.reviews.scope.unreviewed import Work
 from handoff_review.reviews.texts import Packer
+from handoff_review.sessions.model.session import LogLine
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.settings import ReviewSettings
 from handoff_review.store.config import ConfigFile
@@ -93,24 +94,18 @@ class BriefBuilder:
         if not earlier:
             changes = await self._other_work.with_earlier_tasks(target, changes)
         since = (selection.reviewed_until if work.is_all_new and not earlier else None) or selection.since
-        authors = (*self._targets.authors(target), *selection.without, *self._targets.heirs(target))
-        log = [
-            line
-            for author in dict.fromkeys(authors)
-            for line in self._sessions.log.read(author)
-            if author not in selection.without or line.at <= (since or 0)
-        ]
+        log = self.log_of(review, since)
         in_review = {*paths, *work.in_scope, *(file.path for snapshot in earlier for file in snapshot.files)}
         in_review |= {entry.path for entry in changes.left_out if entry.unseen_work}
         written, quiet_since = (
-            await asyncio.to_thread(_change_times, review.workspace, in_review) if log else (0, None)
+            await asyncio.to_thread(change_times, review.workspace, in_review) if log else (0, None)
         )
         material = Material(
             round=len(earlier) + 1,
             changes=replace(changes, last_change_at=max(written, changes.last_change_at or 0)),
-            log=sorted(log, key=lambda line: line.at),
+            log=log,
             start=since or 0,
-            commits=await self._commit_messages(review) if not earlier else (),
+            commits=await self.commit_messages(review) if not earlier else (),
             since=earlier[-1].taken_at if earlier else None,
             focus=review.focus,
             base=review.base,
@@ -127,7 +122,19 @@ class BriefBuilder:
         workspace = await self._labs.capture(changes)
         return await asyncio.to_thread(_pack, review, material, shown, plan, work, workspace, limits)
 
-    async def _commit_messages(self, review: Review) -> list[str]:
+    def log_of(self, review: Review, start: float | None = None) -> list[LogLine]:
+        """Of its whole task, oldest first. Sessions that it leaves out count only up to `start`."""
+        target, without = Target.of(review), review.selection.without
+        authors = (*self._targets.authors(target), *without, *self._targets.heirs(target))
+        log = (
+            line
+            for author in dict.fromkeys(authors)
+            for line in self._sessions.log.read(author)
+            if author not in without or line.at <= (start or 0)
+        )
+        return sorted(log, key=lambda line: line.at)
+
+    async def commit_messages(self, review: Review) -> list[str]:
         start = review.selection.base_commit
         return await self._timelines.commit_messages(review.workspace, start) if start else []
 
@@ -156,7 +163,7 @@ def _carried(findings: Sequence[Finding]) -> dict[str, str | None]:
     return {each.id: each.carried_from for each in findings if each.carried_from}
 
 
-def _change_times(workspace: str, paths: Collection[str]) -> tuple[float, float]:
+def change_times(workspace: str, paths: Collection[str]) -> tuple[float, float]:
     """When one of the files was last written, and a time after which none has changed.
 
     A deleted file has no time, so the second is no earlier than that of the folder that held it.

@@ -48,7 +48,7 @@ async def compare_briefed(
 
     If the snapshots are an earlier review's, what git has taken away, as on another branch, is no new work.
     """
-    briefed, result = _last_briefed(snapshots), BriefedChanges()
+    briefed, result = last_briefed(snapshots), BriefedChanges()
     if not briefed:
         return result
     found = await timelines.since_briefed(
@@ -111,7 +111,7 @@ async def compare_briefed(
     return result
 
 
-def _last_briefed(snapshots: Iterable[Snapshot]) -> dict[str, tuple[RoundFile, float]]:
+def last_briefed(snapshots: Iterable[Snapshot]) -> dict[str, tuple[RoundFile, float]]:
     """By path: each file as the last brief to hold it had it, and when that was."""
     found: dict[str, tuple[RoundFile, float]] = {}
     for snapshot in snapshots:

@@ -12,6 +12,8 @@ from handoff_review.reviews.export.sarif import report_sarif
 from handoff_review.reviews.export.terms import STATES
 from handoff_review.reviews.model.review import Outcome
 from handoff_review.reviews.model.status import ReviewState
+from handoff_review.reviews.publish.summary import summary_markdown
+from handoff_review.reviews.publish.summary_facts import summary_facts
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.reviews.storage.index import ReviewSummary
 from handoff_review.runtime.arguments import Arguments, Result
@@ -28,7 +30,10 @@ class ShowStatus(OfReview):
 
 class Show(OfReview):
     round: int | None = Field(None, title="N", description="an earlier round")
-    format: Literal["markdown", "sarif"] | None = Field(None, description="for a pull request, or for CI")
+    format: Literal["markdown", "sarif", "summary"] | None = Field(
+        None, description="the report as Markdown or for CI, or a pull request's description"
+    )
+    with_prompts: bool = Field(False, description="put your prompts in the summary")
 
 
 class ShownReport(ReviewResult):
@@ -60,6 +65,9 @@ async def status(services: ReviewServices, caller: Caller, asked: ShowStatus) ->
 async def show(services: ReviewServices, caller: Caller, asked: Show) -> ShownReport:
     review = await choose_review(services, caller, asked)
     view = (await result_for(services, review.id, number=asked.round)).review
+    if asked.format == "summary":
+        facts = await summary_facts(services, review, with_prompts=asked.with_prompts)
+        return ShownReport(review=view, text=summary_markdown(view, facts))
     if asked.format == "sarif":
         return ShownReport(review=view, text=json.dumps(report_sarif(view), indent=2) + "\n")
     return ShownReport(review=view, text=report_markdown(view) if asked.format else None)

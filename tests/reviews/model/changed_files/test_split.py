@@ -44,7 +44,7 @@ def test_files_of_one_name_get_the_test_from_their_own_folder(others):
 
 
 def test_a_test_of_no_changed_file_follows_its_folder_or_comes_last():
-    paths = ["app/cart/a.py", "app/cart/b.py", "web/c.py", "tests/cart/test_flow.py", "tests/test_all.py"]
+    paths = ["app/cart/a.py", "app/cart/b.py", "web/c.py", "tests/cart/test_c.py", "tests/test_all.py"]
     assert [group[0] for group in related_files(paths)] == [*paths[:2], paths[3], paths[2], paths[4]]
 
 

@@ -40,10 +40,13 @@ def related_files(paths: Iterable[str]) -> list[list[str]]:
         candidates = by_subject.get(subject, [])
         if len(candidates) > _MOST_COMPARED:
             candidates = [path] if (path := by_folder.get((subject, _folder_name(test)), "")) else []
-        if candidates:
-            groups[max(candidates, key=lambda path: _closeness(path, test))].append(test)
+        source = max(candidates, key=lambda path: _closeness(path, test), default=None)
+        folder = _folder_name(test)
+        # `tests/cart/test_model.py` is about `cart/`, even if only another folder's `model.py` has changed.
+        if source and (not folder or folder not in last_in_folder or folder in source.split("/")):
+            groups[source].append(test)
         else:
-            following[last_in_folder.get(_folder_name(test))].append([test])
+            following[last_in_folder.get(folder)].append([test])
     ordered = [each for path, group in groups.items() for each in (group, *following.get(path, ()))]
     return ordered + following[None]
 

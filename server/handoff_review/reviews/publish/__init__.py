@@ -1,0 +1,1 @@
+"""What leaves for a pull request: its description, and findings as a GitHub review."""

@@ -1,0 +1,139 @@
+"""`publish` with the real `gh`, and a pull request's description."""
+
+import pytest
+
+from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD
+from tests.reviews.workflow.flow import earlier, turn
+from tests.support.github import FakeGitHub
+from tests.support.steps import finding
+
+pytestmark = pytest.mark.slow
+
+OLD = "".join(f"old_{n} = {n}\n" for n in range(1, 41))
+FILES = {"upload.py": UPLOAD, "old.py": OLD.replace("old_30", "new_30"), "z.py": "z = 1\n"}
+BOUND = ENDLESS | {"suggestion": "    for _ in range(3):", "detail": "Ask @someone. Fixes #12."}
+FAR_AWAY = finding("The old caller breaks", "old.py", 2, quote="old_2 = 2")
+SPANNING = finding("These belong together", "old.py", 29, end_line=31, quote="old_29 = 29")
+
+
+@pytest.fixture
+def github(world):
+    world.commit({"old.py": OLD})
+    github = FakeGitHub(world)
+    world.git("switch", "--quiet", "--create", "retry")
+    return github
+
+
+def reviewed_and_pushed(flow, github, *findings):
+    author = flow.author(FILES)
+    flow.review(*findings)
+    flow.commit_all()
+    github.push()
+    return author
+
+
+def test_it_asks_and_then_posts_one_review_and_later_only_what_is_new(world, flow, github):
+    reviewed_and_pushed(
+        flow, github, BOUND, FAR_AWAY, SPANNING, finding("No docs"), RENAME, finding("Name it", "z.py", 1)
+    )
+    world.handoff("reject", "F5")
+    assert len(world.handoff("publish", "--dry-run")["comments"]) == 5
+    assert "--yes" in world.run("handoff", "publish", input="y\n", check=False).stderr
+    for answer in ("", "y"):
+        assert github.reviews == []
+        terminal = world.terminal("handoff", "publish")
+        assert "The old caller breaks" in terminal.wait_for("[y/N]", history=True)
+        terminal.type(answer)
+        terminal.press("Enter")
+        assert terminal.wait_for_exit() == (answer != "y")
+
+    (review,) = github.reviews
+    assert (review["event"], review["commit_id"]) == ("COMMENT", world.git("rev-parse", "HEAD").strip())
+    places = [(each["path"], each.get("start_line"), each["line"]) for each in review["comments"]]
+    assert places == [("upload.py", None, 2), ("old.py", 29, 31), ("z.py", None, 1)]
+    first = review["comments"][0]["body"]
+    assert "```suggestion\n    for _ in range(3):\n```" in first
+    assert not any(words in first for words in ("@someone", "#12"))
+    assert all(words in review["body"] for words in ("The old caller breaks", "`old.py:2`", "No docs"))
+    assert "Rename send" not in str(review)
+
+    assert not world.handoff("publish", "--yes")["posted"]
+    world.handoff("accept", "F5", "--note", "After all")
+    again = world.handoff("publish", "--yes", "--pr", "7")
+    assert (again["posted"], again["already_there"], len(github.reviews)) == (True, 5, 2)
+    assert "After all" in github.comments[-1]["body"]
+
+
+def test_failures_are_named_and_nothing_is_posted_twice(world, flow, github):
+    reviewed_and_pushed(flow, github, BOUND)
+    assert world.refusal("publish", "--yes", "--pr", "8")["code"] == "NOT_FOUND"
+    assert "gh auth login" in world.refusal("publish", "--yes", env={"GH_TOKEN": "expired"})["next"]
+    github.faults.append(((403, {"message": "You have exceeded a secondary rate limit."}), False))
+    assert world.refusal("publish", "--yes")["code"] == "RATE_LIMIT"
+
+    github.faults.append(((422, {"message": "Unprocessable Entity"}), False))
+    github.faults.append(((502, {"message": "Bad Gateway"}), True))
+    assert "adds only what hasn't arrived" in world.refusal("publish", "--yes")["next"]
+    assert world.handoff("publish", "--yes")["already_there"] == 1
+
+    (review,) = github.reviews
+    assert review["comments"] == []
+    assert "The retries never stop" in review["body"]
+    assert "```suggestion" not in review["body"]
+    (world.bin / "gh").unlink()
+    assert "Install the GitHub CLI" in world.refusal("publish", "--yes")["next"]
+
+
+def test_a_head_that_wasnt_reviewed_gets_nothing(world, flow, github):
+    world.commit({"mine.py": "a = 1\n"})
+    github.push()
+    flow.author(FILES)
+    flow.review(BOUND)
+
+    def refused():
+        refusal = world.refusal("publish", "--yes")
+        assert (refusal["code"], github.reviews) == ("STALE", [])
+        return refusal["message"]
+
+    assert "old.py differs" in refused()
+    flow.commit_all()
+    for path in ("upload.py", "later.py"):
+        world.commit({path: "eval(input())\n"})
+        github.push()
+        assert f"{path} differs" in refused()
+        world.git("reset", "--quiet", "--hard", "HEAD~")
+    world.git("commit", "--quiet", "--amend", "--message", "Other words")
+    github.push()
+    assert world.handoff("publish", "--yes")["posted"]
+
+
+def test_a_summary_says_what_happened_and_holds_prompts_only_on_request(world, flow):
+    author = flow.author({})
+    author.prompt("Retry failed uploads, you clown")
+    author.write("upload.py", UPLOAD)
+    author.end_call(author.begin_call("Bash", command="pytest -q"))
+    author.end_turn("Uploads are now retried, for @someone.\n\nDetails follow.")
+    flow.review(ENDLESS, RENAME)
+    world.handoff("reject", "F2")
+    turn(author, {"upload.py": FIXED})
+    flow.revision(earlier=earlier(F1="fixed"))
+    world.write("upload.py", f"{FIXED}done()\n")
+
+    summary = flow.output("show", "--format", "summary")
+
+    assert summary.replace("\u2060", "").split("\n\n") == [
+        "## Goal",
+        "Uploads are now retried, for \\@someone.",
+        "## What changed",
+        "- `upload.py` +3 -0",
+        "## Tests",
+        "- `pytest -q`: passed (files changed since)",
+        "## Review",
+        "Reviewed by scripted in 2 rounds: approved, 1 line changed since.",
+        "- **major** The retries never stop (`upload.py`): fixed\n"
+        "- **nit** Rename send (`upload.py`): rejected",
+        "## Unreviewed",
+        "- `upload.py`: 1 line\n",
+    ]
+    assert "@someone" not in summary
+    assert f"{GOAL}, you clown" in flow.output("show", "--format", "summary", "--with-prompts")
