@@ -39,6 +39,13 @@ def editors_folder() -> str:
     return f"{os.path.realpath(run_folder())}/editors"
 
 
+def labs_folder() -> str:
+    """On macOS commands see a copy's own path, where the space in "Application Support" would break many."""
+    if sys.platform == "darwin" and not os.environ.get("HANDOFF_HOME"):
+        return os.path.expanduser("~/Library/Caches/handoff-review/labs")
+    return f"{state_folder()}/labs"
+
+
 def spool_folder() -> str:
     return f"{run_folder()}/spool"
 

@@ -184,7 +184,7 @@ def test_the_macos_profile_spends_one_line_on_a_secret_file_and_names_it_by_its_
     *parameters, profile = Seatbelt("sandbox-exec").wrap([], Confinement(hidden=[tmp_path / "link/.env"]))
 
     assert f"P0={tmp_path}/real/.env" in parameters
-    assert profile.splitlines()[4:] == ['(deny file-read-data file-write* (subpath (param "P0")))']
+    assert profile.splitlines()[5:] == ['(deny file-read-data file-write* (subpath (param "P0")))']
 
 
 def test_the_macos_profile_puts_inner_rules_last_and_no_path_in_its_text(tmp_path):
@@ -198,3 +198,15 @@ def test_the_macos_profile_puts_inner_rules_last_and_no_path_in_its_text(tmp_pat
     assert str(tmp_path) not in profile
     hide, show = '(deny file-read-data (subpath (param "P0")))', '(allow file-write* (subpath (param "P1")))'
     assert profile.index("(deny file-write*)") < profile.index(hide) < profile.index(show)
+
+
+def test_where_apparmor_restricts_namespaces_the_mend_is_its_profile(tmp_path, monkeypatch):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\n")
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setattr("sys.platform", "linux")
+    monkeypatch.setattr("handoff_review.sandbox.policy.APPARMOR_SWITCH", tmp_path / "switch")
+    for switch, mend in (("0", "Allow unprivileged"), ("1", "bwrap-userns-restrict")):
+        (tmp_path / "switch").write_text(f"{switch}\n")
+        with pytest.raises(Refusal, match="uid map") as refused:
+            find_sandbox({"PATH": str(tmp_path)})
+        assert mend in refused.value.next_step

@@ -46,6 +46,7 @@ from handoff_review.sessions.model.events import (
 )
 from handoff_review.workspace.disk import DiskReader, is_settled, stamp
 from handoff_review.workspace.encodings import text_in
+from handoff_review.workspace.names import real_path
 from handoff_review.workspace.roots import main_worktree, relative_to
 from handoff_review.workspace.secret_copies import SECRET_COPIES
 from handoff_review.workspace.secrets import find_secret_files
@@ -190,7 +191,7 @@ class Timelines:
         return workspaces
 
     def buffer_changed(self, path: str, text: str | None) -> None:
-        path = os.path.realpath(path)
+        path = real_path(path)
         if text is None:
             self._buffers.close(path)
         elif self._buffers.hold(path, text, stamp(path)):
@@ -199,7 +200,7 @@ class Timelines:
                 worker.soon(Timeline.catch_up)
 
     def buffer_saved(self, path: str, text: str) -> None:
-        path = os.path.realpath(path)
+        path = real_path(path)
         with contextlib.suppress(OSError):
             written = os.stat(path).st_ctime
             for worker, inside in self._open_around(path):

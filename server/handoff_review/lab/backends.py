@@ -77,4 +77,4 @@ async def first_working(backends: list[Backend], workspace: str, tools: Toolchai
 
 def cannot_start(sandbox: Sandbox, fault: str) -> Unavailable:
     message = _("{sandbox} doesn't work here: {fault}", sandbox=sandbox.name, fault=one_line(fault))
-    return Unavailable(message, _(sandbox.if_broken))
+    return Unavailable(message, sandbox.mend())

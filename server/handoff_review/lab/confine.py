@@ -10,6 +10,23 @@ from handoff_review.lab.toolchains import Toolchains
 from handoff_review.sandbox.masks import OverlayMounts, WritableOverlay
 from handoff_review.workspace.roots import ancestry
 
+# `deny default` leaves out `process-info*`. That and `kern.procargs2` would show other programs' variables.
+_SEATBELT = """(version 1) (deny default) (deny process-info*)
+(allow process-exec process-fork file-read-metadata file-ioctl ipc-posix-sem ipc-posix-shm pseudo-tty)
+(allow signal process-info* (target same-sandbox))
+(allow sysctl-read
+  (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "sysctl.")
+  (sysctl-name-prefix "kern.os") (sysctl-name-prefix "kern.max") (sysctl-name-prefix "kern.proc.pid.")
+  (sysctl-name "kern.argmax" "kern.hostname" "kern.secure_kernel" "kern.usrstack64" "kern.version")
+  (sysctl-name "kern.ngroups" "vm.loadavg"))
+(allow sysctl-write (sysctl-name "kern.grade_cputype"))
+(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
+(allow mach-lookup
+  (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.bsd.dirhelper"))
+(allow file-read* (literal "/"))
+(allow file-read* file-write* (regex #"^/dev/(null|zero|u?random|fd/.*|ptmx)$"))
+(allow file-read* file-write* (require-all (regex #"^/dev/ttys") (extension "com.apple.sandbox.pty")))"""
+
 
 @dataclass(frozen=True)
 class View:
@@ -110,25 +127,19 @@ def in_seatbelt(program: str, view: View, tools: Toolchains) -> Confined:
         for path in (Path(path) for path in readable if _inside(path, [tools.home])):
             (link := home / path.relative_to(tools.home)).parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(path)
-    rules = [
-        *(("allow file-read*", os.path.realpath(path)) for path in readable),
-        *(("deny file-read*", path) for path in tools.hidden),
-        *(
-            ("allow file-read* file-write*", str(path))
-            for path in (view.root, home, temporary, *view.writable)
-        ),
-    ]
-    # The last matching line wins. Paths go in as parameters, so none can be read as a rule.
-    profile = [
-        "(version 1) (deny default) (allow process-exec process-fork sysctl-read file-read-metadata)",
-        "(allow signal process-info* (target same-sandbox)) (allow ipc-posix-sem ipc-posix-shm pseudo-tty)",
-        '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
-        '(allow file-read* (literal "/")) (allow file-ioctl)',
-        '(allow file-read* file-write* (regex #"^/dev/(null|zero|u?random|fd/.*|ptmx)$"))',
-        *(f'({rule} (subpath (param "P{n}")))' for n, (rule, _path) in enumerate(rules)),
-    ]
-    parameters = [word for n, (_rule, path) in enumerate(rules) for word in ("-D", f"P{n}={path}")]
-    env = tools.env | {"HOME": str(home), "TMPDIR": str(temporary)}
+    own = [view.root, *map(str, (home, temporary, *view.writable))]
+    # The last matching line wins, so inner paths go last. They are parameters, so none can be read as a rule.
+    rules = sorted(
+        (
+            dict.fromkeys(map(os.path.realpath, (*readable, *tools.shown)), "allow file-read*")
+            | dict.fromkeys(tools.hidden, "deny file-read*")
+            | dict.fromkeys(map(os.path.realpath, own), "allow file-read* file-write*")
+        ).items()
+    )
+    profile = [_SEATBELT, *(f'({rule} (subpath (param "P{n}")))' for n, (_path, rule) in enumerate(rules))]
+    parameters = [word for n, (path, _rule) in enumerate(rules) for word in ("-D", f"P{n}={path}")]
+    # git dies on a settings file that exists and is denied.
+    env = tools.env | {"HOME": str(home), "TMPDIR": str(temporary), "GIT_CONFIG_NOSYSTEM": "1"}
     return Confined([program, *parameters, "-p", "\n".join(profile)], env)
 
 

@@ -98,7 +98,9 @@ def apply_patch(patch: Patch, copy: Path) -> None:
 
 def moved(text: str, root: str, copy: Path) -> str:
     """With the workspace's path, but not a longer name that begins with it, replaced by the copy's."""
-    return re.sub(rf"(?<![\w.-]){re.escape(root)}(?![\w.-])", lambda _found: str(copy), text)
+    # On macOS, /tmp and /var are links into /private, and programs write either name.
+    names = "|".join(map(re.escape, {root, re.sub("^/private(?=/(tmp|var)/)", "", root)}))
+    return re.sub(rf"(?<![\w.-])(?:{names})(?![\w.-])", lambda _found: str(copy), text)
 
 
 def repoint(root: str, copy: Path) -> None:
@@ -116,10 +118,10 @@ def repoint(root: str, copy: Path) -> None:
 
 def _repoint_file(path: Path, root: str, copy: Path) -> None:
     text = os.fsdecode(path.read_bytes()) if path.stat().st_size < _LARGEST_SCRIPT else ""
-    if root not in text or "\0" in text:
+    if "\0" in text or text == (text := moved(text, root, copy)):
         return
-    first, _newline, rest = (text := moved(text, root, copy)).partition("\n")
+    first, _newline, rest = text.partition("\n")
     if first.startswith(f"#!{copy}") and "python" in os.path.basename(first):
-        # A first line can't hold a space, as in "Application Support". This starts Python as pip would.
+        # A first line can't hold a space, as HANDOFF_HOME may. This starts Python as pip would.
         text = f"#!/bin/sh\n'''exec' \"{first[2:]}\" \"$0\" \"$@\"\n' '''\n{rest}"
     path.write_bytes(os.fsencode(text))

@@ -66,7 +66,8 @@ def _memory(processes: Sequence[psutil.Process], *, exact: bool) -> int:
     total = 0
     for process in processes:
         with suppress(psutil.Error):
-            memory = process.memory_full_info() if exact else process.memory_info()
+            # On macOS, only root may have the exact measure.
+            memory = process.memory_full_info() if exact and psutil.LINUX else process.memory_info()
             total += getattr(memory, "pss", memory.rss)
     return total
 

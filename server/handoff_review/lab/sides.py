@@ -12,7 +12,7 @@ from handoff_review.changes.service import Timelines
 from handoff_review.lab import copies
 from handoff_review.lab.backends import Backend, cannot_start, write_whiteouts
 from handoff_review.lab.confine import View, shell
-from handoff_review.lab.folders import remove, write_in_thread
+from handoff_review.lab.folders import SYSTEM_ENV, remove, write_in_thread
 from handoff_review.lab.hidden import HiddenPaths
 from handoff_review.lab.model.contents import Contents
 from handoff_review.lab.model.output import Output
@@ -29,9 +29,11 @@ _START = """
 cd "$1" && { rmdir "$2/files" 2>/dev/null || { cp -Rf "$2/files/." . && rm -r "$2/files"; }; } || exit
 { ulimit -c 0; ulimit -f "$4"; ulimit -u "$3" || ulimit -p "$3"; } 2>/dev/null
 { echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null
-exec nice -n 10 "$5" -c "$6"
+exec "$5" -c "$6"
 """
 _THREADS_PER_PROCESS = 8
+# Outside the sandbox, since the one on macOS lets no process change its priority.
+_NICE = (shutil.which("nice", path=SYSTEM_ENV["PATH"]) or "/usr/bin/nice", "-n", "10")
 
 # Made in the sandbox from the side's own files, so it holds no history, remote or secret.
 _MAKE_GIT_FOLDER = """
@@ -175,7 +177,8 @@ class LabSide:
         if not site.backend.in_place:
             root, command = str(copy), copies.moved(command, root, copy)
             moved = {name: copies.moved(value, site.workspace, copy) for name, value in tools.env.items()}
-            tools = replace(tools, env=moved)
+            # The original may lie in a folder that is shown, such as /Applications.
+            tools = replace(tools, env=moved, hidden=[*tools.hidden, site.workspace])
         view = View(root, layers if site.backend.overlays else copy, scratch, [given, *writable])
 
         def set_up() -> tuple[list[str], dict[str, str]]:
@@ -190,7 +193,7 @@ class LabSide:
             tasks = str(site.limits.processes * _THREADS_PER_PROCESS)
             blocks = str(site.limits.disk // 512)
             start = ["/bin/sh", "-c", _START, "sh", root, str(given), tasks, blocks, shell(tools), command]
-            return [*confined.command, *start], {**confined.env, **env}
+            return [*_NICE, *confined.command, *start], {**confined.env, **env}
 
         arguments, variables = await write_in_thread(set_up)
         output, usage = Output(expect), Usage(site.limits, scratch)

@@ -1,7 +1,6 @@
 """One connected editor: its documents and folders, and how to show a document, a message or a prompt."""
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from itertools import count
@@ -27,6 +26,7 @@ from handoff_review.views.editor.comparisons import compared_text, no_document, 
 from handoff_review.views.editor.current_finding import CurrentFinding
 from handoff_review.views.editor.window import Window
 from handoff_review.views.elements import Action, Address, Document, Notice, Place, Prompt
+from handoff_review.workspace.names import real_path
 
 _KEPT_RESULTS = 32
 
@@ -61,7 +61,7 @@ class Editor:
 
     async def open_folders(self, paths: list[str]) -> None:
         """A folder opened through a symbolic link keeps that path in everything that we send."""
-        self._aliases = {os.path.realpath(path): path for path in paths}
+        self._aliases = {real_path(path): path for path in paths}
         await self.window.open_folders(list(self._aliases))
 
     def document_of(self, uri: str) -> Document | None:

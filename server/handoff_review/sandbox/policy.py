@@ -7,6 +7,7 @@ import sys
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -20,6 +21,12 @@ from handoff_review.text.i18n import N_, _
 
 FEW_FILES = 100  # up to this many get a mount each; an overlay may hide later changes to the folder
 MAX_MOUNTS = 2500  # bubblewrap takes 9,000 arguments, three for each
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_LOAD_APPARMOR_PROFILE = (
+    "sudo apt install bubblewrap apparmor-profiles"
+    " && sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/"
+    " && sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
+)
 
 
 class Access(IntEnum):
@@ -80,12 +87,26 @@ class Sandbox(ABC):
     @abstractmethod
     def wrap(self, command: Sequence[str], confinement: Confinement) -> list[str]: ...
 
+    def mend(self) -> str:
+        """What to do when it doesn't work."""
+        return _(self.if_broken)
+
 
 class Bubblewrap(Sandbox):
     name = "bubblewrap"
     command = "bwrap"
     if_missing = N_("Install bubblewrap, for example with `sudo apt install bubblewrap`.")
     if_broken = N_("Allow unprivileged user namespaces, or run outside the container or sandbox around us.")
+
+    def mend(self) -> str:
+        with suppress(OSError):
+            if APPARMOR_SWITCH.read_text().strip() == "1":
+                return _(
+                    "AppArmor restricts user namespaces here, as on Ubuntu 24.04. Use the system's "
+                    "bubblewrap, and load its profile: `{command}`",
+                    command=_LOAD_APPARMOR_PROFILE,
+                )
+        return super().mend()
 
     def wrap(self, command: Sequence[str], confinement: Confinement) -> list[str]:
         rules = confinement.rules()
@@ -154,7 +175,9 @@ class Seatbelt(Sandbox):
 
     def wrap(self, command: Sequence[str], confinement: Confinement) -> list[str]:
         # The last matching line wins. Paths go in as parameters, so none can be read as a rule.
+        # What launchd, `open` or an Apple event starts would run outside the sandbox.
         profile = ["(version 1)", "(allow default)", "(deny file-write*)"]
+        profile += ["(deny job-creation lsopen appleevent-send)"]
         profile += ['(allow file-write* (subpath "/dev"))']
         parameters: list[str] = []
         for index, (path, access) in enumerate(confinement.rules().items()):
@@ -189,7 +212,7 @@ def find_sandbox(env: Mapping[str, str]) -> Sandbox:
     if sandbox not in _proven:
         if fault := _probe(sandbox):
             message = _("{sandbox} doesn't work here: {fault}", sandbox=sandbox.name, fault=fault)
-            raise NoSandbox(message, _(kind.if_broken))
+            raise NoSandbox(message, sandbox.mend())
         _proven.add(sandbox)
     return sandbox
 

@@ -16,6 +16,7 @@ from handoff_review.changes.model.versions import (
     version_of,
 )
 from handoff_review.text.redaction.secret_files import is_secret_file
+from handoff_review.workspace.names import is_other_case
 from handoff_review.workspace.secret_copies import SECRET_COPIES
 
 # Marks a stamp taken so soon after a write that a second write might not change it.
@@ -108,7 +109,7 @@ class DiskReader:
     def read(self, path: str) -> DiskFile:
         full = f"{self._root}/{path}"
         try:
-            if self.is_beyond_link(path):
+            if self.is_beyond_link(path) or is_other_case(self._root, path):
                 return self._missing(path)
             status = os.lstat(full)
         except (FileNotFoundError, NotADirectoryError, ValueError):

@@ -9,6 +9,7 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 from handoff_review.workspace.disk import small_text
 from handoff_review.workspace.git import Git
+from handoff_review.workspace.names import composed
 
 _BARE = re.compile(r"^\s*bare\s*=\s*true\b", re.MULTILINE)
 
@@ -107,4 +108,4 @@ def relative_to(root: str, path: str) -> str | None:
     if not full.startswith(prefix) or "\0" in path:
         return None
     inside = full[len(prefix) : -1]
-    return None if ".git" in inside.split("/") else inside
+    return None if ".git" in inside.split("/") else composed(inside)

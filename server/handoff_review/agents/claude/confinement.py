@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.claude import home, login
 from handoff_review.agents.claude.home import PROGRAM, TITLE
-from handoff_review.agents.interface import Assignment, Env, user_home
+from handoff_review.agents.interface import Assignment, Env
 from handoff_review.agents.shared.process import Launch, confine, exposed_secrets
 from handoff_review.agents.shared.settings.files import read_settings
 from handoff_review.agents.shared.tools import offer
@@ -72,12 +71,11 @@ def _needs(env: Env) -> Confinement:
     """The credentials stay writable: if a renewed login can't be saved, the person is logged out."""
     config = home.config(env)
     sessions, credentials = config / "projects", config / ".credentials.json"
-    writable = [sessions, *([user_home(env) / "Library/Keychains"] if sys.platform == "darwin" else [])]
     if not credentials.exists():
-        return Confinement(disposable=[config], writable=writable)
+        return Confinement(disposable=[config], writable=[sessions])
     others = [entry for entry in config.iterdir() if entry not in (sessions, credentials)]
     frozen = [entry for entry in others if entry.suffix != ".lock"]
-    return Confinement(writable=[config, *writable], read_only=frozen)
+    return Confinement(writable=[config, sessions], read_only=frozen)
 
 
 def _users_denials(users: dict[str, Any]) -> list[str]:

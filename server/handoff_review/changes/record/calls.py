@@ -1,6 +1,5 @@
 """Following a workspace's tool calls, with a checkpoint wherever the set of running ones changes."""
 
-import os
 import time
 
 from handoff_review.changes.model.commands import starts_a_job, stated_targets
@@ -14,6 +13,7 @@ from handoff_review.sessions.model.events import CallEnded, CallKind, CallStarte
 from handoff_review.wire import HOOK_WAIT_SECONDS
 from handoff_review.workspace import jobs
 from handoff_review.workspace.detector import ChangeDetector
+from handoff_review.workspace.names import real_path
 from handoff_review.workspace.roots import relative_to
 from handoff_review.workspace.secrets import remember_secrets_named
 
@@ -46,7 +46,7 @@ class CallTracker:
         if self._find(session, event.call):
             return
         remember_secrets_named(self._state.root, event.command)
-        inside = {path: relative_to(self._state.root, os.path.realpath(path)) for path in event.paths}
+        inside = {path: relative_to(self._state.root, real_path(path)) for path in event.paths}
         paths = [path for path in inside.values() if path] if event.kind is CallKind.EDIT else []
         call = RecordedCall(0, session, event.call, event.kind, at, paths, doubtful=late)
         running = OpenCall(call, event.command, targets=stated_targets(event.command))

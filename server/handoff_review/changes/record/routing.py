@@ -20,6 +20,7 @@ from handoff_review.sessions.model.events import (
     SessionStarted,
 )
 from handoff_review.workspace.disk import CLOCK_TICK_SECONDS
+from handoff_review.workspace.names import real_path
 from handoff_review.workspace.roots import ancestry, checkout_of, git_folders, is_too_wide, linked_worktrees
 
 _REMEMBERED_CALLS = 2000
@@ -158,7 +159,7 @@ class EventRouter:
 
 def workspace_of(cwd: str, known: Collection[str]) -> str:
     """Outside git, a folder inside a known workspace belongs to it."""
-    folder = os.path.realpath(cwd)
+    folder = real_path(cwd)
     return _holder(folder, known) or folder
 
 
@@ -172,14 +173,14 @@ def place_of(cwd: str, visited: Sequence[str], known: Collection[str]) -> str:
     """The workspace that a session is in now. Outside git it stays where it began."""
     if not visited:
         return workspace_of(cwd, known)
-    folder = os.path.realpath(cwd)
+    folder = real_path(cwd)
     return _inner_holder(folder, visited[0], known) or visited[0]
 
 
 def workspaces_for(call: CallStarted, cwd: str, visited: Sequence[str], known: Collection[str]) -> list[str]:
     here = place_of(cwd, visited, known)
     if call.kind is CallKind.EDIT:
-        folders = [os.path.dirname(os.path.realpath(path)) for path in call.paths]
+        folders = [os.path.dirname(real_path(path)) for path in call.paths]
         holders = [_inner_holder(folder, here, known) for folder in folders]
         return list(dict.fromkeys(holder or here for holder in holders)) or [here]
     entered = [_folder(cwd, "".join(groups)) for groups in _ENTERED.findall(call.command)]
@@ -209,4 +210,4 @@ def _inner_holder(folder: str, here: str, known: Collection[str]) -> str | None:
 
 
 def _folder(cwd: str, word: str) -> str:
-    return os.path.realpath(os.path.join(cwd, os.path.expanduser(word.replace("\0", ""))))
+    return real_path(os.path.join(cwd, os.path.expanduser(word.replace("\0", ""))))

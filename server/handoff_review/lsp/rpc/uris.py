@@ -5,6 +5,7 @@ import re
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from handoff_review.views.elements import Address, Document
+from handoff_review.workspace.names import real_path
 
 SCHEME = "handoff"
 
@@ -24,7 +25,7 @@ def document_of(uri: str) -> Document | None:
     if scheme == SCHEME:
         return tuple(unquote(rest, errors="surrogateescape").lstrip("/").split("/"))
     path = path_of(uri)
-    return os.path.realpath(path) if path else None
+    return real_path(path) if path else None
 
 
 def file_uri(path: str) -> str:

@@ -6,6 +6,7 @@ import time
 from watchfiles import Change
 from watchfiles._rust_notify import RustNotify
 
+from handoff_review.workspace.names import composed, is_other_case, real_path
 from handoff_review.workspace.roots import relative_to
 from handoff_review.workspace.watch.watcher import Unwanted, walk
 
@@ -18,12 +19,12 @@ class PortableWatcher:
     def __init__(self, root: str, unwanted: Unwanted, scratch: str) -> None:
         self.overflows = 0
         self._root, self._unwanted = root, unwanted
-        self._markers = os.path.realpath(f"{scratch}/markers")
+        self._markers = real_path(f"{scratch}/markers")
         os.makedirs(self._markers, exist_ok=True)
         self._folders: set[str] = set()
         # Asked only at a drain, it costs nothing while idle, unlike `watchfiles.watch`.
         self._events = RustNotify([root, self._markers], False, False, 0, True, True)
-        walk(root, [""], unwanted, self._folders.add)
+        walk(root, [""], unwanted, self._enter)
 
     def drain(self) -> set[str] | None:
         changes = self._catch_up()
@@ -36,7 +37,7 @@ class PortableWatcher:
         for change, full in changes:
             folder, name = os.path.split(full)
             inside = relative_to(self._root, folder)
-            if inside is None or not self.covers(path := os.path.join(inside, name)):
+            if inside is None or not self.covers(path := os.path.join(inside, composed(name))):
                 continue
             if name != ".git" and os.path.isdir(full) and not os.path.islink(full):
                 if change != Change.modified or f"{path}/" not in self._folders:
@@ -44,9 +45,15 @@ class PortableWatcher:
             else:
                 written.add(path)
             # A folder that is moved away takes its files without an event each.
-            unsure |= f"{path}/" in self._folders and (change == Change.deleted or not os.path.isdir(full))
-        written |= walk(self._root, arrived, self._unwanted, self._folders.add)
+            if f"{path}/" in self._folders:
+                unsure |= (
+                    change == Change.deleted or not os.path.isdir(full) or is_other_case(self._root, path)
+                )
+        written.update(map(composed, walk(self._root, arrived, self._unwanted, self._enter)))
         return None if unsure else written
+
+    def _enter(self, folder: str) -> None:
+        self._folders.add(composed(folder))
 
     def _catch_up(self) -> set[tuple[int, str]] | None:
         marker = f"{self._markers}/{time.time_ns()}"
