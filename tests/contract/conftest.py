@@ -6,4 +6,7 @@ from tests.support import drivers
 @pytest.fixture(params=drivers.names())
 def agent(request, world):
     """Each agent that has a driver, installed and not yet connected."""
-    return world.agent(request.param)
+    yield world.agent(request.param)
+    # The hub writes this file within seconds. A real agent must never cause it.
+    unknown = world.handoff_home / "unknown-shapes.json"
+    assert not unknown.exists(), unknown.read_text()

@@ -10,6 +10,8 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
 
+from handoff_review.agents import registry
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 TOOLS = (REPOSITORY / ".tools").resolve()
 
@@ -118,6 +120,14 @@ class Program:
         if not path.exists():
             raise RuntimeError(f"{' '.join(self.source.packages)} didn't provide {path}")
         return path
+
+
+def agent_version(name: str, newest: str) -> str:
+    """HANDOFF_TEST_VERSIONS is `minimum`, or pairs such as `claude=2.1.300` for finding a new minimum."""
+    asked = os.environ.get("HANDOFF_TEST_VERSIONS", "")
+    if asked == "minimum":
+        return registry.load(name).minimum_version
+    return dict(pair.split("=") for pair in asked.split()).get(name, newest)
 
 
 TMUX = Program("tmux", Conda("tmux=3.6a"), Apt("tmux"))

@@ -21,6 +21,7 @@ HARMLESS_COMMANDS = """
     sessions diff review status reviews show revision stop cancel retry reopen rejections.list items.list
     items.show journal.read journal.list journal.append journal.clear journal.undo journal.status
     journal.flush journal.backfill records.list records.show records.about config.show doctor.facts gate
+    doctor.reviewers
     prove viewed
 """.split()  # noqa: SIM905
 HARMLESS_OPTIONS = """

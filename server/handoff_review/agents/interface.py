@@ -1,7 +1,7 @@
 """What an agent's folder provides. The rest of the product knows agents through this alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -207,6 +207,13 @@ class Reviewer(ABC):
     async def opening(self, assignment: Assignment) -> Opening:
         """Resume `assignment.session` for a chat, as read-only as in `run`."""
 
+    @abstractmethod
+    async def try_start(self, assignment: Assignment) -> bool:
+        """For `doctor`: start it as `run` would, and ask no model. Raises as `run` does.
+
+        False if the agent doesn't tell whether it is logged in until it is sent a prompt.
+        """
+
     def store(self, env: Env) -> Path | None:
         """The folder that holds its sessions, if the person can reach them there."""
         return None
@@ -294,6 +301,8 @@ class Agent:
     title: str
     program: str
     tested_version: str
+    minimum_version: str  # the oldest release that the contract suite passes with
+    events: Collection[str]  # the names of those that its hooks or our plugin send
     author: Author
     reviewer: Reviewer
     installer: Installer

@@ -24,7 +24,12 @@ DOCTOR = CommandSyntax(
     "doctor",
     N_("Test the hub, agents and editors, and say how to fix each fault. It exits with 1 if it finds one."),
     "doctor codex",
-    [TARGET_NAMES, JSON],
+    [
+        TARGET_NAMES,
+        Parameter("live", N_("also have a real model review a tiny planted bug; it asks first")),
+        Parameter("yes", N_("ask nothing"), short="-y"),
+        JSON,
+    ],
 )
 _SHELLS = ("bash", "zsh", "fish")
 COMPLETION = CommandSyntax(

@@ -4,6 +4,7 @@ from typing import Any
 
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Link, Observation, Payload
+from handoff_review.agents.shared import unknown_shapes
 from handoff_review.agents.shared.json_lines import parse_row
 from handoff_review.commands import slash
 from handoff_review.commands.application import Application
@@ -26,13 +27,23 @@ class Receiver:
 
     def decode(self, data: bytes) -> dict[str, Any]:
         if (message := parse_row(data)) is None:
+            self.note_unreadable()
             raise malformed(self._agent.name, "it isn't a JSON object")
         return message
+
+    def note_unreadable(self, name: object = "") -> None:
+        unknown_shapes.note(self._agent.title, "event", name)
 
     async def receive(
         self, payload: Payload, *, at: float | None = None, late: bool = False, link: Link | None = None
     ) -> Payload | None:
-        observation = self._observe(payload)
+        name = payload.get("hook_event_name") or payload.get("kind")
+        try:
+            observation = self._observe(payload)
+        except BadEvent:
+            self.note_unreadable(name)
+            raise
+        unknown_shapes.note_unless_among(self._agent.events, self._agent.title, "event", name)
         if observation is None:
             return None
         observation = unanswerable(observation) if late else observation

@@ -67,6 +67,7 @@ class Stream:
             case {"id": int(number), "knock": True}:  # from `doctor`
                 self._send(id=number, answer=None)
             case _:
+                self._receiver.note_unreadable()
                 raise BadEvent("it is neither an event nor a reply")
 
     async def _answer(self, message: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from handoff_review import places
+from handoff_review.agents.shared import unknown_shapes
 from handoff_review.changes.service import Timelines
 from handoff_review.commands.application import Application
 from handoff_review.hook.spool import Spool
@@ -119,7 +120,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     sessions.stored.all()  # Nearly every command needs them, so damage to them is repaired before the first.
     outbox = Outbox(database, sessions, config, events, tasks)
     notifier = Notifier(sessions)
-    labs = Labs(folder / "labs", timelines, config)
+    labs = Labs(Path(places.labs_folder()), timelines, config)
     launcher = ReviewerLauncher(folder, sessions, timelines, config)
 
     migrate(database)
@@ -239,7 +240,16 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
             waiting_calls.tick,
             writer.tick,
             labs.tick,
+            unknown_shapes.save,
             follow_config,
         ],
-        on_close=[writer.close, loop.close, runner.close, tasks.close, labs.close, timelines.close],
+        on_close=[
+            writer.close,
+            loop.close,
+            runner.close,
+            tasks.close,
+            labs.close,
+            timelines.close,
+            unknown_shapes.save,
+        ],
     )

@@ -14,12 +14,12 @@ from handoff_review.agents.shared.settings.files import edit, table
 from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.responses import Responses
 from tests.support.driver import Driver, TerminalSession
-from tests.support.programs import Npm, Program
+from tests.support.programs import Npm, Program, agent_version
 from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Say, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import wait_until
 
-CODEX = Program("codex", Npm("@openai/codex@0.177.4"))
+CODEX = Program("codex", Npm(f"@openai/codex@{agent_version('codex', '0.177.4')}"))
 MODEL = "gpt-6.2-sol"
 TITLE = "Scripted title"
 _TURN_ROW = re.compile(r'"type":"(task_started|task_complete|turn_aborted)"')

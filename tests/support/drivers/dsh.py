@@ -14,12 +14,12 @@ import zstandard
 from tests.support.dialect import Reply, Request, ToolCall
 from tests.support.dialects.anthropic import Anthropic
 from tests.support.driver import Driver, LiveSession
-from tests.support.programs import Program, PyPI
+from tests.support.programs import Program, PyPI, agent_version
 from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Say, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import PATIENCE, wait_until
 
-DSH = Program("dsh", PyPI("deepseek-harness-sdk==0.2.1rc2"))
+DSH = Program("dsh", PyPI(f"deepseek-harness-sdk=={agent_version('dsh', '0.2.1rc2')}"))
 AUTO_REVIEW = "@deepseek-ai/dsh-experimental-auto-review"
 ALLOW = Say('{"risk":"low","decision":"allow"}')
 

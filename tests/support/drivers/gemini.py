@@ -11,12 +11,12 @@ from handoff_review.agents.shared.settings.files import edit, table
 from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.generate_content import GenerateContent
 from tests.support.driver import Driver, TerminalSession
-from tests.support.programs import Npm, Program
+from tests.support.programs import Npm, Program, agent_version
 from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import wait_until
 
-GEMINI = Program("gemini", Npm("@google/gemini-cli@0.72.0"))
+GEMINI = Program("gemini", Npm(f"@google/gemini-cli@{agent_version('gemini', '0.72.0')}"))
 MODEL = "gemini-2.5-pro"
 _INPUT_EDGE = "▀"
 _REPLY_MARK = "✦"

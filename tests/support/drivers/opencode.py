@@ -11,12 +11,12 @@ from typing import Any
 from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.chat_completions import ChatCompletions
 from tests.support.driver import Driver, LiveSession
-from tests.support.programs import Apt, Conda, Npm, Program
+from tests.support.programs import Apt, Conda, Npm, Program, agent_version
 from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import PATIENCE, wait_until
 
-OPENCODE = Program("opencode", Npm("opencode-ai@1.19.5"))
+OPENCODE = Program("opencode", Npm(f"opencode-ai@{agent_version('opencode', '1.19.5')}"))
 RIPGREP = Program("rg", Conda("ripgrep=15.2.0"), Apt("ripgrep"))  # else OpenCode downloads it to search
 
 _USER_PLUGIN = """

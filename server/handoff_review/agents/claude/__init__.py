@@ -3,6 +3,7 @@
 from handoff_review.agents.claude import home
 from handoff_review.agents.claude.author import ClaudeAuthor
 from handoff_review.agents.claude.home import NAME, PROGRAM, TESTED_VERSION, TITLE
+from handoff_review.agents.claude.hooks import KNOWN_EVENTS
 from handoff_review.agents.claude.installer import ClaudeInstaller
 from handoff_review.agents.claude.reviewer import ClaudeReviewer
 from handoff_review.agents.interface import Agent
@@ -13,6 +14,8 @@ AGENT = Agent(
     title=TITLE,
     program=PROGRAM,
     tested_version=TESTED_VERSION,
+    minimum_version="2.1.335",
+    events=KNOWN_EVENTS,
     author=ClaudeAuthor(),
     reviewer=ClaudeReviewer(),
     installer=ClaudeInstaller(),

@@ -130,6 +130,7 @@ _EVENTS: dict[str, Callable[[Payload], Iterable[Event]]] = {
     "PluginTurnAbandoned": lambda payload: [events.TurnEnded(interrupted=True)],
     "PluginJudged": _judged,
 }
+KNOWN_EVENTS = _EVENTS.keys()
 HOOKED = [name for name in _EVENTS if not name.startswith("Plugin")]
 
 

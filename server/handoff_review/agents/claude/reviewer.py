@@ -3,6 +3,7 @@
 import asyncio
 import json
 import uuid
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from handoff_review.agents.claude.confinement import confined
 from handoff_review.agents.claude.home import PROGRAM, TITLE
 from handoff_review.agents.claude.transcript import blocks
 from handoff_review.agents.interface import Assignment, Env, Opening, Reply, Reviewer, ReviewerProgress
-from handoff_review.agents.shared import failures
+from handoff_review.agents.shared import failures, unknown_shapes
+from handoff_review.agents.shared.json_lines import parse_row
 from handoff_review.agents.shared.process import running
 from handoff_review.refusal import Refusal
 from handoff_review.sandbox.protection import Protection
@@ -27,6 +29,10 @@ _ACTIVITIES = {
     "Glob": N_("Looking for {subject}"),
     "StructuredOutput": N_("Writing the report"),
 }
+_MESSAGES = (
+    *("system", "user", "assistant", "stream_event", "result"),
+    *("rate_limit_event", "auth_status", "tool_progress", "tool_use_summary"),
+)
 _INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
@@ -51,7 +57,9 @@ class ClaudeReviewer(Reviewer):
                 if message.get("type") == "result":
                     await process.finish()
                     return turn.finish(message)
-                turn.note(message)
+                unknown_shapes.note_unless_among(_MESSAGES, TITLE, "reply", message.get("type"))
+                with unknown_shapes.skipping(TITLE, "reply"):
+                    turn.note(message)
             raise failures.explain(TITLE, await process.exit_reason(), login=_LOGIN)
 
     async def opening(self, assignment: Assignment) -> Opening:
@@ -59,6 +67,17 @@ class ClaudeReviewer(Reviewer):
         await _refuse_if_open(assignment)
         launch = await confined(assignment, ["--resume", assignment.session], chat=True)
         return launch.as_opening()
+
+    async def try_start(self, assignment: Assignment) -> bool:
+        launch = await confined(assignment, [])
+        async with running(replace(launch, command=[*launch.command, "auth", "status"])) as process:
+            process.send("", last=True)
+            status = parse_row(await process.stdout.read())
+            if status is None:
+                raise failures.explain(TITLE, await process.exit_reason(), login=_LOGIN)
+        if not status.get("loggedIn"):
+            raise failures.explain(TITLE, _("it finds no login."), login=_LOGIN, status=401)
+        return True
 
     def store(self, env: Env) -> Path:
         return home.config(env)

@@ -3,11 +3,12 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
+from handoff_review.agents.claude.home import TITLE
 from handoff_review.agents.interface import Observation
-from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, Tail, read_rows, time_of
+from handoff_review.agents.shared import unknown_shapes
+from handoff_review.agents.shared.json_lines import Row, Tail, read_rows, time_of
 from handoff_review.sessions.model.events import Answered, Continued, Event, HostActed, PlanApproved
 from handoff_review.sessions.model.session import Session, Traits
 
@@ -49,14 +50,14 @@ async def follow(session: Session, path: Path) -> AsyncIterator[Observation]:
     tail, title = Tail(path, holding=(*TITLE_ROWS, *_PERSONS_ANSWERS, '"planContent"')), Title()
     for row in await asyncio.to_thread(list, tail.read()):
         title.note(row)
-        with suppress(*SHAPE_ERRORS):
+        with unknown_shapes.skipping(TITLE, "transcript"):
             if not session.last_used and (plan := tuple(_plan(row, session))):
                 yield Observation(session.id, "", plan)
     told = title.text
     if told not in (None, session.traits.title):
         yield Observation(session.id, "", traits=Traits(title=told))
     async for row in tail.follow():
-        with suppress(*SHAPE_ERRORS):
+        with unknown_shapes.skipping(TITLE, "transcript"):
             title.note(row)
             if (answers := (*_answers(row), *_plan(row, session))) or title.text != told:
                 told = title.text

@@ -2,7 +2,7 @@
 
 from handoff_review.agents.codex.author import CodexAuthor
 from handoff_review.agents.codex.home import NAME, TITLE, Home, socket_folder
-from handoff_review.agents.codex.installer import CodexInstaller
+from handoff_review.agents.codex.installer import HOOKS, CodexInstaller
 from handoff_review.agents.codex.reviewer import CodexReviewer
 from handoff_review.agents.interface import Agent
 from handoff_review.text.i18n import N_
@@ -12,6 +12,8 @@ AGENT = Agent(
     title=TITLE,
     program=NAME,
     tested_version="0.177.4",
+    minimum_version="0.172.0",
+    events=HOOKS,
     author=CodexAuthor(),
     reviewer=CodexReviewer(),
     installer=CodexInstaller(),

@@ -15,9 +15,9 @@ from handoff_review.agents.codex.home import NAME, TITLE, Home
 from handoff_review.agents.codex.installer import list_hooks
 from handoff_review.agents.codex.rollout import marks, unpack
 from handoff_review.agents.interface import Assignment, Env, Opening, Reply, Reviewer, ReviewerProgress
-from handoff_review.agents.shared import failures
+from handoff_review.agents.shared import failures, unknown_shapes
 from handoff_review.agents.shared.hooks import is_ours
-from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, read_rows, time_of
+from handoff_review.agents.shared.json_lines import Row, read_rows, time_of
 from handoff_review.agents.shared.process import Process, running
 from handoff_review.files import write_atomically
 from handoff_review.refusal import Code, Refusal
@@ -26,6 +26,10 @@ from handoff_review.text.i18n import _
 from handoff_review.usage import Usage
 
 _TITLE_SECONDS = 10
+_EVENTS = (
+    *("thread.started", "turn.started", "turn.completed", "turn.failed"),
+    *("item.started", "item.updated", "item.completed", "error"),
+)
 _NO_KEY = re.compile(r"missing environment variable", re.IGNORECASE)
 
 
@@ -67,6 +71,24 @@ class CodexReviewer(Reviewer):
         words = ["resume", "--no-daemon", *_profile(assignment, home), assignment.session or ""]
         return (await confinement.launch(assignment, words, loosened)).as_opening()
 
+    async def try_start(self, assignment: Assignment) -> bool:
+        _profile(assignment, Home.named_by(assignment.env))
+        launch = await confinement.launch(assignment, ["app-server"])
+        try:
+            config = (await ask_private_server(launch, "config/read"))["config"]
+            account = await ask_private_server(launch, "account/read")
+        except ServerError as error:
+            raise _refusal(str(error)) from None
+        if assignment.spec.preset:  # its server takes no profile, which may name another provider
+            return False
+        provider = (config.get("model_providers") or {}).get(config.get("model_provider")) or {}
+        if (key := provider.get("env_key")) and not launch.env.get(key):
+            raise _refusal(f"missing environment variable {key}")
+        has_key = key or launch.env.get("CODEX_API_KEY")  # which only `exec` reads
+        if account["requiresOpenaiAuth"] and not (account["account"] or has_key):
+            raise failures.explain(TITLE, _("it finds no login."), login="codex login", status=401)
+        return True
+
     def store(self, env: Env) -> Path:
         return Home.named_by(env).folder
 
@@ -86,6 +108,7 @@ class _ExecReader:
         """Read until the turn completes or fails. An "error" item may be only a warning."""
         text = ""
         async for event in process.messages():
+            unknown_shapes.note_unless_among(_EVENTS, TITLE, "reply", event.get("type"))
             item = event.get("item") or {}
             has_begun = item.get("type", "error") != "error"  # naming it sooner would slow the start
             if has_begun and not (self._naming or self._assignment.once):
@@ -152,7 +175,7 @@ def _spent(home: Home, session: str, since: float) -> Usage:
     rollout = home.rollout(session)
     total = Usage()
     for row in read_rows(rollout, *marks("token_usage_record")) if rollout else ():
-        with contextlib.suppress(*SHAPE_ERRORS):
+        with unknown_shapes.skipping(TITLE, "transcript"):
             if time_of(row) >= since:
                 total += _usage(unpack(row)[1]["usage"])
     return total

@@ -15,10 +15,11 @@ from typing import Any
 from handoff_review.agents.codex import delivery, hooks
 from handoff_review.agents.codex.calls import RecentCalls
 from handoff_review.agents.codex.guardian.collector import Guardian
-from handoff_review.agents.codex.home import Home
+from handoff_review.agents.codex.home import TITLE, Home
 from handoff_review.agents.codex.rollout import call_end, marks, text_of, unpack
 from handoff_review.agents.interface import Observation, Payload
-from handoff_review.agents.shared.json_lines import POLL_SECONDS, SHAPE_ERRORS, Row, Tail
+from handoff_review.agents.shared import unknown_shapes
+from handoff_review.agents.shared.json_lines import POLL_SECONDS, Row, Tail
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.delivery import delivery_ids_in
 from handoff_review.sessions.model.events import Event
@@ -100,7 +101,7 @@ class RolloutWatcher:
     def _read_the_past(self) -> dict[str, Any]:
         traits: dict[str, Any] = {}
         for row in Tail(self._rollout.path, holding=marks(*_SETTINGS)).read():
-            with contextlib.suppress(*SHAPE_ERRORS):
+            with unknown_shapes.skipping(TITLE, "transcript"):
                 kind, body = unpack(row)
                 traits |= _traits_in(kind, body)
                 self._plan = body["text"] if kind == "Plan" else self._plan
@@ -148,7 +149,7 @@ class RolloutWatcher:
             self._may_be_judged = False
             yield event
         for row in rows:
-            with contextlib.suppress(*SHAPE_ERRORS):
+            with unknown_shapes.skipping(TITLE, "transcript"):
                 kind, body = unpack(row)
                 self._traits |= _traits_in(kind, body)
                 yield from self._turn_row(kind, body) if kind in _TURNS else self._other_row(kind, body)

@@ -4,6 +4,7 @@ from handoff_review.agents.dsh.author import DshAuthor
 from handoff_review.agents.dsh.installer import DshInstaller
 from handoff_review.agents.dsh.reviewer import DshReviewer
 from handoff_review.agents.interface import Agent
+from handoff_review.agents.shared.plugin.author import EVENTS
 from handoff_review.text.i18n import N_
 
 AGENT = Agent(
@@ -11,6 +12,8 @@ AGENT = Agent(
     title=DshReviewer.title,
     program="dsh",
     tested_version="0.2.1-rc.2",
+    minimum_version="0.2.1-rc.2",
+    events=(*EVENTS, "judge", "gate", "approval"),
     author=DshAuthor(),
     reviewer=DshReviewer(),
     installer=DshInstaller(),

@@ -2,7 +2,7 @@
 
 from handoff_review.agents.gemini.author import GeminiAuthor
 from handoff_review.agents.gemini.home import NAME, TITLE
-from handoff_review.agents.gemini.installer import GeminiInstaller
+from handoff_review.agents.gemini.installer import EVENTS, GeminiInstaller
 from handoff_review.agents.gemini.reviewer import GeminiReviewer
 from handoff_review.agents.interface import Agent
 
@@ -11,6 +11,8 @@ AGENT = Agent(
     title=TITLE,
     program=NAME,
     tested_version="0.72.0",
+    minimum_version="0.72.0",
+    events=EVENTS,
     author=GeminiAuthor(),
     reviewer=GeminiReviewer(),
     installer=GeminiInstaller(),

@@ -1,6 +1,5 @@
 """Gemini CLI as the author of the work under review. It can be reached only through its hooks' answers."""
 
-import contextlib
 import os
 import re
 from collections.abc import AsyncIterator, Iterator
@@ -9,11 +8,12 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from handoff_review.agents.gemini import hooks, tools, transcript
-from handoff_review.agents.gemini.home import NAME, gemini_folder
+from handoff_review.agents.gemini.home import NAME, TITLE, gemini_folder
 from handoff_review.agents.gemini.hooks import Turn
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
+from handoff_review.agents.shared import unknown_shapes
 from handoff_review.agents.shared.hooks import hook_output
-from handoff_review.agents.shared.json_lines import SHAPE_ERRORS, Row, Tail, read_rows, time_of
+from handoff_review.agents.shared.json_lines import Row, Tail, read_rows, time_of
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.delivery import delivery_ids_in
 from handoff_review.sessions.model.events import CallKind, Event
@@ -76,7 +76,7 @@ class GeminiAuthor(Author):
 async def _follow(session: Session, tail: Tail, turn: Turn) -> AsyncIterator[Observation]:
     traits = session.traits
     async for row in tail.follow():
-        with contextlib.suppress(*SHAPE_ERRORS):
+        with unknown_shapes.skipping(TITLE, "transcript"):
             happened = tuple(_events_in(row, turn))
             title, model = transcript.title_in(row) or traits.title, _writing_model(row) or traits.model
             if happened or (title, model) != (traits.title, traits.model):

@@ -14,7 +14,7 @@ from handoff_review.agents.shared.hooks import hook_command
 from handoff_review.agents.shared.settings.files import Data, plan_file, plan_folder, read_settings
 from handoff_review.text.i18n import _
 
-_EVENTS = (
+EVENTS = (
     "SessionStart",
     "SessionEnd",
     "BeforeAgent",
@@ -53,9 +53,7 @@ def extension_files(launcher: Path, *, with_tools: bool = True) -> dict[str, str
     }
     return {
         "gemini-extension.json": json.dumps(manifest, indent=2),
-        "hooks/hooks.json": json.dumps(
-            {"hooks": {event: [{"hooks": [hook]}] for event in _EVENTS}}, indent=2
-        ),
+        "hooks/hooks.json": json.dumps({"hooks": {event: [{"hooks": [hook]}] for event in EVENTS}}, indent=2),
         "commands/handoff-review.toml": _COMMAND,
     }
 

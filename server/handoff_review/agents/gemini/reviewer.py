@@ -17,6 +17,7 @@ class GeminiReviewer(AcpReviewer):
     title = TITLE
     login = NAME
     tools_limited = True
+    checks_login_at_start = True
 
     async def launch(self, assignment: Assignment) -> Launch:
         return await _launch(assignment, "--acp", "--extensions=none")

@@ -4,12 +4,15 @@ from handoff_review.agents.interface import Agent
 from handoff_review.agents.opencode.author import OpenCodeAuthor
 from handoff_review.agents.opencode.installer import OpenCodeInstaller
 from handoff_review.agents.opencode.reviewer import OpenCodeReviewer
+from handoff_review.agents.shared.plugin.author import EVENTS
 
 AGENT = Agent(
     name="opencode",
     title=OpenCodeReviewer.title,
     program="opencode",
     tested_version="1.19.5",
+    minimum_version="1.18.33",
+    events=(*EVENTS, "reopened"),
     author=OpenCodeAuthor(),
     reviewer=OpenCodeReviewer(),
     installer=OpenCodeInstaller(),

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import psutil
 
-from handoff_review.agents.interface import Assignment, Env, Opening
+from handoff_review.agents.interface import Assignment, Env, Opening, user_home
 from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.json_lines import Row, parse_row
 from handoff_review.refusal import Code, Refusal
+from handoff_review.sandbox.keychain import keychain_folders
 from handoff_review.sandbox.policy import Confinement, NoSandbox, find_sandbox
 from handoff_review.sandbox.programs import find_program, trusted_path
 from handoff_review.text.i18n import _
@@ -63,9 +64,10 @@ async def confine(
         **(env or {}),
     }
     whole_env |= {"PWD": str(assignment.workspace), "PATH": trusted_path(whole_env)}
+    keychain = keychain_folders(user_home(assignment.env), renews=tools_limited)
     confinement = replace(
         needs,
-        writable=[*needs.writable, assignment.scratch],
+        writable=[*needs.writable, *keychain, assignment.scratch],
         read_only=[*needs.read_only, assignment.workspace, assignment.tools_folder],
         hidden=[*needs.hidden, *assignment.hidden],
         masks=assignment.beside_scratch("masks"),
@@ -111,7 +113,7 @@ class Process:
         assert child.stderr
         self.stdin = child.stdin
         self.stdout = child.stdout
-        self._title = title
+        self.title = title
         self._child = child
         self._stderr = b""
         self._listening = asyncio.create_task(self._keep_tail(child.stderr))
@@ -141,7 +143,7 @@ class Process:
             if lines > MAX_LINES or size > MAX_OUTPUT_BYTES:
                 raise Refusal(
                     Code.REVIEW_FAILED,
-                    _("{agent} kept talking and never finished.", agent=self._title),
+                    _("{agent} kept talking and never finished.", agent=self.title),
                     _("Run `handoff retry`."),
                 )
             if (message := parse_row(line)) is None:
@@ -155,7 +157,7 @@ class Process:
         except ValueError:
             raise Refusal(
                 Code.REVIEW_FAILED,
-                _("{agent} sent a message of over {size} MB.", agent=self._title, size=MAX_LINE_BYTES >> 20),
+                _("{agent} sent a message of over {size} MB.", agent=self.title, size=MAX_LINE_BYTES >> 20),
                 _("Run `handoff retry`."),
             ) from None
 

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -11,14 +11,14 @@ from typing import Any
 from rich.filesize import decimal
 
 from handoff_review import __version__, places, wire
-from handoff_review.agents import registry
 from handoff_review.agents.interface import Check
+from handoff_review.agents.shared import unknown_shapes
+from handoff_review.agents.shared.versions import version_of
 from handoff_review.cli.doctor.result import (
     TIMEOUT_SECONDS,
     CheckResult,
     from_check,
     from_refusal,
-    version_of,
 )
 from handoff_review.cli.setup import launcher
 from handoff_review.cli.targets import not_on_path
@@ -26,16 +26,16 @@ from handoff_review.refusal import Refusal
 from handoff_review.relay.channel import Channel, NoHub
 from handoff_review.reviews.model.review import CHECKS
 from handoff_review.sandbox.policy import NoSandbox, find_sandbox
-from handoff_review.sandbox.programs import find_program
-from handoff_review.settings import Settings
 from handoff_review.store.config import ConfigFile
 from handoff_review.store.database import find_damage
 from handoff_review.store.schema import STORE_NAME
 from handoff_review.text.i18n import _
+from handoff_review.views.terminal.paint import ago
 
 HubHealthJson = dict[str, Any]  # see commands/rows/health.py; empty when the hub didn't answer
 
 _MIN_FREE_BYTES = 100 << 20
+_REVIEWERS_SECONDS = 150
 
 
 def check() -> tuple[list[CheckResult], HubHealthJson]:
@@ -44,13 +44,14 @@ def check() -> tuple[list[CheckResult], HubHealthJson]:
     hub, facts = _ask_hub()
     # A workspace that is scanned instead of watched is slower, not wrong.
     workspaces = [from_check(Check(**each), otherwise="note") for each in facts.get("workspaces", ())]
-    return [hub, *_disk(), *store, *_config(), *_launcher(), _git(), *_sandbox(facts), *workspaces], facts
+    ours = [hub, *_disk(), *store, *_config(), *_launcher(), _git()]
+    return [*ours, *_sandbox(facts), *workspaces, *_unknown_shapes()], facts
 
 
 def _ask_hub() -> tuple[CheckResult, HubHealthJson]:
     subject = _("hub")
     try:
-        facts = json.loads(_hub_output())
+        facts = _hub_answer(["doctor", "facts", "--json"], TIMEOUT_SECONDS)
     except NoHub as fault:
         return CheckResult("fault", subject, str(fault), fault.next_step), {}
     except TimeoutError:
@@ -64,14 +65,14 @@ def _ask_hub() -> tuple[CheckResult, HubHealthJson]:
     return CheckResult("ok", subject, detail), facts
 
 
-def _hub_output() -> bytes:
-    channel, output = Channel.open("cli", ["doctor", "facts", "--json"], wait=TIMEOUT_SECONDS / 2), b""
+def _hub_answer(words: list[str], seconds: float) -> HubHealthJson:
+    channel, output = Channel.open("cli", words, wait=TIMEOUT_SECONDS / 2), b""
     with closing(channel.socket):
-        channel.socket.settimeout(TIMEOUT_SECONDS)
+        channel.socket.settimeout(seconds)
         while True:
             for kind, data in channel.receive():
                 if kind == wire.EXIT:
-                    return output
+                    return dict(json.loads(output))
                 output += data if kind == wire.STDOUT else b""
 
 
@@ -106,31 +107,35 @@ def _store() -> Iterator[CheckResult]:
 def _config() -> Iterator[CheckResult]:
     config = ConfigFile(Path(places.config_file()))
     try:
-        settings = config.current()
+        config.current()
     except Refusal as refusal:
         yield from_refusal(_("config"), refusal)
         return
     yield CheckResult(
         "ok", _("config"), str(config.path) if config.path.exists() else _("None, so the defaults hold.")
     )
-    for choice in settings.chosen_reviewers():
-        if choice != CHECKS:
-            yield _reviewer(choice, settings)
 
 
-def _reviewer(choice: str, settings: Settings) -> CheckResult:
-    from handoff_review.sessions.reviewer_launcher import spec_named
+def chosen_reviewers() -> list[str]:
+    """A broken config is reported by itself."""
+    with suppress(Refusal):
+        return [
+            each
+            for each in ConfigFile(Path(places.config_file())).current().chosen_reviewers()
+            if each != CHECKS
+        ]
+    return []
 
-    subject = _("reviewer {name}", name=choice)
+
+def check_reviewers(choices: Sequence[str]) -> list[CheckResult]:
+    """The hub starts them, since it knows the authors' programs and logins."""
     try:
-        spec = spec_named(choice, settings)
-    except Refusal as refusal:
-        return from_refusal(subject, refusal)
-    program = registry.load(spec.agent).program if spec.agent else os.path.expanduser(spec.acp[0])
-    if found := find_program(program, os.environ):
-        return CheckResult("ok", subject, found)
-    fix = _("Install it, or change the config.")
-    return CheckResult("fault", subject, not_on_path(program), fix)
+        answer = _hub_answer(["doctor", "reviewers", "--json", "--", *choices], _REVIEWERS_SECONDS)
+    except (NoHub, TimeoutError):
+        return [CheckResult("fault", _("hub"), _("It isn't answering."), _("Run `handoff hub stop`."))]
+    if error := answer.get("error"):
+        return [CheckResult("fault", _("reviewers"), error["message"], error["next"])]
+    return [from_check(Check(**each)) for each in answer["checks"]]
 
 
 def _launcher() -> Iterator[CheckResult]:
@@ -156,3 +161,23 @@ def _sandbox(facts: HubHealthJson) -> Iterator[CheckResult]:
     yield CheckResult("ok", _("sandbox"), _("{name} stopped a write outside its folder.", name=name))
     if lab := facts.get("lab"):
         yield from_check(Check(**lab), otherwise="note")
+
+
+def _unknown_shapes() -> Iterator[CheckResult]:
+    sources = {
+        "event": _("an event"),
+        "reply": _("a reviewer's message"),
+        "transcript": _("a transcript's row"),
+    }
+    seen = unknown_shapes.saved()
+    for agent in sorted({shape.agent for shape in seen}):
+        own = {shape: sightings for shape, sightings in seen.items() if shape.agent == agent}
+        kinds = [f"{each.times} × {shape.name or sources[shape.source]}" for shape, each in own.items()]
+        detail = _(
+            "{agent} sent what we can't read, last {when}: {kinds}.",
+            agent=agent,
+            when=ago(max(each.last for each in own.values())),
+            kinds=", ".join(kinds),
+        )
+        fix = _("Its format may have changed. Update Handoff Review, or use the agent's tested version.")
+        yield CheckResult("note", _("unknown shapes"), detail, fix)

@@ -1,7 +1,5 @@
-"""One line of the doctor's report, and asking a program for its version."""
+"""One line of the doctor's report."""
 
-import re
-import subprocess
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,12 +25,3 @@ def from_check(check: Check, otherwise: Level = "fault") -> CheckResult:
 
 def from_refusal(subject: str, refusal: Refusal, level: Level = "fault") -> CheckResult:
     return CheckResult(level, subject, refusal.message, refusal.next_step)
-
-
-def version_of(program: str) -> str | None:
-    try:
-        done = subprocess.run([program, "--version"], input=b"", capture_output=True, timeout=TIMEOUT_SECONDS)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    found = re.search(r"\d+\.\d+[\w.+-]*", (done.stdout + done.stderr).decode(errors="replace"))
-    return found[0] if found and not done.returncode else None

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from handoff_review import places
 from handoff_review.agents.interface import Agent
+from handoff_review.agents.shared.versions import is_newer, too_old, version_of
 from handoff_review.cli.doctor.core_checks import HubHealthJson
 from handoff_review.cli.doctor.result import (
     TIMEOUT_SECONDS,
     CheckResult,
     from_check,
     from_refusal,
-    version_of,
 )
 from handoff_review.cli.targets import SetupTarget, attempt, not_on_path
 from handoff_review.refusal import Refusal
@@ -35,7 +35,9 @@ def _version(agent: Agent, program: str) -> CheckResult:
     if version is None:
         detail = _("`{program} --version` failed.", program=program)
         return CheckResult("fault", _("version"), detail, _("Install {title} again.", title=agent.title))
-    if version == agent.tested_version:
+    if old := too_old(agent, version):
+        return from_check(old)
+    if not is_newer(version, agent.tested_version):
         return CheckResult("ok", _("version"), version)
     detail = _("{version}; we are tested with {tested}.", version=version, tested=agent.tested_version)
     return CheckResult("note", _("version"), detail, _("If something below fails, try that version."))

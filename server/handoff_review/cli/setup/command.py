@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from handoff_review.agents.interface import SetupStep
+from handoff_review.agents.shared.versions import too_old, version_of
 from handoff_review.cli import console, syntaxes
 from handoff_review.cli.setup import launcher, model_offers
 from handoff_review.cli.targets import SetupTarget, attempt, for_each, load_targets, not_on_path
@@ -101,7 +102,8 @@ def _plan_install(targets: list[SetupTarget], named: bool) -> list[_TargetPlan]:
         steps = attempt(lambda: target.installer.plan_install(target.site))
         if isinstance(steps, Refusal):
             return _refused(target, steps, matters=named or bool(target.agent))
-        if obstacle := target.installer.obstacle(target.site):
+        old = too_old(target.agent, version_of(target.program)) if target.agent and target.program else None
+        if obstacle := old or target.installer.obstacle(target.site):
             return _TargetPlan(
                 target.name, target.title, steps, f"{obstacle.detail} {obstacle.fix}", works=False
             )
@@ -160,7 +162,9 @@ def _show(plans: list[_TargetPlan]) -> None:
                 for step in plan.steps
                 for line in paint.item(("  • ", "green"), text=console.shorten_home(step.description))
             ]
-            note = paint.prose(console.shorten_home(plan.note), "red" if plan.error else "dim", indent=2)
+            note = paint.prose(
+                console.shorten_home(plan.note), "red" if plan.error or not plan.works else "dim", indent=2
+            )
             console.say(paint(plan.title, "bold"), *steps, *note, "")
 
 
@@ -172,5 +176,5 @@ def _ending(plans: list[_TargetPlan], dry_run: bool, removing: bool) -> str:
     if removing:
         return _("Disconnected. Restart any agent that is running. Your reviews and config were kept.")
     if stuck := ", ".join(plan.title for plan in plans if not plan.works):
-        return _("Set up, but {names} won't connect until you mend what is named above.", names=stuck)
+        return _("Set up, but {names} won't work until you mend what is named above.", names=stuck)
     return _("Connected. Restart any agent that is running; `handoff doctor` checks each link.")

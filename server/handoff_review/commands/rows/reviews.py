@@ -17,7 +17,7 @@ from handoff_review.commands.command import (
     using,
 )
 from handoff_review.commands.front_ends import EditorUI, TerminalUI
-from handoff_review.commands.rows import review_waiting
+from handoff_review.commands.rows import review_waiting, reviewer_offer
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, is_open
 from handoff_review.reviews.commands import feedback, lifecycle, open_session, revise, start
@@ -153,7 +153,7 @@ ROWS = (
         example="review --reviewer codex the retry logic",
         people_only=lambda asked: asked.auto or asked.new or bool(asked.exclude or asked.parts),
         slash="default",
-        prepare_in_terminal=review_waiting.require_waiting,
+        prepare_in_terminal=reviewer_offer.prepare_review,
         in_terminal=review_waiting.wait_for_report,
         from_cursor=("session",),
         prompts={

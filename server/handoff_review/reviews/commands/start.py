@@ -149,6 +149,11 @@ async def describe_size(services: ReviewServices, caller: Caller, asked: Start) 
     return ngettext("{size} in {n} part", "{size} in {n} parts", parts, size=lines)
 
 
+async def has_changes_and_no_author(services: ReviewServices, caller: Caller, asked: Start) -> bool:
+    subject = await _choose_subject(services, caller, asked)
+    return not (subject.author or subject.changes.empty)
+
+
 def must_wait(sessions: SessionRepository, caller: Caller, review: Review, *, now: bool) -> bool:
     """An author that asks from its own tool call would wait for itself."""
     if now or not author_is_busy(sessions, review):

@@ -3,6 +3,7 @@
 from handoff_review.reviews.export.proof_wording import proof_markdown
 from handoff_review.reviews.export.schema import FindingView, ReviewView
 from handoff_review.reviews.export.terms import cost, line_count, term
+from handoff_review.reviews.model.review import CHECKS
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import code_span, fenced, markdown_text, printable
 from handoff_review.text.safe_markdown import safe_markdown
@@ -17,7 +18,8 @@ def in_reading_order(findings: list[FindingView]) -> list[FindingView]:
 
 
 def report_markdown(review: ReviewView) -> str:
-    outcome = review.outcome_text or _("no outcome")
+    has_model = any(each.name != CHECKS for each in review.reviewers)
+    outcome = (review.outcome_text or _("no outcome")) if has_model else _("not reviewed: checks only")
     parts = [
         f"# {_('Review {id}', id=review.id)} · {_('round {n}', n=review.round)} · {outcome}",
         markdown_text(review.title),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from handoff_review.changes.model.change_set import ChangeSet, FileChange
 from handoff_review.reviews.model.coverage import changed_lines
-from handoff_review.reviews.model.review import Review, Selection
+from handoff_review.reviews.model.review import CHECKS, Review, Selection
 from handoff_review.reviews.model.status import rounds_since_pass
 from handoff_review.reviews.scope.coverage import Checkout
 from handoff_review.reviews.scope.subject import OfChanges
@@ -63,7 +63,7 @@ async def _go_on(services: ReviewServices, review: Review) -> str:
 def _review_range(services: ReviewServices, where: Checkout, base: str) -> str:
     words = ["handoff", "review", "--base", base, "--unreviewed", "--no-author"]
     settings = services.config.current().review
-    if not settings.base_reviewers:  # With no reviewer only the checks would run, and they cover nothing.
+    if set(settings.base_reviewers) <= {CHECKS}:  # Only the checks would run, and they cover nothing.
         used = (session.agent for session in services.sessions.in_workspace(where.workspace))
         for name in settings.reviewers or [next(used, "AGENT")]:
             words += ["--reviewer", name]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from handoff_review.agents.interface import Assignment, Env, Reply
 from handoff_review.agents.shared.tools.lab_socket import lab_socket
+from handoff_review.agents.shared.versions import blaming_version
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.messages import prompts, proofs
@@ -129,7 +130,7 @@ class ReviewerSession:
             # No run fails here, so this is what lets `retry` replace it. Some ACP agents never resume.
             if refusal.code is Code.STALE and self._aside and not assignment.spec.acp:
                 self._reviews.update(self.review_id, outside.set_reviewer_gone, self.name, True)
-            raise
+            raise await asyncio.to_thread(blaming_version, refusal, assignment) from None
         finally:
             self._shared.activity.pop((self.review_id, self.name), None)
             await self._check_for_writes(started)

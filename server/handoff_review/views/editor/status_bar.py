@@ -55,7 +55,9 @@ def state(status: CheckedStatus) -> str:
     has_findings_only = not status.outdated_pass and (review.kept or status.outcome not in PASSES)
     if status.state is ReviewState.FEEDBACK_READY and not status.delivery and has_findings_only:
         count = ngettext("{n} finding", "{n} findings", len(review.kept))
-        text = " · ".join(filter(None, (wording.missing_reports(review.round), count)))
+        count = count if review.kept or review.reviewers else ""
+        missing = wording.no_model(review) or wording.missing_reports(review.round)
+        text = " · ".join(filter(None, (missing, count)))
     elif status.author_finished and not status.failure and not review.looping:
         text = _("your turn: author finished")
     return f"{_('loop stopped')} · {text}" if review.loop_interrupted and not review.closed else text

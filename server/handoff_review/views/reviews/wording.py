@@ -39,20 +39,25 @@ def missing_reports(shown: Round) -> str:
     return ", ".join(f"{name} {failure_term(failure)}" for name, failure in failed)
 
 
+def no_model(review: Review) -> str:
+    return "" if review.reviewers else _("not reviewed: checks only")
+
+
 def state_text(status: CheckedStatus) -> str:
     if status.state is ReviewState.FAILED and status.failure:
         return failure_term(status.failure)
     if status.state is ReviewState.FEEDBACK_READY:
         if status.delivery:
             return _("feedback queued")
-        parts = missing_reports(status.review.round), outcome_text(status)
+        parts = no_model(status.review), missing_reports(status.review.round), outcome_text(status)
         return " · ".join(filter(None, parts)) or _(STATES[status.state])
     return _(STATES[status.state])
 
 
 def headline(status: CheckedStatus) -> str:
     review = status.review
-    kept = len(review.kept) if review.kept or status.state is ReviewState.FEEDBACK_READY else None
+    is_reported = review.reviewers and status.state is ReviewState.FEEDBACK_READY
+    kept = len(review.kept) if review.kept or is_reported else None
     text = joined(review.id, review.round.number, state_text(status), kept)
     disputed = sum(finding.disputed for finding in review.findings)
     return f"{text} · {_('{n} disputed', n=disputed)}" if disputed else text

@@ -90,7 +90,7 @@ def _footer(paint: Painter, review: ReviewView, *, with_next: bool) -> list[str]
             spent = _("{total} in all; {n:,} in this round", total=spent, n=this)
         lines += paint.prose(spent, "dim")
     lines += paint.prose(review.auto_stopped or "", "bold")
-    lines += paint.prose(wording.only_checks_ran([reviewer.name for reviewer in review.reviewers]), "dim")
+    lines += paint.prose(wording.only_checks_ran([reviewer.name for reviewer in review.reviewers]), "yellow")
     lines += paint.prose(review.next if with_next else "", "dim")
     return ["", *lines] if lines else []
 

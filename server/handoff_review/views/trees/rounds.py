@@ -55,7 +55,8 @@ class RoundRows:
         elif outcome in PASSES:
             state, icon, tone = terms.term(outcome), "pass", "good"
         else:
-            state, icon, tone = terms.term(outcome) if outcome else _("no outcome"), "request-changes", ""
+            state = terms.term(outcome) if outcome else wording.no_model(review) or _("no outcome")
+            icon, tone = "request-changes", ""
         tooltip = [one_line(f"{run.reviewer}: {run.summary}", 400) for run in shown.runs if run.summary]
         return Node(
             f"{self._prefix}/round/{review.id}/{shown.number}",

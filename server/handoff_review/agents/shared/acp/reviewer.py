@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
-from handoff_review.agents.shared import failures
+from handoff_review.agents.shared import failures, unknown_shapes
 from handoff_review.agents.shared.acp.confinement import confinement, environment
 from handoff_review.agents.shared.acp.session import AcpSession, AgentError
 from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
@@ -37,12 +37,21 @@ class TurnAccount:
     status: int | None = None  # the model server's HTTP status, if the turn failed
 
 
+class _Unwatched:
+    def started(self, session: str, protection: Protection) -> None: ...
+
+    def doing(self, activity: str) -> None: ...
+
+    def spent(self, usage: Usage) -> None: ...
+
+
 class AcpReviewer(Reviewer):
     """Runs the command in `spec.acp`. Known agents override `launch` and whatever else differs."""
 
     title = ""
     login = ""  # the command that logs in
     tools_limited = False  # whether `launch` and `configure` take away the shell and the write tools
+    checks_login_at_start = False  # whether it refuses a session when it has no login
 
     async def launch(self, assignment: Assignment) -> Launch:
         home = assignment.env.get("HOME", "~")
@@ -100,7 +109,14 @@ class AcpReviewer(Reviewer):
             _("Put your question with `handoff ask`."),
         )
 
+    async def try_start(self, assignment: Assignment) -> bool:
+        await self._run(assignment, _Unwatched(), prompts=False)
+        return self.checks_login_at_start
+
     async def run(self, assignment: Assignment, progress: ReviewerProgress) -> Reply:
+        return await self._run(assignment, progress, prompts=True)
+
+    async def _run(self, assignment: Assignment, progress: ReviewerProgress, *, prompts: bool) -> Reply:
         launch = await self.launch(assignment)
         protection = Protection(self.tools_limited, launch.sandbox, shell=not self.tools_limited)
         since = time.time()
@@ -112,7 +128,7 @@ class AcpReviewer(Reviewer):
                 try:
                     await self._start(acp, process, assignment, launch.title)
                     progress.started(acp.id, protection)
-                    reply = await acp.prompt(assignment.prompt)
+                    reply = await acp.prompt(assignment.prompt) if prompts else ""
                     await process.finish()
                     return Reply(reply)
                 except AgentError as error:
@@ -121,12 +137,13 @@ class AcpReviewer(Reviewer):
                 except ConnectionError:
                     said, status = await process.exit_reason(), None
                 except SHAPE_ERRORS:
+                    unknown_shapes.note(launch.title, "reply")
                     said, status = _("its answer doesn't follow the Agent Client Protocol."), None
         finally:
             if acp and acp.id:
                 account = TurnAccount(acp.usage)
                 # An unknown store format must not fail the review.
-                with contextlib.suppress(OSError, *SHAPE_ERRORS):
+                with contextlib.suppress(OSError), unknown_shapes.skipping(launch.title, "transcript"):
                     account = await asyncio.to_thread(self.account, acp, assignment, since)
                 if account.usage != Usage():
                     progress.spent(account.usage)

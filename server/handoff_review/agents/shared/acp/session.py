@@ -15,6 +15,7 @@ from typing import Any
 
 from handoff_review import __version__
 from handoff_review.agents.interface import Payload
+from handoff_review.agents.shared import unknown_shapes
 from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
 from handoff_review.agents.shared.process import Process
 from handoff_review.agents.shared.tools.offer import SERVER
@@ -26,6 +27,11 @@ MAX_REFUSALS = 1000
 
 _METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
 _NO_CAPABILITIES = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
+_UPDATES = (
+    *("user_message_chunk", "agent_message_chunk", "agent_thought_chunk", "tool_call", "tool_call_update"),
+    *("plan", "available_commands_update", "current_mode_update", "config_option_update"),
+    *("session_info_update", "usage_update"),
+)
 _SUBJECTS = ("file_path", "filePath", "pattern", "path", "command")
 # ACP has no field that names a call's server and tool, so these are the titles that agents give it.
 _RUN_TITLE = re.compile(
@@ -143,7 +149,7 @@ class AcpSession:
         if "id" in message:
             self._answer(message)
         elif message["method"] == "session/update" and self.id in ("", message["params"].get("sessionId")):
-            with suppress(*SHAPE_ERRORS):
+            with unknown_shapes.skipping(self._process.title, "reply"):
                 self._update(message["params"]["update"])
             if self._reply.tell() > MAX_REPORT_CHARS:
                 raise AgentError(_("its reply ran past {n:,} characters.", n=MAX_REPORT_CHARS))
@@ -172,6 +178,7 @@ class AcpSession:
 
     def _update(self, update: Payload) -> None:
         kind = update.get("sessionUpdate")
+        unknown_shapes.note_unless_among(_UPDATES, self._process.title, "reply", kind)
         if kind == "usage_update":
             self._count_dollars(update.get("cost") or {})
         elif not self._prompted:

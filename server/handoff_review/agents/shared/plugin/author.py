@@ -13,6 +13,10 @@ from handoff_review.sessions.model.events import CallKind, Event
 from handoff_review.sessions.model.session import Traits
 from handoff_review.text.i18n import _
 
+EVENTS = (
+    *("ping", "start", "context", "traits", "prompt", "plan", "answers"),
+    *("call", "waiting", "result", "turn", "command", "end"),
+)
 OUR_TOOLS = ("review_items", "handoff")
 _CONTEXT_ROOM = 100_000
 _NOTICE_SECONDS = 5
