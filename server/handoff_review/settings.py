@@ -51,6 +51,7 @@ class ReviewSettings(_Table):
     reviewers: _Reviewers = []
     base_reviewers: _Reviewers = []
     start_on: Annotated[Literal["never", "turn", "commit"], BeforeValidator(_lowered)] = "never"
+    auto: bool = False
     max_rounds: PositiveInt = 3
     part_lines: PositiveInt = 1500
     max_parts: PositiveInt = 4

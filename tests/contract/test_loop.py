@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support import drivers
-from tests.support.steps import Report, Say, Shell, Write, finding
+from tests.support.scripted_reviewer import ScriptedReviewer
+from tests.support.steps import OurTool, Report, Say, Shell, Write, finding
 
 pytestmark = pytest.mark.slow
 
@@ -45,3 +46,19 @@ def test_one_vendors_work_is_reviewed_by_another_until_it_approves(world, author
     assert second["reviewers"][0]["session"] == first["reviewers"][0]["session"]
     assert [row["id"] for row in world.handoff("sessions")["sessions"]] == [session.id]
     assert world.handoff("close")["review"]["state"] == "closed"
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_unattended_agent_gets_its_work_reviewed_by_asking(world, name):
+    reviewer, agent = ScriptedReviewer(world), world.agent(name, connect=True)
+    reviewer.will(Report(finding("The retries never stop", "upload.py", 1)))
+
+    steps = Write("upload.py", "while True:\n    send()\n"), OurTool("request_review"), Say("F1: won't fix.")
+    agent.run("Retry failed uploads, and get it reviewed", *steps)
+
+    assert "The retries never stop" in agent.author.last.results[-1]
+    assert "+while True:" in reviewer.last_prompt
+    review = world.wait_until(
+        lambda: (now := world.handoff("status")["review"])["findings"][0]["disputed"] and now, "the reply"
+    )
+    assert review["delivery"] == "delivered"

@@ -84,7 +84,7 @@ def test_the_relay_opens_as_the_library_would_with_no_hub(world):
         assert by_relay == answers(
             world.run(sys.executable, "-c", STRAIGHT_TO_THE_HUB, input=lines_of(requests))
         )
-        assert len(by_relay[1]["tools"]) == 2
+        assert len(by_relay[1]["tools"]) == 3
 
     client = McpClient(world, env=blocked)
     assert "NO_HUB" in client.response(client.begin("handoff", {"action": "read"}))["error"]["message"]
@@ -97,7 +97,7 @@ def test_requests_piped_in_are_answered_before_the_server_exits(world):
     results = answers(world.run("handoff", "mcp", input=lines_of(requests)))
 
     tools = {tool["name"]: tool for tool in results[1]["tools"]}
-    assert list(tools) == ["review_items", "handoff"]
+    assert list(tools) == ["review_items", "handoff", "request_review"]
     assert "Not for questions" in tools["review_items"]["description"]
     assert results[2]["structuredContent"]["released"]
     jsonschema.validate(results[2]["structuredContent"], tools["review_items"]["outputSchema"])

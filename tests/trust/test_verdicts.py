@@ -21,13 +21,12 @@ HARMLESS_COMMANDS = """
     sessions diff review status reviews show revision stop cancel retry reopen rejections.list items.list
     items.show journal.read journal.list journal.append journal.clear journal.undo journal.status
     journal.flush journal.backfill records.list records.show records.about config.show doctor.facts gate
-    doctor.reviewers
-    prove viewed
+    prove viewed search doctor.reviewers
 """.split()  # noqa: SIM905
 HARMLESS_OPTIONS = """
     session review base since include round format short focus reviewer now detach fail_on dry_run batch all
     workspace entry limit text title done result next per risk decision follow
-    unreviewed no_author head agents_only ids stat patch_only with_prompts
+    unreviewed no_author head agents_only ids stat patch_only with_prompts id words
 """.split()  # noqa: SIM905
 # Of the commands that only an editor has. The first two lead to others, which are guarded.
 HARMLESS_IN_EDITORS = "menu run next previous pin filter open compare overview sheet copy"

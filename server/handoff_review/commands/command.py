@@ -45,6 +45,7 @@ class FindingArgument:
     name: str
     fits: Callable[[Mark], bool] = lambda mark: mark.finding.status == "open"
     optional: bool = False
+    unless: tuple[str, ...] = ()  # options that choose the findings instead
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ class Command(Generic[A, R]):
     default: bool = False  # what its group's name alone means, as in `handoff items`
     # After `/handoff-review`, it runs when no other is named, when named, or only when named with no more.
     slash: Literal["default", "named", "alone"] | None = None
+    in_agent: Callable[[Painter, R], Sequence[str]] | None = None  # by default, the result's sentence
     finding: FindingArgument | None = None
     prose: str | None = None  # the argument that takes unquoted words in a slash command or an editor
 

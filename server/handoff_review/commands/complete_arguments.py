@@ -20,7 +20,7 @@ async def complete_arguments(
     editor: EditorUI, command: AnyCommand, given: RawArguments, wanted: list[str]
 ) -> None:
     """Adds to `given`. `wanted` names optional arguments to ask for as well."""
-    if command.finding and not given.keys() & {"id", "ids"}:
+    if command.finding and not given.keys() & {"id", "ids", *command.finding.unless}:
         given |= await _choose_finding(editor, command.finding, _(command.title))
     if "session" in wanted:
         given |= await _choose_session(editor, "session")

@@ -15,10 +15,15 @@ from pydantic_core import ErrorDetails
 from handoff_review.commands.command import AnyCommand, FromText, RawArguments
 from handoff_review.commands.syntax import JSON, CommandSyntax, Parameter
 from handoff_review.commands.table import LISTED
+from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands.ask import FINDING_ID
 from handoff_review.runtime.arguments import Positional
 from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line
+from handoff_review.text.nearest import nearest
 
+# These are near a verb, and far more likely meant as they are.
+_COMMON_FOCUSES = {"auth", "task", "mask", "slow", "step", "state", "states", "review", "version", "except"}
 _PLACE = re.compile(r".+:\d+(-\d+)?")
 
 
@@ -53,6 +58,9 @@ def read_words(command: AnyCommand, words: list[str], omitted: str | None = None
     syntax = syntax_of(command)
     given = syntax.read(words, omitted)
     given.pop(JSON.name, None)
+    if command.prose and command.prose not in given and (ids := _leading_ids(given.get("ids", []))):
+        words_after = given["ids"][len(ids) :]
+        given |= {"ids": ids, command.prose: " ".join(words_after)} if words_after else {}
     for name, text in given.items():
         for mark in command.arguments.model_fields[name].metadata:
             if isinstance(mark, FromText):
@@ -73,6 +81,11 @@ def read_slash_command(typed: str) -> tuple[AnyCommand, RawArguments]:
         named, rest = found
         if named.slash == "named" or (named.slash == "alone" and not rest):
             command, words = found
+    if command.slash == "default":
+        _refuse_a_mistyped_verb(words)
+    if command.finding:  # There is no cursor to take the finding from.
+        has_enough = command.finding.optional or _leading_ids(words)
+        return command, (read_editor_words if has_enough and words else read_words)(command, words)
     if words and not words[0].startswith("--"):
         if command.prose:
             return command, {command.prose: typed.split(maxsplit=1)[1].strip()}
@@ -81,6 +94,33 @@ def read_slash_command(typed: str) -> tuple[AnyCommand, RawArguments]:
         at = words.index(option)
         words = [*words[:at], f"{option}={' '.join(words[at + 1 :])}"]
     return command, read_words(command, words)
+
+
+def _refuse_a_mistyped_verb(words: list[str]) -> None:
+    """Any other words are a focus, and start a review that costs tokens."""
+    if not words or words[0].startswith("--"):
+        return
+    first, rest = words[0].lower().strip(".,:;!?/-"), words[1:]
+    verbs = {(name.partition(".")[0], each.slash) for name, each in LISTED.items()} | {("help", "named")}
+    is_about_findings = bool(_leading_ids([first]) or _leading_ids(rest))
+    offered = [
+        verb for verb, slash in sorted(verbs, key=str) if slash == "named" or (slash == "alone" and not rest)
+    ]
+    near = nearest(first, offered, 0.75) if first not in _COMMON_FOCUSES else None
+    if near or is_about_findings or (first in dict(verbs) and first != "review" and not rest):
+        hint = _("Did you mean {option}?", option=near) if near else _("`/handoff-review help` lists them.")
+        raise Refusal(
+            Code.INVALID,
+            _(
+                '"{words}" isn\'t a command here, and no review was started.',
+                words=one_line(" ".join(words), 60),
+            ),
+            f"{hint} {_('To make it the focus of a review, put -- before it.')}",
+        )
+
+
+def _leading_ids(words: list[str]) -> list[str]:
+    return list(takewhile(FINDING_ID.fullmatch, words))
 
 
 def read_editor_words(command: AnyCommand, words: list[str]) -> RawArguments:
@@ -92,7 +132,7 @@ def read_editor_words(command: AnyCommand, words: list[str]) -> RawArguments:
         return read_words(command, words, "place" if at_cursor else None)
     name = command.finding.name
     many = any(each.name == name and each.many for each in syntax_of(command).parameters)
-    ids = list(takewhile(FINDING_ID.fullmatch, words if many else words[:1]))
+    ids = _leading_ids(words if many else words[:1])
     rest = words[len(ids) :]
     if rest and (rest[0].startswith("--") or not command.prose):
         return read_words(command, words, None if ids else name)

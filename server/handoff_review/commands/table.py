@@ -14,6 +14,7 @@ from handoff_review.commands.rows import (
     publish,
     records,
     reviews,
+    search,
     viewed,
 )
 from handoff_review.sessions.callers import Caller
@@ -33,6 +34,7 @@ _ROWS: tuple[AnyCommand, ...] = (
     *publish.ROWS,
     *items.ROWS,
     *journal.ROWS,
+    *search.ROWS,
     *records.ROWS,
     *config.ROWS,
     *health.ROWS,

@@ -13,6 +13,7 @@ SERVER = {"name": "handoff-review", "title": "Handoff Review", "version": __vers
 INSTRUCTIONS = (
     "Use review_items when you have a list of proposals and want the person's verdict on each."
     " Use handoff to read or add to the journal of what sessions did in this workspace."
+    " Use request_review when the person asks you to get your work reviewed."
 )
 
 # The schemas are written out because some models' APIs refuse the `$ref` and `anyOf` of generated ones.
@@ -101,7 +102,23 @@ _HANDOFF = {
     "annotations": {"destructiveHint": False, "openWorldHint": False},
 }
 
-TOOLS = (_REVIEW_ITEMS, _HANDOFF)
+_REQUEST_REVIEW = {
+    "name": "request_review",
+    "title": "Have this session's work reviewed",
+    "description": (
+        "Have the person's reviewer, another model, review this session's changes now. Call it only when"
+        " the person has asked for a review, since it costs tokens and can take minutes. It returns the"
+        " findings. Fix those that you agree with, then call it again to have the fixes checked. Only the"
+        " person can overrule a finding."
+    ),
+    "inputSchema": {
+        "type": "object",
+        "properties": {"focus": {**_TEXT, "description": "For a new review: what to look at most."}},
+    },
+    "annotations": {"readOnlyHint": True, "openWorldHint": False},
+}
+
+TOOLS = (_REVIEW_ITEMS, _HANDOFF, _REQUEST_REVIEW)
 _WITH_HANDSHAKE = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _WITHOUT_HANDSHAKE = "2026-07-28"
 _ABOUT = {"capabilities": {"tools": {"listChanged": False}}, "instructions": INSTRUCTIONS}

@@ -19,7 +19,11 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.faults import as_refusal
 from handoff_review.sessions.callers import Caller
 
-_TOOLS = {"review_items": tools.review_items, "handoff": tools.handoff}
+_TOOLS = {
+    "review_items": tools.review_items,
+    "handoff": tools.handoff,
+    "request_review": tools.request_review,
+}
 _MAX_FAULTS = 5
 
 Context = ServerRequestContext[Any]

@@ -1,4 +1,4 @@
-"""The two tools: `review_items`, and `handoff` for the journal of the caller's own workspace."""
+"""The tools: `review_items`, `request_review`, and `handoff` for the caller's own journal."""
 
 import json
 from collections.abc import Mapping
@@ -16,11 +16,15 @@ from handoff_review.journal.model.notes import LABEL, notes
 from handoff_review.journal.repository import JournalRepository
 from handoff_review.journal.results import EntryList
 from handoff_review.refusal import Refusal
+from handoff_review.reviews.automation import on_request
 from handoff_review.runtime.arguments import Result
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import catalog
 from handoff_review.text.markup import printable
 from handoff_review.text.translations import catalog_for, locale_of
+from handoff_review.views.reviews import wording
+
+_CALL_AGAIN = "When you have made the fixes, call request_review again to have them checked."
 
 
 class _Proposal(BaseModel):
@@ -48,6 +52,26 @@ async def review_items(
     answer = await app.items.waiting_calls.ask(caller, tool, asked.title, items)
     # Some agents show the model only the structured content, and others only the text.
     return answered(answer.structured, answer.text, json.dumps(answer.structured, ensure_ascii=False))
+
+
+class _ReviewArguments(BaseModel):
+    """No `reviewer`: the code goes only where the person's settings send it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    focus: str | None = None
+
+
+async def request_review(
+    app: Application, caller: Caller, tool: ToolCall, given: Mapping[str, object]
+) -> types.CallToolResult:
+    focus = _ReviewArguments.model_validate(given).focus or ""
+    status, feedback = await on_request.request_review(app.reviews, caller, focus, tool.interrupted)
+    review = status.review
+    headline = f"{wording.headline(status)}. {status.failure.message if status.failure else ''}".strip()
+    message = "\n\n".join(filter(None, (headline, feedback, _CALL_AGAIN if feedback else "")))
+    facts = {"review": review.id, "round": review.round.number, "outcome": status.outcome}
+    return answered(facts | {"message": printable(message)}, message)
 
 
 class _JournalArguments(BaseModel):

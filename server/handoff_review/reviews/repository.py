@@ -62,6 +62,10 @@ class ReviewRepository:
             Code.NOT_FOUND, _("There is no review {id}.", id=key), _("Run `handoff reviews` for the ids.")
         )
 
+    def stored_json(self, key: str) -> str:
+        row = self._database.execute("SELECT body FROM reviews WHERE id = ?", (key,)).fetchone()
+        return row[0] if row else ""
+
     def open(self) -> list[Review]:
         """Newest first, as are the lists below."""
         return sorted(self._open.values(), key=lambda review: -int(review.id[1:]))
@@ -174,9 +178,8 @@ class ReviewRepository:
         self._uncommitted[new.id] = new
 
     def _load(self, key: str) -> Review | None:
-        row = self._database.execute("SELECT body FROM reviews WHERE id = ?", (key,)).fetchone()
         try:
-            return self._codec.validate_json(row[0]) if row else None
+            return self._codec.validate_json(body) if (body := self.stored_json(key)) else None
         except ValidationError:
             raise Refusal(
                 Code.INTERNAL,

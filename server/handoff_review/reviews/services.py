@@ -44,4 +44,5 @@ class ReviewServices:
     prover: Prover
     # By review: the environment of whoever ran `auto`. A hub that has restarted doesn't know the author's.
     loop_askers: dict[str, Env] = field(default_factory=dict, kw_only=True)
+    requested: set[str] = field(default_factory=set, kw_only=True)  # reviews that an agent's call waits for
     publishing: asyncio.Lock = field(default_factory=asyncio.Lock, kw_only=True)

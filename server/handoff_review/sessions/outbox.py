@@ -116,7 +116,7 @@ class Outbox:
         seen = _ids_seen(arrival)
         for delivery in self._queued_where(lambda each: each.session == session.id):
             if delivery.id in seen:
-                self._confirm(delivery.id)
+                self.confirm(delivery.id)
             elif delivery.unsent and len(delivery.text) <= arrival.room:
                 self._update(delivery.id, handed_over=True, waiting_for=_unconfirmed())
                 arrival.answer.context.append(delivery.text)
@@ -138,9 +138,9 @@ class Outbox:
     async def _look_in_transcript(self, delivery: Delivery, session: Session) -> None:
         author = registry.load(session.agent).author
         if await asyncio.to_thread(author.has_received, self._sessions.contact(session), delivery.id):
-            self._confirm(delivery.id)
+            self.confirm(delivery.id)
 
-    def _confirm(self, key: str) -> None:
+    def confirm(self, key: str) -> None:
         self._update(key, state="delivered", handed_over=True, waiting_for="", body="")
 
     def _queued_where(self, wanted: Callable[[Delivery], bool]) -> list[Delivery]:

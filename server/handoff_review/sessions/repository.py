@@ -65,6 +65,10 @@ class SessionRepository:
         """The session that stands for this one's task: the live one that the person used last."""
         return max(self.of_task(session), key=lambda each: each.precedence, default=None)
 
+    def last_prompted(self, session: str | None) -> float:
+        """When the person last typed in its task."""
+        return max((each.last_used for each in self.of_task(session)), default=0)
+
     def make_current(self, session: str) -> None:
         self.put(replace(self.named(session), last_used=time.time()))
 

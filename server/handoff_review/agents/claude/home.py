@@ -17,7 +17,7 @@ TESTED_VERSION = "2.1.358"
 
 COMMAND = "handoff-review"
 MCP_SERVER = "handoff"
-OUR_TOOLS = (f"mcp__{MCP_SERVER}__review_items", f"mcp__{MCP_SERVER}__handoff")
+OUR_TOOLS = tuple(f"mcp__{MCP_SERVER}__{name}" for name in ("review_items", "handoff", "request_review"))
 
 # The session that `doctor` starts to see a hook fire. It is answered and never recorded.
 PROBE_SESSION = "4a11d0ff-0000-4000-8000-000000000000"

@@ -49,7 +49,7 @@ export const register = (on) => {
     await $.command.register({
       name: COMMAND,
       description: "Have a second agent review this session's changes",
-      argumentHint: "[focus] | status | feedback | revision | close | reopen",
+      argumentHint: "[focus] | show | accept | reject | feedback | revision | help",
       immediate: true,
     })
     ownsCommand = true

@@ -14,7 +14,7 @@ export function addCommand(ctx, link, about) {
     commands.register({
       name: "handoff-review",
       description: "Have another agent review this session's changes",
-      input: { hint: "[focus] | status | feedback | revision | close | reopen" },
+      input: { hint: "[focus] | show | accept | reject | feedback | revision | help" },
       handler: async ({ agent, rawInput }) => ({
         kind: "success",
         text: await link.command(about(agent.session), rawInput.trim()),

@@ -33,7 +33,7 @@ _POLICY = """\
 # Written by `handoff setup`.
 [[rule]]
 mcpName = "handoff"
-toolName = ["review_items", "handoff"]
+toolName = ["review_items", "handoff", "request_review"]
 decision = "allow"
 priority = 100
 """

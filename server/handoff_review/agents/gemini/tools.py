@@ -16,7 +16,9 @@ _KINDS = {
     **dict.fromkeys(("update_topic", "write_todos", "activate_skill", "complete_task"), CallKind.READ),
     **dict.fromkeys(("list_background_processes", "read_background_output"), CallKind.READ),
     **dict.fromkeys(("ask_user", "invoke_agent", "enter_plan_mode", "exit_plan_mode"), CallKind.WAIT),
-    **dict.fromkeys(("mcp_handoff_review_items", "mcp_handoff_handoff"), CallKind.WAIT),
+    **dict.fromkeys(
+        ("mcp_handoff_review_items", "mcp_handoff_handoff", "mcp_handoff_request_review"), CallKind.WAIT
+    ),
 }
 _WRAPPING = re.compile(r"\A<untrusted_context>\n(?:Output: )?|\n</untrusted_context>\Z")
 _ENDING = re.compile(r"(?:\n(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): .*)+\Z")

@@ -7,7 +7,6 @@ from handoff_review.commands.front_ends import EditorUI, TerminalUI
 from handoff_review.commands.rows.reviews import run
 from handoff_review.reviews.commands import corrections, diff, sessions
 from handoff_review.reviews.gate.command import Gate, GateResult, gate
-from handoff_review.runtime.arguments import Arguments
 from handoff_review.text.i18n import N_, _
 from handoff_review.views.editor import addresses
 from handoff_review.views.elements import Notice
@@ -64,7 +63,7 @@ ROWS = (
     Command(
         "sessions",
         N_("List sessions"),
-        Arguments,
+        sessions.Everywhere,
         run(sessions.list_sessions),
         description=N_(
             "List the agents' sessions in this workspace. Each shows how many files it has changed."

@@ -114,7 +114,9 @@ ROWS = (
         description=N_(
             "Mark findings as worth fixing. They go to the author with the next `handoff feedback`."
         ),
+        finding=FindingArgument("ids", unless=("all", "severity")),
         example='accept F1 F3 --note "Add a test for this too"',
+        slash="named",
         prompts={"note": lambda key: Prompt(_("Accept {id}", id=key), _("A note for the author"))},
     ),
     _VerdictCommand(
@@ -125,7 +127,8 @@ ROWS = (
         description=N_(
             "Keep findings out of the feedback. The reviewer is told why, and later reviews remember it."
         ),
-        example='reject F2 --note "send() is public API"',
+        example="reject F2 it is public API",
+        slash="named",
         prompts={
             "note": lambda key: Prompt(
                 _("Reject {id}", id=key), _("Why? The reviewer is told. You may leave it empty.")
@@ -141,6 +144,7 @@ ROWS = (
             "Put findings off. They stay out of the feedback and block nothing, and may be raised again."
         ),
         example='defer F4 --note "After the release"',
+        slash="named",
         finding=FindingArgument("ids", fits=lambda mark: mark.finding.kept),
     ),
     _VerdictCommand(
@@ -150,6 +154,7 @@ ROWS = (
         run(with_review(verdicts.undecide)),
         description=N_("Take back your verdict on findings. A rejection is forgotten, and your notes stay."),
         example="undecide F2",
+        slash="named",
         finding=FindingArgument("ids", fits=can_undecide),
         prose=None,
     ),
@@ -229,6 +234,7 @@ ROWS = (
         run(with_review(ask.ask)),
         description=N_("Ask the reviewer about a finding or the whole review. It waits for the answer."),
         example='ask F1 "Can this happen with one worker?"',
+        slash="named",
         people_only=always,
         finding=FindingArgument("id", optional=True),
         prose="text",

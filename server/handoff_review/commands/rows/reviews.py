@@ -20,7 +20,7 @@ from handoff_review.commands.front_ends import EditorUI, TerminalUI
 from handoff_review.commands.rows import review_waiting, reviewer_offer
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, is_open
-from handoff_review.reviews.commands import feedback, lifecycle, open_session, revise, start
+from handoff_review.reviews.commands import feedback, lifecycle, open_session, revise, sessions, start
 from handoff_review.runtime.arguments import Arguments, Result
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import one_line, printable
@@ -37,6 +37,7 @@ from handoff_review.views.reviews.results import (
 )
 from handoff_review.views.terminal import lists
 from handoff_review.views.terminal import review as draw
+from handoff_review.views.terminal.paint import Painter
 
 run = using(lambda app: app.reviews)
 _print_outcome = drawn_by(draw.outcome)
@@ -80,16 +81,21 @@ async def _print_status(terminal: TerminalUI, asked: queries.ShowStatus, result:
 async def _print_report(terminal: TerminalUI, _asked: queries.Show, result: queries.ShownReport) -> int:
     if terminal.as_json:
         return terminal.show(result)
-    if result.text is not None:
-        terminal.print(printable(result.text.rstrip("\n")))
-    else:
-        terminal.print(*await asyncio.to_thread(draw.report, terminal.out, result.review))
+    terminal.print(*await asyncio.to_thread(_draw_shown, terminal.out, result))
     return 0
+
+
+def _draw_shown(paint: Painter, result: queries.ShownReport) -> list[str]:
+    if result.text is not None:
+        return [printable(result.text.rstrip("\n"))]
+    return draw.finding(paint, result.finding) if result.finding else draw.report(paint, result.review)
 
 
 async def _show_report(editor: EditorUI, asked: queries.Show, result: queries.ShownReport) -> None:
     if extension := {"sarif": "sarif", "markdown": "md", "summary": "md"}.get(asked.format or ""):
         await editor.show_text(f"{result.review.id}.{extension}", result.text or "")
+    elif result.finding:
+        await editor.show(Place(addresses.finding(result.review.id, result.finding.id)))
     else:
         await editor.show(Place(addresses.report(result.review.id, result.review.round)))
 
@@ -176,7 +182,7 @@ ROWS = (
     Command(
         "reviews",
         N_("List reviews"),
-        Arguments,
+        sessions.Everywhere,
         run(queries.list_reviews),
         description=N_("List this workspace's reviews, open and closed."),
         example="reviews",
@@ -192,6 +198,8 @@ ROWS = (
             "Print the review's full report. Each finding has its code, suggested fix and discussion."
         ),
         example="show --format markdown",
+        slash="named",
+        in_agent=_draw_shown,
         in_terminal=_print_report,
         applies=any_review(),
         in_editor=_show_report,
@@ -242,6 +250,7 @@ ROWS = (
             "The loop also stops at a limit, or when it makes no progress."
         ),
         example="auto --review R3",
+        slash="alone",
         people_only=always,
         applies=any_review(lifecycle.can_loop),
     ),

@@ -4,6 +4,7 @@ from collections.abc import Awaitable
 from dataclasses import replace
 
 from handoff_review.agents import registry
+from handoff_review.changes.model.change_set import ChangeSet
 from handoff_review.reviews.automation import stop_rules
 from handoff_review.reviews.commands import feedback, revise
 from handoff_review.reviews.commands.lifecycle import stop_loop
@@ -47,7 +48,13 @@ class Loop:
             return
         for review in self._reviews.open_of(arrival.session.id):
             for reason in filter(None, map(stop_rules.stop_on_event, arrival.observation.events)):
-                stop_loop(self._services, review.id, reason)
+                # Where every task has its loop, the person needn't be told each time that they end one.
+                stop_loop(
+                    self._services,
+                    review.id,
+                    reason,
+                    announce=not self._services.config.current().review.auto,
+                )
             self._step(review.id)
 
     def _step(self, review_id: str) -> None:
@@ -83,8 +90,14 @@ class Loop:
 
     async def _send_feedback(self, review_id: str) -> str | None:
         status = await self._services.unreviewed.check(self._reviews.get(review_id))
-        if reason := stop_rules.stop_after_report(status, self._services.config.current().review):
-            return reason
+        limits, prompted = (
+            self._services.config.current().review,
+            self._sessions.last_prompted(status.review.recipient),
+        )
+        if reason := stop_rules.stop_after_report(status, limits, prompted):
+            is_routine = limits.auto and stop_rules.needs_nobody(status)
+            stop_loop(self._services, review_id, reason, announce=not is_routine)
+            return None
         if not (author := self._live_author(status.review)):
             return _("The author's session ended.")
         if await registry.load(author.agent).author.speaks_as_person(self._sessions.contact(author)):
@@ -112,22 +125,11 @@ class Loop:
         return author if author and author.live else None
 
     async def _send_revision(self, review_id: str) -> str | None:
-        review, texts = self._reviews.get(review_id), self._reviews.texts
+        review = self._reviews.get(review_id)
         changes = (await self._services.unreviewed.for_next_brief(review)).changes
         if changes.empty:
-            return _("No progress: the author changed nothing.")
-        # The round after a pass holds new work, so only later ones hold fixes that could be undone.
-        first_fix = len(review.snapshots) - rounds_since_pass(review) + 2
-        earlier = [
-            (
-                number,
-                {f.path: (texts.get_optional(f.before), texts.get_optional(f.after)) for f in snapshot.files},
-            )
-            for number, snapshot in enumerate(review.snapshots, 1)
-            if number >= first_fix
-        ]
-        latest = {file.path: (file.before, file.after) for file in changes.files}
-        if reason := stop_rules.stop_before_revision(latest, earlier):
+            return stop_rules.disputes(review) or _("No progress: the author changed nothing.")
+        if reason := undone_round(self._services, review, changes):
             return reason
         author, review = self._sessions.get(review.recipient), self._reviews.get(review_id)
         if not author:
@@ -137,3 +139,20 @@ class Loop:
             caller = replace(caller, env=self._services.loop_askers.get(review_id, caller.env))
             await revise.revise(self._services, caller, revise.Revise(review=review_id))
         return None
+
+
+def undone_round(services: ReviewServices, review: Review, changes: ChangeSet) -> str | None:
+    """Says so if the changes take back an earlier round's fix."""
+    texts = services.reviews.texts
+    # The round after a pass holds new work, so only later ones hold fixes that could be undone.
+    first_fix = len(review.snapshots) - rounds_since_pass(review) + 2
+    earlier = [
+        (
+            number,
+            {f.path: (texts.get_optional(f.before), texts.get_optional(f.after)) for f in snapshot.files},
+        )
+        for number, snapshot in enumerate(review.snapshots, 1)
+        if number >= first_fix
+    ]
+    latest = {file.path: (file.before, file.after) for file in changes.files}
+    return stop_rules.stop_before_revision(latest, earlier)

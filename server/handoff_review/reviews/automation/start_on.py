@@ -1,4 +1,4 @@
-"""`start_on`: a review, or the next round of one, starts by itself. No feedback is sent."""
+"""`start_on`: a review, or the next round of one, starts by itself. Only `review.auto` sends feedback."""
 
 import os
 from collections.abc import Awaitable, Iterable
@@ -7,6 +7,7 @@ from dataclasses import replace
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands import revise, start
 from handoff_review.reviews.model.review import Review
+from handoff_review.reviews.model.transitions import lifecycle
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.runtime.event_bus import Update
@@ -83,6 +84,10 @@ class StartOn:
         services = self._services
         if not review.round.snapshot or not (await services.unreviewed.for_next_brief(review)).changes.empty:
             await revise.revise(services, caller, revise.Revise(review=review.id))
+            # Only the person's prompt starts a loop again, or one that had stopped would simply go on.
+            is_new_work = services.sessions.last_prompted(caller.session) > review.round.opened
+            if services.config.current().review.auto and is_new_work and not review.base:
+                services.reviews.update(review.id, lifecycle.start_loop)
 
     async def _start_first(self, caller: Caller) -> None:
         """With no changes here, `start` takes another workspace's, and would replace its failed review."""

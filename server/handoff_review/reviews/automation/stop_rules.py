@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from handoff_review.reviews.model.report import Severity
+from handoff_review.reviews.model.review import Review, Round
 from handoff_review.reviews.model.status import CheckedStatus, rounds_since_pass
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.updates import is_typed
@@ -24,7 +25,8 @@ def stop_on_event(event: events.Event) -> str | None:
     return None
 
 
-def stop_after_report(status: CheckedStatus, limits: ReviewSettings) -> str | None:
+def stop_after_report(status: CheckedStatus, limits: ReviewSettings, prompted: float = 0) -> str | None:
+    """`prompted` is when the person last typed to the author."""
     review = status.review
     number, kept = review.round.number, review.kept
     if status.failure:
@@ -37,12 +39,33 @@ def stop_after_report(status: CheckedStatus, limits: ReviewSettings) -> str | No
         return _("Only nits are left.") if kept else _("No findings are left to send.")
     if rounds_since_pass(review) >= limits.max_rounds:
         return _("This review has had its {n} rounds.", n=limits.max_rounds)
-    if 0 < limits.max_auto_tokens <= review.usage.tokens:
-        return _("The budget of {n:,} tokens is spent.", n=limits.max_auto_tokens)
+    if reason := budget_spent(
+        [*(r for r in review.rounds[:-1] if r.opened >= prompted), review.round], limits
+    ):
+        return reason
+    if all(each.disputed for each in kept if each.severity is not Severity.NIT):
+        return disputes(review)
     was_sent = rounds_since_pass(review) > 1 and review.rounds[-2].sent
     if was_sent and not any(finding.settled_round == number for finding in review.findings):
         return _("No progress: the last round settled no finding.")
     return None
+
+
+def budget_spent(rounds: Iterable[Round], limits: ReviewSettings) -> str | None:
+    if 0 < limits.max_auto_tokens <= sum(each.usage.tokens for each in rounds):
+        return _("The budget of {n:,} tokens is spent.", n=limits.max_auto_tokens)
+    return None
+
+
+def disputes(review: Review) -> str | None:
+    ids = ", ".join(each.id for each in review.findings if each.disputed)
+    return _("The author disputes {ids}, which is yours to decide.", ids=ids) if ids else None
+
+
+def needs_nobody(status: CheckedStatus) -> bool:
+    """Whether a loop that stops here has ended well."""
+    is_settled = all(each.severity is Severity.NIT and not each.disputed for each in status.review.kept)
+    return not (status.failure or status.outdated_pass) and (status.outcome == "approve" or is_settled)
 
 
 def stop_before_revision(latest: Edits, earlier_revisions: Iterable[tuple[int, Edits]]) -> str | None:

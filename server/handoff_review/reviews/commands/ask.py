@@ -80,7 +80,9 @@ async def ask(services: ReviewServices, caller: Caller, asked: Ask) -> ReviewCha
     raised_by = finding.reviewer if finding else None
     name = reviewer_to_talk_to(review, asked.reviewer, raised_by, or_first=caller.via != "lsp").name
     services.reviews.update(
-        review.id, conversation.ask, Question(name, finding.id if finding else None, text, time.time())
+        review.id,
+        conversation.ask,
+        Question(name, finding.id if finding else None, text, time.time(), asked_in=caller.session),
     )
     session = ReviewerSession(services.reviewer_sessions, review.id, name, caller.env, aside=True)
     services.runner.launch(

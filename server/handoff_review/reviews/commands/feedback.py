@@ -36,7 +36,10 @@ def can_send(status: ReviewStatus) -> bool:
     return status.at_rest and bool(status.review.kept)
 
 
-async def send(services: ReviewServices, caller: Caller, asked: Feedback) -> FeedbackWritten:
+async def send(
+    services: ReviewServices, caller: Caller, asked: Feedback, *, in_result: bool = False
+) -> FeedbackWritten:
+    """`in_result`: the caller is the author's tool call, and returns the text to it."""
     review = await choose_review(services, caller, asked, can_send)
     if asked.withdraw:
         return FeedbackWritten(review.id, _withdraw(services, review), "", 0)
@@ -59,7 +62,11 @@ async def send(services: ReviewServices, caller: Caller, asked: Feedback) -> Fee
         return FeedbackWritten(review.id, "", text, undecided)
     content = digest_of(repr([(f.id, f.title, f.detail, f.note, f.applied) for f in kept]))
     sent = SentFeedback("", tuple(finding.id for finding in kept), content, note)
-    await services.outbox.attempt(_queue(services, caller, asked, review, text, sent))
+    key = _queue(services, caller, asked, review, text, sent)
+    if in_result:
+        services.outbox.confirm(key)
+    else:
+        await services.outbox.attempt(key)
     message = ngettext("Sending {n} finding.", "Sending {n} findings.", len(kept))
     if undecided:
         message += " " + ngettext("{n} is undecided.", "{n} are undecided.", undecided)
@@ -69,7 +76,7 @@ async def send(services: ReviewServices, caller: Caller, asked: Feedback) -> Fee
 def _queue(
     services: ReviewServices, caller: Caller, asked: Feedback, review: Review, text: str, sent: SentFeedback
 ) -> str:
-    outbox, is_automatic = services.outbox, caller.via == "hub"
+    outbox, is_automatic = services.outbox, caller.via in ("hub", "mcp")
     recipient = _recipient(services.sessions, caller, asked, review)
     if not asked.resend:
         _refuse_a_repeat(outbox, review, recipient, sent)

@@ -46,7 +46,10 @@ def can_revise(status: ReviewStatus) -> bool:
     return status.at_rest
 
 
-async def revise(services: ReviewServices, caller: Caller, asked: Revise) -> ReviewChanged | BriefResult:
+async def revise(
+    services: ReviewServices, caller: Caller, asked: Revise, *, has_own_limit: bool = False
+) -> ReviewChanged | BriefResult:
+    """`has_own_limit`: the caller counts rounds itself."""
     reviews, runner = services.reviews, services.runner
     review = await check_author(
         services, await choose_review(services, caller, asked, can_revise), refuse=True
@@ -55,6 +58,7 @@ async def revise(services: ReviewServices, caller: Caller, asked: Revise) -> Rev
     require_folder(review.workspace)
     runner.require_free(review)
     max_rounds, brief, briefed = services.config.current().review.max_rounds, None, len(review.snapshots)
+    max_rounds += briefed if has_own_limit else 0
     if asked.dry_run or not must_wait(services.sessions, caller, review, now=asked.now):
         work = await services.unreviewed.for_next_brief(review)
         if asked.fail_on and briefed and work.changes.empty and not asked.force:

@@ -1,11 +1,19 @@
 """A workspace's tasks, each by its current session, with how much each has changed."""
 
+import os
+
+from pydantic import Field
+
 from handoff_review.reviews.model.review import Selection
 from handoff_review.reviews.scope.subject import OfChanges
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Arguments, Result
 from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.model.session import Activity
+
+
+class Everywhere(Arguments):
+    all: bool = Field(False, description="in every workspace")
 
 
 class SessionView(Result):
@@ -25,8 +33,19 @@ class SessionList(Result):
     sessions: list[SessionView]
 
 
-async def list_sessions(services: ReviewServices, caller: Caller, asked: Arguments) -> SessionList:
-    workspace = await caller.workspace(services.timelines)
+async def list_sessions(services: ReviewServices, caller: Caller, asked: Everywhere) -> SessionList:
+    if not asked.all:
+        return SessionList(sessions=await _in_workspace(services, await caller.workspace(services.timelines)))
+    known = {
+        each for session in services.sessions.stored.all() for each in (session.workspace, *session.elsewhere)
+    }
+    views = [
+        view for each in filter(os.path.isdir, sorted(known)) for view in await _in_workspace(services, each)
+    ]
+    return SessionList(sessions=sorted(views, key=lambda view: -view.last_activity))
+
+
+async def _in_workspace(services: ReviewServices, workspace: str) -> list[SessionView]:
     sessions = services.sessions.in_workspace(workspace)
     branch = (await services.timelines.head(workspace))[0] if sessions else None
     tallies = await services.subjects.tallies(workspace, sessions, OfChanges(), Selection())
@@ -49,4 +68,4 @@ async def list_sessions(services: ReviewServices, caller: Caller, asked: Argumen
                 sessions=services.sessions.ids_in_task(session.id),
             )
         )
-    return SessionList(sessions=views)
+    return views

@@ -25,7 +25,7 @@ from handoff_review.reviews.results import BriefResult, ReviewChanged
 from handoff_review.reviews.scope.subject import OfChanges, Subject, several_sessions
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional
-from handoff_review.sessions.callers import Caller, calling_agent, calling_session
+from handoff_review.sessions.callers import Caller, calling_agent, calling_session, is_person
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.sessions.reviewer_launcher import require_configured, spec_named
@@ -238,6 +238,7 @@ async def _draft(services: ReviewServices, caller: Caller, asked: Start, subject
         raise Refusal(
             Code.NO_SESSION, _("--auto needs an author's session."), _("Name one with --session ID.")
         )
+    branch, _commit = await services.timelines.head(target.checkout.workspace)
     now = time.time()
     return Review(
         id=services.reviews.next_id(),
@@ -250,9 +251,16 @@ async def _draft(services: ReviewServices, caller: Caller, asked: Start, subject
         rounds=(rounds.new_round(1, reviewers, now),),
         selection=target.selection,
         focus=focus,
+        branch=branch,
         parts_asked=asked.parts,
-        auto=AutoLoop() if asked.auto else None,
+        auto=AutoLoop() if asked.auto or (author and _loops_by_default(services, caller, asked)) else None,
     )
+
+
+def _loops_by_default(services: ReviewServices, caller: Caller, asked: Start) -> bool:
+    """An agent never starts a loop."""
+    is_wanted = services.config.current().review.auto and not (asked.base or asked.fail_on)
+    return is_wanted and (caller.via == "hub" or is_person(services.sessions, caller))
 
 
 def _holds_nothing(review: Review) -> bool:

@@ -30,7 +30,10 @@ class OfFindings(OfReview):
     ids: Annotated[list[str], Positional("ID")] = Field(min_length=1, description="such as F1 or R3.F1")
 
 
-class Accept(OfFindings):
+class Accept(OfReview):
+    ids: Annotated[list[str], Positional("ID")] = Field([], description="such as F1 or R3.F1")
+    all: bool = Field(False, description="every undecided finding")
+    severity: Severity | None = Field(None, description="every undecided finding this bad or worse")
     note: str = _NOTE
 
 
@@ -76,8 +79,19 @@ def has_own_findings(status: ReviewStatus) -> bool:
 
 
 async def accept(services: ReviewServices, caller: Caller, asked: Accept) -> ReviewChanged:
-    review = await _decide(services, caller, asked, "accept", asked.note)
-    return ReviewChanged(review, _("Accepted {ids}.", ids=_listed(asked)))
+    if bool(asked.ids) == bool(asked.all or asked.severity):
+        raise Refusal(
+            Code.INVALID,
+            _("Say which findings to accept."),
+            _("Give either their ids, or --all or --severity."),
+        )
+    review = await choose_review(services, caller, asked, has_findings, asked.ids)
+    worst = (asked.severity or Severity.NIT).rank
+    ids = asked.ids or [f.id for f in review.kept if f.verdict == "pending" and f.severity.rank <= worst]
+    if not ids:
+        raise Refusal(Code.NOT_FOUND, _("No such finding is undecided."), _("Run `handoff status`."))
+    services.reviews.update(review.id, verdicts.decide, ids, "accept", clean(asked.note), time.time())
+    return ReviewChanged(review.id, _("Accepted {ids}.", ids=", ".join(ids).upper()))
 
 
 async def reject(services: ReviewServices, caller: Caller, asked: Reject) -> ReviewChanged:

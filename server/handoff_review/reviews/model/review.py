@@ -269,6 +269,7 @@ class Question:
     at: float
     answer: str | None = None
     failure: Failure | None = None
+    asked_in: str | None = None  # the session where the person typed it, and waits for the answer
 
     @property
     def waiting(self) -> bool:
@@ -320,6 +321,7 @@ class Review:
     replaced: bool = False  # closed by `--new`, so the next first brief holds its changes again
     reopened_at: float | None = None
     author_gone: bool = False
+    branch: str | None = None  # checked out when it was started
     parts_asked: int | None = None  # `--parts`
 
     @property

@@ -30,6 +30,7 @@ class ReviewSummary(NamedTuple):
     input_tokens: int
     output_tokens: int
     dollars: float | None
+    branch: str | None
 
     @classmethod
     def of(cls, review: Review) -> "ReviewSummary":
@@ -55,6 +56,7 @@ class ReviewSummary(NamedTuple):
             usage.input_tokens,
             usage.output_tokens,
             usage.dollars,
+            review.branch,
         )
 
     @property
@@ -82,6 +84,10 @@ class ReviewIndex:
         """With those sessions' reviews in other workspaces."""
         condition = "workspace = ? OR session IN (SELECT value FROM json_each(?))"
         return self._where(condition, workspace, json.dumps(list(sessions)))
+
+    def in_repository(self, repository: str | None) -> list[ReviewSummary]:
+        """With None, all."""
+        return self._where("repository = ?", repository) if repository else self._where("TRUE")
 
     def without_sessions(self, workspace: str, sessions: Collection[str]) -> list[ReviewSummary]:
         """The workspace's reviews of ranges, and of sessions other than those."""

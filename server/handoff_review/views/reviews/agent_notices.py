@@ -1,4 +1,4 @@
-"""Telling the person, in the author's own interface, that a review is ready or has failed."""
+"""Telling the person, in the author's own interface, that a review is ready, has failed or has an answer."""
 
 from handoff_review.reviews.commands.feedback import can_send
 from handoff_review.reviews.pipeline.build_brief import unchanged_since
@@ -21,8 +21,16 @@ class AgentNotices:
     def on_update(self, update: Update) -> None:
         if update.view == "reviews" and update.subject and update.event in _EVENTS:
             review = self._reviews.get(update.subject)
-            if review.recipient and not review.looping and not review.closed:
+            if review.recipient and not (
+                review.looping or review.closed or review.id in self._services.requested
+            ):
                 self._tasks.spawn("a notice", self._notify(review.id, update.event))
+        elif update.view == "reviews" and update.subject and update.event == "answered":
+            question = self._reviews.get(update.subject).questions[-1]
+            if session := self._services.sessions.get(question.asked_in):
+                answer = question.failure.message if question.failure else question.answer
+                text = _("{name} answered: {answer}", name=question.reviewer, answer=answer)
+                self._tasks.spawn("a notice", self._notifier.notify(session, text))
 
     async def _notify(self, review_id: str, event: str) -> None:
         status = await self._services.unreviewed.check(self._reviews.get(review_id))

@@ -17,6 +17,11 @@ def batches(paint: Painter, result: BatchList) -> list[str]:
     return paint.table(rows, ["bold", "dim", "", "cyan", ""]) or paint.prose(result.sentence())
 
 
+def whole_batches(paint: Painter, result: BatchList) -> list[str]:
+    drawn = (batch(paint, BatchResult(batch=each)) for each in result.batches)
+    return [line for lines in drawn for line in ("", *lines)][1:] or paint.prose(result.sentence())
+
+
 def batch(paint: Painter, result: BatchResult) -> list[str]:
     view = result.batch
     hint = _("Decide with `handoff items decide {id}`.", id=view.id) if view.state == "waiting" else ""

@@ -1,5 +1,7 @@
 """How diffs and the lists of sessions, reviews and rejections look in a terminal."""
 
+import os
+
 from handoff_review.reviews.commands.diff import DiffResult
 from handoff_review.reviews.commands.rejections import Rejections
 from handoff_review.reviews.commands.sessions import SessionList
@@ -7,6 +9,7 @@ from handoff_review.reviews.export import terms
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.markup import well_formed
 from handoff_review.views.reviews.queries import ReviewList
+from handoff_review.views.search import Matches
 from handoff_review.views.terminal.paint import Painter, ago, short_ids
 
 _HUNK_LINES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
@@ -73,6 +76,7 @@ def sessions(paint: Painter, result: SessionList) -> list[str]:
         return paint.prose(
             _("No sessions here yet. Run `handoff setup`, then start your agent in this folder.")
         )
+    several = len({each.workspace for each in result.sessions}) > 1
     short = short_ids([each.id for each in result.sessions])
     rows = [
         [
@@ -83,7 +87,7 @@ def sessions(paint: Painter, result: SessionList) -> list[str]:
             ago(each.last_activity),
             ngettext("{n} file", "{n} files", each.files_changed),
             each.review or "",
-            each.title,
+            _titled(each.title, each.workspace, several),
         ]
         for each in result.sessions
     ]
@@ -93,6 +97,7 @@ def sessions(paint: Painter, result: SessionList) -> list[str]:
 def reviews(paint: Painter, result: ReviewList) -> list[str]:
     if not result.reviews:
         return paint.prose(_("No reviews here yet. Start one with `handoff review`."))
+    several = len({each.workspace for each in result.reviews}) > 1
     rows = [
         [
             each.id,
@@ -101,11 +106,26 @@ def reviews(paint: Painter, result: ReviewList) -> list[str]:
             terms.term(each.outcome) if each.outcome else "",
             ngettext("{n} finding", "{n} findings", each.open_findings),
             ago(each.created),
-            each.title,
+            each.agent or "",
+            each.branch or "",
+            _titled(each.title, each.workspace, several),
         ]
         for each in result.reviews
     ]
-    return paint.table(rows, ["bold", "green", "", "", "", "dim", ""])
+    return paint.table(rows, ["bold", "green", "", "", "", "dim", "", "cyan", ""])
+
+
+def _titled(title: str, workspace: str, with_folder: bool) -> str:
+    return f"{os.path.basename(workspace)}: {title}" if with_folder else title
+
+
+def matches(paint: Painter, result: Matches) -> list[str]:
+    lines, several = [], len({each.repository for each in result.matches}) > 1
+    for each in result.matches:
+        lines += paint.item((f"{each.id} ", "bold"), text=_titled(each.title, each.repository, several))
+        lines += paint.prose(" · ".join(filter(None, (each.state, each.path, ago(each.at)))), "dim", indent=2)
+        lines += paint.prose(each.excerpt, indent=2)
+    return lines or paint.prose(result.sentence())
 
 
 def rejections(paint: Painter, result: Rejections) -> list[str]:

@@ -17,6 +17,7 @@ from handoff_review.views.terminal.paint import Painter, clip
 _SEVERITY = {"blocker": "bold red", "major": "red", "minor": "yellow", "nit": "blue"}
 _PROOF = {"reproduced": "bold red", "passes": "bold green"}
 _MAX_FILES = 10
+_SCREEN_LINES = 24
 _MAX_OUTPUT_LINES = 12
 
 
@@ -105,18 +106,20 @@ def report(paint: Painter, review: ReviewView, *, with_next: bool = True) -> lis
         if run.raw:
             lines += ["", *paint.prose(run.raw, "dim", indent=2)]
     group = None
-    for finding in in_reading_order([finding for finding in review.findings if finding.kept]):
-        lines += ["", *_finding(paint, finding, with_code=finding.group != group)]
-        group = finding.group
-    if settled := [finding for finding in review.findings if not finding.kept]:
-        lines += ["", *_rows(paint, settled)]
+    for each in (kept := in_reading_order([each for each in review.findings if each.kept])):
+        lines += ["", *finding(paint, each, with_code=each.group != group)]
+        group = each.group
     for question in review.questions:
         if not question.finding:
             lines += ["", *_remark(paint, "person", question.text), *_said(paint, question)]
+    # By now the worst finding has scrolled off the screen.
+    listed = kept if len(lines) > _SCREEN_LINES else []
+    if listed := [*listed, *(each for each in review.findings if not each.kept)]:
+        lines += ["", *_rows(paint, listed)]
     return lines + _footer(paint, review, with_next=with_next)
 
 
-def _finding(paint: Painter, finding: FindingView, *, with_code: bool) -> list[str]:
+def finding(paint: Painter, finding: FindingView, *, with_code: bool = True) -> list[str]:
     facts = [term(finding.reviewer)]
     facts += [label for label in finding.labels if label != term("pending")]
     facts += [term(finding.status)] if finding.status != "open" else []

@@ -17,7 +17,7 @@ EVENTS = (
     *("ping", "start", "context", "traits", "prompt", "plan", "answers"),
     *("call", "waiting", "result", "turn", "command", "end"),
 )
-OUR_TOOLS = ("review_items", "handoff")
+OUR_TOOLS = ("review_items", "handoff", "request_review")
 _CONTEXT_ROOM = 100_000
 _NOTICE_SECONDS = 5
 

@@ -19,7 +19,8 @@ CREATE TABLE review_index (
     is_whole INTEGER NOT NULL,
     input_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,
-    dollars REAL
+    dollars REAL,
+    branch TEXT
 );
 CREATE INDEX review_index_by_workspace ON review_index (workspace);
 CREATE INDEX review_index_by_session ON review_index (session);

@@ -1,0 +1,102 @@
+"""The loop without leaving the agent: slash commands, `request_review` and `review.auto`."""
+
+import pytest
+
+from tests.reviews.scenario import ENDLESS, FIXED, RENAME, UPLOAD
+from tests.reviews.workflow.flow import earlier, rows, turn
+from tests.support.hooked_session import HookedSession
+from tests.support.mcp_client import McpClient, text_of
+from tests.support.steps import Fail, Hold, Report, Say, finding
+
+pytestmark = pytest.mark.slow
+
+
+def test_findings_and_items_are_read_and_ruled_on_by_slash_commands(world, flow):
+    author = flow.author()
+    flow.review(ENDLESS, RENAME, finding("No docs", severity="minor"), finding("No test"))
+
+    assert "accept" in author.slash("help")
+    assert all(title in author.slash("show") for title in ("The retries never stop", "No docs"))
+    assert "No docs" not in author.slash("show f1")
+    author.slash("reject F2 it's public: don't --force it")
+    author.slash("defer F4")
+    assert "Accepted F1." in author.slash("accept --severity major")
+    assert "Accepted F3." in author.slash("accept --all")
+    assert rows(flow.status(), "verdict", "note") == [
+        ("accept", ""),
+        ("reject", "it's public: don't --force it"),
+        ("accept", ""),
+        ("defer", ""),
+    ]
+    flow.reviewer.will(Say("On a 500."))
+    author.slash("ask F1 when?")
+    world.wait_until(lambda: "On a 500." in author.slash("show F1"), "the answer")
+    world.wait_until(lambda: [author.prompt("Go on")] and "answered: On a" in str(author.notices), "a notice")
+
+    agent = McpClient(world, session=author.id)
+    call, _batch = agent.propose("Clean-ups", "Drop the cache")
+    assert "Drop the cache" in author.slash("items")
+    author.slash("items decide --reject-all --submit")
+    assert agent.result(call)["structuredContent"]["items"][0]["decision"] == "reject"
+
+
+def test_an_agent_gets_its_work_reviewed_within_limits_that_only_a_prompt_renews(world, flow):
+    world.configure(review={"auto": True, "max_rounds": 2})
+    author = HookedSession(world, attended=False)
+    agent = McpClient(world, session=author.id)
+
+    def request(**given):
+        return text_of(agent.call("request_review", given))
+
+    author.prompt("Retry uploads, and get it reviewed")
+    assert "NO_CHANGES" in request()
+    assert "INVALID" in request(reviewer="claude")
+    author.write("upload.py", UPLOAD)
+    flow.reviewer.will(Report(ENDLESS))
+    assert "The retries never stop" in request(focus="the loop")
+    assert "the loop" in flow.reviewer.last_prompt
+    assert "The retries never stop" in request()
+    review = flow.status()
+    assert (review["state"], review["auto"], rows(review, "verdict")) == (
+        "feedback_sent",
+        False,
+        [("pending",)],
+    )
+
+    author.write("upload.py", FIXED)
+    flow.reviewer.will(Report(earlier=earlier(F1="fixed")))
+    assert "approved" in request()
+    author.write("more.py", "a = 1\n")
+    assert "MAX_ROUNDS" in request()
+    assert len(flow.reviewer.prompts) == 2
+    author.end_turn()
+    assert (author.prompt("Go on"), author.notices) == ("", [])
+
+    flow.reviewer.will(Fail(500), Report())
+    assert "REVIEW_FAILED" in request()
+    assert "approved" in request()
+
+
+def test_an_interrupted_request_leaves_the_findings_to_the_person(world, flow):
+    author = flow.author()
+    agent = McpClient(world, session=author.id)
+    flow.reviewer.will(hold := Hold(), Report(ENDLESS))
+    call = agent.begin("request_review", {})
+    hold.wait()
+    agent.cancel(call)
+    assert "interrupted" in text_of(agent.result(call))
+    hold.release()
+    assert flow.status_when(state="feedback_ready")["delivery"] is None
+
+
+def test_with_auto_every_task_loops_and_a_clean_one_calls_nobody(world, flow):
+    world.configure(review={"auto": True, "start_on": "turn"})
+    flow.reviewer.will(Report())
+    author = HookedSession(world, attended=False)  # so that a notice waits for no plugin
+    turn(author, {"upload.py": UPLOAD})
+    assert "approved" in world.wait_for_review(outcome="approve", auto=False)["auto_stopped"]
+
+    flow.reviewer.will(Report(ENDLESS))
+    turn(author, {"more.py": "a = 1\n"})
+    assert author.notices == []
+    assert "can't be woken" in flow.status_when(outcome="request_changes", auto=False)["auto_stopped"]
