@@ -83,7 +83,7 @@ def test_words_become_arguments(line, name, arguments):
         ("review --new=1", "--new takes no value", "[--new]"),
         ("review --fail-on high", '"high" won\'t do for `--fail-on`', "blocker, major, minor, nit"),
         ("status R1", 'no use for "R1"', "[--review ID]"),
-        ("accept", "needs `ID…`", "handoff accept ID…"),
+        ("defer", "needs `ID…`", "handoff defer ID…"),
         ("edit F1", "needs `--title T`", "handoff edit ID"),
         ("comment a.py text", '"a.py" won\'t do for `PATH:LINE`', "PATH:LINE TEXT…"),
         ("show --round two", '"two" won\'t do for `--round N`', "a whole number"),

@@ -104,7 +104,7 @@ def _any_answer(question: dict) -> object:
 def test_no_tool_decides(agent):
     client = McpClient(agent.world, session="agent")
     tools = client.result(client.request("tools/list"))["tools"]
-    assert [tool["name"] for tool in tools] == ["review_items", "handoff"]
+    assert [tool["name"] for tool in tools] == ["review_items", "handoff", "request_review"]
     for command, given in DISTINCT:
         action = command.name.rpartition(".")[2]
         assert "error" in client.response(client.begin(action, given))
