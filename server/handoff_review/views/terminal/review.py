@@ -91,8 +91,9 @@ def _footer(paint: Painter, review: ReviewView, *, with_next: bool) -> list[str]
             spent = _("{total} in all; {n:,} in this round", total=spent, n=this)
         lines += paint.prose(spent, "dim")
     lines += paint.prose(review.auto_stopped or "", "bold")
-    lines += paint.prose(wording.only_checks_ran([reviewer.name for reviewer in review.reviewers]), "yellow")
-    lines += paint.prose(review.next if with_next else "", "dim")
+    only_checks = wording.only_checks_ran([reviewer.name for reviewer in review.reviewers])
+    lines += paint.prose(only_checks, "yellow")
+    lines += paint.prose(review.next if with_next and (review.findings or not only_checks) else "", "dim")
     return ["", *lines] if lines else []
 
 
