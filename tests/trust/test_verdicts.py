@@ -24,6 +24,7 @@ HARMLESS_COMMANDS = """
     prove viewed search doctor.reviewers
 """.split()  # noqa: SIM905
 HARMLESS_OPTIONS = """
+    names
     session review base since include round format short focus reviewer now detach fail_on dry_run batch all
     workspace entry limit text title done result next per risk decision follow
     unreviewed no_author head agents_only ids stat patch_only with_prompts id words
