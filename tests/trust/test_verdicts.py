@@ -27,7 +27,7 @@ HARMLESS_OPTIONS = """
     names
     session review base since include round format short focus reviewer now detach fail_on dry_run batch all
     workspace entry limit text title done result next per risk decision follow
-    unreviewed no_author head agents_only ids stat patch_only with_prompts id words
+    commit staged unreviewed no_author head agents_only ids stat patch_only with_prompts id words
 """.split()  # noqa: SIM905
 # Of the commands that only an editor has. The first two lead to others, which are guarded.
 HARMLESS_IN_EDITORS = "menu run next previous pin filter open compare overview sheet copy"

@@ -149,6 +149,12 @@ class Assignment:
     checkouts: tuple[Path, ...] = ()  # the repository's other ones
     git_folders: tuple[Path, ...] = ()
     lab: Path | None = None  # the socket that serves `run`, in `tools_folder`; None if nothing can be run
+    stands_for: Path | None = None  # the person's checkout, where `workspace` is a copy of a commit's files
+
+    @property
+    def project(self) -> Path:
+        """Where the person's settings for this project are."""
+        return self.stands_for or self.workspace
 
     @property
     def tools_folder(self) -> Path:

@@ -47,6 +47,7 @@ from handoff_review.sessions.model.events import (
 from handoff_review.workspace.disk import DiskReader, is_settled, stamp
 from handoff_review.workspace.encodings import text_in
 from handoff_review.workspace.names import real_path
+from handoff_review.workspace.refs import Refs
 from handoff_review.workspace.roots import main_worktree, relative_to
 from handoff_review.workspace.secret_copies import SECRET_COPIES
 from handoff_review.workspace.secrets import find_secret_files
@@ -333,6 +334,17 @@ class Timelines:
         """Complete a partial clone for a range. This reaches its remote, so only the person may ask."""
         await asyncio.to_thread(self._ranges_of(workspace).fetch_missing, base, head)
 
+    async def fetch_whole(self, workspace: str, commit: str) -> None:
+        """The same for all of a commit's files."""
+        await asyncio.to_thread(self._ranges_of(workspace).fetch_whole, commit)
+
+    async def files_at(self, workspace: str, commit: str, paths: Collection[str]) -> dict[str, BriefedFile]:
+        return await asyncio.to_thread(self._ranges_of(workspace).files_at, commit, paths)
+
+    def refs_of(self, workspace: str) -> Refs:
+        """For a thread that has several questions for git."""
+        return self._ranges_of(workspace).refs
+
     async def default_base(self, workspace: str) -> str | None:
         """The remote's default branch, such as "origin/main"."""
         return await asyncio.to_thread(self._ranges_of(workspace).refs.default_base)
@@ -375,8 +387,10 @@ class Timelines:
         """The branch and the commit."""
         return await asyncio.to_thread(self._ranges_of(workspace).refs.head)
 
-    async def read(self, workspace: str, path: str) -> str | None:
+    async def read(self, workspace: str, path: str, commit: str | None = None) -> str | None:
         """None for a file that is missing, binary, too large, secret or outside the workspace."""
+        if commit:
+            return await self.read_at(workspace, commit, path)
         if not (inside := relative_to(workspace, path)):
             return None
         return await asyncio.to_thread(lambda: text_in(workspace, DiskReader(workspace).read(inside).version))

@@ -8,6 +8,7 @@ from handoff_review.commands.command import AnyCommand, FindingArgument, RawArgu
 from handoff_review.commands.front_ends import EditorUI
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.anchors import LineMapper, Span
+from handoff_review.reviews.scope.revisions import OfGit
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
 from handoff_review.views.editor import threads
@@ -85,8 +86,7 @@ async def _fill_from_cursor(
     has_subject = (
         given.get("review")
         or given.get("session")
-        or given.get("base")
-        or "base" in wanted
+        or any(given.get(name) or name in wanted for name in OfGit.model_fields)
         or "." in finding_in(given)
     )
     if names & {"session", "review"} and not has_subject:
@@ -140,4 +140,8 @@ def _prompt(editor: EditorUI, command: AnyCommand, name: str, finding: str) -> P
         return command.prompts[name](finding.rpartition(".")[2])
     if name == "base":
         return Prompt(_("Review a git range"), _("Everything since this ref"), "HEAD")
+    if name == "commit":
+        return Prompt(_("Review a commit"), _("Its id, or a branch"), "HEAD")
+    if name == "pr":
+        return Prompt(_("Review a pull request"), _("Its number"))
     return Prompt(f"{_(command.title)}: {name}", command.arguments.model_fields[name].description or "")

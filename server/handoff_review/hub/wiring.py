@@ -130,7 +130,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     targets = TargetChanges(corrections, sessions, timelines)
     unreviewed = UnreviewedWork(review_repo, targets, coverage, timelines)
     subjects = Subjects(review_repo, targets, unreviewed, sessions, timelines)
-    review_labs = ReviewLabs(review_repo.texts, labs)
+    review_labs = ReviewLabs(review_repo.texts, labs, timelines)
     other_work = OtherWork(targets, unreviewed, sessions, timelines)
     briefs = BriefBuilder(review_repo, targets, other_work, sessions, timelines, config, review_labs)
     reviewer_sessions = ReviewerSessions(

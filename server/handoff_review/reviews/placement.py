@@ -18,13 +18,22 @@ from handoff_review.reviews.texts import Texts
 
 
 async def place_findings(
-    texts: Texts, timelines: Timelines, review: Review, findings: Iterable[Finding] | None = None
+    texts: Texts,
+    timelines: Timelines,
+    review: Review,
+    findings: Iterable[Finding] | None = None,
+    *,
+    on_disk: bool = False,
 ) -> list[Placed]:
-    """Places findings in the files on disk, keeping their order."""
+    """Places findings in the review's files, keeping their order. `on_disk`: even if those are a commit's."""
     chosen = list(review.findings if findings is None else findings)
     placed: dict[str, Placed] = {}
     for path, group in by_path(chosen).items():
-        now, text = await read_today(timelines, review.workspace, path) if path else (None, None)
+        now, text = None, None
+        if path and review.revision and not on_disk:
+            now, text = await read_in_revision(texts, timelines, review, path)
+        elif path:
+            now, text = await read_today(timelines, review.workspace, path)
         placed |= {each.finding.id: each for each in await place_in_text(texts, group, now, text)}
     return [placed[finding.id] for finding in chosen]
 
@@ -43,6 +52,29 @@ async def read_today(timelines: Timelines, workspace: str, path: str) -> tuple[s
         path = await timelines.renamed_to(workspace, path)
         text = await timelines.read(workspace, path)
     return path, text
+
+
+async def read_in_revision(
+    texts: Texts, timelines: Timelines, review: Review, path: str
+) -> tuple[str, str | None]:
+    """The same in the last round's commit. Briefed files come from the store: git may prune it."""
+    path, number = last_round_with(review, path)
+    if not number:
+        return path, await timelines.read(review.workspace, path, review.selection.commit)
+    snapshot = review.snapshots[number - 1]
+    return path, texts.get_optional(next(file.after for file in snapshot.files if file.path == path))
+
+
+def last_round_with(review: Review, path: str) -> tuple[str, int | None]:
+    """A file's name after any renames, and the last round whose brief held it."""
+    found = None
+    for number, snapshot in enumerate(review.snapshots, 1):
+        held = {file.old_path: file.path for file in snapshot.files} | {
+            file.path: file.path for file in snapshot.files
+        }
+        if path in held:
+            path, found = held[path], number
+    return path, found
 
 
 async def place_in_text(

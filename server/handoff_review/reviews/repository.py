@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from pydantic import TypeAdapter, ValidationError
 
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.model.review import Review
+from handoff_review.reviews.model.review import Review, range_title
 from handoff_review.reviews.model.status import ReviewStatus, is_overtaken, status_of
 from handoff_review.reviews.storage.coverage import CoverageStore
 from handoff_review.reviews.storage.index import ReviewIndex, ReviewSummary
@@ -114,7 +114,7 @@ class ReviewRepository:
     def title_of(self, review: Review | ReviewSummary) -> str:
         if author := self.author_of(review):
             return author.title
-        return _("Changes since {base}", base=review.base) if review.base else _("Review {id}", id=review.id)
+        return range_title(review.base) if review.base else _("Review {id}", id=review.id)
 
     def status_of(self, review: Review) -> ReviewStatus:
         """Its delivery is the round's last feedback, or else an earlier round's that is still waiting."""

@@ -151,36 +151,52 @@ class ReviewerLauncher:
         return kept | {REVIEWER_MARK: "1", "GIT_OPTIONAL_LOCKS": "0"}
 
     async def assignment_for(
-        self, spec: ReviewerSpec, workspace: str, scratch: Path, env: Env, title: str
+        self,
+        spec: ReviewerSpec,
+        workspace: str,
+        scratch: Path,
+        env: Env,
+        title: str,
+        files: str | None = None,
     ) -> Assignment:
-        """With an empty prompt, for the caller to fill in."""
+        """With an empty prompt, for the caller to fill in. `files` is read in the workspace's place."""
         require_folder(workspace)
         scratch.mkdir(parents=True, exist_ok=True)
         sockets = [path for agent in registry.load_all() for path in agent.sockets(env)]
-        secrets = map(Path, await self._timelines.secret_files(workspace))
+        folders = filter(None, (workspace, files))
+        secrets = [Path(path) for folder in folders for path in await self._timelines.secret_files(folder)]
         tokens, checkouts, git = await asyncio.to_thread(_repository_of, workspace)
         return Assignment(
             prompt="",
             title=title,
             spec=spec,
-            workspace=Path(workspace),
+            workspace=Path(files or workspace),
+            stands_for=Path(workspace) if files else None,
             scratch=scratch,
             env=env,
             hidden=(self._folder, Path(places.config_file()), *sockets, *secrets, *tokens),
-            checkouts=checkouts,
-            git_folders=git,
+            checkouts=(*checkouts, Path(workspace)) if files else checkouts,
+            git_folders=() if files else git,
             read_only=self._config.current().review.read_only,
         )
 
     async def ask_once(
-        self, spec: ReviewerSpec, workspace: str, env: Env, prompt: str, spent: Callable[[Usage], None]
+        self,
+        spec: ReviewerSpec,
+        workspace: str,
+        env: Env,
+        prompt: str,
+        spent: Callable[[Usage], None],
+        files: str | None = None,
     ) -> str:
         """A short answer from a session that is never resumed, such as a summary."""
         folder = self._folder / "reviewers"
         folder.mkdir(exist_ok=True)
         scratch = Path(tempfile.mkdtemp(prefix="once-", dir=folder))
         try:
-            assignment = await self.assignment_for(spec, workspace, scratch, env, "Handoff Review: summary")
+            assignment = await self.assignment_for(
+                spec, workspace, scratch, env, "Handoff Review: summary", files
+            )
             seconds = min(_SUMMARY_SECONDS, self._config.current().review.timeout_seconds)
             assignment = replace(assignment, prompt=prompt, once=True)
             return (await self.take_turn(assignment, _UsageOnlyProgress(self._sessions, spent), seconds)).text

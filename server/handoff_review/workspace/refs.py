@@ -2,13 +2,14 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 from handoff_review.workspace.disk import is_settled, settled_stamp
-from handoff_review.workspace.git import Git
+from handoff_review.workspace.git import Git, fields
 from handoff_review.workspace.roots import git_folders
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "*/HEAD", "*/main", "*/master")
@@ -62,10 +63,9 @@ class Refs:
     def merge_base(self, ref: str, head: str | None = None) -> str:
         """Where a range from `ref` starts. Before the first commit, HEAD stands for the empty tree."""
         tip = self.commit("HEAD") if head is None else self.require(head)
-        if self.commit(ref) is None:
-            empty = self._cached(("empty",), lambda: self._git.line("hash-object", "-t", "tree", "--stdin"))
-            if empty and (ref == empty or (ref == "HEAD" and tip is None)):
-                return empty
+        empty = self._empty_tree() if self.commit(ref) is None else None
+        if empty and (ref == empty or (ref == "HEAD" and tip is None)):
+            return empty
         other = self.require(ref)
         if tip and (
             base := self._cached(("base", other, tip), lambda: self._git.line("merge-base", other, tip))
@@ -76,6 +76,54 @@ class Refs:
             _("{ref} and {head} have no commit in common.", ref=ref, head=head or "HEAD"),
             _("Choose another base. A shallow clone may need `git fetch --unshallow`."),
         )
+
+    def _empty_tree(self) -> str | None:
+        return self._cached(("empty",), lambda: self._git.line("hash-object", "-t", "tree", "--stdin"))
+
+    def parent(self, commit: str) -> str:
+        """The first. For a root commit, the empty tree."""
+        if parent := self.commit(f"{commit}^"):
+            return parent
+        if b"\nparent " in self._git.run("cat-file", "commit", commit).partition(b"\n\n")[0]:
+            raise Refusal(
+                Code.NOT_FOUND,
+                _("This shallow clone lacks the parent of {commit}.", commit=commit[:10]),
+                _("Run `git fetch --deepen 1`, then try again."),
+            )
+        return self._empty_tree() or ""
+
+    def is_branch(self, name: str) -> bool:
+        """A local one, or a remote's."""
+        full = [name] if name.startswith("refs/") else [f"refs/heads/{name}", f"refs/remotes/{name}"]
+        return not re.search(r"[~^:]|@\{", name) and any(map(self.commit, full))
+
+    def are_own(self, start: str, tip: str, email: str = "") -> bool:
+        """Whether the person wrote the commits after `start`. `email` is another address of theirs.
+
+        Anyone can put an address in a commit, so they must also be on a branch here.
+        """
+
+        def ask() -> bool:
+            own = {each.casefold() for each in (email, self._git.line("config", "user.email")) if each}
+            authors = fields(self._git.run("log", "-z", "--format=%ae", f"{start}..{tip}", "--"))
+            local = ["--branches", *filter(None, [self.commit("HEAD")])]
+            return own.issuperset(map(str.casefold, authors)) and not self._git.run(
+                "rev-list", "-1", tip, "--not", *local, "--"
+            )
+
+        return bool(self._cached(("own", start, tip, email), ask))
+
+    def has_checked_out(self, commit: str, path: str) -> bool:
+        """Whether HEAD is that commit, or a later one that hasn't changed the file."""
+
+        def changed_since() -> frozenset[str] | None:
+            head = self.commit("HEAD")
+            if not (head and self.commit(commit)) or self._git.line("merge-base", commit, head) != commit:
+                return None
+            return frozenset(fields(self._git.run("diff-tree", "-r", "-z", "--name-only", commit, head)))
+
+        changed = self._cached(("since", commit), changed_since)
+        return changed is not None and path not in changed
 
     def messages(self, start: str, head: str | None, most: int) -> list[str]:
         """Of the newest commits after `start`, newest first. Merges say nothing about the change."""

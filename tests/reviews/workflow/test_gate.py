@@ -243,7 +243,7 @@ def test_its_advice_works_for_a_file_that_the_open_review_of_the_range_left_out(
     assert flow.gate()["passed"]
 
 
-def test_no_review_is_offered_for_what_differs_on_disk(world, flow):
+def test_what_differs_on_disk_is_offered_as_a_review_of_the_commits(world, flow):
     world.commit({"logo.png": b"\0first", "upload.py": UPLOAD, "run.sh": "true\n"})
     world.write("logo.png", b"\0second")
     world.write("upload.py", FIXED)
@@ -251,7 +251,8 @@ def test_no_review_is_offered_for_what_differs_on_disk(world, flow):
 
     result = flow.gate("--head", "HEAD")
 
-    assert (result["next"], result["not_on_disk"]) == ([], ["logo.png", "run.sh", "upload.py"])
+    assert result["not_on_disk"] == ["logo.png", "run.sh", "upload.py"]
+    assert result["next"] == ["handoff review --base origin/main..HEAD --unreviewed --no-author"]
     world.git("checkout", "--quiet", "--orphan", "pages")
     flow.commit_all()
     assert flow.gate("--head", "main")["not_on_disk"] == result["not_on_disk"]

@@ -44,7 +44,7 @@ def _refuse_a_projects_own_login(assignment: Assignment, users: dict[str, Any]) 
     """We never run a workspace's `apiKeyHelper`, and without it the code would go to another account."""
     if assignment.env.get("ANTHROPIC_API_KEY") or assignment.env.get("ANTHROPIC_AUTH_TOKEN"):
         return
-    for file in home.project_settings(assignment.workspace):
+    for file in home.project_settings(assignment.project):
         if home.read_json(file).get("apiKeyHelper") not in (None, users.get("apiKeyHelper")):
             raise Refusal(
                 Code.NO_AGENT,

@@ -31,7 +31,7 @@ def reviewer_settings(assignment: Assignment) -> Data:
     own = _own_settings(assignment.env)
     preset = _preset(assignment, own)
     model = reviewer_model(assignment)
-    _refuse_rerouted(model.partition("/")[0], assignment.workspace)
+    _refuse_rerouted(model.partition("/")[0], assignment.project)
     permission = {
         "*": "deny",
         "read": {"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"},

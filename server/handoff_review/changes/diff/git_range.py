@@ -14,18 +14,18 @@ from cachetools import LRUCache
 
 from handoff_review.changes.diff.render import Rendered, memory_of, render, showable
 from handoff_review.changes.diff.uncommitted import Uncommitted, UncommittedPaths
-from handoff_review.changes.model.change_set import ChangeSet, Scope
+from handoff_review.changes.model.change_set import BriefedFile, ChangeSet, Scope
 from handoff_review.changes.model.encoding import shown_path
 from handoff_review.changes.model.omissions import Omission, Why, is_among, left_out
 from handoff_review.changes.model.patches import file_change
 from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import MAX_BYTES_AT_ONCE, MAX_FILES_IN_A_DIFF, Hidden, Version
 from handoff_review.runtime.faults import log_fault
-from handoff_review.workspace import partial_clone
 from handoff_review.workspace.commits import SUBMODULE, Commits, TreeEntry
 from handoff_review.workspace.digests import DELETED, disk_digest, with_mode
 from handoff_review.workspace.disk import DiskFile, DiskReader, is_settled
 from handoff_review.workspace.encodings import declared_encoding, text_in
+from handoff_review.workspace.fetching import fetch_blobs
 from handoff_review.workspace.git import Git
 from handoff_review.workspace.refs import Refs
 from handoff_review.workspace.roots import relative_to
@@ -166,8 +166,23 @@ class GitRanges:
             if tip and self._complete != (start, tip):
                 sides = self._commits.differences(start, tip).values()
                 wanted = {entry.id for pair in sides for entry in pair if entry and entry.is_file}
-                partial_clone.fetch(self._root, remote, (start, tip), wanted, str(self._folder))
+                fetch_blobs(self._root, remote, (start, tip), wanted)
                 self._complete = start, tip
+
+    def fetch_whole(self, commit: str) -> None:
+        if remote := self.refs.promisor():
+            fetch_blobs(self._root, remote, [commit], None)
+
+    def files_at(self, commit: str, paths: Collection[str]) -> dict[str, BriefedFile]:
+        """As git stores them, which is how a range between commits has them."""
+        entries = self._commits.entries(commit, [path for path in paths if relative_to(self._root, path)])
+        entries = {path: entry for path, entry in entries.items() if entry.is_file}
+        found = {each.path: each for each in self._commits.stored_versions(entries)}
+        digests = self._commits.digests({path: entries[path] for path in found if found[path].hidden})
+        return {
+            each.path: BriefedFile(each, text_in(self._root, each), None, (), digests.get(each.path, DELETED))
+            for each in (found.get(path) or Version(path) for path in paths)
+        }
 
     def existing(self, paths: Collection[str], head: str | None) -> set[str]:
         inside = {path: name for path in paths if (name := relative_to(self._root, path))}

@@ -81,7 +81,7 @@ ROWS = (
             "Print a session's changes as a patch. Your own edits and other sessions' are left out."
         ),
         example="diff --since turn",
-        people_only=lambda asked: bool(asked.exclude),
+        people_only=lambda asked: bool(asked.exclude or asked.pr),
         prepare_in_terminal=_note_pipe,
         in_terminal=_print_diff,
         applies=lambda state: state.has_session,

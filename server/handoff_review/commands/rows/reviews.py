@@ -157,7 +157,9 @@ ROWS = (
             "It waits for the report, unless you --detach."
         ),
         example="review --reviewer codex the retry logic",
-        people_only=lambda asked: asked.auto or asked.new or bool(asked.exclude or asked.parts),
+        people_only=lambda asked: (
+            asked.auto or asked.new or asked.run or bool(asked.exclude or asked.parts or asked.pr)
+        ),
         slash="default",
         prepare_in_terminal=reviewer_offer.prepare_review,
         in_terminal=review_waiting.wait_for_report,
@@ -232,7 +234,7 @@ ROWS = (
             "The same reviewer gets the new changes, your verdicts and the author's replies."
         ),
         example="revision --now",
-        people_only=lambda asked: asked.force and not asked.dry_run,
+        people_only=lambda asked: asked.run or (asked.force and not asked.dry_run),
         slash="named",
         prepare_in_terminal=review_waiting.require_waiting,
         in_terminal=review_waiting.wait_for_report,

@@ -57,7 +57,7 @@ class LspEditorUI(CommandContext):
     async def apply_fix(self, mark: Mark) -> bool:
         client = self.editor.client
         buffer = self.editor.buffers.by_document.get(mark.document)
-        if not buffer or mark.finding.suggestion is None:
+        if not buffer or not isinstance(mark.document, str) or mark.finding.suggestion is None:
             return False
         refuse_if_agent(self.app.sessions, self.caller)
         self.respond()

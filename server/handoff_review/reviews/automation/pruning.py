@@ -6,6 +6,7 @@ from contextlib import suppress
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.sessions.reviewer_launcher import remove_scratch
+from handoff_review.workspace.export import FILES_SUFFIX
 
 KEEP_SECONDS = 30 * 24 * 3600
 _EVERY_SECONDS = 24 * 3600
@@ -54,9 +55,13 @@ class Pruning:
             name = scratch.name.partition("-")[0]
             with suppress(FileNotFoundError):
                 if review := self._services.reviews.find(name):
-                    is_old = (review.closed_at or cutoff) < cutoff and not self._services.runner.is_busy(
-                        review.id
+                    # A revision's files can be large, and are copied again if the review is reopened.
+                    is_due = (
+                        review.closed
+                        if scratch.name.endswith(FILES_SUFFIX)
+                        else (review.closed_at or cutoff) < cutoff
                     )
+                    is_old = is_due and not self._services.runner.is_busy(review.id)
                 else:  # what a summary left when the hub was killed
                     is_old = name == "once" and scratch.stat().st_mtime < time.time() - _EVERY_SECONDS
                 if is_old:

@@ -13,11 +13,12 @@ from handoff_review.refusal import Code, Refusal, unusable
 from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.verdicts import has_findings
 from handoff_review.reviews.model.placed import Placed
-from handoff_review.reviews.model.review import Finding
+from handoff_review.reviews.model.review import Finding, Review
 from handoff_review.reviews.model.suggestions import splice
 from handoff_review.reviews.model.transitions.edits import require_open
 from handoff_review.reviews.model.transitions.verdicts import mark_applied
 from handoff_review.reviews.placement import place_findings
+from handoff_review.reviews.scope.revisions import is_checked_out
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional, Result
 from handoff_review.sessions.callers import Caller
@@ -47,9 +48,13 @@ async def apply(services: ReviewServices, caller: Caller, asked: Apply) -> Appli
     review = await choose_review(services, caller, asked, has_findings, [asked.id])
     require_open(review)
     finding = review.finding(asked.id)
+    if not asked.in_editor and not await is_checked_out(services.timelines, review, finding.path or ""):
+        raise not_checked_out(review)
     result = Applied(id=finding.id, path=finding.path, applied=not asked.dry_run)
     if not asked.in_editor or finding.suggestion is None:
-        (placed,) = await place_findings(services.reviews.texts, services.timelines, review, [finding])
+        (placed,) = await place_findings(
+            services.reviews.texts, services.timelines, review, [finding], on_disk=True
+        )
         result.added, result.removed = list(placed.lines_to_write()), placed.shown_lines
         result.path, result.line = placed.path, placed.line
         path = Path(review.workspace, placed.path or "")
@@ -82,6 +87,19 @@ def _save(path: Path, content: bytes) -> None:
         write_atomically(path, content)
     except OSError as error:
         raise unusable(path, str(error.strerror)) from None
+
+
+def not_checked_out(review: Review) -> Refusal:
+    commit = (review.selection.commit or "")[:10]
+    return Refusal(
+        Code.STALE,
+        _(
+            "Review {id} is of commit {commit}, whose version of that file isn't checked out.",
+            id=review.id,
+            commit=commit,
+        ),
+        _("Check out its branch, or run `git switch --detach {commit}`, then try again.", commit=commit),
+    )
 
 
 def _changed(finding: Finding) -> Refusal:

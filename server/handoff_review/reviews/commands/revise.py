@@ -12,9 +12,11 @@ from handoff_review.reviews.commands.start import (
     DRY_RUN,
     FAIL_ON,
     NOW,
+    RUN,
     choose_reviewers,
     dry_run,
     must_wait,
+    ready_to_brief,
     with_size,
 )
 from handoff_review.reviews.model.report import Severity
@@ -31,6 +33,7 @@ from handoff_review.workspace.roots import require_folder
 
 class Revise(OfReview):
     force: bool = Field(False, description="go past max_rounds, or on without new changes")
+    run: bool = RUN
     now: bool = NOW
     detach: bool = DETACH
     fail_on: Severity | None = FAIL_ON
@@ -57,6 +60,9 @@ async def revise(
     require_at_rest(review)
     require_folder(review.workspace)
     runner.require_free(review)
+    review = await services.subjects.moved_on(caller, review)
+    review = await ready_to_brief(services, caller, review, run=asked.run)
+    taken = review.selection
     max_rounds, brief, briefed = services.config.current().review.max_rounds, None, len(review.snapshots)
     max_rounds += briefed if has_own_limit else 0
     if asked.dry_run or not must_wait(services.sessions, caller, review, now=asked.now):
@@ -64,6 +70,7 @@ async def revise(
         if asked.fail_on and briefed and work.changes.empty and not asked.force:
             return ReviewChanged(review.id, unchanged_since(review))
         opened = rounds.open_round(reviews.get(review.id), max_rounds, time.time(), force=asked.force)
+        opened = rounds.move_to(opened, taken)
         await services.briefs.require_changes(opened, work, forced=asked.force)
         brief = await services.briefs.prepare(opened, work)
         if asked.dry_run:
@@ -73,6 +80,7 @@ async def revise(
     if len(reviews.get(review.id).snapshots) != briefed:
         raise Refusal(Code.DUPLICATE, _("That revision was just sent."), _("Run `handoff status`."))
     with reviews.transaction():
+        reviews.update(review.id, rounds.move_to, taken)
         review = reviews.update(review.id, rounds.open_round, max_rounds, time.time(), force=asked.force)
         if brief:
             services.briefs.attach(review.id, brief)

@@ -22,6 +22,7 @@ from handoff_review.reviews.pipeline.build_brief import PreparedBrief, limit_of,
 from handoff_review.reviews.pipeline.reviewer_session import instructions_for
 from handoff_review.reviews.pipeline.runner import author_is_busy
 from handoff_review.reviews.results import BriefResult, ReviewChanged
+from handoff_review.reviews.scope.revisions import require_alone
 from handoff_review.reviews.scope.subject import OfChanges, Subject, several_sessions
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional
@@ -34,6 +35,7 @@ from handoff_review.text.redaction import clean
 
 DETACH = Field(False, description="don't wait for the report")
 NOW = Field(False, description="don't wait for the author's turn to end")
+RUN = Field(False, description="let the lab run a pull request's or other people's code")
 DRY_RUN = Field(False, description="print the brief and start nothing")
 FAIL_ON = Field(None, description="exit 1 if a finding this bad or worse is open")
 
@@ -45,6 +47,7 @@ class Start(OfChanges):
     parts: int | None = Field(
         None, ge=1, le=16, title="N", description="split the change into this many parts"
     )
+    run: bool = RUN
     new: bool = Field(False, description="close the open review and start afresh")
     now: bool = NOW
     detach: bool = DETACH
@@ -56,7 +59,9 @@ class Start(OfChanges):
 async def start(services: ReviewServices, caller: Caller, asked: Start) -> ReviewChanged | BriefResult:
     reviews = services.reviews
     subject = await _choose_subject(services, caller, asked)
-    review = await _draft(services, caller, asked, subject)
+    review = await ready_to_brief(
+        services, caller, await _draft(services, caller, asked, subject), run=asked.run
+    )
     earlier = reviews.open_for(review.workspace, review.session, review.base)
     is_replaced = earlier is not None and (asked.new or _holds_nothing(earlier))
     if asked.dry_run:
@@ -108,12 +113,23 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
     return ReviewChanged(review.id, message)
 
 
+async def ready_to_brief(services: ReviewServices, caller: Caller, review: Review, *, run: bool) -> Review:
+    """A revision's reviewer reads all of its files, which a partial clone may lack."""
+    if not (revision := review.revision):
+        return review
+    if is_person(services.sessions, caller):
+        await services.timelines.fetch_whole(review.workspace, revision.commit)
+    return rounds.move_to(
+        review, replace(review.selection, revision=replace(revision, run=run or revision.run))
+    )
+
+
 async def dry_run(
     services: ReviewServices, caller: Caller, review: Review, brief: PreparedBrief
 ) -> BriefResult:
     """`review` has the brief's round open."""
     instructions = instructions_for(services.config, next(iter(review.reviewers), None))
-    has_lab = not await services.labs.labs.unavailable(review.workspace, caller.env)
+    has_lab = not await services.labs.unavailable(review, caller.env)
     known = review.part_count if review.snapshots else 0
     texts = [
         prompts.round_prompt(
@@ -156,7 +172,7 @@ async def has_changes_and_no_author(services: ReviewServices, caller: Caller, as
 
 def must_wait(sessions: SessionRepository, caller: Caller, review: Review, *, now: bool) -> bool:
     """An author that asks from its own tool call would wait for itself."""
-    if now or not author_is_busy(sessions, review):
+    if now or review.revision or not author_is_busy(sessions, review):
         return False
     asker = calling_session(sessions, caller)
     return not asker or asker.id != review.recipient
@@ -188,12 +204,13 @@ async def _choose_subject(services: ReviewServices, caller: Caller, asked: Start
             _("A reviewer's session can't start a review."),
             _("Start it from the author's session, your editor or a terminal."),
         )
-    if asked.no_author and (asked.session or not asked.base):
+    if asked.no_author and (asked.session or not asked.git_options):
         raise Refusal(
             Code.INVALID, _("--no-author goes with --base, and without --session."), _("Drop one of them.")
         )
+    require_alone(asked, {"--auto": asked.auto})
     subjects = services.subjects
-    if not asked.new or asked.base or asked.since or asked.unreviewed or len(asked.session) > 1:
+    if not asked.new or asked.git_options or asked.since or asked.unreviewed or len(asked.session) > 1:
         return await subjects.choose(
             caller, asked, "again" if asked.new else "next", no_author=asked.no_author
         )
@@ -281,7 +298,8 @@ async def _is_next_piece(
     if not has_passed(earlier) or services.runner.is_busy(earlier.id):
         return False
     if review.base and review.selection.base_commit == earlier.selection.base_commit:
-        return not (await services.unreviewed.of_review(earlier)).changes.empty
+        today = rounds.move_to(earlier, review.selection)
+        return not (await services.unreviewed.of_review(today)).changes.empty
     return waits or not subject.changes.empty
 
 
@@ -293,7 +311,7 @@ async def _is_same_question(services: ReviewServices, earlier: Review, review: R
         return selection.base, selection.since, selection.include, selection.exclude, selection.joined, names
 
     # The base's name may mean another commit by now.
-    today = replace(earlier, selection=replace(earlier.selection, base_commit=review.selection.base_commit))
+    today = rounds.move_to(earlier, review.selection)
     return (
         question(earlier) == question(review)
         and (await services.unreviewed.for_next_brief(today)).changes.empty

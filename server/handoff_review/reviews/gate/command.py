@@ -106,12 +106,11 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
     too_many = [well_formed(entry.path) for entry in work if not entry.digest]
     reviewable = {row.path for row in rows}.difference(too_many)
     not_on_disk = []
-    if asked.head and reviewable:  # Reviews read the working tree.
+    if asked.head and reviewable:  # Only a review of the commits themselves can cover these.
         wanted, on_disk = _contents(changes), {}
         with suppress(Refusal):  # What is checked out may have no commit in common with the base.
             on_disk = _contents(await timelines.range_changes(workspace, base, scope))
         not_on_disk = sorted(path for path in reviewable if wanted.get(path) != on_disk.get(path))
-        reviewable.difference_update(not_on_disk)
     waiting = [(row.path, row.owner, by_path.get(row.path)) for row in rows if row.path in reviewable]
     opened = [each for each in services.reviews.open() if each.workspace == workspace and each.round.reported]
     checking = [each.id for each in opened if each.round.run_of(CHECKS).unfinished]
@@ -130,7 +129,14 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
         ],
         excluded=sorted(well_formed(entry.path) for entry in changes.left_out if entry.excluded),
         named=sorted(map(well_formed, {entry.path for entry in work}.difference(unnamed))),
-        next=await next_commands(services, where, base, waiting),
+        next=[
+            *await next_commands(
+                services, where, base, [row for row in waiting if row[0] not in not_on_disk]
+            ),
+            *await next_commands(
+                services, where, f"{base}..{asked.head}", [row for row in waiting if row[0] in not_on_disk]
+            ),
+        ],
         not_on_disk=not_on_disk,
         too_many=too_many,
     )

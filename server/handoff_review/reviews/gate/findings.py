@@ -170,6 +170,4 @@ async def _text(services: ReviewServices, judged: JudgedRange, path: str) -> str
     where = judged.where
     if edit := judged.by_path.get(path):
         return edit.after.text
-    if where.commit:
-        return await services.timelines.read_at(where.workspace, where.commit, path)
-    return await services.timelines.read(where.workspace, path)
+    return await services.timelines.read(where.workspace, path, where.commit)

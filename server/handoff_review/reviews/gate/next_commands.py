@@ -7,7 +7,9 @@ from handoff_review.changes.model.change_set import ChangeSet, FileChange
 from handoff_review.reviews.model.coverage import changed_lines
 from handoff_review.reviews.model.review import CHECKS, Review, Selection
 from handoff_review.reviews.model.status import rounds_since_pass
+from handoff_review.reviews.model.transitions import rounds
 from handoff_review.reviews.scope.coverage import Checkout
+from handoff_review.reviews.scope.revisions import as_of_now
 from handoff_review.reviews.scope.subject import OfChanges
 from handoff_review.reviews.services import ReviewServices
 
@@ -18,6 +20,8 @@ Unreviewed = tuple[str, str | None, FileChange | None]
 async def next_commands(
     services: ReviewServices, where: Checkout, base: str, unreviewed: Sequence[Unreviewed]
 ) -> list[str]:
+    """With a `base` of the form A..B, they are commands that don't read the working tree."""
+    of_commits = ".." in base
     due, commands = {path: change for path, _owner, change in unreviewed}, []
 
     def offer(command: str, held: ChangeSet) -> None:
@@ -27,10 +31,15 @@ async def next_commands(
                 del due[path]
 
     opened = [each for each in services.reviews.open() if each.workspace == where.workspace]
+    opened = [each for each in opened if each.revision or not of_commits]
     for review in (each for each in opened if due and each.reviewers and not each.author_gone):
         offer(await _go_on(services, review), (await services.unreviewed.of_review(review)).changes)
     in_review = {each.session for each in opened}
-    owners = (services.sessions.current(owner) for path, owner, _change in unreviewed if path in due)
+    owners = (
+        services.sessions.current(owner)
+        for path, owner, _change in unreviewed
+        if path in due and not of_commits
+    )
     for session in {each.id: each for each in owners if each and each.id not in in_review}.values():
         subject = await services.subjects.of_session(
             session, where.workspace, OfChanges(), Selection(), "next"
@@ -54,7 +63,8 @@ def _holds(held: ChangeSet, path: str, change: FileChange | None) -> bool:
 async def _go_on(services: ReviewServices, review: Review) -> str:
     if review.round.unfinished:
         return f"handoff status --review {review.id}"
-    if (await services.unreviewed.for_next_brief(review)).changes.empty:
+    now = rounds.move_to(review, await as_of_now(services.timelines, review.workspace, review.selection))
+    if (await services.unreviewed.for_next_brief(now)).changes.empty:
         return f"handoff retry --review {review.id}"
     is_at_limit = rounds_since_pass(review) >= services.config.current().review.max_rounds
     return f"handoff revision --review {review.id}" + " --force" * is_at_limit

@@ -27,6 +27,18 @@ def without_part(name: str) -> str:
     return re.sub(r"#\d+$", "", name)
 
 
+def range_title(base: str) -> str:
+    """For a selection's `base`."""
+    match base.split(" "):
+        case ["--pr", number]:
+            return _("Pull request {n}", n=number)
+        case ["--commit", commit]:
+            return _("Commit {commit}", commit=commit)
+        case ["--staged"]:
+            return _("Staged changes")
+    return _("Commits {range}", range=base) if ".." in base else _("Changes since {base}", base=base)
+
+
 @dataclass(frozen=True, slots=True)
 class Failure:
     code: Code
@@ -129,6 +141,7 @@ class Snapshot:
     discarded: tuple[Discarded, ...] = ()
     workspace: str | None = None  # the digest of a listing of HEAD and all that differed from it, for the lab
     parts: tuple[PartBrief, ...] = ()  # of a split review: one for each part that the round woke
+    commit: str | None = None  # whose files it had, if not the working tree's
 
     def brief_of(self, part: int) -> PartBrief | None:
         briefs = self.parts or [PartBrief(1, self.brief, self.diff, self.cut)]
@@ -283,10 +296,22 @@ class AutoLoop:
 
 
 @dataclass(frozen=True, slots=True)
+class Revision:
+    """Where a range ends, if not at the working tree. The review's files are then that commit's."""
+
+    kind: Literal["commit", "range", "staged", "pr"]
+    name: str  # what later rounds follow: a ref, an index file, or a pull request's number
+    commit: str = ""  # as the last brief had it
+    description: str = ""  # a pull request's title and text
+    is_own: bool = False  # the person wrote every commit
+    run: bool = False  # `--run`
+
+
+@dataclass(frozen=True, slots=True)
 class Selection:
     """Which changes are under review: a range's if it has a base, else the session's."""
 
-    base: str | None = None  # as the person named it
+    base: str | None = None  # as the person named it: a ref, `A..B`, or an option such as `--pr 7`
     base_commit: str | None = None
     since: float | None = None  # leave out the session's earlier changes
     skip_merged: bool = True
@@ -299,6 +324,12 @@ class Selection:
     heirs: tuple[tuple[str, float], ...] = ()
     joined: tuple[str, ...] = ()  # sessions of other tasks, from a repeated `--session`
     without: tuple[str, ...] = ()  # the task's other sessions, for `--since session`
+    revision: Revision | None = None
+
+    @property
+    def commit(self) -> str | None:
+        """Whose files are under review. None for the working tree."""
+        return self.revision.commit if self.revision else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -327,6 +358,14 @@ class Review:
     @property
     def base(self) -> str | None:
         return self.selection.base
+
+    @property
+    def revision(self) -> Revision | None:
+        return self.selection.revision
+
+    @property
+    def is_others_work(self) -> bool:
+        return self.revision is not None and not self.revision.is_own
 
     @property
     def round(self) -> Round:

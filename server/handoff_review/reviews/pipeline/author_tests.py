@@ -53,7 +53,7 @@ class AuthorTests:
 
     async def _due(self, review: Review) -> PassedTests | None:
         settings, sessions = self._shared.config.current().lab, self._shared.authors
-        if not (settings.enabled and settings.rerun_tests):
+        if review.revision or not (settings.enabled and settings.rerun_tests):
             return None
         briefed, passes = review.snapshots[-1].taken_at, []
         in_task = sessions.ids_in_task(review.session) if review.session else ()

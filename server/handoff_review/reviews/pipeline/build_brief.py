@@ -82,14 +82,20 @@ class BriefBuilder:
         paths = {path for file in changes.files for path in (file.path, file.old_path) if path}
         unfixed = reversed(self._reviews.index.with_unfixed(review.repository, paths))
         for source in filter(None, [*(self._reviews.get(each.id) for each in unfixed), closing]):
-            review = verdicts.carry_in(review, source, paths)
+            # Someone else's work can't fix the person's findings, nor theirs its.
+            if source.base == review.base or not (source.is_others_work or review.is_others_work):
+                review = verdicts.carry_in(review, source, paths)
         target = Target.of(review)
         excluded = self._targets.scope(target).exclude
         limits = self._config.current().review
         shown, plan = await asyncio.to_thread(_plan, review, changes, limits)
         is_first = not earlier or plan.count > review.part_count
         guidelines, more_guidelines = (
-            await find_guidelines(self._timelines, changes, excluded) if is_first else ({}, [])
+            await find_guidelines(
+                self._timelines, changes, excluded, selection.commit and selection.base_commit
+            )
+            if is_first
+            else ({}, [])
         )
         if not earlier:
             changes = await self._other_work.with_earlier_tasks(target, changes)
@@ -105,10 +111,11 @@ class BriefBuilder:
             changes=replace(changes, last_change_at=max(written, changes.last_change_at or 0)),
             log=log,
             start=since or 0,
-            commits=await self.commit_messages(review) if not earlier else (),
+            commits=await self._new_commit_messages(review),
             since=earlier[-1].taken_at if earlier else None,
             focus=review.focus,
             base=review.base,
+            revision=review.revision,
             earlier_parts=review.part_count,
             rejections=[
                 each
@@ -119,7 +126,7 @@ class BriefBuilder:
             more_guidelines=more_guidelines,
             unchanged_since=quiet_since,
         )
-        workspace = await self._labs.capture(changes)
+        workspace = None if review.revision else await self._labs.capture(changes)
         return await asyncio.to_thread(_pack, review, material, shown, plan, work, workspace, limits)
 
     def log_of(self, review: Review, start: float | None = None) -> list[LogLine]:
@@ -135,8 +142,18 @@ class BriefBuilder:
         return sorted(log, key=lambda line: line.at)
 
     async def commit_messages(self, review: Review) -> list[str]:
-        start = review.selection.base_commit
-        return await self._timelines.commit_messages(review.workspace, start) if start else []
+        start, head = review.selection.base_commit, review.selection.commit
+        return await self._timelines.commit_messages(review.workspace, start, head) if start else []
+
+    async def _new_commit_messages(self, review: Review) -> list[str]:
+        """A later round has them only where commits are all that it reviews."""
+        if not review.snapshots:
+            return await self.commit_messages(review)
+        start, last = review.selection.base_commit, review.snapshots[-1].commit
+        if not (start and last):
+            return []
+        known = await self._timelines.commit_messages(review.workspace, start, last)
+        return [message for message in await self.commit_messages(review) if message not in known]
 
     def store_texts(self, brief: PreparedBrief) -> None:
         """Before the transaction in which it is attached."""
@@ -228,6 +245,7 @@ def _pack(
             for number, brief in briefs.items()
             if plan.count > 1
         ),
+        commit=review.selection.commit,
     )
     return PreparedBrief(texts, snapshot, packer.packed, _carried(review.findings))
 

@@ -14,6 +14,7 @@ from handoff_review.reviews.model.report import ReportedFinding
 from handoff_review.reviews.model.review import CHECKS, PERSON, Finding, Review
 from handoff_review.reviews.texts import Packer, Texts
 from handoff_review.text.markup import well_formed
+from handoff_review.workspace.export import FILES_SUFFIX, files_of
 from handoff_review.workspace.git import Git, fields
 from handoff_review.workspace.roots import relative_to
 
@@ -34,7 +35,7 @@ async def draft_findings(
     for path in filter(None, set(paths.values())):
         if digest := in_round.get(path):
             versions[path] = StoredText(digest, texts.get(digest))
-        elif (text := await timelines.read(review.workspace, path)) is not None:
+        elif (text := await timelines.read(review.workspace, path, review.selection.commit)) is not None:
             versions[path] = StoredText(packer.pack(text), text)
     texts.add(packer.packed)
 
@@ -64,7 +65,8 @@ class _FileFinder:
 
     def __init__(self, review: Review, *, exact: bool) -> None:
         self.exact = exact  # the path doesn't come from a model
-        self._root = review.workspace
+        self._root, self._commit = review.workspace, review.selection.commit
+        self._copy = f"/{review.id}{FILES_SUFFIX}/"  # ends the name of the folder with a revision's files
         self._briefed = {file.path for snapshot in review.snapshots for file in snapshot.files}
         self._briefed |= {file.path for snapshot in review.snapshots for file in snapshot.left_out}
 
@@ -74,7 +76,7 @@ class _FileFinder:
             return None
         if path in self._briefed:
             return path
-        given = well_formed(path)
+        given = well_formed(path.split(self._copy, 1)[-1] if self._commit else path)
         if self.exact:
             return self._inside(given)
         tidy = given.strip("`'\" \n").replace("\\", "/")
@@ -82,17 +84,26 @@ class _FileFinder:
         # Without a diff's prefix, the project folder's name, or a slash that stands for its root.
         bare = re.sub(rf"^(?:[ab]|{re.escape(os.path.basename(self._root))}|)/", "", tidy)
         for inside in filter(None, map(self._inside, (given, tidy, bare))):
-            if inside in self._briefed or os.path.lexists(os.path.join(self._root, inside)):
+            if inside in self._briefed or self._exists(inside):
                 return inside
         matches = _ending_in(bare, self._briefed) or _ending_in(bare, self._workspace_files)
         return matches[0] if len(matches) == 1 else None
 
+    def _exists(self, path: str) -> bool:
+        return (
+            path in self._workspace_files if self._commit else os.path.lexists(os.path.join(self._root, path))
+        )
+
     def _inside(self, path: str) -> str | None:
+        if self._commit:  # the working tree's links mean nothing in it
+            return relative_to(self._root, path) or None
         return relative_to(self._root, os.path.realpath(os.path.join(self._root, path))) or None
 
     @cached_property
     def _workspace_files(self) -> set[str]:
         try:
+            if self._commit:
+                return set(files_of(self._root, self._commit))
             return set(
                 fields(Git(self._root).run("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
             )

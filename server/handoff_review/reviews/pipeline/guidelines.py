@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from handoff_review.changes.model.change_set import ChangeSet
 from handoff_review.changes.model.omissions import is_among
+from handoff_review.changes.model.versions import EXECUTABLE, REGULAR
 from handoff_review.changes.service import Timelines
 from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.workspace.roots import relative_to
@@ -20,16 +21,28 @@ _IMPORT = re.compile(r"(?<![^\s(*])@((?:\\ |[^\s#])+)")
 
 
 async def find_guidelines(
-    timelines: Timelines, changes: ChangeSet, excluded: Sequence[str]
+    timelines: Timelines, changes: ChangeSet, excluded: Sequence[str], base: str | None = None
 ) -> tuple[dict[str, str], list[str]]:
     """Their texts by path, with those that they import, and the paths of those past the limit.
 
     Each is as it was before the change, so that an author can't write its own rules for the review.
+    With `base`, all are that commit's, and the working tree isn't read.
     """
+
+    async def plain_files(paths: list[str]) -> set[str]:
+        if base:
+            files = await timelines.files_at(changes.workspace, base, paths)
+            return {path for path in paths if files[path].now.mode in (REGULAR, EXECUTABLE)}
+        return await asyncio.to_thread(
+            lambda: {path for path in paths if _is_plain_file(changes.workspace, path)}
+        )
+
     before: dict[str, str | None] = {file.path: None for file in changes.files}
     before |= {file.old_path or file.path: file.before for file in changes.files}
     hidden = {entry.path for entry in changes.left_out if entry.unseen_work}
-    paths = await asyncio.to_thread(_candidates, changes, before.keys() | hidden)
+    paths = await asyncio.to_thread(_candidates, changes)
+    present = {*before, *hidden, *await plain_files(paths)}
+    paths = [path for path in paths if path in present]
     found: dict[str, str] = {}
     most = len(paths) + _MAX_IMPORTS
     for index, path in enumerate(paths):  # it grows
@@ -37,17 +50,17 @@ async def find_guidelines(
             return found, paths[index:]
         if path in before:
             text = before[path]
-        elif path in hidden:
+        elif path in hidden and not base:
             _branch, commit = await timelines.head(changes.workspace)
             text = await timelines.read_at(changes.workspace, commit, path) if commit else None
         else:
-            text = await timelines.read(changes.workspace, path)
+            text = await timelines.read(changes.workspace, path, base)
         if text and text.strip() and text not in found.values():
             found[path] = text
             for each in _imports(changes.workspace, path, text):
                 if each in paths or len(paths) == most or is_among(each, excluded):
                     continue
-                if each in before or await asyncio.to_thread(_is_plain_file, changes.workspace, each):
+                if each in before or await plain_files([each]):
                     paths.append(each)
     return found, []
 
@@ -67,16 +80,15 @@ def _is_plain_file(workspace: str, path: str) -> bool:
     return os.path.isfile(full) and os.path.realpath(full) == full
 
 
-def _candidates(changes: ChangeSet, changed: set[str]) -> list[str]:
+def _candidates(changes: ChangeSet) -> list[str]:
     """Those at the root and above the changed files, the outermost first."""
     folders = {""}
     for file in changes.files:
         folder = file.path
         while (folder := posixpath.dirname(folder)) not in folders:
             folders.add(folder)
-    paths = (
+    return [
         posixpath.join(folder, name)
         for folder in sorted(folders, key=lambda f: (len(f), f))
         for name in _NAMES
-    )
-    return [path for path in paths if path in changed or _is_plain_file(changes.workspace, path)]
+    ]

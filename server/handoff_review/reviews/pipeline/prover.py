@@ -165,7 +165,10 @@ class Prover:
         changed = {
             since
             for since in moments
-            if since < until and await self._timelines.changed_between(review.workspace, since, until) != []
+            if since < until
+            and (
+                review.revision or await self._timelines.changed_between(review.workspace, since, until) != []
+            )
         }
         repeatable = _repeatable(self._reviews.get(review_id))
         return [

@@ -7,13 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from handoff_review.changes.model.change_set import ChangeSet
 from handoff_review.changes.model.encoding import encoded_like, text_of
 from handoff_review.changes.model.versions import REGULAR
+from handoff_review.changes.service import Timelines
 from handoff_review.lab.model.contents import Committed, Contents, File, Held, OnDisk
 from handoff_review.lab.model.result import Unavailable
 from handoff_review.lab.runner import Lab
 from handoff_review.lab.service import Labs
 from handoff_review.refusal import Refusal
 from handoff_review.reviews.model.coverage import Edit, FileText, replay
-from handoff_review.reviews.model.review import Review, Snapshot
+from handoff_review.reviews.model.review import Review, Selection, Snapshot
+from handoff_review.reviews.scope.revisions import as_of_now
 from handoff_review.reviews.texts import Packer, Texts, unpack
 from handoff_review.text.i18n import _
 from handoff_review.workspace.commits import Commits
@@ -25,7 +27,8 @@ _Read = Callable[[str], str]  # a stored text by its digest
 
 
 class ReviewLabs:
-    def __init__(self, texts: Texts, labs: Labs) -> None:
+    def __init__(self, texts: Texts, labs: Labs, timelines: Timelines) -> None:
+        self._timelines = timelines
         self._texts = texts
         self.labs = labs
 
@@ -36,17 +39,28 @@ class ReviewLabs:
         except Refusal:
             return None  # a review needs no lab
 
+    async def unavailable(self, review: Review, env: Mapping[str, str]) -> Unavailable | None:
+        return _needs_consent(review.selection) or await self.labs.unavailable(review.workspace, env)
+
     async def open_now(self, review: Review, env: Mapping[str, str]) -> Lab:
         """Only "after", with the files as they are now."""
-        return await self.labs.open(review.workspace, env, await self.labs.capture(review.workspace))
+        now = await as_of_now(self._timelines, review.workspace, review.selection)
+        if refusal := _needs_consent(now):
+            raise refusal
+        files = Contents({"": now.commit}) if now.commit else await self.labs.capture(review.workspace)
+        return await self.labs.open(review.workspace, env, files)
 
     async def open_round(self, review: Review, env: Mapping[str, str], number: int | None = None) -> Lab:
         """By default for the last round that has its brief."""
+        if refusal := _needs_consent(review.selection):
+            raise refusal
         return await self.labs.open(review.workspace, env, *await self.sides(review, number))
 
     async def sides(self, review: Review, number: int | None = None) -> tuple[Contents, Contents]:
         """After, as that round was briefed, and before, without the changes of all the rounds up to it."""
         snapshots = review.snapshots[:number]
+        if commit := snapshots[-1].commit:
+            return Contents({"": commit}), Contents({"": review.selection.base_commit})
         try:
             workspace = await self._stored(snapshots[-1]) or await self.labs.capture(review.workspace)
             first = snapshots[0].workspace and json.loads(self._texts.get(snapshots[0].workspace))["commits"]
@@ -79,6 +93,15 @@ class ReviewLabs:
         """For a thread to use."""
         packed = {digest: self._texts.get_packed(digest) for digest in digests}
         return lambda digest: unpack(packed[digest])
+
+
+def _needs_consent(selection: Selection) -> Unavailable | None:
+    if not (revision := selection.revision) or revision.is_own or revision.run:
+        return None
+    return Unavailable(
+        _("A pull request's or other people's code runs only with --run."),
+        _("If you trust it, run `handoff revision --force --run`."),
+    )
 
 
 def pack_workspace(contents: Contents, packer: Packer) -> str:

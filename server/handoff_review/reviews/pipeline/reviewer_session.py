@@ -31,6 +31,7 @@ from handoff_review.text.markup import one_line, shorten
 from handoff_review.text.model_reply import BadReport
 from handoff_review.text.redaction import clean
 from handoff_review.usage import Usage
+from handoff_review.workspace.export import FILES_SUFFIX, export
 
 _MAX_RAW_CHARS = 50_000
 
@@ -47,6 +48,16 @@ class ReviewerSessions:
     folder: Path  # the state folder
     labs: ReviewLabs
     activity: dict[tuple[str, str], str] = field(default_factory=dict)  # by review and reviewer
+    exporting: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def files_for(self, review: Review) -> str | None:
+        """The folder that a revision's reviewers work in. Agents find a session by that path."""
+        if not (commit := review.selection.commit):
+            return None
+        folder = self.folder.resolve() / "reviewers" / f"{review.id}{FILES_SUFFIX}"
+        async with self.exporting:
+            await asyncio.to_thread(export, review.workspace, commit, folder)
+        return str(folder)
 
     def scratch(self, review_id: str, reviewer: str) -> Path:
         """Short, because agents make sockets in their temp folder."""
@@ -95,7 +106,12 @@ class ReviewerSession:
         reviewer = review.reviewer(self.name)
         title = session_title(self._reviews.title_of(review), review.round.number, reviewer.part)
         assignment = await self._shared.launcher.assignment_for(
-            reviewer.spec, review.workspace, scratch, self.environment(), title
+            reviewer.spec,
+            review.workspace,
+            scratch,
+            self.environment(),
+            title,
+            await self._shared.files_for(review),
         )
         return replace(assignment, session=reviewer.session)
 
@@ -103,7 +119,7 @@ class ReviewerSession:
     async def with_lab(self, assignment: Assignment) -> AsyncIterator[Assignment]:
         """With the `run` tool, if anything can be run here. Its socket and its copies last for the block."""
         labs, review = self._shared.labs, self._review
-        reason = await labs.labs.unavailable(review.workspace, assignment.env)
+        reason = await labs.unavailable(review, assignment.env)
         self._why_no_lab = clean(f"{reason.message} {reason.next_step}") if reason else ""
         if reason:
             yield assignment
@@ -162,7 +178,7 @@ class ReviewerSession:
         await take_report(self._reviews, self._shared.timelines, self.review_id, self.name, report)
 
     async def _round_prompt(self, summary: str) -> str:
-        has_lab = not await self._shared.labs.labs.unavailable(self._review.workspace, self.environment())
+        has_lab = not await self._shared.labs.unavailable(self._review, self.environment())
         texts, reviewer = self._reviews.texts, self._review.reviewer(self.name)
         missed = list(enumerate(self._review.snapshots, 1))[reviewer.reported_round :]
         unseen = [(n, brief) for n, snapshot in missed if (brief := snapshot.brief_of(reviewer.part))]

@@ -213,7 +213,12 @@ class Runner:
         session = ReviewerSession(self._shared, review.id, reviewer.name, asker, aside=True)
         with log_fault("a brief's summary"):
             said = await self._shared.launcher.ask_once(
-                reviewer.spec, review.workspace, session.environment(), prompt, session.spent
+                reviewer.spec,
+                review.workspace,
+                session.environment(),
+                prompt,
+                session.spent,
+                await self._shared.files_for(review),
             )
             return clean(said)[:3000]
         return ""

@@ -24,7 +24,9 @@ from handoff_review.workspace.github import GitHub, PullRequest, Unprocessable
 
 
 class Publish(OfReview):
-    pr: int | None = Field(None, ge=1, title="N", description="the pull request; by default this branch's")
+    pr: int | None = Field(
+        None, ge=1, title="N", description="the pull request; by default the review's, or this branch's"
+    )
     with_output: bool = Field(False, description="also post what the proofs printed")
     dry_run: bool = Field(False, description="show what would be posted, and post nothing")
     yes: bool = Field(False, description="post without asking")
@@ -70,7 +72,7 @@ async def publish(
     github = GitHub(review.workspace, caller.env)
     # What is there already is read from GitHub, so two commands mustn't both find a finding missing.
     async with services.publishing:
-        pull = await asyncio.to_thread(github.pull_request, asked.pr)
+        pull = await asyncio.to_thread(github.pull_request, asked.pr or _own_pull_request(review))
         files, reviews, comments = await asyncio.gather(
             *(asyncio.to_thread(github.listed, pull, what) for what in ("files", "reviews", "comments"))
         )
@@ -110,6 +112,10 @@ async def publish(
                 return result(draft, await _post(github, pull, draft))
             draft = draft_review(new, keys, {}, with_output=asked.with_output)
         return result(draft, await _post(github, pull, draft))
+
+
+def _own_pull_request(review: Review) -> int | None:
+    return int(review.revision.name) if review.revision and review.revision.kind == "pr" else None
 
 
 async def _post(github: GitHub, pull: PullRequest, draft: Draft) -> str:

@@ -43,16 +43,20 @@ async def compare_briefed(
     *,
     is_range: bool,
     is_earlier_review: bool,
+    commit: str | None,
 ) -> BriefedChanges:
-    """`whole` has all the changes in scope.
+    """`whole` has all the changes in scope. With a `commit`, its files stand for today's.
 
     If the snapshots are an earlier review's, what git has taken away, as on another branch, is no new work.
     """
     briefed, result = last_briefed(snapshots), BriefedChanges()
     if not briefed:
         return result
-    found = await timelines.since_briefed(
-        whole.workspace, {path: at for path, (_file, at) in briefed.items()}
+    times = {path: at for path, (_file, at) in briefed.items()}
+    found = await (
+        timelines.files_at(whole.workspace, commit, times)
+        if commit
+        else timelines.since_briefed(whole.workspace, times)
     )
     now = {path: _today(file) for path, file in found.items()}
     changes = {change.path: change for change in whole.files}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from handoff_review.changes.model.change_set import ChangeSet, LeftOut
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.model.review import Selection
+from handoff_review.reviews.model.review import Selection, range_title
 from handoff_review.reviews.scope.target import Target, TargetChanges
 from handoff_review.reviews.scope.unreviewed import UnreviewedWork
 from handoff_review.sessions.repository import SessionRepository
@@ -77,6 +77,8 @@ class OtherWork:
                 _("No changes: {path} has changed, but is excluded.", path=one_line(excluded)),
                 _("Bring it back with `{command}`.", command=command),
             )
+        if revision := target.selection.revision:
+            return await self._about_revision(target, is_staged=revision.kind == "staged")
         cause, options = await (self._about_range if target.selection.base else self._about_task)(target)
         if options:
             hint = _(
@@ -87,6 +89,20 @@ class OtherWork:
             hint = _("Choose an earlier ref, such as --base HEAD~1, or give a focus.")
         else:
             hint = _("Review all uncommitted changes with --base HEAD, or give a focus.")
+        return Refusal(Code.NO_CHANGES, cause, hint)
+
+    async def _about_revision(self, target: Target, *, is_staged: bool) -> Refusal:
+        title = range_title(target.selection.base or "")
+        if not (await self._targets.changes(target)).empty:
+            cause, hint = _("{title}: every change has been reviewed.", title=title), _("Drop --unreviewed.")
+        elif is_staged:
+            cause, hint = (
+                _("Nothing is staged."),
+                _("Run `git add`, or take all uncommitted changes with --base HEAD."),
+            )
+        else:
+            cause = _("{title}: no file is changed.", title=title)
+            hint = _("Choose other commits. In A..B, the older one comes first.")
         return Refusal(Code.NO_CHANGES, cause, hint)
 
     async def _about_range(self, target: Target) -> Reason:

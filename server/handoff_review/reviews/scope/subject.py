@@ -13,13 +13,14 @@ from handoff_review.refusal import Ambiguous, Code, Refusal
 from handoff_review.reviews.model.coverage import changed_lines
 from handoff_review.reviews.model.review import Review, Selection
 from handoff_review.reviews.model.status import has_passed
+from handoff_review.reviews.model.transitions import rounds
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.scope.coverage import Checkout
 from handoff_review.reviews.scope.paths import require_known, require_no_wider_exclusion, workspace_paths
+from handoff_review.reviews.scope.revisions import OfGit, require_alone, select_revision, taken_again
 from handoff_review.reviews.scope.target import Target, TargetChanges
 from handoff_review.reviews.scope.unreviewed import UnreviewedWork, Work
 from handoff_review.reviews.storage.index import ReviewSummary
-from handoff_review.runtime.arguments import Arguments
 from handoff_review.sessions.callers import Caller, calling_session, is_person, refuse_if_agent
 from handoff_review.sessions.model.session import LogKind, Session
 from handoff_review.sessions.repository import SessionRepository
@@ -30,9 +31,8 @@ from handoff_review.text.i18n import _
 Piece = Literal["current", "next", "again"]
 
 
-class OfChanges(Arguments):
+class OfChanges(OfGit):
     session: list[str] = Field([], title="ID", description="whose changes; repeat it to join tasks")
-    base: str | None = Field(None, title="REF", description="take everything since this git ref instead")
     since: Literal["start", "session", "turn"] | None = Field(
         None,
         description="from the task's start, this session's or the last turn, with what was reviewed before",
@@ -74,10 +74,13 @@ class Subjects:
         self, caller: Caller, asked: OfChanges, piece: Piece = "current", *, no_author: bool = False
     ) -> Subject:
         here = await caller.workspace(self._timelines)
+        require_alone(asked, {"--session": asked.session, "--since": asked.since, "--include": asked.include})
         options = await self._options(caller, here, asked)
         named = self.named_session(caller, asked.session)
         options = replace(options, joined=self._joined(named, asked))
-        if asked.base:
+        if options.revision:
+            subject = await self._of_range(here, None, replace(options, joined=()), piece)
+        elif asked.base:
             if named and asked.session:
                 author = self._sessions.current(named.id)
             else:
@@ -94,7 +97,7 @@ class Subjects:
     async def again(self, caller: Caller, review: Review, asked: OfChanges) -> Subject:
         """All that an open review holds, with the paths that are asked for counted in or out."""
         options = await self._options(caller, await caller.workspace(self._timelines), asked)
-        paths = _with_paths_of(review, options)
+        paths, review = _with_paths_of(review, options), await self.moved_on(caller, review)
         target = replace(
             Target.of(review),
             selection=replace(review.selection, include=paths.include, exclude=paths.exclude),
@@ -104,6 +107,20 @@ class Subjects:
         require_known((*options.include, *options.exclude), work.changes)
         return Subject(self._reviews.author_of(review), target, work)
 
+    async def moved_on(self, caller: Caller, review: Review) -> Review:
+        """With what has been committed, staged or pushed since its last round."""
+        if not review.revision:
+            return review
+        if review.revision.kind == "pr":
+            refuse_if_agent(self._sessions, caller)
+        taken = await taken_again(self._timelines, review, caller.env)
+        await self._complete_clone(caller, review.workspace, taken)
+        return rounds.move_to(review, taken)
+
+    async def _complete_clone(self, caller: Caller, workspace: str, selection: Selection) -> None:
+        if selection.base_commit and is_person(self._sessions, caller):
+            await self._timelines.fetch_missing(workspace, selection.base_commit, selection.commit)
+
     def _require_includable(self, target: Target, paths: Sequence[str]) -> None:
         stored = set(self._targets.scope(target).exclude).difference(target.selection.exclude)
         require_no_wider_exclusion(paths, sorted(stored))
@@ -112,7 +129,7 @@ class Subjects:
         include, exclude = (
             workspace_paths(caller.cwd, here, paths) for paths in (asked.include, asked.exclude)
         )
-        if (include or asked.base) and not is_person(self._sessions, caller):
+        if (include or asked.git_options) and not is_person(self._sessions, caller):
             # An agent can't get round an exclusion, by naming its path or by reviewing a range.
             flagged = tuple(
                 path for review in self._reviews.open_in(here) for path in review.selection.exclude
@@ -120,14 +137,17 @@ class Subjects:
             stored = self._targets.scope(Target(await self._checkout(here), None, Selection())).exclude
             if not {*flagged, *stored}.isdisjoint(include):
                 refuse_if_agent(self._sessions, caller)
-            exclude += flagged if asked.base else ()
-        if asked.base and is_person(self._sessions, caller):
-            await self._timelines.fetch_missing(here, asked.base)
-        return Selection(
-            asked.base,
-            await self._timelines.resolve(here, asked.base) if asked.base else None,
+            exclude += flagged if asked.git_options else ()
+        if asked.names_revision:
+            selection = await select_revision(self._timelines, here, asked, caller.env)
+        else:
+            start = await self._timelines.resolve(here, asked.base) if asked.base else None
+            selection = Selection(asked.base, start)
+        await self._complete_clone(caller, here, selection)
+        return replace(
+            selection,
             skip_merged=asked.since is None,
-            skip_reviewed=asked.unreviewed or not (asked.base or asked.since),
+            skip_reviewed=asked.unreviewed or not (asked.git_options or asked.since),
             include=include,
             exclude=exclude,
         )

@@ -25,6 +25,11 @@ class Target:
     def of(cls, review: Review) -> "Target":
         return cls(Checkout(review.workspace, review.repository), review.session, review.selection)
 
+    @property
+    def where(self) -> Checkout:
+        """With the commit whose files are under review."""
+        return replace(self.checkout, commit=self.selection.commit)
+
 
 class TargetChanges:
     def __init__(
@@ -68,6 +73,10 @@ class TargetChanges:
     async def changes(self, target: Target, since: float | None = None) -> ChangeSet:
         """`since` leaves out the session's earlier changes."""
         workspace, selection, scope = target.checkout.workspace, target.selection, self.scope(target)
+        if selection.commit and selection.base_commit:
+            return await self._timelines.range_changes(
+                workspace, selection.base_commit, scope, selection.commit
+            )
         if selection.base and selection.base_commit:
             # After a rebase, what the base branch has gained is no part of the change.
             is_branch = await self._timelines.is_other_branch(workspace, selection.base)

@@ -17,6 +17,7 @@ from handoff_review.reviews.model.status import CheckedStatus, UnreviewedFile
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.scope.briefed_files import Pending, compare_briefed
 from handoff_review.reviews.scope.coverage import Checkout, Coverage, narrowed
+from handoff_review.reviews.scope.revisions import as_of_now
 from handoff_review.reviews.scope.target import Target, TargetChanges
 from handoff_review.text import i18n
 
@@ -73,7 +74,8 @@ class UnreviewedWork:
 
     async def of_review(self, review: Review) -> Work:
         """What is in the review's scope, and has been in no brief that a model reported on."""
-        return await self._after(Target.of(review), review.reported_snapshots)
+        selection = await as_of_now(self._timelines, review.workspace, review.selection)
+        return await self._after(replace(Target.of(review), selection=selection), review.reported_snapshots)
 
     async def check(self, review: Review) -> CheckedStatus:
         """The review's status, as it is once its files have been read."""
@@ -103,7 +105,7 @@ class UnreviewedWork:
     ) -> Work:
         """The target's changes, less those that the snapshots hold and those that reviews cover."""
         paths = dict.fromkeys(file.path for snapshot in snapshots for file in snapshot.files)
-        files = await self._timelines.fingerprint(target.checkout.workspace, paths)
+        files = target.selection.commit or await self._timelines.fingerprint(target.checkout.workspace, paths)
         whole, until = await self._targets.changes(target), target.selection.reviewed_until
         later = await self._targets.changes(target, until) if until else whole
         scope, timeless = self._targets.scope(target), [replace(each, taken_at=0) for each in (whole, later)]
@@ -129,7 +131,7 @@ class UnreviewedWork:
         ignoring: Collection[str],
         is_earlier_review: bool,
     ) -> Work:
-        where, until = target.checkout, target.selection.reviewed_until
+        where, until = target.where, target.selection.reviewed_until
         briefed = await compare_briefed(
             self._timelines,
             self._coverage,
@@ -138,6 +140,7 @@ class UnreviewedWork:
             scope,
             is_range=bool(target.selection.base),
             is_earlier_review=is_earlier_review,
+            commit=where.commit,
         )
 
         def unbriefed(changes: ChangeSet) -> dict[str, FileChange]:

@@ -17,8 +17,9 @@ from handoff_review.reviews.model.changed_files.kinds import kinds_of
 from handoff_review.reviews.model.changed_files.order import in_reading_order
 from handoff_review.reviews.model.review import Review
 from handoff_review.reviews.model.status import CheckedStatus, has_passed
-from handoff_review.reviews.placement import read_today
+from handoff_review.reviews.placement import last_round_with, read_in_revision, read_today
 from handoff_review.reviews.repository import ReviewRepository
+from handoff_review.reviews.scope.revisions import is_checked_out
 from handoff_review.reviews.scope.subject import OfChanges, Subjects
 from handoff_review.reviews.scope.unreviewed import UnreviewedWork
 from handoff_review.runtime.event_bus import EventBus, Update
@@ -156,6 +157,15 @@ class ViewCache:
             answer = self._answers[key] = asyncio.ensure_future(take())
         result: T = answer.result() if answer.done() else await asyncio.shield(answer)
         return result
+
+    async def in_revision(self, review: Review, path: str) -> Today | None:
+        """A revision's file, unless it is checked out: then it shows on disk like any other."""
+        if not review.revision or await is_checked_out(
+            self._timelines, review, last_round_with(review, path)[0]
+        ):
+            return None
+        key, texts = (review.id, review.revision.commit, path), self._reviews.texts
+        return Today(*await self._once(key, lambda: read_in_revision(texts, self._timelines, review, path)))
 
     async def today(self, workspace: str, path: str) -> Today:
         seen = self._files.get((workspace, path))

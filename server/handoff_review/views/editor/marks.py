@@ -9,7 +9,7 @@ from typing import NamedTuple
 from handoff_review.reviews.checks.wording import translated
 from handoff_review.reviews.model.placed import Placed
 from handoff_review.reviews.model.review import PERSON, Finding, Review
-from handoff_review.reviews.placement import by_path, overlapping, place_in_text
+from handoff_review.reviews.placement import by_path, last_round_with, overlapping, place_in_text
 from handoff_review.reviews.texts import Texts
 from handoff_review.views.editor import addresses
 from handoff_review.views.editor.cache import Today, ViewCache
@@ -81,6 +81,7 @@ class Mark:
 class _Drawn(NamedTuple):
     findings: list[Finding]
     today: Today | None
+    stored: tuple[Today | None, Document | None]  # a revision's file that isn't checked out, and its address
     marks: list[Mark]
 
 
@@ -97,18 +98,22 @@ class Marks:
         drawn = self._drawn.setdefault(review.id, {})
         marks = []
         for path, findings in by_path(review.findings).items():
-            today = await self._cache.today(review.workspace, path) if path else None
-            file = os.path.join(review.workspace, today.path) if today else None
+            stored = await self._cache.in_revision(review, path) if path else None
+            today = stored or (await self._cache.today(review.workspace, path) if path else None)
+            file = os.path.join(review.workspace, today.path) if today and not stored else None
+            side = _stored_side(review, stored) if stored else None
             if only and file != only:
                 continue
             if today and file and file in self._buffers:
                 today = Today(today.path, self._buffers[file])
             last = drawn.get(path)
-            if not last or last.today != today or last.findings != findings:
+            if not last or (last.today, last.findings, last.stored) != (today, findings, (stored, side)):
                 now, text = today or (None, None)
                 placed = await place_in_text(self._texts, findings, now, text)
-                shown_in = file if file and (file in self._buffers or os.path.isfile(file)) else None
-                last = drawn[path] = _Drawn(findings, today, marks_for(review, placed, shown_in, text or ""))
+                shown_in = file if file and (file in self._buffers or os.path.isfile(file)) else side
+                last = drawn[path] = _Drawn(
+                    findings, today, (stored, side), marks_for(review, placed, shown_in, text or "")
+                )
             marks += last.marks
         return marks
 
@@ -128,6 +133,13 @@ class SavedMarks:
             self._recent.append(review.id)
             self._marks.keep_only(set(self._recent))
         return await self._marks.of(review)
+
+
+def _stored_side(review: Review, file: Today) -> Document | None:
+    path, number = last_round_with(review, file.path)
+    return (
+        addresses.side(addresses.of_round(review.id, number), "after", path) if number and file.text else None
+    )
 
 
 def marks_for(review: Review, placed: list[Placed], document: Document | None, text: str) -> list[Mark]:

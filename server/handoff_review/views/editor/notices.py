@@ -64,7 +64,11 @@ async def standing(services: EditorServices, review: Review, *, with_loop: bool 
             review.id,
         )
     advice = wording.only_checks_ran([reviewer.name for reviewer in review.reviewers] or [CHECKS])
-    subject = {"base": review.base} if review.base else {"session": review.session}
+    option, _space, value = (review.base or "").partition(" ")
+    if option.startswith("--"):
+        subject: dict[str, object] = {option[2:]: int(value) if option == "--pr" else value or True}
+    else:
+        subject = {"base": review.base} if review.base else {"session": review.session}
     again = Action("", "review", {"new": True, "folder": review.workspace, **subject})
     return Notice(text, "", tuple(offers), advice, again if advice else about(review), review.id)
 

@@ -44,7 +44,7 @@ def _advice(result: GateResult) -> Iterator[str]:
     if result.not_on_disk:
         yield _(
             "The working tree differs from this commit in {paths}. "
-            "Commit what was reviewed, or check the commit out and review it.",
+            "Commit what was reviewed, or review the commit itself.",
             paths=", ".join(result.not_on_disk[:10]),
         )
     if result.too_many:

@@ -12,6 +12,7 @@ from handoff_review.reviews.model.review import (
     Review,
     Round,
     Run,
+    Selection,
     Snapshot,
 )
 from handoff_review.reviews.model.status import rounds_since_pass
@@ -49,6 +50,12 @@ def open_round(review: Review, max_rounds: int, now: float, *, force: bool) -> R
     if not review.round.snapshot:
         earlier, opened = earlier[:-1], replace(opened, sent=review.round.sent)
     return replace(review, rounds=(*earlier, opened), reopened_at=None)
+
+
+def move_to(review: Review, taken: Selection) -> Review:
+    """Takes over the ends of its range, as they are now."""
+    selection = replace(review.selection, base_commit=taken.base_commit, revision=taken.revision)
+    return replace(review, selection=selection)
 
 
 def drop_unbriefed_round(review: Review) -> Review:
