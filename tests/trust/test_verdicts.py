@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 HARMLESS_COMMANDS = """
     sessions diff review status reviews show revision stop cancel retry reopen rejections.list items.list
     items.show journal.read journal.list journal.append journal.clear journal.undo journal.status
-    journal.flush journal.backfill records.list records.show records.about config.show doctor.facts gate
+    journal.flush journal.backfill records.list records.show records.about config.show doctor.facts gate inbox
     prove viewed search doctor.reviewers
 """.split()  # noqa: SIM905
 HARMLESS_OPTIONS = """

@@ -41,7 +41,14 @@ COMPLETION = CommandSyntax(
     "completion zsh",
     [Parameter("shell", N_("your shell"), "SHELL", _SHELLS, positional=True, required=True), JSON],
 )
-LOCAL = (SETUP, DOCTOR, COMPLETION, hub_control.SYNTAX)
+UI = CommandSyntax(
+    "ui",
+    N_(
+        "Open the full-screen interface. `handoff` alone in a terminal does the same."
+    ),
+    "ui",
+)
+LOCAL = (UI, SETUP, DOCTOR, COMPLETION, hub_control.SYNTAX)
 
 _AGENT = Parameter("agent", N_("whose format the event is in"), "AGENT", positional=True, required=True)
 # The relay connects these to their own front ends.

@@ -9,6 +9,7 @@ from handoff_review.commands.rows import (
     config,
     findings,
     health,
+    inbox,
     items,
     journal,
     publish,
@@ -27,6 +28,7 @@ from handoff_review.views.trees import records as records_tree
 from handoff_review.views.trees import reviews as reviews_tree
 
 _ROWS: tuple[AnyCommand, ...] = (
+    *inbox.ROWS,
     *changes.ROWS,
     *viewed.ROWS,
     *reviews.ROWS,

@@ -29,7 +29,7 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> int:
-    first = arguments[0] if arguments else "help"
+    first = arguments[0] if arguments else "ui" if _has_screen() else "help"
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     if first in _LOCAL_COMMANDS:
         return _run_locally(arguments)
@@ -44,6 +44,8 @@ def _run(arguments: list[str]) -> int:
     if "HANDOFF_REVIEWER" in os.environ:
         message = "A reviewer's session can't use Handoff Review."
         return _refuse("WRONG_SESSION", message, "Put what you found in your report.", arguments)
+    if first == "ui":
+        return _run_interface(arguments)
     if first == "mcp":
         from handoff_review.relay.mcp import relay_mcp
 
@@ -53,6 +55,22 @@ def _run(arguments: list[str]) -> int:
     if first == "lsp":
         return pump(Channel.open("lsp", arguments[1:]), forward_input=True)
     return pump(Channel.open("cli", arguments), forward_input=False)
+
+
+def _has_screen() -> bool:
+    return os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
+
+
+def _run_interface(arguments: list[str]) -> int:
+    if arguments[1:]:
+        return _refuse("INVALID", "`handoff ui` takes no arguments.", "See `handoff ui --help`.", arguments)
+    if not _has_screen():
+        next_step = "Run `handoff inbox` or `handoff show`."
+        return _refuse("INVALID", "`handoff ui` needs a terminal.", next_step, arguments)
+    channel = Channel.open("tui_server", [])  # The hub loads its side while we load Textual.
+    from handoff_review.tui.main import run
+
+    return run(channel)
 
 
 def _run_locally(arguments: list[str]) -> int:

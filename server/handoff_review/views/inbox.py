@@ -1,0 +1,125 @@
+"""What waits for the person, in every workspace."""
+
+import os
+import time
+from collections.abc import AsyncIterator
+from typing import Literal
+
+from handoff_review.items.results import view_of
+from handoff_review.items.services import ItemServices
+from handoff_review.reviews.model.status import CheckedStatus
+from handoff_review.runtime.arguments import Result
+from handoff_review.sessions.model.session import Activity, Session
+from handoff_review.text.i18n import _, ngettext
+from handoff_review.text.markup import one_line
+from handoff_review.views.editor import status_bar
+from handoff_review.views.editor.services import EditorServices
+from handoff_review.views.terminal.paint import Painter
+from handoff_review.views.trees.files import size
+
+_RECENT_SECONDS = 7 * 86400  # an ended session's work is left out after this
+
+
+class Waiting(Result):
+    kind: Literal["review", "batch", "unreviewed"]
+    id: str  # of a review, a batch or a session
+    workspace: str
+    title: str
+    state: str
+    tone: str = ""
+
+
+class Inbox(Result):
+    waiting: list[Waiting]
+
+    def sentence(self) -> str:
+        lines = (f"{each.workspace} · {each.title} · {each.state}" for each in self.waiting)
+        return "\n".join(one_line(line, 600) for line in lines) or _("Nothing waits for you.")
+
+
+async def inbox(services: EditorServices, items: ItemServices) -> Inbox:
+    """Batches come first, since their agents are held up."""
+    found = [*_batches(services, items), *[each async for each in _reviews(services)]]
+    return Inbox(waiting=found + [each async for each in _unreviewed(services)])
+
+
+def _batches(services: EditorServices, items: ItemServices) -> list[Waiting]:
+    found = []
+    for batch in (each for each in items.batches.stored.all() if each.waiting):
+        session, state = services.sessions.current(batch.session), view_of(items, batch).status
+        workspace = session.workspace if session else batch.repository.removesuffix("/.git")
+        found.append(
+            Waiting(
+                kind="batch", id=batch.id, workspace=workspace, title=batch.title, state=state, tone="warning"
+            )
+        )
+    return found
+
+
+async def _reviews(services: EditorServices) -> AsyncIterator[Waiting]:
+    for review in services.reviews.open():
+        if (
+            review.looping
+            or services.reviews.status_of(review).running
+            or not os.path.isdir(review.workspace)
+        ):
+            continue
+        status = await services.cache.status(review, may_be_stale=True)
+        disputed = sum(finding.disputed for finding in review.findings)
+        if disputed or _is_persons_turn(status, services.reviews.author_of(review)):
+            yield Waiting(
+                kind="review",
+                id=review.id,
+                workspace=review.workspace,
+                title=services.reviews.title_of(review),
+                state=status_bar.state(status) + (f" · {_('{n} disputed', n=disputed)}" if disputed else ""),
+                tone=status_bar.look(status)[1],
+            )
+
+
+def _is_persons_turn(status: CheckedStatus, author: Session | None) -> bool:
+    if status.failure or status.review.loop_interrupted or status.author_finished:
+        return True
+    if status.delivery:
+        return False
+    return bool(status.review.kept or (status.unreviewed and (not author or _has_finished(author))))
+
+
+def _has_finished(session: Session) -> bool:
+    return session.activity is Activity.IDLE or not session.live
+
+
+async def _unreviewed(services: EditorServices) -> AsyncIterator[Waiting]:
+    sessions, since = services.sessions, time.time() - _RECENT_SECONDS
+    tasks = dict.fromkeys(
+        each.task for each in sessions.stored.all() if each.live or each.last_activity > since
+    )
+    reviewed = {sessions.task_of(each.session) for each in services.reviews.open()}
+    current = filter(None, (sessions.current(task) for task in tasks if task not in reviewed))
+    for session in sorted(filter(_has_finished, current), key=lambda each: -each.last_activity):
+        seen = set()
+        for workspace in filter(os.path.isdir, (session.workspace, *session.elsewhere)):
+            changes = await services.cache.changes(session, workspace)
+            if changes.files and changes.workspace not in seen:
+                seen.add(changes.workspace)
+                files = ngettext("{n} changed file", "{n} changed files", len(changes.files))
+                yield Waiting(
+                    kind="unreviewed",
+                    id=session.id,
+                    workspace=changes.workspace,
+                    title=session.title,
+                    state=f"{_('not reviewed')} · {files} · {size(*changes.files)}",
+                )
+
+
+def draw(paint: Painter, result: Inbox) -> list[str]:
+    lines = []
+    for workspace in dict.fromkeys(each.workspace for each in result.waiting):
+        lines.append(paint(one_line(workspace, 400), "bold"))
+        lines += [
+            paint(f"  {one_line(each.id)[:8]:8}  {one_line(each.title, 60)} · {one_line(each.state)}")
+            for each in result.waiting
+            if each.workspace == workspace
+        ]
+    ending = _("`handoff` alone opens them.") if lines else result.sentence()
+    return [*lines, *paint.prose(ending)]
