@@ -43,9 +43,7 @@ COMPLETION = CommandSyntax(
 )
 UI = CommandSyntax(
     "ui",
-    N_(
-        "Open the full-screen interface. `handoff` alone in a terminal does the same."
-    ),
+    N_("Open the full-screen interface. `handoff` alone in a terminal does the same."),
     "ui",
 )
 LOCAL = (UI, SETUP, DOCTOR, COMPLETION, hub_control.SYNTAX)
