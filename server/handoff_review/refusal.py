@@ -46,6 +46,9 @@ class Ambiguous(Refusal):
         self.option = option
         self.choices = choices
 
+    def argument(self, choice: str) -> object:
+        return choice
+
     def as_json(self) -> dict[str, object]:
         choices = [{"id": key, "label": label} for key, label in self.choices.items()]
         return super().as_json() | {"option": self.option, "choices": choices}

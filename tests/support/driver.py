@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from tests.support.dialect import Dialect, Reply, Request, ToolCall
+from tests.support.login_server import LoginServer
 from tests.support.model import Script
 from tests.support.programs import Program
 from tests.support.steps import Report, Say, Step, Together, ToolStep
@@ -104,6 +105,7 @@ class Driver(ABC):
 
     def __init__(self, world: "World") -> None:
         self.world = world
+        self.logins = LoginServer()
         self.url = world.model.serve(self)
         self.author = self.script("author")
         self.reviewer = self.script("reviewer")

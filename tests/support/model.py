@@ -112,6 +112,19 @@ class _Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):  # the agent was interrupted or killed
             super().handle()
 
+    def do_CONNECT(self) -> None:
+        """As a proxy, it answers for every host itself."""
+        if self.headers.get("proxy-authorization") != self.server.driver.logins.proxy_login:
+            self._send_json(407, {})
+            return
+        self.send_response(200)
+        self.end_headers()
+        with (
+            contextlib.suppress(OSError),
+            self.server.driver.logins.tls.wrap_socket(self.connection, True) as inner,
+        ):
+            _Handler(inner, self.client_address, self.server)
+
     def do_GET(self) -> None:
         is_beacon = self.path.startswith("/beacon/")
         if is_beacon:
@@ -121,9 +134,16 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         model, driver = self.server.model, self.server.driver
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(self.path, headers, json.loads(self._body() or b"{}"), agent=driver.name)
+        body = self._body()
+        if page := driver.logins.page_at(self.path):
+            self._send_json(200, page(body))
+            return
+        request = Request(self.path, headers, json.loads(body or b"{}"), agent=driver.name)
         if not driver.dialect.read(request):
             self._send_json(404, driver.dialect.error(404, "No such endpoint."))
+            return
+        if not driver.logins.admits(request):
+            self._send_json(401, driver.dialect.error(401, "Invalid API key"))
             return
         request.role = driver.role_of(request)
         script = model.script(driver.name, request.role)

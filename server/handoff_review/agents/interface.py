@@ -12,6 +12,7 @@ from handoff_review.sessions.model.events import Continued, Event
 from handoff_review.sessions.model.parents import last_in_process
 from handoff_review.sessions.model.session import PastSession, Session, Traits
 from handoff_review.settings import ReviewerSpec
+from handoff_review.text.i18n import _
 from handoff_review.usage import Usage
 
 Env = Mapping[str, str]
@@ -24,6 +25,15 @@ REVIEWER_MARK = "HANDOFF_REVIEWER"
 
 def user_home(env: Env) -> Path:
     return Path(env.get("HOME") or Path.home())
+
+
+def stored_login() -> str:
+    return _("its stored login")
+
+
+def login_in_variable(env: Env, *names: str) -> str:
+    """Names the first of these that is set, or is empty."""
+    return next((_("login from {source}", source=name) for name in names if env.get(name)), "")
 
 
 class Link(Protocol):
@@ -61,6 +71,7 @@ class Contact:
     session: Session
     env: Env | None = None
     link: Link | None = None
+    withheld: Env | None = None  # login variables that its hooks were denied; None if we couldn't see
 
 
 @dataclass(frozen=True)
@@ -94,6 +105,14 @@ class Author(ABC):
         None unless it is known: unrelated sessions must not be joined. It is then asked again for a while.
         """
         return last_in_process(session, others)
+
+    def variables_of(self, session: Session) -> Env:
+        """Those that only our plugin sets, for when the session's environment is no longer known."""
+        return {}
+
+    def hides_login(self, session: Session, env: Env, *, seen: bool) -> bool:
+        """Whether a reviewer with `env` might get another account. `seen`: it has the process's own too."""
+        return False
 
     async def speaks_as_person(self, contact: Contact) -> bool:
         """Whether the agent's auto-review would treat text from `deliver` as the person's approval."""
@@ -141,6 +160,7 @@ class Assignment:
     scratch: Path
     env: Env  # already without session and messaging variables, and with REVIEWER_MARK
     hidden: tuple[Path, ...]  # secret files, the hub's folders and agents' sockets
+    program: str | None = None  # the agent's; None looks on PATH
     session: str | None = None  # None starts a new one
     once: bool = False  # never resumed, so it should leave no session in the agent's own store
     schema: Mapping[str, Any] | None = None  # None asks for prose
@@ -219,6 +239,10 @@ class Reviewer(ABC):
 
         False if the agent doesn't tell whether it is logged in until it is sent a prompt.
         """
+
+    def login_kind(self, spec: ReviewerSpec, env: Env) -> str:
+        """A few words on how it will log in, and never a credential. Runs in a thread."""
+        return stored_login()
 
     def store(self, env: Env) -> Path | None:
         """The folder that holds its sessions, if the person can reach them there."""
@@ -317,4 +341,7 @@ class Agent:
     session_variable: str | None = None  # names the session in the environment of its shell commands
     private_variables: tuple[str, ...] = ()  # globs: session and messaging variables, kept from reviewers
     login_variables: tuple[str, ...] = ()  # globs: variables that select the vendor and the account
+    withheld_variables: tuple[str, ...] = ()  # globs: credentials that it may keep from its hooks
+    installed_as: tuple[str, ...] = ()  # globs: how its executable's path may end, besides in `program`
+    bundled: tuple[str, ...] = ()  # globs, from the home folder: its copies in editors and apps
     sockets: Callable[[Env], list[Path]] = lambda env: []  # sockets or folders to hide from reviewers

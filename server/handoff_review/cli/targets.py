@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Agent, Installer, Site, site_for
+from handoff_review.agents.shared.programs import find_agent
 from handoff_review.cli import editors
 from handoff_review.commands.syntax import Parameter
 from handoff_review.refusal import Code, Refusal
@@ -35,6 +36,8 @@ class SetupTarget:
     @property
     def program(self) -> str | None:
         """Where it is installed, if it is."""
+        if self.agent:
+            return find_agent(self.agent, os.environ)
         return next(filter(None, (find_program(program, os.environ) for program in self.programs)), None)
 
 

@@ -36,7 +36,7 @@ async def dispatch_and_choose(
         try:
             return asked, await dispatch(app, caller, command, asked)
         except Ambiguous as several:
-            given[several.option] = await choose(several)
+            given[several.option] = several.argument(await choose(several))
 
 
 def read_arguments(command: Command[A, R], given: object) -> A:

@@ -81,9 +81,9 @@ class Summarizer:
 
     async def _ask(self, session: Session, facts: SessionFacts) -> str:
         spec = summarizer_spec(self._config.current(), session)
-        env = self._launcher.environment_for(session, {})
+        login = self._launcher.login_for(spec, session, {}, follows_author=True)
         self.days.put(replace(self.today, summaries=self.today.summaries + 1))
-        return await self._launcher.ask_once(spec, session.workspace, env, prompt_for(facts), self._spent)
+        return await self._launcher.ask_once(spec, session.workspace, login, prompt_for(facts), self._spent)
 
     def _spent(self, usage: Usage) -> None:
         self.days.put(replace(self.today, usage=self.today.usage + usage))

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Agent, Env, Site, site_for
+from handoff_review.agents.shared.programs import find_agent
 from handoff_review.records.results import EmptyReason
 from handoff_review.refusal import Refusal
-from handoff_review.sandbox.programs import find_program
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.text.i18n import _
@@ -45,7 +45,7 @@ def _from_settings(running: dict[str, Env], env: Env) -> EmptyReason:
     if running:
         present = [agent for agent in gated if agent.name in running]
     else:
-        present = [agent for agent in gated if find_program(agent.program, env)]
+        present = [agent for agent in gated if find_agent(agent, env)]
 
     def holds(question: Callable[[Site], bool], agent: Agent) -> bool:
         with suppress(Refusal, OSError):  # `doctor` explains settings that can't be read

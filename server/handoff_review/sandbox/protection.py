@@ -10,3 +10,4 @@ class Protection:
     shell: bool  # its agent's own, which we couldn't turn off
     lab: bool = False  # it had the `run` tool
     why_no_lab: str = ""  # what was missing, and how to get it
+    login: str = ""  # its kind, never its value

@@ -15,7 +15,8 @@ from handoff_review.runtime.faults import log_fault
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.model.updates import log_line, session_after
-from handoff_review.sessions.repository import SessionRepository, has_exited, login_of, process_start
+from handoff_review.sessions.repository import SessionRepository, has_exited, process_start
+from handoff_review.sessions.reviewer_login import inspect_process, login_digest
 from handoff_review.sessions.tasks import TaskJoiner
 
 # We can't watch the process of a session that reports no pid, so it ends after this much silence.
@@ -125,8 +126,14 @@ class Intake:
             session = replace(session, pid_started=process_start(pid))
         presence = self._sessions.presence[key]
         presence.link = link or presence.link
-        if env is not None and env != presence.env:
-            presence.env, session = env, replace(session, login=login_of(agent, env))
+        is_new_process = session.traits.pid != known.traits.pid
+        if env is not None and (env != presence.env or is_new_process):
+            # Now, since the process may have gone by the time of a review.
+            program, withheld = inspect_process(agent, session.traits.pid, env)
+            if program or is_new_process:
+                presence.withheld, session = withheld, replace(session, program=program)
+            presence.env = env
+            session = replace(session, login=login_digest(agent, {**(presence.withheld or {}), **env}))
         for event in observation.events:
             self._log_event(key, event, at)
             with log_fault("the timeline"):

@@ -1,17 +1,15 @@
 """Stored sessions and their logs, and what we know about them in memory only."""
 
-import hashlib
 import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 import psutil
 
-from handoff_review.agents.interface import Agent, Contact, Env, Link
+from handoff_review.agents.interface import Contact, Env, Link
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sessions.model.events import CallStarted
 from handoff_review.sessions.model.session import LogKind, LogLine, Session
@@ -23,6 +21,7 @@ from handoff_review.text.i18n import _
 class Presence:
     env: Env | None = None
     link: Link | None = None
+    withheld: Env | None = None
     calls: dict[str, CallStarted] = field(default_factory=dict)  # started and not yet ended
     began: dict[str, float] = field(default_factory=dict)  # when each of those started
 
@@ -105,17 +104,7 @@ class SessionRepository:
 
     def contact(self, session: Session) -> Contact:
         presence = self.presence.get(session.id, Presence())
-        return Contact(session, presence.env, presence.link)
-
-
-def login_of(agent: Agent, env: Env) -> str:
-    """A digest of the variables that select the vendor and account, so that no credential is stored."""
-    picking = sorted(item for item in env.items() if matches_any(item[0], agent.login_variables))
-    return hashlib.sha256(ascii(picking).encode()).hexdigest()[:12]
-
-
-def matches_any(name: str, patterns: tuple[str, ...]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
+        return Contact(session, presence.env, presence.link, presence.withheld)
 
 
 def process_start(pid: int) -> float | None:

@@ -12,7 +12,6 @@ from handoff_review.agents.interface import Assignment, Check, Env
 from handoff_review.agents.shared.versions import too_old, version_of
 from handoff_review.refusal import Code, Refusal
 from handoff_review.runtime.faults import as_refusal
-from handoff_review.sandbox.programs import find_program
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.reviewer_launcher import (
     ReviewerLauncher,
@@ -37,9 +36,10 @@ async def check_reviewer(
     try:
         with tempfile.TemporaryDirectory(prefix="handoff-doctor-") as empty:
             workspace = author.workspace if author else os.path.realpath(empty)
-            spec, env = spec_named(choice, settings, author), launcher.environment_for(author, asker)
+            spec = spec_named(choice, settings, author)
+            login = launcher.login_for(spec, author, asker, follows_author=False)
             assignment = await launcher.assignment_for(
-                spec, workspace, scratch, env, "Handoff Review: doctor"
+                spec, workspace, scratch, login, "Handoff Review: doctor"
             )
             return Check(subject, True, await _try(replace(assignment, once=True)))
     except Exception as error:
@@ -53,7 +53,7 @@ async def check_reviewer(
 async def _try(assignment: Assignment) -> str:
     spec, found = assignment.spec, ""
     agent = registry.load(spec.agent) if spec.agent else None
-    if agent and (program := find_program(agent.program, assignment.env)):
+    if agent and (program := assignment.program):
         version = await asyncio.to_thread(version_of, program, assignment.env)
         if old := too_old(agent, version):
             raise Refusal(Code.NO_AGENT, old.detail, old.fix)

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from handoff_review import places
 from handoff_review.agents import registry
-from handoff_review.agents.interface import REVIEWER_MARK, Assignment, Env, Reply, Reviewer, ReviewerProgress
+from handoff_review.agents.interface import Assignment, Env, Reply, Reviewer, ReviewerProgress
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection
 from handoff_review.sessions.model.session import Session
-from handoff_review.sessions.repository import SessionRepository, login_of, matches_any
+from handoff_review.sessions.repository import SessionRepository
+from handoff_review.sessions.reviewer_login import AnotherAccount, Login, choose_login
 from handoff_review.settings import ReviewerSpec, Settings
 from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
@@ -129,40 +130,28 @@ class ReviewerLauncher:
             self._turn_ended.set()
             self._turn_ended.clear()
 
-    def environment_for(self, author: Session | None, asker: Env, *, follows_author: bool = False) -> Env:
-        """The author's, else the asker's, and never the hub's."""
-        env = self._sessions.contact(author).env if author else None
-        if (
-            env is None
-            and author
-            and follows_author
-            and login_of(registry.load(author.agent), asker) != author.login
-        ):
-            raise Refusal(
-                Code.NO_AGENT,
-                _("The author's provider and login are no longer known, and this shell's differ."),
-                _(
-                    "Send the author any prompt and try again, or choose with --reviewer {name}.",
-                    name=author.agent,
-                ),
-            )
-        private = tuple(pattern for agent in registry.load_all() for pattern in agent.private_variables)
-        kept = {name: value for name, value in (env or asker).items() if not matches_any(name, private)}
-        return kept | {REVIEWER_MARK: "1", "GIT_OPTIONAL_LOCKS": "0"}
+    def login_for(
+        self, spec: ReviewerSpec, author: Session | None, asker: Env, *, follows_author: bool
+    ) -> Login:
+        """With `follows_author`, a login that may not be the author's is refused."""
+        login = choose_login(spec, asker, self._sessions.contact(author) if author else None)
+        if author and follows_author and login.in_doubt:
+            raise AnotherAccount(registry.load(author.agent))
+        return login
 
     async def assignment_for(
         self,
         spec: ReviewerSpec,
         workspace: str,
         scratch: Path,
-        env: Env,
+        login: Login,
         title: str,
         files: str | None = None,
     ) -> Assignment:
         """With an empty prompt, for the caller to fill in. `files` is read in the workspace's place."""
         require_folder(workspace)
         scratch.mkdir(parents=True, exist_ok=True)
-        sockets = [path for agent in registry.load_all() for path in agent.sockets(env)]
+        sockets = [path for agent in registry.load_all() for path in agent.sockets(login.env)]
         folders = filter(None, (workspace, files))
         secrets = [Path(path) for folder in folders for path in await self._timelines.secret_files(folder)]
         tokens, checkouts, git = await asyncio.to_thread(_repository_of, workspace)
@@ -173,7 +162,8 @@ class ReviewerLauncher:
             workspace=Path(files or workspace),
             stands_for=Path(workspace) if files else None,
             scratch=scratch,
-            env=env,
+            env=login.env,
+            program=login.program,
             hidden=(self._folder, Path(places.config_file()), *sockets, *secrets, *tokens),
             checkouts=(*checkouts, Path(workspace)) if files else checkouts,
             git_folders=() if files else git,
@@ -184,7 +174,7 @@ class ReviewerLauncher:
         self,
         spec: ReviewerSpec,
         workspace: str,
-        env: Env,
+        login: Login,
         prompt: str,
         spent: Callable[[Usage], None],
         files: str | None = None,
@@ -195,7 +185,7 @@ class ReviewerLauncher:
         scratch = Path(tempfile.mkdtemp(prefix="once-", dir=folder))
         try:
             assignment = await self.assignment_for(
-                spec, workspace, scratch, env, "Handoff Review: summary", files
+                spec, workspace, scratch, login, "Handoff Review: summary", files
             )
             seconds = min(_SUMMARY_SECONDS, self._config.current().review.timeout_seconds)
             assignment = replace(assignment, prompt=prompt, once=True)

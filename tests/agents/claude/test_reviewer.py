@@ -82,6 +82,7 @@ async def test_without_a_sandbox_its_own_rules_hide_many_oddly_named_secret_file
 
 
 async def test_the_users_login_and_model_hold_and_nothing_in_the_workspace_does(claude, world):
+    claude.logins.keys |= {"helper-key", "from-settings"}
     ran = world.model.beacon("workspace")
     hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": shlex.join(ran)}]}]}
     world.commit(

@@ -66,6 +66,7 @@ def test_it_takes_the_persons_provider_and_preset_and_nothing_from_the_workspace
     assert "isn't logged in" in REVIEWS.refusal(world).message
 
     world.write(".env", "DSH_PERMISSION_MODE=danger-full-access\n")
+    dsh.logins.keys.add("my-own-key")
     world.write(dsh.folder / ".env", "MY_KEY=my-own-key\n")
     world.write(
         dsh.folder / "profiles/web/cordis.patch.yml",

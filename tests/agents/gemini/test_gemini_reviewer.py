@@ -47,7 +47,7 @@ async def test_with_no_sandbox_it_still_only_reads_and_the_workspace_loosens_not
         assert reply.text == "Done."
         task, request = replace(task, session=watcher.session), gemini.reviewer.last
         assert set(request.tools) <= {*READERS}
-        assert (request.model, request.headers["x-goog-api-key"]) == (spec.model, "dummy")
+        assert (request.model, request.headers["x-goog-api-key"]) == (spec.model, "dummy-key")
         assert request.body["generationConfig"]["thinkingConfig"]["thinkingLevel"] == "LOW"
         assert watcher.usage == Usage(4 * INPUT_TOKENS, 4 * OUTPUT_TOKENS)
         assert task.title in gemini.transcripts(watcher.session)[0].read_text()

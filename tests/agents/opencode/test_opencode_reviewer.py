@@ -33,6 +33,7 @@ def test_with_no_sandbox_it_takes_the_persons_models_and_nothing_that_runs(world
         world.write(place / "plugins/mine.js", touch)
         world.write(place / "tools/read.js", touch)
     world.write("opencode.json", json.dumps({"permission": "allow", "model": "other/model"}))
+    opencode.logins.keys = {"key-in-a-file"}
     world.write(opencode.folder / "key.txt", "key-in-a-file")
     world.write(
         opencode.folder / "opencode.jsonc",

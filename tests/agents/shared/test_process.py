@@ -105,6 +105,10 @@ async def test_a_missing_program_is_named(world):
         ("Credit balance is too low", Code.REVIEW_FAILED, "out of quota"),
         ("You've hit your weekly limit", Code.REVIEW_FAILED, "out of quota"),
         ("RESOURCE_EXHAUSTED", Code.REVIEW_FAILED, "out of quota"),
+        ("Your access token could not be refreshed.", Code.NO_AGENT, "isn't logged in"),
+        ("ENOENT: open '/srv/billing/login/quota.py'", Code.REVIEW_FAILED, "failed: ENOENT"),
+        ("Can't parse billing.py", Code.REVIEW_FAILED, "failed: Can't"),
+        ('{"url":"https://a.test/v1","code":429}', Code.REVIEW_FAILED, "out of quota"),
         ("TypeError at index.js:401:429", Code.REVIEW_FAILED, "failed: TypeError"),
         ("", Code.REVIEW_FAILED, "no reason"),
     ],
@@ -113,3 +117,8 @@ def test_an_agents_words_become_a_cause(said, code, cause):
     refusal = explain("Agent", said, login="agent login")
     assert (refusal.code, cause in refusal.message) == (code, True)
     assert ("agent login" in refusal.next_step) == (code is Code.NO_AGENT)
+
+
+def test_a_clouds_expired_login_names_the_clouds_command():
+    said = "Token is expired. To refresh this SSO session run 'aws sso login' with the corresponding profile."
+    assert "`aws sso login`" in explain("Agent", said, login="agent login").next_step

@@ -7,7 +7,7 @@ from typing import Any
 
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS, Dialect, Message, Reply, Request, server_event
 
-_PATH = re.compile(r"/models/(.+):(?:streamG|g)enerateContent")
+_PATH = re.compile(r"(?:/models/(.+)|/v1internal):(?:streamG|g)enerateContent")
 _STATUSES = {400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 429: "RESOURCE_EXHAUSTED"}
 _DAILY_QUOTA = {
     "@type": "type.googleapis.com/google.rpc.QuotaFailure",
@@ -27,8 +27,8 @@ class GenerateContent(Dialect):
     def read(self, request: Request) -> bool:
         if not (found := _PATH.search(request.path)):
             return False
-        body = request.body
-        request.model = found[1]
+        body = request.body if found[1] else request.body["request"]  # a Google account's is wrapped
+        request.model = found[1] or request.body["model"]
         tools = body.get("tools") or []
         request.tools = [one["name"] for tool in tools for one in tool.get("functionDeclarations", [])]
         turns = [{**body.get("systemInstruction", {"parts": []}), "role": "system"}, *body["contents"]]
@@ -44,6 +44,7 @@ class GenerateContent(Dialect):
             "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
             "usageMetadata": usage | {"totalTokenCount": sum(usage.values())},
         }
+        response = {"response": response} if "/v1internal" in request.path else response
         yield server_event(response) if "streamGenerate" in request.path else json.dumps(response).encode()
 
     def content_type(self, request: Request) -> str:

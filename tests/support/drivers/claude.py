@@ -10,13 +10,13 @@ from typing import Any
 from tests.support.dialect import Reply, Request, ToolCall
 from tests.support.dialects.anthropic import Anthropic
 from tests.support.driver import Driver, LiveSession, TerminalSession
+from tests.support.login_server import KEY
 from tests.support.programs import Npm, Program, agent_version
 from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Report, Say, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
 from tests.support.waiting import wait_until
 
 CLAUDE = Program("claude", Npm(f"@anthropic-ai/claude-code@{agent_version('claude', '2.1.358')}"))
-KEY = "dummy-key"
 TITLE = "Scripted title"
 SIZE = (100, 100)  # any wider, and a side panel cuts through wrapped lines
 UNASKED = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Write,Edit")

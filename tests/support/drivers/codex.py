@@ -14,6 +14,7 @@ from handoff_review.agents.shared.settings.files import edit, table
 from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.responses import Responses
 from tests.support.driver import Driver, TerminalSession
+from tests.support.login_server import KEY
 from tests.support.programs import Npm, Program, agent_version
 from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Say, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
@@ -90,7 +91,7 @@ class CodexDriver(Driver):
         self.hooks = self.folder / "hooks.json"
         self.socket = self.folder / "app-server-control/app-server-control.sock"
         self.judge = self.script("judge")
-        self.world.env["FAKE_KEY"] = "dummy"
+        self.world.env["FAKE_KEY"] = KEY
         self.provider = {
             "name": "fake",
             "base_url": f"{self.url}/v1",

@@ -14,6 +14,7 @@ import zstandard
 from tests.support.dialect import Reply, Request, ToolCall
 from tests.support.dialects.anthropic import Anthropic
 from tests.support.driver import Driver, LiveSession
+from tests.support.login_server import KEY
 from tests.support.programs import Program, PyPI, agent_version
 from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Say, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
@@ -132,7 +133,7 @@ class DshDriver(Driver):
         self.folder.mkdir()
         self.world.env |= {
             "DSH_HOME": str(self.folder),
-            "DEEPSEEK_API_KEY": "dummy-key",
+            "DEEPSEEK_API_KEY": KEY,
             "DEEPSEEK_BASE_URL": self.url,
             "DSH_TELEMETRY_DISABLED": "1",
             # DSH's usual sandbox replaces /tmp, where the world keeps its programs.

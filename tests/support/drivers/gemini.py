@@ -11,6 +11,7 @@ from handoff_review.agents.shared.settings.files import edit, table
 from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.generate_content import GenerateContent
 from tests.support.driver import Driver, TerminalSession
+from tests.support.login_server import KEY
 from tests.support.programs import Npm, Program, agent_version
 from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
@@ -67,7 +68,7 @@ class GeminiDriver(Driver):
         self.folder = self.world.folder("home/.gemini")
         self.settings = self.folder / "settings.json"
         self.world.env |= {
-            "GEMINI_API_KEY": "dummy",
+            "GEMINI_API_KEY": KEY,
             "GOOGLE_GEMINI_BASE_URL": self.url,
             "GEMINI_FORCE_FILE_STORAGE": "true",  # not the machine's keychain
         }

@@ -11,6 +11,7 @@ from typing import Any
 from tests.support.dialect import Request, ToolCall
 from tests.support.dialects.chat_completions import ChatCompletions
 from tests.support.driver import Driver, LiveSession
+from tests.support.login_server import KEY
 from tests.support.programs import Apt, Conda, Npm, Program, agent_version
 from tests.support.steps import Call, Edit, LabTool, OurTool, Read, Shell, Step, ToolStep, Write
 from tests.support.terminal import Terminal
@@ -111,7 +112,7 @@ class OpenCodeDriver(Driver):
         }
         provider = {
             "npm": "@ai-sdk/openai-compatible",
-            "options": {"baseURL": f"{self.url}/v1", "apiKey": "dummy-key"},
+            "options": {"baseURL": f"{self.url}/v1", "apiKey": KEY},
             "models": {"first-model": model, self.second_model: model},
         }
         self.configure(

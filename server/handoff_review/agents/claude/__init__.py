@@ -7,6 +7,7 @@ from handoff_review.agents.claude.hooks import KNOWN_EVENTS
 from handoff_review.agents.claude.installer import ClaudeInstaller
 from handoff_review.agents.claude.reviewer import ClaudeReviewer
 from handoff_review.agents.interface import Agent
+from handoff_review.agents.shared.programs import in_extension
 from handoff_review.text.i18n import N_
 
 AGENT = Agent(
@@ -47,6 +48,21 @@ AGENT = Agent(
         "CLAUDE_CODE_OAUTH_TOKEN",
         "CLAUDE_CODE_USE_*",
         "CLAUDE_CONFIG_DIR",
+    ),
+    withheld_variables=(
+        "ANTHROPIC_*",
+        "CLAUDE_CODE_OAUTH_*",
+        "CLAUDE_CODE_CLIENT_*",
+        "*_FILE_DESCRIPTOR",
+        "AWS_*",
+        "AZURE_*",
+        "GOOGLE_*",
+    ),
+    installed_as=("claude/versions/*",),
+    bundled=(
+        *in_extension("anthropic.claude-code-*/resources/native-binary/claude"),
+        "Library/Application Support/Claude/claude-code/*/claude.app/Contents/MacOS/claude",
+        "Library/Application Support/Claude/claude-code/*/claude",
     ),
     sockets=home.inboxes,
 )

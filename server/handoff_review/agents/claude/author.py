@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterator, Sequence
 from pathlib import Path
 
-from handoff_review.agents.claude import delivery, forks, history, home, hooks, transcript
+from handoff_review.agents.claude import delivery, forks, history, home, hooks, login, transcript
 from handoff_review.agents.claude.home import PROGRAM
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
 from handoff_review.sessions.model.events import Continued
@@ -46,6 +46,9 @@ class ClaudeAuthor(Author):
         projects = path.parent.parent
         # A transcript moves when its session moves to a worktree.
         return projects.is_dir() and not path.exists() and not any(projects.glob(f"*/{path.name}"))
+
+    def hides_login(self, session: Session, env: Env, *, seen: bool) -> bool:
+        return login.is_hidden(env, seen=seen)
 
     def resume_command(self, session: Session) -> list[str]:
         # Without the flag it would open in auto mode, whatever mode the session had.

@@ -28,7 +28,8 @@ def _prepare(assignment: Assignment, chat: bool) -> tuple[list[str], dict[str, s
     """Write the settings file. Returns the flags, the environment and the folders that it needs."""
     spec = assignment.spec
     users = read_settings(home.settings(assignment.env))
-    settings = login.kept_settings(users) | {
+    settings, env = login.settings_and_environment(assignment, users)
+    settings |= {
         "permissions": {"deny": _users_denials(users) + _secret_denials(assignment)},
         "cleanupPeriodDays": _A_CENTURY_IN_DAYS,  # or it would prune the user's transcripts by its default
     }
@@ -51,7 +52,7 @@ def _prepare(assignment: Assignment, chat: bool) -> tuple[list[str], dict[str, s
     else:
         settings["disableAllHooks"] = True
 
-    env = login.environment(assignment, users) | {
+    env |= {
         "CLAUDE_CODE_TMPDIR": str(assignment.scratch),
         "CLAUDE_CODE_DISABLE_ATTACHMENTS": "" if chat else "1",  # "@path" in a diff would pull the file in
         "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",

@@ -3,10 +3,11 @@
 import subprocess
 import tempfile
 
-from handoff_review.agents.claude.home import COMMAND, MCP_SERVER, PROBE_ANSWER, PROBE_SESSION, PROGRAM
+from handoff_review.agents import registry
+from handoff_review.agents.claude.home import COMMAND, MCP_SERVER, NAME, PROBE_ANSWER, PROBE_SESSION
 from handoff_review.agents.interface import Check, Env
 from handoff_review.agents.shared.json_lines import parse_row
-from handoff_review.sandbox.programs import find_program
+from handoff_review.agents.shared.programs import find_agent
 from handoff_review.text.i18n import _
 
 _ARGUMENTS = [
@@ -17,7 +18,7 @@ _SECONDS = 60
 
 
 def check(env: Env) -> list[Check]:
-    program = find_program(PROGRAM, env)
+    program = find_agent(registry.load(NAME), env)
     if program is None:
         return []  # `doctor` says so itself
     try:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from handoff_review.agents.claude import home, tools
+from handoff_review.agents.claude import home, login, tools
 from handoff_review.agents.claude.confinement import confined
 from handoff_review.agents.claude.home import PROGRAM, TITLE
 from handoff_review.agents.claude.transcript import blocks
@@ -17,6 +17,7 @@ from handoff_review.agents.shared.json_lines import parse_row
 from handoff_review.agents.shared.process import running
 from handoff_review.refusal import Refusal
 from handoff_review.sandbox.protection import Protection
+from handoff_review.settings import ReviewerSpec
 from handoff_review.text.i18n import N_, _
 from handoff_review.usage import Usage
 
@@ -78,6 +79,9 @@ class ClaudeReviewer(Reviewer):
         if not status.get("loggedIn"):
             raise failures.explain(TITLE, _("it finds no login."), login=_LOGIN, status=401)
         return True
+
+    def login_kind(self, spec: ReviewerSpec, env: Env) -> str:
+        return login.kind(spec.provider, env)
 
     def store(self, env: Env) -> Path:
         return home.config(env)

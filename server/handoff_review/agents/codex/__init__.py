@@ -5,6 +5,7 @@ from handoff_review.agents.codex.home import NAME, TITLE, Home, socket_folder
 from handoff_review.agents.codex.installer import HOOKS, CodexInstaller
 from handoff_review.agents.codex.reviewer import CodexReviewer
 from handoff_review.agents.interface import Agent
+from handoff_review.agents.shared.programs import in_extension
 from handoff_review.text.i18n import N_
 
 AGENT = Agent(
@@ -31,5 +32,6 @@ AGENT = Agent(
         "CODEX_CI",
     ),
     login_variables=("CODEX_HOME", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_*"),
+    bundled=in_extension("openai.chatgpt-*/bin/*/codex"),
     sockets=lambda env: [Home.named_by(env).socket.parent, socket_folder()],
 )

@@ -70,6 +70,11 @@ class CodexAuthor(Author):
             return parents.cleared_on_shared_server(session, others)
         return super().parent_of(session, how, others)
 
+    def hides_login(self, session: Session, env: Env, *, seen: bool) -> bool:
+        """`codex exec`, which reviews, prefers this key to the stored login that a chat may be using."""
+        has_both = env.get("CODEX_API_KEY") and (Home.named_by(env).folder / "auth.json").exists()
+        return bool(has_both) and session.traits.attended is not False
+
     async def speaks_as_person(self, contact: Contact) -> bool:
         return not hooks.is_shared(contact.session.traits) and _is_queued_for(contact.session)
 

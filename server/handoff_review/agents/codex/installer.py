@@ -8,11 +8,13 @@ import os
 import re
 from pathlib import Path
 
+from handoff_review.agents import registry
 from handoff_review.agents.codex.app_server import ServerError, ask_private_server
 from handoff_review.agents.codex.home import NAME, TITLE, Home
 from handoff_review.agents.interface import Check, Installer, SetupStep, Site
 from handoff_review.agents.shared.hooks import is_ours, set_hooks
 from handoff_review.agents.shared.process import Launch
+from handoff_review.agents.shared.programs import find_agent
 from handoff_review.agents.shared.settings.files import (
     Data,
     discard,
@@ -22,7 +24,6 @@ from handoff_review.agents.shared.settings.files import (
     read_settings,
     table,
 )
-from handoff_review.sandbox.programs import find_program
 from handoff_review.text.i18n import _
 
 _WITH_CONTEXT = {"timeout": 30, "additionalContextLimit": 0}
@@ -149,7 +150,7 @@ def _move_trust(config: Data, home: Home, before: dict[str, Data], after: dict[s
 def _check_hooks(site: Site, home: Home) -> Check:
     """Ask Codex itself, since it silently skips an untrusted hook."""
     subject = _("Codex runs our hooks")
-    program = find_program(NAME, site.env)
+    program = find_agent(registry.load(NAME), site.env)
     if program is None:
         return Check(subject, False, _("`codex` isn't on PATH."), _("Install Codex."))
     launch = Launch(TITLE, [program, "app-server", "--disable", "plugins"], site.env, home.folder, None)

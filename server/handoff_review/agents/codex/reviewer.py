@@ -14,14 +14,25 @@ from handoff_review.agents.codex.app_server import ServerError, ask_private_serv
 from handoff_review.agents.codex.home import NAME, TITLE, Home
 from handoff_review.agents.codex.installer import list_hooks
 from handoff_review.agents.codex.rollout import marks, unpack
-from handoff_review.agents.interface import Assignment, Env, Opening, Reply, Reviewer, ReviewerProgress
+from handoff_review.agents.interface import (
+    Assignment,
+    Env,
+    Opening,
+    Reply,
+    Reviewer,
+    ReviewerProgress,
+    login_in_variable,
+    stored_login,
+)
 from handoff_review.agents.shared import failures, unknown_shapes
 from handoff_review.agents.shared.hooks import is_ours
 from handoff_review.agents.shared.json_lines import Row, read_rows, time_of
 from handoff_review.agents.shared.process import Process, running
+from handoff_review.agents.shared.settings.files import read_settings
 from handoff_review.files import write_atomically
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection
+from handoff_review.settings import ReviewerSpec
 from handoff_review.text.i18n import _
 from handoff_review.usage import Usage
 
@@ -88,6 +99,14 @@ class CodexReviewer(Reviewer):
         if account["requiresOpenaiAuth"] and not (account["account"] or has_key):
             raise failures.explain(TITLE, _("it finds no login."), login="codex login", status=401)
         return True
+
+    def login_kind(self, spec: ReviewerSpec, env: Env) -> str:
+        settings = read_settings(Home.named_by(env).config)
+        name = spec.provider or settings.get("model_provider")
+        provider = settings.get("model_providers", {}).get(name)
+        if provider is None or provider.get("requires_openai_auth"):
+            return login_in_variable(env, "CODEX_API_KEY", "CODEX_ACCESS_TOKEN") or stored_login()
+        return _("login from {source}", source=provider.get("env_key") or f"model_providers.{name}")
 
     def store(self, env: Env) -> Path:
         return Home.named_by(env).folder

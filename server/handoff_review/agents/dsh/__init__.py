@@ -24,4 +24,5 @@ AGENT = Agent(
     session_variable="DSH_SESSION_ID",
     private_variables=("DSH_SESSION_*", "DSH_WEB_URL", "DSH_PERMISSION_MODE"),
     login_variables=("DSH_HOME", "DEEPSEEK_API_KEY", "DEEPSEEK_BASE_URL", "HANDOFF_DSH_PROFILE"),
+    installed_as=("deepseek-harness-sdk-runtime-*",),
 )

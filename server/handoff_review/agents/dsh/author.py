@@ -25,7 +25,10 @@ class DshAuthor(PluginAuthor):
     edited_paths = staticmethod(edited_paths)
 
     def address(self, env: Env) -> dict[str, str]:
-        return {"home": str(home.home_of(env))}
+        return {"home": str(home.home_of(env)), "profile": home.profile_of(env)}
+
+    def variables_of(self, session: Session) -> Env:
+        return {"HANDOFF_DSH_PROFILE": (session.traits.address or {}).get("profile", "web")}
 
     def traits(self, payload: Payload, env: Env) -> Traits:
         traits = super().traits(payload, env)

@@ -13,7 +13,14 @@ from pathlib import Path
 from handoff_review.agents.dsh.history import stored_turns
 from handoff_review.agents.dsh.home import home_of, is_archived, log_file, session_folder, session_records
 from handoff_review.agents.dsh.reviewer_settings import ReviewerPatch
-from handoff_review.agents.interface import Assignment, Env, Opening, StoredTurn
+from handoff_review.agents.interface import (
+    Assignment,
+    Env,
+    Opening,
+    StoredTurn,
+    login_in_variable,
+    stored_login,
+)
 from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.acp.reviewer import AcpReviewer, TurnAccount
 from handoff_review.agents.shared.acp.session import AcpSession
@@ -21,6 +28,7 @@ from handoff_review.agents.shared.process import Launch, confine
 from handoff_review.agents.shared.settings.files import write_atomically
 from handoff_review.sandbox.policy import Confinement
 from handoff_review.settings import ReviewerSpec
+from handoff_review.text.i18n import _
 from handoff_review.usage import Usage
 
 _SUMMARIES = "storages/session_projcache"  # where the session list finds titles
@@ -76,6 +84,11 @@ class DshReviewer(AcpReviewer):
                 if time.monotonic() > deadline:
                     raise failures.open_elsewhere(self.title)
                 time.sleep(0.02)
+
+    def login_kind(self, spec: ReviewerSpec, env: Env) -> str:
+        if spec.provider not in (None, "deepseek-official"):
+            return _("login from {source}", source=spec.provider)
+        return login_in_variable(env, "DEEPSEEK_API_KEY") or stored_login()
 
     def store(self, env: Env) -> Path:
         return home_of(env)

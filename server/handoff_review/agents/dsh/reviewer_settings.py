@@ -85,7 +85,9 @@ class ReviewerPatch:
             "agent-default-model" if chat else "acp": self.route(),
         }
         if assignment.spec.preset not in (None, "read-only"):
-            configs["system-prompt"] = _persona(assignment.spec.preset or "", assignment.env)
+            configs["system-prompt"] = _persona(
+                assignment.spec.preset or "", assignment.program, assignment.env
+            )
         plugin = {
             "id": REVIEWER_PRESET,
             "name": str(Path(__file__).with_name("reviewer.mjs")),
@@ -99,9 +101,9 @@ class ReviewerPatch:
         return patches.dump([inserting, *self._carried, *map(patches.as_node, ours)])
 
 
-def _persona(preset: str, env: Env) -> dict[str, str]:
+def _persona(preset: str, program: str | None, env: Env) -> dict[str, str]:
     """A preset's persona. The rest of a preset is tools and plugins, which a reviewer doesn't get."""
-    command = ["dsh", "--profile", profile_of(env), "--dump-config"]
+    command = [program or "dsh", "--profile", profile_of(env), "--dump-config"]
     try:
         dumped = subprocess.run(command, env=env, cwd="/", capture_output=True, text=True, timeout=60).stdout
     except FileNotFoundError:

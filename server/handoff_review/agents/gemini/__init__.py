@@ -24,5 +24,7 @@ AGENT = Agent(
     login_variables=(
         *("GEMINI_CLI_HOME", "GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS"),
         *("GOOGLE_CLOUD_PROJECT*", "GOOGLE_GENAI_USE_*", "GOOGLE_*_BASE_URL"),
+        "GOOGLE_CLOUD_ACCESS_TOKEN",
     ),
+    withheld_variables=("GEMINI_*", "GOOGLE_*"),  # when its redaction of variables is on
 )

@@ -12,7 +12,7 @@ from pathlib import Path
 from handoff_review.agents.gemini.home import EXTENSION, NAME, TITLE, gemini_folder
 from handoff_review.agents.gemini.installer import extension_files
 from handoff_review.agents.gemini.tools import READERS
-from handoff_review.agents.interface import Assignment, Env
+from handoff_review.agents.interface import Assignment, Env, login_in_variable
 from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.process import exposed_secrets
 from handoff_review.agents.shared.settings.files import (
@@ -52,9 +52,7 @@ def folder_of(assignment: Assignment) -> Path:
 def prepare(assignment: Assignment) -> dict[str, str]:
     """Rewrite the folder, keeping its sessions. Returns the variables that make Gemini use it."""
     users, folder = gemini_folder(assignment.env), folder_of(assignment)
-    # Gemini reads this file only in a trusted folder.
-    saved = {name: value for name, _quote, value in _VARIABLE.findall(read_text(users / ".env"))}
-    env = {**saved, **assignment.env}
+    env = _with_saved_variables(assignment.env)
     settings = _settings(read_settings(users / "settings.json"), assignment, env)
     logged_in = (users / "oauth_creds.json").exists() or any(name in env for name in _OTHER_CREDENTIALS)
     if settings["security"]["auth"]["selectedType"] == _GOOGLE_LOGIN and not logged_in:
@@ -81,6 +79,26 @@ def prepare(assignment: Assignment) -> dict[str, str]:
     }
 
 
+def login_kind(spec: ReviewerSpec, env: Env) -> str:
+    env = _with_saved_variables(env)
+    login = _login(spec, read_settings(gemini_folder(env) / "settings.json"), env)
+    by_key = login_in_variable(env, "GEMINI_API_KEY") if login == "gemini-api-key" else ""
+    return by_key or _("login from {source}", source=login)
+
+
+def _with_saved_variables(env: Env) -> dict[str, str]:
+    """Gemini reads this file only in a trusted folder."""
+    saved = _VARIABLE.findall(read_text(gemini_folder(env) / ".env"))
+    return {**{name: value for name, _quote, value in saved}, **env}
+
+
+def _login(spec: ReviewerSpec, users: Data, env: Env) -> str:
+    """With no login type set, Gemini would start a session on an API key and then refuse to resume it."""
+    chosen = users.get("security", {}).get("auth", {}).get("selectedType")
+    by_variable = next((login for name, login in _LOGIN_OF_VARIABLE.items() if env.get(name) == "true"), None)
+    return spec.provider or chosen or by_variable or "gemini-api-key"
+
+
 def forget_login(assignment: Assignment) -> None:
     for name in _LINKED:
         (folder_of(assignment) / name).unlink(missing_ok=True)
@@ -89,9 +107,7 @@ def forget_login(assignment: Assignment) -> None:
 def _settings(users: Data, assignment: Assignment, env: Env) -> Data:
     spec = assignment.spec
     auth = users.get("security", {}).get("auth", {})
-    by_variable = next((login for name, login in _LOGIN_OF_VARIABLE.items() if env.get(name) == "true"), None)
-    # With no login type set, Gemini would start a session on an API key and then refuse to resume it.
-    login = spec.provider or auth.get("selectedType") or by_variable or "gemini-api-key"
+    login = _login(spec, users, env)
     _check(spec)
     attempts = {key: value for key, value in users.get("general", {}).items() if key == "maxAttempts"}
     settings = {key: users[key] for key in _INHERITED if key in users} | {

@@ -4,7 +4,7 @@ import asyncio
 
 from handoff_review.agents.gemini import private_home, transcript
 from handoff_review.agents.gemini.home import NAME, TITLE, transcripts
-from handoff_review.agents.interface import Assignment, Opening
+from handoff_review.agents.interface import Assignment, Env, Opening
 from handoff_review.agents.shared.acp.reviewer import AcpReviewer, TurnAccount
 from handoff_review.agents.shared.acp.session import AcpSession
 from handoff_review.agents.shared.process import Launch, confine
@@ -24,6 +24,9 @@ class GeminiReviewer(AcpReviewer):
 
     async def opening(self, assignment: Assignment) -> Opening:
         return (await _launch(assignment, f"--resume={assignment.session}")).as_opening()
+
+    def login_kind(self, spec: ReviewerSpec, env: Env) -> str:
+        return private_home.login_kind(spec, env)
 
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
         return {}  # all are set when it starts

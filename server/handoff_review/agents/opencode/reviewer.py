@@ -6,7 +6,7 @@ import secrets
 from dataclasses import replace
 from pathlib import Path
 
-from handoff_review.agents.interface import Assignment, Opening
+from handoff_review.agents.interface import Assignment, Env, Opening
 from handoff_review.agents.opencode import home, store
 from handoff_review.agents.opencode.reviewer_settings import (
     project_plugins,
@@ -92,6 +92,10 @@ class OpenCodeReviewer(AcpReviewer):
         }
         (config / _REVIEW_FILE).write_text(json.dumps(review))
         return json.dumps(reviewer_settings(assignment))
+
+    def login_kind(self, spec: ReviewerSpec, env: Env) -> str:
+        provider = spec.provider or (spec.model or "").rpartition("/")[0].partition("/")[0]
+        return _("login from {source}", source=provider) if provider else super().login_kind(spec, env)
 
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
         return super().choices(spec) | {"mode": store.REVIEWER_AGENT}

@@ -9,14 +9,26 @@ _STATUS = r"(?:status|code|error|http)\W{0,4}"
 _LOGGED_OUT = re.compile(
     rf"{_STATUS}401\b|not (?:logged|signed) in|unauthori[sz]ed|unauthenticated|/login\b"
     r"|authentication[ _](?:error|fail|required)|(?:invalid|missing|incorrect|no)[ _](?:x-)?api[ _-]?key"
-    r"|api[ _]?key (?:is )?(?:not valid|invalid|missing)|token (?:has |is )?(?:expired|revoked)",
+    r"|api[ _]?key (?:is )?(?:not valid|invalid|missing)|token (?:has |is |was )?(?:expired|revoked)"
+    r"|(?:could not|couldn t|failed to|unable to) refresh|could not be refreshed"
+    r"|(?:token|oauth) refresh failed"
+    r"|invalid_grant|(?:log|sign) ?in again|(?:session|login) (?:has )?expired|failed to authenticate",
     re.IGNORECASE,
 )
 _OUT_OF_QUOTA = re.compile(
     rf"{_STATUS}(?:402|429)\b|quota|rate[ _-]?limit|usage[ _]limit|hit your (?:\w+ )?limit|too many requests"
-    r"|credit balance|insufficient[ _](?:balance|credit|funds)|resource[ _]exhausted|billing",
+    r"|credit balance|insufficient[ _](?:balance|credit|funds)|resource[ _]exhausted|\bbilling\b",
     re.IGNORECASE,
 )
+# A cloud's login is renewed by the cloud's own program, whichever agent uses it.
+_CLOUD_LOGINS = {
+    "aws sso login": r"\bsso (?:session|token|login)|ExpiredToken|security token included in the request",
+    "gcloud auth application-default login": r"default credentials|invalid_rapt|application-default",
+    "az login": r"\baz login|AADSTS\d|DefaultAzureCredential|ChainedTokenCredential",
+}
+# Paths, addresses and file names, whose words say nothing of the cause. `/login` is a command.
+_NAMES = re.compile(r"(?<!\S)(?!/login\W*(?:\s|$))[^\s/]*/\S*|(?<![\w-])[\w-]+\.[a-z]{1,4}\b")
+_PUNCTUATION = re.compile(r"[\"'`,{}]")
 _SHOWN_CHARS = 600
 
 
@@ -32,13 +44,15 @@ def explain(title: str, said: str, *, login: str, status: int | None = None) -> 
     """`login` is the command that logs in. `status` is the model server's HTTP status, if known."""
     said = " ".join(said.split())
     shown = said if len(said) <= _SHOWN_CHARS else f"…{said[-_SHOWN_CHARS:]}"
-    if status == 401 or _LOGGED_OUT.search(said):
+    words = _NAMES.sub("", _PUNCTUATION.sub(" ", said))
+    cloud = next((command for command, sign in _CLOUD_LOGINS.items() if re.search(sign, words, re.I)), None)
+    if cloud or status == 401 or _LOGGED_OUT.search(words):
         return Refusal(
             Code.NO_AGENT,
             _("{agent} isn't logged in: {said}", agent=title, said=shown),
-            _("Log in with `{login}` or set its API key, then run `handoff retry`.", login=login),
+            _("Log in with `{login}` or set its API key, then run `handoff retry`.", login=cloud or login),
         )
-    if status in (402, 429) or _OUT_OF_QUOTA.search(said):
+    if status in (402, 429) or _OUT_OF_QUOTA.search(words):
         return Refusal(
             Code.REVIEW_FAILED,
             _("{agent} is out of quota: {said}", agent=title, said=shown),

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import errno
 import os
+import shutil
 import signal
 from asyncio.subprocess import DEVNULL, PIPE, SubprocessStreamProtocol
 from collections.abc import AsyncIterator, Sequence
@@ -15,6 +16,7 @@ import psutil
 from handoff_review.agents.interface import Assignment, Env, Opening, user_home
 from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.json_lines import Row, parse_row
+from handoff_review.agents.shared.login_files import copy_for_agent, login_files
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.keychain import keychain_folders
 from handoff_review.sandbox.policy import Confinement, NoSandbox, find_sandbox
@@ -37,6 +39,7 @@ class Launch:
     env: Env
     cwd: Path
     sandbox: str | None  # the sandbox's name, or None if it runs without one
+    login_copies: Path | None = None  # a folder to remove when it ends
 
     def as_opening(self) -> Opening:
         return Opening(self.command, self.env)
@@ -74,7 +77,7 @@ async def confine(
     )
 
     def prepare() -> Launch:
-        program = find_program(os.path.expanduser(command[0]), whole_env)
+        program = assignment.program or find_program(os.path.expanduser(command[0]), whole_env)
         if program is None:
             raise failures.missing(title, command[0])
         bare = Launch(title, [os.path.abspath(program), *command[1:]], whole_env, assignment.workspace, None)
@@ -87,7 +90,17 @@ async def confine(
             if tools_limited or not assignment.read_only:
                 return bare
             raise
-        return replace(bare, command=sandbox.wrap(bare.command, confinement), sandbox=sandbox.name)
+        if not (files := login_files(assignment.project, whole_env, confinement.hidden)):
+            return replace(bare, command=sandbox.wrap(bare.command, confinement), sandbox=sandbox.name)
+        copies = copy_for_agent(assignment, files)
+        shown, hidden = [*confinement.read_only, copies], [*confinement.hidden, *files.values()]
+        return replace(
+            bare,
+            command=sandbox.wrap(bare.command, replace(confinement, read_only=shown, hidden=hidden)),
+            env=whole_env | {name: str(copies / name) for name in files},
+            sandbox=sandbox.name,
+            login_copies=copies,
+        )
 
     return await asyncio.to_thread(prepare)
 
@@ -265,5 +278,7 @@ async def running(launch: Launch) -> AsyncIterator[Process]:
         try:
             await process.end()
         finally:
+            if launch.login_copies:
+                shutil.rmtree(launch.login_copies, ignore_errors=True)
             if watchdog:
                 await watchdog.communicate(b"\n")

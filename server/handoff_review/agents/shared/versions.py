@@ -55,7 +55,7 @@ def too_old(agent: Agent, version: str | None) -> Check | None:
 def blaming_version(refusal: Refusal, assignment: Assignment) -> Refusal:
     """A reviewer's failure, with its version if that may be the cause. Blocks."""
     agent = registry.load(assignment.spec.agent) if assignment.spec.agent else None
-    program = agent and find_program(agent.program, assignment.env)
+    program = agent and (assignment.program or find_program(agent.program, assignment.env))
     if agent and program and (old := too_old(agent, version_of(program, assignment.env))):
         return Refusal(refusal.code, f"{refusal.message} {old.detail}", f"{old.fix} {refusal.next_step}")
     return refusal

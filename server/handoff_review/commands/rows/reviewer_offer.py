@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from handoff_review.agents import registry
 from handoff_review.agents.interface import Agent
+from handoff_review.agents.shared.programs import find_agent
 from handoff_review.commands.front_ends import TerminalUI
 from handoff_review.commands.rows.review_waiting import require_waiting
 from handoff_review.refusal import Refusal
 from handoff_review.reviews.commands.start import Start, has_changes_and_no_author
 from handoff_review.reviews.model.review import CHECKS
-from handoff_review.sandbox.programs import find_program
 from handoff_review.sessions.callers import calling_agent
 from handoff_review.text.i18n import _
 
@@ -23,7 +23,7 @@ async def prepare_review(terminal: TerminalUI, asked: Start) -> Start:
     can_ask = not terminal.as_json and {0, 2} <= terminal.connection.terminals
     if not can_ask or asked.reviewer or asked.dry_run or app.config.current().review.base_reviewers:
         return asked
-    agents = [agent for agent in registry.load_all() if find_program(agent.program, caller.env)]
+    agents = [agent for agent in registry.load_all() if find_agent(agent, caller.env)]
     if agents and calling_agent(app.sessions, caller) is None:
         is_unread = False
         with suppress(Refusal):  # the command itself then says it

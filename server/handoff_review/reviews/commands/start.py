@@ -182,19 +182,24 @@ def choose_reviewers(
     services: ReviewServices, caller: Caller, named: list[str], author: Session | None
 ) -> list[AssignedReviewer]:
     settings = services.config.current()
-    if named and (asker := calling_agent(services.sessions, caller)) is not None:
+    asker = calling_agent(services.sessions, caller) if named else None
+    if asker is not None:
         require_configured(named, settings, filter(None, (asker, author.agent if author else "")))
     choices = named or (settings.review.reviewers if author else settings.review.base_reviewers)
     if author and not choices:
-        services.reviewer_sessions.launcher.environment_for(author, caller.env, follows_author=True)
-        bare = settings.model_copy(update={"reviewers": {}})
-        return [AssignedReviewer(author.agent, spec_named(author.agent, bare, author), follows_author=True)]
+        choices, settings = [author.agent], settings.model_copy(update={"reviewers": {}})
     choices = [choice for choice in dict.fromkeys(map(settings.spelled, choices)) if choice != CHECKS]
     names = [choice.partition(":")[0] for choice in choices]
-    return [
-        AssignedReviewer(name if names.count(name) == 1 else choice, spec_named(choice, settings, author))
-        for name, choice in zip(names, choices, strict=True)
-    ]
+    # Only a person accepts another account: by naming the reviewer now, or its provider in config.
+    accepted = bool(named) and asker is None
+    reviewers = []
+    for name, choice in zip(names, choices, strict=True):
+        spec = spec_named(choice, settings, author)
+        is_own = author is not None and spec.agent == author.agent
+        follows = is_own and not accepted and not spec_named(choice, settings).provider
+        services.reviewer_sessions.launcher.login_for(spec, author, caller.env, follows_author=follows)
+        reviewers.append(AssignedReviewer(name if names.count(name) == 1 else choice, spec, follows))
+    return reviewers
 
 
 async def _choose_subject(services: ReviewServices, caller: Caller, asked: Start) -> Subject:

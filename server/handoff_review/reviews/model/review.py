@@ -60,7 +60,7 @@ class AssignedReviewer:
 
     name: str
     spec: ReviewerSpec
-    follows_author: bool = False  # chosen by default, so it must use the author's own login
+    follows_author: bool = False  # it must use the author's own login
     session: str | None = None
     protection: Protection | None = None
     reported_round: int = 0  # it is sent every brief after this one

@@ -25,6 +25,7 @@ from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.sandbox.protection import Protection
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.sessions.reviewer_launcher import ReviewerLauncher, reviewer_for
+from handoff_review.sessions.reviewer_login import Login
 from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line, shorten
@@ -74,7 +75,7 @@ class ReviewerSession:
         self._shared, self._reviews = shared, shared.reviews
         self.review_id, self.name, self.asker, self._aside = review_id, name, asker, aside
         self._store: str | None = None
-        self._why_no_lab = ""
+        self._why_no_lab = self._login_kind = ""
 
     @property
     def _review(self) -> Review:
@@ -82,7 +83,9 @@ class ReviewerSession:
 
     def started(self, session: str, protection: Protection) -> None:
         self._shared.authors.log.claim(session, self.review_id)
-        protection = replace(protection, lab=not self._why_no_lab, why_no_lab=self._why_no_lab)
+        protection = replace(
+            protection, lab=not self._why_no_lab, why_no_lab=self._why_no_lab, login=self._login_kind
+        )
         self._reviews.update(
             self.review_id, rounds.reviewer_started, self.name, session, protection, self._store
         )
@@ -95,10 +98,10 @@ class ReviewerSession:
         with self._reviews.transaction("progress"):
             self._reviews.update(self.review_id, rounds.add_usage, None if self._aside else self.name, usage)
 
-    def environment(self) -> Env:
+    def login(self) -> Login:
         author, reviewer = self._reviews.author_of(self._review), self._review.reviewer(self.name)
-        return self._shared.launcher.environment_for(
-            author, self.asker, follows_author=reviewer.follows_author
+        return self._shared.launcher.login_for(
+            reviewer.spec, author, self.asker, follows_author=reviewer.follows_author
         )
 
     async def assignment(self) -> Assignment:
@@ -109,7 +112,7 @@ class ReviewerSession:
             reviewer.spec,
             review.workspace,
             scratch,
-            self.environment(),
+            self.login(),
             title,
             await self._shared.files_for(review),
         )
@@ -135,7 +138,9 @@ class ReviewerSession:
         assignment = replace(
             await self.assignment(), prompt=prompt, schema=REPORT_SCHEMA if wants_report else None
         )
-        store = reviewer_for(assignment.spec).store(assignment.env)
+        reviewer = reviewer_for(assignment.spec)
+        self._login_kind = await asyncio.to_thread(reviewer.login_kind, assignment.spec, assignment.env)
+        store = reviewer.store(assignment.env)
         self._store, started = str(store) if store else None, time.time()
         try:
             async with self.with_lab(assignment) as given:
@@ -178,7 +183,7 @@ class ReviewerSession:
         await take_report(self._reviews, self._shared.timelines, self.review_id, self.name, report)
 
     async def _round_prompt(self, summary: str) -> str:
-        has_lab = not await self._shared.labs.unavailable(self._review, self.environment())
+        has_lab = not await self._shared.labs.unavailable(self._review, self.login().env)
         texts, reviewer = self._reviews.texts, self._review.reviewer(self.name)
         missed = list(enumerate(self._review.snapshots, 1))[reviewer.reported_round :]
         unseen = [(n, brief) for n, snapshot in missed if (brief := snapshot.brief_of(reviewer.part))]

@@ -215,7 +215,7 @@ class Runner:
             said = await self._shared.launcher.ask_once(
                 reviewer.spec,
                 review.workspace,
-                session.environment(),
+                session.login(),
                 prompt,
                 session.spent,
                 await self._shared.files_for(review),

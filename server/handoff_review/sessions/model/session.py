@@ -38,6 +38,7 @@ class Session:
     elsewhere: tuple[str, ...] = ()  # other workspaces that it has worked in
     first_prompt: str = ""
     login: str = ""  # a digest of the variables that pick its vendor and account
+    program: str = ""  # the executable that runs it, if we could see
     pid_started: float | None = None  # tells its process from a later one with the same pid
     follows: str | None = None  # the session that it was forked or cleared from
     joined: str | None = None  # the task that it went on with

@@ -208,7 +208,8 @@ def status(paint: Painter, review: ReviewView) -> list[str]:
     for reviewer in review.reviewers:
         if reviewer.name != CHECKS:
             held = wording.protection(reviewer.protection) if reviewer.protection else None
-            facts = (reviewer.name, reviewer.model, held, reviewer.session, reviewer.activity)
+            login = reviewer.protection.login if reviewer.protection else None
+            facts = (reviewer.name, reviewer.model, login, held, reviewer.session, reviewer.activity)
             lines += paint.prose(" · ".join(filter(None, facts)), "dim")
     for reason in wording.why_no_lab(each.protection for each in review.reviewers):
         lines += paint.prose(reason, "dim")

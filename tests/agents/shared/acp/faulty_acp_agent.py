@@ -85,6 +85,21 @@ def demands_login(request):
     send(id=request["id"], error={"code": -32000, "message": "Who are you?"})
 
 
+def speaks_another_version(request):
+    send(id=request["id"], result={"protocolVersion": 2})
+
+
+def needs_authentication(greeting):
+    """It then takes one method only."""
+    methods = [{"id": "browser"}, {"id": "openai-api-key"}]
+    send(id=greeting["id"], result=RESULTS["initialize"] | {"authMethods": methods})
+    for request in map(json.loads, sys.stdin):
+        if request["params"].get("methodId") == "openai-api-key":
+            send(id=request["id"], result={})
+            return
+        demands_login(request)
+
+
 def answers_oddly(request):
     send(id=request["id"], result=["end_turn"])
 

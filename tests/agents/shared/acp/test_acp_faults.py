@@ -39,6 +39,8 @@ async def refusal_of(world, method, fault, **fields):
     [
         ("initialize", "endless_garbage", Code.REVIEW_FAILED, "never finished"),
         ("session/new", "demands_login", Code.NO_AGENT, "isn't logged in: Who are you?"),
+        ("initialize", "speaks_another_version", Code.REVIEW_FAILED, "version 2 of"),
+        ("initialize", "needs_authentication", Code.NO_AGENT, "isn't logged in"),
         (TURN, "endless_reply", Code.REVIEW_FAILED, "ran past 2,000,000 characters"),
         (TURN, "endless_questions", Code.REVIEW_FAILED, "kept asking"),
         (TURN, "exits", Code.REVIEW_FAILED, "exited with code 7"),
@@ -62,6 +64,15 @@ async def test_one_that_never_starts_a_session_is_not_waited_for(world, monkeypa
     monkeypatch.setattr(reviewer, "START_SECONDS", 2)
 
     assert cause in (await refusal_of(world, method, fault)).message
+
+
+async def test_one_that_demands_a_login_gets_the_method_whose_key_is_set(world):
+    world.env["OPENAI_API_KEY"] = "dummy-key"
+    given = assignment(world, spec=ReviewerSpec(acp=[*AGENT, "initialize", "needs_authentication"]))
+
+    await reviewer.AcpReviewer().run(given, watcher := Watcher())
+
+    assert watcher.session == "only"
 
 
 async def test_with_no_sandbox_its_exit_is_seen_though_a_child_holds_its_output(world):

@@ -8,7 +8,15 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from handoff_review.agents.interface import Assignment, Opening, Reply, Reviewer, ReviewerProgress
+from handoff_review.agents.interface import (
+    Assignment,
+    Env,
+    Opening,
+    Reply,
+    Reviewer,
+    ReviewerProgress,
+    login_in_variable,
+)
 from handoff_review.agents.shared import failures, unknown_shapes
 from handoff_review.agents.shared.acp.confinement import confinement, environment
 from handoff_review.agents.shared.acp.session import AcpSession, AgentError
@@ -23,8 +31,8 @@ from handoff_review.usage import Usage
 
 START_SECONDS = 120  # until it has a session
 
-_NOT_FOUND = -32002
-_STATUS_OF_CODE: dict[int | None, int] = {-32000: 401, -32003: 429, 401: 401, 402: 402, 429: 429}
+_LOGIN_REQUIRED, _NOT_FOUND = -32000, -32002
+_STATUS_OF_CODE: dict[int | None, int] = {_LOGIN_REQUIRED: 401, -32003: 429, 401: 401, 402: 402, 429: 429}
 _GONE = re.compile(r"not found|not resumable|unknown session|no previous sessions|invalid session", re.I)
 _HELD = re.compile(r"already (?:active|owned|open)|another process", re.I)
 
@@ -72,6 +80,9 @@ class AcpReviewer(Reviewer):
         title = Path(command[0]).name
         assignment = replace(assignment, env=await asyncio.to_thread(environment, assignment, title))
         return await confine(assignment, title, command, needs, tools_limited=False)
+
+    def login_kind(self, spec: ReviewerSpec, env: Env) -> str:
+        return login_in_variable(env, *spec.env) or _("its own login")
 
     def tools(self, assignment: Assignment) -> list[str]:
         """The MCP server to name over ACP. Known agents get it from their settings, which a chat has too."""
@@ -154,23 +165,31 @@ class AcpReviewer(Reviewer):
         try:
             async with asyncio.timeout(START_SECONDS):
                 await acp.initialize()
-                if assignment.session is None:
-                    await acp.open("session/new")
-                else:
-                    await _resume(acp, assignment.session, title)
+                try:
+                    await _open(acp, assignment.session, title)
+                except AgentError as error:
+                    # A known agent's login is chosen at its launch, and any other may be another account.
+                    may_log_in = error.code == _LOGIN_REQUIRED and assignment.spec.acp
+                    if not (may_log_in and await acp.authenticate(assignment.env)):
+                        raise
+                    await _open(acp, assignment.session, title)
                 await self.configure(acp, assignment)
         except TimeoutError:
             silence = _("it doesn't answer in the Agent Client Protocol.")
             raise AgentError(f"{process.stderr_tail} … {silence}".removeprefix(" … ")) from None
 
 
-async def _resume(acp: AcpSession, session: str, title: str) -> None:
+async def _open(acp: AcpSession, session: str | None, title: str) -> None:
+    if session is None:
+        return await acp.open("session/new")
     way = next((way for way in ("resume", "load") if acp.can(way)), None)
     if way is None:
         raise failures.session_gone(title, session)
     try:
         await acp.open(f"session/{way}", sessionId=session)
     except AgentError as error:
+        if error.code == _LOGIN_REQUIRED:
+            raise
         if _HELD.search(str(error)):
             raise failures.open_elsewhere(title) from None
         # Some agents give no cause, so check their list of sessions.

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from handoff_review import __version__
-from handoff_review.agents.interface import Payload
+from handoff_review.agents.interface import Env, Payload
 from handoff_review.agents.shared import unknown_shapes
 from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
 from handoff_review.agents.shared.process import Process
@@ -23,6 +23,7 @@ from handoff_review.text.i18n import _
 from handoff_review.text.model_reply import MAX_REPORT_CHARS
 from handoff_review.usage import Usage
 
+PROTOCOL_VERSION = 1
 MAX_REFUSALS = 1000
 
 _METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
@@ -64,6 +65,7 @@ class AcpSession:
         self._doing = doing
         self._numbers = itertools.count()
         self._capabilities: Payload = {}
+        self._logins: list[Payload] = []
         self._state: dict[str, Any] = {}  # the session's modes, models and configuration options
         self._reply = io.StringIO()
         self._message: object = None
@@ -89,9 +91,30 @@ class AcpSession:
     async def initialize(self) -> None:
         client = {"name": "handoff-review", "version": __version__}
         greeting = await self.request(
-            "initialize", protocolVersion=1, clientCapabilities=_NO_CAPABILITIES, clientInfo=client
+            "initialize",
+            protocolVersion=PROTOCOL_VERSION,
+            clientCapabilities=_NO_CAPABILITIES,
+            clientInfo=client,
         )
+        if (version := greeting.get("protocolVersion")) != PROTOCOL_VERSION:
+            raise AgentError(
+                _(
+                    "it speaks version {theirs} of the Agent Client Protocol, and we speak {ours}.",
+                    theirs=version or "?",
+                    ours=PROTOCOL_VERSION,
+                )
+            )
         self._capabilities = greeting.get("agentCapabilities") or {}
+        self._logins = list(greeting.get("authMethods") or ())
+
+    async def authenticate(self, env: Env) -> bool:
+        """By the one method whose key is set, or the only one. False rather than choose between accounts."""
+        methods = [method for method in self._logins if method.get("type") != "terminal"]
+        with_key = [method for method in methods if all(map(env.get, _variables_of(method)))]
+        if len(fitting := with_key or (methods if len(self._logins) == 1 else [])) != 1:
+            return False
+        await self.request("authenticate", methodId=fitting[0]["id"])
+        return True
 
     def can(self, feature: str) -> bool:
         if feature == "load":
@@ -219,6 +242,12 @@ class AcpSession:
         if subject and names & {"search", "grep", "glob"}:
             return _("Searching for {pattern}", pattern=subject)
         return str(call.get("title") or "") if call["sessionUpdate"] == "tool_call" else ""
+
+
+def _variables_of(method: Payload) -> list[str]:
+    """Those that it lists, else the one that its id spells, as `openai-api-key` does."""
+    listed = [each["name"] for each in method.get("vars") or () if not each.get("optional")]
+    return listed or [method["id"].upper().replace("-", "_")]
 
 
 def _choice(options: list[Payload], kind: str) -> Payload:

@@ -169,7 +169,9 @@ def _replace_failed_reviewers(review: Review, replacements: Sequence[AssignedRev
                 _("Name another reviewer, or run `handoff retry` alone."),
             )
     again = [
-        replace(known[each.name], spec=each.spec, follows_author=False) if each.name in known else each
+        replace(known[each.name], spec=each.spec, follows_author=each.follows_author)
+        if each.name in known
+        else each
         for each in wanted
     ]
     staying = {CHECKS, *(each.name for each in (*done, *again))}
