@@ -175,7 +175,7 @@ def dsh_key(world, dsh):
     return {"DEEPSEEK_API_KEY": MINE}
 
 
-@way("dsh", "stored")
+@way("dsh", "DEEPSEEK_API_KEY")
 def dsh_key_in_its_env_file(world, dsh):
     world.write(dsh.folder / ".env", f"DEEPSEEK_API_KEY={MINE}\n")
     return {}
@@ -183,9 +183,9 @@ def dsh_key_in_its_env_file(world, dsh):
 
 @way("dsh", "stored", soak=False)
 def dsh_stored_key(world, dsh):
-    world.write(dsh.folder / ".credentials.yaml", f"version: 1\nrefs:\n  DEEPSEEK_API_KEY: {MINE}\n").chmod(
-        0o600
-    )
+    file = world.write(dsh.folder / ".credentials.yaml", f"version: 1\nrefs:\n  DEEPSEEK_API_KEY: {MINE}\n")
+    file.chmod(0o600)
+    dsh.run = dsh.start().prompt
     return {}
 
 

@@ -1,5 +1,6 @@
 """The account and model that a reviewer uses, once `--restricted` has dropped every settings file."""
 
+import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ _FROM_A_SESSION = "CLAUDE_CODE_ENTRYPOINT"
 _CREDENTIALS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
 _HOSTED = "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"  # an app supplies the login, and stored ones are ignored
 _SCRUB = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"  # hooks get no credentials
+_SCRUBBED = re.compile(r"(?:ANTHROPIC|AWS|AZURE|GOOGLE)_\w*(?:KEY|TOKEN|SECRET|HEADERS|CREDENTIALS)\w*")
 _HOSTS_CHANNELS = ("CLAUDE_CODE_HOST_", "CLAUDE_CODE_SDK_HAS_")
 _PIPED = "_FILE_DESCRIPTOR"
 _HELPERS_KEY = "HANDOFF_HELPERS_OUTPUT"
@@ -128,7 +130,7 @@ def _variables_in(settings: dict[str, Any]) -> dict[str, str]:
 
 
 def _was_withheld(name: str, env: Env) -> bool:
-    return name == "CLAUDE_CODE_OAUTH_TOKEN" or (_is_on(env, _SCRUB) and name in _CREDENTIALS)
+    return name == "CLAUDE_CODE_OAUTH_TOKEN" or (_is_on(env, _SCRUB) and bool(_SCRUBBED.fullmatch(name)))
 
 
 def _with_users_variables(env: Env, users: dict[str, Any]) -> dict[str, str]:
@@ -137,7 +139,7 @@ def _with_users_variables(env: Env, users: dict[str, Any]) -> dict[str, str]:
         return dict(env)
     own = _variables_in(users)
     if env.get(_FROM_A_SESSION):
-        own = {name: value for name, value in own.items() if name not in env or _was_withheld(name, env)}
+        own = {name: value for name, value in own.items() if _was_withheld(name, env)}
     return {name: value for name, value in {**env, **own}.items() if name != _HOSTED}
 
 

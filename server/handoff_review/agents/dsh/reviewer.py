@@ -25,7 +25,7 @@ from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.acp.reviewer import AcpReviewer, TurnAccount
 from handoff_review.agents.shared.acp.session import AcpSession
 from handoff_review.agents.shared.process import Launch, confine
-from handoff_review.agents.shared.settings.files import write_atomically
+from handoff_review.agents.shared.settings.files import read_text, write_atomically
 from handoff_review.sandbox.policy import Confinement
 from handoff_review.settings import ReviewerSpec
 from handoff_review.text.i18n import _
@@ -88,7 +88,8 @@ class DshReviewer(AcpReviewer):
     def login_kind(self, spec: ReviewerSpec, env: Env) -> str:
         if spec.provider not in (None, "deepseek-official"):
             return _("login from {source}", source=spec.provider)
-        return login_in_variable(env, "DEEPSEEK_API_KEY") or stored_login()
+        is_stored = "DEEPSEEK_API_KEY:" in read_text(home_of(env) / ".credentials.yaml")  # which comes first
+        return stored_login() if is_stored else login_in_variable(env, "DEEPSEEK_API_KEY") or stored_login()
 
     def store(self, env: Env) -> Path:
         return home_of(env)
