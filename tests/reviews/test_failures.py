@@ -78,7 +78,7 @@ def test_a_hang_a_crash_and_a_cancel_each_end_the_reviewer(world, scenario):
 
     stuck(world.handoff, "review", "--detach")
     for process in reviewer_processes(world):
-        if process.name() == "claude":
+        if process.name().startswith("claude"):
             process.kill()
     assert "Claude Code" in cause()
 
