@@ -204,21 +204,25 @@ def _between_commits(root: str, commits: Commits, start: str, tip: str, scope: S
     def files(side: int, among: Collection[str]) -> dict[str, TreeEntry]:
         return {path: entry for path in among if (entry := differences[path][side]) and entry.is_file}
 
-    old, new = ({v.path: v for v in commits.stored_versions(files(side, paths))} for side in (0, 1))
-    changes = (
-        VersionPair(old.get(p, Version(p)), new.get(p, Version(p))) for p in paths if p in old or p in new
-    )
-    shown = sorted(showable(changes, scope, omissions), key=lambda change: change.after.path)
+    def versions(side: int) -> Iterator[Version]:
+        entries = files(side, paths)
+        stored = commits.stored_versions(entries)
+        return (next(stored) if path in entries else Version(path) for path in paths)
+
+    # Each patch is made as its two sides arrive, while git unpacks the next ones.
+    pairs = zip(versions(0), versions(1), strict=True)
+    changes = (VersionPair(old, new) for old, new in pairs if old.exists or new.exists)
+    rendered = {
+        c.without_content(): file_change(
+            c.before, c.after, declared=declared_encoding(root, c.after.path, c.before.data, c.after.data)
+        )
+        for c in showable(changes, scope, omissions)
+    }
     hidden = [path for path, why in omissions if isinstance(why, Hidden) and why is not Hidden.UNSTORED]
     pointers = _submodule_pointers(differences)
     omissions += ((path, Why.SUBMODULE) for path in pointers)
     return _Range(
-        {
-            c.without_content(): file_change(
-                c.before, c.after, declared=declared_encoding(root, c.after.path, c.before.data, c.after.data)
-            )
-            for c in shown
-        },
+        dict(sorted(rendered.items(), key=lambda item: item[0].after.path)),
         _final_reasons(omissions, scope),
         dict.fromkeys(hidden, DELETED) | commits.digests(files(1, hidden)) | pointers,
     )
