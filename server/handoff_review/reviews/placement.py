@@ -55,14 +55,14 @@ async def read_today(timelines: Timelines, workspace: str, path: str) -> tuple[s
 
 
 async def read_in_revision(
-    texts: Texts, timelines: Timelines, review: Review, path: str
+    texts: Texts, timelines: Timelines, review: Review, path: str, *, as_briefed: bool = False
 ) -> tuple[str, str | None]:
-    """The same in the last round's commit. Briefed files come from the store: git may prune it."""
-    path, number = last_round_with(review, path)
-    if not number:
-        return path, await timelines.read(review.workspace, path, review.selection.commit)
-    snapshot = review.snapshots[number - 1]
-    return path, texts.get_optional(next(file.after for file in snapshot.files if file.path == path))
+    """The same in the last round's commit. `as_briefed`: without what a rebase has brought in since."""
+    (path, number), commit = last_round_with(review, path), review.selection.commit
+    snapshot = review.snapshots[number - 1] if number else None
+    if snapshot and (as_briefed or snapshot.commit == commit):
+        return path, texts.get_optional(next(file.after for file in snapshot.files if file.path == path))
+    return path, await timelines.read(review.workspace, path, commit)
 
 
 def last_round_with(review: Review, path: str) -> tuple[str, int | None]:

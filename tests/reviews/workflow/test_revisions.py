@@ -108,7 +108,9 @@ def test_root_merge_and_shallow_commits_and_bad_options(world, flow):
 
 def test_a_commit_is_followed_through_an_amend_and_a_fix_on_top(world, flow):
     world.commit({"upload.py": UPLOAD, "extra.py": "extra = 1\n"})
-    flow.review("--commit", "HEAD", ENDLESS)
+    flow.reviewer.will(Report(ENDLESS))
+    Hooks(world, "agent").slash("--commit HEAD")
+    assert flow.status_when(outcome="request_changes")["session"] is None
     assert world.refusal("revision")["code"] == "NO_CHANGES"
     world.git("rm", "--quiet", "extra.py")
     world.git("commit", "--quiet", "--amend", "--no-edit")
@@ -130,7 +132,11 @@ def test_only_what_is_staged_is_reviewed(world, flow):
     assert "nstaged" not in flow.reviewer.last_prompt + flow.reviewer.results[0]
     assert "while True" in flow.reviewer.results[0]
 
+    assert by_id(world.handoff("comment", "upload.py:3", "Why?")["review"])["F2"]["line"] == 2
+    world.handoff("delete", "F2")
     assert world.handoff("apply", "F1")["line"] == 3
+    world.git("gc", "--quiet", "--prune=now")
+    assert flow.status()["outcome"] == "request_changes"
     world.git("add", "upload.py")
     assert unreviewed(flow.status()) == {"upload.py": 3}
     flow.revision(earlier=earlier(F1="fixed"))
@@ -220,6 +226,32 @@ def test_a_pull_request_is_fetched_reviewed_published_and_followed(world, flow):
     agent = Hooks(world, "agent")
     agent.begin_command()
     assert world.refusal("revision", env=agent.env)["code"] == "WRONG_SESSION"
+
+
+async def test_findings_follow_a_pull_request_that_was_only_rebased(world, flow):
+    old = "".join(f"old_{n} = {n}\n" for n in range(9))
+    world.commit({"old.py": old})
+    contributor = Contributor(world)
+    contributor.push({"old.py": f"{old}new = 1\n"})
+    editor = LspEditor(world)
+    await editor.start()
+    try:
+        flow.reviewer.will(Report(finding("Name it", "old.py", 10)))
+        editor.answers.extend(["7", lambda question: [question["choices"][0]["id"]]])
+        await editor.command("review", ask=["pr", "reviewer"], interactive=True)
+        await editor.until(lambda: flow.reviewer.prompts)
+    finally:
+        await editor.stop()
+    flow.status_when(title="Pull request 7", outcome="request_changes")
+
+    world.commit({"old.py": f"first = 0\n{old}"})
+    world.git("push", "--quiet", str(contributor.github.remote), "main")
+    world.git("pull", "--quiet", "--rebase", cwd=contributor.folder)
+    contributor.github.push(cwd=contributor.folder)
+    assert world.refusal("revision")["code"] == "NO_CHANGES"
+    review = flow.revision("--force", earlier=earlier(F1="open"), outcome="request_changes")
+    assert (paths(review), review["findings"][0]["line"]) == ([], 11)
+    assert [each["line"] for each in world.handoff("publish", "--yes")["comments"]] == [11]
 
 
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])

@@ -97,7 +97,7 @@ async def chat(
         async with session.with_lab(await session.assignment()) as assignment:
             opening = await _opening(session, assignment, services.reviewer_sessions.folder)
             if not held.cancelled:
-                await connection.run_in_terminal(opening.command, review.workspace, opening.env)
+                await connection.run_in_terminal(opening.command, str(assignment.workspace), opening.env)
         review = await services.watcher.catch_up(review_id)
     if not held.cancelled and not review.closed and review.round.run_of(reviewer).state == "done":
         runner.launch(review_id, _update_report(services.reviews, session), "settled")

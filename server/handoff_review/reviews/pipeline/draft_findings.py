@@ -12,6 +12,7 @@ from handoff_review.refusal import Refusal
 from handoff_review.reviews.model.drafts import StoredText, draft
 from handoff_review.reviews.model.report import ReportedFinding
 from handoff_review.reviews.model.review import CHECKS, PERSON, Finding, Review
+from handoff_review.reviews.scope.revisions import is_checked_out
 from handoff_review.reviews.texts import Packer, Texts
 from handoff_review.text.markup import well_formed
 from handoff_review.workspace.export import FILES_SUFFIX, files_of
@@ -35,7 +36,11 @@ async def draft_findings(
     for path in filter(None, set(paths.values())):
         if digest := in_round.get(path):
             versions[path] = StoredText(digest, texts.get(digest))
-        elif (text := await timelines.read(review.workspace, path, review.selection.commit)) is not None:
+            continue
+        on_disk = reviewer == PERSON and await is_checked_out(timelines, review, path)
+        if (
+            text := await timelines.read(review.workspace, path, None if on_disk else review.selection.commit)
+        ) is not None:
             versions[path] = StoredText(packer.pack(text), text)
     texts.add(packer.packed)
 

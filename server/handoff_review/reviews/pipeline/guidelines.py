@@ -40,6 +40,8 @@ async def find_guidelines(
     before: dict[str, str | None] = {file.path: None for file in changes.files}
     before |= {file.old_path or file.path: file.before for file in changes.files}
     hidden = {entry.path for entry in changes.left_out if entry.unseen_work}
+    if base:  # in a later round, a change's old side is the author's own
+        before, hidden = {}, set()
     paths = await asyncio.to_thread(_candidates, changes)
     present = {*before, *hidden, *await plain_files(paths)}
     paths = [path for path in paths if path in present]
@@ -50,7 +52,7 @@ async def find_guidelines(
             return found, paths[index:]
         if path in before:
             text = before[path]
-        elif path in hidden and not base:
+        elif path in hidden:
             _branch, commit = await timelines.head(changes.workspace)
             text = await timelines.read_at(changes.workspace, commit, path) if commit else None
         else:

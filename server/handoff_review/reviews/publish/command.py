@@ -143,6 +143,8 @@ async def _require_reviewed_head(
     """Judged by content, since the work is usually committed after its review."""
     if not review.snapshots or review.round.unfinished:
         raise Refusal(Code.BUSY, _("The reviewer is still working."), _("Wait, or run `handoff cancel`."))
+    if (reported := review.last_reported_round.snapshot) and reported.commit == pull.head:
+        return
     git, head = Git(review.workspace), f"{pull.head}^{{commit}}"
     if not await asyncio.to_thread(git.run, "rev-parse", "--quiet", "--verify", head, ok=(0, 1)):
         raise _other_head(pull, _("this repository doesn't have that commit"))

@@ -118,7 +118,9 @@ def _moved(workspace: str, refs: Refs, selection: Selection, env: Env) -> Select
         revision = replace(revision, commit=pull.head, description=f"{pull.title}\n\n{pull.body or ''}")
         return replace(selection, base_commit=refs.merge_base(pull.base, pull.head), revision=revision)
     if revision.kind == "staged":
-        return replace(selection, revision=replace(revision, commit=_staged(workspace, revision.name, start)))
+        return replace(
+            selection, revision=replace(revision, commit=_staged(workspace, refs, revision.name, start or ""))
+        )
     # A branch that has been deleted stays where it was.
     commit = refs.commit(revision.name) or refs.require(revision.commit or revision.name)
     if revision.kind == "range":
@@ -131,7 +133,8 @@ def _moved(workspace: str, refs: Refs, selection: Selection, env: Env) -> Select
     assert start
     if (start, commit) == (selection.base_commit, revision.commit):
         return selection
-    is_own = refs.are_own(start, commit, env.get("GIT_AUTHOR_EMAIL", ""))
+    # Not GIT_AUTHOR_EMAIL: in a hook, git sets that to the author of whatever was just picked.
+    is_own = refs.are_own(start, commit, env.get("GIT_COMMITTER_EMAIL", ""))
     return replace(selection, base_commit=start, revision=replace(revision, commit=commit, is_own=is_own))
 
 
@@ -148,11 +151,12 @@ def _git_folder(workspace: str) -> str:
     return os.path.realpath(folders.own if folders else f"{workspace}/.git")
 
 
-def _staged(workspace: str, name: str, start: str | None) -> str:
+def _staged(workspace: str, refs: Refs, name: str, start: str) -> str:
     index = os.path.join(_git_folder(workspace), name)
     index = index if os.path.exists(index) else os.path.join(_git_folder(workspace), "index")
     stamp = settled_stamp(index)
-    return _commit_of(workspace, index, start or "", stamp if is_settled(stamp) else object())
+    commit = _commit_of(workspace, index, start, stamp if is_settled(stamp) else object())
+    return commit if refs.commit(commit) else commit_of_index(workspace, index, start)  # `git gc` took it
 
 
 @lru_cache(maxsize=32)

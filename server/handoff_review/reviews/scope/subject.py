@@ -138,6 +138,8 @@ class Subjects:
             if not {*flagged, *stored}.isdisjoint(include):
                 refuse_if_agent(self._sessions, caller)
             exclude += flagged if asked.git_options else ()
+        if asked.pr:
+            refuse_if_agent(self._sessions, caller)
         if asked.names_revision:
             selection = await select_revision(self._timelines, here, asked, caller.env)
         else:

@@ -165,7 +165,11 @@ class ViewCache:
         ):
             return None
         key, texts = (review.id, review.revision.commit, path), self._reviews.texts
-        return Today(*await self._once(key, lambda: read_in_revision(texts, self._timelines, review, path)))
+        return Today(
+            *await self._once(
+                key, lambda: read_in_revision(texts, self._timelines, review, path, as_briefed=True)
+            )
+        )
 
     async def today(self, workspace: str, path: str) -> Today:
         seen = self._files.get((workspace, path))
