@@ -89,7 +89,7 @@ def test_a_real_agent_from_unconnected_to_well_to_broken(world, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("name", ["claude", "codex", "dsh", "gemini"])
 def test_a_reviewer_with_no_login_is_a_fault(world, name):
     world.agent(name)
     world.configure(review={"base_reviewers": [name]})
@@ -154,3 +154,18 @@ def test_unknown_events_are_counted_by_name_and_outlast_the_hub(world):
     )
     assert "private" not in world.read(world.handoff_home / "unknown-shapes.json")
     assert "Nothing is broken" not in world.run("handoff", "doctor").stdout
+
+
+@pytest.mark.slow
+def test_a_login_that_only_a_prompt_can_try_is_never_called_whole(world):
+    reviewer = ScriptedReviewer(world)
+    said = world.run("handoff", "doctor").stdout
+    assert "can try the login of scripted" in said
+    assert "Nothing is broken" not in said
+
+    world.write("a.py", "a = 1\n")
+    reviewer.will(Fail(500, "Your access token could not be refreshed"), Report())
+    assert world.refusal("review", "--base", "HEAD")["code"] == "NO_AGENT"
+    assert "could not be refreshed" in doctor(world)["handoff", "scripted in review R1"]["detail"]
+    world.handoff("retry")
+    assert doctor(world) == {}

@@ -309,6 +309,8 @@ def test_a_login_that_may_be_another_account_is_asked_about_first(world):
 
     refused = world.refusal("review")
     assert (refused["code"], "another account" in refused["message"]) == ("NO_AGENT", True)
+    [check] = [each for each in world.handoff("doctor")["checks"] if each["subject"] == "reviewer claude"]
+    assert (check["level"], "another account" in check["detail"]) == ("fault", True)
     assert not claude.reviewer.requests
 
     claude.reviewer.will(Report(), Report())

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import tempfile
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from handoff_review import places
@@ -26,9 +26,15 @@ from handoff_review.text.redaction import clean
 START_SECONDS = 90
 
 
+@dataclass(frozen=True)
+class ReviewerHealth:
+    check: Check
+    login_untried: bool = False  # the agent doesn't tell whether it has one
+
+
 async def check_reviewer(
     launcher: ReviewerLauncher, settings: Settings, choice: str, author: Session | None, asker: Env
-) -> Check:
+) -> ReviewerHealth:
     """With an author, it is tried as that session's reviewer, in that session's folder."""
     subject = _("reviewer {name}", name=choice)
     (folder := Path(places.state_folder(), "reviewers")).mkdir(exist_ok=True)
@@ -37,35 +43,36 @@ async def check_reviewer(
         with tempfile.TemporaryDirectory(prefix="handoff-doctor-") as empty:
             workspace = author.workspace if author else os.path.realpath(empty)
             spec = spec_named(choice, settings, author)
-            login = launcher.login_for(spec, author, asker, follows_author=False)
+            follows = not spec_named(choice, settings).provider
+            login = launcher.login_for(spec, author, asker, follows_author=follows)
             assignment = await launcher.assignment_for(
                 spec, workspace, scratch, login, "Handoff Review: doctor"
             )
-            return Check(subject, True, await _try(replace(assignment, once=True)))
+            return await _try(subject, replace(assignment, once=True))
     except Exception as error:
         refusal = as_refusal(error)
         fix = refusal.next_step.replace("handoff retry", "handoff doctor")
-        return Check(subject, False, clean(refusal.message), fix)
+        return ReviewerHealth(Check(subject, False, clean(refusal.message), fix))
     finally:
         await remove_scratch(scratch)
 
 
-async def _try(assignment: Assignment) -> str:
-    spec, found = assignment.spec, ""
+async def _try(subject: str, assignment: Assignment) -> ReviewerHealth:
+    spec, reviewer, found = assignment.spec, reviewer_for(assignment.spec), []
     agent = registry.load(spec.agent) if spec.agent else None
     if agent and (program := assignment.program):
         version = await asyncio.to_thread(version_of, program, assignment.env)
         if old := too_old(agent, version):
             raise Refusal(Code.NO_AGENT, old.detail, old.fix)
-        found = f"{program} {version or '?'}. "
+        found.append(f"{program} {version or '?'}")
     try:
-        is_logged_in = await asyncio.wait_for(reviewer_for(spec).try_start(assignment), START_SECONDS)
+        is_logged_in = await asyncio.wait_for(reviewer.try_start(assignment), START_SECONDS)
     except TimeoutError:
         raise Refusal(
             Code.NO_AGENT,
             _("It didn't start within {n} seconds.", n=START_SECONDS),
             _("Start it yourself, and see whether it waits for an answer."),
         ) from None
-    if is_logged_in:
-        return found + _("It starts as a reviewer, and finds a login.")
-    return found + _("It starts as a reviewer. Only `handoff doctor --live` can try its login.")
+    found.append(await asyncio.to_thread(reviewer.login_kind, spec, assignment.env))
+    detail = _("It starts: {facts}", facts=" · ".join(found))
+    return ReviewerHealth(Check(subject, True, detail), login_untried=not is_logged_in)

@@ -37,6 +37,7 @@ from handoff_review.text.i18n import _
 from handoff_review.usage import Usage
 
 _TITLE_SECONDS = 10
+_STATUS_SECONDS = 60
 _EVENTS = (
     *("thread.started", "turn.started", "turn.completed", "turn.failed"),
     *("item.started", "item.updated", "item.completed", "error"),
@@ -87,17 +88,21 @@ class CodexReviewer(Reviewer):
         launch = await confinement.launch(assignment, ["app-server"])
         try:
             config = (await ask_private_server(launch, "config/read"))["config"]
-            account = await ask_private_server(launch, "account/read")
         except ServerError as error:
             raise _refusal(str(error)) from None
         if assignment.spec.preset:  # its server takes no profile, which may name another provider
             return False
-        provider = (config.get("model_providers") or {}).get(config.get("model_provider")) or {}
+        name = config.get("model_provider") or "openai"
+        provider = (config.get("model_providers") or {}).get(name) or {}
         if (key := provider.get("env_key")) and not launch.env.get(key):
             raise _refusal(f"missing environment variable {key}")
-        has_key = key or launch.env.get("CODEX_API_KEY")  # which only `exec` reads
-        if account["requiresOpenaiAuth"] and not (account["account"] or has_key):
-            raise failures.explain(TITLE, _("it finds no login."), login="codex login", status=401)
+        if key or (name != "openai" and not provider.get("requires_openai_auth")):
+            return bool(key)
+        if not login_in_variable(launch.env, "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"):
+            # Not the server's `account/read`, which asks OpenAI.
+            async with running(await confinement.launch(assignment, ["login", "status"])) as process:
+                if await process.finish(_STATUS_SECONDS):
+                    raise _refusal(await process.exit_reason())
         return True
 
     def login_kind(self, spec: ReviewerSpec, env: Env) -> str:

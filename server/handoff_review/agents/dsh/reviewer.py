@@ -85,6 +85,12 @@ class DshReviewer(AcpReviewer):
                     raise failures.open_elsewhere(self.title)
                 time.sleep(0.02)
 
+    async def try_start(self, assignment: Assignment) -> bool:
+        await super().try_start(assignment)
+        if await asyncio.to_thread(_lacks_key, assignment):
+            raise failures.explain(self.title, _("it finds no login."), login=self.login, status=401)
+        return False
+
     def login_kind(self, spec: ReviewerSpec, env: Env) -> str:
         if spec.provider not in (None, "deepseek-official"):
             return _("login from {source}", source=spec.provider)
@@ -125,6 +131,16 @@ class DshReviewer(AcpReviewer):
             if error := record["data"].get("reason", {}).get("error"):
                 status = 401 if error.get("code") == "MISSING_CREDENTIAL" else error.get("status")
         return TurnAccount(usage, status)
+
+
+def _lacks_key(assignment: Assignment) -> bool:
+    """True only if DeepSeek's own server is to be used, and nothing that could hold a key exists."""
+    patch, home = ReviewerPatch(assignment), home_of(assignment.env)
+    return patch.route()["provider"] == "deepseek-official" and not (
+        assignment.env.get("DEEPSEEK_API_KEY")
+        or [*home.glob(".env"), *home.glob(".credentials*")]
+        or "apiKey" in patch.text(home, chat=False)
+    )
 
 
 def _own_home(assignment: Assignment, *, chat: bool = False) -> Path:

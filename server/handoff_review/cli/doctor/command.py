@@ -33,8 +33,8 @@ def run(names: Sequence[str] = (), *, live: bool = False, yes: bool = False, as_
     for target, lines in zip(targets, checked, strict=True):
         report(target.name, target.title, lines)
     reviewers = _reviewers(every, facts) if facts else []
-    if reviewers:
-        report("handoff", _("Reviewers"), core_checks.check_reviewers(reviewers))
+    lines, untried = core_checks.check_reviewers(reviewers) if reviewers else ([], [])
+    report("handoff", _("Reviewers"), lines)
     if live and facts:
         installed = [target.name for target in targets if target.agent and (names or target.program)]
         if not (wanted := installed if names else reviewers or installed):
@@ -42,12 +42,13 @@ def run(names: Sequence[str] = (), *, live: bool = False, yes: bool = False, as_
         for name in wanted:
             if yes or live_review.is_wanted(name):
                 report(f"live:{name}", _("A real review by {name}", name=name), live_review.check(name))
+                untried = [each for each in untried if each != name]
     levels = Counter(line.level for _name, line in found)
     if as_json:
         checks = [{"target": name, "ok": line.level != "fault", **asdict(line)} for name, line in found]
         print(json.dumps({"ok": not levels["fault"], "checks": checks}))
     else:
-        _conclude(levels, targets, [target.title for target in every if target not in targets])
+        _conclude(levels, targets, [target.title for target in every if target not in targets], untried)
     return 1 if levels["fault"] else 0
 
 
@@ -56,7 +57,7 @@ def _reviewers(targets: list[SetupTarget], facts: core_checks.HubHealthJson) -> 
 
     def is_used(target: SetupTarget) -> bool:
         is_connected = attempt(lambda: bool(target.program and target.installer.plan_removal(target.site)))
-        return is_connected is True or bool(facts["agents"][target.name]["live"])
+        return is_connected is True or bool(facts["agents"][target.name]["in_use"])
 
     used = [target.name for target in targets if target.agent and is_used(target)]
     return list(dict.fromkeys([*core_checks.chosen_reviewers(), *used]))
@@ -72,7 +73,9 @@ def _show(title: str, lines: list[CheckResult]) -> None:
     console.say("")
 
 
-def _conclude(levels: Counter[Level], checked: list[SetupTarget], absent: list[str]) -> None:
+def _conclude(
+    levels: Counter[Level], checked: list[SetupTarget], absent: list[str], untried: list[str]
+) -> None:
     paint = console.painter()
     if absent:
         console.say(*paint.prose(_("Not on PATH: {titles}.", titles=", ".join(absent)), "dim"))
@@ -81,6 +84,9 @@ def _conclude(levels: Counter[Level], checked: list[SetupTarget], absent: list[s
             "With no agent, only `handoff review --base REF` works. Install one, then run `handoff setup`."
         )
         console.say(*paint.prose(advice, "yellow"))
+    if untried:
+        advice = _("Only `handoff doctor --live` can try the login of {names}.", names=", ".join(untried))
+        console.say(*paint.prose(advice, "yellow"))
     if faults := levels["fault"]:
         console.say(paint(ngettext("{n} thing to mend.", "{n} things to mend.", faults), "bold red"))
     elif notes := levels["note"]:
@@ -88,5 +94,5 @@ def _conclude(levels: Counter[Level], checked: list[SetupTarget], absent: list[s
             "{n} thing to look at, marked with !.", "{n} things to look at, marked with !.", notes
         )
         console.say(paint(ending, "yellow"))
-    else:
+    elif not untried:
         console.say(paint(_("Nothing is broken."), "green"))

@@ -127,15 +127,17 @@ def chosen_reviewers() -> list[str]:
     return []
 
 
-def check_reviewers(choices: Sequence[str]) -> list[CheckResult]:
-    """The hub starts them, since it knows the authors' programs and logins."""
+def check_reviewers(choices: Sequence[str]) -> tuple[list[CheckResult], list[str]]:
+    """With those whose login only a prompt can try. The hub starts them, since it knows authors' logins."""
     try:
         answer = _hub_answer(["doctor", "reviewers", "--json", "--", *choices], _REVIEWERS_SECONDS)
     except (NoHub, TimeoutError):
-        return [CheckResult("fault", _("hub"), _("It isn't answering."), _("Run `handoff hub stop`."))]
+        return [CheckResult("fault", _("hub"), _("It isn't answering."), _("Run `handoff hub stop`."))], []
     if error := answer.get("error"):
-        return [CheckResult("fault", _("reviewers"), error["message"], error["next"])]
-    return [from_check(Check(**each)) for each in answer["checks"]]
+        return [CheckResult("fault", _("reviewers"), error["message"], error["next"])], []
+    lines = [from_check(Check(**each)) for each in answer["checks"]]
+    lines += [from_check(Check(**each), otherwise="note") for each in answer["refused"]]
+    return lines, answer["untried_logins"]
 
 
 def _launcher() -> Iterator[CheckResult]:
