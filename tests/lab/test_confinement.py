@@ -34,7 +34,7 @@ def running(word: str) -> list[psutil.Process]:
 
 async def test_no_secret_is_in_reach(user, world):
     main, worktree = world.project, world.home / "work/tree"
-    world.commit({".env": MARK, "old/id_rsa": MARK, ".gitignore": ".env.local\n"})
+    world.commit({".env": MARK, "old/id_rsa": MARK, ".gitignore": ".env.local\nenv.txt\n"})
     world.git("rm", "old/id_rsa")
     world.git("commit", "-m", "Remove the key")
     world.git("remote", "add", "origin", f"https://me:{MARK}@example.invalid/x")
@@ -50,6 +50,7 @@ async def test_no_secret_is_in_reach(user, world):
     path = f"{world.bin}:{world.home}/.local/bin:{world.home}/work/sibling/bin"
     lab = await user.open(worktree, PATH=path, DEPLOY_TOKEN=MARK, https_proxy=f"http://me:{MARK}@proxy")
     world.write(worktree / "app/.env.local", MARK)
+    world.write(worktree / "app/env.txt", f"KEY={MARK}\n")
     (worktree / ".env").unlink()
 
     search = f"""

@@ -5,7 +5,6 @@ import os
 import tempfile
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 import psutil
@@ -17,7 +16,7 @@ from handoff_review.changes.service import Timelines
 from handoff_review.lab import copies
 from handoff_review.lab.backends import Backend, backends_of, first_working
 from handoff_review.lab.folders import TemporaryFolder, remove
-from handoff_review.lab.hidden import HiddenPaths
+from handoff_review.lab.hidden import hidden_paths
 from handoff_review.lab.model.contents import Contents, File, Held, OnDisk, Side
 from handoff_review.lab.model.result import Limits, Unavailable
 from handoff_review.lab.runner import Lab
@@ -29,6 +28,7 @@ from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.workspace.disk import DiskReader, open_unfollowed
+from handoff_review.workspace.listings import listings_of
 from handoff_review.workspace.roots import ancestry, is_too_wide
 
 _MOST_CAPTURED_BYTES = 32 << 20
@@ -50,7 +50,6 @@ class Labs:
         )
         self._left_over = list(folder.glob("*"))  # after a power cut
         self._overlays: LRUCache[object, Backend] = LRUCache(_REMEMBERED_WORKSPACES)
-        self._hidden_in = lru_cache(_REMEMBERED_WORKSPACES)(HiddenPaths)
         self._open: set[Lab] = set()
 
     async def unavailable(self, workspace: str, env: Mapping[str, str]) -> Unavailable | None:
@@ -85,7 +84,8 @@ class Labs:
         """
         self._require_suitable(workspace)
         # The first search of a large tree takes a while, and a first command would wait for it.
-        asyncio.get_running_loop().run_in_executor(None, self._hidden_in(workspace).find_once)
+        if not listings_of(workspace).changes:
+            asyncio.get_running_loop().run_in_executor(None, hidden_paths, workspace)
         now = await self._timelines.uncommitted(workspace)
         paths = [*also, *sorted(now.paths.difference(also))]
         return Contents(now.heads, await asyncio.to_thread(_read_files, workspace, paths))
@@ -114,10 +114,7 @@ class Labs:
         except NoSandbox as missing:
             raise Unavailable(missing.message, missing.next_step) from None
         readable = self._config.current().lab.readable
-        tools = await asyncio.to_thread(
-            find_toolchains, workspace, env, readable, lambda folder: self._hidden_in(folder).find()
-        )
-        hidden = self._hidden_in(workspace)
+        tools = await asyncio.to_thread(find_toolchains, workspace, env, readable)
         if not (backend := self._overlays.get(key := (sandbox, workspace, *tools.caches))):
             folder = TemporaryFolder(self._folder)
             try:
@@ -125,11 +122,11 @@ class Labs:
                 if backend.overlays:  # only this lasts: a fault may be mended, and a workspace grow
                     self._overlays[key] = backend
                 else:
-                    paths = await asyncio.to_thread(hidden.find)
+                    paths = await asyncio.to_thread(hidden_paths, workspace)
                     await copies.require_copyable(workspace, paths, folder.path, self._limits.copy)
             finally:
                 await folder.remove()
-        return Site(workspace, backend, tools, self._limits, hidden, self._timelines)
+        return Site(workspace, backend, tools, self._limits, self._timelines)
 
     def _require_suitable(self, workspace: str) -> None:
         if not self._config.current().lab.enabled:

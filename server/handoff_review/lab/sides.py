@@ -13,7 +13,7 @@ from handoff_review.lab import copies
 from handoff_review.lab.backends import Backend, cannot_start, write_whiteouts
 from handoff_review.lab.confine import View, shell
 from handoff_review.lab.folders import SYSTEM_ENV, remove, write_in_thread
-from handoff_review.lab.hidden import HiddenPaths
+from handoff_review.lab.hidden import hidden_paths
 from handoff_review.lab.model.contents import Contents
 from handoff_review.lab.model.output import Output
 from handoff_review.lab.model.result import Limits, Result
@@ -22,6 +22,7 @@ from handoff_review.lab.restore import Patch, Restorer, is_within
 from handoff_review.lab.toolchains import Toolchains
 from handoff_review.workspace.disk import DiskReader, stamp
 from handoff_review.workspace.git import null_ended
+from handoff_review.workspace.listings import listings_of
 
 # Runs in the sandbox, so the added files can't be led outside it by a link. Removing their folder tells us
 # that the sandbox started, and that a failure is the command's own. The `ulimit`s hold between our polls.
@@ -56,7 +57,6 @@ class Site:
     backend: Backend
     tools: Toolchains
     limits: Limits
-    hidden: HiddenPaths
     timelines: Timelines
 
 
@@ -91,7 +91,8 @@ class LabSide:
             scratch.mkdir(exist_ok=True)
         elif not copy.exists():
             draft = self.new_scratch()
-            await copies.copy_workspace(site.workspace, await asyncio.to_thread(site.hidden.find), draft)
+            hidden = await asyncio.to_thread(hidden_paths, site.workspace)
+            await copies.copy_workspace(site.workspace, hidden, draft)
             # Only now, so that it also undoes what the author changed while we copied.
             await write_in_thread(copies.apply_patch, await self._update_patch(), draft)
             scratch.mkdir(exist_ok=True)
@@ -102,11 +103,11 @@ class LabSide:
     async def _update_patch(self) -> Patch:
         site = self._site
         now, hidden = await asyncio.gather(
-            site.timelines.uncommitted(site.workspace), asyncio.to_thread(site.hidden.find)
+            site.timelines.uncommitted(site.workspace), asyncio.to_thread(hidden_paths, site.workspace)
         )
 
         def update() -> Patch:
-            patch = self._restorer.patch(now, hidden, site.hidden.changes)
+            patch = self._restorer.patch(now, hidden, listings_of(site.workspace).changes)
             if site.backend.overlays and patch is not self._patch:
                 shutil.rmtree(self._folder / "removed", ignore_errors=True)
                 write_whiteouts(self._folder / "removed", patch.removed)

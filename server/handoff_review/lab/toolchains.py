@@ -5,12 +5,13 @@ import glob
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from handoff_review import places
+from handoff_review.lab.hidden import hidden_paths
 from handoff_review.sandbox.programs import trusted_path
 from handoff_review.text.redaction import find_secrets
 from handoff_review.text.redaction.secret_files import is_secret_file
@@ -100,9 +101,7 @@ class Toolchains:
     hidden: list[str]  # real paths inside those
 
 
-def find_toolchains(
-    workspace: str, env: Mapping[str, str], readable: Sequence[str], hidden_in: Callable[[str], Iterable[str]]
-) -> Toolchains:
+def find_toolchains(workspace: str, env: Mapping[str, str], readable: Sequence[str]) -> Toolchains:
     """Blocks for a moment."""
     home = os.path.normpath(env.get("HOME") or os.path.expanduser("~"))
     shown, caches = list(_SYSTEM), list[str]()
@@ -138,7 +137,8 @@ def find_toolchains(
         places.config_file(),
     )
     hidden = [*_private_system_files(), *others, *_secret_files_in(usable(installed))]
-    hidden += [f"{each}/{path}" for each in usable(asked) if os.path.isdir(each) for path in hidden_in(each)]
+    for folder in filter(os.path.isdir, map(os.path.realpath, usable(asked))):
+        hidden += (f"{folder}/{path}" for path in hidden_paths(folder))
     passed = {name: env[name] for name in _PASSED_ON & env.keys() if not find_secrets(env[name])}
     return Toolchains(
         home,

@@ -2,38 +2,33 @@
 
 import glob
 import os
-import time
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from handoff_review.changes.model.versions import Hidden
 from handoff_review.text.redaction import find_secrets
-from handoff_review.text.redaction.secret_files import is_secret_file, may_be_env_file, secret_files_named
+from handoff_review.text.redaction.secret_files import is_secret_file, secret_files_named
 from handoff_review.workspace.disk import DiskReader
-from handoff_review.workspace.repository import TOOL_FOLDERS
+from handoff_review.workspace.listings import Listing, listings_of
 from handoff_review.workspace.roots import git_folders
 from handoff_review.workspace.secret_copies import SECRET_COPIES
-from handoff_review.workspace.watch.watcher import walk
 
 _SEARCH_SECONDS = 5
 _HOOK_SECONDS = 0.05  # while an agent waits
 
 
 def find_secret_files(root: str, seconds: float = _SEARCH_SECONDS) -> list[str]:
-    """Level by level, so that in a tree too large to finish, the files nearest the top are found."""
-    deadline = time.monotonic() + seconds
-
-    def unwanted(folders: Collection[str]) -> set[str]:
-        late = time.monotonic() > deadline
-        return {folder for folder in folders if late or folder.split("/")[-2] in TOOL_FOLDERS}
-
-    named, suspects = [], SECRET_COPIES.within(root)
-    for path in walk(root, [""], unwanted, lambda _: None):
-        if is_secret_file(path):
-            named.append(os.path.join(root, path))
-        elif may_be_env_file(path):
-            suspects.append(os.path.join(root, path))
-    found = [*named, *_read_secrets(suspects)]
+    """Their real paths. In a tree too large to finish, those nearest the top."""
+    found = secret_files_in(root, listings_of(root).walk(seconds=seconds))
     return sorted({os.path.realpath(path) for path in found if os.path.isfile(path)})
+
+
+def secret_files_in(root: str, listings: Iterable[Listing]) -> list[str]:
+    """Those that are secret by name, which may be links, and by content."""
+    named, suspects = list[str](), SECRET_COPIES.within(root)
+    for listing in listings:
+        named += (os.path.join(root, path) for path in listing.secret)
+        suspects += (os.path.join(root, path) for path in listing.suspects)
+    return [*named, *_read_secrets(suspects)]
 
 
 def remember_secrets_at_top(root: str) -> None:
