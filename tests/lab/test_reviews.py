@@ -65,6 +65,24 @@ async def test_before_lacks_only_the_authors_work_and_after_is_as_briefed(world,
         assert [(await lab.run("./run", side=side)).passed for side in ("after", "before")] == [True, False]
 
 
+async def test_before_lacks_binary_files_that_the_author_committed(world, monkeypatch):
+    world.commit({"picture": b"\0older"})
+    world.commit({"picture": b"\0old", "gone": b"\0gone", "old-name": b"\0moved", "others": b"\0old"})
+    flow, before = Flow(world), on_disk(world)
+    author = flow.author({"a": "new\n"})
+    world.write("others", b"\0theirs")
+    world.git("commit", "-m", "Theirs", "others")
+    before["others"] = b"\0theirs"
+    author.prompt("More")
+    author.run("printf '\\0new' | tee picture >icon; rm gone; git add -A; git commit -qm one")
+    author.run("printf '\\0newer' >picture; mv old-name new-name; git add -A; git commit -qm two")
+    author.end_turn()
+    flow.review("--session", author.id)
+    async with after_a_restart(world, monkeypatch) as lab:
+        assert await files_of(lab, "after") == on_disk(world)
+        assert await files_of(lab, "before") == before
+
+
 async def test_a_revisions_before_lacks_every_round(world, monkeypatch):
     world.commit({"a": SHARED, "b": "b\n"})
     flow, before = Flow(world), on_disk(world)

@@ -37,6 +37,7 @@ class Contribution:
     discarded: int = 0
     last_change_at: float = 0
     size: int = 0  # bytes in the larger of the two versions
+    was: tuple[str, str] | None = None  # as in `LeftOut`
 
 
 class Attributor:
@@ -150,9 +151,10 @@ class Attributor:
             if (why := steps[i].version.hidden or steps[i - 1].version.hidden)
         }
         if why := file.version.hidden or next(iter(unknown.values()), None):
-            if steps[indices[0] - 1].version == file.version:
+            if (old := steps[indices[0] - 1].version) == file.version:
                 return contribution
-            contribution = replace(contribution, omission=(path, why))
+            was = (shown_path(old.path), old.digest) if old.digest or not old.exists else None
+            contribution = replace(contribution, omission=(path, why), was=was)
             own_steps = {step: certain for step, certain in own_steps.items() if step not in unknown}
             if file.version.hidden or not own_steps:
                 return contribution

@@ -214,7 +214,11 @@ class DiffCache:
             removed_at = removed_worktrees.last_change_at if is_from_worktree else 0
             return f"{why}:{notes.get((path, why), 0)}:{removed_at}"
 
-        omitted = left_out(builder.omissions + unowned, digest_of)
+        was = {shown_path(each.omission[0]): each.was for each in contributions.values() if each.omission}
+        omitted = tuple(
+            replace(entry, was=was.get(entry.path))
+            for entry in left_out(builder.omissions + unowned, digest_of)
+        )
         return ChangeSet(state.root, 0, tuple(rendered.values()), omitted, tuple(discarded), last_change_at)
 
     def _unowned(self, session: str, scope: Scope) -> set[str]:

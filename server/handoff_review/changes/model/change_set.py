@@ -41,6 +41,8 @@ class ShownLeftOut:
 class LeftOut(ShownLeftOut):
     digest: str = ""  # identifies the unseen work, to compare it later; empty if nothing can
     excluded: bool = False
+    # Of a file whose content we lack: its path and digest before the session's work. No digest: no file.
+    was: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from handoff_review.workspace.encodings import declared_encoding, text_in
 from handoff_review.workspace.git import Git
 from handoff_review.workspace.roots import repository_of
 
+_SEARCHED_COMMITS = 100
 _Read = Callable[[str], str]  # a stored text by its digest
 
 
@@ -157,9 +158,10 @@ def _sides(
         undone |= {old.path: old for old in olds if old.text is not None}
 
     files: dict[str, Held] = {path: _held(root, old, like.get(path)) for path, old in undone.items()}
-    named = {entry.path for snapshot in snapshots for entry in snapshot.left_out if entry.unseen_work}
+    left_out = [entry for snapshot in snapshots for entry in snapshot.left_out if entry.unseen_work]
+    named, was = {each.path for each in left_out}, {each.path: each.was for each in reversed(left_out)}
     for prefix, commit in bases.items():
-        commits = Commits(Git(f"{root}/{prefix}".rstrip("/")), prefix, "")
+        commits = Commits(git := Git(f"{root}/{prefix}".rstrip("/")), prefix, "")
         own = {path for path in (*undone, *named) if repository_of(path, bases) == prefix}
         # We have no text of a binary or large file, so it goes back to what was committed.
         if unread := own - undone.keys():
@@ -167,6 +169,11 @@ def _sides(
                 commits.changed_paths(commit, head) if (head := after.commits.get(prefix)) != commit else []
             )
             files |= dict.fromkeys(unread & {*after.files, *since}, Committed(commit) if commit else None)
+            # The session may have committed it before the first brief.
+            earlier = {path: old for path in unread if (old := was[path])}
+            found = _in_history(git, commits, commit, dict(earlier.values())) if commit else {}
+            files |= {path: None for path, (old, digest) in earlier.items() if old in found or not digest}
+            files |= {path: held for path, held in found.items() if path not in undone}
         if commit:
             # Only the commit knows the bytes of a deleted file, or of one whose line endings were changed.
             entries = commits.entries(commit, [path for path in own - named if undone[path].text is not None])
@@ -176,6 +183,25 @@ def _sides(
                 if text_in(root, version) == undone[version.path].text:
                     files[version.path] = Committed(commit)
     return after, after.with_files(files)
+
+
+def _in_history(git: Git, commits: Commits, head: str, digests: Mapping[str, str]) -> dict[str, Committed]:
+    """For each path, a recent commit that has it with that digest."""
+    wanted = {path for path in digests if digests[path]}
+    found: dict[str, Committed] = {}
+    recent = git.run("rev-list", "--first-parent", f"-n{_SEARCHED_COMMITS}", head).split() if wanted else []
+    tried: set[tuple[str, str]] = set()
+    for commit in map(bytes.decode, recent):
+        if not (missing := wanted - found.keys()):
+            break
+        entries = commits.entries(commit, missing)
+        entries = {
+            path: each for path, each in entries.items() if each.is_file and (path, each.id) not in tried
+        }
+        tried |= {(path, each.id) for path, each in entries.items()}
+        versions = commits.stored_versions(entries) if entries else ()
+        found |= {each.path: Committed(commit) for each in versions if each.digest == digests[each.path]}
+    return found
 
 
 def _held(root: str, file: FileText, like: Held) -> File | None:
