@@ -116,8 +116,8 @@ async def test_go_with_its_caches_in_the_home(world, backend):
         archive.writestr("example.invalid/two@v1.0.0/two.go", "package two\n\nconst Zero = 0\n")
     world.commit({"go.mod": "module shop\n\ngo 1.18\n", "shop.go": GO_SHOP, "shop_test.go": GO_TEST})
     world.env |= {"PATH": f"{world.bin}:{GO.path.parent}", "GOFLAGS": "-modcacherw", "CGO_ENABLED": "0"}
-    # Kept between runs of the suite, since filling it takes half a minute.
-    world.env["GOCACHE"] = str(GO.folder / "build-cache")
+    # Kept between runs of the suite, since filling it takes half a minute. Inside Go's folder a copy sees it.
+    world.env["GOCACHE"] = f"{GO.folder}-build-cache"
     proxy = {"GOPROXY": f"file://{world.root}/modules", "GONOSUMDB": "example.invalid"}
     world.run("go", "get", "example.invalid/two@v1.0.0", env=proxy)
     assert (world.home / "go/pkg/mod/example.invalid").is_dir()

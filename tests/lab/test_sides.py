@@ -81,6 +81,25 @@ async def test_a_build_is_never_taken_for_the_other_sides(user, world):
     assert (await output(lab, "make -s 2>/dev/null; cat out", fresh=True)).split() == ["built", "new"]
 
 
+async def test_a_cache_that_a_variable_moves_can_be_written(user, world):
+    lab = await user.open(GOCACHE=str(world.folder("go-cache")), UV_CACHE_DIR="/not/made/yet")
+    await output(lab, 'mkdir -p "${GOCACHE:-$HOME/go}/a" "${UV_CACHE_DIR:-$HOME/uv}/a"')
+
+
+async def test_a_failing_commands_edits_are_listed(user, world):
+    names = ["deep/gone/a", "edited", "emptied/a", "put-back", "removed"]
+    world.commit(dict.fromkeys([*names, "deep/read", ".env"], "1\n") | {".gitignore": "build\n"})
+    for path in ("build/out", "__pycache__/a.pyc", "uncommitted"):
+        world.write(path, "1\n")
+    command = """
+        echo 2 | tee edited uncommitted build/out __pycache__/a.pyc .env deep/new own; cat deep/read
+        rm -r deep/gone emptied removed; mkdir emptied; sed -i.old s/1/2/ put-back; mv put-back.old put-back
+        false
+    """
+    result = await (await user.open()).run(command, files={"own": ""}, fresh=True, list_edits=True)
+    assert result.edited == (*names, "uncommitted")
+
+
 async def test_added_files_can_only_add(world):
     world.commit({"src/a.py": "a\n", ".gitignore": ".venv\n"})
     world.write(".venv/site.py", "")

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from handoff_review.lab.confine import Confined, View, in_bubblewrap, in_seatbelt
@@ -10,11 +10,12 @@ from handoff_review.lab.folders import write_in_thread
 from handoff_review.lab.model.output import Output
 from handoff_review.lab.model.result import Unavailable
 from handoff_review.lab.process import run_process
-from handoff_review.lab.toolchains import Toolchains
+from handoff_review.lab.toolchains import DISPOSABLE_CACHES, Toolchains
 from handoff_review.sandbox.masks import OverlayMounts, mounted_by_bubblewrap, mounted_outside
 from handoff_review.sandbox.policy import Sandbox, Seatbelt
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
+from handoff_review.workspace.roots import ancestry
 
 _TRIAL_SECONDS = 20
 
@@ -31,8 +32,17 @@ class Backend:
 
     def confine(self, view: View, tools: Toolchains) -> Confined:
         if isinstance(self.sandbox, Seatbelt):
-            return in_seatbelt(self.sandbox.program, view, tools)
-        return in_bubblewrap(self.sandbox.program, view, tools, self.overlays)
+            confined = in_seatbelt(self.sandbox.program, view, tools)
+        else:
+            confined = in_bubblewrap(self.sandbox.program, view, tools, self.overlays)
+        # Without its variable, a tool makes a new cache in the command's own home.
+        writable = {view.root, *(tools.caches if self.overlays else ())}
+        env = {
+            name: value
+            for name, value in confined.env.items()
+            if name not in DISPOSABLE_CACHES or writable.intersection(ancestry(os.path.normpath(value)))
+        }
+        return replace(confined, env=env)
 
 
 def backends_of(sandbox: Sandbox) -> list[Backend]:

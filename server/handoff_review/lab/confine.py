@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from handoff_review.lab.toolchains import Toolchains
+from handoff_review.lab.toolchains import DISPOSABLE_CACHES, Toolchains
 from handoff_review.sandbox.masks import OverlayMounts, WritableOverlay
 from handoff_review.workspace.roots import ancestry
 
@@ -26,6 +26,7 @@ _SEATBELT = """(version 1) (deny default) (deny process-info*)
 (allow file-read* (literal "/"))
 (allow file-read* file-write* (regex #"^/dev/(null|zero|u?random|fd/.*|ptmx)$"))
 (allow file-read* file-write* (require-all (regex #"^/dev/ttys") (extension "com.apple.sandbox.pty")))"""
+PROJECT_LAYER = "project"  # in a scratch folder: the overlay of the workspace
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,8 @@ def in_bubblewrap(program: str, view: View, tools: Toolchains, overlays: Overlay
         mounts[view.root] = ["--bind", str(view.source), view.root]
     else:
         assert overlays
-        layers = {path: [Path(path)] for path in caches} | {view.root: list(view.source)}
-        wanted = [
-            WritableOverlay(target, lower, f"layer{n}") for n, (target, lower) in enumerate(layers.items())
-        ]
+        wanted = [WritableOverlay(path, [Path(path)], f"cache{n}") for n, path in enumerate(caches)]
+        wanted.append(WritableOverlay(view.root, list(view.source), PROJECT_LAYER))
         around, options, overlaid = overlays(program, wanted, scratch)
         mounts |= overlaid
     for target, name in own.items():
@@ -103,7 +102,7 @@ def in_bubblewrap(program: str, view: View, tools: Toolchains, overlays: Overlay
 
 
 def _is_disposable(cache: str, tools: Toolchains) -> bool:
-    named = [tools.env.get(name) for name in ("GOCACHE", "UV_CACHE_DIR")]
+    named = [tools.env.get(name) for name in DISPOSABLE_CACHES]
     return cache in named or os.path.basename(cache) in ("go-build", "uv")
 
 

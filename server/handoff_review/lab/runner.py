@@ -1,6 +1,7 @@
 """An open lab: running commands on its sides."""
 
 import asyncio
+import dataclasses
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -59,11 +60,13 @@ class Lab:
         timeout: float | None = None,
         replace: bool = False,
         expect: str = "",
+        list_edits: bool = False,
     ) -> Result:
         """Runs it in a shell at the project's root. Raises Unavailable, or a Refusal for bad arguments.
 
         `files` are added first; only with `replace` may one take the place of the project's. A `fresh`
         command neither sees what others wrote nor leaves anything. `timeout` can only shorten the setting's.
+        `list_edits`, for a fresh command, fills in the result's `edited`.
         """
         added = self._checked(command := well_formed(command), files or {})
         if side not in self._sides:
@@ -72,7 +75,7 @@ class Lab:
             raise _was_closed()
         seconds = self._seconds if timeout is None else min(timeout, self._seconds)
         task = asyncio.create_task(
-            self._run(self._sides[side], command, added, fresh, seconds, replace, expect)
+            self._run(self._sides[side], command, added, fresh, seconds, replace, expect, list_edits)
         )
         self._keep(task)
         try:
@@ -111,6 +114,7 @@ class Lab:
         seconds: float,
         replace: bool,
         expect: str,
+        list_edits: bool,
     ) -> Result:
         wants_git, changed = bool(_NAMES_GIT.search(command)) or self._is_small(), list[str]()
         async with side.lock:
@@ -120,7 +124,10 @@ class Lab:
                     await self._prepare(side, scratch, wants_git=wants_git)
                     if taken := next((path for path in files if not replace and side.is_taken(path)), None):
                         raise _invalid(_("{path} would replace one of the project's files.", path=taken))
+                    edits = await side.watch_edits(scratch) if list_edits else None
                     result = await side.execute(scratch, command, files, seconds, expect)
+                    if edits and result.exit_code:
+                        result = dataclasses.replace(result, edited=tuple(await asyncio.to_thread(edits)))
                 finally:
                     if fresh:
                         self._discard(scratch)

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from handoff_review.changes.service import Timelines
 from handoff_review.lab import copies
 from handoff_review.lab.backends import Backend, cannot_start, write_whiteouts
 from handoff_review.lab.confine import View, shell
+from handoff_review.lab.edits import watch_edits
 from handoff_review.lab.folders import SYSTEM_ENV, remove, write_in_thread
 from handoff_review.lab.hidden import hidden_paths
 from handoff_review.lab.model.contents import Contents
@@ -23,6 +24,7 @@ from handoff_review.lab.toolchains import Toolchains
 from handoff_review.workspace.disk import DiskReader, stamp
 from handoff_review.workspace.git import null_ended
 from handoff_review.workspace.listings import listings_of
+from handoff_review.workspace.repository import TOOL_FOLDERS
 
 # Runs in the sandbox, so the added files can't be led outside it by a link. Removing their folder tells us
 # that the sandbox started, and that a failure is the command's own. The `ulimit`s hold between our polls.
@@ -144,6 +146,15 @@ class LabSide:
                 ):
                     return True
         return False
+
+    async def watch_edits(self, scratch: Path) -> Callable[[], list[str]]:
+        """What it returns blocks, and lists the project's files that commands have changed since."""
+        now = await self._site.timelines.uncommitted(self._site.workspace)
+        edited = await asyncio.to_thread(lambda: watch_edits(scratch, self._restorer.paths(now)))
+        # Tools rewrite their caches, which not every project ignores.
+        return lambda: sorted(
+            path for path in edited() if set(path.split("/")).isdisjoint(TOOL_FOLDERS) and self.is_taken(path)
+        )
 
     async def make_git_folder(self, scratch: Path) -> None:
         """From the files in a prepared scratch folder. Without git, commands still run."""

@@ -80,6 +80,7 @@ _PASSED_ON = {variable for variable, _usual, _parts in _TOOLS if variable} | set
     GEM_PATH GOFLAGS GOTOOLCHAIN CGO_ENABLED UV_PROJECT_ENVIRONMENT
     """.split()  # noqa: SIM905
 )
+DISPOSABLE_CACHES = ("GOCACHE", "UV_CACHE_DIR")  # their tools need to write them, and can start with none
 _SET = {
     "TERM": "dumb",
     "NO_COLOR": "1",

@@ -63,6 +63,7 @@ def test_a_proof_is_believed_only_as_far_as_it_ran(flow, author):
         proven("Regression", files=as_list),
         proven("Old fault", command=f"printf '\\033[2J```\\n{TOKEN} wrong sum'; false"),
         proven("Replaces", files={"calc.sh": "echo wrong sum; exit 1"}, command="sh calc.sh"),
+        proven("Edits", command="echo 'add() { :; }' >calc.sh; sh tests/sum.sh"),
         proven("Leaves", files={"../out.sh": "exit 1"}),
         proven("Writes", command="echo x > left; rm calc.sh"),
         proven("Sees what another wrote", command="test ! -e left || { echo wrong sum; false; }"),
@@ -76,11 +77,13 @@ def test_a_proof_is_believed_only_as_far_as_it_ran(flow, author):
         "Regression": ("reproduced", True),
         "Old fault": ("reproduced", False),
         "Replaces": ("unavailable", False),
+        "Edits": ("unavailable", False),
         "Leaves": ("unavailable", False),
         "Writes": ("not_reproduced", False),
         "Sees what another wrote": ("not_reproduced", False),
     }
     assert "calc.sh would replace" in proofs["Replaces"]["note"]
+    assert "changed calc.sh" in proofs["Edits"]["note"]
     assert flow.world.git("status", "--short").strip() == "M calc.sh"
     assert '"proof"' in flow.reviewer.last_prompt
 

@@ -35,6 +35,7 @@ class Result:
     seconds: float
     stopped: Stop | None = None
     printed_expected: bool = False  # judged on all of the output, before it was cut or redacted
+    edited: tuple[str, ...] = ()  # if asked for: the project's files that a failing command wrote or removed
 
     @property
     def passed(self) -> bool:

@@ -24,6 +24,7 @@ from handoff_review.sessions.model import events
 from handoff_review.sessions.model.session import Activity
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.text.i18n import _
+from handoff_review.text.markup import one_line
 from handoff_review.text.redaction import clean
 
 
@@ -246,6 +247,7 @@ async def run_proof(lab: Lab, proof: Proof, seconds: float | None = None) -> Pro
             files=script.texts,
             expect=script.expect,
             replace=proof.was_reproduced,
+            list_edits=not proof.was_reproduced,
             fresh=True,
             timeout=seconds,
         )
@@ -258,6 +260,9 @@ def judged(proof: Proof, ran: Result) -> ProofResult:
     if ran.exit_code is None:
         return ProofResult("unavailable", ran.output, None, ran.seconds, Obstacle.STOPPED, ran.why_stopped)
     state = proof.state_after(ran.exit_code, has_expected=ran.printed_expected or not proof.script.expect)
+    if state == "reproduced" and ran.edited:
+        cause = _("Its command changed {path}, one of the project's files.", path=one_line(ran.edited[0]))
+        return ProofResult.unavailable(Obstacle.REFUSED, clean(cause))
     return ProofResult(state, ran.output, ran.exit_code, ran.seconds)
 
 
