@@ -63,9 +63,10 @@ function inFile(key: string): string {
   return key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }
 
+/** A key without a table, such as `path`, is the extension's own. */
 function mirroredKeys({ configuration }: Contributions): string[] {
   const keys = configuration.flatMap(({ properties }) => Object.keys(properties));
-  return keys.map((key) => key.slice(PREFIX.length)).filter((key) => /^(review|journal)\./.test(key));
+  return keys.map((key) => key.slice(PREFIX.length)).filter((key) => key.includes("."));
 }
 
 async function report({ message }: Error): Promise<void> {

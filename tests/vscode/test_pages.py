@@ -76,6 +76,9 @@ def change_settings(world, window):
         lambda: tomllib.loads(file.read_text()) == {"review": {"reviewers": ["codex", "claude"]}}
     )
 
+    window.set_setting("handoff.lab.timeoutSeconds", "7")
+    world.wait_until(lambda: tomllib.loads(file.read_text()).get("lab") == {"timeout_seconds": 7})
+
     file.write_text('[review]\nreviewers = ["codex"]\nmax_rounds = "many"\n')
     window.expect_problems(1)
     window.command("Handoff: Open config.toml")
