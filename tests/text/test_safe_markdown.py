@@ -51,6 +51,11 @@ def test_a_dollar_sign_starts_no_formula():
     assert safe_markdown("$$ or $x, not `^a$ <b>`") == r"\$\$ or \$x, not `^a$ <b>`"
 
 
+@pytest.mark.parametrize("language", ["math", "Math", "mermaid"])
+def test_a_code_block_is_never_drawn_as_a_formula_or_a_diagram(language):
+    assert safe_markdown(f"~~~{language}\n\\phantom{{x}}\n~~~") == "```text\n\\phantom{x}\n```"
+
+
 def test_a_heading_is_bold_and_no_part_of_the_page():
     assert safe_markdown("## Why\nBecause.") == "**Why**\n\nBecause."
 

@@ -20,6 +20,8 @@ _MAX_NESTING = 20  # the parser drops what is deeper
 _WEB_ADDRESS = re.compile(r"https?://[^/@]+(/|$)", re.IGNORECASE)
 _BLOCK_MARKER = re.compile(r"^(\d*)([-+.):=]|~~~)")  # would start a list, an underline or a fence
 _ENDS_IN_CODE = re.compile(r"[A-Za-z0-9/]")
+# VS Code or GitHub would draw such a block, which can hide its text.
+_NOT_SHOWN_AS_CODE = {"math", "mermaid", "geojson", "topojson", "stl"}
 _ALIGNMENTS = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
 
 
@@ -60,7 +62,8 @@ def _block(node: "Node") -> str:
         case "heading":  # A real one could pass for a part of the page around it.
             return f"**{' '.join(_inline(node).split())}**"
         case "fence" | "code_block":
-            return fenced(node.content, "".join(re.findall(r"^[\w+#-]+", node.info.strip())))
+            language = "".join(re.findall(r"^[\w+#-]+", node.info.strip()))
+            return fenced(node.content, "text" if language.lower() in _NOT_SHOWN_AS_CODE else language)
         case "blockquote":
             return "> " + _blocks(node.children).replace("\n", "\n> ")
         case "bullet_list" | "ordered_list":
