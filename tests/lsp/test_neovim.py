@@ -157,7 +157,7 @@ def test_an_agents_edit_during_a_command_is_loaded_after_it_and_the_plugin_speak
     editor.type(":echo 'unfinished'")
     editor.wait_for("unfinished")
     session.write(str(file), "after\n")
-    editor.wait_for("claude · 1 ")
+    editor.wait_for("1 個已變更的檔案")
     editor.press("Enter")
     editor.wait_for("after")
 
