@@ -3,19 +3,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   type Disposable,
-  type Position,
   Range,
   Selection,
   type TextEditor,
   TextEditorRevealType,
   type TextEditorSelectionChangeEvent,
-  TextEditorSelectionChangeKind,
   window,
 } from "vscode";
 import * as protocol from "./protocol";
 import { serially } from "./serially";
 import type { Server } from "./server";
-import { asRange, ECHO_MS, type Finding } from "./thread";
+import { asRange, type Finding } from "./thread";
 import { fromServer, toServer } from "./uris";
 
 /** Threads and lenses take their room after the editor has opened, and no event says when. */
@@ -33,7 +31,6 @@ export function followCurrent(
   let showing = false;
   let opensEditBox = false;
   let moves = 0;
-  let jumps: { uri: string; to: Position; time: number }[] = [];
 
   const show = serially(server.log, async () => {
     if (!wanted) return;
@@ -46,7 +43,6 @@ export function followCurrent(
       const target = findings.get(`${id} ${uri}`);
       for (const each of findings.values()) each.expand(each.data.id === id);
       const editor = await window.showTextDocument(fromServer(uri), { selection: new Range(start, start) });
-      jumps = [...jumps.slice(-9), { uri: toServer(editor.document.uri), to: start, time: Date.now() }];
       opensEditBox = edit !== undefined;
       if (edit) target?.edit(edit);
       void keepInView(editor, end.line < NEAR_TOP ? 0 : end.line);
@@ -69,13 +65,10 @@ export function followCurrent(
   }
 
   function cursorMoved({ textEditor: { document, selection }, kind }: TextEditorSelectionChangeEvent): void {
-    // A move of no kind is not the person's: text changed, or an editor was restored.
+    // The window reports our own jump before it answers, so while we are still showing.
+    // A move of no kind is not the person's either: text changed, or an editor was restored.
     if (showing || !kind || !["file", protocol.SCHEME].includes(document.uri.scheme)) return;
     const at = { uri: toServer(document.uri), line: selection.active.line };
-    const isOurs = jumps.some(
-      ({ uri, to, time }) => uri === at.uri && to.isEqual(selection.active) && Date.now() - time < ECHO_MS,
-    );
-    if (isOurs && kind === TextEditorSelectionChangeKind.Command) return;
     moves++;
     void server.running()?.sendNotification(protocol.select, { at });
   }

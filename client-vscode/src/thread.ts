@@ -2,6 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import {
+  commands,
   type Comment,
   type CommentController,
   CommentMode,
@@ -20,14 +21,16 @@ import { fromServer } from "./uris";
 export type DrawnThread = CommentThread & { finding?: Finding; actions?: protocol.Action[] };
 export type DrawnComment = Comment & { finding: Finding };
 
-/** The window reports our own changes back, late, just as it reports the person's. */
-export const ECHO_MS = 3000;
+/** Messages keep their order, so once this is answered the window has dealt with all that was sent before. */
+export function roundTrip(): Thenable<unknown> {
+  return commands.executeCommand("setContext", "handoff.hasThreads", true);
+}
 
 export class Finding {
   private readonly drawn: DrawnThread;
   private readonly comments = new Map<string, DrawnComment>();
   private wasOpen = false;
-  private lastFolded = 0;
+  private echoes?: Thenable<unknown>;
   private everOpened = false;
   /** While its first comment is a text box: what Save adds to the command. */
   editing?: protocol.Arguments;
@@ -65,9 +68,18 @@ export class Finding {
   expand(expanded: boolean): void {
     const { Expanded, Collapsed } = CommentThreadCollapsibleState;
     this.everOpened ||= expanded || this.isOpen;
-    if (!expanded && (this.wasOpen || this.isOpen)) this.lastFolded = Date.now();
+    if (expanded !== this.isOpen || this.echoes) void this.outlastEchoes();
     this.wasOpen = expanded;
     this.drawn.collapsibleState = expanded ? Expanded : Collapsed;
+  }
+
+  /** The window reports our earlier changes back as if they were the person's, and that undoes a later one. */
+  private async outlastEchoes(): Promise<void> {
+    const echoes = (this.echoes = roundTrip());
+    await echoes;
+    if (this.echoes !== echoes) return;
+    this.echoes = undefined;
+    this.expand(this.wasOpen);
   }
 
   /** Folding a thread keeps what was typed into it. */
@@ -81,7 +93,8 @@ export class Finding {
 
   /** Whether the person has opened it since the last look. VS Code has no event for that. */
   wasJustOpened(): boolean {
-    const opened = this.isOpen && !this.wasOpen && Date.now() - this.lastFolded > ECHO_MS;
+    if (this.echoes) return false;
+    const opened = this.isOpen && !this.wasOpen;
     this.wasOpen = this.isOpen;
     return opened;
   }

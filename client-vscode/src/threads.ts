@@ -1,12 +1,13 @@
 /** Keeps the comment threads the same as the server's, in files and in open diffs. */
 
-import { commands, comments, Disposable, l10n, Range, type TextDocument, Uri, window, workspace } from "vscode";
+import { setImmediate as afterThisTurn } from "node:timers/promises";
+import { comments, Disposable, l10n, Range, type TextDocument, Uri, window, workspace } from "vscode";
 import { followCurrent } from "./current";
 import * as protocol from "./protocol";
 import { serially } from "./serially";
 import type { Server } from "./server";
 import type { StatusBar } from "./status";
-import { Finding } from "./thread";
+import { Finding, roundTrip } from "./thread";
 import { fileShownIn, fromServer } from "./uris";
 
 /**
@@ -36,7 +37,7 @@ export function drawThreads(server: Server, status: StatusBar, extension: Uri): 
       if (crowded && !thread.current && !drawn?.mayHoldDraft && !isInSight(thread)) continue;
       gone.delete(key);
       if (drawn) drawn.update(thread, !hasCurrent);
-      else findings.set(key, create(thread, !crowded && (thread.current || !hasCurrent)));
+      else findings.set(key, new Finding(controller, avatar, thread, !crowded && (thread.current || !hasCurrent)));
     }
     for (const key of gone) {
       findings.get(key)?.dispose();
@@ -44,29 +45,30 @@ export function drawThreads(server: Server, status: StatusBar, extension: Uri): 
     }
   }
 
-  // An editor lists a file's threads, asks us for its commenting ranges, and then draws that list. So it loses
-  // a thread that is on its way to the window when the question comes, and has to be made to ask again.
-  const onTheirWay = new Map<string, Thenable<unknown>>();
-  function create(thread: protocol.Thread, mayOpen: boolean): Finding {
-    const uri = fromServer(thread.uri).toString();
-    if (!onTheirWay.has(uri)) {
-      const arrived = Promise.resolve().then(() => commands.executeCommand("setContext", "handoff.hasThreads", true));
-      onTheirWay.set(uri, arrived);
-      void arrived.then(() => onTheirWay.delete(uri));
-    }
-    return new Finding(controller, avatar, thread, mayOpen);
+  // An editor lists a file's threads, asks us for its commenting ranges, and then draws that list. When two such
+  // questions overlap, it loses any thread that is made between our answers. Having it ask again would rebuild
+  // every thread, and one with a draft would take the focus.
+  let answering: Promise<void> | undefined;
+  function holdDrawing(): void {
+    const answer: Promise<void> = afterThisTurn()
+      .then(roundTrip)
+      .then(() => {
+        if (answering === answer) answering = undefined;
+      });
+    answering = answer;
+  }
+
+  async function drawWhenAnswered(): Promise<void> {
+    while (answering) await answering;
+    draw();
   }
 
   let canComment: boolean | undefined;
-  let askingAgain: NodeJS.Timeout | undefined;
   /** Only setting the provider anew makes VS Code ask it again. */
   function offerRanges(): void {
     controller.commentingRangeProvider = {
       provideCommentingRanges: (document) => {
-        void onTheirWay.get(document.uri.toString())?.then(() => {
-          clearTimeout(askingAgain);
-          askingAgain = setTimeout(offerRanges, STILL_MS);
-        });
+        if (document.uri.scheme !== "comment") holdDrawing();
         return canComment && takesComments(document) ? [new Range(0, 0, document.lineCount - 1, 0)] : [];
       },
     };
@@ -81,14 +83,14 @@ export function drawThreads(server: Server, status: StatusBar, extension: Uri): 
     const fresh = (await server.request(protocol.threads, { sides: true })) ?? [];
     if (number < answered) return;
     [answered, threads] = [number, fresh];
-    draw();
+    await drawWhenAnswered();
   }
   server.watch("threads", serially(server.log, refresh));
 
   let scrolling: NodeJS.Timeout | undefined;
   function drawWhenStill(): void {
     clearTimeout(scrolling);
-    if (threads.length > CROWD) scrolling = setTimeout(draw, STILL_MS);
+    if (threads.length > CROWD) scrolling = setTimeout(() => void drawWhenAnswered(), STILL_MS);
   }
 
   const offerComments = ({ applies }: protocol.Status) => {

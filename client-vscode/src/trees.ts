@@ -36,7 +36,10 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
   /** Each row's children. The top rows are under the tree itself. */
   private readonly drawn = new WeakMap<object, Promise<protocol.Node[]>>();
   private readonly parents = new WeakMap<protocol.Node, Parent>();
+  /** The newest row to be marked as the current finding's. VS Code also asks about rows that are outdated. */
+  private current?: protocol.Node;
   private selected?: string;
+  private readonly selectCurrent: () => void;
   private readonly pane: TreeView<protocol.Node>;
 
   readonly onDidChangeTreeData = this.changed.event;
@@ -48,6 +51,7 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
   ) {
     this.pane = window.createTreeView(`handoff.${view}`, { treeDataProvider: this, manageCheckboxStateManually: true });
     this.pane.onDidChangeCheckboxState(({ items }) => Promise.all(items.map((item) => this.tick(...item))));
+    this.selectCurrent = serially(server.log, () => this.select());
     const refresh = serially(server.log, () => this.refresh());
     server.watch(view, refresh);
     status.onChange(({ badges, captions }) => {
@@ -72,11 +76,11 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
   }
 
   /** The current finding's row is selected once, so that the person can still scroll away from it. */
-  private select(node: protocol.Node): void {
-    const finding = JSON.stringify(node.command);
-    if (this.selected === finding || !this.pane.visible) return;
+  private async select(): Promise<void> {
+    const finding = JSON.stringify(this.current?.command);
+    if (!this.current || this.selected === finding || !this.pane.visible) return;
     this.selected = finding;
-    this.pane.reveal(node).then(undefined, () => undefined); // A redraw may have replaced the row.
+    await this.pane.reveal(this.current).then(undefined, () => undefined); // A redraw may have replaced the row.
   }
 
   getTreeItem(node: protocol.Node): TreeItem {
@@ -97,7 +101,7 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
     item.contextValue = contextValue([...entries, ...entries.slice(0, 1).map((entry) => `first:${entry}`)]);
     if (node.icon) item.iconPath = new ThemeIcon(node.icon, COLORS[node.tone]);
     else if (node.uri) item.resourceUri = Uri.parse(node.uri);
-    if (node.current) this.select(node);
+    if (node.current) this.selectCurrent();
     return item;
   }
 
@@ -135,6 +139,7 @@ export class Tree implements TreeDataProvider<protocol.Node>, Disposable {
       return [];
     }
     for (const node of nodes) this.parents.set(node, parent);
+    this.current = nodes.find(({ current }) => current) ?? this.current;
     if (parent) return nodes;
     // A row would cut the advice short; the view's message wraps.
     const advice = nodes.filter(({ kind }) => kind === "empty" || kind === "alert");

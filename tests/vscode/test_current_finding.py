@@ -41,10 +41,21 @@ def test_keys_act_on_the_finding_in_view(world, code):
         expect_current(window, finding)
         window.picture(f"current-{number}")
 
+    hurry_in_a_busy_window(window, findings)
     correct_a_wrong_key(world, window, *findings[:3])
     rule_with_notes(world, window, *findings[2:6])
     apply_a_fix(world, window, findings[5])
     add_and_delete_a_finding(world, window)
+
+
+def hurry_in_a_busy_window(window, findings):
+    """The window then reports a thread as opened after we have gone on to the next and folded it."""
+    for start, pause in ((0, 90), (4, 150), (8, 220)):
+        for _ in range(4):
+            window.press("Shift+Alt+J")
+            window.page.wait_for_timeout(pause)
+            window.page.evaluate("for (const end = Date.now() + 250; Date.now() < end; );")
+        expect_current(window, findings[start + 3])
 
 
 def correct_a_wrong_key(world, window, first, second, third):
