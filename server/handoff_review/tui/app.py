@@ -62,7 +62,7 @@ class HandoffApp(App[None], inherit_bindings=False):
         yield self._frame
 
     async def on_mount(self) -> None:
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
             asyncio.get_running_loop().add_signal_handler(
                 number, partial(self.exit, return_code=128 + number)
             )
@@ -285,6 +285,8 @@ class HandoffApp(App[None], inherit_bindings=False):
             named = [arguments.get("who", "reviewer"), f"--review={arguments.get('review', '')}"]
             self.run_outside([sys.argv[0], "open", *named], view.workspace)
         else:
+            self.say(_("Working…"), "muted")
+            self._repaint()
             shown = {"format": "markdown"} if command == "show" else {}
             result = await self.hub.ask(
                 "run", command=command, arguments=arguments | shown, workspace=view.workspace
@@ -293,6 +295,7 @@ class HandoffApp(App[None], inherit_bindings=False):
 
     async def _present(self, command: str, arguments: Json, result: Json) -> None:
         view = self.view
+        self.say("")
         if command == "show" or arguments.get("print"):
             await self.show(
                 Page(self, view.workspace, view.title, result["text"], markdown=command == "show")
@@ -309,11 +312,13 @@ class HandoffApp(App[None], inherit_bindings=False):
         fault = None
         with self.suspend():
             # Ctrl-C is for the program. A handler, unlike SIG_IGN, isn't inherited.
-            asyncio.get_running_loop().add_signal_handler(signal.SIGINT, lambda: None)
+            loop = asyncio.get_running_loop()
+            loop.add_signal_handler(signal.SIGINT, lambda: None)
             try:
                 subprocess.run(command, cwd=cwd, check=False)
             except OSError as error:
                 fault = f"{command[0]}: {error.strerror}"
+        loop.call_later(1, loop.add_signal_handler, signal.SIGINT, partial(self.exit, return_code=130))
         self._stale.set()
         if fault:
             raise Refused(fault)

@@ -15,6 +15,7 @@ from handoff_review.text.i18n import _
 
 Json = dict[str, Any]
 _RETRY_SECONDS = 1
+_PATIENCE_SECONDS = 30  # later keys wait for some answers, even the key that quits
 
 
 class Refused(Exception):
@@ -72,10 +73,13 @@ class HubClient:
         if not self._writer or not self.connected.is_set():
             raise Refused(_("The hub is starting again. Try once more in a moment."))
         key = next(self._ids)
-        self._answers[key] = asyncio.get_running_loop().create_future()
+        self._answers[key] = answer = asyncio.get_running_loop().create_future()
+        silence = {"id": key, "error": {"message": _("The hub hasn't answered yet.")}}
+        timer = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, self._take, silence)
+        answer.add_done_callback(lambda _answer: timer.cancel())
         request = {"id": key, "method": method, "params": params, "known": known}
         self._writer.write(wire.frame(wire.STDIN, json.dumps(request).encode() + b"\n"))
-        return self._answers[key]
+        return answer
 
     async def ask(self, method: str, **params: object) -> Any:
         return result_of(await self.send(method, params))

@@ -139,7 +139,7 @@ class Menu(View):
         )
 
     def hints(self) -> list[tuple[str, str]]:
-        return [("j k", _("move")), ("enter", _("open")), ("/", _("search")), *super().hints()]
+        return [("j k", _("move")), ("enter", _("show it")), ("/", _("search")), *super().hints()]
 
     def keys(self) -> dict[str, Step]:
         return super().keys() | {"enter": lambda: self.click(self.cursor)}

@@ -2,9 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 
+from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.binding import Binding
-from textual.geometry import Size
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -19,10 +20,8 @@ class Lines(Widget):
         self._line = line
 
     def render_line(self, y: int) -> Strip:
-        return self._line(y)
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return 1
+        # Textual's filter for NO_COLOR fails on a segment that has no style.
+        return Strip([Segment(text, style or Style.null()) for text, style, _control in self._line(y)])
 
 
 class TextBox:

@@ -16,6 +16,7 @@ from handoff_review.reviews.export.terms import term
 from handoff_review.reviews.model.excerpts import redacted_lines
 from handoff_review.reviews.model.review import Review, RoundFile
 from handoff_review.reviews.model.status import CheckedStatus
+from handoff_review.reviews.placement import read_in_revision
 from handoff_review.text.i18n import _
 from handoff_review.text.line_diff import hunks
 from handoff_review.text.markup import markdown_text, one_line, printable
@@ -127,29 +128,36 @@ async def unreviewed(services: EditorServices, name: str, workspace: str) -> Jso
 
 
 async def file(services: EditorServices, kind: str, key: str, workspace: str, path: str) -> Json:
-    """A review's after side is the file as it is now, where its findings are placed."""
+    """A review's after side is the file as it is now, or in the reviewed commit: where its findings are placed."""
     before = after = None
     if kind != "review":
         changes = await services.cache.changes(services.sessions.named(key), workspace)
         if changed := next((each for each in changes.files if each.path == path), None):
             before, after = changed.before, changed.after
     elif path:
-        before = after = (await services.cache.today(workspace, path)).text
-        if stored := _files_of(services.reviews.get(key)).get(path):
+        shown = services.reviews.get(key)
+        _name, after = await (
+            read_in_revision(services.reviews.texts, services.timelines, shown, path)
+            if shown.selection.commit
+            else services.cache.today(workspace, path)
+        )
+        before = after
+        if stored := _files_of(shown).get(path):
             before = services.reviews.texts.get(stored.before) if stored.before else None
-    return await asyncio.to_thread(_compared, path, before or "", after or "")
+    return await asyncio.to_thread(compared, path, before or "", after or "")
 
 
-def _compared(path: str, before: str, after: str) -> Json:
+def compared(path: str, before: str, after: str) -> Json:
     old, new = (
         "".join(f"{line}\n" for line in redacted_lines(text.removesuffix("\n"))) if text else ""
         for text in (before, after)
     )
+    changed = hunks(f"{old}\0", f"{new}\0")  # An empty last line could be matched with an earlier one.
     lexer = find_lexer_class_for_filename(path)
     return {
         "old": printable(old).expandtabs(4),
         "new": printable(new).expandtabs(4),
-        "hunks": [(each.old.start, each.old.stop, each.new.start, each.new.stop) for each in hunks(old, new)],
+        "hunks": [(each.old.start, each.old.stop, each.new.start, each.new.stop) for each in changed],
         "language": lexer.aliases[0] if lexer and lexer.aliases else "text",
     }
 

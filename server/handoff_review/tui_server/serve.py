@@ -5,7 +5,8 @@ The protocol is private: both ends are of one install.
 
 import asyncio
 import json
-from contextlib import suppress
+import os
+from contextlib import nullcontext, suppress
 from hashlib import blake2b
 from typing import Any
 
@@ -26,7 +27,10 @@ async def serve(connection: Connection, app: Application) -> int:
     catalog.set(catalog_for(locale_of(connection.env)))
     requests = Requests(app, Caller("cli", connection.cwd, connection.env, connection.pid))
     changed = asyncio.Event()
-    with app.events.subscribed(lambda _update: changed.set()):
+    # An agent that proposes items is told whether anyone is there to decide them.
+    here = await app.timelines.workspace_of(connection.cwd) if os.path.isdir(connection.cwd) else None
+    attached = app.items.batches.editor_attached(here) if here else nullcontext()
+    with attached, app.events.subscribed(lambda _update: changed.set()):
         async with asyncio.TaskGroup() as tasks:
             announcing = tasks.create_task(_announce(connection, app, changed))
             while line := await connection.stdin.readline():
