@@ -70,7 +70,9 @@ def _keys(world: World, what: str, keys: dict[str, bytes]) -> Iterator[Figure]:
             times = [terminal.repaint(key) * 1000 for _ in range(11)]
             detail = f"slowest {max(times):.0f} ms"
             yield Figure(f"{name}, {what}", statistics.median(times), "ms", at_most=30, detail=detail)
-        yield Figure(f"memory, {what}", psutil.Process(terminal.process.pid).memory_info().rss / 1e6, "MB", 150)
+        yield Figure(
+            f"memory, {what}", psutil.Process(terminal.process.pid).memory_info().rss / 1e6, "MB", 150
+        )
     finally:
         terminal.close()
 
@@ -83,7 +85,9 @@ def _twelve_findings() -> Iterator[Figure]:
             lambda: _Terminal(world, sys.executable, "-c", _BARE).close(),
             runs=5,
         )
-        yield Figure("first frame, against a bare Textual app", ours / bare, at_most=1.5, detail=versus(ours, bare))
+        yield Figure(
+            "first frame, against a bare Textual app", ours / bare, at_most=1.5, detail=versus(ours, bare)
+        )
         yield from _keys(world, "twelve findings", {"`j`": b"j", "`y`": b"y"})
 
 
@@ -116,7 +120,12 @@ def _inbox() -> Iterator[Figure]:
             world.run(HANDOFF, "inbox")
 
         ours, bare = medians(inbox, bare_python)
-        yield Figure("`inbox` with 50 workspaces, against Python's start", ours / bare, at_most=3, detail=versus(ours, bare))
+        yield Figure(
+            "`inbox` with 50 workspaces, against Python's start",
+            ours / bare,
+            at_most=3,
+            detail=versus(ours, bare),
+        )
         times = []
         for n in range(7):
             author.write(str(folder / "new.py"), f"value = {n}\n")

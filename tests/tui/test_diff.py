@@ -8,7 +8,9 @@ from handoff_review.tui.diff import FileDiff
 from handoff_review.tui.palette import DARK, PLAIN, Palette
 from handoff_review.tui_server.contents import compared
 
-LINES = st.lists(st.sampled_from(["", "a = 1", "\tb", '"""', "长" * 30, "word " * 20, "[b]x[/b]"]), max_size=60)
+LINES = st.lists(
+    st.sampled_from(["", "a = 1", "\tb", '"""', "长" * 30, "word " * 20, "[b]x[/b]"]), max_size=60
+)
 
 
 def text_of(lines: list[str]) -> str:

@@ -25,7 +25,12 @@ def waiting(world) -> list[tuple[str, str]]:
 
 def test_twelve_findings_take_fourteen_keys_in_tmux_and_a_draft_outlives_the_hub(world):
     review_the_shop(world)
-    terminal = world.terminal("sh", "-c", "handoff; echo ended $?; stty -a; cat", size=(80, 24))
+    env = {"EDITOR": """sh -c 'echo "editing $0 $1"; read line'"""}
+    terminal = world.terminal("sh", "-c", "handoff; echo ended $?; stty -a; cat", size=(80, 24), env=env)
+    terminal.wait_for("F1 · blocker · undecided")
+    terminal.type("o")
+    terminal.wait_for(f"editing +96 {world.project}/shop/refund.py")
+    terminal.press("Enter")
     terminal.wait_for("F1 · blocker · undecided")
     terminal.type("mnot 这样")
     terminal.wait_for("not 这样")
@@ -110,7 +115,7 @@ async def test_the_inbox_is_live_and_a_batch_takes_the_same_keys(world):
         other = world.root / "other"
         world.git("worktree", "add", "--quiet", str(other))
         (other / "c.py").write_text("c = 1\n")
-        reviewer.will(Fail())
+        reviewer.will(Fail(400))
         world.run("handoff", "review", "--base", "HEAD", cwd=other, check=False)
         await screen.shows("other  R1 failed")
 

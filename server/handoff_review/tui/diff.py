@@ -90,7 +90,7 @@ class FileDiff:
 
     def _room(self, width: int, split: bool) -> int:
         """Columns for the code, beside the mark, the numbers and the sign."""
-        return max((width - 1) // 2 - self._digits - 3 if split else width - 2 * self._digits - 5, 8)
+        return max(width // 2 - self._digits - 4 if split else width - 2 * self._digits - 5, 8)
 
     def rows(self, width: int, split: bool, keep: tuple[Span, ...]) -> list[Row]:
         """`keep` has the new side's lines that show even if they are unchanged."""
@@ -143,10 +143,12 @@ class FileDiff:
             return palette.line(width, (f"  ⋯ {text}", "muted"), on="cursor" if cursor else "panel")
         room, gutter = self._room(width, split), "cursor" if cursor else "muted"
         old, new = (f"{'' if row.part or not n else n:>{self._digits}} " for n in (row.old, row.new))
-        pieces = [Segment("▌" if mark else " ", palette.style(mark))]
+        pieces = []
         for numbers, is_new in ((old, False), (new, True)) if split else ((old + new, bool(row.new)),):
             number = row.new if is_new else row.old
             sign = "-+"[is_new] if row.changed and number else ""
+            margin = "▌" if mark and is_new else "│" if split and is_new else " "
+            pieces.append(Segment(margin, palette.style(mark or "muted")))
             pieces.append(Segment(numbers, palette.style(f"{sign} {gutter}")))
             tone = "good" if is_new else "bad"
             pieces.append(Segment(f"{'' if row.part else sign:2}", palette.style(f"{sign} {tone}")))

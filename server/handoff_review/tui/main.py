@@ -9,12 +9,11 @@ from handoff_review.text.translations import catalog_for, locale_of
 
 
 def run(channel: Channel) -> int:
-    gc.disable()  # Collecting during the imports only slows them.
+    gc.set_threshold(100_000)  # Frequent collections slow the start, and every repaint.
     catalog.set(catalog_for(locale_of(os.environ)))
     from handoff_review.tui.app import HandoffApp
 
     app = HandoffApp(channel)
     gc.freeze()
-    gc.enable()
     app.run()
     return app.return_code or 0

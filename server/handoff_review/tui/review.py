@@ -17,7 +17,7 @@ from handoff_review.tui.hub_client import Json, Refused
 from handoff_review.tui.sidebar import Sidebar
 from handoff_review.tui.view import Page, Shell, Step
 
-_SPLIT_FROM = 130  # columns
+_SPLIT_FROM = 120  # columns
 _KEPT_FILES = 4
 _LINES_ABOVE_CARD = 6  # of a longer finding, so that its start and its card show together
 _NO_FILE = {"old": "", "new": "", "hunks": [], "language": "text"}
@@ -94,7 +94,9 @@ class ReviewView(Cards):
         self._rows, done = [], 0
         for card in here:
             at = _line_above(card)
-            until = bisect_right(code, at, key=_AT) if at else 0
+            until = min(bisect_left(code, at, key=_AT) + 1, len(code)) if at else 0
+            while 0 < until < len(code) and code[until].part:
+                until += 1
             self._rows += code[done:until]
             lines = self.card_lines(card) if card["key"] == self.current else [None]
             self._rows += [CardRow(at, card, part, line) for part, line in enumerate(lines)]
@@ -129,6 +131,9 @@ class ReviewView(Cards):
     def heading(self) -> Strip:
         number, (path, size, viewed) = self._file_in_front()
         place = f"{self.progress()}  {_('file {n}/{all}', n=number + 1, all=len(self.files))} "
+        below = self._rows[self.top + self.height : self.top + self.height + 1]
+        if any(isinstance(row, CardRow) and row.part for row in below):
+            place = f"↓ {_('space: more')}  {place}"
         name = path or (_("The whole change") if self.files else _("There are no changes to show."))
         pieces = (" ✓ " if viewed else " ", "good"), (name, "bold"), (f"  {size}", "muted")
         return self.shell.palette.line(

@@ -34,8 +34,8 @@ Json = dict[str, Any]
 
 
 def buttons(offered: Iterable[Action]) -> list[Json]:
-    """Without those that only an editor has."""
-    return [asdict(each) for each in offered if each.command in COMMANDS]
+    """Without those that only an editor has, and `diff`, which is already on the screen."""
+    return [asdict(each) for each in offered if each.command in COMMANDS and each.command != "diff"]
 
 
 def urgency(of: Review) -> tuple[bool, int]:
@@ -128,7 +128,7 @@ async def unreviewed(services: EditorServices, name: str, workspace: str) -> Jso
 
 
 async def file(services: EditorServices, kind: str, key: str, workspace: str, path: str) -> Json:
-    """A review's after side is the file as it is now, or in the reviewed commit: where its findings are placed."""
+    """A review's after side is where its findings are placed: today's file, or the reviewed commit's."""
     before = after = None
     if kind != "review":
         changes = await services.cache.changes(services.sessions.named(key), workspace)

@@ -84,7 +84,11 @@ class ViewCache:
             return
         self._workspaces = None
         if update.subject is None:
-            self._answers.clear()
+            self._answers = {
+                key: answer
+                for key, answer in self._answers.items()
+                if self._is_elsewhere(key, update.workspace)
+            }
             self.last_effort, self._effort = self._effort or self.last_effort, 0.0
             for key in [key for key, seen in self._files.items() if seen.today.text is None]:
                 del self._files[key]
@@ -96,6 +100,18 @@ class ViewCache:
         if scopes != self._scopes:
             self._scopes = scopes
             self._answers.clear()
+
+    def _is_elsewhere(self, key: Hashable, workspace: str | None) -> bool:
+        """The inbox asks about every workspace, so one's activity mustn't outdate the others' answers."""
+        match key:
+            case ("changes", str(session), place):
+                places = {place}
+            case str() if review := self._reviews.find(key):
+                session, places = review.session or "", {review.workspace}
+            case _:
+                return False
+        places.update(*((each.workspace, *each.elsewhere) for each in self._sessions.of_task(session)))
+        return workspace is not None and workspace not in places
 
     async def poll_passes(self, reviews: Iterable[Review]) -> None:
         """An edit outside the editor sends no event, and must still take "approved" off the screen."""
