@@ -9,6 +9,7 @@ from contextlib import closing
 import psutil
 import pytest
 
+from handoff_review.changes.model.owners import HOOK_DELAY_SECONDS
 from handoff_review.changes.record import recorder
 from handoff_review.sessions.model.events import CallEnded
 from tests.changes.stage import Stage
@@ -112,3 +113,22 @@ def test_no_hook_waits_out_a_large_change_and_no_line_is_lost(stage, held_up):
     built, edited = ("+30 +more ?", "+30 +more ?") if held_up == "read_files" else ("+30", "+more")
     assert a.diff() == {f"{n}.c": f"+{n}" for n in range(1, 30)} | both | {"30.c": built}
     assert b.diff() == both | {"b.txt": "-red +RED", "30.c": edited}
+
+
+@pytest.mark.slow
+def test_a_command_that_ran_during_a_large_change_keeps_a_line_that_another_wrote_beside(stage):
+    a, b = stage.session("A"), stage.session("B")
+    a.runs("true")
+    gate, work = threading.Event(), recorder.read_files
+    call = b.begins("./generate")
+    stage.patch("changes.record.recorder.MANY_FILES", 25)
+    stage.patch("changes.record.calls._RECENT_SECONDS", 0)
+    stage.patch("changes.record.recorder.read_files", lambda *given: gate.wait(60) and work(*given))
+    stage.sh("for n in {1..30}; do echo $n > $n.c; done; echo built >> a.txt")
+    b.does(CallEnded(call, True))
+    a.runs("echo mine >> a.t?t")
+    time.sleep(2 * HOOK_DELAY_SECONDS)
+    b.replaces("a.txt", "one", "ONE")
+    gate.set()
+
+    assert "+mine" in a.diff()["a.txt"]

@@ -1,8 +1,11 @@
 """Sources in a legacy encoding, with one comment in its script."""
 
+import random
+
 import pytest
 
 from handoff_review.changes.model.change_set import Scope
+from handoff_review.changes.model.encoding import text_of
 
 CODE = "".join(f"value_{n} = compute({n})\n" for n in range(42))
 COMMENTS = {
@@ -36,3 +39,10 @@ def test_text_is_right_where_declared_and_else_called_a_guess(folder, attribute,
                 == folder.wait(timelines.read_at(a.workspace, "HEAD", file.path))
             )
             assert file.after == folder.wait(timelines.read(a.workspace, file.path))
+
+
+def test_no_guess_garbles_the_code_around_a_comment():
+    noise = random.Random(1)
+    for _ in range(60):
+        comment = bytes(noise.choices(range(128, 256), k=20))
+        assert text_of(b"check(user)\n" + comment + b"\n").startswith("check(user)\n")

@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from handoff_review.changes.model.change_set import Scope
+from handoff_review.workspace.jujutsu import OperationLog
 from tests.changes.stage import Stage
 from tests.support.programs import JUJUTSU
 
@@ -85,3 +87,22 @@ def test_a_conflict_and_its_resolution(jj):
     a.runs("git show theirs:a.txt > a.txt; echo mine >> a.txt; jj squash")
 
     assert a.diff() == {"a.txt": "+mine", "b.txt": "+mine"}
+
+
+@pytest.mark.parametrize("then", ["true", "git add .; git commit -qm Mine"])
+def test_a_file_is_not_hidden_by_being_named_as_jjs_conflicts_are(stage, then):
+    a = stage.session()
+    a.runs(f"mkdir .jjconflict-side-1; echo mine > .jjconflict-side-1/run.py; {EDIT}; {then}")
+    a.runs("echo more >> b.txt")
+    base = "HEAD" if then == "true" else "HEAD~"
+    in_range = stage.wait(stage.timelines.range_changes(a.workspace, base, Scope()))
+
+    assert a.diff() == MINE | {".jjconflict-side-1/run.py": "+mine", "b.txt": "+more"}
+    assert in_range.files == a.changes().files
+
+
+def test_a_pipe_in_place_of_jjs_state_holds_nothing_up(tmp_path):
+    (tmp_path / ".jj/working_copy").mkdir(parents=True)
+    os.mkfifo(tmp_path / ".jj/working_copy/checkout")
+
+    assert OperationLog(str(tmp_path)).working_copy() is None

@@ -18,13 +18,14 @@ from tests.support.waiting import wait_until
         "source .venv/bin/activate; python -u -m unittest; cargo test --all && go test ./...",
         "bash -lc 'make test'",
         "./run_tests.sh",
+        "tox -e py312; nox -s tests; npm run test:unit; ./gradlew :app:test; make check",
         "sleep 12",
         "ruff check . && mypy",
         "nohup npm run dev > /dev/null &",
     ],
 )
 def test_commands_that_only_check(command):
-    assert ".py" not in stated_targets(command)
+    assert stated_targets(command) in ([], ["1"], ["/dev/null"])
 
 
 @pytest.mark.parametrize(
@@ -46,6 +47,16 @@ def test_commands_that_only_check(command):
         "echo $(./generate)",
         "python - <<EOF\nopen('a', 'w')\nEOF",
         "git checkout .",
+        "make fmt test",
+        "./gradlew spotlessApply test",
+        "tox -e format",
+        "nox -s reformat",
+        "python rewrite_tests.py",
+        "npm run test:fix",
+        "npm run port-tests",
+        "tests/lint.sh",
+        "cat <(./generate)",
+        'for f in a b; do sed -i s/x/y/ "src/$f.py"; done; pytest',
     ],
 )
 def test_commands_that_may_write_anything(command):
@@ -68,6 +79,27 @@ def test_a_long_test_run_claims_only_what_it_says_it_writes_and_its_snapshots(st
     assert b.diff() == {}
     assert "nobody" in a.left_out()["a.txt"]
     assert stage.wait(stage.timelines.line_owners(a.workspace, ["a.txt"])) == {"a.txt": {}}
+
+
+def test_a_long_test_run_claims_its_target_however_that_is_spelt(stage):
+    stage.sh("mkdir '(auth)'; ln -s a.txt link.txt; ln -s project ../shortcut")
+    a = stage.session()
+    targets = (r"\(auth\)/my\ page.txt", "'(auth)'/other.txt", "link.txt", f"{stage.root}/shortcut/b.txt")
+    script = "; ".join(f"echo mine >> {target}" for target in targets)
+    call = a.begins(f"{script}; pytest")
+    stage.sh(script)
+    a.does(CallEnded(call, True, ran_seconds=12))
+
+    assert a.diff() == dict.fromkeys(("(auth)/my page.txt", "(auth)/other.txt", "a.txt", "b.txt"), "+mine")
+
+
+def test_a_long_test_run_keeps_its_target_over_a_restart(stage):
+    a = stage.session()
+    call = a.begins("echo mine >> a.txt; pytest")
+    stage.restart(lambda: stage.sh("echo mine >> a.txt"))
+    a.does(CallEnded(call, True, ran_seconds=12))
+
+    assert a.diff() == {"a.txt": "+mine ?"}
 
 
 def test_of_two_test_runs_a_snapshot_goes_to_the_author_of_its_test(stage):

@@ -340,3 +340,15 @@ def test_a_restart_loses_nothing_even_in_mid_call(stage):
         stage.restart(lambda: stage.sh("echo built >> b.txt"))
 
     assert a.diff() == {"a.txt": "-one +ONE", "b.txt": "+built"}
+
+
+def test_a_committed_template_stays_shown_after_a_secret_file_was_made_from_it(stage):
+    stage.commit({".env.example": "PORT=8000\n", ".gitignore": ".env\n"})
+    stage.sh("cp .env.example .env")
+    stage.session("B")
+    time.sleep(0.02)  # a file's time lags the clock
+    stage.sh("git worktree add -q ../side")
+    a = stage.session("A", stage.root / "side")
+    a.replaces(".env.example", "8000", "9000")
+
+    assert a.diff() == {".env.example": "-PORT=8000 +PORT=9000"}

@@ -22,7 +22,7 @@ from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.workspace.conversions import Conversions
 from handoff_review.workspace.digests import LFS_POINTER, MAX_HASHED_BYTES, content_digest, with_mode
 from handoff_review.workspace.git import Git, fields
-from handoff_review.workspace.jujutsu import CONFLICT_BASE, CONFLICT_FILES, CONFLICT_SIDE
+from handoff_review.workspace.jujutsu import CONFLICT_BASE, CONFLICT_FILES, CONFLICT_SIDE, uses_jj
 
 SUBMODULE = 0o160000
 _PATHS_PER_CALL = 400
@@ -54,6 +54,8 @@ class Commits:
         self._hashed: tuple[str, frozenset[int]] = "", frozenset()  # a commit, and its paths
 
     def entries(self, commit: str | None, paths: Collection[str]) -> dict[str, TreeEntry]:
+        if not uses_jj(self._git.folder):
+            return self._entries(commit, paths)
         marker = self._prefix + CONFLICT_SIDE
         found = self._entries(commit, [*paths, marker]) if paths else {}
         if found.pop(marker, None):  # jj has merged the files that only the other side changed
@@ -89,7 +91,8 @@ class Commits:
         for pair in zip_longest(_layers(old), _layers(new)):
             listing = ("diff-tree", "--no-renames") if all(pair) else ("ls-tree",)
             output += self._git.run(*listing, "-r", "-z", "--name-only", *filter(None, pair))
-        paths = [path for path in fields(output) if not path.startswith(CONFLICT_FILES)]
+        never_on_disk = CONFLICT_FILES if uses_jj(self._git.folder) else ()
+        paths = [path for path in fields(output) if not path.startswith(never_on_disk)]
         for commit in filter(None, (old, new)) if len(paths) < output.count(0) else ():
             sides = f"{commit}:{CONFLICT_BASE}", f"{commit}:{CONFLICT_SIDE}"
             paths += fields(self._git.run("diff-tree", "-r", "-z", "--name-only", *sides, "--", ok=(0, 128)))

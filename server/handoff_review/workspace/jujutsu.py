@@ -4,11 +4,13 @@ Git's reflog shows only that HEAD moved. jj's operation log has each state of th
 commit. We read its files, as `jj` itself may write, and needn't be on the hub's PATH.
 """
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from handoff_review.changes.model.git_moves import MAX_TRANSITIONS, Operation
+from handoff_review.workspace.disk import open_unfollowed
 
 # Field numbers in jj's protocol buffers.
 _CHECKOUT_OPERATION, _CHECKOUT_WORKSPACE = 2, 3
@@ -21,6 +23,7 @@ _KEY, _VALUE = 1, 2
 CONFLICT_FILES = (".jjconflict-", "JJ-CONFLICT-README")
 CONFLICT_BASE, CONFLICT_SIDE = ".jjconflict-base-0", ".jjconflict-side-1"
 
+_MAX_BYTES = 64 * 1024 * 1024
 _UNREADABLE = (OSError, LookupError, ValueError)
 
 
@@ -58,11 +61,11 @@ class OperationLog:
         return None
 
     def _newest_first(self) -> Iterator[tuple[str, Operation]]:
-        checkout = _message(Path(self.state_file).read_bytes())
+        checkout = _message_in(self.state_file)
         name = checkout[_CHECKOUT_OPERATION][0].hex()
         while True:
-            operation = _message((self._store / "operations" / name).read_bytes())
-            view = _message((self._store / "views" / operation[_OPERATION_VIEW][0].hex()).read_bytes())
+            operation = _message_in(self._store / "operations" / name)
+            view = _message_in(self._store / "views" / operation[_OPERATION_VIEW][0].hex())
             commits = {
                 entry[_KEY][0]: entry[_VALUE][0] for entry in map(_message, view[_VIEW_WORKING_COPIES])
             }
@@ -70,6 +73,15 @@ class OperationLog:
             commit = commits[checkout[_CHECKOUT_WORKSPACE][0]].hex()
             yield name, Operation(commit, description.decode(errors="replace"))
             name = operation[_OPERATION_PARENTS][0].hex()
+
+
+def uses_jj(checkout: str) -> bool:
+    return os.path.isdir(f"{checkout}/.jj")
+
+
+def _message_in(path: str | Path) -> dict[int, list[bytes]]:
+    with open_unfollowed(str(path)) as file:
+        return _message(file.read(min(os.fstat(file.fileno()).st_size, _MAX_BYTES)))
 
 
 def _message(data: bytes) -> dict[int, list[bytes]]:

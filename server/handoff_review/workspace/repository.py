@@ -144,7 +144,7 @@ class GitRepository:
         result = GitStatus([*self._assumed_unchanged], [], [*self.submodules])
         root = self.folder.removesuffix(self.prefix.rstrip("/"))
         result.changed.extend(path for path in self.sparse if os.path.lexists(os.path.join(root, path)))
-        for row in (row for row in rows if not row.startswith(CONFLICT_FILES, 3)):
+        for row in (row for row in rows if not ("D" in row[:2] and row.startswith(CONFLICT_FILES, 3))):
             kind = result.nested if row[-1] == "/" else result.untracked if row[0] == "?" else result.changed
             kind.append(self.prefix + row[3:])
         return result

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable
 from posixpath import basename, splitext
 
-from handoff_review.sessions.model.check_commands import check_command, words_of
+from handoff_review.sessions.model.check_commands import check_command, runs_only_tests, runs_tests, words_of
 from handoff_review.sessions.model.verification import steps_of
 
 _MAX_CHARS = 4000
 _STARTS_A_JOB = re.compile(r"(?<![&>|<])&(?![&>])|\b(?:nohup|setsid|disown|tmux|screen|systemd-run)\b")
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
-_REDIRECTION = re.compile(r"""(?:\d|&)?>>?&?\s*("[^"]*"|'[^']*'|[^\s)]+)|<<-?\s*\S+""")
+_QUOTING = re.compile(r"""["'\\]""")
+_REDIRECTION = re.compile(r"""(?:\d|&)?>>?&?\s*((?:"[^"]*"|'[^']*'|\\.|[^\s)"'\\])+)|<<-?\s*\S+""")
 _AROUND = re.compile(r"^(?:[({!]\s*|(?:if|then|else|do|while|until|nohup)\s+)+|[\s)}]+$")
 
 _READS = re.compile(
@@ -30,6 +31,8 @@ _JUDGES = re.compile(
     r"test|rspec|phpunit|mocha|jest|^(?:ava|bats|tox|nox|mypy|pyright|pylint|flake8|eslint|shellcheck)$"
     r"|^(?:ruff|cargo|go|make) (?:check|clippy|vet)$| --check$"
 )
+_TASK_THAT_WRITES = re.compile(r"build|fix|lint\.|(?<!run)(?<!unit)(?<!integration)(?<!e2e)[-_]tests?\b")
+_RUNS_A_FORMATTER = re.compile(r"(?:make|tox|nox) .*(?:fmt|format|fix|lint|gen)")
 _REWRITES = re.compile(
     r"(?i)(?<!\S)(?:-u\b|(?:-[\w-]*|\w*(?=\w*=))(?:update|fix|write|bless|regen|record|accept|snapshot|golden))"
 )
@@ -43,7 +46,7 @@ def starts_a_job(command: str) -> bool:
     return bool(_STARTS_A_JOB.search(command))
 
 
-def stated_targets(command: str) -> str | None:
+def stated_targets(command: str) -> list[str] | None:
     """The words that name what it writes, if besides that it only reads, tests or serves. Otherwise None."""
     if len(command) > _MAX_CHARS or not (steps := steps_of(command)):
         return None
@@ -51,9 +54,9 @@ def stated_targets(command: str) -> str | None:
     for step, _operator in steps:
         redirected = _REDIRECTION.findall(step)
         text = _AROUND.sub("", _REDIRECTION.sub("", step))
-        if re.search(r"\$\(|`", step) or "$" in "".join(redirected):
+        if re.search(r"[$<>]\(|`", step) or re.search(r"[$*?]", "".join(redirected)):
             return None
-        targets += redirected
+        targets += (_QUOTING.sub("", word) for word in redirected)
         if not text or _READS.fullmatch(text):
             continue
         if not (words := words_of(text)):
@@ -62,21 +65,25 @@ def stated_targets(command: str) -> str | None:
         if (
             words[0] in _WRITES_ITS_ARGUMENTS
             and not re.search(r"[*?[{$]", _QUOTED.sub("", text))
-            and '"$' not in text
+            and not any("$" in quoted for quoted in _QUOTED.findall(text) if quoted[0] == '"')
         ):
-            targets.append(text)
+            targets += words[1:]
         elif _READS.fullmatch(plain) or _SERVES.fullmatch(plain) or _only_judges(text):
             targets += (word for word in words if word.startswith("--") and "=" in word)  # as in --junitxml=
         else:
             return None
-    return " ".join(targets)
+    return targets
 
 
 def _only_judges(command: str) -> bool:
-    if not (check := check_command(command)) or "build" in check.tool:
+    if not (check := check_command(command)) or _TASK_THAT_WRITES.search(check.tool):
+        return False
+    if runs_tests(command) and not runs_only_tests(command):
         return False
     options = " ".join([*words_of(command), *(word for word in command.split() if "=" in word)])
-    return bool(_JUDGES.search(check.tool) and not _REWRITES.search(options))
+    return bool(
+        _JUDGES.search(check.tool) and not (_REWRITES.search(options) or _RUNS_A_FORMATTER.match(options))
+    )
 
 
 def is_test_output(path: str) -> bool:

@@ -108,7 +108,9 @@ def encoding_of(data: bytes, declared: str | None = None) -> str:
 
     # Among many lines of code, one comment in another script would count for nothing.
     telling = b"\n".join(line for line in unwrap(data)[1].splitlines() if not line.isascii())
-    return chardet.detect(telling)["encoding"] or "utf-8"
+    guess = chardet.detect(telling)["encoding"] or "utf-8"
+    # A guess that isn't ASCII, such as EBCDIC, would garble all the code.
+    return guess if known_codec(guess) else "latin-1"
 
 
 def guessed_encoding(*sides: bytes, declared: str | None = None) -> str | None:

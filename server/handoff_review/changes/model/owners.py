@@ -99,7 +99,8 @@ def _was_running(claim: Claim) -> bool:
     delay = _LONGEST_HOOK_DELAY_SECONDS if named else HOOK_DELAY_SECONDS
     if call.waiting_since is not None and written > call.waiting_since:
         return False
-    if call.doubtful and call.ended is not None and not named and written > call.ended + delay:
+    is_over = call.ended is not None and written > call.ended + delay
+    if call.doubtful and is_over and not (named or call.read_late):
         return False
     return not any(start < written < end - delay for start, end in call.waits)
 

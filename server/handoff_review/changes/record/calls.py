@@ -1,5 +1,6 @@
 """Following a workspace's tool calls, with a checkpoint wherever the set of running ones changes."""
 
+import os
 import time
 
 from handoff_review.changes.model.commands import starts_a_job, stated_targets
@@ -49,8 +50,11 @@ class CallTracker:
         inside = {path: relative_to(self._state.root, real_path(path)) for path in event.paths}
         paths = [path for path in inside.values() if path] if event.kind is CallKind.EDIT else []
         call = RecordedCall(0, session, event.call, event.kind, at, paths, doubtful=late)
-        running = OpenCall(call, event.command, targets=stated_targets(event.command))
-        call.only_checks = running.targets is not None
+        running = OpenCall(call, event.command)
+        if (targets := stated_targets(event.command)) is not None:
+            paths_meant = (os.path.join(self._state.root, word) for word in targets if "\0" not in word)
+            beyond_links = map(os.path.realpath, paths_meant)
+            call.only_checks, running.targets = True, " ".join([*targets, *beyond_links])
         ignored: set[str] = set()
         last_look = self._recorder.at
         try:

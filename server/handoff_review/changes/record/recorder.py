@@ -239,7 +239,9 @@ class Recorder:
         for path in set(paths) - ignored if in_time else ():
             if (file := state.by_path.get(path)) is None:
                 on_disk = disk.read(path)
-                self._store.set_stamp(self._follow(on_disk.version, self.at), on_disk.stamp)
+                # It is as committed. If a secret file was made from it, the commit has its earlier text.
+                if on_disk.version.hidden is not Hidden.SECRET:
+                    self._store.set_stamp(self._follow(on_disk.version, self.at), on_disk.stamp)
             elif file.version.hidden is Hidden.UNSTORED:
                 self._store_late(file, disk)
         self._check_watched(set(paths) - ignored)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from handoff_review.changes.model.commands import is_snapshot_of, is_test_output
 from handoff_review.changes.model.encoding import shown_path
@@ -31,7 +31,8 @@ class TimelineState:
         ordered = sorted(self.files.values(), key=lambda file: file.version.exists)
         self.by_path = {file.version.path: file for file in ordered}
         self.ignored: set[str] = set()  # paths of files that we followed until the ignore rules changed
-        self.running = {call.id: OpenCall(call) for call in store.open_calls()}
+        # A command's text isn't stored, so we no longer know what it said it would write.
+        self.running = {call.id: OpenCall(replace(call, only_checks=False)) for call in store.open_calls()}
         self.arrivals = store.arrivals()
         self.generation = 0  # grows whenever a diff may have changed
         self.branches_moved = 0  # the generation in which git last did more than commit
