@@ -53,7 +53,7 @@ class CallTracker:
         running = OpenCall(call, event.command)
         if (targets := stated_targets(event.command)) is not None:
             paths_meant = (os.path.join(self._state.root, word) for word in targets if "\0" not in word)
-            beyond_links = map(os.path.realpath, paths_meant)
+            beyond_links = map(real_path, paths_meant)
             call.only_checks, running.targets = True, " ".join([*targets, *beyond_links])
         ignored: set[str] = set()
         last_look = self._recorder.at
