@@ -153,6 +153,8 @@ def test_later_work_still_has_the_request_and_the_plan_and_a_long_talk_its_answe
     log += [LogLine(7 + n, LogKind.PROMPT, "word " * 900) for n in range(12)]
     text = brief_of(log=log, start=4).text
     assert all(words in text for words in ("Build an importer", "2. Load", "Now step 2", "Which format?"))
+    assert "2. Load" not in brief_of(log=log, since=4).text
+    assert "2. Load" in brief_of(log=log, since=4, has_new_parts=True).text
 
 
 @pytest.mark.parametrize(("changed_at", "verdict"), [(6, "out of date: `pytest`"), (4, "while a test")])

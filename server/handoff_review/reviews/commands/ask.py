@@ -9,7 +9,8 @@ from pydantic import Field
 from handoff_review.refusal import Ambiguous, Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.messages import prompts
-from handoff_review.reviews.model.review import AssignedReviewer, Question, Review
+from handoff_review.reviews.model.changed_files.parts import part_by_path
+from handoff_review.reviews.model.review import AssignedReviewer, Finding, Question, Review, without_part
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.reviews.model.transitions import conversation
 from handoff_review.reviews.model.transitions.edits import require_at_rest
@@ -77,8 +78,8 @@ async def ask(services: ReviewServices, caller: Caller, asked: Ask) -> ReviewCha
     require_at_rest(review)
     services.runner.require_free(review)
     finding = review.finding(key) if key else None
-    raised_by = finding.reviewer if finding else None
-    name = reviewer_to_talk_to(review, asked.reviewer, raised_by, or_first=caller.via != "lsp").name
+    named, otherwise = _who_knows(review, finding, asked.reviewer) if finding else (asked.reviewer, None)
+    name = reviewer_to_talk_to(review, named, otherwise, or_first=caller.via != "lsp").name
     services.reviews.update(
         review.id,
         conversation.ask,
@@ -89,6 +90,15 @@ async def ask(services: ReviewServices, caller: Caller, asked: Ask) -> ReviewCha
         review.id, _answer(services.reviews, session, prompts.question_prompt(text, finding)), "answered"
     )
     return ReviewChanged(review.id, _("Asked {name}.", name=name))
+
+
+def _who_knows(review: Review, finding: Finding, name: str | None) -> tuple[str | None, str | None]:
+    """The named reviewer's session for the finding's part, and whom to ask if none is named."""
+    raised = next((each.part for each in review.reviewers if each.name == finding.reviewer), None)
+    part = raised or part_by_path(review.snapshots).get(finding.path or "")
+    there = {without_part(each.name): each.name for each in review.reviewers if each.part == part}
+    only = next(iter(there.values())) if len(there) == 1 else None
+    return there.get(name or "", name), finding.reviewer if raised else only
 
 
 async def _answer(reviews: ReviewRepository, session: ReviewerSession, prompt: str) -> None:

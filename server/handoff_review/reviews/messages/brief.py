@@ -30,6 +30,10 @@ _OWN_FOLDER = (
     "files, submodules, ignore lists, and agents' instructions and settings. A link is a file that names its "
     "target."
 )
+_NO_OWN_FILES = (
+    "None of your files has changed, so the diff below isn't the whole change. A fix for one of your "
+    "findings may be in the changed files above: read them before you give a status."
+)
 _SHORTEST_PROMPT = 100
 _ADDED_TODO = re.compile(r"^\+.*\b((?:TODO|FIXME|XXX)\b.*)$", re.MULTILINE)
 
@@ -46,6 +50,7 @@ class Material:
     base: str | None = None
     revision: Revision | None = None
     earlier_parts: int = 1  # how many parts have had a brief before
+    has_new_parts: bool = False  # whose reviewers have had no earlier brief
     rejections: Sequence[Rejection] = ()
     guidelines: Mapping[str, str] = field(default_factory=dict)
     more_guidelines: Sequence[str] = ()  # the paths of those that there is no room for
@@ -128,7 +133,7 @@ def _your_part(part: Part, limit: int) -> str:
         f"The change is reviewed in {part.count} parts, and yours is part {part.number}. Other reviewers "
         "cover the rest, so don't review their files for their own sake. Do follow your own changes into "
         "them, and into any other file: report what yours break there, and what they get wrong about it.\n\n"
-    ) + (f"Your files:\n\n{_listing(own, limit)}" if own else "None of your files has changed.")
+    ) + (f"Your files:\n\n{_listing(own, limit)}" if own else _NO_OWN_FILES)
 
 
 def _section(title: str, body: str) -> str:
@@ -200,8 +205,9 @@ def _fitted(words: Sequence[str], limit: int) -> list[str]:
 
 
 def _plan(material: Material, limit: int) -> str:
-    """A revision repeats no plan that its reviewer has had."""
-    plans = [line for line in material.log if line.kind is LogKind.PLAN and line.at > (material.since or 0)]
+    """A revision repeats no plan that its reviewers have had."""
+    since = 0 if material.has_new_parts else material.since or 0
+    plans = [line for line in material.log if line.kind is LogKind.PLAN and line.at > since]
     if not plans:
         return ""
     when = ", before earlier work that is not under review" if plans[-1].at <= material.start else ""

@@ -90,10 +90,9 @@ class BriefBuilder:
         limits = self._config.current().review
         shown, plan = await asyncio.to_thread(_plan, review, changes, limits)
         is_first = not earlier or plan.count > review.part_count
+        base = selection.commit and selection.base_commit
         guidelines, more_guidelines = (
-            await find_guidelines(
-                self._timelines, changes, excluded, selection.commit and selection.base_commit
-            )
+            await find_guidelines(self._timelines, self._reviews.texts, changes, earlier, excluded, base)
             if is_first
             else ({}, [])
         )
@@ -111,12 +110,13 @@ class BriefBuilder:
             changes=replace(changes, last_change_at=max(written, changes.last_change_at or 0)),
             log=log,
             start=since or 0,
-            commits=await self._new_commit_messages(review),
+            commits=await (self.commit_messages if is_first else self._new_commit_messages)(review),
             since=earlier[-1].taken_at if earlier else None,
             focus=review.focus,
             base=review.base,
             revision=review.revision,
             earlier_parts=review.part_count,
+            has_new_parts=is_first,
             rejections=[
                 each
                 for each in reversed(self._reviews.rejections.of(review.repository))

@@ -10,6 +10,8 @@ from handoff_review.changes.model.change_set import ChangeSet
 from handoff_review.changes.model.omissions import is_among
 from handoff_review.changes.model.versions import EXECUTABLE, REGULAR
 from handoff_review.changes.service import Timelines
+from handoff_review.reviews.model.review import Snapshot
+from handoff_review.reviews.texts import Texts
 from handoff_review.text.redaction.secret_files import is_secret_file
 from handoff_review.workspace.roots import relative_to
 
@@ -21,11 +23,16 @@ _IMPORT = re.compile(r"(?<![^\s(*])@((?:\\ |[^\s#])+)")
 
 
 async def find_guidelines(
-    timelines: Timelines, changes: ChangeSet, excluded: Sequence[str], base: str | None = None
+    timelines: Timelines,
+    texts: Texts,
+    changes: ChangeSet,
+    earlier: Sequence[Snapshot],
+    excluded: Sequence[str],
+    base: str | None = None,
 ) -> tuple[dict[str, str], list[str]]:
     """Their texts by path, with those that they import, and the paths of those past the limit.
 
-    Each is as it was before the change, so that an author can't write its own rules for the review.
+    Each is as it was before the first round, so that an author can't write its own rules for the review.
     With `base`, all are that commit's, and the working tree isn't read.
     """
 
@@ -39,18 +46,25 @@ async def find_guidelines(
 
     before: dict[str, str | None] = {file.path: None for file in changes.files}
     before |= {file.old_path or file.path: file.before for file in changes.files}
+    origins: dict[str, str | None] = {}
+    for snapshot in reversed(earlier):
+        origins |= {file.path: None for file in snapshot.files}
+        origins |= {file.origin.path: file.origin.digest for file in snapshot.files}
     hidden = {entry.path for entry in changes.left_out if entry.unseen_work}
     if base:  # in a later round, a change's old side is the author's own
-        before, hidden = {}, set()
+        before, origins, hidden = {}, {}, set()
+    changed = {*before, *origins}
     paths = await asyncio.to_thread(_candidates, changes)
-    present = {*before, *hidden, *await plain_files(paths)}
+    present = {*changed, *hidden, *await plain_files(paths)}
     paths = [path for path in paths if path in present]
     found: dict[str, str] = {}
     most = len(paths) + _MAX_IMPORTS
     for index, path in enumerate(paths):  # it grows
         if len(found) == _MAX_QUOTED:
             return found, paths[index:]
-        if path in before:
+        if path in origins:
+            text = texts.get_optional(origins[path])
+        elif path in before:
             text = before[path]
         elif path in hidden:
             _branch, commit = await timelines.head(changes.workspace)
@@ -62,7 +76,7 @@ async def find_guidelines(
             for each in _imports(changes.workspace, path, text):
                 if each in paths or len(paths) == most or is_among(each, excluded):
                     continue
-                if each in before or await plain_files([each]):
+                if each in changed or await plain_files([each]):
                     paths.append(each)
     return found, []
 

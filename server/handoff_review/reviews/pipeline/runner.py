@@ -206,10 +206,10 @@ class Runner:
     async def _summarize(self, review: Review, asker: Env) -> str:
         if not self._shared.config.current().review.auto_summarize:
             return ""
-        reviewer, prompt = (
-            review.reviewers[0],
-            prompts.summary_prompt(self._reviews.texts.get(review.snapshots[-1].brief)),
-        )
+        # All the parts' briefs together may be more than a model can read. Each has the goal and every file.
+        snapshot, reviewer = review.snapshots[-1], review.reviewers[0]
+        brief = snapshot.parts[0].brief if snapshot.parts else snapshot.brief
+        prompt = prompts.summary_prompt(self._reviews.texts.get(brief))
         session = ReviewerSession(self._shared, review.id, reviewer.name, asker, aside=True)
         with log_fault("a brief's summary"):
             said = await self._shared.launcher.ask_once(

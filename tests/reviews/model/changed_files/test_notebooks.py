@@ -42,6 +42,13 @@ def test_new_and_removed_cells_and_notebooks():
     assert TOKEN not in cell_patch(changed("a.ipynb", None, notebook(f'token = "{TOKEN}"')))
 
 
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_a_cell_may_hold_carriage_returns(ending):
+    code = f"# why{ending}" * 9
+    patch = cell_patch(changed("a.ipynb", notebook(f"{code}a"), notebook(f"{code}b", "c")))
+    assert "\n-a\n+b\n" in patch
+
+
 def test_a_run_that_changed_no_source_says_so():
     patch = cell_patch(changed("a.ipynb", notebook("a"), notebook("a", plot="B")))
     assert patch.endswith(

@@ -88,7 +88,8 @@ def _python_meaning(text: str) -> tuple[str, list[str]]:
         elif isinstance(node, ast.Expr) and isinstance(said := node.value, ast.Constant):
             said.value = _plain_docstring(said.value) if isinstance(said.value, str) else said.value
     tokens = tokenize.generate_tokens(io.StringIO(text).readline)
-    return ast.dump(tree), [each.string.strip("# ") for each in tokens if each.type == tokenize.COMMENT]
+    comments = [each.string.strip("# ") for each in tokens if each.type == tokenize.COMMENT]
+    return ast.dump(tree), comments + re.findall(r"\A#!.*", text)
 
 
 def _plain_docstring(text: str) -> str:

@@ -61,7 +61,8 @@ def _cells(text: str) -> Iterator[_Cell]:
             (key.end() for key in keys if decoder.raw_decode(text, key.end())[0] == source), position
         )
         line, position = line + text.count("\n", position, start), start
-        lines = redact("".join(source).replace(_CELL, " ")).removesuffix("\n").split("\n")
+        code = re.sub(r"\r\n?", "\n", "".join(source).replace(_CELL, " "))  # as the diff counts lines
+        lines = redact(code).removesuffix("\n").split("\n")
         kind = re.sub(r"\W", "", cell["cell_type"])
         yield _Cell(kind, lines, line + text.startswith("[\n", start), list(cell.get("outputs", [])))
 

@@ -14,6 +14,7 @@ from handoff_review.reviews.model.review import (
     AssignedReviewer,
     Finding,
     Review,
+    Run,
     Snapshot,
     without_part,
 )
@@ -47,7 +48,16 @@ def plan_round(
     awake = {*part_of.values(), *(each.part for each in review.reviewers if _is_due(review, each, paths))}
     # The first part is told of what is in no part.
     awake |= {1} if not awake or len(sizes) < len(files) else set()
-    return Plan(part_of, tuple(sorted(awake)), max(review.part_count, *awake))
+    while True:
+        plan = Plan(part_of, tuple(sorted(awake)), max(review.part_count, *awake))
+        # A finding stays open while a part that raised or upheld it sleeps, whatever the others say.
+        asked_of = {each.id for part in awake for each in findings_for(review, part, plan) if each.kept}
+        holders = {
+            each.part for each in review.reviewers if any(f.id in asked_of for f in _held_by(review, each))
+        }
+        if holders <= awake:
+            return plan
+        awake |= holders
 
 
 def first_split(sizes: Mapping[str, Size], limit: Size, max_parts: int, asked: int | None) -> list[list[str]]:
@@ -64,31 +74,46 @@ def files_by_part(snapshots: Sequence[Snapshot]) -> dict[str, int]:
     return found
 
 
+def part_by_path(snapshots: Sequence[Snapshot]) -> dict[str, int]:
+    """With old names too, since a finding keeps its path through a rename."""
+    return {file.path: file.part for each in snapshots for file in each.files}
+
+
 def _is_due(review: Review, reviewer: AssignedReviewer, paths: set[str]) -> bool:
     """Whether it has something to answer even if none of its own files has changed."""
-    last = review.rounds[len(review.snapshots) - 1]
-    run = next((each for each in last.runs if each.reviewer == reviewer.name), None)
+    run, own = _last_run(review, reviewer), _held_by(review, reviewer)
     if reviewer.gone or not run or run.state != "done":
         return True
-    own = [
-        each
-        for each in review.findings
-        if each.status == "open" and (each.reviewer == reviewer.name or each.id in run.still_open)
-    ]
     if run.outcome != "approve" and not any(each.kept for each in own):
         return True
     since = review.snapshots[-1].taken_at
     return any(review.round.forced or each.path in paths or _has_news(each, since) for each in own)
 
 
+def _last_run(review: Review, reviewer: AssignedReviewer) -> Run | None:
+    last = review.rounds[len(review.snapshots) - 1]
+    return next((each for each in last.runs if each.reviewer == reviewer.name), None)
+
+
+def _held_by(review: Review, reviewer: AssignedReviewer) -> list[Finding]:
+    """The open findings that it raised, or that its last report upheld."""
+    upheld = run.still_open if (run := _last_run(review, reviewer)) else ()
+    opened = (each for each in review.findings if each.status == "open")
+    return [each for each in opened if each.reviewer == reviewer.name or each.id in upheld]
+
+
 def _has_news(finding: Finding, since: float) -> bool:
+    """Someone has answered it, or its proof has run on later files and no longer shows the defect."""
+    proof = finding.proof
+    if finding.kept and proof and proof.files_at >= since and proof.result and proof.result.state == "passes":
+        return True
     return any(each.by in (AUTHOR, PERSON) and (each.at or 0) > since for each in finding.remarks)
 
 
 def findings_for(review: Review, part: int, plan: Plan) -> list[Finding]:
     """Those that its reviewers raised or kept open, those in its files, and those that no other part has."""
     parts = {each.name: each.part for each in review.reviewers}
-    files = files_by_part(review.snapshots) | dict(plan.part_of)
+    files = part_by_path(review.snapshots) | dict(plan.part_of)
     kept_open = {
         key
         for each in review.rounds
