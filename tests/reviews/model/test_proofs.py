@@ -6,12 +6,14 @@ from pydantic import TypeAdapter
 
 from handoff_review.refusal import Refusal
 from handoff_review.reviews.messages.proofs import for_author
+from handoff_review.reviews.model.changed_files.parts import plan_round
+from handoff_review.reviews.model.changed_files.split import Size
 from handoff_review.reviews.model.drafts import draft
 from handoff_review.reviews.model.proof import Obstacle, Proof, ProofResult, Script
 from handoff_review.reviews.model.report import ReportedProof, read_report
 from handoff_review.reviews.model.status import round_outcome
 from handoff_review.reviews.model.transitions import proofs, verdicts
-from tests.reviews.model.builders import found, reported, revised, started
+from tests.reviews.model.builders import changed, found, reported, revised, started
 
 TOKEN = "ghp_" + "k3Jd8sLq0Zx7Vb2Nm5Rt9Wy1Ue4Ia6Oc8Pf0"
 PROOF = Proof(Script("sh t.sh", "boom"))
@@ -142,3 +144,10 @@ def test_asking_for_a_missing_proof_starts_none():
     with pytest.raises(Refusal, match="F2 came with no proof"):
         proofs.chosen(review, ["F1", "F2"])
     assert [each.id for each in proofs.chosen(review, [])] == ["F1"]
+
+
+@pytest.mark.parametrize(("result", "awake"), [(FAILS, (2,)), (PASSES, (1, 2))])
+def test_a_proof_that_passes_wakes_its_part_wherever_the_fix_is(result, awake):
+    review = proofs.take_result(reported(started(), found("Bug", proof=PROOF)), "F1", result, 1)
+    plan = plan_round(review, [changed("b.py", None, "b\n")], {"b.py": Size(9, 9)}, Size(5, 99), 2)
+    assert plan.awake == awake

@@ -79,6 +79,11 @@ def test_the_reviewer_doesnt_wait_for_them_but_an_approval_does(flow):
     flow.world.wait_until(lambda: flow.status()["rounds"][0]["runs"][1]["outcome"] == "approve", "the report")
     assert [flow.status()[name] for name in ("state", "outcome")] == ["reviewing", None]
     assert not flow.gate("--base", "HEAD")["passed"]
+    flow.world.kill_hub()
+    hang.wait(running=False)
+    assert flow.gate("--base", "HEAD")["checking"] == ["R1"]
+    flow.world.handoff("retry", "--detach")
+    hang.wait(running=True)
     assert flow.world.handoff("cancel")["review"]["outcome"] is None
     assert not hang.is_running()
 

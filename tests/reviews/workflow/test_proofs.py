@@ -150,6 +150,18 @@ def test_a_rerun_gives_way_to_the_next_turn_a_cancel_and_a_close(flow, author):
     assert not list(flow.world.handoff_home.rglob("labs/*"))
 
 
+def test_a_rerun_that_prove_takes_over_is_ended(flow, author):
+    flow.review(SUBTRACTS)
+    hang = Hang(flow.world)
+    flow.world.configure(lab={"timeout_seconds": 3600})
+    flow.world.write("calc.sh", hang.command)
+    flow.world.spawn("handoff", "prove")
+    hang.wait(running=True)
+    flow.world.write("calc.sh", FIXED)
+    assert by_id(flow.world.handoff("prove")["review"])["F1"]["proof"]["state"] == "passes"
+    hang.wait(running=False)
+
+
 def test_a_first_run_that_is_broken_off_can_be_had_later(flow, author):
     hang = Hang(flow.world)
     slow = proven("Slow", command=f"test -e quick || {hang.command}sh tests/sum.sh")

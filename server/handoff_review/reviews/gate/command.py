@@ -14,7 +14,7 @@ from handoff_review.reviews.gate.findings import standing_findings
 from handoff_review.reviews.gate.next_commands import next_commands
 from handoff_review.reviews.model.coverage import Edit, changed_lines
 from handoff_review.reviews.model.report import Severity
-from handoff_review.reviews.model.review import CHECKS
+from handoff_review.reviews.model.review import CHECKS, Run
 from handoff_review.reviews.scope.coverage import Checkout, narrowed
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Arguments, Result
@@ -55,7 +55,7 @@ class GateResult(Result):
     files: int  # changed ones
     unreviewed: list[UnreviewedLines]
     findings: list[str]  # ids of those that block
-    checking: list[str]  # reviews whose `checks` are still running the author's tests
+    checking: list[str]  # reviews whose `checks` haven't finished the author's tests
     deferred: list[str]
     details: list[GateFinding]  # of both
     excluded: list[str]
@@ -113,7 +113,7 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
         not_on_disk = sorted(path for path in reviewable if wanted.get(path) != on_disk.get(path))
     waiting = [(row.path, row.owner, by_path.get(row.path)) for row in rows if row.path in reviewable]
     opened = [each for each in services.reviews.open() if each.workspace == workspace and each.round.reported]
-    checking = [each.id for each in opened if each.round.run_of(CHECKS).unfinished]
+    checking = [each.id for each in opened if _is_owed(each.round.run_of(CHECKS))]
     return GateResult(
         passed=not (rows or blocking or checking),
         base=base,
@@ -140,6 +140,11 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
         not_on_disk=not_on_disk,
         too_many=too_many,
     )
+
+
+def _is_owed(run: Run) -> bool:
+    """A hub that stops decides nothing. A person who cancels does."""
+    return run.unfinished or (run.failure is not None and not run.failure.cancelled)
 
 
 def _contents(changes: ChangeSet) -> dict[str, object]:

@@ -52,6 +52,11 @@ class _Batch:
     due: list[str]  # findings' ids; the first is running. A later batch may take any over
     task: asyncio.Task[None] = field(init=False)
 
+    def cancel(self) -> None:
+        """Not once it is ending, which would break off the removal of its lab."""
+        if self.due and not self.task.cancelling():
+            self.task.cancel()
+
 
 class Prover:
     def __init__(
@@ -149,9 +154,7 @@ class Prover:
             each for each in self._batches if each.review == review_id and only in (None, each.occasion)
         ]
         for batch in chosen:
-            # A second cancel would break off the removal of its lab.
-            if batch.due and not batch.task.cancelling():
-                batch.task.cancel()
+            batch.cancel()
         return [batch.task for batch in chosen]
 
     async def _after_turn(self, review_id: str, session: str) -> None:
@@ -183,6 +186,8 @@ class Prover:
             return
         batch = _Batch(review_id, occasion, [each.id for each in sorted(findings, key=_running_order)])
         for other in (each for each in self._batches if each.review == review_id):
+            if set(batch.due).issuperset(other.due):
+                other.cancel()
             other.due[:] = [key for key in other.due if key not in batch.due]
         self._batches.append(batch)
         batch.task = self._tasks.spawn("proofs", self._run(batch))

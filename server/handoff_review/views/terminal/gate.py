@@ -66,7 +66,11 @@ def _headline(result: GateResult) -> str:
     if result.passed:
         return _("Passed: no change since {base} is waiting for a review.", base=result.base)
     if result.checking and not (result.unreviewed or result.findings):
-        return _("Failed: the author's tests are still running in review {id}.", id=result.checking[0])
+        return _(
+            "Failed: the author's tests haven't finished in review {id}. If they were broken off, run "
+            "`handoff retry --review {id}`.",
+            id=result.checking[0],
+        )
     lines = sum(each.lines for each in result.unreviewed)
     causes = [ngettext("{n} unreviewed line", "{n} unreviewed lines", lines)] if lines else []
     if result.findings:
