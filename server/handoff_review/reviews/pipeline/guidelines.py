@@ -46,10 +46,7 @@ async def find_guidelines(
 
     before: dict[str, str | None] = {file.path: None for file in changes.files}
     before |= {file.old_path or file.path: file.before for file in changes.files}
-    origins: dict[str, str | None] = {}
-    for snapshot in reversed(earlier):
-        origins |= {file.path: None for file in snapshot.files}
-        origins |= {file.origin.path: file.origin.digest for file in snapshot.files}
+    origins = _origins(earlier)
     hidden = {entry.path for entry in changes.left_out if entry.unseen_work}
     if base:  # in a later round, a change's old side is the author's own
         before, origins, hidden = {}, {}, set()
@@ -62,10 +59,8 @@ async def find_guidelines(
     for index, path in enumerate(paths):  # it grows
         if len(found) == _MAX_QUOTED:
             return found, paths[index:]
-        if path in origins:
-            text = texts.get_optional(origins[path])
-        elif path in before:
-            text = before[path]
+        if path in changed:
+            text = texts.get_optional(origins[path]) if path in origins else before[path]
         elif path in hidden:
             _branch, commit = await timelines.head(changes.workspace)
             text = await timelines.read_at(changes.workspace, commit, path) if commit else None
@@ -79,6 +74,15 @@ async def find_guidelines(
                 if each in changed or await plain_files([each]):
                     paths.append(each)
     return found, []
+
+
+def _origins(snapshots: Sequence[Snapshot]) -> dict[str, str | None]:
+    """By path, the digest of each briefed file as it was before its first round."""
+    origins: dict[str, str | None] = {}
+    for snapshot in reversed(snapshots):
+        origins |= {file.path: None for file in snapshot.files}
+        origins |= {file.origin.path: file.origin.digest for file in snapshot.files}
+    return origins
 
 
 def _imports(workspace: str, path: str, text: str) -> Iterator[str]:
