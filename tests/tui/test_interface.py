@@ -25,9 +25,10 @@ def waiting(world) -> list[tuple[str, str]]:
 
 def test_twelve_findings_take_fourteen_keys_in_tmux_and_a_draft_outlives_the_hub(world):
     review_the_shop(world)
-    env = {"EDITOR": """sh -c 'echo "editing $0 $1"; read line'"""}
+    env = {"NO_COLOR": "1", "EDITOR": """sh -c 'echo "editing $0 $1"; read line'"""}
     terminal = world.terminal("sh", "-c", "handoff; echo ended $?; stty -a; cat", size=(80, 24), env=env)
     terminal.wait_for("F1 · blocker · undecided")
+    assert "8;5;" not in terminal.screen(colours=True).replace("8;2;", "8;5;")
     terminal.type("o")
     terminal.wait_for(f"editing +96 {world.project}/shop/refund.py")
     terminal.press("Enter")
@@ -148,6 +149,16 @@ async def test_verdicts_from_an_agents_tool_call_are_refused(world):
             await screen.type("G", "enter")
     assert {each["verdict"] for each in findings(world).values()} == {"pending"}
     assert world.handoff("items", "show")["batch"]["undecided"] == 1
+
+
+def test_work_that_the_person_throws_away_leaves_the_inbox(world):
+    author = HookedSession(world)
+    author.prompt("Try it")
+    author.write("a.py", "one = 1\n")
+    author.end_turn()
+    assert waiting(world) == [("unreviewed", "Try it")]
+    (world.project / "a.py").unlink()
+    assert waiting(world) == []
 
 
 def test_without_a_terminal_it_is_refused_and_the_bare_command_prints_help(world):

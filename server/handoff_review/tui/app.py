@@ -37,7 +37,7 @@ class HandoffApp(App[None], inherit_bindings=False):
     CSS = f"#frame {{ height: 1fr; }} #answer {{ height: {_ANSWER_LINES}; padding: 0 1; }}"
 
     def __init__(self, channel: Channel) -> None:
-        super().__init__()
+        super().__init__(ansi_color=bool(os.environ.get("NO_COLOR")))  # Else Textual paints in greys.
         light = os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15")
         self.palette = Palette(DARK)
         self._set_colours(light)

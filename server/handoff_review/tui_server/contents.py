@@ -115,7 +115,7 @@ def _card(status: CheckedStatus, mark: Mark) -> Json:
 
 async def unreviewed(services: EditorServices, name: str, workspace: str) -> Json:
     session = services.sessions.named(name)
-    changes = await services.cache.changes(session, workspace)
+    changes = await services.cache.changes_on_disk(session, workspace)
     return {
         "title": one_line(session.title),
         "state": f"{session.agent} · {_('not reviewed')} · {size(*changes.files)}",

@@ -99,7 +99,7 @@ async def _unreviewed(services: EditorServices) -> AsyncIterator[Waiting]:
     for session in sorted(filter(_has_finished, current), key=lambda each: -each.last_activity):
         seen = set()
         for workspace in filter(os.path.isdir, (session.workspace, *session.elsewhere)):
-            changes = await services.cache.changes(session, workspace)
+            changes = await services.cache.changes_on_disk(session, workspace)
             if changes.files and changes.workspace not in seen:
                 seen.add(changes.workspace)
                 files = ngettext("{n} changed file", "{n} changed files", len(changes.files))

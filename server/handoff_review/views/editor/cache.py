@@ -32,6 +32,7 @@ T = TypeVar("T")
 
 _SETTLED_SECONDS = 0.05  # two writes closer than this may share a stamp
 _KEPT_FILES = 2000
+_CHECKED_FILES = 50
 _POLL_PAUSE_FACTOR = 200  # so that polling takes 0.5% of the time
 _MAX_POLL_PAUSE_SECONDS = 15
 
@@ -161,6 +162,16 @@ class ViewCache:
         if fresh:
             self._answers.pop(key, None)
         return await self._once(key, take)
+
+    async def changes_on_disk(self, session: Session, workspace: str) -> ChangeSet:
+        """The same, taken again if a program that sends no event has since written or removed its files."""
+        changes = await self.changes(session, workspace)
+        files = {os.path.join(changes.workspace, each.path): each for each in changes.files[:_CHECKED_FILES]}
+        touched = any(
+            _written_since(file, changes.taken_at) or (each.status != "deleted" and not os.path.lexists(file))
+            for file, each in files.items()
+        )
+        return await self.changes(session, workspace, fresh=True) if touched else changes
 
     async def authors(self, workspace: str, path: str) -> list[Session]:
         """Newest first."""
