@@ -11,6 +11,8 @@ from tests.support.programs import Npm, Program
 from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Fail, Report, finding
 
+pytestmark = pytest.mark.slow
+
 
 def doctor(world, *names):
     """What isn't plainly well, by target and subject."""
@@ -74,7 +76,6 @@ def test_a_hung_hub_is_named(plain_world):
         os.kill(pid, signal.SIGCONT)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", registry.names())
 def test_a_real_agent_from_unconnected_to_well_to_broken(world, name):
     agent = world.agent(name)
@@ -88,7 +89,6 @@ def test_a_real_agent_from_unconnected_to_well_to_broken(world, name):
     assert levels(doctor(world))["launcher"] == "fault"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["claude", "codex", "dsh", "gemini"])
 def test_a_reviewer_with_no_login_is_a_fault(world, name):
     world.agent(name)
@@ -100,7 +100,6 @@ def test_a_reviewer_with_no_login_is_a_fault(world, name):
     assert not world.model.requests
 
 
-@pytest.mark.slow
 def test_live_asks_and_then_reports_each_step(world):
     claude = world.agent("claude")
     assert "--yes" in world.refusal("doctor", "--live")["next"]
@@ -128,7 +127,6 @@ def test_live_asks_and_then_reports_each_step(world):
     assert not list(world.tmp.glob("handoff-doctor-*"))
 
 
-@pytest.mark.slow
 def test_too_old_an_agent_is_named_by_setup_doctor_and_a_failed_round(world):
     gemini = world.agent("gemini")
     world.add_program(Program("gemini", Npm("@google/gemini-cli@0.61.0")))
@@ -142,7 +140,6 @@ def test_too_old_an_agent_is_named_by_setup_doctor_and_a_failed_round(world):
     assert error["next"].startswith("Update Gemini CLI.")
 
 
-@pytest.mark.slow
 def test_unknown_events_are_counted_by_name_and_outlast_the_hub(world):
     event = {"hook_event_name": "Teleport", "session_id": "s", "cwd": str(world.project), "to": "private"}
     for payload in (event, event, event | {"hook_event_name": "UserPromptSubmit"}, ["private"]):
@@ -156,7 +153,6 @@ def test_unknown_events_are_counted_by_name_and_outlast_the_hub(world):
     assert "Nothing is broken" not in world.run("handoff", "doctor").stdout
 
 
-@pytest.mark.slow
 def test_a_login_that_only_a_prompt_can_try_is_never_called_whole(world):
     reviewer = ScriptedReviewer(world)
     said = world.run("handoff", "doctor").stdout

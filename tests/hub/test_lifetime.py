@@ -13,6 +13,8 @@ import pytest
 
 from tests.support.steps import Shell
 
+pytestmark = pytest.mark.slow
+
 
 def hub(world):
     world.handoff("sessions")
@@ -149,7 +151,6 @@ def test_a_deleted_workspace_gets_a_clear_refusal(world):
     assert json.loads(gone.stdout)["error"]["code"] == "NOT_FOUND"
 
 
-@pytest.mark.slow
 def test_a_hung_hub_holds_an_agent_once_and_loses_none_of_its_work(world):
     claude = world.agent("claude", connect=True)
     session = claude.run("First", Shell("echo one > one.txt"))

@@ -12,6 +12,8 @@ from tests.support.hooked_session import HookedSession
 from tests.support.mcp_client import McpClient
 from tests.support.steps import Report, Write, finding
 
+pytestmark = pytest.mark.slow
+
 CONFLICTS = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> other\n"
 
 ON_A_SMALL_DISK = """
@@ -52,7 +54,6 @@ def test_input_far_past_the_limits_is_refused_in_little_memory(world):
     assert int(status.partition("VmHWM:")[2].split()[0]) < 250_000
 
 
-@pytest.mark.slow
 def test_old_sessions_are_pruned_unless_a_review_needs_them(world):
     scenario = Scenario(world)
     reviewed = scenario.work()
@@ -99,7 +100,6 @@ cat a.py
 """
 
 
-@pytest.mark.slow
 def test_a_fix_that_doesnt_fit_on_the_disk_leaves_the_file_whole(world):
     longer = finding("Say more", "a.py", 1, suggestion="a = 2\n" * 2000)
     world.agent("claude").reviewer.will(Report(longer))

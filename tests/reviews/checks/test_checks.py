@@ -205,7 +205,17 @@ class Bracketing(NullTranslations):
 
 @pytest.mark.parametrize("message", CheckMessage)
 def test_findings_are_shown_in_the_readers_language(message):
-    english = message.format(n=2, total=3, kind="AWS key", name="it {adds} up", names="a, b", code="f(x)")
+    english = message.format(
+        n=2,
+        total=3,
+        kind="AWS key",
+        name="it {adds} up",
+        names="a, b",
+        code="f(x)",
+        command="pytest -q",
+        cause="none",
+        paths="a.py",
+    )
     before = catalog.set(Bracketing())
     try:
         assert (translated(english), translated("My own words")) == (f"<{english}>", "My own words")

@@ -12,6 +12,8 @@ from tests.support.programs import REPOSITORY
 from tests.support.secrets import github_token
 from tests.support.steps import Fail, Report, finding
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def remote(flow):
@@ -258,7 +260,6 @@ def test_what_differs_on_disk_is_offered_as_a_review_of_the_commits(world, flow)
     assert flow.gate("--head", "main")["not_on_disk"] == result["not_on_disk"]
 
 
-@pytest.mark.slow
 def test_a_range_with_too_many_files_asks_for_an_exclusion(world, flow):
     for number in range(MAX_FILES_IN_A_DIFF):
         world.write(f"generated/{number % 100}/{number}.txt", "")
