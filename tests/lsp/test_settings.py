@@ -27,6 +27,11 @@ async def test_a_stale_view_overwrites_nothing_and_a_broken_file_opens(world, co
     assert await change("max_rounds", 4, was=7) == 4
     assert file.read_text() == '[review]\nreviewers = ["codex"]\nmax_rounds = 4\n'
 
+    # A second window takes what the first has copied from the file for the person's change.
+    file.write_text(written := "[review]\nmax_rounds = 3  # as agreed\n")
+    assert await change("max_rounds", None, was=4) == 3
+    assert file.read_text() == written
+
     file.write_text("[review]\n\nmax_round = 4\n")
     [fault] = await editor.until(lambda: editor.diagnostics(file))
     assert (fault["range"]["start"]["line"], "review.max_rounds?" in fault["message"]) == (2, True)

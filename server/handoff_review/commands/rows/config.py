@@ -69,19 +69,24 @@ async def show(app: Application, caller: Caller, arguments: Arguments) -> Config
 
 
 async def change(app: Application, caller: Caller, setting: ChangeSetting) -> SettingChanged:
-    value = setting.value if setting.was is None else _on_top_of(app.config.current(), setting)
     before = Settings() if app.config.fault() else app.config.current()
-    app.config.set(setting.key, value, partial(_refuse_new_unknown_reviewer, before))
+    write = partial(app.config.set, setting.key, check=partial(_refuse_new_unknown_reviewer, before))
+    if setting.was is None:
+        write(setting.value)
+    else:
+        now = _value_of(setting.key, app.config.current().model_dump())
+        wanted = _value_of(setting.key, Settings().model_dump()) if setting.value is None else setting.value
+        # One window sends back what another has copied from the file, which must stay as it is written.
+        if now != wanted:
+            write(_on_top_of(now, wanted, setting))
     app.events.publish(Update("config"))
     return SettingChanged(**dict(await show(app, caller, setting)), key=setting.key)
 
 
-def _on_top_of(settings: Settings, setting: ChangeSetting) -> object:
+def _on_top_of(now: Any, wanted: Any, setting: ChangeSetting) -> object:
     """The value to write for a view that may be out of date. A list keeps what the file has gained."""
     key, was = setting.key, setting.was
-    now = _value_of(key, settings.model_dump())
-    wanted = _value_of(key, Settings().model_dump()) if setting.value is None else setting.value
-    if now in (was, wanted):
+    if now == was:
         return setting.value
     if all(isinstance(each, list) for each in (now, was, wanted)):
         kept = [each for each in now if each in wanted or each not in was]
