@@ -91,7 +91,7 @@ class Outbox:
         author, contact = registry.load(session.agent).author, self._sessions.contact(session)
         if not session.live:
             return Handover(False, _("The session has ended. It gets this when you resume it."))
-        if may_be_allowed_more(session, self._sessions.get(session.follows)):
+        if may_be_allowed_more(session, self._sessions.of_task(session.id)):
             return Handover(
                 False,
                 _("The new session may be allowed more than the old, so it gets this with your next prompt."),

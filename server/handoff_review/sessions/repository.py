@@ -96,7 +96,7 @@ class SessionRepository:
         def now(path: str) -> str:
             return new + path[len(old) :] if f"{path}/".startswith(f"{old}/") else path
 
-        for each in self.in_workspace(old):
+        for each in [each for each in self.stored.all() if each.works_in(old)]:
             elsewhere = tuple(map(now, each.elsewhere))
             self.stored.put(
                 replace(each, cwd=now(each.cwd), workspace=now(each.workspace), elsewhere=elsewhere)

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from tests.reviews.workflow.flow import paths, turn
-from tests.support.hooked_session import HookedSession
+from tests.support.hooked_session import HookedSession, Hooks
 from tests.support.steps import finding
 
 pytestmark = pytest.mark.slow
@@ -68,6 +68,36 @@ def test_a_review_follows_but_its_loop_and_queued_feedback_dont(world, flow):
     resumed = HookedSession(world, resume=first.id)
     assert "Feedback from" not in resumed.prompt("Back again")
     assert flow.status()["session"] == first.id
+
+
+def test_another_process_is_not_woken_before_the_person_has_typed_in_it(world, flow):
+    first = HookedSession(world, pid=os.getpid())
+    transcript = world.write(world.root / "first.jsonl", '{"uuid": "row"}\n')
+    turn(first, {"upload.py": "while True:\n    send()\n"}, "Retry failed uploads")
+    flow.review(FAULT)
+    first.send("SessionEnd", transcript_path=str(transcript), permission_mode="default")
+
+    # It has the same mode, but may have been started with more tools allowed.
+    fork = Hooks(world, "fork", os.getppid())
+    copy = world.write(world.root / "fork.jsonl", transcript.read_text())
+    fork.send("SessionStart", source="fork", transcript_path=str(copy), permission_mode="default")
+    notes = [world.handoff("feedback")["review"]["delivery_note"]]
+    fork.send("SessionEnd", reason="clear")
+    cleared = HookedSession(world, pid=os.getppid(), source="clear")
+    notes.append(world.handoff("feedback")["review"]["delivery_note"])
+    assert tasks(world) == {cleared.id: [first.id, fork.id, cleared.id]}
+    assert ["may be allowed more" in note for note in notes] == [True, True]
+
+
+def test_a_renamed_folder_keeps_every_session_of_a_task(world):
+    first = start(world, {"upload.py": "send()\n"})
+    second = first.clear()
+    second.cwd = world.project = world.project.rename(world.root / "renamed")
+    turn(second, {"CHANGELOG.md": "Retries\n"})
+    second.end()
+    HookedSession(world, resume=first.id)
+    start(world, {"tidy.md": "Tidy\n"}, "Tidy up", pid=os.getppid())
+    assert first.id in world.refusal("diff")["message"]
 
 
 def test_after_a_commit_clear_begins_a_new_task_that_names_the_unreviewed_one(world, flow):

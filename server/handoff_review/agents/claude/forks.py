@@ -39,7 +39,9 @@ def _by_command_line(session: Session, others: Sequence[Session]) -> str | None:
     named = next((value for flag, value in itertools.pairwise(words) if flag in ("-r", "--resume")), None)
     if not {"-c", "--continue"}.isdisjoint(words) and session.traits.transcript:
         dated = newest_first(Path(session.traits.transcript).parent.glob("*.jsonl"))
-        latest = next((path.stem for _at, path in dated if path.stem != session.id), None)
+        at, latest = next(((at, path.stem) for at, path in dated if path.stem != session.id), (0, None))
+        if at > session.started:
+            return None  # Which was the latest then can no longer be told.
         # An attended session passes over unattended ones.
         fitting = (each for each in others if each.traits.attended or not session.traits.attended)
         return next((each.id for each in fitting if each.id == latest), None)

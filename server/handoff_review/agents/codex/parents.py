@@ -29,7 +29,8 @@ def forked_from(session: Session) -> str | None:
 def cleared_on_shared_server(session: Session, others: Sequence[Session]) -> str | None:
     """The server doesn't say which window cleared, but it ends the old session a fixed time later.
 
-    Until then the old one is known only if the folder has a single window.
+    Until then the old one is known only if the folder has a single window and a single task:
+    the session of a window that has just closed lives on too.
     """
     cleared = int(uuid.UUID(session.id).hex[:12], 16) / 1000  # the id begins with its time
     ends = cleared + _unload_seconds(Home.of(session))
@@ -44,7 +45,8 @@ def cleared_on_shared_server(session: Session, others: Sequence[Session]) -> str
     if ended:
         return min(ended, key=lambda each: abs(each.last_activity - ends)).id
     idle = [each for each in here if each.activity is Activity.IDLE]
-    if idle and time.time() < ends + _SLACK_SECONDS and _windows_in(session.cwd) == 1:
+    is_one_task = len({each.task for each in here if each.live}) == 1
+    if idle and is_one_task and time.time() < ends + _SLACK_SECONDS and _windows_in(session.cwd) == 1:
         return max(idle, key=lambda each: each.last_used).id
     return None
 

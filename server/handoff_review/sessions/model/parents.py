@@ -21,15 +21,17 @@ def last_in_process(session: Session, others: Sequence[Session]) -> str | None:
         return is_known and share_a_process(session, other) and other.started <= session.started
 
     last = max(filter(fits, others), key=lambda each: each.last_activity, default=None)
-    if not last or last.activity is Activity.BUSY or (last.live and last.last_activity > session.started):
+    if not last or last.activity is Activity.BUSY:
         return None
-    return last.id
+    # The old one's end may be reported just after the new one's start.
+    return None if last.last_activity > session.started + (0 if last.live else _CLOSE_SECONDS) else last.id
 
 
-def may_be_allowed_more(session: Session, parent: Session | None) -> bool:
-    """Whether it took over a task in another mode, or an unknown one, and the person has yet to use it."""
-    if not session.joined or session.last_used or not parent:
+def may_be_allowed_more(session: Session, task: Sequence[Session]) -> bool:
+    """Whether it took over a task in a process or mode in which the person hasn't worked on that."""
+    if not session.joined or session.last_used:
         return False
-    if session.traits.mode is None:
-        return not share_a_process(session, parent)
-    return session.traits.mode != parent.traits.mode
+    return not any(
+        each.last_used and share_a_process(session, each) and session.traits.mode in (None, each.traits.mode)
+        for each in task
+    )
