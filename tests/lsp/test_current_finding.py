@@ -51,6 +51,15 @@ async def test_keys_follow_the_tree_and_act_on_the_marked_finding(world, connect
     assert verdicts(world) == {ids[1]: "accept", ids[3]: "accept"}
 
 
+async def test_with_no_finding_marked_a_key_asks_and_leaves_one_at_a_forgotten_cursor(world, connect):
+    second = review_the_shop(world)[1]
+    editor = await connect(initializationOptions={"plugin": True, "threads": True, "currentFinding": True})
+    editor.answers.append(f"R1.{second['id']}")
+    await editor.command("reject", interactive=True, at=editor.at("shop/tax.py", 1))
+    await editor.until(lambda: verdicts(world))
+    assert verdicts(world) == {second["id"]: "reject"}
+
+
 async def test_a_preview_follows_typing_and_an_unsaved_fix_holds_feedback_back(world, connect):
     key, editor = f"R1.{review_the_shop(world)[0]['id']}", await connect()
     editor.open("shop/refund.py")

@@ -82,9 +82,11 @@ class CommandContext:
 
     async def findings_meant(self) -> list[Mark]:
         """The current finding. Where we hear of no cursor moves, those at the cursor come before it."""
-        current = await self.editor.finding.mark()
-        if current and self.editor.client.shows_findings:
+        current, client = await self.editor.finding.mark(), self.editor.client
+        if current and client.shows_findings:
             return [current]
+        if client.shows_findings and client.draws_threads:
+            return []  # The person scrolls through threads, and the cursor may be far out of sight.
         here = await self.editor.window.marks_at(self.place, await self.lines()) if self.place else []
         if current and (not here or any(mark.key == current.key for mark in here)):
             return [current]
