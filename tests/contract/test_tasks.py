@@ -78,7 +78,8 @@ def test_claude_accepts_a_plan_with_a_cleared_context_then_branches_and_forks(wo
     assert_briefed(world, GOAL, ANSWER, PLAN, "+send()")
 
     session.send("/branch")
-    assert task_of(world, 3)["id"] == session.id
+    branch = task_of(world, 3)["id"]
+    wait_until(lambda: session.id == branch, session.screen)  # its own entry follows the hook
     session.prompt("Carry on", Write("more.py", "x = 1\n"))
     open_review(world)
     session.quit()
@@ -104,7 +105,8 @@ def test_codex_accepts_a_plan_with_a_cleared_context_then_clears_and_forks(world
     codex.configure(thread_unload_delay_secs=60)  # its default
     session = codex.start(shared=shared)
     session.send("/plan")
-    session.wait_for("Plan mode")
+    # While Codex is still starting, it refuses the command and leaves it in the box.
+    wait_until(lambda: session.terminal.shows("Plan mode") or session.terminal.press("Enter"), session.screen)
     ask = Call("request_user_input", {"questions": [QUESTION | {"id": "queue"}]})
     session.begin(GOAL, ask, Say(f"<proposed_plan>\n{PLAN}\n</proposed_plan>"))
     codex.author.will(UPLOAD, Say("Implemented."), when="approved-plan.md")
