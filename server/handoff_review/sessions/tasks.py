@@ -39,7 +39,7 @@ class TaskJoiner:
         sessions = self._sessions
         told = [self._unplaced.pop(session.id, None), *happened]
         event = next((each for each in reversed(told) if isinstance(each, events.Continued)), None)
-        if not event or len(sessions.ids_in_task(session.id)) > 1:
+        if not event or session.joined:
             return session
         if not (key := event.parent or session.follows):
             others = [
@@ -51,6 +51,8 @@ class TaskJoiner:
         if not (parent := sessions.get(key)) or parent.task == session.id:
             return session
         session = replace(session, follows=parent.id)
+        if len(sessions.ids_in_task(session.id)) > 1:
+            return session  # Others have joined it meanwhile. Its review will name the parent's work.
         if event.how == "clear" and not await self._is_unfinished(sessions.current(key) or parent):
             return session
         return replace(session, joined=parent.task, first_prompt=parent.first_prompt or session.first_prompt)

@@ -89,6 +89,18 @@ def test_another_process_is_not_woken_before_the_person_has_typed_in_it(world, f
     assert ["may be allowed more" in note for note in notes] == [True, True]
 
 
+def test_a_parent_that_shows_only_after_the_next_fork_is_named_as_left_out(world):
+    first = start(world, {"upload.py": "send()\n"})
+    transcript = world.write(world.root / "first.jsonl", '{"uuid": "row"}\n')
+    first.send("SessionEnd", transcript_path=str(transcript))
+    second = HookedSession(world, pid=os.getppid(), source="fork")
+    third = HookedSession(world, pid=os.getppid(), source="fork")
+    second.send("Stop", transcript_path=str(world.write(world.root / "second.jsonl", transcript.read_text())))
+    turn(third, {"CHANGELOG.md": "Retries\n"})
+    brief = world.handoff("review", "--dry-run", "--session", third.id)["brief"]
+    assert "`upload.py`: unreviewed work of an earlier task" in brief
+
+
 def test_a_renamed_folder_keeps_every_session_of_a_task(world):
     first = start(world, {"upload.py": "send()\n"})
     second = first.clear()
