@@ -5,6 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from bench.harness import Figure, medians, versus
@@ -89,13 +90,13 @@ def _planning() -> Figure:
 
 def _files_with_their_tests() -> Figure:
     commits = together = pairs = 0
-    for repository in (chosen := repositories()):
-        for sizes in list(_large_commits(repository))[: -(-_COMMITS // len(chosen))]:
-            parts = split(sizes, limit_of(_LIMITS), _LIMITS.max_parts)
-            part_of = {path: number for number, part in enumerate(parts) for path in part}
-            tested = list(_tests_with_their_files(list(sizes)))
-            commits, pairs = commits + 1, pairs + len(tested)
-            together += sum(part_of[test] == part_of[source] for test, source in tested)
+    in_turn = chain.from_iterable(zip_longest(*map(_large_commits, repositories())))
+    for sizes in islice(filter(None, in_turn), _COMMITS):
+        parts = split(sizes, limit_of(_LIMITS), _LIMITS.max_parts)
+        part_of = {path: number for number, part in enumerate(parts) for path in part}
+        tested = list(_tests_with_their_files(list(sizes)))
+        commits, pairs = commits + 1, pairs + len(tested)
+        together += sum(part_of[test] == part_of[source] for test, source in tested)
     detail = f"{together:,} of {pairs:,}, in {commits} commits"
     return Figure(
         "Files in one part with their own test", 100 * together / pairs, "%", at_least=95, detail=detail
@@ -103,7 +104,7 @@ def _files_with_their_tests() -> Figure:
 
 
 def _large_commits(repository: Path) -> Iterator[dict[str, Size]]:
-    log = git(repository, "log", "--no-merges", "--no-renames", "--numstat", "--format=%x00", "-6000")
+    log = git(repository, "log", "--no-merges", "--no-renames", "--numstat", "--format=%x00")
     for commit in log.split("\0"):
         counts = re.findall(r"(?m)^(\d+)\t(\d+)\t(.+)", commit)
         files = [FileChange(path, "added", None, "", "", b"", int(a), int(r)) for a, r, path in counts]
