@@ -1,6 +1,6 @@
 import pytest
 
-from handoff_review.commands.parser import read_slash_command
+from handoff_review.commands.parser import read_slash_command, read_words
 from handoff_review.refusal import Refusal
 
 MISTYPED = (
@@ -22,3 +22,17 @@ def test_a_mistyped_verb_starts_no_review_unless_it_is_made_the_focus(typed):
 def test_ordinary_words_are_a_focus(typed):
     command, given = read_slash_command(typed)
     assert (command.name, given) == ("review", {"focus": typed.split()})
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("F1 F2, both are public", {"ids": ["F1", "F2"], "note": "both are public"}),
+        ("F1, F2 and R3.F3", {"ids": ["F1", "F2", "R3.F3"]}),
+        ("F1,F2: F3 covers it", {"ids": ["F1", "F2"], "note": "F3 covers it"}),
+        ("F1 and it is F2's fault", {"ids": ["F1"], "note": "and it is F2's fault"}),
+    ],
+)
+def test_no_listed_finding_is_taken_for_the_reason(typed, expected):
+    command, given = read_slash_command(f"reject {typed}")
+    assert given == read_words(command, typed.split()) == expected

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from enum import Enum
 from functools import cache
-from itertools import takewhile
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
@@ -58,9 +57,11 @@ def read_words(command: AnyCommand, words: list[str], omitted: str | None = None
     syntax = syntax_of(command)
     given = syntax.read(words, omitted)
     given.pop(JSON.name, None)
-    if command.prose and command.prose not in given and (ids := _leading_ids(given.get("ids", []))):
-        words_after = given["ids"][len(ids) :]
-        given |= {"ids": ids, command.prose: " ".join(words_after)} if words_after else {}
+    ids, words_after = _split_ids(given.get("ids", []))
+    if ids and not words_after:
+        given["ids"] = ids
+    elif ids and command.prose and command.prose not in given:
+        given |= {"ids": ids, command.prose: " ".join(words_after)}
     for name, text in given.items():
         for mark in command.arguments.model_fields[name].metadata:
             if isinstance(mark, FromText):
@@ -84,7 +85,7 @@ def read_slash_command(typed: str) -> tuple[AnyCommand, RawArguments]:
     if command.slash == "default":
         _refuse_a_mistyped_verb(words)
     if command.finding:  # There is no cursor to take the finding from.
-        has_enough = command.finding.optional or _leading_ids(words)
+        has_enough = command.finding.optional or _split_ids(words)[0]
         return command, (read_editor_words if has_enough and words else read_words)(command, words)
     if words and not words[0].startswith("--"):
         if command.prose:
@@ -102,7 +103,7 @@ def _refuse_a_mistyped_verb(words: list[str]) -> None:
         return
     first, rest = words[0].lower().strip(".,:;!?/-"), words[1:]
     verbs = {(name.partition(".")[0], each.slash) for name, each in LISTED.items()} | {("help", "named")}
-    is_about_findings = bool(_leading_ids([first]) or _leading_ids(rest))
+    is_about_findings = bool(_split_ids([first])[0] or _split_ids(rest)[0])
     offered = [
         verb for verb, slash in sorted(verbs, key=str) if slash == "named" or (slash == "alone" and not rest)
     ]
@@ -119,8 +120,18 @@ def _refuse_a_mistyped_verb(words: list[str]) -> None:
         )
 
 
-def _leading_ids(words: list[str]) -> list[str]:
-    return list(takewhile(FINDING_ID.fullmatch, words))
+def _split_ids(words: list[str]) -> tuple[list[str], list[str]]:
+    """The findings that the words start with, also as in "F1, F2 and F3:", and the words after them."""
+    ids, taken = list[str](), 0
+    for count, word in enumerate(words, 1):
+        named = word.rstrip(",:;.").split(",")
+        if all(map(FINDING_ID.fullmatch, named)):
+            ids, taken = ids + named, count
+            if word[-1] in ":;.":
+                break
+        elif not (ids and word == "and"):
+            break
+    return ids, words[taken:]
 
 
 def read_editor_words(command: AnyCommand, words: list[str]) -> RawArguments:
@@ -132,8 +143,9 @@ def read_editor_words(command: AnyCommand, words: list[str]) -> RawArguments:
         return read_words(command, words, "place" if at_cursor else None)
     name = command.finding.name
     many = any(each.name == name and each.many for each in syntax_of(command).parameters)
-    ids = _leading_ids(words if many else words[:1])
-    rest = words[len(ids) :]
+    ids, rest = _split_ids(words)
+    if not many:
+        ids, rest = ([words[0]], words[1:]) if FINDING_ID.fullmatch(words[0]) else ([], words)
     if rest and (rest[0].startswith("--") or not command.prose):
         return read_words(command, words, None if ids else name)
     given: RawArguments = {name: ids if many else ids[0]} if ids else {}
