@@ -47,6 +47,12 @@ RETRY = Action("", "retry", {"review": "R3"})
             "Run “handoff doctor”, or “git fsck --full”.",
             [],
         ),
+        (
+            "Run `handoff include LICENSE 'my notes.md'`, not `it's`.",
+            None,
+            "Run “Count as the session's LICENSE my notes.md”, not “it's”.",
+            [("include", {"paths": ["LICENSE", "my notes.md"]})],
+        ),
         ("See `handoff review --help`.", REVIEW, "See “handoff review --help”.", []),
         ("Give --force, or --to SESSION.", RETRY, "Give “--force”, or “--to SESSION”.", []),
         ("Leave out --new.", Action("", "review", {"new": True}), "Leave out “--new”.", []),

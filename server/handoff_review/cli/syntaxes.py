@@ -56,7 +56,9 @@ SERVERS = (
     ),
     CommandSyntax(
         "mcp",
-        N_("Run the MCP server on standard input and output. It gives agents the items and journal tools."),
+        N_(
+            "Run the MCP server on standard input and output. It gives agents the review, items and journal tools."
+        ),
         "mcp",
     ),
     CommandSyntax(

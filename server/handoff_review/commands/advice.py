@@ -1,6 +1,7 @@
 """Advice is written once, for a terminal. In an editor, each command or option that it names is a button."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -13,7 +14,7 @@ from handoff_review.views.elements import Action
 
 # Code in backticks, or a bare option with a value such as SESSION or HEAD~1.
 _MENTION = re.compile(r"`([^`]+)`|(?<![a-z-])(--[a-z][a-z-]*(?: [A-Z][A-Z~\d]+(?![a-z]))?)")
-_PLACEHOLDER = re.compile(r"(?!HEAD$)\[?[A-Z]+\]?")
+_PLACEHOLDERS = {"AGENT", "COMMAND", "ID", "[ID]", "N", "NAME", "PATH", "REF", "SESSION", "TEXT"}
 _SUBJECT = ("review", "session")
 # By option, as it is typed.
 _TITLES = {
@@ -39,12 +40,18 @@ def with_buttons(advice: str, about: Action | None = None) -> tuple[str, tuple[A
 
     def named(mention: re.Match[str]) -> str:
         typed = mention[1] or mention[2]
-        words = [word for word in typed.split() if not _PLACEHOLDER.fullmatch(word)]
-        if button := _button(words, about):
+        if button := _button(_words(typed), about):
             buttons.setdefault(button.title, button)
         return _("“{name}”", name=button.title if button else typed)
 
     return _MENTION.sub(named, advice), tuple(buttons.values())
+
+
+def _words(typed: str) -> list[str]:
+    try:
+        return [word for word in shlex.split(typed) if word not in _PLACEHOLDERS]
+    except ValueError:  # An unclosed quote: it is no command.
+        return []
 
 
 def _button(words: list[str], about: Action | None) -> Action | None:

@@ -82,7 +82,7 @@ class OtherWork:
         cause, options = await (self._about_range if target.selection.base else self._about_task)(target)
         if options:
             hint = _(
-                "`handoff diff {options}` shows the work, and `handoff review` takes the same options.",
+                "`handoff diff {options}` shows the work, and `handoff review {options}` reviews it.",
                 options=shlex.join(options),
             )
         elif target.selection.base:
