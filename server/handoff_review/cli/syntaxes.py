@@ -56,9 +56,7 @@ SERVERS = (
     ),
     CommandSyntax(
         "mcp",
-        N_(
-            "Run the MCP server on standard input and output. It gives agents the review, items and journal tools."
-        ),
+        N_("Run the MCP server on standard input and output. Agents get our three tools from it."),
         "mcp",
     ),
     CommandSyntax(
