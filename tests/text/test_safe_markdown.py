@@ -47,6 +47,10 @@ def test_what_is_unsafe_or_is_not_meant_as_markdown_is_shown_as_text(text):
     assert [(each.type, each.content) for each in inline.children] == [("text", text)]
 
 
+def test_an_address_is_not_decoded_into_an_escape_code():
+    assert safe_markdown("<https://example.com/%1b[2J%07%e2%80%ae>").isprintable()
+
+
 def test_a_dollar_sign_starts_no_formula():
     assert safe_markdown("$$ or $x, not `^a$ <b>`") == r"\$\$ or \$x, not `^a$ <b>`"
 

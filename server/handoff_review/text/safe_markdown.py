@@ -96,8 +96,8 @@ def _table(rows: list[list["Node"]]) -> str:
 def _inline(node: "Node", *, in_table: bool = False) -> str:
     inner = "".join(_inline(child, in_table=in_table) for child in node.children)
     match node.type:
-        case "text":
-            return escaped(node.content)
+        case "text":  # The parser decodes an address's %1b, to show it.
+            return escaped(printable(node.content))
         case "code_inline" if not in_table:
             return code_span(node.content)
         case "code_inline":  # Renderers disagree about a backslash before a cell's bar.
