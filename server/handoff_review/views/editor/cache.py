@@ -27,6 +27,7 @@ from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
 from handoff_review.workspace.disk import stamp
+from handoff_review.workspace.roots import main_worktree
 
 T = TypeVar("T")
 
@@ -73,7 +74,7 @@ class ViewCache:
         self._timelines = timelines
         self._events = events
         self._answers: dict[Hashable, asyncio.Future[Any]] = {}
-        self._scopes: object = None  # what the answers depend on in the open reviews
+        self._scopes: dict[str, tuple[object, ...]] = {}  # by review: what the answers depend on in it
         self._files: LRUCache[tuple[str, str], _Seen] = LRUCache(_KEPT_FILES)
         self._since_pass: dict[str, object] = {}  # by review: what was unreviewed when it was last shown
         self._workspaces: set[str] | None = None
@@ -85,34 +86,38 @@ class ViewCache:
             return
         self._workspaces = None
         if update.subject is None:
-            self._answers = {
-                key: answer
-                for key, answer in self._answers.items()
-                if self._is_elsewhere(key, update.workspace)
-            }
+            self._forget(lambda place: update.workspace in (None, place))
             self.last_effort, self._effort = self._effort or self.last_effort, 0.0
             for key in [key for key, seen in self._files.items() if seen.today.text is None]:
                 del self._files[key]
             return
-        scopes = [
-            (each.id, each.selection, [len(one.files) for one in each.reported_snapshots], has_passed(each))
-            for each in self._reviews.open()
-        ]
-        if scopes != self._scopes:
-            self._scopes = scopes
-            self._answers.clear()
+        review = self._reviews.get(update.subject)
+        reported = [len(each.files) for each in review.reported_snapshots]
+        scope = reported, review.closed, review.selection, has_passed(review)
+        was, self._scopes[review.id] = self._scopes.get(review.id, ([],)), scope
+        if reported != was[0]:  # What is reviewed counts in every worktree.
+            self._forget(lambda place: main_worktree(place) == review.repository)
+        if scope != was:
+            self._forget(lambda place: place == review.workspace)
 
-    def _is_elsewhere(self, key: Hashable, workspace: str | None) -> bool:
+    def _forget(self, is_touched: Callable[[str], bool]) -> None:
         """The inbox asks about every workspace, so one's activity mustn't outdate the others' answers."""
+        self._answers = {
+            key: answer
+            for key, answer in self._answers.items()
+            if (places := self._places_of(key)) and not any(map(is_touched, places))
+        }
+
+    def _places_of(self, key: Hashable) -> set[str]:
+        """The workspaces that an answer follows from. With none, it is outdated by any update."""
         match key:
-            case ("changes", str(session), place):
+            case ("changes", str(session), str(place)):
                 places = {place}
             case str() if review := self._reviews.find(key):
                 session, places = review.session or "", {review.workspace}
             case _:
-                return False
-        places.update(*((each.workspace, *each.elsewhere) for each in self._sessions.of_task(session)))
-        return workspace is not None and workspace not in places
+                return set()
+        return places.union(*((each.workspace, *each.elsewhere) for each in self._sessions.of_task(session)))
 
     async def poll_passes(self, reviews: Iterable[Review]) -> None:
         """An edit outside the editor sends no event, and must still take "approved" off the screen."""
