@@ -164,3 +164,90 @@ def test_work_that_the_person_throws_away_leaves_the_inbox(world):
 def test_without_a_terminal_it_is_refused_and_the_bare_command_prints_help(world):
     assert "needs a terminal" in world.run("handoff", "ui", check=False).stderr
     assert "inbox" in world.run("handoff").stdout
+
+
+async def test_a_verdict_goes_only_to_a_finding_that_is_marked_and_in_sight(world):
+    lines = [f"a{n} = 2\n" for n in range(1, 90)]
+    world.commit({"a.py": "".join(lines)})
+    world.write("a.py", "".join(["# not committed\n", *lines]))
+    found = finding("Bad", "a.py", 3, quote="a3 = 2"), finding("Small", "a.py", 3, severity="nit")
+    ScriptedReviewer(world).will(Report(*found))
+    world.handoff("review", "--commit", "HEAD")
+    async with interface(world) as screen:
+        await screen.shows("F1 · major")
+        rows = screen.text.split("\n")
+        assert "a3 = 2" in rows[next(n for n, row in enumerate(rows) if "F1 · major" in row) - 1]
+        while "▶ ● F2" not in screen.text:
+            await screen.type("", "down")
+        await screen.type("n")
+        await screen.shows("The cursor is on F2")
+        await screen.type("Gn")
+        await screen.shows("F1 is out of sight")
+        await screen.type("", "enter", "y")
+        await screen.until(lambda: findings(world)["F1"]["verdict"] == "accept")
+        assert findings(world)["F2"]["verdict"] == "pending"
+
+
+async def test_a_batch_is_sent_as_it_was_shown(world):
+    agent = McpClient(world)
+    call, _batch = agent.propose("Clean-ups", "Drop the cache", "Rename send")
+    async with interface(world) as screen:
+        await screen.shows("Drop the cache")
+        await screen.type("e!", "enter", *"duy", "e", "ctrl+j", *"Only here", "enter", "s")
+        await screen.shows("What will be sent")
+        assert "edited · Drop the cache!" in screen.text
+        assert "Only here" in screen.text
+        world.handoff("items", "decide", "--reject", "item-2")
+        await screen.type("", "enter")
+        await screen.shows("This is what will be sent now")
+        assert "rejected · Rename send" in screen.text
+        assert "Only here" not in screen.text
+        await screen.type("", "enter")
+        assert "Drop the cache!" in text_of(agent.result(call))
+
+
+@pytest.mark.parametrize("ending", ["q", "C-c", signal.SIGTERM])
+def test_quitting_does_not_wait_for_a_silent_hub(world, ending):
+    world.handoff("inbox")
+    terminal = world.terminal("sh", "-c", "handoff; echo ended $?; cat")
+    terminal.wait_for("Nothing waits for you.")
+    hub = world.hub()
+    hub.send_signal(signal.SIGSTOP)
+    try:
+        terminal.type("LJ")
+        if isinstance(ending, str):
+            terminal.press(ending)
+        else:
+            psutil.Process(terminal.pid).children()[0].send_signal(ending)
+        terminal.wait_for("ended", timeout=20)  # A request is given up after 30 seconds.
+    finally:
+        hub.send_signal(signal.SIGCONT)
+
+
+def test_why_a_program_failed_can_be_read_and_keys_after_quitting_do_nothing(world):
+    world.write("a.py", "one = 1\n")
+    ScriptedReviewer(world).will(Report(finding("Bad", "a.py", 1)))
+    world.handoff("review", "--base", "HEAD")
+    terminal = world.terminal("sh", "-c", "handoff; echo ended $?; cat")
+    terminal.wait_for("F1 · major")
+    terminal.type("./Open the reviewer\r\r")
+    assert "has no chat" in terminal.wait_for("Press Enter to go back")
+    terminal.press("Enter")
+    terminal.wait_for("F1 · major")
+    terminal.type("yqn")
+    terminal.wait_for("ended 0")
+    assert findings(world)["F1"]["verdict"] == "accept"
+
+
+def test_a_review_takes_the_same_work_in_another_worktree_out_of_the_inbox(world):
+    reviewer, other = ScriptedReviewer(world), world.root / "other"
+    world.git("worktree", "add", "--quiet", str(other))
+    for folder in (world.project, other):
+        author = HookedSession(world, cwd=folder)
+        author.prompt(folder.name)
+        author.write("a.py", "one = 1\n")
+        author.end_turn()
+    assert len(waiting(world)) == 2
+    reviewer.will(Report())
+    world.handoff("review")
+    assert waiting(world) == []

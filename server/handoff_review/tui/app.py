@@ -13,6 +13,7 @@ from typing import Any
 from rich.cells import cell_len
 from textual import events
 from textual.app import App, ComposeResult
+from textual.message import Message
 from textual.strip import Strip
 
 from handoff_review.relay.channel import Channel
@@ -29,6 +30,7 @@ from handoff_review.tui.widgets import Lines, TextBox
 _SIDEBAR_FROM = 110  # columns
 _ANSWER_LINES = 6
 _MESSAGE_LINES = 5
+_QUIT_SECONDS = 1  # how long a key that quits waits behind one that gets no answer
 
 
 class HandoffApp(App[None], inherit_bindings=False):
@@ -53,6 +55,9 @@ class HandoffApp(App[None], inherit_bindings=False):
         self._above: list[Strip] = []
         self._below: list[Strip] = []
         self._side = 0  # the sidebar's width
+        self._last_typed: events.Key | None = None  # until it is taken
+        self._keys_taken = 0
+        self._is_quitting = False
 
     @property
     def view(self) -> View:
@@ -63,9 +68,7 @@ class HandoffApp(App[None], inherit_bindings=False):
 
     async def on_mount(self) -> None:
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
-            asyncio.get_running_loop().add_signal_handler(
-                number, partial(self.exit, return_code=128 + number)
-            )
+            asyncio.get_running_loop().add_signal_handler(number, self._quit, 128 + number)
         self.run_worker(self.hub.stay_connected(self._channel))
         await self.hub.connected.wait()
         with self._showing_refusals():
@@ -143,6 +146,28 @@ class HandoffApp(App[None], inherit_bindings=False):
 
     # Input.
 
+    def post_message(self, message: Message) -> bool:
+        """Keys are seen here as they are typed, even while an earlier one waits for the hub."""
+        if isinstance(message, events.Key):
+            self._last_typed = message
+            if message.key in ("q", "ctrl+c", "ctrl+q"):
+                self._quit_if_held_up(message)
+        return super().post_message(message)
+
+    def _quit_if_held_up(self, key: events.Key, taken: int | None = None) -> None:
+        """A `q` that more keys follow, or that a text box would get, is a letter."""
+        if key is not self._last_typed or (key.key == "q" and self._box):
+            return
+        if taken == self._keys_taken:
+            self._quit()
+        else:
+            asyncio.get_running_loop().call_later(_QUIT_SECONDS, self._quit_if_held_up, key, self._keys_taken)
+
+    def _quit(self, code: int = 0) -> None:
+        self._is_quitting = True
+        self.hub.give_up()
+        self.exit(return_code=code)
+
     async def on_event(self, event: events.Event) -> None:
         """Each key is finished before the next is read, so keys typed ahead mean what they would have."""
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -157,6 +182,11 @@ class HandoffApp(App[None], inherit_bindings=False):
             self._repaint()
 
     async def _press(self, event: events.Key) -> None:
+        if self._is_quitting:
+            return
+        self._keys_taken += 1
+        if event is self._last_typed:
+            self._last_typed = None
         key = event.character if event.is_printable and event.key != "space" else event.key
         buttons, self._buttons, self._message = self._buttons, [], ("", "")
         if self._box:
@@ -173,10 +203,10 @@ class HandoffApp(App[None], inherit_bindings=False):
     def _keys(self) -> dict[str, Step]:
         workspace = self.view.workspace
         everywhere: dict[str, Step] = {
-            "ctrl+c ctrl+q": self.exit,
+            "ctrl+c ctrl+q": self._quit,
             "ctrl+z": self.action_suspend_process,
             "q": lambda: (
-                self.back() if self.views[2:] or isinstance(self.view, Page | TreeView) else self.exit()
+                self.back() if self.views[2:] or isinstance(self.view, Page | TreeView) else self._quit()
             ),
             "escape": self.back,
             "i": partial(self.back, len(self.views)),
@@ -283,7 +313,7 @@ class HandoffApp(App[None], inherit_bindings=False):
             await self.perform(command, ask=[missing], **arguments)
         elif command == "open":  # The agent needs the terminal.
             named = [arguments.get("who", "reviewer"), f"--review={arguments.get('review', '')}"]
-            self.run_outside([sys.argv[0], "open", *named], view.workspace)
+            self.run_outside([os.path.abspath(sys.argv[0]), "open", *named], view.workspace)
         else:
             self.say(_("Working…"), "muted")
             self._repaint()
@@ -315,10 +345,12 @@ class HandoffApp(App[None], inherit_bindings=False):
             loop = asyncio.get_running_loop()
             loop.add_signal_handler(signal.SIGINT, lambda: None)
             try:
-                subprocess.run(command, cwd=cwd, check=False)
+                if subprocess.run(command, cwd=cwd, check=False).returncode > 0:
+                    os.write(1, _("Press Enter to go back.").encode())  # Our screen would hide what it said.
+                    os.read(0, 4096)
             except OSError as error:
                 fault = f"{command[0]}: {error.strerror}"
-        loop.call_later(1, loop.add_signal_handler, signal.SIGINT, partial(self.exit, return_code=130))
+        loop.call_later(1, loop.add_signal_handler, signal.SIGINT, self._quit, 130)
         self._stale.set()
         if fault:
             raise Refused(fault)

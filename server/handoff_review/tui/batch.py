@@ -4,10 +4,8 @@ import asyncio
 
 from textual.strip import Strip
 
-from handoff_review.text.i18n import _
 from handoff_review.tui.cards import Cards
 from handoff_review.tui.hub_client import Json
-from handoff_review.tui.view import Page
 
 
 class BatchView(Cards):
@@ -29,6 +27,9 @@ class BatchView(Cards):
         if card := self.card:
             self._open_at, self._open = self.cards.index(card), tuple(self.card_lines(card))
 
+    def is_in_sight(self) -> bool:
+        return self.top - len(self._open) < self._open_at < self.top + self.height
+
     def move(self, rows: int) -> None:
         self.scroll(rows)
 
@@ -49,22 +50,19 @@ class BatchView(Cards):
         await (self.go_to(card) if (card := next(found, None)) else super().search(words))
 
     def send_verdict(self, card: Json, verdict: str, note: str = "") -> asyncio.Future[Json]:
-        """A deferred item is sent as undecided."""
+        """A deferred item is sent as undecided. As with a finding, accepting keeps the person's wording."""
         named = {"batch": self.subject["id"], "item": card["key"], "note": note}
+        if card["edit"] and verdict in ("accept", "edit"):
+            verdict, named = "edit", named | card["edit"]
         return self.shell.hub.send("mark", named | {"decision": "pending" if verdict == "defer" else verdict})
 
     async def send_wording(self, card: Json, title: str, detail: str) -> None:
         named = {"batch": self.subject["id"], "item": card["key"], "decision": "edit"}
         await self.shell.hub.ask("mark", **named, final_title=title, final_detail=detail)
 
-    async def preview(self) -> None:
-        async def submit() -> None:
-            self.shell.back()
-            await self.shell.perform("items.submit", batch=self.subject["id"])
+    async def written(self) -> str:
+        sent = await self.shell.hub.ask("batch", id=self.subject["id"])
+        return "\n".join([sent["state"], "", *(each["sent"] for each in sent["cards"])])
 
-        await self.refresh()
-        lines = (f"{each['label']} · {each['title']}\n    {each['note']}".rstrip() for each in self.cards)
-        text, title = "\n".join([self.state, "", *lines]), _("What will be sent")
-        await self.shell.show(
-            Page(self.shell, self.workspace, title, text, markdown=False, confirm=(_("send"), submit))
-        )
+    async def send(self) -> None:
+        await self.shell.perform("items.submit", batch=self.subject["id"])

@@ -9,7 +9,7 @@ from textual.strip import Strip
 from handoff_review.text.i18n import _
 from handoff_review.tui.hub_client import Json, Refused, result_of
 from handoff_review.tui.palette import Piece
-from handoff_review.tui.view import Entry, Menu, Shell, Step, View
+from handoff_review.tui.view import Entry, Menu, Page, Shell, Step, View
 
 _TONES = {"blocker": "bad", "major": "warning", "minor": "accent", "nit": "muted"}
 _SIGNS = {
@@ -51,11 +51,18 @@ class Cards(View):
     async def send_wording(self, card: Json, title: str, detail: str) -> None:
         raise NotImplementedError
 
-    async def preview(self) -> None:
-        """Show what would be sent."""
+    async def written(self) -> str:
+        """What would be sent."""
+        raise NotImplementedError
+
+    async def send(self) -> None:
         raise NotImplementedError
 
     async def go_to(self, card: Json) -> None:
+        raise NotImplementedError
+
+    def is_in_sight(self) -> bool:
+        """Whether any of the current card is on the screen."""
         raise NotImplementedError
 
     @property
@@ -65,6 +72,8 @@ class Cards(View):
     def needed_card(self) -> Json:
         if not (card := self.card):
             raise Refused(_("No finding is selected. Press j to go to one."))
+        if not self.is_in_sight():
+            raise Refused(_("{id} is out of sight. Press Enter to go back to it.", id=card["id"]))
         return card
 
     async def refresh(self) -> None:
@@ -93,6 +102,7 @@ class Cards(View):
 
     def keys(self) -> dict[str, Step]:
         return super().keys() | {
+            "enter": self.enter,
             "j": partial(self.step, 1),
             "k": partial(self.step, -1),
             "y": partial(self.rule, "accept"),
@@ -111,6 +121,10 @@ class Cards(View):
         cards = self.cards[::direction]
         start = next((n for n, each in enumerate(cards, 1) if card and each["key"] == card["key"]), 0)
         return cards[start:] + cards[:start]
+
+    async def enter(self) -> None:
+        if card := self.card:
+            await self.go_to(card)
 
     async def step(self, direction: int) -> None:
         if self.cards:
@@ -170,9 +184,25 @@ class Cards(View):
         async def done(text: str) -> None:
             title, _break, detail = text.strip().partition("\n")
             await self.send_wording(card, title, detail.strip("\n"))
+            self._undo.append(card)
+            await self.refresh()  # The next key may be typed already, and must find the new wording.
 
         await self.shell.prompt(
             _("Edit {id}", id=card["id"]), done, card["wording"], about=self.subject["id"]
+        )
+
+    async def preview(self) -> None:
+        async def send() -> None:
+            self.shell.back()
+            if await self.written() == text:
+                await self.send()
+            else:
+                await self.preview()
+                self.shell.say(_("It has changed. This is what will be sent now."), "warning")
+
+        text, title = await self.written(), _("What will be sent")
+        await self.shell.show(
+            Page(self.shell, self.workspace, title, text, markdown=False, confirm=(_("send"), send))
         )
 
     async def _menu(self) -> None:

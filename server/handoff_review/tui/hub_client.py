@@ -15,7 +15,7 @@ from handoff_review.text.i18n import _
 
 Json = dict[str, Any]
 _RETRY_SECONDS = 1
-_PATIENCE_SECONDS = 30  # later keys wait for some answers, even the key that quits
+_PATIENCE_SECONDS = 30  # later keys wait for some answers
 
 
 class Refused(Exception):
@@ -63,6 +63,11 @@ class HubClient:
             self._changed()
         elif (answer := self._answers.pop(message["id"], None)) and not answer.done():
             answer.set_result(message)
+
+    def give_up(self) -> None:
+        """Nothing waits for the hub from now on."""
+        self.connected.clear()
+        self._fail("")
 
     def _fail(self, message: str) -> None:
         for key in list(self._answers):

@@ -15,7 +15,7 @@ from handoff_review.tui.cards import Cards, tone_of
 from handoff_review.tui.diff import FileDiff, Row
 from handoff_review.tui.hub_client import Json, Refused
 from handoff_review.tui.sidebar import Sidebar
-from handoff_review.tui.view import Page, Shell, Step
+from handoff_review.tui.view import Shell, Step
 
 _SPLIT_FROM = 120  # columns
 _KEPT_FILES = 4
@@ -109,6 +109,9 @@ class ReviewView(Cards):
         self._list.update(self.cards, self.files, self.current, self.path)
 
     def _index_of(self, was: Row | CardRow) -> int:
+        if isinstance(was, CardRow):  # An edit may have moved it.
+            key = was.card["key"]
+            was = was._replace(at=next((_line_above(e) for e in self.cards if e["key"] == key), was.at))
         first, end = bisect_left(self._rows, was.at, key=_AT), bisect_right(self._rows, was.at, key=_AT)
         return next((n for n in range(first, end) if _identity(self._rows[n]) == _identity(was)), first)
 
@@ -189,6 +192,10 @@ class ReviewView(Cards):
         ahead = range(self.cursor + direction, len(self) if direction > 0 else -1, direction)
         self._place_cursor(next((n for n in ahead if changed(n) and not changed(n - 1)), self.cursor), 3)
 
+    async def enter(self) -> None:
+        is_lost = self.card and not self.is_in_sight() and not self._other_at_cursor()
+        await (super().enter() if is_lost else self.click(self.cursor))
+
     async def click(self, index: int) -> None:
         if index < len(self):
             self.cursor, row = index, self._rows[index]
@@ -222,6 +229,19 @@ class ReviewView(Cards):
 
     # Acting.
 
+    def is_in_sight(self) -> bool:
+        rows = self._rows[self.top : self.top + self.height]
+        return any(isinstance(row, CardRow) and row.card["key"] == self.current for row in rows)
+
+    def _other_at_cursor(self) -> Json | None:
+        row = self._rows[self.cursor] if self.cursor < len(self) else None
+        return row.card if isinstance(row, CardRow) and row.card["key"] != self.current else None
+
+    def needed_card(self) -> Json:
+        if other := self._other_at_cursor():
+            raise Refused(_("The cursor is on {id}. Press Enter to open it.", id=other["id"]))
+        return super().needed_card()
+
     def hints(self) -> list[tuple[str, str]]:
         reading = [("] [", _("file")), ("v", _("viewed")), ("c", _("comment")), (".", _("more"))]
         if self.subject["kind"] != "review":
@@ -236,7 +256,6 @@ class ReviewView(Cards):
             "[ left": partial(self._step_file, -1),
             "}": partial(self._step_hunk, 1),
             "{": partial(self._step_hunk, -1),
-            "enter": lambda: self.click(self.cursor),
             "f tab": lambda: self.shell.show(self._list.as_page(self.title)),
             "z": self._toggle_whole,
             "|": self._toggle_split,
@@ -267,26 +286,15 @@ class ReviewView(Cards):
     async def send_wording(self, card: Json, title: str, detail: str) -> None:
         await self.shell.perform("edit", id=card["key"], title=title, detail=detail)
 
-    async def preview(self) -> None:
-        async def written() -> str:
-            arguments = self._named() | {"print": True}
-            result = await self.shell.hub.ask(
-                "run", command="feedback", arguments=arguments, workspace=self.workspace
-            )
-            return str(result["text"])
-
-        async def send() -> None:
-            self.shell.back()
-            if await written() == text:
-                await self.shell.perform("feedback", **self._named())
-            else:
-                await self.preview()
-                self.shell.say(_("The findings have changed. This is what will be sent now."), "warning")
-
-        text, title = await written(), _("What will be sent")
-        await self.shell.show(
-            Page(self.shell, self.workspace, title, text, markdown=False, confirm=(_("send"), send))
+    async def written(self) -> str:
+        arguments = self._named() | {"print": True}
+        result = await self.shell.hub.ask(
+            "run", command="feedback", arguments=arguments, workspace=self.workspace
         )
+        return str(result["text"])
+
+    async def send(self) -> None:
+        await self.shell.perform("feedback", **self._named())
 
     def _line(self) -> int:
         """The new side's line at the cursor."""

@@ -16,7 +16,6 @@ from handoff_review.reviews.export.terms import term
 from handoff_review.reviews.model.excerpts import redacted_lines
 from handoff_review.reviews.model.review import Review, RoundFile
 from handoff_review.reviews.model.status import CheckedStatus
-from handoff_review.reviews.placement import read_in_revision
 from handoff_review.text.i18n import _
 from handoff_review.text.line_diff import hunks
 from handoff_review.text.markup import markdown_text, one_line, printable
@@ -136,11 +135,8 @@ async def file(services: EditorServices, kind: str, key: str, workspace: str, pa
             before, after = changed.before, changed.after
     elif path:
         shown = services.reviews.get(key)
-        _name, after = await (
-            read_in_revision(services.reviews.texts, services.timelines, shown, path)
-            if shown.selection.commit
-            else services.cache.today(workspace, path)
-        )
+        in_commit = await services.cache.in_revision(shown, path)
+        _name, after = in_commit or await services.cache.today(workspace, path)
         before = after
         if stored := _files_of(shown).get(path):
             before = services.reviews.texts.get(stored.before) if stored.before else None
@@ -176,19 +172,24 @@ def batch(services: ItemServices, key: str) -> Json:
 
 
 def _item_card(item: Json) -> Json:
-    title, detail = item.get("finalTitle") or item["title"], item.get("finalDetail", item.get("detail")) or ""
+    edited = item if item["decision"] == "edit" else {}  # Any other decision is sent without its wording.
+    title = edited.get("finalTitle") or item["title"]
+    detail = edited.get("finalDetail", item.get("detail")) or ""
+    label = _(DECISIONS[item["decision"]][0])
+    own_words = filter(None, (edited.get("finalDetail"), item.get("annotation")))
     note = item.get("annotation") and f"---\n\n{safe_markdown(item['annotation'])}"
     return {
         "key": item["id"],
         "id": one_line(item["id"], 24),
         "title": one_line(title, 300),
-        "label": _(DECISIONS[item["decision"]][0]),
+        "label": label,
         "severity": "",
         "verdict": item["decision"],
         "undecided": item["decision"] == "pending",
         "rank": 0,
         "body": "\n\n".join(filter(None, (f"**{markdown_text(title)}**", safe_markdown(detail), note))),
         "wording": printable(f"{title}\n\n{detail}".strip()),
-        "note": item.get("annotation") or "",
+        "edit": edited and {"final_title": item.get("finalTitle"), "final_detail": item.get("finalDetail")},
+        "sent": "\n".join([f"{label} · {title}", *own_words]).replace("\n", "\n    "),
         "actions": [],
     }
