@@ -90,7 +90,7 @@ async def test_each_round_has_its_settings_schema_title_and_own_usage(world, cod
 
     # A strict schema must require every property, so the model says null for those that it skips.
     schema = request.body["text"]["format"]["schema"]
-    skipped = dict.fromkeys(("path", "line", "end_line", "quote", "detail", "suggestion"))
+    skipped = dict.fromkeys(("path", "line", "end_line", "quote", "detail", "suggestion", "proof"))
     found = {"severity": "nit", "title": "A", **skipped}
     report = {"outcome": "approve", "summary": None, "findings": [found], "earlier": None}
     jsonschema.validate(report, schema)
