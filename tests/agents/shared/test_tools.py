@@ -60,7 +60,11 @@ def test_read_and_search_page_their_output_and_keep_to_the_project(world):
     assert "src/" in files.read(".")
     assert files.search("^needle") == "src/a.py:9001:needle"
     assert files.search("needle", path="node_modules") == "node_modules/a/b.js:1:needle"
-    assert files.search(glob="**/*.py") == "src/a.py"
+    for glob in ("**/*.py", "*.{js,py}", "./src/*.py", "{src,lib}/**/*.{py,pyi}"):
+        assert files.search(glob=glob) == "src/a.py"
+    assert files.search(path="node_modules", glob="a/*.js") == "node_modules/a/b.js"
+    world.write("windows.txt", b"first\r\nlast\r\n")
+    assert files.search("^first$") == "windows.txt:1:first"
     for path in (".env", "copy.txt", "link", "../outside.txt", "image.bin", "gone", str(given.tools_folder)):
         with pytest.raises(ToolError):
             files.read(path)

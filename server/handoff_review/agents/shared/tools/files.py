@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
@@ -18,6 +19,7 @@ _MAX_LINE_CHARS = 2000
 _MAX_FILE_BYTES = 64 << 20
 _SEARCH_SECONDS = 20
 _SKIPPED = {".git", ".jj", "node_modules", "__pycache__"}
+_CHOICES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MARKS_OF_SKIPPED = {"pyvenv.cfg", "CACHEDIR.TAG"}
 
 
@@ -47,7 +49,8 @@ class Files:
         except re2.error as error:
             raise ToolError(f"The pattern isn't valid RE2: {error}") from None
         start, deadline = self._admit(path or "."), time.monotonic() + _SEARCH_SECONDS
-        globs = {glob, glob.replace("**/", "")} if glob else {"*"}
+        globs = set(_expanded((glob or "*").removeprefix("./")))
+        globs |= {each.replace("**/", "") for each in globs}
 
         def rows() -> Iterator[str]:
             for file in self._walk(start):
@@ -55,7 +58,8 @@ class Files:
                 if time.monotonic() > deadline:
                     yield f"[Out of time at {name}. Give a narrower `path`.]"
                     return
-                if not any(fnmatch(name, each) or fnmatch(file.name, each) for each in globs):
+                names = (name, file.name, str(file).removeprefix(f"{start}/"))
+                if not any(fnmatch(each, form) for each in names for form in globs):
                     continue
                 if not wanted:
                     yield name
@@ -98,6 +102,15 @@ class Files:
             yield from (file for name in sorted(names) if not (file := Path(folder, name)).is_symlink())
 
 
+def _expanded(glob: str) -> Iterator[str]:
+    """`*.{js,ts}` is `*.js` and `*.ts`."""
+    if not (found := _CHOICES.search(glob)):
+        yield glob
+        return
+    for choice in found[1].split(","):
+        yield from _expanded(glob[: found.start()] + choice + glob[found.end() :])
+
+
 def _content(file: Path) -> bytes | None:
     try:
         if not file.is_file() or file.stat().st_size > _MAX_FILE_BYTES:
@@ -105,7 +118,7 @@ def _content(file: Path) -> bytes | None:
         content = file.read_bytes()
     except OSError:
         return None
-    return None if b"\0" in content[:8000] else content
+    return None if b"\0" in content[:8000] else content.replace(b"\r\n", b"\n")
 
 
 def _fitted(rows: Iterable[str], if_cut: str) -> str:
