@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from handoff_review.changes.model.versions import Hidden
 from handoff_review.text.redaction import find_secrets
@@ -54,10 +54,19 @@ def _read_secrets(paths: Iterable[str]) -> list[str]:
 
 
 def git_settings_with_secrets(root: str) -> list[str]:
-    """A remote's address or an extra header may hold a token."""
-    folders = git_folders(root)
-    common = glob.escape(folders.common) if folders else None
-    files = [*glob.glob(f"{common}/config"), *glob.glob(f"{common}/modules/*/config")] if common else []
+    """A remote's address or an extra header may hold a token. Nested repositories' too."""
+    listings = listings_of(root).walk(seconds=_SEARCH_SECONDS)
+    checkouts = (os.path.join(root, listing.folder) for listing in listings if listing.histories)
+    stores = {folders.common for folders in map(git_folders, checkouts) if folders}
+    files = {file for store in stores for file in _git_settings(store)}
     reader = DiskReader("")
     contents = {file: reader.read(file.removeprefix("/")).version.data or b"" for file in files}
     return [file for file, data in contents.items() if find_secrets(data.decode(errors="replace"))]
+
+
+def _git_settings(store: str) -> Iterator[str]:
+    """Those of its submodules too, whose names may have slashes."""
+    for folder, inner, names in os.walk(store):
+        if "HEAD" in names:
+            inner[:] = {"modules", "worktrees"}.intersection(inner)
+        yield from (os.path.join(folder, name) for name in ("config", "config.worktree") if name in names)
