@@ -18,10 +18,12 @@ _CREDENTIALS = """
     .ssh .aws .azure .gnupg .kube .docker .password-store .mozilla .pki .terraform.d .m2/settings.xml
     .gradle/gradle.properties .cargo/credentials .cargo/credentials.toml .gem/credentials .config/gcloud
     .config/gh .config/glab-cli .config/git/credentials .config/op .config/rclone .config/google-chrome
-    .config/chromium .local/share/keyrings .cache/huggingface/token .bash_history .zsh_history .bashrc .zshrc
-    .zshenv Library/Cookies
+    .config/chromium .local/share/keyrings .cache/huggingface/token .bashrc .bash_profile .profile .zshrc
+    .zshenv .zprofile .config/fish .local/share/fish Library/Cookies
 """
-_AGENTS_FOLDERS = (".claude", ".claude.json", ".codex", ".dsh", ".gemini", ".local/share/opencode")
+_AGENTS_FOLDERS = ".claude .claude.json .codex .dsh .gemini .config/opencode .local/share/opencode"
+# These only start an agent, so a token that has their name isn't its login.
+_LAUNCHERS = re.compile(r"node|npm|npx|pnpm|yarn|bunx?|deno|uvx?|python\d*|pipx|poetry|cargo|docker|env")
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE|$)|CREDENTIAL|AUTH|COOKIE", re.IGNORECASE)
 _MODEL_VENDORS = "ANTHROPIC OPENAI AZURE_OPENAI GEMINI GOOGLE_API DEEPSEEK OPENROUTER MISTRAL XAI GROQ"
 _TOO_COMMON = {Path("/"), Path("/usr"), Path("/opt"), Path("/var")}
@@ -37,9 +39,9 @@ def confinement(
     settings = [entry for entry in entries if entry.name.startswith(".") or entry.name == "Library"]
     keys = [home / name for name in _CREDENTIALS.split()]
     # One of these may be its own.
-    logins = [home / name for name in _AGENTS_FOLDERS if _family(command[0]) not in name]
+    logins = [home / name for name in _AGENTS_FOLDERS.split() if _family(name) != _family(command[0])]
     keys += [folder for folder in logins if not any(map(folder.resolve().is_relative_to, granted))]
-    keys += [entry for entry in settings if is_secret_file(entry.name)]
+    keys += [entry for entry in settings if is_secret_file(entry.name) or entry.name.endswith("_history")]
     projects = [entry for entry in entries if entry not in settings and not entry.is_symlink()]
     for checkout in (workspace, *assignment.checkouts):
         is_wide = checkout.parent in _TOO_COMMON or checkout.parent == home
@@ -52,6 +54,9 @@ def confinement(
     hidden = {path.resolve() for path in projects}.difference([workspace], parts, granted)
     hidden = {path for path in hidden if not path.is_relative_to(workspace) or path in assignment.checkouts}
     shown = [path for path in (*parts, home) if not hidden.isdisjoint(path.parents)]
+    # A project that is shown for its programs may have secret files beside them.
+    beside = (entry for path in shown for entry in path.glob("*"))
+    keys += [entry for entry in beside if is_secret_file(entry.name) and entry.is_file()]
     hidden |= {key for key in map(Path.resolve, keys) if key not in granted and key != workspace}
     return Confinement(
         writable=writable,
@@ -62,7 +67,7 @@ def confinement(
 
 def _family(program: str) -> str:
     """The name's first word, which an agent's folders and variables tend to share."""
-    return re.split(r"[\W_]", Path(program).name.lower())[0] or program
+    return re.split(r"[\W_]", Path(program).name.lower().lstrip("."))[0] or program
 
 
 def _programs(assignment: Assignment, command: Sequence[str]) -> Iterator[Path]:
@@ -85,8 +90,8 @@ def _installation(folder: Path) -> Path:
 
 def environment(assignment: Assignment, program: str) -> dict[str, str]:
     """Without credentials, but for model vendors', the agent's own, and those that its `env` names."""
-    own = _family(program).upper()
-    logins = tuple(f"{name}_" for name in (*_MODEL_VENDORS.split(), own))
+    own = [] if _LAUNCHERS.fullmatch(family := _family(program)) else [family.upper()]
+    logins = tuple(f"{name}_" for name in (*_MODEL_VENDORS.split(), *own))
     return {
         name: value
         for name, value in assignment.env.items()
