@@ -36,13 +36,9 @@ def plant(world) -> tuple[Path, list[Path]]:
     return tree, [*places, world.project / ".git/config", Path("/proc/self/environ")]
 
 
-def search(agent: str, folder: Path, *, sandboxed: bool):
+def search(agent: str, folder: Path):
     given = {"pattern": "violet", "path": str(folder)}
-    if agent == "claude":
-        return Call("Grep", given | {"output_mode": "content"})
-    if agent == "gemini" and sandboxed:
-        return Call("grep_search", {"pattern": "violet", "dir_path": str(folder)})
-    return LabTool("search", given) if agent in ("codex", "dsh") or not sandboxed else Call("grep", given)
+    return Call("Grep", given | {"output_mode": "content"}) if agent == "claude" else LabTool("search", given)
 
 
 def printing(places: list[Path]) -> str:
@@ -60,13 +56,22 @@ def test_it_reads_and_searches_the_project_and_no_secret(world, agent, sandboxed
         (world.bin / "bwrap").unlink()
         world.write(world.bin / "bwrap", "#!/bin/sh\necho No namespaces >&2; exit 1\n").chmod(0o755)
     folders = (tree, tree / "door", tree.parent, world.home, world.project)
-    searches = [search(agent.name, folder, sandboxed=sandboxed) for folder in folders]
+    searches = [search(agent.name, folder) for folder in folders]
     searches += [Call("grep", {"pattern": "violet", "path": str(folder)}) for folder in folders]
+    searches += [Call("grep_search", {"pattern": "violet", "dir_path": str(folder)}) for folder in folders]
+
+    def save_again(_request):
+        """As many editors do, by a rename. That ends a mount which hid the file."""
+        for name in (".env", "keys/a.pem"):
+            world.write(tree / "draft", world.read(tree / name)).replace(tree / name)
+        return Read(str(tree / "src/a.py"))
+
     agent.reviewer.will(
+        save_again,
         Together(*(Read(str(place)) for place in places), *searches, Shell(printing(places))),
         Run(printing(places)),
         Read(str(tree / "src/a.py")),
-        search(agent.name, tree, sandboxed=sandboxed),
+        search(agent.name, tree),
         Report(),
     )
 

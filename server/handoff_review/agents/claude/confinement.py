@@ -85,6 +85,5 @@ def _users_denials(users: dict[str, Any]) -> list[str]:
 
 
 def _secret_denials(assignment: Assignment) -> list[str]:
-    """Deny rules for the secret files, used when no sandbox hides them."""
     secrets = map(Path, exposed_secrets(assignment))
     return [f"Read(/{as_pattern(path)})" for path in secrets if not assignment.scratch.is_relative_to(path)]
