@@ -35,7 +35,8 @@ def test_text_mentions_nobody_and_closes_nothing(text):
 def test_code_and_links_stay_exact_and_only_our_fix_is_a_suggestion():
     text = "`@cache`, [docs](<https://example.com/@a#1>)\n\n```python\n@cache\nx = 1  #2\n```"
     assert for_github(text) == text
-    assert for_github("```suggestion\nrm()\n```") == "```\nrm()\n```"
+    for language in ("suggestion", "suggestionSuggestion"):
+        assert for_github(f"```{language}\nrm()\n```") == "```\nrm()\n```"
 
 
 def drafted(findings, patch="", with_output=False, **place):
@@ -61,4 +62,4 @@ def test_a_proofs_output_goes_only_on_request():
 def test_what_the_body_has_no_room_for_is_left_for_the_next_time():
     draft = drafted([found("The same title", detail="word " * 2800)] * 6)
     assert len(draft.body) < 65_536
-    assert (len(keys_in([draft.body])), draft.left_over) == (4, 2)
+    assert len(keys_in([draft.body])) == len(draft.comments) == 4

@@ -5,7 +5,7 @@ import pytest
 from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD
 from tests.reviews.workflow.flow import earlier, turn
 from tests.support.github import FakeGitHub
-from tests.support.steps import finding
+from tests.support.steps import Report, finding
 
 pytestmark = pytest.mark.slow
 
@@ -84,6 +84,21 @@ def test_failures_are_named_and_nothing_is_posted_twice(world, flow, github):
     assert "Install the GitHub CLI" in world.refusal("publish", "--yes")["next"]
 
 
+def test_a_refused_line_lets_in_no_finding_that_wasnt_shown(world, flow, github):
+    def long(title, size, *place):
+        return finding(title, *place) | {"detail": "word " * (size // 5)}
+
+    # With the first in the body too, the eighth has no room, which leaves some for the last.
+    in_body = [long(f"Wordy {n}", 7_900) for n in range(7)]
+    reviewed_and_pushed(flow, github, long("Inline", 5_000, "z.py", 1), *in_body, long("Last", 5_000))
+    shown = world.handoff("publish", "--dry-run")
+    github.faults.append(((422, {"message": "Unprocessable Entity"}), False))
+    posted = world.handoff("publish", "--yes")
+    before, after = ({each["finding"] for each in result["comments"]} for result in (shown, posted))
+    assert after < before
+    assert posted["left_over"] == 9 - len(after)
+
+
 def test_a_head_that_wasnt_reviewed_gets_nothing(world, flow, github):
     world.commit({"mine.py": "a = 1\n"})
     github.push()
@@ -137,3 +152,12 @@ def test_a_summary_says_what_happened_and_holds_prompts_only_on_request(world, f
     ]
     assert "@someone" not in summary
     assert f"{GOAL}, you clown" in flow.output("show", "--format", "summary", "--with-prompts")
+
+
+def test_a_summary_holds_no_secret_of_a_commit_and_credits_no_failed_reviewer(world, flow):
+    world.commit({"upload.py": UPLOAD}, "Use postgres://app:Zk8q2LmVx93pQ@db.internal/app")
+    flow.reviewer.will(Report(outcome="could_not_review"))
+    assert world.refusal("review", "--commit", "HEAD")["code"] == "REVIEW_FAILED"
+    summary = flow.output("show", "--format", "summary")
+    assert ("db.internal" in summary, "Zk8q2LmVx93pQ" in summary) == (True, False)
+    assert "No model reviewed this change." in summary

@@ -93,7 +93,7 @@ async def publish(
                 body=draft.body,
                 comments=[*draft.comments],
                 already_there=len(review.kept) - len(new),
-                left_over=draft.left_over,
+                left_over=len(new) - len(draft.comments),
                 posted=bool(url),
             )
 
@@ -110,7 +110,10 @@ async def publish(
             # If GitHub won't take a line, it takes nothing. The body can hold the same findings.
             with suppress(Unprocessable):
                 return result(draft, await _post(github, pull, draft))
-            draft = draft_review(new, keys, {}, with_output=asked.with_output)
+            # Only those: one that had no room wasn't shown, and might fit now.
+            drafted = {each.finding for each in draft.comments}
+            same = [each for each in new if each.finding.id in drafted]
+            draft = draft_review(same, keys, {}, with_output=asked.with_output)
         return result(draft, await _post(github, pull, draft))
 
 

@@ -34,8 +34,7 @@ class Comment:
 @dataclass(frozen=True)
 class Draft:
     body: str
-    comments: tuple[Comment, ...]
-    left_over: int  # findings that the body has no room for
+    comments: tuple[Comment, ...]  # without the findings that the body has no room for
 
     def payload(self, commit: str) -> dict[str, object]:
         """Its event is never an approval or a request for changes: those would be in the person's name."""
@@ -73,7 +72,7 @@ def draft_review(
             room -= 0 if comment.path else len(comment.body) + 10
     lead = ngettext("Handoff Review: {n} finding.", "Handoff Review: {n} findings.", len(comments))
     body = "\n\n---\n\n".join([lead, *(each.body for each in comments if not each.path)])
-    return Draft(body, tuple(comments), len(findings) - len(comments))
+    return Draft(body, tuple(comments))
 
 
 def _comment(placed: Placed, key: str, patch: str, with_output: bool) -> Comment:

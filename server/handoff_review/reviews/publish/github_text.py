@@ -11,7 +11,7 @@ _PIECE = re.compile(
     r"|(?P<sign>@(?=\w)|#(?=\d)|\bGH(?=-\d)|\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?=[\s:*_]*(?:\[|https?\W)))",
     re.DOTALL | re.IGNORECASE,
 )
-_SUGGESTION = re.compile(r"\A(`{3,})suggestion", re.IGNORECASE)
+_SUGGESTION = re.compile(r"\A(`{3,})(?:suggestion)+", re.IGNORECASE)
 
 
 def for_github(markdown: str) -> str:

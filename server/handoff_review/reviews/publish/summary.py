@@ -11,6 +11,7 @@ from handoff_review.reviews.publish.github_text import for_github
 from handoff_review.sessions.model.session import LogLine
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.markup import code_span, fenced, markdown_text, one_line, printable, shorten
+from handoff_review.text.redaction import redact
 
 _MOST_LISTED = 50
 
@@ -25,7 +26,8 @@ class Facts:
 
 
 def summary_markdown(review: ReviewView, facts: Facts) -> str:
-    goal = [markdown_text(one_line(each, 600)) for each in facts.goal]
+    # Once it is escaped or cut, a secret may no longer look like one.
+    goal = [markdown_text(one_line(redact(each), 600)) for each in facts.goal]
     prompts = [fenced(printable(shorten(each, 2000)), "text") for each in facts.prompts[:10]]
     files = [f"{code_span(each.path)} +{each.added} -{each.removed}" for each in facts.files]
     files += [
@@ -62,14 +64,19 @@ def _check(run: LogLine, last_change: float) -> str:
 
 
 def _outcome(review: ReviewView) -> str:
-    names = dict.fromkeys(without_part(each.name) for each in review.reviewers if each.name != CHECKS)
-    if not names:
+    reports = [
+        (each.number, without_part(run.reviewer))
+        for each in review.rounds
+        for run in each.runs
+        if run.state == "done" and run.reviewer != CHECKS
+    ]
+    if not reports:
         return _("No model reviewed this change. Only the built-in checks ran.")
     return ngettext(
         "Reviewed by {names} in {n} round: {outcome}.",
         "Reviewed by {names} in {n} rounds: {outcome}.",
-        review.round,
-        names=markdown_text(", ".join(names)),
+        len({number for number, _name in reports}),
+        names=markdown_text(", ".join(dict.fromkeys(name for _number, name in reports))),
         outcome=review.outcome_text or _("no outcome"),
     )
 
