@@ -174,6 +174,18 @@ def test_other_peoples_commits_run_only_when_the_person_says_so(world, flow):
     assert flow.reviewer.results == [None, None]
 
 
+def test_other_peoples_commits_dont_run_by_way_of_the_index(world, flow):
+    world.write("mine.py", "mine = 1\n")
+    world.git("add", "mine.py")
+    flow.review("--staged")
+    world.write("upload.py", UPLOAD)
+    world.git("add", "upload.py")
+    world.git("commit", "--quiet", "--message", "As if pulled", STRANGER, "upload.py")
+    flow.reviewer.will(Run("true"))
+    flow.revision()
+    assert flow.reviewer.results == [None]
+
+
 class Contributor:
     """Pushes to a pull request from a clone of their own."""
 

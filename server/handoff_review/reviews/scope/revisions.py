@@ -81,7 +81,7 @@ def _select(workspace: str, refs: Refs, asked: OfGit, env: Env) -> Selection:
         # In a hook of `git commit -a`, what is about to be committed is in another index.
         index = os.path.join(workspace, env.get("GIT_INDEX_FILE", "."))
         name = relative_to(_git_folder(workspace), os.path.realpath(index)) or "index"
-        staged = Revision("staged", name, is_own=True)
+        staged = Revision("staged", name)
         return _moved(workspace, refs, Selection("--staged", refs.merge_base("HEAD"), revision=staged), env)
     if asked.commit is not None:
         commit = Revision("commit", _lasting(refs, asked.commit))
@@ -117,10 +117,14 @@ def _moved(workspace: str, refs: Refs, selection: Selection, env: Env) -> Select
         fetch_pull_request(workspace, refs, pull, env)
         revision = replace(revision, commit=pull.head, description=f"{pull.title}\n\n{pull.body or ''}")
         return replace(selection, base_commit=refs.merge_base(pull.base, pull.head), revision=revision)
+    # Not GIT_AUTHOR_EMAIL: in a hook, git sets that to the author of whatever was just picked.
+    email = env.get("GIT_COMMITTER_EMAIL", "")
     if revision.kind == "staged":
-        return replace(
-            selection, revision=replace(revision, commit=_staged(workspace, refs, revision.name, start or ""))
-        )
+        assert start
+        # The index also holds whatever has been pulled or checked out since the review began.
+        is_own = (head := refs.commit("HEAD")) in (None, start) or refs.are_own(start, head or "", email)
+        commit = _staged(workspace, refs, revision.name, start)
+        return replace(selection, revision=replace(revision, commit=commit, is_own=is_own))
     # A branch that has been deleted stays where it was.
     commit = refs.commit(revision.name) or refs.require(revision.commit or revision.name)
     if revision.kind == "range":
@@ -133,8 +137,7 @@ def _moved(workspace: str, refs: Refs, selection: Selection, env: Env) -> Select
     assert start
     if (start, commit) == (selection.base_commit, revision.commit):
         return selection
-    # Not GIT_AUTHOR_EMAIL: in a hook, git sets that to the author of whatever was just picked.
-    is_own = refs.are_own(start, commit, env.get("GIT_COMMITTER_EMAIL", ""))
+    is_own = refs.are_own(start, commit, email)
     return replace(selection, base_commit=start, revision=replace(revision, commit=commit, is_own=is_own))
 
 
