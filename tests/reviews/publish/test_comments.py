@@ -41,15 +41,22 @@ def test_code_and_links_stay_exact_and_only_our_fix_is_a_suggestion():
 
 def drafted(findings, patch="", with_output=False, **place):
     findings = [replace(each, id=f"F{n}") for n, each in enumerate(findings, 1)]
-    placed = [Placed(each, "a.py", 1, 3, unchanged=True, **place) for each in findings]
+    placed = [Placed(each, "a.py", 1, 3, unchanged=True, text="a\nb\nc\nd\n", **place) for each in findings]
     return draft_review(placed, keys_of(findings), {"a.py": patch}, with_output=with_output)
 
 
 def test_a_finding_that_is_partly_in_the_diff_gets_no_button():
     fixable = found("Wrong", suggestion="right()")
-    (comment,) = drafted([fixable], "@@ -2,5 +2,6 @@\n", fix=("right()",), fix_fits=True).comments
+    (comment,) = drafted(
+        [fixable], "@@ -2,3 +2,3 @@ a\n b\n-x\n+c\r\n d", fix=("right()",), fix_fits=True
+    ).comments
     assert (comment.line, comment.end_line) == (2, 3)
     assert "```\nright()\n```" in comment.body
+
+
+def test_lines_that_github_counts_otherwise_go_in_the_body():
+    (comment,) = drafted([found("Wrong")], "@@ -0,0 +1,3 @@\n+a\rb\n+c\n+d").comments
+    assert comment.path is None
 
 
 def test_a_proofs_output_goes_only_on_request():

@@ -19,7 +19,7 @@ from handoff_review.text.safe_markdown import safe_markdown
 _ROOM = 60_000  # GitHub takes 65,536 characters in a comment or a review's body
 _LONGEST_PIECE = 15_000
 _MARKER = re.compile(r"<!-- handoff-review (\w+) -->")
-_HUNK_HEADER = re.compile(r"^@@ \S+ \+(\d+),?(\d*)", re.MULTILINE)
+_HUNK_HEADER = re.compile(r"^@@ \S+ \+(\d+).*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,7 @@ def draft_review(
 def _comment(placed: Placed, key: str, patch: str, with_output: bool) -> Comment:
     finding = placed.finding
     own = range(placed.line or 0, (placed.end_line or 0) + 1) if placed.unchanged else range(0)
-    shown = (range(int(at), int(at) + int(count or 1)) for at, count in _HUNK_HEADER.findall(patch))
-    lines = next(filter(None, (range(max(own.start, h.start), min(own.stop, h.stop)) for h in shown)), None)
+    lines = _in_diff(own, placed.text, patch)
     facts = [f"**{term(finding.severity)}**", markdown_text(term(without_part(finding.reviewer)))]
     facts += [code_span(placed.location)] if placed.path and lines != own else []
     parts = [f"**{markdown_text(translated(finding.title))}**", " · ".join(facts)]
@@ -100,3 +99,13 @@ def _comment(placed: Placed, key: str, patch: str, with_output: bool) -> Comment
         [for_github("\n\n".join(filter(None, parts))), *ending, f"<!-- handoff-review {key} -->"]
     )
     return Comment(finding.id, body, placed.path, lines[0], lines[-1]) if lines else Comment(finding.id, body)
+
+
+def _in_diff(own: range, text: str, patch: str) -> range | None:
+    """Those of a text's lines that one hunk has. GitHub may count otherwise, as after a lone CR."""
+    ours, pieces = text.split("\n"), _HUNK_HEADER.split(patch)
+    for start, hunk in zip(map(int, pieces[1::2]), pieces[2::2], strict=True):
+        theirs = [row[1:].removeprefix("\ufeff") for row in hunk.split("\n") if row.startswith(("+", " "))]
+        if lines := range(max(own.start, start), min(own.stop, start + len(theirs))):
+            return lines if all(ours[n - 1].strip() == theirs[n - start].strip() for n in lines) else None
+    return None
