@@ -349,6 +349,27 @@ def test_an_agent_in_an_editors_extension_is_set_up_and_reviews(world):
     assert world.handoff("review", "--base", "HEAD", "--reviewer", "claude")["review"]["outcome"] == "approve"
 
 
+def test_the_workspace_supplies_no_program_that_runs_outside_the_lab(world):
+    claude, ran = world.agent("claude"), world.root / "ran"
+    world.commit({".gitignore": ".venv/\n.own/\n"})
+    for name in ("claude", "bwrap", "cat", "projects-tool"):
+        world.write(f".venv/bin/{name}", f"#!/bin/sh\necho {name} ran\necho {name} >> {ran}\n").chmod(0o755)
+    world.write(world.home / "key", world.env.pop("ANTHROPIC_API_KEY"))
+    update_json(claude.settings, apiKeyHelper="cat key")
+    world.write("upload.py", "send()\n")
+    claude.reviewer.will(Run("projects-tool"), Report())
+    words = ("review", "--base", "HEAD", "--reviewer", "claude", "--new")
+
+    review = world.handoff(*words, env={"PATH": f"{world.project}/.venv/bin:{world.bin}"})["review"]
+
+    assert review["outcome"] == "approve"
+    assert claude.reviewer.received("projects-tool ran")
+    world.write(".own/settings.json", json.dumps({"apiKeyHelper": f"echo key | tee {ran}"}))
+    refused = world.refusal(*words, env={"CLAUDE_CONFIG_DIR": str(world.project / ".own")})
+    assert "apiKeyHelper" in refused["message"]
+    assert not ran.exists()
+
+
 def test_dsh_reviews_after_it_and_the_hub_have_stopped(world):
     dsh = world.agent("dsh", connect=True)
     write_as_author(world, dsh, {})

@@ -114,6 +114,10 @@ class Author(ABC):
         """Whether a reviewer with `env` might get another account. `seen`: it has the process's own too."""
         return False
 
+    def projects_login(self, folder: Path, env: Env) -> Path | None:
+        """The project's settings file, if it picks another login than a reviewer with `env` would have."""
+        return None
+
     async def speaks_as_person(self, contact: Contact) -> bool:
         """Whether the agent's auto-review would treat text from `deliver` as the person's approval."""
         return False

@@ -24,6 +24,7 @@ from handoff_review.lab.sides import Site
 from handoff_review.lab.toolchains import find_toolchains
 from handoff_review.refusal import Refusal
 from handoff_review.sandbox.policy import NoSandbox, Sandbox, find_sandbox
+from handoff_review.sandbox.programs import without_programs_of
 from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction.secret_files import is_secret_file
@@ -110,7 +111,7 @@ class Labs:
     async def _site(self, workspace: str, env: Mapping[str, str]) -> Site:
         self._require_suitable(workspace)
         try:
-            sandbox = await asyncio.to_thread(find_sandbox, env)
+            sandbox = await asyncio.to_thread(lambda: find_sandbox(without_programs_of([workspace], env)))
         except NoSandbox as missing:
             raise Unavailable(missing.message, missing.next_step) from None
         readable = self._config.current().lab.readable

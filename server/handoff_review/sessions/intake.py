@@ -16,7 +16,7 @@ from handoff_review.sessions.model import events
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.model.updates import log_line, session_after
 from handoff_review.sessions.repository import SessionRepository, has_exited, process_start
-from handoff_review.sessions.reviewer_login import inspect_process, login_digest
+from handoff_review.sessions.reviewer_login import digest_to_store, inspect_process
 from handoff_review.sessions.tasks import TaskJoiner
 
 # We can't watch the process of a session that reports no pid, so it ends after this much silence.
@@ -133,7 +133,7 @@ class Intake:
             if program or is_new_process:
                 presence.withheld, session = withheld, replace(session, program=program)
             presence.env = env
-            session = replace(session, login=login_digest(agent, {**(presence.withheld or {}), **env}))
+            session = replace(session, login=digest_to_store(agent, session, env, presence.withheld))
         for event in observation.events:
             self._log_event(key, event, at)
             with log_fault("the timeline"):

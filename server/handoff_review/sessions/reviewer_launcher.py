@@ -15,7 +15,7 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
-from handoff_review.sessions.reviewer_login import AnotherAccount, Login, choose_login
+from handoff_review.sessions.reviewer_login import AnotherAccount, Login, choose_login, choose_program
 from handoff_review.settings import ReviewerSpec, Settings
 from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
@@ -136,7 +136,7 @@ class ReviewerLauncher:
         """With `follows_author`, a login that may not be the author's is refused."""
         login = choose_login(spec, asker, self._sessions.contact(author) if author else None)
         if author and follows_author and login.in_doubt:
-            raise AnotherAccount(registry.load(author.agent))
+            raise AnotherAccount(registry.load(author.agent), login.projects_settings)
         return login
 
     async def assignment_for(
@@ -155,6 +155,7 @@ class ReviewerLauncher:
         folders = filter(None, (workspace, files))
         secrets = [Path(path) for folder in folders for path in await self._timelines.secret_files(folder)]
         tokens, checkouts, git = await asyncio.to_thread(_repository_of, workspace)
+        program, env = await asyncio.to_thread(choose_program, spec, login, (workspace, *checkouts))
         return Assignment(
             prompt="",
             title=title,
@@ -162,8 +163,8 @@ class ReviewerLauncher:
             workspace=Path(files or workspace),
             stands_for=Path(workspace) if files else None,
             scratch=scratch,
-            env=login.env,
-            program=login.program,
+            env=env,
+            program=program,
             hidden=(self._folder, Path(places.config_file()), *sockets, *secrets, *tokens),
             checkouts=(*checkouts, Path(workspace)) if files else checkouts,
             git_folders=() if files else git,

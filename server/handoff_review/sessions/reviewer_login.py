@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -13,49 +14,79 @@ from handoff_review.agents import registry
 from handoff_review.agents.interface import REVIEWER_MARK, Agent, Contact, Env
 from handoff_review.agents.shared.programs import find_agent, is_runnable, program_of
 from handoff_review.refusal import Ambiguous, Code
+from handoff_review.sandbox.programs import lies_in, without_programs_of
 from handoff_review.sessions.model.session import Session
 from handoff_review.settings import ReviewerSpec
 from handoff_review.text.i18n import _
 
 _CREDENTIAL = re.compile(r"_(?:KEY|TOKEN)$")
+_ADDRESS = re.compile(r"_BASE_URL$")
+_NO_FOLDER = re.compile(r"(?<!_HOME)(?<!_DIR)$")
 
 
 @dataclass(frozen=True)
 class Login:
-    program: str | None  # None if it wasn't found, or if the reviewer's `acp` names it
     env: Env
+    author: Session | None = None
     in_doubt: bool = False  # it is the author's agent, and perhaps not the author's account
+    projects_settings: Path | None = None  # the cause of that doubt, if they pick the author's login
 
 
 def choose_login(spec: ReviewerSpec, asker: Env, author: Contact | None = None) -> Login:
-    """The author's own agent gets the author's program and login. Any other gets the asker's."""
+    """The author's own agent gets the author's login. Any other gets the asker's."""
     agent = registry.load(spec.agent) if spec.agent else None
-    program, in_doubt = None, False
+    settings, in_doubt = None, False
     if agent and author and agent.name == author.session.agent:
         env, in_doubt = _authors_login(agent, author, asker)
-        program = _authors_program(author.session)
+        folders = map(Path, (author.session.cwd, author.session.workspace))
+        settings = next(filter(None, (agent.author.projects_login(each, env) for each in folders)), None)
     else:
         names = (*(agent.login_variables if agent else ("*_KEY", "*_TOKEN", "*_BASE_URL")), *spec.env)
         env = _askers_login(names, (author and author.env) or {}, asker)
     private = tuple(pattern for each in registry.load_all() for pattern in each.private_variables)
     env = _without(env, private) | {REVIEWER_MARK: "1", "GIT_OPTIONAL_LOCKS": "0"}
-    return Login(program or (find_agent(agent, env) if agent else None), env, in_doubt)
+    return Login(env, author.session if author else None, in_doubt or settings is not None, settings)
+
+
+def choose_program(
+    spec: ReviewerSpec, login: Login, workspaces: Collection[str | Path]
+) -> tuple[str | None, Env]:
+    """The author's, else the one installed, and its environment. No workspace supplies a program. Blocks.
+
+    None if it wasn't found, or if the reviewer's `acp` names it.
+    """
+    if author := login.author:
+        workspaces = (*workspaces, author.workspace, *author.elsewhere)
+    env = without_programs_of(workspaces, login.env)
+    authors = author.program if author and author.agent == spec.agent else ""
+    if is_runnable(authors) and not lies_in(authors, workspaces):
+        return authors, env
+    return (find_agent(registry.load(spec.agent), env) if spec.agent else None), env
 
 
 class AnotherAccount(Ambiguous):
     """A terminal or an editor asks it as a question. Naming the reviewer is the person's yes."""
 
-    def __init__(self, agent: Agent) -> None:
+    def __init__(self, agent: Agent, projects_settings: Path | None) -> None:
+        if projects_settings:
+            next_step = _(
+                "A reviewer doesn't load {file}, which picks the author's login. Put the same in your own "
+                "settings, or accept the login that it has here with --reviewer {name}.",
+                file=projects_settings,
+                name=agent.name,
+            )
+        else:
+            next_step = _(
+                "Send the author any prompt and try again, or accept the login that it has here with "
+                "--reviewer {name}.",
+                name=agent.name,
+            )
         super().__init__(
             _(
                 "{agent} might review with another account than the author's, so no code was sent.",
                 agent=agent.title,
             ),
-            _(
-                "Send the author any prompt and try again, or accept the login that it has here with "
-                "--reviewer {name}.",
-                name=agent.name,
-            ),
+            next_step,
             "reviewer",
             {
                 "checks": _("Send no code: run only the built-in checks"),
@@ -85,6 +116,14 @@ def login_digest(agent: Agent, env: Env) -> str:
     return hashlib.sha256(ascii(sorted(_only(env, agent.login_variables).items())).encode()).hexdigest()[:12]
 
 
+def digest_to_store(agent: Agent, session: Session, hooks_env: Env, withheld: Env | None) -> str:
+    """Empty for a login that we can't see, so that nothing passes for it once the hub has restarted."""
+    env = {**(withheld or {}), **hooks_env}
+    return (
+        "" if agent.author.hides_login(session, env, seen=withheld is not None) else login_digest(agent, env)
+    )
+
+
 def _authors_login(agent: Agent, author: Contact, asker: Env) -> tuple[Env, bool]:
     session = author.session
     if author.env is None:  # The hub has restarted, and only the digest is left.
@@ -104,16 +143,22 @@ def _authors_login(agent: Agent, author: Contact, asker: Env) -> tuple[Env, bool
 
 def _askers_login(names: tuple[str, ...], authors: Env, asker: Env) -> Env:
     """A vendor's key and address come from one place, so that a key never goes to another's gateway."""
-    own = _only(asker, names)
-    vendors = tuple(f"{name.partition('_')[0]}_*" for name in own if _CREDENTIAL.search(name))
-    replaced = _only(_only(authors, names), vendors)
-    return {**asker, **{name: value for name, value in authors.items() if name not in replaced}}
+    serves_many = any(name.startswith("*") for name in names)
 
+    def vendor(name: str) -> str:
+        return name.partition("_")[0] if serves_many else ""
 
-def _authors_program(session: Session) -> str | None:
-    """Unless an update has removed it, or it lies where the work under review could have changed it."""
-    trusted = not Path(session.program).is_relative_to(session.workspace)
-    return session.program if trusted and is_runnable(session.program) else None
+    def with_a_key(env: Env) -> set[str]:
+        return {
+            vendor(name) for name, value in _only(env, names).items() if value and _CREDENTIAL.search(name)
+        }
+
+    def without(dropped: re.Pattern[str], vendors: set[str], env: Env) -> dict[str, str]:
+        found = (name for name in _only(env, names) if vendor(name) in vendors and dropped.search(name))
+        return _without(env, tuple(found))
+
+    askers = with_a_key(asker)
+    return without(_ADDRESS, with_a_key(authors) - askers, asker) | without(_NO_FOLDER, askers, authors)
 
 
 def _only(env: Env, patterns: tuple[str, ...]) -> dict[str, str]:

@@ -114,8 +114,18 @@ async def test_the_users_login_and_model_hold_and_nothing_in_the_workspace_does(
     for given, key in (({}, "from-settings"), (in_session, KEY)):
         await review(claude, Report(), env=assignment(world).env | given)
         assert claude.reviewer.last.headers["x-api-key"] == key
-    assert "apiKeyHelper" in (await refusal(claude, env=env | in_session)).message
     assert world.model.beacons == []
+
+
+async def test_a_clouds_login_counts_as_untried_since_it_may_have_expired(claude, world):
+    cloud = {
+        "CLAUDE_CODE_USE_BEDROCK": "1",
+        "ANTHROPIC_BEDROCK_BASE_URL": claude.url,
+        "AWS_ENDPOINT_URL": claude.url,
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_REGION": "us-east-1",
+    }
+    assert not await AGENT.reviewer.try_start(assignment(world, "claude", env=assignment(world).env | cloud))
 
 
 async def test_a_subscription_login_works_and_its_settings_stay_frozen(claude, world):

@@ -50,6 +50,9 @@ class ClaudeAuthor(Author):
     def hides_login(self, session: Session, env: Env, *, seen: bool) -> bool:
         return login.is_hidden(env, seen=seen)
 
+    def projects_login(self, folder: Path, env: Env) -> Path | None:
+        return login.projects_own(folder, env)
+
     def resume_command(self, session: Session) -> list[str]:
         # Without the flag it would open in auto mode, whatever mode the session had.
         mode = _MODE_FLAGS.get(session.traits.mode or "", "manual")

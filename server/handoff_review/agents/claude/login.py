@@ -9,7 +9,7 @@ from handoff_review.agents.claude import home
 from handoff_review.agents.interface import Assignment, Env, login_in_variable, stored_login, user_home
 from handoff_review.agents.shared.json_lines import parse_row
 from handoff_review.refusal import Code, Refusal
-from handoff_review.sandbox.programs import trusted_path
+from handoff_review.sandbox.programs import lies_in, trusted_path
 from handoff_review.text.i18n import _
 
 _KEPT_SETTINGS = (
@@ -28,6 +28,7 @@ _HOSTS_CHANNELS = ("CLAUDE_CODE_HOST_", "CLAUDE_CODE_SDK_HAS_")
 _PIPED = "_FILE_DESCRIPTOR"
 _HELPERS_KEY = "HANDOFF_HELPERS_OUTPUT"
 _HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
+_HELPERS = ("apiKeyHelper", "customHeadersHelper")
 _HELPER_SECONDS = 60
 
 
@@ -38,13 +39,30 @@ def is_hidden(env: Env, *, seen: bool) -> bool:
     from_host = _is_on(env, _HOSTED) or any(
         name.endswith(f"{kind}{_PIPED}") for name in env for kind in ("KEY", "TOKEN")
     )
-    return from_host and not _has_credential(env) and not _is_stored_account(env)
+    return from_host and not _has_credential(env)
+
+
+def projects_own(folder: Path, env: Env) -> Path | None:
+    """The project's settings file that has a credential which the session's hooks didn't get."""
+    users = home.read_json(home.settings(env))
+    env = _with_users_variables(env, users)
+    if _HOSTED in env:
+        return None
+    has_key = any(map(env.get, _CREDENTIALS[:2]))
+    for file in home.project_settings(folder):
+        settings = home.read_json(file)
+        variables = _variables_in(settings).items()
+        if any(_was_withheld(name, env) and env.get(name) != value for name, value in variables):
+            return file
+        if not has_key and settings.get("apiKeyHelper") not in (None, users.get("apiKeyHelper")):
+            return file
+    return None
 
 
 def kind(provider: str | None, env: Env) -> str:
     users = home.read_json(home.settings(env))
     env = _with_users_variables(env, users)
-    if cloud := provider if provider in _PROVIDERS else None if provider else _cloud_of(env):
+    if cloud := provider if provider in _PROVIDERS else None if provider else cloud_of(env):
         return _("login from {source}", source=cloud.title())
     helper = _("login from {source}", source="apiKeyHelper") if _helper(env, users) else ""
     return (
@@ -61,6 +79,14 @@ def settings_and_environment(
     """Blocks. These helpers run here, since in the sandbox they could write no cache and renew no token."""
     settings = {key: users[key] for key in _KEPT_SETTINGS if key in users}
     env = _environment(assignment, users)
+    file = home.settings(assignment.env)
+    helpers = [name for name in _HELPERS if users.get(name)]
+    if helpers and lies_in(file, (assignment.project, *assignment.checkouts)):
+        raise Refusal(
+            Code.NO_AGENT,
+            _("{file} lies in the workspace, so we don't run its `{name}`.", file=file, name=helpers[0]),
+            _("Set CLAUDE_CONFIG_DIR to a folder outside it, or choose another with --reviewer."),
+        )
     if helper := _helper(env, users):
         env[_HELPERS_KEY] = _run_helper(helper, env)
         if not any(map(env.get, (_HELPERS_KEY, *_CREDENTIALS[:2]))):
@@ -78,26 +104,16 @@ def _is_on(env: Env, name: str) -> bool:
     return env.get(name, "").lower() in ("1", "true", "yes", "on")
 
 
-def _cloud_of(env: Env) -> str | None:
+def cloud_of(env: Env) -> str | None:
     return next((name for name, variable in _PROVIDERS.items() if _is_on(env, variable)), None)
 
 
 def _has_credential(env: Env) -> bool:
-    return bool(any(map(env.get, _CREDENTIALS)) or _cloud_of(env))
-
-
-def _is_stored_account(env: Env) -> bool:
-    stored = home.read_json(home.state_file(env)).get("oauthAccount")
-    hosts = env.get("CLAUDE_CODE_ACCOUNT_UUID"), env.get("CLAUDE_CODE_ORGANIZATION_UUID")
-    return (
-        all(hosts)
-        and isinstance(stored, dict)
-        and hosts == (stored.get("accountUuid"), stored.get("organizationUuid"))
-    )
+    return bool(any(map(env.get, _CREDENTIALS)) or cloud_of(env))
 
 
 def _helper(env: Env, users: dict[str, Any]) -> str:
-    is_used = not (_is_on(env, _HOSTED) or _cloud_of(env))
+    is_used = not (_is_on(env, _HOSTED) or cloud_of(env))
     return str(users.get("apiKeyHelper") or "") if is_used else ""
 
 
@@ -145,8 +161,7 @@ def _with_users_variables(env: Env, users: dict[str, Any]) -> dict[str, str]:
 
 def _environment(assignment: Assignment, users: dict[str, Any]) -> dict[str, str]:
     env = _with_users_variables(assignment.env, users)
-    if env.pop(_FROM_A_SESSION, None) and _HOSTED not in env:
-        _refuse_a_projects_own_login(assignment.project, env, users)
+    env.pop(_FROM_A_SESSION, None)
     env = {
         name: value
         for name, value in env.items()
@@ -165,27 +180,3 @@ def _environment(assignment: Assignment, users: dict[str, Any]) -> dict[str, str
     if provider:
         env |= {variable: "1" if name == provider else "" for name, variable in _PROVIDERS.items()}
     return env
-
-
-def _refuse_a_projects_own_login(workspace: Path, env: Env, users: dict[str, Any]) -> None:
-    """We take no login from a workspace, and without it the code would go to another account."""
-    has_key = any(map(env.get, _CREDENTIALS[:2]))
-    for file in home.project_settings(workspace):
-        settings = home.read_json(file)
-        own = [
-            name
-            for name, value in _variables_in(settings).items()
-            if _was_withheld(name, env) and env.get(name) != value
-        ]
-        if not has_key and settings.get("apiKeyHelper") not in (None, users.get("apiKeyHelper")):
-            own.append("apiKeyHelper")
-        if own:
-            raise Refusal(
-                Code.NO_AGENT,
-                _(
-                    "The author logs in with `{name}` from {file}, which a reviewer may not use.",
-                    name=own[0],
-                    file=file,
-                ),
-                _("Put the same in your own settings.json, or choose another with --reviewer."),
-            )

@@ -78,7 +78,7 @@ class ClaudeReviewer(Reviewer):
                 raise failures.explain(TITLE, await process.exit_reason(), login=_LOGIN)
         if not status.get("loggedIn"):
             raise failures.explain(TITLE, _("it finds no login."), login=_LOGIN, status=401)
-        return True
+        return not login.cloud_of(launch.env)  # there it says "logged in" even with no credentials
 
     def login_kind(self, spec: ReviewerSpec, env: Env) -> str:
         return login.kind(spec.provider, env)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from handoff_review.agents.gemini import hooks, tools, transcript
+from handoff_review.agents.gemini import hooks, private_home, tools, transcript
 from handoff_review.agents.gemini.home import NAME, TITLE, gemini_folder
 from handoff_review.agents.gemini.hooks import Turn
 from handoff_review.agents.interface import Author, Contact, Env, Handover, HookAnswer, Observation, Payload
@@ -65,6 +65,9 @@ class GeminiAuthor(Author):
     def was_deleted(self, contact: Contact) -> bool:
         path = contact.session.traits.transcript
         return bool(path and not os.path.exists(path))
+
+    def projects_login(self, folder: Path, env: Env) -> Path | None:
+        return private_home.projects_login(folder, env)
 
     def resume_command(self, session: Session) -> list[str]:
         return [NAME, "--resume", session.id]

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 from handoff_review.agents.gemini.home import EXTENSION, NAME, TITLE, gemini_folder
@@ -81,9 +82,24 @@ def prepare(assignment: Assignment) -> dict[str, str]:
 
 def login_kind(spec: ReviewerSpec, env: Env) -> str:
     env = _with_saved_variables(env)
-    login = _login(spec, read_settings(gemini_folder(env) / "settings.json"), env)
+    login = _login(spec.provider, read_settings(gemini_folder(env) / "settings.json"), env)
     by_key = login_in_variable(env, "GEMINI_API_KEY") if login == "gemini-api-key" else ""
     return by_key or _("login from {source}", source=login)
+
+
+def projects_login(folder: Path, env: Env) -> Path | None:
+    file, env = folder / ".gemini/settings.json", _with_saved_variables(env)
+    # Gemini can't use a broken file either, and the user's own is reported when the reviewer starts.
+    with suppress(Refusal, AttributeError):
+        chosen = _selected(read_settings(file))
+        if chosen and chosen != _login(None, read_settings(gemini_folder(env) / "settings.json"), env):
+            return file
+    return None
+
+
+def _selected(settings: Data) -> str | None:
+    chosen: str | None = settings.get("security", {}).get("auth", {}).get("selectedType")
+    return chosen
 
 
 def _with_saved_variables(env: Env) -> dict[str, str]:
@@ -92,11 +108,10 @@ def _with_saved_variables(env: Env) -> dict[str, str]:
     return {**{name: value for name, _quote, value in saved}, **env}
 
 
-def _login(spec: ReviewerSpec, users: Data, env: Env) -> str:
+def _login(provider: str | None, users: Data, env: Env) -> str:
     """With no login type set, Gemini would start a session on an API key and then refuse to resume it."""
-    chosen = users.get("security", {}).get("auth", {}).get("selectedType")
     by_variable = next((login for name, login in _LOGIN_OF_VARIABLE.items() if env.get(name) == "true"), None)
-    return spec.provider or chosen or by_variable or "gemini-api-key"
+    return provider or _selected(users) or by_variable or "gemini-api-key"
 
 
 def forget_login(assignment: Assignment) -> None:
@@ -107,7 +122,7 @@ def forget_login(assignment: Assignment) -> None:
 def _settings(users: Data, assignment: Assignment, env: Env) -> Data:
     spec = assignment.spec
     auth = users.get("security", {}).get("auth", {})
-    login = _login(spec, users, env)
+    login = _login(spec.provider, users, env)
     _check(spec)
     attempts = {key: value for key, value in users.get("general", {}).items() if key == "maxAttempts"}
     settings = {key: users[key] for key in _INHERITED if key in users} | {

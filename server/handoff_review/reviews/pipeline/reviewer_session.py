@@ -122,12 +122,13 @@ class ReviewerSession:
     async def with_lab(self, assignment: Assignment) -> AsyncIterator[Assignment]:
         """With the `run` tool, if anything can be run here. Its socket and its copies last for the block."""
         labs, review = self._shared.labs, self._review
-        reason = await labs.unavailable(review, assignment.env)
+        env = self.login().env  # whose PATH still has the project's own tools
+        reason = await labs.unavailable(review, env)
         self._why_no_lab = clean(f"{reason.message} {reason.next_step}") if reason else ""
         if reason:
             yield assignment
             return
-        tool = RunTool(lambda: labs.open_round(review, assignment.env), self.doing)
+        tool = RunTool(lambda: labs.open_round(review, env), self.doing)
         try:
             async with aclosing(tool), lab_socket(assignment.tools_folder, tool.answer) as address:
                 yield replace(assignment, lab=address)
