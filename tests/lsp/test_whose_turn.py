@@ -160,3 +160,16 @@ async def test_a_viewed_mark_lasts_until_its_file_changes(world, flow, connect):
     for path in ("typo.py", "net"):
         assert world.refusal("viewed", path)["code"] == "NOT_FOUND"
     assert world.handoff("viewed", "--clear")["viewed"] == []
+
+
+@pytest.mark.parametrize("writer", ["another program", "a session of another worktree"])
+async def test_approved_leaves_the_status_whoever_edits(world, flow, connect, writer):
+    other = world.root / "other"
+    world.git("worktree", "add", "--quiet", str(other))
+    flow.review("--session", flow.author({"b.py": "b = 1\n"}, "Tidy up").id)
+    elsewhere = flow.author({"c.py": "c = 1\n"}, "Other work", other)
+    editor = await connect()
+    editor.notify("handoff/focus", {"uri": editor.uri("b.py")})
+    await editor.status("Tidy up · round 1 · approved")
+    (world if writer == "another program" else elsewhere).write(str(world.project / "b.py"), "b = 2\n")
+    await editor.until(lambda: not editor.received["handoff/status"][-1]["text"].endswith("approved"))
