@@ -5,6 +5,8 @@ from handoff_review.refusal import Refusal
 
 MISTYPED = (
     "statsu|Status|acept F1|feedbak mind the tests|atuo|hlep|sohw F2|apply F1|F1|gate|fix F1 F2|-status|item"
+    "|stop it|stop the loop|cancle it|cancel R1|auto off|dismiss F1,F2|dismiss F1: wrong|approve all|yes|R1"
+    "|diff --stat|config set review.auto true|journal list|hub stop|security --dry-run|\N{EM DASH}dry-run"
 )
 
 
@@ -36,3 +38,16 @@ def test_ordinary_words_are_a_focus(typed):
 def test_no_listed_finding_is_taken_for_the_reason(typed, expected):
     command, given = read_slash_command(f"reject {typed}")
     assert given == read_words(command, typed.split()) == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "name", "arguments"),
+    [
+        ("retry --reviewer codex", "retry", {"reviewer": ["codex"]}),
+        ("cancel --review R2", "cancel", {"review": "R2"}),
+        ("review --dry-run", "review", {"dry_run": True}),
+    ],
+)
+def test_a_verb_takes_its_options(typed, name, arguments):
+    command, given = read_slash_command(typed)
+    assert (command.name, given) == (name, arguments)

@@ -23,6 +23,11 @@ from handoff_review.text.nearest import nearest
 
 # These are near a verb, and far more likely meant as they are.
 _COMMON_FOCUSES = {"auth", "task", "mask", "slow", "step", "state", "states", "review", "version", "except"}
+# What people try for a verb that we call something else.
+_OTHER_VERBS = {"abort", "approve", "continue", "dismiss", "findings", "hub", "list", "pause", "quit"}
+_OTHER_VERBS |= {"doctor", "resume", "revise", "send", "undo"}
+# A verb with only these after it is an order, as in "stop it", where "stop conditions" is a focus.
+_NO_SUBJECT = re.compile(r"r?\d+|it|this|that|the|all|now|please|on|off|stop|loop|review|yes|no|ok")
 _PLACE = re.compile(r".+:\d+(-\d+)?")
 
 
@@ -80,7 +85,8 @@ def read_slash_command(typed: str) -> tuple[AnyCommand, RawArguments]:
     command, words = next(each for each in LISTED.values() if each.slash == "default"), typed.split()
     if found := find_command(words):
         named, rest = found
-        if named.slash == "named" or (named.slash == "alone" and not rest):
+        has_no_prose = not rest or rest[0].startswith("--")
+        if named.slash == "named" or (named.slash and has_no_prose):
             command, words = found
     if command.slash == "default":
         _refuse_a_mistyped_verb(words)
@@ -101,14 +107,25 @@ def _refuse_a_mistyped_verb(words: list[str]) -> None:
     """Any other words are a focus, and start a review that costs tokens."""
     if not words or words[0].startswith("--"):
         return
-    first, rest = words[0].lower().strip(".,:;!?/-"), words[1:]
+    first, *rest = (word.lower().strip(".,:;!?") for word in words)
+    first = first.strip("/-")
     verbs = {(name.partition(".")[0], each.slash) for name, each in LISTED.items()} | {("help", "named")}
     is_about_findings = bool(_split_ids([first])[0] or _split_ids(rest)[0])
+    has_subject = not all(map(_NO_SUBJECT.fullmatch, rest))
     offered = [
-        verb for verb, slash in sorted(verbs, key=str) if slash == "named" or (slash == "alone" and not rest)
+        verb
+        for verb, slash in sorted(verbs, key=str)
+        if slash == "named" or (slash == "alone" and not has_subject)
     ]
     near = nearest(first, offered, 0.75) if first not in _COMMON_FOCUSES else None
-    if near or is_about_findings or (first in dict(verbs) and first != "review" and not rest):
+    is_verb = first in _OTHER_VERBS or first in dict(verbs)
+    is_command = (
+        (not has_subject and (is_verb or _NO_SUBJECT.fullmatch(first)))
+        or (is_verb and (rest[0].startswith("--") or rest[0] in members_of(first)))
+        or words[0].startswith(("-", "\N{EN DASH}", "\N{EM DASH}"))
+        or not {"--dry-run", "--help"}.isdisjoint(rest)
+    )
+    if near or is_about_findings or is_command:
         hint = _("Did you mean {option}?", option=near) if near else _("`/handoff-review help` lists them.")
         raise Refusal(
             Code.INVALID,
