@@ -37,6 +37,7 @@ class ScriptedReviewer:
         self.prompts: list[str] = []
         self.sessions: list[str] = []  # the one that each prompt went to
         self.results: list[str | None] = []  # of each `Run`; None where it had no such tool
+        self.usage: dict[str, int] | None = None  # what each reply says that it cost, in ACP's terms
         self._script: deque[ReviewerStep] = deque()
         self._by_words: dict[str, deque[ReviewerStep]] = {}
         folder = world.folder(f"reviewer-{name}")
@@ -92,7 +93,7 @@ class ScriptedReviewer:
         steps: list[ReviewerStep] = []
         while not steps or isinstance(steps[-1], Hold | Write | LabTool):
             steps.append(script.popleft() if script else Fail(500, "No reply is scripted."))
-        reply: dict[str, Any] = {"files": {}}
+        reply: dict[str, Any] = {"files": {}, "usage": self.usage}
         for step in steps:
             match step:
                 case Hold():

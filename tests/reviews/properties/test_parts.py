@@ -103,7 +103,7 @@ class History:
         match self.random.randrange(8):
             case 0 | 1:
                 with suppress(Refusal):
-                    self.review = rounds.retry(review, choose([(), named(choose("abc"))]))
+                    self.review = rounds.retry(review, choose([(), named(choose("abc"))]), 0)
             case 2:
                 self.review = outside.set_reviewer_gone(review, choose(review.reviewers).name, True)
             case 3:

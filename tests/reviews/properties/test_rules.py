@@ -146,7 +146,7 @@ class Rules:
             raise Refused({"code": "INVALID"})
         transition = {
             "revision": lambda each: rounds.open_round(each, 3, now, force=True),
-            "retry": lambda each: rounds.retry(each, []),
+            "retry": lambda each: rounds.retry(each, [], 0),
             "cancel": lambda each: rounds.fail_unfinished(each, FAILURE),
             "close": lambda each: lifecycle.close(each, now, left_unreviewed=False),
             "reopen": lambda each: lifecycle.reopen(each, now),

@@ -100,3 +100,107 @@ def test_with_auto_every_task_loops_and_a_clean_one_calls_nobody(world, flow):
     turn(author, {"more.py": "a = 1\n"})
     assert author.notices == []
     assert "can't be woken" in flow.status_when(outcome="request_changes", auto=False)["auto_stopped"]
+
+
+def test_an_agents_retries_count_as_rounds_even_of_a_round_from_before_the_prompt(world, flow):
+    world.configure(review={"max_rounds": 2})
+    flow.reviewer.will(*[Report(outcome="could_not_review")] * 4)
+    author = flow.author()
+    world.run("handoff", "review", check=False)
+    agent = McpClient(world, session=author.id)
+    author.prompt("Get it reviewed")
+
+    answers = [text_of(agent.call("request_review", {})) for _ in range(3)]
+
+    assert ["MAX_ROUNDS" in each for each in answers] == [False, False, True]
+    assert len(flow.reviewer.prompts) == 3
+
+
+def test_the_token_budget_holds_for_an_agents_shell_too(world, flow):
+    world.configure(review={"max_auto_tokens": 100})
+    flow.reviewer.usage = {"inputTokens": 90, "outputTokens": 10, "totalTokens": 100}
+    flow.reviewer.will(*[Report(outcome="could_not_review")] * 5)
+    author = HookedSession(world)
+    author.prompt("Retry uploads")
+    author.write("upload.py", UPLOAD)
+
+    def run(command):
+        return author.run(f"CLAUDE_CODE_SESSION_ID={author.id} handoff {command} 2>&1 || true")
+
+    run("review")
+    author.write("upload.py", FIXED)
+    for command in ("retry", "revision", "review"):
+        assert "tokens is spent" in run(command)
+    assert "upload.py" in run("revision --dry-run")
+    assert len(flow.reviewer.prompts) == 1
+
+
+def test_an_agent_is_not_told_to_retry_what_the_person_cancelled(world, flow):
+    author = flow.author()
+    agent = McpClient(world, session=author.id)
+    flow.reviewer.will(hold := Hold(), Report())
+    call = agent.begin("request_review", {})
+    hold.wait()
+    world.handoff("cancel")
+    hold.release()
+
+    assert "Stop, and tell the person" in text_of(agent.result(call))
+
+
+def test_a_request_takes_the_place_of_queued_feedback_and_keeps_its_note(world, flow):
+    author = flow.author()
+    flow.review(ENDLESS)
+    world.handoff("feedback", "--note", "Keep the API")
+
+    answer = text_of(McpClient(world, session=author.id).call("request_review", {}))
+
+    assert "The retries never stop" not in author.prompt("Go on")
+    assert "The retries never stop" in answer
+    assert "Keep the API" in answer
+
+
+def test_a_request_needs_no_model_where_only_the_checks_review(world, flow):
+    world.configure(review={"reviewers": ["checks"]})
+    agent = McpClient(world, session=flow.author().id)
+
+    first, second = (agent.call("request_review", {}) for _ in range(2))
+
+    assert text_of(first) == text_of(second)
+
+
+def test_a_loop_that_was_stopped_by_a_slash_command_stays_stopped(world, flow):
+    world.configure(review={"auto": True, "start_on": "turn"})
+    flow.reviewer.will(hold := Hold(), Report(ENDLESS))
+    author = flow.author()
+    hold.wait()
+    author.slash("stop")
+    hold.release()
+    flow.status_when(state="feedback_ready")
+    world.handoff("feedback")
+    flow.reviewer.will(hold := Hold(), Report())
+
+    author.take_feedback()
+    author.write("upload.py", FIXED)
+    author.end_turn()
+
+    hold.wait()
+    assert not flow.status()["auto"]
+    hold.release()
+
+
+def test_a_loop_that_starts_during_a_request_leaves_that_round_to_it(world, flow):
+    author = HookedSession(world)
+    author.prompt("Retry uploads, and get it reviewed")
+    author.write("upload.py", UPLOAD)
+    agent = McpClient(world, session=author.id)
+    flow.reviewer.will(hold := Hold(), Report(ENDLESS), Report(earlier=earlier(F1="fixed")))
+    call = agent.begin("request_review", {})
+    hold.wait()
+    world.handoff("auto")
+    hold.release()
+
+    assert "The retries never stop" in text_of(agent.result(call))
+    assert "The retries never stop" not in author.end_call(author.begin_call("Read"))
+    author.write("upload.py", FIXED)
+    author.end_turn("F1: fixed.")
+    assert flow.status_when(round=2, auto=False)["outcome"] == "approve"

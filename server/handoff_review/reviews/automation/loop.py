@@ -61,7 +61,8 @@ class Loop:
         """Looks at stored facts, not at events, so their order doesn't matter."""
         review = self._reviews.get(review_id)
         is_busy = review.round.unfinished or self._services.runner.is_busy(review_id)
-        if not review.looping or is_busy or review_id in self._stepping:
+        # An agent's call that waits for this round takes the findings itself.
+        if not review.looping or is_busy or review_id in self._stepping | self._services.requested:
             return
         delivery = self._reviews.status_of(review).delivery
         if not delivery or not review.round.sent:

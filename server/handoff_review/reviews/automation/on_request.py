@@ -4,9 +4,9 @@ import asyncio
 from typing import NamedTuple
 
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.automation import stop_rules
 from handoff_review.reviews.automation.loop import undone_round
 from handoff_review.reviews.commands import feedback, revise, start
+from handoff_review.reviews.commands.agent_budget import must_stop
 from handoff_review.reviews.model.status import CheckedStatus, has_passed
 from handoff_review.reviews.results import ReviewChanged
 from handoff_review.reviews.services import ReviewServices
@@ -41,6 +41,8 @@ async def request_review(
                 Code.BUSY, _("The call was interrupted. The review goes on."), _("Run `handoff status`.")
             )
         status = await services.unreviewed.check(services.reviews.get(key))
+        if status.failure and status.failure.cancelled:
+            raise must_stop(status.failure.code, status.failure.message)
         if status.failure and not status.review.round.reported:
             raise status.failure.as_refusal()
         return Requested(status, await _hand_over(services, caller, status))
@@ -67,9 +69,8 @@ async def _begin(services: ReviewServices, caller: Caller, focus: str) -> str:
     if review and review.round.unfinished:
         return review.id
     changes = (await services.unreviewed.for_next_brief(review)).changes if review else None
-    if review and changes and changes.empty and review.round.reported:
+    if review and changes and changes.empty and not revise.can_retry(services.reviews.status_of(review)):
         return review.id
-    _require_budget(services, caller.session)
     if not review or not changes or (focus and has_passed(review)):
         started = await start.start(services, caller, start.Start(focus=[focus], now=True))
         assert isinstance(started, ReviewChanged)
@@ -77,25 +78,19 @@ async def _begin(services: ReviewServices, caller: Caller, focus: str) -> str:
     if changes.empty:
         return (await revise.retry(services, caller, revise.Retry(review=review.id))).review
     if reason := undone_round(services, review, changes):
-        raise Refusal(Code.MAX_ROUNDS, reason, _("Stop, and tell the person where it stands."))
+        raise must_stop(Code.MAX_ROUNDS, reason)
     await revise.revise(services, caller, revise.Revise(review=review.id, now=True), has_own_limit=True)
     return review.id
 
 
-def _require_budget(services: ReviewServices, session: str) -> None:
-    """Counted over all the task's reviews, or each approval would let an agent go on spending."""
-    since, limits = services.sessions.last_prompted(session), services.config.current().review
-    of_task = services.reviews.of_task(session)[: limits.max_rounds + 1]
-    rounds = [each for one in of_task for each in services.reviews.get(one.id).rounds if each.opened >= since]
-    reason = stop_rules.budget_spent(rounds, limits)
-    if len(rounds) >= limits.max_rounds:
-        reason = _("There have been {n} rounds since the person's last prompt.", n=limits.max_rounds)
-    if reason:
-        raise Refusal(Code.MAX_ROUNDS, reason, _("Stop, and tell the person where it stands."))
-
-
 async def _hand_over(services: ReviewServices, caller: Caller, status: CheckedStatus) -> str:
+    """It takes the place of feedback that the person has queued, which would bring the findings again."""
     if not feedback.can_send(status):
         return ""
-    asked = feedback.Feedback(review=status.review.id, resend=True)
-    return (await feedback.send(services, caller, asked, in_result=True)).text
+    review, queued = status.review, status.delivery
+    is_queued = queued is not None and queued.unsent and queued.session == caller.session
+    asked = feedback.Feedback(review=review.id, resend=True, note=review.sent[-1].note if is_queued else "")
+    text = (await feedback.send(services, caller, asked, in_result=True)).text
+    if queued and is_queued:
+        services.outbox.withdraw(queued.id)
+    return text

@@ -14,7 +14,7 @@ from handoff_review.runtime.event_bus import Update
 from handoff_review.sessions.callers import Caller, hub_caller
 from handoff_review.sessions.intake import Arrival
 from handoff_review.sessions.model import events
-from handoff_review.sessions.model.session import Activity, Session
+from handoff_review.sessions.model.session import Activity, LogKind, Session
 from handoff_review.sessions.notifier import Notifier
 from handoff_review.text.i18n import _
 
@@ -85,9 +85,15 @@ class StartOn:
         if not review.round.snapshot or not (await services.unreviewed.for_next_brief(review)).changes.empty:
             await revise.revise(services, caller, revise.Revise(review=review.id))
             # Only the person's prompt starts a loop again, or one that had stopped would simply go on.
-            is_new_work = services.sessions.last_prompted(caller.session) > review.round.opened
-            if services.config.current().review.auto and is_new_work and not review.base:
+            if services.config.current().review.auto and not review.base and self._is_new_work(review):
                 services.reviews.update(review.id, lifecycle.start_loop)
+
+    def _is_new_work(self, review: Review) -> bool:
+        """A slash command is no prompt: it may be the very `stop`."""
+        log = self._services.sessions.log.read(review.recipient) if review.recipient else ()
+        return any(
+            each.kind in (LogKind.PROMPT, LogKind.PLAN) and each.at > review.round.opened for each in log
+        )
 
     async def _start_first(self, caller: Caller) -> None:
         """With no changes here, `start` takes another workspace's, and would replace its failed review."""

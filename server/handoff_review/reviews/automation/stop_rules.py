@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from handoff_review.reviews.model.report import Severity
-from handoff_review.reviews.model.review import Review, Round
-from handoff_review.reviews.model.status import CheckedStatus, rounds_since_pass
+from handoff_review.reviews.model.review import Review
+from handoff_review.reviews.model.status import CheckedStatus, budget_spent, rounds_since_pass
 from handoff_review.sessions.model import events
 from handoff_review.sessions.model.updates import is_typed
 from handoff_review.settings import ReviewSettings
@@ -39,21 +39,14 @@ def stop_after_report(status: CheckedStatus, limits: ReviewSettings, prompted: f
         return _("Only nits are left.") if kept else _("No findings are left to send.")
     if rounds_since_pass(review) >= limits.max_rounds:
         return _("This review has had its {n} rounds.", n=limits.max_rounds)
-    if reason := budget_spent(
-        [*(r for r in review.rounds[:-1] if r.opened >= prompted), review.round], limits
-    ):
+    counted = [*(each for each in review.rounds[:-1] if each.tries_since(prompted)), review.round]
+    if reason := budget_spent(counted, limits.max_auto_tokens):
         return reason
     if all(each.disputed for each in kept if each.severity is not Severity.NIT):
         return disputes(review)
     was_sent = rounds_since_pass(review) > 1 and review.rounds[-2].sent
     if was_sent and not any(finding.settled_round == number for finding in review.findings):
         return _("No progress: the last round settled no finding.")
-    return None
-
-
-def budget_spent(rounds: Iterable[Round], limits: ReviewSettings) -> str | None:
-    if 0 < limits.max_auto_tokens <= sum(each.usage.tokens for each in rounds):
-        return _("The budget of {n:,} tokens is spent.", n=limits.max_auto_tokens)
     return None
 
 

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review
+from handoff_review.reviews.commands.agent_budget import require_budget
 from handoff_review.reviews.commands.lifecycle import check_author, withdraw_unsent
 from handoff_review.reviews.commands.start import (
     DETACH,
@@ -76,6 +77,7 @@ async def revise(
         if asked.dry_run:
             return await dry_run(services, caller, opened, brief)
         services.briefs.store_texts(brief)
+    require_budget(services, caller)
     runner.require_free(review)
     if len(reviews.get(review.id).snapshots) != briefed:
         raise Refusal(Code.DUPLICATE, _("That revision was just sent."), _("Run `handoff status`."))
@@ -101,6 +103,7 @@ async def retry(services: ReviewServices, caller: Caller, asked: Retry) -> Revie
     replacements = choose_reviewers(services, caller, asked.reviewer, author) if asked.reviewer else []
     require_at_rest(review)
     services.runner.require_free(review)
-    services.reviews.update(review.id, rounds.retry, replacements)
+    require_budget(services, caller)
+    services.reviews.update(review.id, rounds.retry, replacements, time.time())
     services.runner.start_round(review.id, caller.env)
     return ReviewChanged(review.id, _("Trying round {n} again.", n=review.round.number))

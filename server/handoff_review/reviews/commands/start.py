@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from handoff_review.refusal import Code, Refusal
+from handoff_review.reviews.commands.agent_budget import require_budget
 from handoff_review.reviews.commands.lifecycle import follow_task, withdraw_unsent
 from handoff_review.reviews.export.parts import part_views, size_of_round
 from handoff_review.reviews.export.terms import line_count
@@ -80,6 +81,7 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
         if asked.fail_on and await _is_same_question(services, earlier, review):
             return ReviewChanged(earlier.id, unchanged_since(earlier))
         raise _already_open(earlier)
+    require_budget(services, caller)
     brief = None
     if not waits:
         await services.briefs.require_changes(review, subject.work, forced=False)

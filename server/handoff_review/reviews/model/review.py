@@ -170,6 +170,10 @@ class Round:
     forced: bool = False
     sent: tuple[SentFeedback, ...] = ()
     other_usage: Usage = field(default_factory=Usage)  # summaries, questions and updated reports
+    retried: tuple[float, ...] = ()  # when
+
+    def tries_since(self, moment: float) -> int:
+        return sum(at >= moment for at in (self.opened, *self.retried))
 
     @property
     def usage(self) -> Usage:

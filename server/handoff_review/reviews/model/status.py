@@ -1,5 +1,6 @@
 """A review's state and outcome. Both are derived from its facts, and never stored."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -148,6 +149,13 @@ def round_outcome(review: Review, current: Round) -> Outcome | None:
 def has_passed(review: Review) -> bool:
     """Whether the last round needs no other, for the files as its brief had them."""
     return round_outcome(review, review.round) in PASSES
+
+
+def budget_spent(rounds: Iterable[Round], tokens: int) -> str | None:
+    """Says so if it is. 0 is no limit."""
+    if 0 < tokens <= sum(each.usage.tokens for each in rounds):
+        return _("The budget of {n:,} tokens is spent.", n=tokens)
+    return None
 
 
 def rounds_since_pass(review: Review) -> int:

@@ -132,7 +132,7 @@ def fail_unfinished(review: Review, failure: Failure) -> Review:
     return replace(with_round(review, replace(review.round, runs=runs)), questions=questions)
 
 
-def retry(review: Review, replacements: Sequence[AssignedReviewer]) -> Review:
+def retry(review: Review, replacements: Sequence[AssignedReviewer], now: float) -> Review:
     """Makes the failed runs ready to go again, with other reviewers if any are given.
 
     A reviewer whose session is gone goes again too, in a new session.
@@ -153,7 +153,8 @@ def retry(review: Review, replacements: Sequence[AssignedReviewer]) -> Review:
         Run(run.reviewer, usage=run.usage, part=run.part) if run.state == "failed" else run
         for run in review.round.runs
     )
-    return replace(with_round(review, replace(review.round, runs=runs)), reopened_at=None)
+    again = replace(review.round, runs=runs, retried=(*current.retried, now))
+    return replace(with_round(review, again), reopened_at=None)
 
 
 def _replace_failed_reviewers(review: Review, replacements: Sequence[AssignedReviewer]) -> Review:
