@@ -92,3 +92,16 @@ def test_the_reviewer_doesnt_wait_for_them_but_an_approval_does(flow):
     assert (review["outcome"], "couldn't be run here" in summary(review)) == ("approve", True)
     flow.world.configure(lab={"rerun_tests": False})
     assert summary(flow.revision("--force")) == ""
+
+
+def test_an_agent_that_cancels_them_does_not_open_the_gate(flow):
+    hang = Hang(flow.world)
+    author = passed_then(flow, {"calc.sh": hang.command})
+    flow.reviewer.will(Report())
+    flow.world.handoff("review", "--detach")
+    hang.wait(running=True)
+    flow.world.wait_until(lambda: flow.status()["rounds"][0]["runs"][1]["outcome"] == "approve", "the report")
+
+    author.run(f"CLAUDE_CODE_SESSION_ID={author.id} handoff cancel")
+
+    assert not flow.gate("--base", "HEAD")["passed"]

@@ -12,7 +12,7 @@ from handoff_review.reviews.model.status import ReviewStatus, blocks_approval
 from handoff_review.reviews.model.transitions import lifecycle
 from handoff_review.reviews.results import ReviewChanged
 from handoff_review.reviews.services import ReviewServices
-from handoff_review.sessions.callers import Caller
+from handoff_review.sessions.callers import Caller, is_person
 from handoff_review.sessions.outbox import Outbox
 from handoff_review.text.i18n import _
 
@@ -105,7 +105,8 @@ async def cancel(services: ReviewServices, caller: Caller, asked: OfReview) -> R
             Code.INVALID, _("Nothing is running in review {id}.", id=review.id), _("Run `handoff status`.")
         )
     stop_loop(services, review.id, _("You stopped it."), announce=False)
-    await services.runner.cancel(review.id, _("The review was cancelled."))
+    by_person = is_person(services.sessions, caller)
+    await services.runner.cancel(review.id, _("The review was cancelled."), by_person=by_person)
     await services.runner.cancel_chat(review.id)
     return ReviewChanged(review.id, _("Cancelled."))
 
