@@ -32,3 +32,13 @@ def test_what_matters_comes_first_and_a_notebooks_finding_lands_on_its_line(worl
     assert len(brief) < 10_000
     assert "gross" in after.split("\n")[found["line"] - 1]
     assert world.refusal("apply", "F1")["code"] == "INVALID"
+
+
+def test_a_nul_in_a_comment_doesnt_keep_code_from_the_reviewer(world, flow):
+    flow.add_remote()
+    flow.author({"app.js": "/* \0 */\neval(input)\n", "clip.ts": "G@\0\x10", "logo.png": "PNG\0"})
+
+    for options in ([], ["--new", "--base", "origin/main"]):
+        assert flow.review(*options)["named"] == ["clip.ts", "logo.png"]
+        assert "+eval(input)" in flow.reviewer.last_prompt
+    world.run("sh", "-c", "handoff diff --base origin/main | git apply -R --check")

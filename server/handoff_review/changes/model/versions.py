@@ -1,6 +1,7 @@
 """One state of one file, and the steps from state to state."""
 
 import hashlib
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -14,6 +15,9 @@ MAX_FILES_IN_A_DIFF = 20_000
 
 # Git's modes.
 ABSENT, REGULAR, EXECUTABLE, SYMLINK = 0, 0o100644, 0o100755, 0o120000
+_SOURCE_ENDING = re.compile(
+    r"\.([cm]?[jt]sx?|py|rb|go|rs|java|kts?|swift|php|cs|[ch](pp)?|cc|lua|pl|sh|ps1|sql|html|vue|svelte)$"
+)
 
 
 class Hidden(StrEnum):
@@ -50,9 +54,14 @@ def version_of(path: str, mode: int, data: bytes) -> Version:
         return Version(path, mode, digest, Hidden.SECRET)
     if len(data) > MAX_FILE_BYTES:
         return Version(path, mode, digest, Hidden.LARGE)
-    if is_binary(data):
+    if is_binary(data) and not _is_program(path, data):
         return Version(path, mode, digest, Hidden.BINARY)
     return Version(path, mode, digest, data=data)
+
+
+def _is_program(path: str, data: bytes) -> bool:
+    """Otherwise a NUL in a comment would keep code from its reviewer. A video's `.ts` starts with "G@"."""
+    return data.startswith(b"#!") or bool(_SOURCE_ENDING.search(path) and not data.startswith(b"G@"))
 
 
 class Cause(StrEnum):
