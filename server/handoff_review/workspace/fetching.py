@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from handoff_review.refusal import Code, Refusal
-from handoff_review.sandbox.programs import trusted_path
+from handoff_review.sandbox.programs import without_programs_of
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction import clean
 from handoff_review.workspace.git import Git, fields
@@ -43,7 +43,7 @@ def fetch_pull_request(checkout: str, refs: Refs, pull: PullRequest, env: Mappin
     login = {
         name: env[name] for name in env if not name.startswith("GIT_") or name.startswith(_FOR_CONNECTING)
     }
-    own = Git(checkout).using(**login | {"PATH": trusted_path(env), "LC_ALL": "C"})
+    own = Git(checkout).using(**login | {"PATH": without_programs_of([checkout], env)["PATH"], "LC_ALL": "C"})
     known = own.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes")
     try:
         with _sharing_objects(own, _address_of(own, pull)) as git:

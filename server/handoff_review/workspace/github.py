@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from handoff_review.refusal import Code, Refusal
-from handoff_review.sandbox.programs import find_program, trusted_path
+from handoff_review.sandbox.programs import find_program, without_programs_of
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
 from handoff_review.text.redaction import clean
@@ -74,17 +74,15 @@ class GitHub:
 
     def _gh(self, *arguments: str) -> list[Any]:
         """The JSON values that it prints."""
-        if not (program := find_program("gh", self.env)):
+        own = without_programs_of([self.folder], self.env)
+        if not (program := find_program("gh", own)):
             raise Refusal(
                 Code.NOT_FOUND,
                 _("`gh` isn't on PATH."),
                 _("Install the GitHub CLI, then run `gh auth login`."),
             )
-        plain = {
-            name: value for name, value in self.env.items() if "FORCE" not in name and name != "GH_DEBUG"
-        }
+        plain = {name: value for name, value in own.items() if "FORCE" not in name and name != "GH_DEBUG"}
         env = plain | {
-            "PATH": trusted_path(self.env),
             "GH_PROMPT_DISABLED": "1",
             "GH_NO_UPDATE_NOTIFIER": "1",
         }

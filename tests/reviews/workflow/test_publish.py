@@ -81,7 +81,9 @@ def test_failures_are_named_and_nothing_is_posted_twice(world, flow, github):
     assert "The retries never stop" in review["body"]
     assert "```suggestion" not in review["body"]
     (world.bin / "gh").unlink()
-    assert "Install the GitHub CLI" in world.refusal("publish", "--yes")["next"]
+    world.write(".venv/bin/gh", "#!/bin/sh\n").chmod(0o755)
+    path = {"PATH": f"{world.project}/.venv/bin:{world.bin}"}
+    assert "Install the GitHub CLI" in world.refusal("publish", "--yes", env=path)["next"]
 
 
 def test_a_refused_line_lets_in_no_finding_that_wasnt_shown(world, flow, github):
