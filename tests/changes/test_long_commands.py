@@ -81,6 +81,30 @@ def test_a_long_test_run_claims_only_what_it_says_it_writes_and_its_snapshots(st
     assert stage.wait(stage.timelines.line_owners(a.workspace, ["a.txt"])) == {"a.txt": {}}
 
 
+@pytest.mark.parametrize(
+    ("options", "writes"),
+    [
+        ("-n '1,20p'", False),
+        ("--quiet -E '/new file/p'", False),
+        ("-Ei.old s/a/b/", True),
+        ("s/a/b/ --in-place", True),
+        ("-n 's/a/b/w a.txt'", True),
+    ],
+)
+def test_sed_names_a_file_only_if_it_writes_it(options, writes):
+    assert ("a.txt" in " ".join(stated_targets(f"sed {options} a.txt"))) == writes
+
+
+def test_reading_with_sed_takes_nothing_from_another_sessions_command(stage):
+    a, b = stage.session("A"), stage.session("B")
+    with a.running("sed -n 1,20p a.txt"):
+        call = b.begins("./generate")
+        stage.sh("echo generated >> a.txt")
+        b.does(CallEnded(call, True, ran_seconds=1))
+
+    assert list(b.diff()) == ["a.txt"]
+
+
 def test_a_long_test_run_claims_its_target_however_that_is_spelt(stage):
     stage.sh("mkdir '(auth)'; ln -s a.txt link.txt; ln -s project ../shortcut")
     a = stage.session()

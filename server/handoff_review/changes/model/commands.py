@@ -26,6 +26,8 @@ _SERVES = re.compile(
     r"|(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve))(?: .*)?|vite"
 )
 _WRITES_ITS_ARGUMENTS = {"sed", "tee", "touch"}
+# An option to edit in place, or a script with the `w` command or flag.
+_SED_WRITES = re.compile(r"^(?:-[a-zA-Z]*[iI]|--i)|(?<![a-zA-Z])[gpiI]*[wW]\s")
 # Of the checks, those that are no build. A task called `lint` may well format.
 _JUDGES = re.compile(
     r"test|rspec|phpunit|mocha|jest|^(?:ava|bats|tox|nox|mypy|pyright|pylint|flake8|eslint|shellcheck)$"
@@ -67,7 +69,8 @@ def stated_targets(command: str) -> list[str] | None:
             and not re.search(r"[*?[{$]", _QUOTED.sub("", text))
             and not any("$" in quoted for quoted in _QUOTED.findall(text) if quoted[0] == '"')
         ):
-            targets += words[1:]
+            if words[0] != "sed" or any(map(_SED_WRITES.search, words)):
+                targets += words[1:]
         elif _READS.fullmatch(plain) or _SERVES.fullmatch(plain) or _only_judges(text):
             targets += (word for word in words if word.startswith("--") and "=" in word)  # as in --junitxml=
         else:
