@@ -45,10 +45,16 @@ class Hang:
         self._world, self._seconds = world, str(10**8 + uuid.uuid4().int % 10**8)
         self.command = f"sleep {self._seconds}\n"
 
+    def _processes(self):
+        every = psutil.process_iter(["cmdline"])
+        return [each for each in every if each.info["cmdline"] == ["sleep", self._seconds]]
+
     def is_running(self):
-        return any(
-            each.info["cmdline"] == ["sleep", self._seconds] for each in psutil.process_iter(["cmdline"])
-        )
+        return bool(self._processes())
+
+    def end(self):
+        (process,) = self._processes()
+        process.kill()
 
     def wait(self, *, running):
         self._world.wait_until(lambda: self.is_running() == running, f"running to be {running}")
@@ -160,6 +166,22 @@ def test_a_rerun_that_prove_takes_over_is_ended(flow, author):
     flow.world.write("calc.sh", FIXED)
     assert by_id(flow.world.handoff("prove")["review"])["F1"]["proof"]["state"] == "passes"
     hang.wait(running=False)
+
+
+@pytest.mark.parametrize("ending", ["by itself", "cancel"])
+def test_a_turn_that_ends_during_a_run_gets_its_rerun_afterwards(flow, author, ending):
+    flow.review(SUBTRACTS)
+    hang = Hang(flow.world)
+    flow.world.write("calc.sh", hang.command + BROKEN)
+    flow.world.spawn("handoff", "prove")
+    hang.wait(running=True)
+    turn(author, {"calc.sh": FIXED})
+    if ending == "cancel":
+        flow.world.handoff("cancel")
+        assert flow.finding("F1")["proof"]["state"] == "reproduced"
+    else:
+        hang.end()
+        proof_when(flow, "passes")
 
 
 def test_a_first_run_that_is_broken_off_can_be_had_later(flow, author):

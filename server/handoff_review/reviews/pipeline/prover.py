@@ -51,6 +51,7 @@ class _Batch:
     occasion: _Occasion
     due: list[str]  # findings' ids; the first is running. A later batch may take any over
     task: asyncio.Task[None] = field(init=False)
+    stopped: bool = False  # on request, so no rerun is to follow it
 
     def cancel(self) -> None:
         """Not once it is ending, which would break off the removal of its lab."""
@@ -98,7 +99,7 @@ class Prover:
         if review.closed:
             self._askers.pop(review.id, None)
             self._cancel(review.id)
-        taken = {key for batch in self._batches if batch.review == review.id for key in batch.due}
+        taken = {key for batch in self._batches_of(review.id) for key in batch.due}
         waiting = [each for each in review.proving if each.id not in taken]
         self._start(
             review.id, _Occasion.REPORT, [each for each in waiting if each.proof and each.proof.is_new]
@@ -113,7 +114,7 @@ class Prover:
         for review in self._reviews.open_of(arrival.session.id):
             if arrival.has(events.Prompted):
                 self._cancel(review.id, _Occasion.TURN)
-            if arrival.has(events.TurnEnded) and _repeatable(review):
+            if arrival.has(events.TurnEnded) and (_repeatable(review) or review.proving):
                 self._tasks.spawn("proofs", self._after_turn(review.id, arrival.session.id))
 
     def request(self, review_id: str, ids: Sequence[str], asker: Env) -> list[str]:
@@ -146,18 +147,26 @@ class Prover:
 
     async def stop(self, review_id: str) -> None:
         """Returns once their processes are gone."""
-        if tasks := self._cancel(review_id):
-            await asyncio.wait(tasks)
+        if batches := self._batches_of(review_id):
+            for batch in batches:
+                batch.stopped = True
+                batch.cancel()
+            await asyncio.wait([batch.task for batch in batches])
 
-    def _cancel(self, review_id: str, only: _Occasion | None = None) -> list[asyncio.Task[None]]:
-        chosen = [
-            each for each in self._batches if each.review == review_id and only in (None, each.occasion)
-        ]
-        for batch in chosen:
-            batch.cancel()
-        return [batch.task for batch in chosen]
+    def _batches_of(self, review_id: str) -> list[_Batch]:
+        return [each for each in self._batches if each.review == review_id]
+
+    def _cancel(self, review_id: str, only: _Occasion | None = None) -> None:
+        for batch in self._batches_of(review_id):
+            if only in (None, batch.occasion):
+                batch.cancel()
 
     async def _after_turn(self, review_id: str, session: str) -> None:
+        # What is still running has the files from before the turn's end.
+        while batches := [each for each in self._batches_of(review_id) if each.due]:
+            await asyncio.wait([batch.task for batch in batches])
+            if any(batch.stopped for batch in batches):
+                return
         self._start(review_id, _Occasion.TURN, await self._outdated(review_id, math.inf))
         if (author := self._sessions.get(session)) and author.activity is Activity.BUSY:
             self._cancel(review_id, _Occasion.TURN)
@@ -185,7 +194,7 @@ class Prover:
         if not findings:
             return
         batch = _Batch(review_id, occasion, [each.id for each in sorted(findings, key=_running_order)])
-        for other in (each for each in self._batches if each.review == review_id):
+        for other in self._batches_of(review_id):
             if set(batch.due).issuperset(other.due):
                 other.cancel()
             other.due[:] = [key for key in other.due if key not in batch.due]
