@@ -93,6 +93,30 @@ def test_each_line_is_in_one_brief_and_the_person_sees_one_review(world, flow, a
         assert flow.reviewer.sessions[-1] == flow.reviewer.sessions[second]
 
 
+@pytest.mark.parametrize("later", ["revision", "next review", "third review"])
+def test_a_generated_file_that_was_only_named_is_read_once_it_moves(world, flow, later):
+    flow.add_remote()
+    author = flow.author({"a.py": "a()\n", "b.py": "b()\n", "dist/pay.py": code("pay", 20)})
+    will(flow.reviewer, [Report()], [Report()])
+    world.handoff("review", "--parts", "2")
+    assert [flow.gate()[key] for key in ("passed", "named")] == [True, ["dist/pay.py"]]
+    if later != "revision":
+        world.handoff("close")
+    if later == "third review":
+        turn(author, {"c.py": "c()\n"})
+        flow.review()
+        world.handoff("close")
+
+    author.prompt("Move it")
+    author.run("mv dist/pay.py pay.py")
+    author.end_turn()
+    assert [(each["path"], each["lines"]) for each in flow.gate()["unreviewed"]] == [("pay.py", 20)]
+    flow.reviewer.will(Report())
+    world.handoff("revision" if later == "revision" else "review")
+    assert "+pay_19 =" in flow.reviewer.last_prompt
+    assert [flow.gate()[key] for key in ("passed", "named")] == [True, []]
+
+
 def test_a_revision_wakes_only_the_parts_that_it_touches(world, flow, author):
     will(flow.reviewer, [Report()], [Report(bug("cart"))], [Report()])
     world.handoff("review")

@@ -59,7 +59,7 @@ class GateResult(Result):
     deferred: list[str]
     details: list[GateFinding]  # of both
     excluded: list[str]
-    named: list[str]  # a reviewer was told of these, and couldn't read them
+    named: list[str]  # a reviewer was told of these, and wasn't shown them
     next: list[str]  # commands that review what is unreviewed
     not_on_disk: list[str]  # unreviewed in `head`, and different in the working tree
     too_many: list[str]  # unreviewed, and past the number of files that a diff or a scan can hold
@@ -92,6 +92,8 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
     files = await asyncio.to_thread(lambda: [narrowed(file, rest) for file, rest in due]) if due else []
     work = [entry for entry in changes.left_out if entry.unseen_work]
     unnamed = [entry.path for entry in coverage.unnamed(where.repository, work)]
+    named = {entry.path for entry in work}.difference(unnamed)
+    named.update(coverage.unread(where.repository, [edit.after for edit in edits]))
     owners = await timelines.line_owners(workspace, [file.path for file in files]) if files else {}
     rows = [row for file in files for row in _by_owner(services, file, owners.get(file.path, {}))]
     rows += [UnreviewedLines(path=well_formed(path), lines=1, owner=None) for path in unnamed]
@@ -128,7 +130,7 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
             for key, each in (blocking | deferred).items()
         ],
         excluded=sorted(well_formed(entry.path) for entry in changes.left_out if entry.excluded),
-        named=sorted(map(well_formed, {entry.path for entry in work}.difference(unnamed))),
+        named=sorted(map(well_formed, named)),
         next=[
             *await next_commands(
                 services, where, base, [row for row in waiting if row[0] not in not_on_disk]

@@ -119,6 +119,11 @@ class RoundFile:
     def result(self) -> StoredFile:
         return StoredFile(self.path, self.mode, self.after)
 
+    @property
+    def is_unread(self) -> bool:
+        """It was only named, since nobody wrote it by hand. Under another name that may not hold."""
+        return self.named_only and self.kind in ("generated", "minified")
+
 
 @dataclass(frozen=True, slots=True)
 class PartBrief:

@@ -70,6 +70,7 @@ async def compare_briefed(
         unbriefed = [change for change in whole.files if change.path not in taken]
         now |= await asyncio.to_thread(_follow_renames, gone, unbriefed)
     changed = []
+    unread = {file.path for snapshot in snapshots for file in snapshot.files if file.is_unread}
     for path, (file, at) in briefed.items():
         today, change = now[path], changes.get(now[path].path)
         result.paths.add(today.path)
@@ -97,7 +98,8 @@ async def compare_briefed(
             continue
         if base and change and not is_from_scope:
             result.moved[today.path] = change
-        seen = Edit(coverage.load(file.origin), coverage.load(file.result))
+        is_due_again = path in unread and today.path != path
+        seen = Edit(coverage.load(file.origin), coverage.load(file.origin if is_due_again else file.result))
         changed.append(
             partial(
                 _compare,

@@ -48,7 +48,17 @@ class Coverage:
         names = (
             dict.fromkeys((after.path, before.path, old_names.get(after.path, ""))) for before, after in edits
         )
-        return [[change for name in each for change in by_path.get(name, [])] for each in names]
+        # What was only named because of its path is due under another.
+        unread = self._store.unread(where.repository, by_path)
+        return [
+            [
+                change
+                for name in each
+                if name == edit.after.path or name not in unread
+                for change in by_path.get(name, [])
+            ]
+            for edit, each in zip(edits, names, strict=True)
+        ]
 
     async def subtract(
         self, edits: Sequence[Edit], candidates: Sequence[Sequence[ReviewedChange]]
@@ -92,6 +102,13 @@ class Coverage:
             each
             for each in entries
             if not (each.digest and self._store.told_of(repository, each).difference(ignoring))
+        ]
+
+    def unread(self, repository: str, files: Collection[FileText]) -> list[str]:
+        """The paths of those whose text counts as reviewed though it was only named."""
+        digests = self._store.unread(repository, [file.path for file in files])
+        return [
+            file.path for file in files if file.path in digests and stored(file).digest in digests[file.path]
         ]
 
     def load(self, file: StoredFile) -> FileText:

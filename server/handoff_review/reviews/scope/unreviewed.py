@@ -201,7 +201,10 @@ class UnreviewedWork:
 
         The whole change wouldn't show that the session has since deleted reviewed lines of its own.
         """
-        edits = {path: Edit.of(change) for path, change in later.items()}
+        unread = self._reviews.coverage.unread(
+            where.repository, [f.old_path for f in later.values() if f.old_path]
+        )
+        edits = {path: Edit.of(change) for path, change in later.items() if change.old_path not in unread}
         earlier = [
             Edit(whole[path].origin if path in whole else edit.before, edit.before)
             for path, edit in edits.items()

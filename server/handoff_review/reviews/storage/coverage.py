@@ -10,6 +10,7 @@ from handoff_review.changes.model.change_set import LeftOut
 from handoff_review.reviews.model.review import Review, RoundFile, Snapshot, StoredFile
 
 _RECENT_CHANGES = 200
+_UNREAD = "text:"  # in `named_changes`, before the digest of a text that we have and didn't show
 
 
 class ReviewedChange(NamedTuple):
@@ -43,7 +44,8 @@ class CoverageStore:
                     (*lead, each.path, each.digest)
                     for each in snapshot.left_out
                     if each.unseen_work and each.digest
-                ],
+                ]
+                + [(*lead, f.path, _UNREAD + f.after) for f in snapshot.files if f.is_unread and f.after],
             )
 
     def of_paths(self, repository: str, paths: Collection[str]) -> dict[str, list[ReviewedChange]]:
@@ -67,6 +69,17 @@ class CoverageStore:
         """The reviews whose models were told of this very change."""
         query = "SELECT review FROM named_changes WHERE repository = ? AND path = ? AND digest = ?"
         return {review for (review,) in self._database.execute(query, (repository, entry.path, entry.digest))}
+
+    def unread(self, repository: str, paths: Collection[str]) -> dict[str, set[str]]:
+        """By path, the digests of generated files' texts that count as reviewed and were only named."""
+        query = (
+            "SELECT path, digest FROM named_changes "
+            "WHERE repository = ? AND path IN (SELECT value FROM json_each(?)) AND digest LIKE ? || '%'"
+        )
+        found = defaultdict(set)
+        for path, digest in self._database.execute(query, (repository, json.dumps(list(paths)), _UNREAD)):
+            found[path].add(digest.removeprefix(_UNREAD))
+        return dict(found)
 
     def _select(self, rest: str, *values: Any) -> list[ReviewedChange]:
         rows = self._database.execute(f"SELECT * FROM reviewed_changes WHERE repository = ? {rest}", values)
