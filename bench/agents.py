@@ -5,7 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 
 from bench.harness import Figure, versus
+from tests.reviews.workflow.flow import turn
 from tests.support import drivers
+from tests.support.hooked_session import HookedSession
 from tests.support.model import Script
 from tests.support.steps import Report, Say, Write, finding
 from tests.support.world import World
@@ -39,10 +41,12 @@ def _our_share(secrets: int) -> float:
         world.commit(FILES)
         for number in range(secrets):
             world.write(f"fixtures/case_{number // 4}/{number}.key", "")
-        world.agent("claude", connect=True).run("Add five files", *WORK)
+        world.agent("claude")
+        # A real author's own program would be the reviewer, and not the stand-in below.
+        turn(HookedSession(world), {each.path: each.content for each in WORK})
         mark = world.folder("home/.claude/projects") / "started"
         (world.bin / "claude").unlink()
-        world.write(world.bin / "claude", f"#!/bin/sh\necho >{mark}\n").chmod(0o755)
+        world.write(world.bin / "claude", f"#!/bin/sh\n[ $1 = --version ] || echo >{mark}\n").chmod(0o755)
         times = []
         for _ in range(RUNS + 1):
             start = time.time()

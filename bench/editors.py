@@ -112,7 +112,7 @@ def _review(world: World, files: int, lines: int) -> None:
         for line in range(1, lines + 1, lines // each)
     ]
     claude.reviewer.will(Report(*found))
-    assert len(world.handoff("review")["review"]["findings"]) == _FINDINGS
+    assert len(world.handoff("review", "--parts", "1")["review"]["findings"]) == _FINDINGS
 
 
 def _answers(files: int, lines: int) -> Iterator[Figure]:

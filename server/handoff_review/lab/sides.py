@@ -5,7 +5,7 @@ import itertools
 import os
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from handoff_review.changes.service import Timelines
@@ -60,6 +60,13 @@ class Site:
     tools: Toolchains
     limits: Limits
     timelines: Timelines
+    _searches: list[asyncio.Future[frozenset[str]]] = field(default_factory=list)
+
+    async def hidden(self) -> frozenset[str]:
+        """Sides that start together share one search. Two at once take three times as long."""
+        if not self._searches or self._searches[0].done():
+            self._searches[:] = [asyncio.ensure_future(asyncio.to_thread(hidden_paths, self.workspace))]
+        return await asyncio.shield(self._searches[0])
 
 
 class LabSide:
@@ -93,7 +100,7 @@ class LabSide:
             scratch.mkdir(exist_ok=True)
         elif not copy.exists():
             draft = self.new_scratch()
-            hidden = await asyncio.to_thread(hidden_paths, site.workspace)
+            hidden = await site.hidden()
             await copies.copy_workspace(site.workspace, hidden, draft)
             # Only now, so that it also undoes what the author changed while we copied.
             await write_in_thread(copies.apply_patch, await self._update_patch(), draft)
@@ -104,9 +111,7 @@ class LabSide:
 
     async def _update_patch(self) -> Patch:
         site = self._site
-        now, hidden = await asyncio.gather(
-            site.timelines.uncommitted(site.workspace), asyncio.to_thread(hidden_paths, site.workspace)
-        )
+        now, hidden = await asyncio.gather(site.timelines.uncommitted(site.workspace), site.hidden())
 
         def update() -> Patch:
             patch = self._restorer.patch(now, hidden, listings_of(site.workspace).changes)
