@@ -55,7 +55,7 @@ def answer(method, params):
         return {"error": reply["error"]}
     update = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": reply["text"]}}
     send(method="session/update", params={"sessionId": session, "update": update})
-    return {"result": {"stopReason": "end_turn", "usage": reply["usage"]}}
+    return {"result": {"stopReason": "end_turn", "usage": reply.get("usage")}}
 
 
 if __name__ == "__main__":
