@@ -10,6 +10,7 @@ from handoff_review.changes.model.renames import find_renames
 from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import SYMLINK, Version
 
+HUNK_HEADER = re.compile(r"@@ -(\d+)\S* \+(\d+)\S* @@")  # with the old and the new first line
 _NEEDS_QUOTING = re.compile(rb'[\x00-\x1f"\\\x7f]')
 
 

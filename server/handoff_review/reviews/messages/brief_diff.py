@@ -1,10 +1,10 @@
 """A brief's diff: redacted, and fitted into the room that there is for it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from handoff_review.changes.model.change_set import FileChange
+from handoff_review.changes.model.patches import HUNK_HEADER
 from handoff_review.reviews.model.changed_files.kinds import kinds_of
 from handoff_review.reviews.model.changed_files.notebooks import cell_patch, is_notebook
 from handoff_review.reviews.model.changed_files.order import in_reading_order
@@ -13,7 +13,6 @@ from handoff_review.reviews.model.review import Kind
 from handoff_review.text.markup import fenced, well_formed
 from handoff_review.text.redaction import find_secrets, redact
 
-_HUNK_HEADER = re.compile(r"@@ -(\d+)\S* \+(\d+)\S* @@")
 _LONGEST_LINE = 2000
 _SHOWN_OF_A_LONG_LINE = 200
 _WHERE_THE_REST_IS = "The whole diff is in a file in your temp folder: read it there."
@@ -63,7 +62,7 @@ def redacted_patch(file: FileChange) -> str:
     old, new = (redact(well_formed(side)).split("\n") for side in sides)
     lines, at = patch.split("\n"), None
     for index, line in enumerate(lines):
-        if header := _HUNK_HEADER.match(line):
+        if header := HUNK_HEADER.match(line):
             at, lines[index] = (int(header[1]) - 1, int(header[2]) - 1), header[0]
         elif at and line[:1] in (" ", "-", "+"):
             lines[index] = line[0] + (old[at[0]] if line[0] == "-" else new[at[1]])

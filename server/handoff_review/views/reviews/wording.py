@@ -1,8 +1,8 @@
 """A review's state in words, the same in every front end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from handoff_review.reviews.export.schema import ReviewView
+from handoff_review.reviews.export.schema import FileView, ReviewView
 from handoff_review.reviews.export.terms import STATES, term
 from handoff_review.reviews.model.review import CHECKS, Failure, Review, Round, Run
 from handoff_review.reviews.model.status import CheckedStatus, ReviewState
@@ -101,6 +101,11 @@ def activity(sessions: ReviewerSessions, review: Review, run: Run) -> str:
         return _("waiting for the author's turn to end")
     doing = sessions.activity.get((review.id, run.reviewer))
     return one_line(doing, 100) if doing else _("starting") if run.state == "starting" else _("reviewing")
+
+
+def size_of_files(files: Sequence[FileView]) -> str:
+    added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+    return f"{ngettext('{n} file', '{n} files', len(files))} +{added} -{removed}"
 
 
 def parts_done(current: Round) -> list[str]:

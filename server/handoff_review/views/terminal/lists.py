@@ -9,6 +9,7 @@ from handoff_review.reviews.export import terms
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.markup import well_formed
 from handoff_review.views.reviews.queries import ReviewList
+from handoff_review.views.reviews.wording import size_of_files
 from handoff_review.views.search import Matches
 from handoff_review.views.terminal.paint import Painter, ago, short_ids
 
@@ -37,8 +38,7 @@ def diff_stat(paint: Painter, result: DiffResult) -> list[str]:
         ]
         for file in result.files
     ]
-    total = ngettext("{n} file", "{n} files", len(rows))
-    total += f" +{sum(file.added for file in result.files)} -{sum(file.removed for file in result.files)}"
+    total = size_of_files(result.files)
     return [*paint.table(rows, ["green", "red", ""]), paint(total, "dim")] if rows else []
 
 

@@ -53,8 +53,7 @@ def _heading(paint: Painter, review: ReviewView) -> list[str]:
     headline = (
         f"{_('Review {id}', id=review.id)} · {_('round {n}', n=review.round)}" if earlier else review.headline
     )
-    size = ngettext("{n} file", "{n} files", len(review.files))
-    size += f" +{sum(file.added for file in review.files)} -{sum(file.removed for file in review.files)}"
+    size = wording.size_of_files(review.files)
     if (count := len({part.number for part in review.parts})) > 1:
         size += f" · {ngettext('{n} part', '{n} parts', count)}"
     return [*paint.prose(headline, look), *paint.prose(f"{review.title} · {size}", "dim")]

@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from handoff_review.changes.model.change_set import FileChange
+from handoff_review.changes.model.patches import HUNK_HEADER
 from handoff_review.reviews.model.coverage import Edit
 from handoff_review.text.redaction import redact
 
 _SOURCE_KEY = re.compile(r'"source"\s*:\s*')
-_HUNK_HEADER = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 _CELL = "\0"  # starts the line that stands for a cell's beginning
 
 
@@ -38,7 +38,7 @@ def cell_patch(file: FileChange) -> str | None:
     lines = [file.patch.partition("\n@@")[0]]
     at_old = at_new = 0
     for line in patch[patch.find("\n@@") + 1 :].split("\n")[:-1] if before != after else ():
-        if header := _HUNK_HEADER.match(line):
+        if header := HUNK_HEADER.match(line):
             at_old, at_new = max(int(header[1]) - 1, 0), max(int(header[2]) - 1, 0)
         if header or line[1:2] == _CELL:
             title = "" if header else f" {({'+': 'new ', '-': 'removed '}).get(line[0], '')}{line[2:]} cell"
