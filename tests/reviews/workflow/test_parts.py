@@ -224,11 +224,13 @@ def test_a_small_review_gets_new_parts_when_a_revision_is_large(world, flow):
 
 def test_what_no_brief_has_room_for_is_said_before_the_start(world, flow, author):
     world.configure(review={"max_parts": 2, "max_handoff_chars": 60_000})
-    assert "go by file only: " in world.run("handoff", "review", "--dry-run").stderr
+    preview = world.run("handoff", "review", "--dry-run")
+    assert "go by file only: " in preview.stderr
     will(flow.reviewer, [Report()], [Report()])
 
     assert "go by file only: " in world.run("handoff", "review").stderr
     assert all("The whole diff is in this file" in prompt for prompt in flow.reviewer.prompts)
+    assert all(prompt.strip() in preview.stdout for prompt in flow.reviewer.prompts)
 
 
 def test_a_new_part_gets_the_commit_messages_and_none_of_the_authors_own_guidelines(world, flow):

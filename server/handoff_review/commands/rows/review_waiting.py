@@ -9,10 +9,10 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview
 from handoff_review.reviews.commands import lifecycle, open_session
 from handoff_review.reviews.commands.ask import Ask
+from handoff_review.reviews.commands.draft import Start
 from handoff_review.reviews.commands.feedback import Feedback
 from handoff_review.reviews.commands.prove import Prove
 from handoff_review.reviews.commands.revise import Retry, Revise
-from handoff_review.reviews.commands.start import Start
 from handoff_review.reviews.export.parts import size_of_round
 from handoff_review.reviews.model.status import ReviewState
 from handoff_review.reviews.model.transitions.proofs import chosen

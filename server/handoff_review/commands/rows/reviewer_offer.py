@@ -9,7 +9,7 @@ from handoff_review.agents.shared.programs import find_agent
 from handoff_review.commands.front_ends import TerminalUI
 from handoff_review.commands.rows.review_waiting import require_waiting
 from handoff_review.refusal import Refusal
-from handoff_review.reviews.commands.start import Start, has_changes_and_no_author
+from handoff_review.reviews.commands.draft import Start, has_changes_and_no_author
 from handoff_review.reviews.model.review import CHECKS
 from handoff_review.sessions.callers import calling_agent
 from handoff_review.text.i18n import _

@@ -20,7 +20,16 @@ from handoff_review.commands.front_ends import EditorUI, TerminalUI
 from handoff_review.commands.rows import review_waiting, reviewer_offer
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, is_open
-from handoff_review.reviews.commands import feedback, lifecycle, open_session, revise, sessions, start
+from handoff_review.reviews.commands import (
+    draft,
+    feedback,
+    lifecycle,
+    open_session,
+    preview,
+    revise,
+    sessions,
+    start,
+)
 from handoff_review.runtime.arguments import Arguments, Result
 from handoff_review.text.i18n import N_, _
 from handoff_review.text.markup import one_line, printable
@@ -150,7 +159,7 @@ ROWS = (
     Command(
         "review",
         N_("Hand off for review"),
-        start.Start,
+        draft.Start,
         run(with_review_or_brief(start.start)),
         description=N_(
             "Have a reviewer look at a session's changes, or at a git range. "
@@ -168,7 +177,7 @@ ROWS = (
             "focus": lambda _id: Prompt(_("Review focus"), _("What to look at most. You may leave it empty."))
         },
         in_editor=_say_started,
-        size=run(start.describe_size),
+        size=run(preview.describe_size),
     ),
     ReviewCommand(
         "status",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.automation.loop import undone_round
-from handoff_review.reviews.commands import feedback, revise, start
+from handoff_review.reviews.commands import draft, feedback, revise, start
 from handoff_review.reviews.commands.agent_budget import must_stop
 from handoff_review.reviews.model.status import CheckedStatus, has_passed
 from handoff_review.reviews.results import ReviewChanged
@@ -58,7 +58,7 @@ async def _begin(services: ReviewServices, caller: Caller, focus: str) -> str:
             _("We can't tell which session is asking."),
             _("Ask the person to run `handoff doctor`."),
         )
-    workspace = (await services.subjects.choose(caller, start.Start(), "next")).changes.workspace
+    workspace = (await services.subjects.choose(caller, draft.Start(), "next")).changes.workspace
     review = next(
         (each for each in services.reviews.open_of(caller.session) if each.workspace == workspace), None
     )
@@ -72,7 +72,7 @@ async def _begin(services: ReviewServices, caller: Caller, focus: str) -> str:
     if review and changes and changes.empty and not revise.can_retry(services.reviews.status_of(review)):
         return review.id
     if not review or not changes or (focus and has_passed(review)):
-        started = await start.start(services, caller, start.Start(focus=[focus], now=True))
+        started = await start.start(services, caller, draft.Start(focus=[focus], now=True))
         assert isinstance(started, ReviewChanged)
         return started.review
     if changes.empty:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 
 from handoff_review.refusal import Code, Refusal
-from handoff_review.reviews.commands import revise, start
+from handoff_review.reviews.commands import draft, revise, start
 from handoff_review.reviews.model.review import Review
 from handoff_review.reviews.model.transitions import lifecycle
 from handoff_review.reviews.services import ReviewServices
@@ -98,9 +98,9 @@ class StartOn:
     async def _start_first(self, caller: Caller) -> None:
         """With no changes here, `start` takes another workspace's, and would replace its failed review."""
         services = self._services
-        changes = (await services.subjects.choose(caller, start.Start(), "next")).changes
+        changes = (await services.subjects.choose(caller, draft.Start(), "next")).changes
         if not changes.empty and not services.reviews.open_for(changes.workspace, caller.session):
-            await start.start(services, caller, start.Start())
+            await start.start(services, caller, draft.Start())
 
     async def _attempt(self, session: Session, command: Awaitable[object]) -> None:
         try:

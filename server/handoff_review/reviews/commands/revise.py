@@ -7,19 +7,19 @@ from pydantic import Field
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.choose_review import OfReview, choose_review
 from handoff_review.reviews.commands.agent_budget import require_budget
-from handoff_review.reviews.commands.lifecycle import check_author, withdraw_unsent
-from handoff_review.reviews.commands.start import (
+from handoff_review.reviews.commands.draft import (
     DETACH,
     DRY_RUN,
     FAIL_ON,
     NOW,
     RUN,
     choose_reviewers,
-    dry_run,
-    must_wait,
     ready_to_brief,
-    with_size,
 )
+from handoff_review.reviews.commands.lifecycle import check_author, withdraw_unsent
+from handoff_review.reviews.commands.preview import dry_run
+from handoff_review.reviews.commands.start import must_wait
+from handoff_review.reviews.export.parts import with_size
 from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.status import ReviewStatus
 from handoff_review.reviews.model.transitions import rounds
@@ -88,7 +88,8 @@ async def revise(
             services.briefs.attach(review.id, brief)
     runner.start_round(review.id, caller.env)
     withdraw_unsent(services.outbox, review, by_person=is_person(services.sessions, caller))
-    return ReviewChanged(review.id, with_size(_("The revision is on its way to the reviewer."), brief))
+    message = _("The revision is on its way to the reviewer.")
+    return ReviewChanged(review.id, with_size(message, brief.snapshot if brief else None))
 
 
 def can_retry(status: ReviewStatus) -> bool:

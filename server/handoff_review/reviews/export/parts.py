@@ -51,6 +51,10 @@ def size_of_round(snapshot: Snapshot) -> str:
     return " ".join(sentences)
 
 
+def with_size(message: str, snapshot: Snapshot | None) -> str:
+    return f"{message} {size_of_round(snapshot) if snapshot else ''}".rstrip()
+
+
 def _lines(snapshot: Snapshot) -> defaultdict[int, int]:
     lines = defaultdict[int, int](int)
     for file in snapshot.files:

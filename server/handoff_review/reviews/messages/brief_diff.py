@@ -53,6 +53,12 @@ def sizes_of(files: Sequence[ShownFile]) -> dict[str, Size]:
     return {each.change.path: size for each in files if (size := each.size)}
 
 
+def unredacted_sizes(files: Sequence[FileChange]) -> dict[str, Size]:
+    """For an estimate: redaction is slow, and changes no count of lines."""
+    kinds = kinds_of(files)
+    return sizes_of([ShownFile(f, kinds.get(f.path), f.patch, readable_patch(f, f.patch)) for f in files])
+
+
 def redacted_patch(file: FileChange) -> str:
     """A hunk may part a secret from its name or its BEGIN line, so it is cut from the redacted file."""
     sides = file.before or "", file.after or ""

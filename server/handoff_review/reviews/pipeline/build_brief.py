@@ -37,7 +37,7 @@ class PreparedBrief:
     by_part: dict[int, str]  # the brief of each part that the round wakes
     snapshot: Snapshot
     texts: dict[str, bytes]  # those that the snapshot refers to
-    carried: dict[str, str | None]  # by the id that the brief gives it: each finding from an earlier review
+    findings: tuple[Finding, ...]  # with those from earlier reviews, under the ids that the brief gives them
 
 
 def unchanged_since(review: Review) -> str:
@@ -165,12 +165,12 @@ class BriefBuilder:
         paths = {path for file in brief.snapshot.files for path in (file.path, file.old_path) if path}
         with reviews.transaction():
             review = reviews.update(review_id, rounds.set_snapshot, brief.snapshot)
-            known = _carried(review.findings)
-            due = [source for key, source in brief.carried.items() if source and key not in known]
+            known, carried = _carried(review.findings), _carried(brief.findings)
+            due = [source for key, source in carried.items() if source and key not in known]
             for key in dict.fromkeys(source.partition(".")[0] for source in due):
                 review = reviews.update(review_id, verdicts.carry_in, reviews.get(key), paths)
                 reviews.update(key, verdicts.carry_out, review)
-            if _carried(review.findings) != brief.carried:
+            if _carried(review.findings) != carried:
                 raise Refusal(
                     Code.BUSY, _("Findings changed while the brief was being written."), _("Try again.")
                 )
@@ -247,7 +247,7 @@ def _pack(
         ),
         commit=review.selection.commit,
     )
-    return PreparedBrief(texts, snapshot, packer.packed, _carried(review.findings))
+    return PreparedBrief(texts, snapshot, packer.packed, review.findings)
 
 
 def _plan(review: Review, changes: ChangeSet, limits: ReviewSettings) -> tuple[list[ShownFile], Plan]:

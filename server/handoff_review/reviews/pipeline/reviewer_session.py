@@ -16,7 +16,7 @@ from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.messages import prompts, proofs
 from handoff_review.reviews.model.report import REPORT_SCHEMA, Report, Severity, read_report
-from handoff_review.reviews.model.review import AssignedReviewer, Review
+from handoff_review.reviews.model.review import CHECKS, AssignedReviewer, Review
 from handoff_review.reviews.model.transitions import outside, reports, rounds
 from handoff_review.reviews.pipeline.review_labs import ReviewLabs
 from handoff_review.reviews.pipeline.run_tool import RunTool
@@ -35,6 +35,12 @@ from handoff_review.usage import Usage
 from handoff_review.workspace.export import FILES_SUFFIX, export
 
 _MAX_RAW_CHARS = 50_000
+
+
+@dataclass(frozen=True)
+class RoundPrompt:
+    text: str
+    diffs: dict[Path, str]  # the files that it names, with the digests of their texts
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,43 @@ class ReviewerSessions:
     def scratch(self, review_id: str, reviewer: str) -> Path:
         """Short, because agents make sockets in their temp folder."""
         return self.folder / "reviewers" / f"{review_id}-{zlib.crc32(reviewer.encode()):08x}"
+
+    def login(self, review: Review, reviewer: AssignedReviewer, asker: Env) -> Login:
+        author = self.reviews.author_of(review)
+        return self.launcher.login_for(reviewer.spec, author, asker, follows_author=reviewer.follows_author)
+
+    async def round_prompt(
+        self,
+        review: Review,
+        reviewer: AssignedReviewer | None,
+        asker: Env,
+        summary: str = "",
+        *,
+        unstored: str | None = None,
+    ) -> RoundPrompt:
+        """Holds each brief that the reviewer hasn't reported on.
+
+        A dry run gives this round's brief as `unstored`, and no reviewer if the checks review alone.
+        """
+        last = len(review.snapshots)
+        part, reported = (reviewer.part, reviewer.reported_round) if reviewer else (1, last - 1)
+        missed = list(enumerate(review.snapshots, 1))[reported:]
+        unseen = {n: brief for n, snapshot in missed if (brief := snapshot.brief_of(part))}
+        briefs = [
+            unstored if unstored and n == last else self.reviews.texts.get(each.brief)
+            for n, each in unseen.items()
+        ]
+        folder = self.scratch(review.id, reviewer.name if reviewer else CHECKS)
+        diffs = {folder / f"round-{n}.diff": each.diff for n, each in unseen.items() if each.cut}
+        env = self.login(review, reviewer, asker).env if reviewer else asker
+        text = prompts.round_prompt(
+            "" if reported else _instructions_for(self.config, reviewer),
+            [*briefs, proofs.for_reviewer(review, part)],
+            list(map(str, diffs)),
+            summary,
+            has_lab=not await self.labs.unavailable(review, env),
+        )
+        return RoundPrompt(text, diffs)
 
 
 class ReviewerSession:
@@ -99,10 +142,7 @@ class ReviewerSession:
             self._reviews.update(self.review_id, rounds.add_usage, None if self._aside else self.name, usage)
 
     def login(self) -> Login:
-        author, reviewer = self._reviews.author_of(self._review), self._review.reviewer(self.name)
-        return self._shared.launcher.login_for(
-            reviewer.spec, author, self.asker, follows_author=reviewer.follows_author
-        )
+        return self._shared.login(self._review, self._review.reviewer(self.name), self.asker)
 
     async def assignment(self) -> Assignment:
         review, scratch = self._review, self._shared.scratch(self.review_id, self.name)
@@ -184,25 +224,11 @@ class ReviewerSession:
         await take_report(self._reviews, self._shared.timelines, self.review_id, self.name, report)
 
     async def _round_prompt(self, summary: str) -> str:
-        has_lab = not await self._shared.labs.unavailable(self._review, self.login().env)
-        texts, reviewer = self._reviews.texts, self._review.reviewer(self.name)
-        missed = list(enumerate(self._review.snapshots, 1))[reviewer.reported_round :]
-        unseen = [(n, brief) for n, snapshot in missed if (brief := snapshot.brief_of(reviewer.part))]
-        folder = self._shared.scratch(self.review_id, self.name)
-        files = [
-            _write_anew(folder / f"round-{n}.diff", texts.get(each.diff)) for n, each in unseen if each.cut
-        ]
-        instructions = "" if reviewer.reported_round else instructions_for(self._shared.config, reviewer)
-        return prompts.round_prompt(
-            instructions,
-            [
-                *(texts.get(each.brief) for _n, each in unseen),
-                proofs.for_reviewer(self._review, reviewer.part),
-            ],
-            files,
-            summary,
-            has_lab=has_lab,
-        )
+        review = self._review
+        prompt = await self._shared.round_prompt(review, review.reviewer(self.name), self.asker, summary)
+        for path, digest in prompt.diffs.items():
+            _write_anew(path, self._reviews.texts.get(digest))
+        return prompt.text
 
     async def _valid_report(self, prompt: str) -> Report:
         """A reply that is unreadable or contradicts itself earns one repair turn, and is never a pass."""
@@ -279,16 +305,15 @@ def combined(readable: list[Report]) -> Report:
     return report
 
 
-def _write_anew(path: Path, text: str) -> str:
+def _write_anew(path: Path, text: str) -> None:
     """The reviewer can write this folder, so never follow a link that it may have put there."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.unlink(missing_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(text)
-    return str(path)
 
 
-def instructions_for(config: ConfigFile, reviewer: AssignedReviewer | None) -> str:
+def _instructions_for(config: ConfigFile, reviewer: AssignedReviewer | None) -> str:
     name, template = config.current().review.template, None
     if name:
         path = config.path.parent / Path(name).expanduser()
