@@ -49,7 +49,7 @@ class Attributor:
         self._histories: LRUCache[int, tuple[int, list[HistoryStep], dict[int, Owners]]] = LRUCache(
             _CACHED_STEPS, lambda known: min(len(known[1]), _CACHED_STEPS)
         )
-        self._results: LRUCache[object, Any] = LRUCache(_CACHED_RESULTS)
+        self._results: LRUCache[object, tuple[object, Any]] = LRUCache(_CACHED_RESULTS)
 
     def authors_of(self, path: str) -> list[str]:
         """Sessions with lines in the file, newest first."""
@@ -63,10 +63,10 @@ class Attributor:
             sessions = dict.fromkeys(session for _, found in by_step for session in found)
             return [session for session in sessions if self.contribution(file, session, Scope()).change]
 
-        return list(self._cached(("authors", file.id, file.revision, self._state.branches_moved), work_out))
+        return list(self._cached(("authors", file.id), (file.revision, self._state.branches_moved), work_out))
 
     def since_brief(self, file: FollowedFile, at: float) -> SinceBrief:
-        return self._cached(("brief", file.id, file.revision, at), lambda: self._since_brief(file, at))
+        return self._cached(("brief", file.id, at), file.revision, lambda: self._since_brief(file, at))
 
     def file_briefed_as(self, path: str, at: float) -> FollowedFile | None:
         """The file that had this name then, or else the one that has it now."""
@@ -79,7 +79,7 @@ class Attributor:
         return file or self._state.by_path.get(path)
 
     def first_seen(self, file: FollowedFile) -> float:
-        return self._cached(("first", file.id), lambda: self._history(file)[0][0].at)
+        return self._cached(("first", file.id), None, lambda: self._history(file)[0][0].at)
 
     def _since_brief(self, file: FollowedFile, at: float) -> SinceBrief:
         steps, owned = self._history(file)
@@ -108,12 +108,12 @@ class Attributor:
                 {} if file.version.hidden else line_owners(self._weave(file, steps), steps, owned | unknown)
             )
 
-        return self._cached(("owners", file.id, file.revision), work_out)
+        return self._cached(("owners", file.id), file.revision, work_out)
 
-    def _cached(self, key: tuple[object, ...], work_out: Callable[[], T]) -> T:
-        if key not in self._results:
-            self._results[key] = work_out()
-        result: T = self._results[key]
+    def _cached(self, key: tuple[object, ...], as_of: object, work_out: Callable[[], T]) -> T:
+        if key not in self._results or self._results[key][0] != as_of:
+            self._results[key] = as_of, work_out()
+        result: T = self._results[key][1]
         return result
 
     def _history(self, file: FollowedFile) -> tuple[list[HistoryStep], dict[int, Owners]]:

@@ -5,17 +5,18 @@ Whatever still differs from the new side is unreviewed.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from cachetools import LRUCache, cached
+from cachetools import cached
 
 from handoff_review.changes.model.change_set import FileChange
 from handoff_review.changes.model.lines import carry, differences
 from handoff_review.changes.model.patches import file_change
 from handoff_review.changes.model.renames import find_renames
 from handoff_review.changes.model.versions import ABSENT, Version, version_of
+from handoff_review.reviews.model.file_cache import FileCache
 from handoff_review.reviews.model.whitespace import reflowed
 from handoff_review.text.line_diff import hunks
 
@@ -23,8 +24,13 @@ from handoff_review.text.line_diff import hunks
 _CACHED_CHARS = 16_000_000
 
 
-def _size(*texts: str | None) -> int:
-    return sum(len(text or "") for text in texts) + 1000
+def _edit_cache(texts_of: Callable[[Any], Iterable[str | None]]) -> FileCache[Any, Any]:
+    """For a function whose first argument is an `Edit`."""
+    return FileCache(
+        _CACHED_CHARS,
+        lambda result: sum(len(text or "") for text in texts_of(result)) + 1000,
+        lambda arguments: arguments[0].after.path,
+    )
 
 
 class FileText(NamedTuple):
@@ -55,7 +61,7 @@ class Edit(NamedTuple):
         before = FileText(change.old_path or change.path, change.modes[0], change.before)
         return cls(before, FileText(change.path, change.modes[1], change.after))
 
-    @cached(LRUCache(_CACHED_CHARS, lambda made: _size(made.before, made.after, made.patch)), lock=Lock())
+    @cached(_edit_cache(lambda made: (made.before, made.after, made.patch)), lock=Lock())
     def as_change(self, *, certain: bool) -> FileChange:
         before, after = self
         # A file that comes or goes has one name.
@@ -98,7 +104,7 @@ def replay(edit: Edit, onto: FileText, *, goes_first: bool = False) -> FileText:
     return FileText(path, ABSENT if text is None else mode or after.mode, text)
 
 
-@cached(LRUCache(_CACHED_CHARS, lambda left: _size(left.before.text, left.after.text)), lock=Lock())
+@cached(_edit_cache(lambda left: (left.before.text, left.after.text)), lock=Lock())
 def without_reflow(edit: Edit) -> Edit:
     """Whitespace that has no meaning needs no review, so the old side takes it over."""
     before, after = edit

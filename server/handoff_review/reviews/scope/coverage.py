@@ -3,12 +3,15 @@
 import asyncio
 from collections.abc import Collection, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
+from threading import Lock
 
 from cachetools import LRUCache, cached
 
 from handoff_review.changes.model.change_set import FileChange, LeftOut
 from handoff_review.changes.service import Timelines
 from handoff_review.reviews.model.coverage import Edit, FileText, match_renames, subtract
+from handoff_review.reviews.model.file_cache import FileCache
 from handoff_review.reviews.model.review import StoredFile
 from handoff_review.reviews.storage.coverage import CoverageStore, ReviewedChange
 from handoff_review.reviews.texts import Texts, digest_of
@@ -32,8 +35,8 @@ class Coverage:
         self._store = store
         self._texts = texts
         self._timelines = timelines
-        self._bases: LRUCache[Hashable, FileText] = LRUCache(
-            _CACHED_CHARS, lambda file: len(file.text or "") + 1000
+        self._bases: FileCache[Hashable, FileText] = FileCache(
+            _CACHED_CHARS, lambda file: len(file.text or "") + 1000, lambda key: key[0][1].path
         )
         self._renames: LRUCache[Hashable, dict[str, str]] = LRUCache(_CACHED_RENAMES)
 
@@ -147,11 +150,11 @@ def _chained(start: StoredFile, changes: Iterable[ReviewedChange]) -> list[Revie
 
 
 def stored(file: FileText) -> StoredFile:
-    return StoredFile(file.path, file.mode, None if file.text is None else _hashed(file.text)[1])
+    return StoredFile(file.path, file.mode, None if file.text is None else _hashed(file.path, file.text)[1])
 
 
-@cached(LRUCache(_CACHED_CHARS, lambda pair: len(pair[0]) + 200))
-def _hashed(text: str) -> tuple[str, str]:
+@cached(FileCache(_CACHED_CHARS, lambda pair: len(pair[0]) + 200, itemgetter(0)), lock=Lock())
+def _hashed(_path: str, text: str) -> tuple[str, str]:
     """The text is returned too, so that the cache counts its size."""
     return text, digest_of(text)
 
