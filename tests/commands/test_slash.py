@@ -7,6 +7,7 @@ MISTYPED = (
     "statsu|Status|acept F1|feedbak mind the tests|atuo|hlep|sohw F2|apply F1|F1|gate|fix F1 F2|-status|item"
     "|stop it|stop the loop|cancle it|cancel R1|auto off|dismiss F1,F2|dismiss F1: wrong|approve all|yes|R1"
     "|diff --stat|config set review.auto true|journal list|hub stop|security --dry-run|\N{EM DASH}dry-run"
+    "|rej 2|acc 1 3|acc all|def 4 not now|rej|und 2"
 )
 
 
@@ -19,7 +20,21 @@ def test_a_mistyped_verb_starts_no_review_unless_it_is_made_the_focus(typed):
 
 
 @pytest.mark.parametrize(
-    "typed", ["auth", "security", "tests", "retry logic", "auto scaling", "config parsing", "重试"]
+    "typed",
+    [
+        "auth",
+        "security",
+        "tests",
+        "retry logic",
+        "auto scaling",
+        "config parsing",
+        "重试",
+        "search ranking",
+        "feed parser",
+        "retry 429s",
+        "retry 3 times",
+        "http 2",
+    ],
 )
 def test_ordinary_words_are_a_focus(typed):
     command, given = read_slash_command(typed)

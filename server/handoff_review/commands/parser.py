@@ -28,6 +28,7 @@ _OTHER_VERBS = {"abort", "approve", "continue", "dismiss", "findings", "hub", "l
 _OTHER_VERBS |= {"doctor", "resume", "revise", "send", "undo"}
 # A verb with only these after it is an order, as in "stop it", where "stop conditions" is a focus.
 _NO_SUBJECT = re.compile(r"r?\d+|it|this|that|the|all|now|please|on|off|stop|loop|review|yes|no|ok")
+_SHORTEST_VERB = 3  # as in "rej 2"
 _PLACE = re.compile(r".+:\d+(-\d+)?")
 
 
@@ -118,6 +119,8 @@ def _refuse_a_mistyped_verb(words: list[str]) -> None:
         if slash == "named" or (slash == "alone" and not has_subject)
     ]
     near = nearest(first, offered, 0.75) if first not in _COMMON_FOCUSES else None
+    if len(first) >= _SHORTEST_VERB and (not has_subject or rest[0].isdigit()):
+        near = near or next((verb for verb in offered if verb.startswith(first)), None)
     is_verb = first in _OTHER_VERBS or first in dict(verbs)
     is_command = (
         (not has_subject and (is_verb or _NO_SUBJECT.fullmatch(first)))
