@@ -94,7 +94,7 @@ class Intake:
             )
             self._tasks.spawn("joining a task", again)
         for session in self._sessions.stored.all():
-            if not session.live:
+            if not session.live or session.id in self._locks:  # the event in hand may be its resume
                 continue
             silent = not session.traits.pid and time.time() - session.last_activity > _SILENCE_MEANS_ENDED
             if silent or has_exited(session):
