@@ -181,7 +181,7 @@ def _wire(folder: Path, database: sqlite3.Connection) -> Wiring:
     records = RecordServices(RecordCollector(events), sessions, timelines)
 
     follow = FollowTask(reviews)
-    joiner = TaskJoiner(sessions, [batches.wait_in_task, follow.is_unfinished])
+    joiner = TaskJoiner(sessions, [batches.wait_in_task, follow.is_unfinished], follow.has_review)
 
     # Who hears an agent's event, in this order.
     listeners = [

@@ -101,6 +101,25 @@ def test_a_parent_that_shows_only_after_the_next_fork_is_named_as_left_out(world
     assert "`upload.py`: unreviewed work of an earlier task" in brief
 
 
+@pytest.mark.parametrize("is_reviewed_meanwhile", [False, True])
+def test_a_late_join_outlives_the_hub_and_never_gives_a_task_two_reviews(world, flow, is_reviewed_meanwhile):
+    first = start(world, {"upload.py": "while True:\n    send()\n"})
+    flow.review(FAULT)
+    transcript = world.write(world.root / "first.jsonl", '{"uuid": "row"}\n')
+    first.send("SessionEnd", transcript_path=str(transcript))
+    second = HookedSession(world, pid=os.getppid(), source="fork")
+    turn(second, {"CHANGELOG.md": "Retries\n"})
+    if is_reviewed_meanwhile:
+        flow.review("--session", second.id)
+    else:
+        world.handoff("hub", "stop")
+
+    second.send("Stop", transcript_path=str(world.write(world.root / "second.jsonl", transcript.read_text())))
+
+    assert tasks(world)[second.id] == ([second.id] if is_reviewed_meanwhile else [first.id, second.id])
+    assert flow.status("--session", second.id)["id"] == ("R2" if is_reviewed_meanwhile else "R1")
+
+
 def test_a_renamed_folder_keeps_every_session_of_a_task(world):
     first = start(world, {"upload.py": "send()\n"})
     second = first.clear()

@@ -20,6 +20,10 @@ class FollowTask:
                 if review.session in task or review.recipient in task:
                     follow_task(self._services, review.id)
 
+    def has_review(self, session: str) -> bool:
+        """Whether its task's changes have an open one."""
+        return any(not each.closed for each in self._services.reviews.written_in_task(session))
+
     async def is_unfinished(self, session: Session) -> bool:
         """Whether its task has a review that hasn't passed, or lines that are unreviewed and uncommitted."""
         if not all(map(has_passed, self._services.reviews.open_of(session.id))):

@@ -19,11 +19,14 @@ class SessionStarted:
     resumed: bool = False
 
 
+ContinuedBy = Literal["fork", "clear", "plan"]
+
+
 @dataclass(frozen=True)
 class Continued:
     """This session was made from another: by a fork, by `/clear`, or to carry out a plan."""
 
-    how: Literal["fork", "clear", "plan"]
+    how: ContinuedBy
     parent: str | None = None  # where the agent says; see `Author.parent_of`
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from handoff_review.sessions.model.events import ContinuedBy
+
 
 class Activity(StrEnum):
     BUSY = "busy"
@@ -43,6 +45,7 @@ class Session:
     follows: str | None = None  # the session that it was forked or cleared from
     joined: str | None = None  # the task that it went on with
     last_used: float = 0  # when the person last typed in it
+    unplaced: ContinuedBy | None = None  # how it came from another, while we look for which
 
     @property
     def task(self) -> str:
