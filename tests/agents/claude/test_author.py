@@ -113,6 +113,24 @@ def test_a_session_that_bypasses_permissions_is_not_woken_unasked(world, claude)
     assert not claude.author.received("The retries never stop"), session.screen()
 
 
+def test_a_session_that_is_resumed_in_a_wider_mode_is_not_woken(world, claude):
+    key = (first := reviewed(claude)).id
+    first.quit()
+    world.wait_for_session(key, state="ended")
+    world.handoff("feedback")
+
+    session = claude.start(resume=key, flags=())  # in auto mode
+
+    def note():
+        return world.handoff("status")["review"]["delivery_note"] or ""
+
+    world.wait_until(lambda: "has ended" not in note(), "an attempt to deliver it")
+    assert "wider permission mode" in note()
+    assert not claude.author.received("The retries never stop")
+    session.prompt("Carry on")
+    assert "The retries never stop" in claude.author.last.text
+
+
 def test_an_unattended_run_gets_feedback_with_its_next_tool_result(world, claude):
     claude.author.will(Write("upload.py", "while True:\n"), hold := Hold(), Shell("true"), Say("Done."))
     run = world.spawn("claude", "-p", "Retry failed uploads", *UNASKED)

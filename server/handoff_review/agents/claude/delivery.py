@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from handoff_review import places
-from handoff_review.agents.claude import home
+from handoff_review.agents.claude import command_line, home
 from handoff_review.agents.claude.home import NAME
 from handoff_review.agents.claude.hooks import CONTEXT_ROOM
 from handoff_review.agents.interface import Handover
@@ -16,6 +16,7 @@ from handoff_review.sessions.model.session import Session
 from handoff_review.text.i18n import _
 
 _NOTICE_SECONDS = 3
+_NARROWEST_FIRST = ("plan", "default", "dontAsk", "acceptEdits", "auto", "bypassPermissions")
 
 
 async def deliver(session: Session, text: str) -> Handover:
@@ -24,12 +25,16 @@ async def deliver(session: Session, text: str) -> Handover:
         # It might exit with the message still in its queue.
         return Handover(False, _("The session runs unattended. It gets this after a tool, or on resuming."))
     config = _config_folder(session)
-    inbox = (session.traits.address or {}).get("inbox")
+    address = session.traits.address or {}
+    inbox, had = address.get("inbox"), session.traits.mode or "default"
     policy = await asyncio.to_thread(_inbound_policy, session, config)
     if not inbox or policy == "refuse":
         return _by_hook(_("This session takes no messages from others."), text)
     if config is not None and _has_moved_on(session, config):
         return Handover(False, _("That window now shows another session. Resume this one to deliver it."))
+    mode = command_line.opening_mode(session) if address.get("resumed") else had
+    if _may_be_wider(mode, had):
+        return _by_hook(_("It may have been resumed in a wider permission mode, so it wasn't woken."), text)
     try:
         _reader, writer = await asyncio.open_unix_connection(inbox)
     except OSError:
@@ -39,9 +44,15 @@ async def deliver(session: Session, text: str) -> Handover:
     await writer.drain()
     writer.close()
     await writer.wait_closed()
-    if policy == "hold" or (policy is None and session.traits.mode == "bypassPermissions"):
+    if policy == "hold" or (policy is None and mode == "bypassPermissions"):
         return Handover(True, _("Claude Code is holding the message. Let it in there."))
     return Handover(True, _("Claude Code takes it in after its current step or permission prompt."))
+
+
+def _may_be_wider(mode: str, had: str) -> bool:
+    if {mode, had} <= set(_NARROWEST_FIRST):
+        return _NARROWEST_FIRST.index(mode) > _NARROWEST_FIRST.index(had)
+    return mode != had
 
 
 def _by_hook(cause: str, text: str) -> Handover:

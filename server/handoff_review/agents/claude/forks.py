@@ -1,12 +1,9 @@
 """Finding the session that a fork was made from. Its hooks don't say."""
 
-import contextlib
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
-import psutil
-
+from handoff_review.agents.claude import command_line
 from handoff_review.agents.shared.json_lines import newest_first, read_rows
 from handoff_review.sessions.model.session import Session
 
@@ -32,11 +29,8 @@ def _by_transcript(session: Session, others: Sequence[Session]) -> str | None:
 
 
 def _by_command_line(session: Session, others: Sequence[Session]) -> str | None:
-    words: list[str] = []
-    with contextlib.suppress(psutil.Error):
-        given = psutil.Process(session.traits.pid).cmdline() if session.traits.pid else []
-        words = [piece for word in given for piece in word.split("=", 1)]
-    named = next((value for flag, value in itertools.pairwise(words) if flag in ("-r", "--resume")), None)
+    words = command_line.words_of(session)
+    named = command_line.value_of(words, "-r", "--resume")
     if not {"-c", "--continue"}.isdisjoint(words) and session.traits.transcript:
         dated = newest_first(Path(session.traits.transcript).parent.glob("*.jsonl"))
         at, latest = next(((at, path.stem) for at, path in dated if path.stem != session.id), (0, None))

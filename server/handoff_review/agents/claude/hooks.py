@@ -164,6 +164,8 @@ def _traits(payload: Payload, env: Env) -> Traits:
     own = env if env.get("CLAUDE_CODE_SESSION_ID") == payload["session_id"] else {}
     pid, inbox = own.get("CLAUDE_PID", ""), own.get("CLAUDE_CODE_MESSAGING_SOCKET")
     mode = payload.get("permission_mode")
+    # Until the next hook replaces the address, the mode that we know is the one from before the resume.
+    resumed = {"resumed": "yes"} if payload.get("source") == "resume" else {}
     return Traits(
         title=payload.get("session_title"),
         model=payload.get("model"),
@@ -172,7 +174,7 @@ def _traits(payload: Payload, env: Env) -> Traits:
         attended={"0": False, "1": True}.get(own.get("CLAUDE_CODE_SESSION_ATTENDED", "")),
         transcript=_transcript(payload),
         pid=int(pid) if pid.isdigit() else None,
-        address=({"inbox": inbox} if inbox else {}) if own else None,
+        address=({"inbox": inbox, **resumed} if inbox else {}) if own else None,
     )
 
 
