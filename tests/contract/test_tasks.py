@@ -191,7 +191,8 @@ def test_opencode_plans_asks_clears_and_forks(world):
     session.wait_for("Ask anything")
     writes(session, "Note it in the changelog", "CHANGELOG.md")
     cleared = task_of(world, 2)["id"]
-    assert_briefed(world, GOAL, ANSWER, f"approved this:\n\n```text\n{PLAN}", "+send()")
+    assert_briefed(world, GOAL, ANSWER, f"where they differ:\n\n```text\n{PLAN}", "+send()")
+    assert "Approved plan" not in world.handoff("review", "--dry-run")["brief"]
 
     fork = session.ask(f"/session/{cleared}/fork", {})["id"]
     assert task_of(world, 3)["id"] == cleared

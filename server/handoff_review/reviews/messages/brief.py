@@ -84,7 +84,7 @@ def build_briefs(
     head = [
         f"# {'Revision' if revision else 'Handoff'}: round {material.round}",
         _section("Goal", _goal(material, budget // 8)),
-        _section("Approved plan", _plan(material, budget // 8)),
+        _plan_section(material, budget // 8),
         _section("Review focus", _quoted(material.focus, budget // 8) or "None given: review all of it."),
         _section("Project guidelines", _guidelines(material, budget // 5)),
         _section("Rejected before", _rejections(material.rejections, budget // 10)),
@@ -204,14 +204,18 @@ def _fitted(words: Sequence[str], limit: int) -> list[str]:
     return kept
 
 
-def _plan(material: Material, limit: int) -> str:
+def _plan_section(material: Material, limit: int) -> str:
     """A revision repeats no plan that its reviewers have had."""
     since = 0 if material.has_new_parts else material.since or 0
     plans = [line for line in material.log if line.kind is LogKind.PLAN and line.at > since]
     if not plans:
         return ""
     when = ", before earlier work that is not under review" if plans[-1].at <= material.start else ""
-    return f"The person approved this{when}:\n\n{_quoted(plans[-1].text, limit)}"
+    text = _quoted(plans[-1].text, limit)
+    if plans[-1].succeeded is False:
+        doubt = "The person may not have agreed to it, so go by their own words where they differ"
+        return _section("Proposed plan", f"The author's last reply in plan mode{when}. {doubt}:\n\n{text}")
+    return _section("Approved plan", f"The person approved this{when}:\n\n{text}")
 
 
 def _account(log: Sequence[LogLine], limit: int) -> str:

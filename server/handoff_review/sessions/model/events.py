@@ -75,6 +75,13 @@ class PlanApproved:
 
 
 @dataclass(frozen=True)
+class PlanningEnded:
+    """The person left a plan mode that asks for no approval."""
+
+    text: str  # its last reply
+
+
+@dataclass(frozen=True)
 class Answered:
     """The person's answer in one of the agent's dialogs."""
 
@@ -131,6 +138,7 @@ Event = (
     | CallWaiting
     | CallEnded
     | PlanApproved
+    | PlanningEnded
     | Answered
     | TurnEnded
     | Delivered

@@ -71,7 +71,7 @@ class Session:
 
 class LogKind(StrEnum):
     PROMPT = "prompt"
-    PLAN = "plan"
+    PLAN = "plan"  # `succeeded` is False for one that the person wasn't asked to approve
     ANSWER = "answer"  # its output is the question
     REPLY = "reply"
     COMMAND = "command"

@@ -71,6 +71,8 @@ def log_line(event: events.Event, started: events.CallStarted | None, at: float)
             return LogLine(at, LogKind.PROMPT, _head(text, _MAX_TEXT))
         case events.PlanApproved(text):
             return LogLine(at, LogKind.PLAN, _head(text, _MAX_TEXT))
+        case events.PlanningEnded(text):
+            return LogLine(at, LogKind.PLAN, _head(text, _MAX_TEXT), succeeded=False)
         case events.Answered(question, text):
             return LogLine(at, LogKind.ANSWER, _head(text, _MAX_TEXT), output=_head(question, _MAX_TEXT))
         case events.TurnEnded(reply) if reply.strip():
@@ -86,7 +88,7 @@ def log_line(event: events.Event, started: events.CallStarted | None, at: float)
 def storable(event: events.Event) -> events.Event | None:
     """The event as it may be written to the spool. None for auto-review records, which never are."""
     match event:
-        case events.Prompted(text) | events.PlanApproved(text):
+        case events.Prompted(text) | events.PlanApproved(text) | events.PlanningEnded(text):
             return replace(event, text=_head(text, _MAX_TEXT))
         case events.Answered(question, text):
             return events.Answered(_head(question, _MAX_TEXT), _head(text, _MAX_TEXT))

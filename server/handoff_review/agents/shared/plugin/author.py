@@ -57,7 +57,7 @@ class PluginAuthor(Author):
             case "start" if payload.get("from"):
                 yield events.Continued(payload["from"], payload.get("parent"))
             case "plan":
-                yield events.PlanApproved(payload["text"])
+                yield events.PlanningEnded(payload["text"])
             case "answers":
                 yield from answered(payload["questions"], payload["answers"])
 
