@@ -135,6 +135,28 @@ def test_the_token_budget_holds_for_an_agents_shell_too(world, flow):
     assert len(flow.reviewer.prompts) == 1
 
 
+def test_the_token_budget_counts_reviews_that_an_agent_starts_of_others_work(world, flow):
+    world.configure(review={"max_auto_tokens": 200})
+    flow.reviewer.usage = {"inputTokens": 90, "outputTokens": 10, "totalTokens": 100}
+    flow.reviewer.will(*[Report(outcome="could_not_review")] * 4)
+    for name in "abc":
+        world.commit({f"{name}.py": UPLOAD})
+    agent = HookedSession(world)
+    agent.prompt("Look over the last commits")
+
+    def is_refused(command):
+        return "is spent" in agent.run(f"CLAUDE_CODE_SESSION_ID={agent.id} handoff {command} 2>&1 || true")
+
+    world.run("handoff", "review", "--commit", "HEAD~2", check=False)  # the person's own doesn't count
+    assert not is_refused("review --commit HEAD~1")
+    assert not is_refused("retry --review R2")
+    world.handoff("close", "--review", "R2")
+    assert is_refused("review --commit HEAD")
+    assert len(flow.reviewer.prompts) == 3
+    agent.prompt("Go on")
+    assert not is_refused("review --commit HEAD")
+
+
 def test_an_agent_is_not_told_to_retry_what_the_person_cancelled(world, flow):
     author = flow.author()
     agent = McpClient(world, session=author.id)

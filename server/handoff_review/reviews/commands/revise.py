@@ -22,7 +22,7 @@ from handoff_review.reviews.commands.start import must_wait
 from handoff_review.reviews.export.parts import with_size
 from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.status import ReviewStatus
-from handoff_review.reviews.model.transitions import rounds
+from handoff_review.reviews.model.transitions import lifecycle, rounds
 from handoff_review.reviews.model.transitions.edits import require_at_rest
 from handoff_review.reviews.pipeline.build_brief import unchanged_since
 from handoff_review.reviews.results import BriefResult, ReviewChanged
@@ -77,11 +77,12 @@ async def revise(
         if asked.dry_run:
             return await dry_run(services, caller, opened, brief)
         services.briefs.store_texts(brief)
-    require_budget(services, caller)
+    agent = require_budget(services, caller)
     runner.require_free(review)
     if len(reviews.get(review.id).snapshots) != briefed:
         raise Refusal(Code.DUPLICATE, _("That revision was just sent."), _("Run `handoff status`."))
     with reviews.transaction():
+        reviews.update(review.id, lifecycle.charge_to, agent)
         reviews.update(review.id, rounds.move_to, taken)
         review = reviews.update(review.id, rounds.open_round, max_rounds, time.time(), force=asked.force)
         if brief:
@@ -104,7 +105,8 @@ async def retry(services: ReviewServices, caller: Caller, asked: Retry) -> Revie
     replacements = choose_reviewers(services, caller, asked.reviewer, author) if asked.reviewer else []
     require_at_rest(review)
     services.runner.require_free(review)
-    require_budget(services, caller)
-    services.reviews.update(review.id, rounds.retry, replacements, time.time())
+    with services.reviews.transaction():
+        services.reviews.update(review.id, lifecycle.charge_to, require_budget(services, caller))
+        services.reviews.update(review.id, rounds.retry, replacements, time.time())
     services.runner.start_round(review.id, caller.env)
     return ReviewChanged(review.id, _("Trying round {n} again.", n=review.round.number))

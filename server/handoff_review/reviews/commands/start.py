@@ -46,7 +46,7 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
         if asked.fail_on and await _is_same_question(services, earlier, review):
             return ReviewChanged(earlier.id, unchanged_since(earlier))
         raise _already_open(earlier)
-    require_budget(services, caller)
+    review = lifecycle.charge_to(review, require_budget(services, caller))
     brief = None
     if not waits:
         await services.briefs.require_changes(review, subject.work, forced=False)

@@ -363,6 +363,7 @@ class Review:
     author_gone: bool = False
     branch: str | None = None  # checked out when it was started
     parts_asked: int | None = None  # `--parts`
+    agents: tuple[str, ...] = ()  # the sessions whose tool calls started a round of it
 
     @property
     def base(self) -> str | None:

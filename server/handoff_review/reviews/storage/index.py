@@ -99,6 +99,10 @@ class ReviewIndex:
         among = "IN (SELECT value FROM json_each(?1))"
         return self._where(f"session {among} OR recipient {among}", json.dumps(sessions))
 
+    def active_since(self, moment: float) -> list[ReviewSummary]:
+        """The open ones, and those that were started or reported on since."""
+        return self._where("NOT closed OR created >= ?1 OR reported_at >= ?1", moment)
+
     def named(self, ids: Collection[str]) -> list[ReviewSummary]:
         return self._where("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
 
@@ -124,6 +128,6 @@ class ReviewIndex:
         rows = self._database.execute("SELECT session, recipient FROM review_index")
         return {session for row in rows for session in row if session}
 
-    def _where(self, condition: str, *values: str) -> list[ReviewSummary]:
+    def _where(self, condition: str, *values: str | float) -> list[ReviewSummary]:
         query = f"SELECT * FROM review_index WHERE {condition} ORDER BY length(id) DESC, id DESC"
         return list(map(ReviewSummary._make, self._database.execute(query, values)))

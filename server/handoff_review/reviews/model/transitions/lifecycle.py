@@ -45,6 +45,10 @@ def stop_loop(review: Review, because: str, *, interrupted: bool = False) -> Rev
     return replace(review, auto=AutoLoop(text, review.round.number if interrupted else None))
 
 
+def charge_to(review: Review, agent: str | None) -> Review:
+    return replace(review, agents=(*review.agents, agent)) if agent and agent not in review.agents else review
+
+
 def set_author_gone(review: Review, gone: bool) -> Review:
     return replace(review, author_gone=gone)
 
