@@ -72,6 +72,7 @@ def test_it_runs_where_it_ran():
     assert ran("bash -lc 'cd /w && pytest 2>&1'") == ["pytest"]
     assert ran("cd /w/api && pytest") == ran("pytest", cwd="/w/api") == ["cd api && pytest"]
     assert ran("cd api && pytest", cwd="/w/api") == ["cd api && pytest"]
+    assert ran("cd ~/other && pytest", cwd="/w/api") == ran("cd - && pytest") == []
 
 
 def test_the_last_repeatable_pass_counts():

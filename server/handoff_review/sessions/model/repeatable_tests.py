@@ -43,8 +43,10 @@ def _from_root(logged: str, workspace: str, cwd: str) -> str | None:
     if not simple or MASK in logged or not runs_only_tests(simple["test"]):
         return None
     folder = normpath(shlex.split(simple["folder"] or ".")[0] or ".")
+    if folder.startswith(("~", "-")):
+        return None
     # Some agents' shells stay where a command went, and then `cwd` is already that folder.
     folder = relpath(cwd if cwd.endswith(f"/{folder}") else join(cwd, folder), workspace)
-    if folder.partition("/")[0] in ("..", "~"):
+    if folder.partition("/")[0] == "..":
         return None
     return simple["command"] if folder == "." else f"cd {shlex.quote(folder)} && {simple['command']}"
