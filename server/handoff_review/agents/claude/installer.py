@@ -38,7 +38,7 @@ class ClaudeInstaller(Installer):
             *plan_edit(
                 settings,
                 partial(_connect, site.launcher),
-                _("Add our hooks to {path}, and allow our two tools there", path=settings),
+                _("Add our hooks to {path}, and allow our tools there", path=settings),
             ),
             *plan_edit(
                 state, partial(_add_server, site.launcher), _("Add our MCP server to {path}", path=state)

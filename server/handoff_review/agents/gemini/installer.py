@@ -64,7 +64,7 @@ class GeminiInstaller(Installer):
         added = _("Add an extension with hooks, /handoff-review and our tools as {path}", path=extension)
         return [
             *plan_folder(extension, extension_files(site.launcher), added),
-            *plan_file(policy, _POLICY, _("Allow our two tools in {path}", path=policy)),
+            *plan_file(policy, _POLICY, _("Allow our tools in {path}", path=policy)),
         ]
 
     def plan_removal(self, site: Site) -> list[SetupStep]:
