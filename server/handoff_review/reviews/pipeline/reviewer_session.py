@@ -97,7 +97,9 @@ class ReviewerSessions:
         ]
         folder = self.scratch(review.id, reviewer.name if reviewer else CHECKS)
         diffs = {folder / f"round-{n}.diff": each.diff for n, each in unseen.items() if each.cut}
-        env = self.login(review, reviewer, asker).env if reviewer else asker
+        env, author = asker, self.reviews.author_of(review)
+        if reviewer:  # Nothing is sent here, so it is for the turn to refuse another account.
+            env = self.launcher.login_for(reviewer.spec, author, asker, follows_author=False).env
         text = prompts.round_prompt(
             "" if reported else _instructions_for(self.config, reviewer),
             [*briefs, proofs.for_reviewer(review, part)],
