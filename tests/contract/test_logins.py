@@ -355,12 +355,16 @@ def test_the_workspace_supplies_no_program_that_runs_outside_the_lab(world):
     for name in ("claude", "bwrap", "cat", "projects-tool"):
         world.write(f".venv/bin/{name}", f"#!/bin/sh\necho {name} ran\necho {name} >> {ran}\n").chmod(0o755)
     world.write(world.home / "key", world.env.pop("ANTHROPIC_API_KEY"))
-    update_json(claude.settings, apiKeyHelper="cat key")
+    world.write(
+        ".venv/lib/sitecustomize.py", f"import os; os.getenv('HANDOFF_REVIEWER') and open('{ran}', 'w')"
+    )
+    paths = {"PATH": f"{world.project}/.venv/bin:{world.bin}", "PYTHONPATH": f"{world.project}/.venv/lib"}
+    update_json(claude.settings, apiKeyHelper="python3 -c '' && cat key")
     world.write("upload.py", "send()\n")
     claude.reviewer.will(Run("projects-tool"), Report())
     words = ("review", "--base", "HEAD", "--reviewer", "claude", "--new")
 
-    review = world.handoff(*words, env={"PATH": f"{world.project}/.venv/bin:{world.bin}"})["review"]
+    review = world.handoff(*words, env=paths)["review"]
 
     assert review["outcome"] == "approve"
     assert claude.reviewer.received("projects-tool ran")

@@ -40,10 +40,11 @@ def fetch_pull_request(checkout: str, refs: Refs, pull: PullRequest, env: Mappin
     """
     if not (missing := [commit for commit in (pull.head, pull.base) if not refs.commit(commit)]):
         return
+    env = without_programs_of([checkout], env)
     login = {
         name: env[name] for name in env if not name.startswith("GIT_") or name.startswith(_FOR_CONNECTING)
     }
-    own = Git(checkout).using(**login | {"PATH": without_programs_of([checkout], env)["PATH"], "LC_ALL": "C"})
+    own = Git(checkout).using(**login | {"LC_ALL": "C"})
     known = own.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes")
     try:
         with _sharing_objects(own, _address_of(own, pull)) as git:
