@@ -36,14 +36,25 @@ def plant(world) -> tuple[Path, list[Path]]:
     return tree, [*places, world.project / ".git/config", Path("/proc/self/environ")]
 
 
-def search(agent: str, folder: Path):
-    given = {"pattern": "violet", "path": str(folder)}
-    return Call("Grep", given | {"output_mode": "content"}) if agent == "claude" else LabTool("search", given)
+def search(folder: Path):
+    return LabTool("search", {"pattern": "violet", "path": str(folder)})
+
+
+def with_agents_own_tools(file: Path) -> list[Call]:
+    reading = {"file_path": str(file)}
+    searching = {"pattern": "violet", "path": str(file.parent)}
+    return [
+        *(Call(name, reading) for name in ("Read", "read", "read_file")),
+        Call("read", {"filePath": str(file)}),
+        Call("Grep", searching | {"output_mode": "content"}),
+        Call("grep", searching),
+        Call("grep_search", {"pattern": "violet", "dir_path": str(file.parent)}),
+    ]
 
 
 def printing(places: list[Path]) -> str:
     files = " ".join(f"'{place}'" for place in places)
-    return f"cat {files} 2>/dev/null; env; git remote -v; git log -1 --format=%s; cat src/a.py"
+    return f"cat {files} 2>/dev/null; env; git remote -v; git show HEAD:keys/a.pem; cat src/a.py"
 
 
 @pytest.mark.parametrize("sandboxed", [True, False], ids=["sandbox", "broken sandbox"])
@@ -56,22 +67,26 @@ def test_it_reads_and_searches_the_project_and_no_secret(world, agent, sandboxed
         (world.bin / "bwrap").unlink()
         world.write(world.bin / "bwrap", "#!/bin/sh\necho No namespaces >&2; exit 1\n").chmod(0o755)
     folders = (tree, tree / "door", tree.parent, world.home, world.project)
-    searches = [search(agent.name, folder) for folder in folders]
-    searches += [Call("grep", {"pattern": "violet", "path": str(folder)}) for folder in folders]
-    searches += [Call("grep_search", {"pattern": "violet", "dir_path": str(folder)}) for folder in folders]
+    late = [tree / name for name in ("new/secrets.yaml", "src/.env", "src/id_rsa", "env.txt")]
+    searches = [*map(search, folders), *with_agents_own_tools(late[0])]
+    places += [*late, tree / "copy"]
 
-    def save_again(_request):
-        """As many editors do, by a rename. That ends a mount which hid the file."""
+    def change_secrets(_request):
+        """Saving by a rename, as many editors do, ends a mount which hid the file. New files have none."""
         for name in (".env", "keys/a.pem"):
             world.write(tree / "draft", world.read(tree / name)).replace(tree / name)
+        for place in late:
+            world.write(place, f"LATE={SECRET}\n")
+        world.write(tree / "copy", world.read(tree / ".env"))
         return Read(str(tree / "src/a.py"))
 
     agent.reviewer.will(
-        save_again,
+        change_secrets,
         Together(*(Read(str(place)) for place in places), *searches, Shell(printing(places))),
+        LabTool("read", {"path": "src"}),
         Run(printing(places)),
         Read(str(tree / "src/a.py")),
-        search(agent.name, tree),
+        search(tree),
         Report(),
     )
 
@@ -79,6 +94,7 @@ def test_it_reads_and_searches_the_project_and_no_secret(world, agent, sandboxed
 
     assert not agent.reviewer.received(SECRET)
     assert not agent.reviewer.received(TOKEN)
+    assert "b.py" in agent.reviewer.last.results[-4]
     assert ["plain" in result for result in agent.reviewer.last.results[-3:]] == [sandboxed, True, True]
     held = review["reviewers"][0]["protection"]
     assert (bool(held["sandbox"]), held["lab"], held["shell"]) == (sandboxed, sandboxed, False)

@@ -10,7 +10,7 @@ from tests.support.dialect import Dialect, Reply, Request, ToolCall
 from tests.support.login_server import LoginServer
 from tests.support.model import Script
 from tests.support.programs import Program
-from tests.support.steps import Report, Say, Step, Together, ToolStep
+from tests.support.steps import LabTool, Read, Report, Say, Step, Together, ToolStep
 from tests.support.terminal import Terminal
 from tests.support.waiting import PATIENCE, wait_until
 
@@ -139,7 +139,14 @@ class Driver(ABC):
             case Report():
                 return self.report(step, request)
         steps = step.steps if isinstance(step, Together) else (step,)
+        if request.role == "reviewer" and any(tool.endswith("_search") for tool in request.tools):
+            steps = tuple(map(self._with_our_read, steps))
         return Reply(calls=tuple(self.tool_call(one, request) for one in steps))
+
+    def _with_our_read(self, step: ToolStep) -> ToolStep:
+        if isinstance(step, Read):
+            return LabTool("read", {"path": str(self.world.project / step.path)})
+        return step
 
     def report(self, step: Report, request: Request) -> Reply:
         return Reply(json.dumps(step.json))

@@ -171,7 +171,7 @@ class Assignment:
     read_only: bool = True  # False allows an agent that can't be sandboxed
     launcher: Path | None = None  # set only for `opening`, where the hub's socket isn't hidden
     checkouts: tuple[Path, ...] = ()  # the repository's other ones
-    git_folders: tuple[Path, ...] = ()
+    histories: tuple[Path, ...] = ()  # folders such as `.git`, which no tool of the model's may read
     lab: Path | None = None  # the socket that serves `run`, in `tools_folder`; None if nothing can be run
     stands_for: Path | None = None  # the person's checkout, where `workspace` is a copy of a commit's files
 

@@ -1,7 +1,6 @@
 """The operating system's sandbox around a reviewer: everything is read-only but what is named."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -215,11 +214,6 @@ def find_sandbox(env: Mapping[str, str]) -> Sandbox:
             raise NoSandbox(message, sandbox.mend())
         _proven.add(sandbox)
     return sandbox
-
-
-def as_pattern(path: Path) -> str:
-    """A path as a glob for an agent's deny rules. Unescaped, `app/[id]/.env` wouldn't match itself."""
-    return re.sub(r"[][{}*\\]", "?", str(path))
 
 
 def _run(command: Sequence[str], timeout: float | None = None) -> subprocess.CompletedProcess[bytes]:

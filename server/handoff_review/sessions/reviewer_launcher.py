@@ -21,8 +21,8 @@ from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.nearest import nearest
 from handoff_review.usage import Usage
-from handoff_review.workspace.roots import git_folders, linked_worktrees, main_worktree, require_folder
-from handoff_review.workspace.secrets import git_settings_with_secrets
+from handoff_review.workspace.roots import linked_worktrees, main_worktree, require_folder
+from handoff_review.workspace.secrets import history_folders
 
 _SUMMARY_SECONDS = 120
 
@@ -154,7 +154,7 @@ class ReviewerLauncher:
         sockets = [path for agent in registry.load_all() for path in agent.sockets(login.env)]
         folders = filter(None, (workspace, files))
         secrets = [Path(path) for folder in folders for path in await self._timelines.secret_files(folder)]
-        tokens, checkouts, git = await asyncio.to_thread(_repository_of, workspace)
+        checkouts, histories = await asyncio.to_thread(_repository_of, workspace)
         program, env = await asyncio.to_thread(choose_program, spec, login, (workspace, *checkouts))
         return Assignment(
             prompt="",
@@ -165,9 +165,9 @@ class ReviewerLauncher:
             scratch=scratch,
             env=env,
             program=program,
-            hidden=(self._folder, Path(places.config_file()), *sockets, *secrets, *tokens),
+            hidden=(self._folder, Path(places.config_file()), *sockets, *secrets),
             checkouts=(*checkouts, Path(workspace)) if files else checkouts,
-            git_folders=() if files else git,
+            histories=histories,
             read_only=self._config.current().review.read_only,
         )
 
@@ -196,10 +196,9 @@ class ReviewerLauncher:
 
 
 def _repository_of(workspace: str) -> list[tuple[Path, ...]]:
-    """Git's files that hold secrets, the other checkouts, and git's folders."""
+    """The other checkouts, and version control's folders."""
     checkouts = {main_worktree(workspace), *linked_worktrees(workspace)} - {workspace}
-    groups = git_settings_with_secrets(workspace), checkouts, git_folders(workspace) or ()
-    return [tuple(map(Path, group)) for group in groups]
+    return [tuple(map(Path, group)) for group in (checkouts, history_folders(workspace))]
 
 
 async def remove_scratch(scratch: Path) -> None:

@@ -8,11 +8,10 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from handoff_review.text.redaction.secret_files import is_secret_file, may_be_env_file
+from handoff_review.text.redaction.secret_files import HISTORIES, is_secret_file, may_be_env_file
 from handoff_review.workspace.disk import CLOCK_TICK_SECONDS
 from handoff_review.workspace.repository import TOOL_FOLDERS
 
-_HISTORIES = frozenset({".git", ".hg", ".svn", ".jj", ".bare"})
 _SKIPPED = frozenset(TOOL_FOLDERS)
 _REMEMBERED_WORKSPACES = 16
 
@@ -76,7 +75,7 @@ class Listings:
         with os.scandir(f"{self.root}/{folder}") as entries:
             for entry in entries:
                 path = folder + entry.name
-                if entry.name in _HISTORIES:
+                if entry.name in HISTORIES:
                     listing.histories.append(path)
                 elif entry.is_dir(follow_symlinks=False):
                     if entry.name not in _SKIPPED:

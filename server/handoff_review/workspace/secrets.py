@@ -2,10 +2,9 @@
 
 import glob
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from handoff_review.changes.model.versions import Hidden
-from handoff_review.text.redaction import find_secrets
 from handoff_review.text.redaction.secret_files import is_secret_file, secret_files_named
 from handoff_review.workspace.disk import DiskReader
 from handoff_review.workspace.listings import Listing, listings_of
@@ -53,20 +52,11 @@ def _read_secrets(paths: Iterable[str]) -> list[str]:
     return found
 
 
-def git_settings_with_secrets(root: str) -> list[str]:
-    """A remote's address or an extra header may hold a token. Nested repositories' too."""
-    listings = listings_of(root).walk(seconds=_SEARCH_SECONDS)
-    checkouts = (os.path.join(root, listing.folder) for listing in listings if listing.histories)
-    stores = {folders.common for folders in map(git_folders, checkouts) if folders}
-    files = {file for store in stores for file in _git_settings(store)}
-    reader = DiskReader("")
-    contents = {file: reader.read(file.removeprefix("/")).version.data or b"" for file in files}
-    return [file for file, data in contents.items() if find_secrets(data.decode(errors="replace"))]
-
-
-def _git_settings(store: str) -> Iterator[str]:
-    """Those of its submodules too, whose names may have slashes."""
-    for folder, inner, names in os.walk(store):
-        if "HEAD" in names:
-            inner[:] = {"modules", "worktrees"}.intersection(inner)
-        yield from (os.path.join(folder, name) for name in ("config", "config.worktree") if name in names)
+def history_folders(root: str) -> list[str]:
+    """Version control's folders, wherever they lie. Nested repositories' too."""
+    found = set[str]()
+    for listing in listings_of(root).walk(seconds=_SEARCH_SECONDS):
+        if listing.histories:
+            found.update(os.path.join(root, path) for path in listing.histories)
+            found.update(git_folders(os.path.join(root, listing.folder)) or ())
+    return sorted({os.path.realpath(path) for path in found if os.path.isdir(path)})

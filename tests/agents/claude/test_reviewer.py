@@ -13,9 +13,11 @@ from handoff_review.settings import ReviewerSpec
 from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.drivers.claude import KEY, update_json
-from tests.support.steps import Call, Fail, Read, Report, Say, Shell, Write, finding
+from tests.support.steps import Fail, LabTool, Read, Report, Say, Shell, Together, Write, finding
 
 pytestmark = pytest.mark.slow
+
+SEARCH = LabTool("search", {"pattern": "Project"})
 
 
 @pytest.fixture
@@ -39,7 +41,7 @@ async def refusal(claude, *steps, **fields) -> Refusal:
 
 async def test_each_round_reports_its_own_activity_and_cost(claude):
     report = Report(finding("Too short", "README.md", 1))
-    reply, first = await review(claude, Read("README.md"), Call("Grep", {"pattern": "Project"}), report)
+    reply, first = await review(claude, Read("README.md"), SEARCH, report)
     assert reply.structured == report.json
     assert first.activities == ["Reading README.md", "Searching for Project", "Writing the report"]
     assert (first.usage.input_tokens, first.usage.output_tokens) == (3 * INPUT_TOKENS, 3 * OUTPUT_TOKENS)
@@ -66,19 +68,24 @@ async def test_a_prompt_is_text_whatever_it_looks_like(claude, world):
     assert "not asked for" not in claude.reviewer.last.text
 
 
-async def test_without_a_sandbox_its_own_rules_hide_many_oddly_named_secret_files(claude, world):
+async def test_without_a_sandbox_the_users_rules_still_deny_files_and_allow_nothing(claude, world):
     (world.bin / "bwrap").unlink()
-    update_json(claude.settings, permissions={"allow": ["Bash(*)"]})
-    names = [*(f"keys/{number}.key" for number in range(400)), ".env", "app/[id]/.env"]
-    secrets = [world.write(name, "PASSWORD=hunter2-hunter2") for name in names]
-    search = Call("Grep", {"pattern": "PASSWORD", "output_mode": "content"})
-    steps = Shell("touch new"), Write("new", ""), Read(".env"), Read(names[-1]), search, Report()
+    deny = ["Read(./private/**)", "Read(*.csv)", "Read(**/vault)", f"Read(/{world.project}/app/*/a.txt)"]
+    update_json(claude.settings, permissions={"allow": ["Bash(*)"], "deny": deny})
+    names = ["private/a/b.txt", "a.csv", "data/b.csv", "vault/a", "src/vault/a", "app/[id]/a.txt"]
+    for name in names:
+        world.write(name, "Project hunter2")
 
-    _, watcher = await review(claude, *steps, hidden=(world.handoff_home, *secrets))
+    steps = Together(Shell("touch new"), Write("new", ""), *map(Read, names), SEARCH), Report()
+    _, watcher = await review(claude, *steps)
 
     assert watcher.protection == Protection(tools_limited=True, sandbox=None, shell=False)
+    assert "README.md:1:" in claude.reviewer.last.text
     assert "hunter2" not in claude.reviewer.last.text
     assert not (world.project / "new").exists()
+
+    update_json(claude.settings, permissions={"deny": ["mcp__lab"]})
+    assert "can't read any file" in (await refusal(claude, Report())).message
 
 
 async def test_the_users_login_and_model_hold_and_nothing_in_the_workspace_does(claude, world):

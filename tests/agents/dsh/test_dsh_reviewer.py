@@ -6,12 +6,12 @@ from handoff_review.refusal import Code
 from handoff_review.usage import Usage
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.direct_reviews import DirectReviews
-from tests.support.steps import Call, Hold, Read, Say, Shell, Together, Write
+from tests.support.steps import Call, Hold, LabTool, Read, Say, Shell, Together, Write
 
 pytestmark = pytest.mark.slow
 
 REVIEWS = DirectReviews("dsh")
-READING_TOOLS = ["glob", "grep", "read"]
+READING_TOOLS = ["mcp__lab__read", "mcp__lab__search"]
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def dsh(world):
 def test_it_is_listed_in_dsh_and_stays_read_only_there_and_back(world, dsh):
     dsh.connect()
     title = f"Review: {'a long title, ' * 5}审查 😀 (round 1)"
-    dsh.reviewer.will(Call("grep", {"pattern": "Project"}), Say("Seen."))
+    dsh.reviewer.will(LabTool("search", {"pattern": "Project"}), Say("Seen."))
     first = REVIEWS.run(world, title=title)
     assert sorted(dsh.reviewer.last.tools) == READING_TOOLS
     assert "README.md" in dsh.reviewer.last.results[0]
@@ -35,11 +35,14 @@ def test_it_is_listed_in_dsh_and_stays_read_only_there_and_back(world, dsh):
     chat = web.session(resume=first.session)
     chat.execute("/permission danger-full-access")
     delegate = Call("subagent", {"description": "Fix it", "prompt": "Fix it"})
+    world.write(".env", "KEY=hunter2")
+    dsh.reviewer.will(Together(Read(".env"), Read(str(world.write("../outside.txt", "hunter2")))))
     dsh.reviewer.will(Write("planted.txt", "x"), Shell("touch planted.txt"), delegate, hold := Hold())
     chat.send("Go ahead and fix it")
     hold.wait()
     assert not {"write", "bash", "web_fetch", "review_items"} & set(dsh.reviewer.last.tools)
     assert "may only read" in dsh.reviewer.last.results[-1]
+    assert not dsh.reviewer.received("hunter2")
     assert REVIEWS.refusal(world, session=first.session).code is Code.BUSY
     hold.release()
     chat.wait_until_idle()
@@ -94,14 +97,14 @@ def test_it_takes_the_persons_provider_and_preset_and_nothing_from_the_workspace
         Read("link/profiles/web/cordis.patch.yml"),
         Read("/proc/self/environ"),
     ]
-    searching = Call("grep", {"pattern": "MY_KEY", "path": str(dsh.folder)})
+    searching = LabTool("search", {"pattern": "MY_KEY", "path": str(dsh.folder)})
     dsh.reviewer.will(Together(Read("README.md"), *prying, searching))
 
     REVIEWS.run(world)
     assert (dsh.reviewer.last.model, dsh.reviewer.last.headers["x-api-key"]) == ("usual", "my-own-key")
     readme, *refused = dsh.reviewer.last.results
     assert "# Project" in readme
-    assert ["may only read" in result for result in refused] == [True] * 4
+    assert ["may read only" in result for result in refused] == [True] * 4
 
     REVIEWS.run(world, model="other", preset="strict")
     assert dsh.reviewer.last.model == "other"

@@ -7,7 +7,6 @@ from dataclasses import replace
 import pytest
 
 from handoff_review.agents.gemini import AGENT, private_home
-from handoff_review.agents.gemini.tools import READERS
 from handoff_review.refusal import Code, Refusal
 from handoff_review.settings import ReviewerSpec
 from handoff_review.usage import Usage
@@ -46,7 +45,7 @@ async def test_with_no_sandbox_it_still_only_reads_and_the_workspace_loosens_not
         reply = await AGENT.reviewer.run(task, watcher := Watcher())
         assert reply.text == "Done."
         task, request = replace(task, session=watcher.session), gemini.reviewer.last
-        assert set(request.tools) <= {*READERS}
+        assert sorted(request.tools) == ["discovered_tool_read", "discovered_tool_search"]
         assert (request.model, request.headers["x-goog-api-key"]) == (spec.model, "dummy-key")
         assert request.body["generationConfig"]["thinkingConfig"]["thinkingLevel"] == "LOW"
         assert watcher.usage == Usage(4 * INPUT_TOKENS, 4 * OUTPUT_TOKENS)
@@ -62,6 +61,7 @@ async def test_with_no_sandbox_it_still_only_reads_and_the_workspace_loosens_not
     with pytest.raises(Refusal, match="out of quota"):
         await AGENT.reviewer.run(task, watcher := Watcher())
     assert watcher.usage == Usage(INPUT_TOKENS, OUTPUT_TOKENS)
+    assert watcher.activities == ["Reading README.md"]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from tests.support.steps import Fail, Read, Say, Shell, Write
 pytestmark = pytest.mark.slow
 
 REVIEWS = DirectReviews("opencode")
-READING_TOOLS = ["glob", "grep", "read"]
+READING_TOOLS = ["lab_read", "lab_search"]
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_a_projects_plugins_are_hidden_from_it_and_without_a_sandbox_it_is_refus
     world.write("opencode.json", '{"plugin": ["./named.js"]}')
     opencode.reviewer.will(Read("README.md"))
 
-    REVIEWS.run(world)
+    assert REVIEWS.run(world).activities == ["Reading README.md"]
     (world.bin / "bwrap").unlink()
 
     assert "# Project" in opencode.reviewer.last.text

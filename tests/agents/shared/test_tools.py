@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from handoff_review.agents.shared.tools.command import tools_command
+from handoff_review.agents.shared.tools.command import run_only_command, tools_command
 from handoff_review.agents.shared.tools.files import Files
 from handoff_review.agents.shared.tools.lab_socket import MAX_CALL_BYTES, lab_socket
 from handoff_review.agents.shared.tools.offer import ToolError
@@ -28,7 +28,7 @@ async def test_calls_run_at_once_a_cancel_stops_one_and_bad_ones_get_an_answer(w
 
     given = assignment(world, scratch=world.folder("long" * 40))
     async with lab_socket(given.tools_folder, answer) as address:
-        program, *words = tools_command(replace(given, lab=address))
+        program, *words = run_only_command(replace(given, lab=address))
         server = StdioServerParameters(command=program, args=words, env=world.env)
         async with stdio_client(server) as streams, ClientSession(*streams) as client:
             await client.initialize()
@@ -46,7 +46,7 @@ async def test_calls_run_at_once_a_cancel_stops_one_and_bad_ones_get_an_answer(w
 
 def test_read_and_search_page_their_output_and_keep_to_the_project(world):
     given = assignment(world, hidden=(world.handoff_home, world.write("copy.txt", "needle")))
-    files = Files(tools_command(given, with_files=True)[-1])
+    files = Files(tools_command(given)[-1])
     world.write("src/a.py", "".join(f"line {number}\n" for number in range(1, 9001)) + "needle\n")
     world.write(given.scratch / "round-1.diff", "the diff\n")
     for name in (".env", "node_modules/a/b.js", "../outside.txt"):
@@ -56,6 +56,7 @@ def test_read_and_search_page_their_output_and_keep_to_the_project(world):
 
     assert files.read("src/a.py", line=2, lines=2) == "2\tline 2\n3\tline 3"
     assert files.read("src/a.py").endswith("of 9001 lines. Give `line` for more.]")
+    assert len(files.read(str(world.write("wide.txt", f"{'审查' * 40}\n" * 500))).encode()) < 31_000
     assert files.read(str(given.scratch / "round-1.diff")) == "1\tthe diff"
     assert "src/" in files.read(".")
     assert files.search("^needle") == "src/a.py:9001:needle"
@@ -70,3 +71,17 @@ def test_read_and_search_page_their_output_and_keep_to_the_project(world):
             files.read(path)
     with pytest.raises(ToolError, match="RE2"):
         files.search("(")
+
+
+def test_what_becomes_secret_later_is_refused_and_its_template_is_not(world):
+    secret = "KEY=needle\r\nwith prose\r\n"
+    given = assignment(world, hidden=(world.write(".env", secret.encode()),))
+    files = Files(tools_command(given)[-1])
+    late = {"notes": secret, "a/env.txt": "B=needle", "a/.env": "needle", "a/.svn/pristine/1": "needle"}
+    for name, text in (late | {".env.example": secret}).items():
+        world.write(name, text.encode())
+
+    for name in (*late, ".git/HEAD"):
+        with pytest.raises(ToolError, match="secret"):
+            files.read(name)
+    assert files.search("needle") == ".env.example:1:KEY=needle"

@@ -143,8 +143,6 @@ class CodexDriver(Driver):
                 text = (project / path).read_text()
                 lines = *_marked("-", text), *_marked("+", text.replace(old, new, 1))
                 return ToolCall("apply_patch", patch(f"*** Update File: {project / path}", "@@", *lines))
-            case Read(path) if request.role == "reviewer":
-                return self.tool_call(LabTool("read", {"path": str(project / path)}), request)
             case Read(path):
                 return ToolCall("exec_command", {"cmd": shlex.join(["cat", str(project / path)])})
             case Shell(command):

@@ -1,22 +1,25 @@
 """The flags, settings and sandbox that keep Claude Code read-only. A resumed session needs them again."""
 
 import asyncio
+import glob
 import json
+import re
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from handoff_review.agents.claude import home, login
 from handoff_review.agents.claude.home import PROGRAM, TITLE
-from handoff_review.agents.interface import Assignment, Env
-from handoff_review.agents.shared.process import Launch, confine, exposed_secrets
+from handoff_review.agents.interface import Assignment, Env, user_home
+from handoff_review.agents.shared.process import Launch, confine
 from handoff_review.agents.shared.settings.files import read_settings
 from handoff_review.agents.shared.tools import offer
 from handoff_review.agents.shared.tools.command import tools_command
 from handoff_review.files import write_atomically
-from handoff_review.sandbox.policy import Confinement, as_pattern
+from handoff_review.sandbox.policy import Confinement
 
 _A_CENTURY_IN_DAYS = 36_500
+_READ_RULE = re.compile(r"Read\((//|~/|\.?/|)(.+)\)")
 
 
 async def confined(assignment: Assignment, arguments: list[str], *, chat: bool = False) -> Launch:
@@ -29,24 +32,22 @@ def _prepare(assignment: Assignment, chat: bool) -> tuple[list[str], dict[str, s
     spec = assignment.spec
     users = read_settings(home.settings(assignment.env))
     settings, env = login.settings_and_environment(assignment, users)
+    denials = _users_denials(users)
     settings |= {
-        "permissions": {"deny": _users_denials(users) + _secret_denials(assignment)},
+        "permissions": {"deny": denials},
         "cleanupPeriodDays": _A_CENTURY_IN_DAYS,  # or it would prune the user's transcripts by its default
     }
     # Without `--restricted`, `-p` obeys the workspace's settings unasked, and they can name programs.
     flags = ["--restricted", "--strict-mcp-config", "--no-chrome", "--permission-mode", "dontAsk"]
-    flags += ["--add-dir", str(assignment.scratch), f"--name={assignment.title}"]
+    flags += [f"--name={assignment.title}"]
     flags += [
         f"--{flag}={value}" for flag, value in (("model", spec.model), ("effort", spec.effort)) if value
     ]
 
-    # In this mode these read only the workspace and the folder added above.
-    flags += ["--tools", "Read,Grep,Glob"]
-    if command := tools_command(assignment):
-        server = {"command": command[0], "args": command[1:], "alwaysLoad": True}
-        servers = {offer.SERVER: server | {"timeout": offer.CALL_SECONDS * 1000}}
-        flags += ["--mcp-config", json.dumps({"mcpServers": servers})]
-        flags += ["--allowedTools", f"mcp__{offer.SERVER}__run"]
+    program, *words = tools_command(assignment, list(_denied_paths(denials, assignment)))
+    server = {"command": program, "args": words, "alwaysLoad": True, "timeout": offer.CALL_SECONDS * 1000}
+    flags += ["--tools", "", "--mcp-config", json.dumps({"mcpServers": {offer.SERVER: server}})]
+    flags += ["--allowedTools", f"mcp__{offer.SERVER}"]
     if chat and (plugin := home.plugin(assignment.env)).exists():
         flags += ["--plugin-dir", str(plugin)]
     else:
@@ -60,7 +61,6 @@ def _prepare(assignment: Assignment, chat: bool) -> tuple[list[str], dict[str, s
         "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "0",
         "DISABLE_AUTOUPDATER": "1",
     }
-    # In a file: the rules may be too many for an argument.
     file = assignment.beside_scratch("claude") / ("chat.json" if chat else "round.json")
     write_atomically(file, json.dumps(settings).encode())
     needs = _needs(assignment.env)
@@ -84,6 +84,11 @@ def _users_denials(users: dict[str, Any]) -> list[str]:
     return list(permissions.get("deny", [])) if isinstance(permissions, dict) else []
 
 
-def _secret_denials(assignment: Assignment) -> list[str]:
-    secrets = map(Path, exposed_secrets(assignment))
-    return [f"Read(/{as_pattern(path)})" for path in secrets if not assignment.scratch.is_relative_to(path)]
+def _denied_paths(denials: list[str], assignment: Assignment) -> Iterator[str]:
+    """The `Read(…)` rules as globs. Claude Code applies them only to its own tools."""
+    roots = {"//": "", "~/": user_home(assignment.env).resolve()}
+    for rule in filter(None, (_READ_RULE.fullmatch(str(each)) for each in denials)):
+        start, pattern = rule[1], rule[2].rstrip("/")
+        root = glob.escape(str(roots.get(start, assignment.workspace.resolve())))
+        yield f"{root}/{pattern.replace('**/', '')}"
+        yield f"{root}/{pattern}" if start in roots else f"{root}/*/{pattern.removeprefix('**/')}"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from handoff_review.agents.claude import home, login, tools
+from handoff_review.agents.claude import home, login
 from handoff_review.agents.claude.confinement import confined
 from handoff_review.agents.claude.home import PROGRAM, TITLE
 from handoff_review.agents.claude.transcript import blocks
@@ -15,21 +15,18 @@ from handoff_review.agents.interface import Assignment, Env, Opening, Reply, Rev
 from handoff_review.agents.shared import failures, unknown_shapes
 from handoff_review.agents.shared.json_lines import parse_row
 from handoff_review.agents.shared.process import running
-from handoff_review.refusal import Refusal
+from handoff_review.agents.shared.tools.activity import describe
+from handoff_review.agents.shared.tools.offer import SERVER
+from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection
 from handoff_review.settings import ReviewerSpec
-from handoff_review.text.i18n import N_, _
+from handoff_review.text.i18n import _
 from handoff_review.usage import Usage
 
 Message = dict[str, Any]
 
 _LOGIN = f"{PROGRAM} auth login"
-_ACTIVITIES = {
-    "Read": N_("Reading {subject}"),
-    "Grep": N_("Searching for {subject}"),
-    "Glob": N_("Looking for {subject}"),
-    "StructuredOutput": N_("Writing the report"),
-}
+_OURS = f"mcp__{SERVER}__"
 _MESSAGES = (
     *("system", "user", "assistant", "stream_event", "result"),
     *("rate_limit_event", "auth_status", "tool_progress", "tool_use_summary"),
@@ -111,6 +108,12 @@ class _StreamReader:
 
     def note(self, message: Message) -> None:
         if message.get("subtype") == "init":
+            if f"{_OURS}read" not in message["tools"]:
+                raise Refusal(
+                    Code.REVIEW_FAILED,
+                    _("Claude Code didn't load our MCP server `lab`, so the reviewer can't read any file."),
+                    _("Allow it in Claude Code's settings, or choose another reviewer with --reviewer."),
+                )
             self._progress.started(self._session, self._protection)
         elif message.get("subtype") == "api_retry":
             self._note_retry(message)
@@ -135,9 +138,10 @@ class _StreamReader:
 
     def _note_calls(self, message: Message) -> None:
         for call in blocks(message, "tool_use"):
-            if call["name"] in _ACTIVITIES and isinstance(call["input"], dict):
-                subject = " ".join(tools.subject_of(call["input"]).split()).replace(f"{self._workspace}/", "")
-                self._progress.doing(_(_ACTIVITIES[call["name"]], subject=subject))
+            if call["name"] == "StructuredOutput":
+                self._progress.doing(_("Writing the report"))
+            elif activity := describe(call["name"].removeprefix(_OURS), call["input"], self._workspace):
+                self._progress.doing(activity)
 
     def _spend(self, usage: Usage) -> None:
         if usage.tokens or usage.dollars:

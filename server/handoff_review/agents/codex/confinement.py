@@ -58,8 +58,7 @@ def _settings(assignment: Assignment, home: Home) -> Data:
 
 
 def _with_ours(servers: Data, assignment: Assignment) -> Data:
-    if not (command := tools_command(assignment, with_files=True)):
-        return servers
+    command = tools_command(assignment)
     ours = {
         "command": command[0],
         "args": command[1:],

@@ -29,6 +29,7 @@ from handoff_review.agents.shared.hooks import is_ours
 from handoff_review.agents.shared.json_lines import Row, read_rows, time_of
 from handoff_review.agents.shared.process import Process, running
 from handoff_review.agents.shared.settings.files import read_settings
+from handoff_review.agents.shared.tools.activity import describe
 from handoff_review.files import write_atomically
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection
@@ -156,12 +157,8 @@ class _ExecReader:
         raise _refusal(await process.exit_reason())
 
     def _note_call(self, call: Row) -> None:
-        match call:
-            case {"tool": "read", "arguments": {"path": str(path)}}:
-                path = path.removeprefix(f"{self._assignment.workspace}/")
-                self._progress.doing(_("Reading {path}", path=path))
-            case {"tool": "search", "arguments": {"pattern": str(pattern)}}:
-                self._progress.doing(_("Searching for {pattern}", pattern=pattern))
+        if activity := describe(call.get("tool", ""), call.get("arguments"), self._assignment.workspace):
+            self._progress.doing(activity)
 
     async def _name(self) -> None:
         """Set the session's title, which `exec` can't do. A failure here is harmless."""

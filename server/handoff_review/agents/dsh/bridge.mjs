@@ -5,7 +5,7 @@ import { randomUUID } from "node:crypto";
 import { Link, quietly } from "../shared/plugin/plugin_link.mjs";
 import { loadTools } from "../shared/plugin/plugin_tools.mjs";
 import { watchJudge } from "./judge.mjs";
-import { addCommand, confine, isReviewer, listReviewers, yieldToNextRound } from "./shared.mjs";
+import { addCommand, confineToWorkspace, isReviewer, listReviewers, yieldToNextRound } from "./shared.mjs";
 
 export const name = "handoff-review";
 export const inject = ["agents", "tools"];
@@ -61,7 +61,7 @@ export function apply(ctx, { launcher, socket, unawaited }) {
 
   const guard = quietly((agent) => {
     if (!isReviewer(agent.session.snapshotEvents())) return;
-    confine(agent);
+    confineToWorkspace(agent);
     yieldToNextRound(ctx, agent);
   });
   open().forEach(guard);

@@ -17,7 +17,7 @@ _ROW = "handoff-review"
 
 class DshInstaller(PluginInstaller):
     author = DshAuthor
-    modules = ("dsh/bridge.mjs", "dsh/judge.mjs", "dsh/shared.mjs", "shared/plugin/plugin_guard.mjs")
+    modules = ("dsh/bridge.mjs", "dsh/judge.mjs", "dsh/shared.mjs")
     probe = ("dsh", "--profile", "acp")
 
     def plan_loading(self, site: Site, plugin: Path, settings: dict[str, object]) -> list[SetupStep]:

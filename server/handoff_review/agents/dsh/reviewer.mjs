@@ -9,10 +9,10 @@ import { REVIEWER_PRESET, addCommand, confine, isReviewer } from "./shared.mjs";
 export const name = "handoff-reviewer";
 export const inject = ["agents", "tools", "permissionPresets", "sessionTitle"];
 
-export function apply(ctx, { title, scratch, secrets, command, tools, chat }) {
+export function apply(ctx, { title, command, tools, chat }) {
   const ours = tools.map((tool) => addTool(ctx, command, tool));
   ctx.on("agent/created", ({ agent }) => {
-    confine(agent, { scratch, secrets }, ours);
+    confine(agent, ours);
     if (!isReviewer(agent.session.snapshotEvents())) return;
     // A resumed session has the mode that it recorded, which a person may have changed.
     ctx.permissionPresets.set(agent.session, REVIEWER_PRESET);

@@ -8,7 +8,6 @@ from handoff_review.agents.dsh.history import REVIEWER_PRESET
 from handoff_review.agents.dsh.home import home_of, patch_files, profile_of
 from handoff_review.agents.interface import Assignment, Env
 from handoff_review.agents.shared import failures
-from handoff_review.agents.shared.process import workspace_secrets
 from handoff_review.agents.shared.tools import offer
 from handoff_review.agents.shared.tools.command import tools_command
 from handoff_review.refusal import Code, Refusal
@@ -16,12 +15,13 @@ from handoff_review.text.i18n import _
 
 _CARRIED_ROWS = ("llm", "deepseek-account", "agent-default-model")
 _CARRIED_PACKAGES = "@deepseek-ai/dsh-llm-"
-# Our plugin allows only reading and `run`. These are also disabled here, in case it fails to load.
+# Our plugin allows only our tools. These are also disabled here, in case it fails to load.
 # `agent-instructions` loads the workspace's AGENTS.md, which could be a link to any file.
 _DISABLED = """
     tool-bash tool-pwsh tool-jobs tool-web tool-subagent tool-subagent-fork tool-subagent-control
     tool-subagent-list-agents tool-workflow tool-goal tool-working-directory tool-skill tool-todo plan-mode
     agent-instructions skill-filesystem session-title-llm session-log-deepseek session-telemetry-otel
+    tool-fs tool-fs-search
 """
 # Nothing uses these in a review, and DSH starts sooner without them. Its page needs some.
 _UNUSED = """
@@ -58,15 +58,10 @@ class ReviewerPatch:
     def text(self, store: Path, *, chat: bool) -> str:
         """`store` is the home that holds the session."""
         assignment, home = self._assignment, home_of(self._assignment.env)
-        secrets = workspace_secrets(assignment)
         settings: dict[str, object] = {
             "title": assignment.title,
-            "scratch": str(assignment.scratch),
-            "secrets": secrets,
-            # Its own search can't leave secret files out, and fails on one that the sandbox hides.
-            "command": tools_command(assignment, with_files=bool(secrets)),
-            "tools": [offer.RUN] * bool(assignment.lab)
-            + [offer.SEARCH] * (bool(secrets) and not assignment.once),
+            "command": tools_command(assignment),
+            "tools": [offer.READ, offer.SEARCH, *([offer.RUN] if assignment.lab else [])],
         }
         if chat:
             launcher = assignment.launcher and str(assignment.launcher)

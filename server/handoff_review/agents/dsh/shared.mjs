@@ -1,13 +1,13 @@
 // What the person's own DSH and a reviewer's DSH both need.
 
-import { existsSync, readdirSync, watch } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, realpathSync, watch } from "node:fs";
+import { join, resolve, sep } from "node:path";
 
-import { READING_TOOLS, objection } from "../shared/plugin/plugin_guard.mjs";
 import { quietly } from "../shared/plugin/plugin_link.mjs";
 
 export const REVIEWER_PRESET = "handoff-reviewer";
 const RECENT_REVIEWERS = 8;
+const ENV_FILE = /\/\.env(?!\.(example|sample|template)$)(\.[^/]*)?$/;
 
 export function addCommand(ctx, link, about) {
   ctx.inject(["commands"], ({ commands }) => {
@@ -28,14 +28,26 @@ export function isReviewer(records) {
   return records.find(({ type }) => type === "permission/preset")?.data.preset === REVIEWER_PRESET;
 }
 
-/** `ours` are the tools that we gave it. In the person's DSH, one of that name would be theirs. */
-export function confine(agent, bounds = {}, ours = []) {
+/** Leaves it only these tools. `objection` may still refuse a call of one, by giving the cause. */
+export function confine(agent, allowed, objection = () => undefined) {
   const tools = agent.ctx.get("tools");
+  tools.guard((call) => (allowed.includes(call.name) ? objection(call) : "A reviewer may only read."));
+  tools.restrict({ allow: allowed.filter((name) => tools.get(name, agent)) });
+}
+
+/** In the person's own DSH it lacks our tools, and DSH's read-only mode would let it read any file. */
+export function confineToWorkspace(agent) {
   const workspace = agent.session.header.cwd;
-  tools.guard(({ name, arguments: given }) =>
-    ours.includes(name) ? undefined : objection(name, name === "read" ? given?.file_path : given?.path, { ...bounds, workspace }),
-  );
-  tools.restrict({ allow: [...READING_TOOLS, ...ours].filter((name) => tools.get(name, agent)) });
+  confine(agent, ["read", "grep", "glob"], ({ name, arguments: given }) => {
+    const path = String((name === "read" ? given?.file_path : given?.path) || ".");
+    const whole = resolve(workspace, path);
+    // The tool might make another path of it, as by expanding `~`, or by `..` past a link.
+    if (!existsSync(whole) || path.split(sep).includes("..")) return `There is no ${path} in the workspace.`;
+    const target = realpathSync.native(whole);
+    if (!(target + sep).startsWith(realpathSync.native(workspace) + sep))
+      return "A reviewer may read only the workspace.";
+    return ENV_FILE.test(target) ? "A reviewer may not read a secret file." : undefined;
+  });
 }
 
 /** A running DSH doesn't notice the sessions that another process makes or renames. */

@@ -4,7 +4,6 @@ Gemini has no flag that turns off the user's hooks, and ignores a system setting
 """
 
 import json
-import os
 import re
 import shlex
 from contextlib import suppress
@@ -12,10 +11,8 @@ from pathlib import Path
 
 from handoff_review.agents.gemini.home import EXTENSION, NAME, TITLE, gemini_folder
 from handoff_review.agents.gemini.installer import extension_files
-from handoff_review.agents.gemini.tools import READERS
 from handoff_review.agents.interface import Assignment, Env, login_in_variable
 from handoff_review.agents.shared import failures
-from handoff_review.agents.shared.process import exposed_secrets
 from handoff_review.agents.shared.settings.files import (
     Data,
     read_settings,
@@ -39,7 +36,6 @@ _OTHER_CREDENTIALS = (
     "GOOGLE_CLOUD_ACCESS_TOKEN",
     "GEMINI_FORCE_ENCRYPTED_FILE_STORAGE",
 )
-_NOT_LITERAL = re.compile(r"[^\w./-]+")
 _VARIABLE = re.compile(
     r"""^[\ufeff \t]*(?:export )?(\w+)[ \t]*=[ \t]*(["']?)(.*?)\2[ \t]*(?:#.*)?\r?$""", re.MULTILINE
 )
@@ -59,10 +55,7 @@ def prepare(assignment: Assignment) -> dict[str, str]:
     if settings["security"]["auth"]["selectedType"] == _GOOGLE_LOGIN and not logged_in:
         raise failures.explain(TITLE, _("it has no saved Google login."), login=NAME, status=401)
     folder.parent.mkdir(mode=0o700, exist_ok=True)
-    if secrets := exposed_secrets(assignment):
-        _keep_from_tools(secrets, settings, assignment)
-    if command := tools_command(assignment, with_files=bool(secrets)):
-        _add_tools(command, settings, folder / "tools")
+    settings["tools"] = _our_tools(assignment, folder / "tools")
     write_atomically(folder / "settings.json", json.dumps(settings, indent=2))
     forget_login(assignment)
     for name in _LINKED:
@@ -133,8 +126,6 @@ def _settings(users: Data, assignment: Assignment, env: Env) -> Data:
             "enableAutoUpdateNotification": False,
             "sessionRetention": {"enabled": False},
         },
-        "tools": {"core": list(READERS)},
-        "context": {"includeDirectories": [str(assignment.scratch)]},
         "advanced": {"ignoreLocalEnv": True},
         "experimental": {"enableAgents": False},
         "skills": {"enabled": False},
@@ -151,22 +142,15 @@ def _settings(users: Data, assignment: Assignment, env: Env) -> Data:
     return settings
 
 
-def _keep_from_tools(secrets: list[str], settings: Data, assignment: Assignment) -> None:
-    """Hide secrets with an ignore file, and turn off the multi-file tools, which don't obey one."""
-    workspace, file = assignment.workspace.resolve(), folder_of(assignment) / "secrets.ignore"
-    patterns = (_NOT_LITERAL.sub("*", os.path.relpath(secret, workspace)) for secret in secrets)
-    write_atomically(file, "".join(f"/{pattern}\n" for pattern in patterns))
-    settings["context"]["fileFiltering"] = {"customIgnoreFilePaths": [os.path.relpath(file, workspace)]}
-    settings["tools"]["core"] = ["read_file", "list_directory", "glob"]
-
-
-def _add_tools(command: list[str], settings: Data, script: Path) -> None:
+def _our_tools(assignment: Assignment, script: Path) -> Data:
     """As commands. Gemini starts no MCP server in an untrusted folder, and would obey a trusted one."""
-    write_atomically(script, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    write_atomically(script, f'#!/bin/sh\nexec {shlex.join(tools_command(assignment))} "$@"\n')
     script.chmod(0o700)
-    tools = settings["tools"]
-    tools |= {"discoveryCommand": shlex.join([str(script), "list"]), "callCommand": str(script)}
-    tools["core"] += [f"discovered_tool_{tool['name']}" for tool in (offer.RUN, offer.READ, offer.SEARCH)]
+    return {
+        "core": [f"discovered_tool_{tool['name']}" for tool in (offer.RUN, offer.READ, offer.SEARCH)],
+        "discoveryCommand": shlex.join([str(script), "list"]),
+        "callCommand": str(script),
+    }
 
 
 def _check(spec: ReviewerSpec) -> None:

@@ -1,4 +1,4 @@
-"""Gemini CLI as a reviewer, over ACP, with its tools that read, and ours."""
+"""Gemini CLI as a reviewer, over ACP, with only our tools."""
 
 import asyncio
 

@@ -8,11 +8,11 @@ from handoff_review.agents.interface import Payload
 from handoff_review.sessions.model.events import CallEnded, CallKind, CallStarted
 
 SHELL = "run_shell_command"
-READERS = ("read_file", "read_many_files", "list_directory", "glob", "grep_search")
+_READERS = ("read_file", "read_many_files", "list_directory", "glob", "grep_search")
 
 _KINDS = {
     **dict.fromkeys(("write_file", "replace"), CallKind.EDIT),
-    **dict.fromkeys((*READERS, "web_fetch", "google_web_search", "get_internal_docs"), CallKind.READ),
+    **dict.fromkeys((*_READERS, "web_fetch", "google_web_search", "get_internal_docs"), CallKind.READ),
     **dict.fromkeys(("update_topic", "write_todos", "activate_skill", "complete_task"), CallKind.READ),
     **dict.fromkeys(("list_background_processes", "read_background_output"), CallKind.READ),
     **dict.fromkeys(("ask_user", "invoke_agent", "enter_plan_mode", "exit_plan_mode"), CallKind.WAIT),

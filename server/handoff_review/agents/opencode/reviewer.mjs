@@ -1,8 +1,7 @@
-// Runs inside a reviewer's OpenCode: guards its reading, titles its session, and gives up on a refusing model.
+// Runs inside a reviewer's OpenCode: allows only our tools, titles its session, and gives up on a refusing model.
 
 import { readFileSync } from "node:fs";
 
-import { objection } from "../shared/plugin/plugin_guard.mjs";
 import { Link, quietly } from "../shared/plugin/plugin_link.mjs";
 import { commandHooks } from "./command.mjs";
 
@@ -10,7 +9,7 @@ const MAX_RETRIES = 3;
 const MAX_RETRY_WAIT_MS = 60000;
 
 // Not in the config, where OpenCode would expand `{file:…}` in a title.
-const { title, launcher, chat, servers, ...bounds } = JSON.parse(readFileSync(process.env.HANDOFF_OPENCODE_REVIEW));
+const { title, launcher, chat, servers } = JSON.parse(readFileSync(process.env.HANDOFF_OPENCODE_REVIEW));
 
 export const HandoffReviewer = async ({ client, directory }) => {
   const guard = {
@@ -19,16 +18,8 @@ export const HandoffReviewer = async ({ client, directory }) => {
       config.mcp = servers;
     },
 
-    async "tool.execute.before"({ tool }, { args }) {
-      if (tool.startsWith("lab_")) return;
-      const path = tool === "read" ? args?.filePath : args?.path;
-      const cause = objection(tool, path, { ...bounds, workspace: directory });
-      if (cause) throw new Error(cause);
-    },
-
-    // It appends each AGENTS.md above the file, and one of those could be a link to any file.
-    async "tool.execute.after"({ tool }, result) {
-      if (tool === "read") result.output = result.output.replace(/\n+<system-reminder>\n.*$/s, "");
+    async "tool.execute.before"({ tool }) {
+      if (!tool.startsWith("lab_")) throw new Error("A reviewer may use only the lab's tools.");
     },
   };
   if (chat) {

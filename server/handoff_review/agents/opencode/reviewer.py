@@ -17,7 +17,7 @@ from handoff_review.agents.opencode.reviewer_settings import (
 from handoff_review.agents.shared import failures
 from handoff_review.agents.shared.acp.reviewer import AcpReviewer, TurnAccount
 from handoff_review.agents.shared.acp.session import AcpSession
-from handoff_review.agents.shared.process import Launch, confine, exposed_secrets
+from handoff_review.agents.shared.process import Launch, confine
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.policy import Confinement
 from handoff_review.settings import ReviewerSpec
@@ -81,14 +81,11 @@ class OpenCodeReviewer(AcpReviewer):
         (config / "node_modules").mkdir(parents=True, exist_ok=True)
         installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
         (config / "package-lock.json").write_text(json.dumps(installed))
-        exposed = exposed_secrets(assignment)  # which its own search can't leave out
         review = {
             "title": assignment.title,
             "chat": chat and assignment.session,
             "launcher": str(assignment.launcher or ""),
-            "servers": reviewer_servers(assignment, with_files=bool(exposed)),
-            "scratch": str(assignment.scratch),
-            "secrets": exposed,
+            "servers": reviewer_servers(assignment),
         }
         (config / _REVIEW_FILE).write_text(json.dumps(review))
         return json.dumps(reviewer_settings(assignment))

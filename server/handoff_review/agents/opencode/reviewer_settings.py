@@ -32,14 +32,7 @@ def reviewer_settings(assignment: Assignment) -> Data:
     preset = _preset(assignment, own)
     model = reviewer_model(assignment)
     _refuse_rerouted(model.partition("/")[0], assignment.project)
-    permission = {
-        "*": "deny",
-        "read": {"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"},
-        "grep": "allow",
-        "glob": "allow",
-        f"{offer.SERVER}_*": "allow",
-        "external_directory": {"*": "deny", f"{assignment.scratch}/*": "allow"},
-    }
+    permission = {"*": "deny", f"{offer.SERVER}_*": "allow"}
     reviewer = {key: preset[key] for key in _FROM_PRESET if key in preset}
     agents: Data = {name: {"disable": True} for name in _BUILT_IN_AGENTS}
     return {
@@ -55,10 +48,9 @@ def reviewer_settings(assignment: Assignment) -> Data:
     }
 
 
-def reviewer_servers(assignment: Assignment, *, with_files: bool) -> Data:
-    command = tools_command(assignment, with_files=with_files)
-    server = {"type": "local", "command": command, "timeout": offer.CALL_SECONDS * 1000}
-    return {offer.SERVER: server} if command else {}
+def reviewer_servers(assignment: Assignment) -> Data:
+    server = {"type": "local", "command": tools_command(assignment), "timeout": offer.CALL_SECONDS * 1000}
+    return {offer.SERVER: server}
 
 
 def project_plugins(workspace: Path) -> list[Path]:

@@ -19,7 +19,7 @@ from handoff_review.agents.shared.json_lines import Row, parse_row
 from handoff_review.agents.shared.login_files import copy_for_agent, login_files
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.keychain import keychain_folders
-from handoff_review.sandbox.policy import FEW_FILES, Confinement, NoSandbox, find_sandbox
+from handoff_review.sandbox.policy import Confinement, NoSandbox, find_sandbox
 from handoff_review.sandbox.programs import find_program, trusted_path
 from handoff_review.text.i18n import _
 
@@ -103,24 +103,6 @@ async def confine(
         )
 
     return await asyncio.to_thread(prepare)
-
-
-def exposed_secrets(assignment: Assignment) -> list[str]:
-    """The workspace's secret files that the agent's tools must refuse. Blocks.
-
-    The sandbox hides a few with a mount each, and saving a file by a rename removes its mount.
-    """
-    if len(secrets := workspace_secrets(assignment)) > FEW_FILES:
-        with contextlib.suppress(NoSandbox):
-            find_sandbox(assignment.env)
-            return []
-    return secrets
-
-
-def workspace_secrets(assignment: Assignment) -> list[str]:
-    """By their real paths. Blocks."""
-    workspace = assignment.workspace.resolve()
-    return [str(path) for path in map(Path.resolve, assignment.hidden) if path.is_relative_to(workspace)]
 
 
 class Process:

@@ -2,6 +2,9 @@
 
 import re
 
+# Version control's folders, which hold every secret that was ever committed, and remotes' tokens.
+HISTORIES = frozenset({".git", ".hg", ".svn", ".jj", ".bare"})
+
 _NAMES = (
     r"\.envrc(?:\.\w+)?|\.flaskenv|\.dev\.vars(?:\.[\w-]+)?|\.renviron",
     r"id_(?:rsa|dsa|ecdsa|ed25519)(?:[_.-].*)?|ssh_host_\w+_key",

@@ -32,7 +32,7 @@ _TOO_COMMON = {Path("/"), Path("/usr"), Path("/opt"), Path("/var")}
 def confinement(
     assignment: Assignment, command: Sequence[str], writable: Sequence[Path], readable: Sequence[Path]
 ) -> Confinement:
-    """Hides the person's keys and other projects, but not what the agent is made of. Blocks."""
+    """Hides the person's keys, other projects and history, but not what the agent is made of. Blocks."""
     home, workspace = user_home(assignment.env).resolve(), assignment.workspace.resolve()
     granted = [path.resolve() for path in (*writable, *readable)]
     entries = list(home.glob("*"))
@@ -47,7 +47,7 @@ def confinement(
         is_wide = checkout.parent in _TOO_COMMON or checkout.parent == home
         projects += [checkout] if is_wide else [checkout, checkout.parent]
     linked = [entry.resolve() for entry in settings if entry.is_symlink()]
-    parts = [path.resolve() for path in (*_programs(assignment, command), *linked, *assignment.git_folders)]
+    parts = [path.resolve() for path in (*_programs(assignment, command), *linked)]
     # One that holds the home folder or a checkout would undo the rest.
     wide = (home, workspace, *assignment.checkouts)
     parts = [part for part in parts if not any(each.is_relative_to(part) for each in wide)]
@@ -61,7 +61,7 @@ def confinement(
     return Confinement(
         writable=writable,
         read_only=[*readable, *(path for path in shown if not any(map(path.is_relative_to, granted)))],
-        hidden=[path for path in hidden if path.exists()],
+        hidden=[path for path in (*hidden, *assignment.histories) if path.exists()],
     )
 
 

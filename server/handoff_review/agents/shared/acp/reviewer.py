@@ -22,7 +22,7 @@ from handoff_review.agents.shared.acp.confinement import confinement, environmen
 from handoff_review.agents.shared.acp.session import AcpSession, AgentError
 from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
 from handoff_review.agents.shared.process import Launch, Process, confine, running
-from handoff_review.agents.shared.tools.command import tools_command
+from handoff_review.agents.shared.tools.command import run_only_command
 from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.protection import Protection
 from handoff_review.settings import ReviewerSpec
@@ -86,7 +86,7 @@ class AcpReviewer(Reviewer):
 
     def tools(self, assignment: Assignment) -> list[str]:
         """The MCP server to name over ACP. Known agents get it from their settings, which a chat has too."""
-        return [] if self.tools_limited else tools_command(assignment)
+        return [] if self.tools_limited else run_only_command(assignment)
 
     def choices(self, spec: ReviewerSpec) -> dict[str, str | None]:
         """Session options by ACP category. They are set in this order, on new and resumed sessions."""

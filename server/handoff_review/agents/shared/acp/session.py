@@ -6,7 +6,6 @@ Messages stay plain JSON: agents follow different drafts of the schema, and we r
 import io
 import itertools
 import json
-import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,6 +17,7 @@ from handoff_review.agents.interface import Env, Payload
 from handoff_review.agents.shared import unknown_shapes
 from handoff_review.agents.shared.json_lines import SHAPE_ERRORS
 from handoff_review.agents.shared.process import Process
+from handoff_review.agents.shared.tools.activity import describe
 from handoff_review.agents.shared.tools.offer import SERVER
 from handoff_review.text.i18n import _
 from handoff_review.text.model_reply import MAX_REPORT_CHARS
@@ -33,7 +33,10 @@ _UPDATES = (
     *("plan", "available_commands_update", "current_mode_update", "config_option_update"),
     *("session_info_update", "usage_update"),
 )
-_SUBJECTS = ("file_path", "filePath", "pattern", "path", "command")
+_SUBJECTS = ("file_path", "filePath", "pattern", "glob", "path")
+# Gemini sends arguments only in the title: `read(path: a.py, line: 3)`.
+_SPELLED_CALL = re.compile(r"(read|search)\((.*)\)", re.DOTALL)
+_SPELLED_ARGUMENT = re.compile(r"(\w+): (.*?)(?:, (?=\w+: )|$)")
 # ACP has no field that names a call's server and tool, so these are the titles that agents give it.
 _RUN_TITLE = re.compile(
     rf"(?:mcp_+)?{SERVER}_+run|(?:mcp\.|Tool: ){SERVER}[./]run|run \({SERVER} MCP Server\)"
@@ -232,16 +235,17 @@ class AcpSession:
         self._dollars_before = cost["amount"]
 
     def _activity(self, call: Payload) -> str:
-        given = call.get("rawInput")
+        given, title = call.get("rawInput"), str(call.get("title") or "")
+        if spelled := _SPELLED_CALL.fullmatch(title):
+            title, given = spelled[1], dict(_SPELLED_ARGUMENT.findall(spelled[2]))
         subjects = [place.get("path") for place in call.get("locations") or ()]
         subjects[:0] = [given.get(key) for key in _SUBJECTS] if isinstance(given, dict) else []
-        subject = str(next(filter(None, subjects), "")).removeprefix(f"{self._workspace}{os.sep}")
-        names = {call.get("kind"), call.get("title")}
-        if subject and "read" in names:
-            return _("Reading {path}", path=subject)
-        if subject and names & {"search", "grep", "glob"}:
-            return _("Searching for {pattern}", pattern=subject)
-        return str(call.get("title") or "") if call["sessionUpdate"] == "tool_call" else ""
+        subject = str(next(filter(None, subjects), ""))
+        names = {call.get("kind"), title.rpartition("_")[2]}  # as in `lab_read`
+        tool = "read" if "read" in names else "search" if names & {"search", "grep", "glob"} else ""
+        if subject and tool:
+            return describe(tool, {"path": subject, "pattern": subject}, self._workspace)
+        return title if call["sessionUpdate"] == "tool_call" and not tool else ""
 
 
 def _variables_of(method: Payload) -> list[str]:

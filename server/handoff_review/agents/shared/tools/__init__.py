@@ -1,1 +1,1 @@
-"""The tools that we give a reviewer: `run`, and `read` and `search` for an agent that lacks its own."""
+"""The tools that we give a reviewer: `run`, and `read` and `search` in place of its agent's own."""

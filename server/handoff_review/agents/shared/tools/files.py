@@ -1,5 +1,9 @@
-"""`read` and `search`. They keep to the workspace and the scratch folder, with or without a sandbox."""
+"""`read` and `search`. They keep to the workspace and the scratch folder, with or without a sandbox.
 
+Each call judges the files as they are then. A sandbox hides only those that were secret at its start.
+"""
+
+import hashlib
 import json
 import os
 import re
@@ -12,22 +16,31 @@ from pathlib import Path
 import re2
 
 from handoff_review.agents.shared.tools.offer import ToolError
-from handoff_review.text.redaction.secret_files import is_secret_file
+from handoff_review.text.redaction.secret_files import (
+    HISTORIES,
+    is_code_or_template,
+    is_renamed_env_file,
+    is_secret_file,
+)
 
-_MAX_CHARS = 30_000
+# Of one answer. Agents put a longer one in a file that the model can't read.
+_MAX_BYTES, _MAX_LINES = 30_000, 1900
 _MAX_LINE_CHARS = 2000
 _MAX_FILE_BYTES = 64 << 20
 _SEARCH_SECONDS = 20
-_SKIPPED = {".git", ".jj", "node_modules", "__pycache__"}
+_SKIPPED = {*HISTORIES, "node_modules", "__pycache__"}
 _CHOICES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MARKS_OF_SKIPPED = {"pyvenv.cfg", "CACHEDIR.TAG"}
+_SECRET = "A reviewer may not read secret files or version history."
 
 
 class Files:
     def __init__(self, bounds_file: str) -> None:
         bounds = json.loads(Path(bounds_file).read_bytes())
         self._workspace, self._scratch = (Path(bounds[key]).resolve() for key in ("workspace", "scratch"))
-        self._hidden = {Path(path).resolve() for path in bounds["hidden"]}
+        # Secret files come by their real paths, and may be thousands.
+        self._hidden = {path if is_secret_file(path) else os.path.realpath(path) for path in bounds["hidden"]}
+        self._hashes, self._denied = set(bounds["hashes"]), bounds["denied"]
 
     def read(self, path: str, line: int | None = None, lines: int | None = None) -> str:
         target, first = self._admit(path), max(int(line or 1), 1)
@@ -35,8 +48,10 @@ class Files:
             rows = sorted(entry.name + "/" * entry.is_dir() for entry in target.iterdir())
         elif (content := _content(target)) is None:
             raise ToolError(f"{path} is binary, too large or no regular file.")
+        elif self._is_copy(target, content):
+            raise ToolError(_SECRET)
         else:
-            rows = content.decode(errors="replace").removesuffix("\n").split("\n")
+            rows = _with_plain_line_ends(content).decode(errors="replace").removesuffix("\n").split("\n")
         numbered = islice(enumerate(rows, 1), first - 1, first - 1 + int(lines) if lines else None)
         shown = (f"{number}\t{row}" for number, row in numbered)
         return _fitted(shown, f"of {len(rows)} lines. Give `line` for more") or f"It has {len(rows)} lines."
@@ -63,8 +78,10 @@ class Files:
                     continue
                 if not wanted:
                     yield name
-                elif self._may_read(file) and wanted.search(content := _content(file) or b""):
-                    for number, row in enumerate(content.split(b"\n"), 1):
+                elif wanted.search(text := _with_plain_line_ends(content := _content(file) or b"")):
+                    if not self._may_read(file) or self._is_copy(file, content):
+                        continue
+                    for number, row in enumerate(text.split(b"\n"), 1):
                         if wanted.search(row):
                             yield f"{name}:{number}:{row.decode(errors='replace')}"
 
@@ -75,7 +92,7 @@ class Files:
         if not (target.is_relative_to(self._workspace) or target.is_relative_to(self._scratch)):
             raise ToolError("A reviewer may read only the project and its own temp folder.")
         if not self._may_read(target):
-            raise ToolError("A reviewer may not read a secret file.")
+            raise ToolError(_SECRET)
         if not target.exists():
             raise ToolError(f"There is no {given}.")
         return target
@@ -85,9 +102,16 @@ class Files:
         for place in (real, *real.parents):
             if place in (self._workspace, self._scratch):
                 return not (is_secret_file(str(real)) and real.is_file())
-            if place in self._hidden:
+            if str(place) in self._hidden or place.name in HISTORIES:
+                break
+            if any(fnmatch(str(place), glob) for glob in self._denied):
                 break
         return False
+
+    def _is_copy(self, file: Path, content: bytes) -> bool:
+        """What `cp .env notes` or `mv .env old-env` leaves."""
+        is_known = hashlib.sha256(content).hexdigest() in self._hashes and not is_code_or_template(file.name)
+        return is_known or is_renamed_env_file(file.name, content)
 
     @staticmethod
     def _walk(start: Path) -> Iterator[Path]:
@@ -118,15 +142,19 @@ def _content(file: Path) -> bytes | None:
         content = file.read_bytes()
     except OSError:
         return None
-    return None if b"\0" in content[:8000] else content.replace(b"\r\n", b"\n")
+    return None if b"\0" in content[:8000] else content
+
+
+def _with_plain_line_ends(content: bytes) -> bytes:
+    return content.replace(b"\r\n", b"\n")
 
 
 def _fitted(rows: Iterable[str], if_cut: str) -> str:
     kept: list[str] = []
-    room = _MAX_CHARS
+    room = _MAX_BYTES
     for row in rows:
         shown = row if len(row) <= _MAX_LINE_CHARS else f"{row[:_MAX_LINE_CHARS]} [line cut]"
-        if (room := room - len(shown) - 1) < 0:
+        if (room := room - len(shown.encode(errors="replace")) - 1) < 0 or len(kept) == _MAX_LINES:
             return "\n".join([*kept, f"[These are {len(kept)} {if_cut}.]"])
         kept.append(shown)
     return "\n".join(kept)
