@@ -25,3 +25,13 @@ class BriefResult(Result):
 
     def sentence(self) -> str:
         return self.brief
+
+
+class NothingToCommit(Result):
+    """A pass for `review --staged --fail-on`, with no review."""
+
+    review: None = None
+    message: str
+
+    def sentence(self) -> str:
+        return self.message

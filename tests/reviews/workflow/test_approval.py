@@ -1,6 +1,7 @@
 """When a review may say "approved", and what it says once the files have moved on."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -213,6 +214,23 @@ def test_fail_on_never_answers_for_lines_that_no_reviewer_saw(world, flow):
     flow.reviewer.will(Report(ENDLESS))
     assert flow.exit_code(*command) == 1
     assert "+    while True:" in flow.reviewer.last_prompt
+
+
+@pytest.mark.parametrize("options", [(), ("--staged",)])
+def test_fail_on_is_no_pass_if_the_files_change_during_the_round(world, flow, options):
+    author, hold = flow.author(), Hold()
+    world.git("add", "--all")
+    flow.reviewer.will(hold, Report(), Report())
+    asker = world.spawn("handoff", "review", "--fail-on", "major", "--json", *options)
+    hold.wait()
+    turn(author, {"upload.py": UPLOAD + THREE_MORE})
+    world.git("add", "--all")
+    hold.release()
+
+    error = json.loads(asker.communicate(timeout=60)[0])["error"]
+    assert (asker.returncode, error["code"]) == (2, "STALE")
+    assert "3 lines in upload.py" in error["message"]
+    assert flow.exit_code("revision", "--fail-on", "major") == 0
 
 
 def test_close_names_the_blockers_and_majors_that_it_leaves_open(world, flow):

@@ -2,12 +2,12 @@
 
 import pytest
 
-from tests.reviews.scenario import ENDLESS, FIXED, UPLOAD
+from tests.reviews.scenario import ENDLESS, FIXED, RENAME, UPLOAD
 from tests.reviews.workflow.flow import by_id, earlier, paths, unreviewed
 from tests.support.github import URL, FakeGitHub
 from tests.support.hooked_session import Hooks
 from tests.support.lsp_editor import LspEditor
-from tests.support.steps import Report, Run, finding
+from tests.support.steps import Fail, Report, Run, finding
 
 pytestmark = pytest.mark.slow
 
@@ -144,11 +144,34 @@ def test_only_what_is_staged_is_reviewed(world, flow):
     assert flow.status()["outcome"] == "approve"
     assert flow.gate("--base", "HEAD~1", "--head", "HEAD")["passed"]
 
-    hook = world.write(".git/hooks/pre-commit", "#!/bin/sh\nhandoff review --staged --fail-on major\n")
-    hook.chmod(0o755)
-    flow.reviewer.will(Report(finding("Say more", "README.md", 1, severity="major")))
-    assert world.run("git", "commit", "--all", "--message", "Docs", check=False).returncode == 1
-    assert "Unstaged too." in flow.reviewer.last_prompt
+
+def test_a_pre_commit_hook_needs_no_other_command(world, flow):
+    world.configure(review={"max_rounds": 1})
+    world.write(".git/hooks/pre-commit", "#!/bin/sh\nhandoff review --staged --fail-on major\n").chmod(0o755)
+
+    def commits(*options, reply=None):
+        asked = len(flow.reviewer.prompts)
+        flow.reviewer.will(*filter(None, [reply]))
+        done = world.run("git", "commit", "--message", "Work", *options, check=False)
+        assert len(flow.reviewer.prompts) == asked + bool(reply), done
+        return done.returncode == 0
+
+    world.write("upload.py", UPLOAD)
+    world.git("add", "upload.py")
+    assert not commits(reply=Report(ENDLESS))
+    assert not commits()
+    world.write("upload.py", FIXED)
+    assert not commits("--all", reply=Fail(500))
+    assert commits("upload.py", reply=Report(RENAME, outcome="request_changes", earlier=earlier(F1="fixed")))
+    assert (flow.status()["id"], flow.status()["round"]) == ("R1", 2)
+    assert commits("--amend")
+
+    world.write("README.md", "Unstaged.\n")
+    assert not commits("--all", reply=Report(finding("Say more", "README.md", 1, severity="major")))
+    assert (flow.status()["id"], paths(flow.status())) == ("R2", ["README.md"])
+    world.handoff("reject", "F1")
+    assert commits("README.md")
+    assert flow.gate("--base", "HEAD~2")["passed"]
 
 
 def test_other_peoples_commits_run_only_when_the_person_says_so(world, flow):
@@ -225,9 +248,9 @@ def test_a_pull_request_is_fetched_reviewed_published_and_followed(world, flow):
     (contributor.folder / "dropped.py").unlink()
     contributor.push({"upload.py": FIXED}, "--amend")
     assert world.refusal("publish", "--yes")["code"] == "STALE"
-    assert world.refusal("review", "--pr", "7", "--fail-on", "major")["code"] == "ALREADY_ACTIVE"
+    assert world.refusal("review", "--pr", "7")["code"] == "ALREADY_ACTIVE"
     flow.reviewer.will(Run("cat upload.py"))
-    review = flow.revision("--run", earlier=earlier(F1="fixed"))
+    review = flow.review("--pr", "7", "--fail-on", "major", "--run", earlier=earlier(F1="fixed"))
     assert {each["path"]: each["status"] for each in review["files"]} == {
         "dropped.py": "deleted",
         "upload.py": "modified",

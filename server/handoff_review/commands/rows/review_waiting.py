@@ -13,7 +13,8 @@ from handoff_review.reviews.commands.draft import Start
 from handoff_review.reviews.commands.feedback import Feedback
 from handoff_review.reviews.commands.prove import Prove
 from handoff_review.reviews.commands.revise import Retry, Revise
-from handoff_review.reviews.export.parts import size_of_round
+from handoff_review.reviews.export.parts import first_few, size_of_round
+from handoff_review.reviews.export.terms import line_count
 from handoff_review.reviews.model.status import ReviewState
 from handoff_review.reviews.model.transitions.proofs import chosen
 from handoff_review.reviews.pipeline.build_brief import nothing_to_revise
@@ -75,13 +76,36 @@ async def wait_for_report(terminal: TerminalUI, asked: Start | Revise | Retry, s
     if review.round < started.review.round and not limit:
         raise nothing_to_revise(terminal.app.reviews.reviews.get(review.id))
     failure = review.failure if limit or review.state in (ReviewState.FAILED, ReviewState.STALE) else None
-    if not terminal.as_json:
-        terminal.print(*await asyncio.to_thread(draw.report, terminal.out, review, with_next=not failure))
+    is_met = limit and any(f.kept and f.severity.rank <= limit.rank for f in review.findings)
+    refusal = None
     if failure:
         code = failure.code if failure.code in _SPECIFIC_CODES else Code.REVIEW_FAILED
-        return terminal.refuse(Refusal(code, failure.message, failure.next_step), result)
+        refusal = Refusal(code, failure.message, failure.next_step)
+    elif limit and not is_met:
+        refusal = await _not_covered(terminal, review.id)
+    if not terminal.as_json:
+        terminal.print(*await asyncio.to_thread(draw.report, terminal.out, review, with_next=not refusal))
+    if refusal:
+        return terminal.refuse(refusal, result)
     terminal.show(result)
-    return 1 if limit and any(f.kept and f.severity.rank <= limit.rank for f in review.findings) else 0
+    return 1 if is_met else 0
+
+
+async def _not_covered(terminal: TerminalUI, review_id: str) -> Refusal | None:
+    """A script takes exit status 0 for a pass of the files as they are, and they can change in a round."""
+    services = terminal.app.reviews
+    work = await services.unreviewed.since_last_brief(services.reviews.get(review_id), terminal.caller.env)
+    if work.changes.empty:
+        return None
+    return Refusal(
+        Code.STALE,
+        _(
+            "This is no pass: the round didn't cover {size} in {paths}.",
+            size=line_count(sum(each.lines for each in work.sizes)),
+            paths=first_few([each.path for each in work.sizes]),
+        ),
+        _("Send what is new with `handoff revision --review {id}`.", id=review_id),
+    )
 
 
 async def wait_for_answer(terminal: TerminalUI, asked: Ask, sent: ReviewResult) -> int:

@@ -10,12 +10,14 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.review import CHECKS, AssignedReviewer, AutoLoop, Review
 from handoff_review.reviews.model.transitions import rounds
+from handoff_review.reviews.pipeline.runner import author_is_busy
 from handoff_review.reviews.scope.revisions import require_alone
 from handoff_review.reviews.scope.subject import OfChanges, Subject, several_sessions
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional
-from handoff_review.sessions.callers import Caller, calling_agent, is_person
+from handoff_review.sessions.callers import Caller, calling_agent, calling_session, is_person
 from handoff_review.sessions.model.session import Session
+from handoff_review.sessions.repository import SessionRepository
 from handoff_review.sessions.reviewer_launcher import require_configured, spec_named
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction import clean
@@ -164,3 +166,11 @@ async def ready_to_brief(services: ReviewServices, caller: Caller, review: Revie
     return rounds.move_to(
         review, replace(review.selection, revision=replace(revision, run=run or revision.run))
     )
+
+
+def must_wait(sessions: SessionRepository, caller: Caller, review: Review, *, now: bool) -> bool:
+    """An author that asks from its own tool call would wait for itself."""
+    if now or review.revision or not author_is_busy(sessions, review):
+        return False
+    asker = calling_session(sessions, caller)
+    return not asker or asker.id != review.recipient

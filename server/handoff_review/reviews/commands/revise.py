@@ -14,11 +14,11 @@ from handoff_review.reviews.commands.draft import (
     NOW,
     RUN,
     choose_reviewers,
+    must_wait,
     ready_to_brief,
 )
 from handoff_review.reviews.commands.lifecycle import check_author, withdraw_unsent
 from handoff_review.reviews.commands.preview import dry_run
-from handoff_review.reviews.commands.start import must_wait
 from handoff_review.reviews.export.parts import with_size
 from handoff_review.reviews.model.report import Severity
 from handoff_review.reviews.model.status import ReviewStatus

@@ -5,24 +5,25 @@ from dataclasses import replace
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.commands.agent_budget import require_budget
-from handoff_review.reviews.commands.draft import Start, choose_subject, draft, ready_to_brief
+from handoff_review.reviews.commands.draft import Start, choose_subject, draft, must_wait, ready_to_brief
 from handoff_review.reviews.commands.lifecycle import follow_task, withdraw_unsent
 from handoff_review.reviews.commands.preview import dry_run
+from handoff_review.reviews.commands.revise import Retry, Revise, can_retry, retry, revise
 from handoff_review.reviews.export.parts import with_size
 from handoff_review.reviews.model.review import CHECKS, Review, without_part
 from handoff_review.reviews.model.status import has_passed
 from handoff_review.reviews.model.transitions import lifecycle, rounds
 from handoff_review.reviews.pipeline.build_brief import unchanged_since
-from handoff_review.reviews.pipeline.runner import author_is_busy
-from handoff_review.reviews.results import BriefResult, ReviewChanged
+from handoff_review.reviews.results import BriefResult, NothingToCommit, ReviewChanged
 from handoff_review.reviews.scope.subject import Subject
 from handoff_review.reviews.services import ReviewServices
-from handoff_review.sessions.callers import Caller, calling_session
-from handoff_review.sessions.repository import SessionRepository
+from handoff_review.sessions.callers import Caller, is_person
 from handoff_review.text.i18n import _
 
 
-async def start(services: ReviewServices, caller: Caller, asked: Start) -> ReviewChanged | BriefResult:
+async def start(
+    services: ReviewServices, caller: Caller, asked: Start
+) -> ReviewChanged | BriefResult | NothingToCommit:
     reviews = services.reviews
     subject = await choose_subject(services, caller, asked)
     review = await ready_to_brief(
@@ -37,14 +38,20 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
         return await dry_run(
             services, caller, review, await services.briefs.prepare(review, subject.work, earlier)
         )
+    guards_commit = asked.staged and asked.fail_on
+    if guards_commit and subject.changes.empty and not asked.unreviewed:
+        # Git runs a pre-commit hook for a reworded or an empty commit too.
+        why = await services.other_work.no_changes(subject.target, subject.changes)
+        return NothingToCommit(message=why.message)
     waits = must_wait(services.sessions, caller, review, now=asked.now)
     if (
         earlier
         and not is_replaced
+        and not (guards_commit and earlier.selection.base_commit != review.selection.base_commit)
         and not await _is_next_piece(services, earlier, review, subject, waits=waits)
     ):
-        if asked.fail_on and await _is_same_question(services, earlier, review):
-            return ReviewChanged(earlier.id, unchanged_since(earlier))
+        if asked.fail_on and _question(earlier) == _question(review):
+            return await _ask_again(services, caller, asked, earlier, review)
         raise _already_open(earlier)
     review = lifecycle.charge_to(review, require_budget(services, caller))
     brief = None
@@ -73,19 +80,11 @@ async def start(services: ReviewServices, caller: Caller, asked: Start) -> Revie
         withdraw_unsent(services.outbox, current, by_person=asked.new)
         await services.runner.cancel(current.id, _("The review was closed."))
         message += " " + (
-            _("It replaces review {id}, which is closed.", id=current.id)
-            if is_replaced
-            else _("Review {id} had passed, and is closed.", id=current.id)
+            _("Review {id} had passed, and is closed.", id=current.id)
+            if has_passed(current) and not is_replaced
+            else _("It replaces review {id}, which is closed.", id=current.id)
         )
     return ReviewChanged(review.id, message)
-
-
-def must_wait(sessions: SessionRepository, caller: Caller, review: Review, *, now: bool) -> bool:
-    """An author that asks from its own tool call would wait for itself."""
-    if now or review.revision or not author_is_busy(sessions, review):
-        return False
-    asker = calling_session(sessions, caller)
-    return not asker or asker.id != review.recipient
 
 
 def _holds_nothing(review: Review) -> bool:
@@ -111,19 +110,25 @@ async def _is_next_piece(
     return waits or not subject.changes.empty
 
 
-async def _is_same_question(services: ReviewServices, earlier: Review, review: Review) -> bool:
-    """Whether the open review's last round already answers this `--fail-on`."""
+def _question(review: Review) -> object:
+    selection, names = review.selection, {without_part(each.name) for each in review.reviewers}
+    return selection.base, selection.since, selection.include, selection.exclude, selection.joined, names
 
-    def question(each: Review) -> object:
-        selection, names = each.selection, {without_part(one.name) for one in each.reviewers}
-        return selection.base, selection.since, selection.include, selection.exclude, selection.joined, names
 
+async def _ask_again(
+    services: ReviewServices, caller: Caller, asked: Start, earlier: Review, review: Review
+) -> ReviewChanged | BriefResult:
+    """A hook has only one command, so it goes on with the open review. An author's is left to its person."""
     # The base's name may mean another commit by now.
     today = rounds.move_to(earlier, review.selection)
-    return (
-        question(earlier) == question(review)
-        and (await services.unreviewed.for_next_brief(today)).changes.empty
-    )
+    if (await services.unreviewed.for_next_brief(today)).changes.empty:
+        if not earlier.session and can_retry(services.reviews.status_of(earlier)):
+            return await retry(services, caller, Retry(review=earlier.id))
+        return ReviewChanged(earlier.id, unchanged_since(earlier))
+    if earlier.session or earlier.selection.base_commit != review.selection.base_commit:
+        raise _already_open(earlier)
+    revision = Revise(review=earlier.id, run=asked.run)
+    return await revise(services, caller, revision, has_own_limit=is_person(services.sessions, caller))
 
 
 def _already_open(review: Review) -> Refusal:

@@ -45,7 +45,7 @@ def size_of_round(snapshot: Snapshot) -> str:
                 "{n} file doesn't fit a brief, so its diff goes by file only: {paths}.",
                 "{n} files don't fit a brief, so their diffs go by file only: {paths}.",
                 len(named),
-                paths=_first_few(named),
+                paths=first_few(named),
             )
         )
     return " ".join(sentences)
@@ -62,5 +62,5 @@ def _lines(snapshot: Snapshot) -> defaultdict[int, int]:
     return lines
 
 
-def _first_few(paths: Sequence[str]) -> str:
+def first_few(paths: Sequence[str]) -> str:
     return ", ".join([*map(one_line, paths[:_MOST_NAMED]), *(["…"] if paths[_MOST_NAMED:] else [])])

@@ -7,9 +7,7 @@ from handoff_review.changes.model.change_set import ChangeSet, FileChange
 from handoff_review.reviews.model.coverage import changed_lines
 from handoff_review.reviews.model.review import CHECKS, Review, Selection
 from handoff_review.reviews.model.status import rounds_since_pass
-from handoff_review.reviews.model.transitions import rounds
 from handoff_review.reviews.scope.coverage import Checkout
-from handoff_review.reviews.scope.revisions import as_of_now
 from handoff_review.reviews.scope.subject import OfChanges
 from handoff_review.reviews.services import ReviewServices
 
@@ -63,8 +61,7 @@ def _holds(held: ChangeSet, path: str, change: FileChange | None) -> bool:
 async def _go_on(services: ReviewServices, review: Review) -> str:
     if review.round.unfinished:
         return f"handoff status --review {review.id}"
-    now = rounds.move_to(review, await as_of_now(services.timelines, review.workspace, review.selection))
-    if (await services.unreviewed.for_next_brief(now)).changes.empty:
+    if (await services.unreviewed.since_last_brief(review)).changes.empty:
         return f"handoff retry --review {review.id}"
     is_at_limit = rounds_since_pass(review) >= services.config.current().review.max_rounds
     return f"handoff revision --review {review.id}" + " --force" * is_at_limit

@@ -47,11 +47,13 @@ async def select_revision(timelines: Timelines, workspace: str, asked: OfGit, en
     return await asyncio.to_thread(_select, workspace, timelines.refs_of(workspace), asked, env)
 
 
-async def as_of_now(timelines: Timelines, workspace: str, selection: Selection) -> Selection:
+async def as_of_now(
+    timelines: Timelines, workspace: str, selection: Selection, env: Env | None = None
+) -> Selection:
     """A range and the index move by themselves. A commit and a pull request stay as they were last taken."""
     if not selection.revision or selection.revision.kind in ("commit", "pr"):
         return selection
-    return await asyncio.to_thread(_moved, workspace, timelines.refs_of(workspace), selection, {})
+    return await asyncio.to_thread(_moved, workspace, timelines.refs_of(workspace), selection, env or {})
 
 
 async def taken_again(timelines: Timelines, review: Review, env: Env) -> Selection:
@@ -78,10 +80,7 @@ def _select(workspace: str, refs: Refs, asked: OfGit, env: Env) -> Selection:
             workspace, refs, Selection(f"--pr {asked.pr}", revision=Revision("pr", str(asked.pr))), env
         )
     if asked.staged:
-        # In a hook of `git commit -a`, what is about to be committed is in another index.
-        index = os.path.join(workspace, env.get("GIT_INDEX_FILE", "."))
-        name = relative_to(_git_folder(workspace), os.path.realpath(index)) or "index"
-        staged = Revision("staged", name)
+        staged = Revision("staged", "index")
         return _moved(workspace, refs, Selection("--staged", refs.merge_base("HEAD"), revision=staged), env)
     if asked.commit is not None:
         commit = Revision("commit", _lasting(refs, asked.commit))
@@ -123,8 +122,11 @@ def _moved(workspace: str, refs: Refs, selection: Selection, env: Env) -> Select
         assert start
         # The index also holds whatever has been pulled or checked out since the review began.
         is_own = (head := refs.commit("HEAD")) in (None, start) or refs.are_own(start, head or "", email)
-        commit = _staged(workspace, refs, revision.name, start)
-        return replace(selection, revision=replace(revision, commit=commit, is_own=is_own))
+        # In a hook of `git commit -a`, what is about to be committed is in another index.
+        index = os.path.join(workspace, env.get("GIT_INDEX_FILE", "."))
+        name = relative_to(_git_folder(workspace), os.path.realpath(index)) or revision.name
+        commit = _staged(workspace, refs, name, start)
+        return replace(selection, revision=replace(revision, name=name, commit=commit, is_own=is_own))
     # A branch that has been deleted stays where it was.
     commit = refs.commit(revision.name) or refs.require(revision.commit or revision.name)
     if revision.kind == "range":

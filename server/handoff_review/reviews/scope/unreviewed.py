@@ -17,7 +17,7 @@ from handoff_review.reviews.model.status import CheckedStatus, UnreviewedFile
 from handoff_review.reviews.repository import ReviewRepository
 from handoff_review.reviews.scope.briefed_files import Pending, compare_briefed
 from handoff_review.reviews.scope.coverage import Checkout, Coverage, narrowed
-from handoff_review.reviews.scope.revisions import as_of_now
+from handoff_review.reviews.scope.revisions import Env, as_of_now
 from handoff_review.reviews.scope.target import Target, TargetChanges
 from handoff_review.text import i18n
 
@@ -71,6 +71,11 @@ class UnreviewedWork:
         if not review.snapshots:
             return await self.for_first_brief(Target.of(review))
         return await self._after(Target.of(review), review.snapshots)
+
+    async def since_last_brief(self, review: Review, env: Env | None = None) -> Work:
+        """The same, with what has been staged or committed since."""
+        now = await as_of_now(self._timelines, review.workspace, review.selection, env)
+        return await self.for_next_brief(replace(review, selection=now))
 
     async def of_review(self, review: Review) -> Work:
         """What is in the review's scope, and has been in no brief that a model reported on."""

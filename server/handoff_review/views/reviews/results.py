@@ -21,7 +21,7 @@ from handoff_review.reviews.model.placed import Placed
 from handoff_review.reviews.model.review import CHECKS, Finding, Review, Round, without_part
 from handoff_review.reviews.model.status import CheckedStatus, ReviewState, round_outcome
 from handoff_review.reviews.placement import overlapping, place_findings
-from handoff_review.reviews.results import BriefResult, ReviewChanged
+from handoff_review.reviews.results import ReviewChanged
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Result
 from handoff_review.sessions.callers import Caller
@@ -64,13 +64,11 @@ def with_review(
 
 
 def with_review_or_brief(
-    handler: Callable[[ReviewServices, Caller, T], Awaitable[ReviewChanged | BriefResult]],
+    handler: Callable[[ReviewServices, Caller, T], Awaitable[ReviewChanged | Result]],
 ) -> Callable[[ReviewServices, Caller, T], Awaitable[Result]]:
     async def run(services: ReviewServices, caller: Caller, asked: T) -> Result:
         done = await handler(services, caller, asked)
-        return (
-            done if isinstance(done, BriefResult) else await result_for(services, done.review, done.message)
-        )
+        return done if isinstance(done, Result) else await result_for(services, done.review, done.message)
 
     return run
 
