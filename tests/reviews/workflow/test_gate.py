@@ -255,9 +255,12 @@ def test_what_differs_on_disk_is_offered_as_a_review_of_the_commits(world, flow)
 
     assert result["not_on_disk"] == ["logo.png", "run.sh", "upload.py"]
     assert result["next"] == ["handoff review --base origin/main..HEAD --unreviewed --no-author"]
+    assert "working tree differs" in flow.output("gate", "--head", "main")
     world.git("checkout", "--quiet", "--orphan", "pages")
     flow.commit_all()
     assert flow.gate("--head", "main")["not_on_disk"] == result["not_on_disk"]
+    shown = flow.output("gate", "--head", "main")
+    assert ("working tree" in shown, "--base origin/main..main" in shown) == (False, True)
 
 
 def test_a_range_with_too_many_files_asks_for_an_exclusion(world, flow):

@@ -62,6 +62,7 @@ class GateResult(Result):
     named: list[str]  # a reviewer was told of these, and wasn't shown them
     next: list[str]  # commands that review what is unreviewed
     not_on_disk: list[str]  # unreviewed in `head`, and different in the working tree
+    is_checked_out: bool = Field(exclude=True)  # `head` is HEAD
     too_many: list[str]  # unreviewed, and past the number of files that a diff or a scan can hold
 
 
@@ -107,12 +108,14 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
     by_path = {file.path: file for file in files}
     too_many = [well_formed(entry.path) for entry in work if not entry.digest]
     reviewable = {row.path for row in rows}.difference(too_many)
-    not_on_disk = []
+    not_on_disk, is_checked_out = [], False
     if asked.head and reviewable:  # Only a review of the commits themselves can cover these.
         wanted, on_disk = _contents(changes), {}
         with suppress(Refusal):  # What is checked out may have no commit in common with the base.
             on_disk = _contents(await timelines.range_changes(workspace, base, scope))
         not_on_disk = sorted(path for path in reviewable if wanted.get(path) != on_disk.get(path))
+        _branch, current = await timelines.head(workspace)
+        is_checked_out = await asyncio.to_thread(timelines.refs_of(workspace).commit, asked.head) == current
     waiting = [(row.path, row.owner, by_path.get(row.path)) for row in rows if row.path in reviewable]
     opened = [each for each in services.reviews.open() if each.workspace == workspace and each.round.reported]
     checking = [each.id for each in opened if _is_owed(each.round.run_of(CHECKS))]
@@ -140,6 +143,7 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
             ),
         ],
         not_on_disk=not_on_disk,
+        is_checked_out=is_checked_out,
         too_many=too_many,
     )
 

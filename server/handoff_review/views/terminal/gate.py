@@ -41,7 +41,7 @@ def gate(paint: Painter, result: GateResult) -> list[str]:
 
 
 def _advice(result: GateResult) -> Iterator[str]:
-    if result.not_on_disk:
+    if result.not_on_disk and result.is_checked_out:
         yield _(
             "The working tree differs from this commit in {paths}. "
             "Commit what was reviewed, or review the commit itself.",
