@@ -281,3 +281,17 @@ def test_the_next_review_on_another_branch_does_not_show_the_first_branch_as_del
         ("steps.py", 1, 0)
     ]
     assert review["outcome"] == "approve"
+
+
+def test_a_path_that_only_the_base_has_can_be_excluded_and_advice_undoes_an_exclusion(world, flow):
+    world.commit({"old/upload.py": UPLOAD})
+    world.git("mv", "old", "new")
+    flow.commit_all()
+    command = ("review", "--base", "HEAD~", "--exclude", "new")
+
+    for path in ("old", "old/upload.py"):
+        assert "`--exclude new`" in world.refusal(*command, "--exclude", path)["next"]
+    assert world.refusal(*command, "--exclude", "old/typo.py")["code"] == "NOT_FOUND"
+    assert world.refusal(*command, "--exclude", "")["code"] == "INVALID"
+    world.handoff("exclude", "new")
+    assert "`handoff include new`" in world.refusal("review", "--base", "HEAD~", "--exclude", "old")["next"]

@@ -1,6 +1,5 @@
 """The person's word on which changes count, and which are left out of reviews."""
 
-from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
@@ -61,7 +60,7 @@ async def _correct(services: ReviewServices, caller: Caller, asked: Correct, *, 
     new = [path for path in paths if path not in opposite]
     if included and new and isinstance(subject, Refusal):
         raise subject
-    await _require_known(services, new, changes)
+    await require_known(services.timelines, new, changes)
     if included:
         require_no_wider_exclusion(paths, corrections.excluded(repository, author))
         corrections.let_back_in(repository, named, paths)
@@ -90,12 +89,3 @@ async def _subject(services: ReviewServices, caller: Caller, asked: Correct) -> 
         if asked.session or refusal.code not in (Code.NO_SESSION, Code.AMBIGUOUS):
             raise
         return refusal
-
-
-async def _require_known(services: ReviewServices, paths: list[str], changes: ChangeSet) -> None:
-    """A file that the branch has deleted can be left out too."""
-    timelines, committed = services.timelines, set[str]()
-    with suppress(Refusal):
-        for commit in filter(None, ("HEAD", await timelines.default_base(changes.workspace))):
-            committed |= await timelines.existing(changes.workspace, paths, commit)
-    require_known([path for path in paths if path not in committed], changes)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from handoff_review.changes.model.change_set import ChangeSet, LeftOut
+from handoff_review.changes.model.omissions import is_among
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.review import Selection, range_title
@@ -71,12 +72,8 @@ class OtherWork:
     async def no_changes(self, target: Target, changes: ChangeSet) -> Refusal:
         """Why the target's changes are empty, and a command that has some."""
         if excluded := next((each.path for each in changes.left_out if each.excluded), None):
-            command = shlex.join(["handoff", "include", excluded])
-            return Refusal(
-                Code.NO_CHANGES,
-                _("No changes: {path} has changed, but is excluded.", path=one_line(excluded)),
-                _("Bring it back with `{command}`.", command=command),
-            )
+            cause = _("No changes: {path} has changed, but is excluded.", path=one_line(excluded))
+            return Refusal(Code.NO_CHANGES, cause, self._how_to_include(target, excluded))
         if revision := target.selection.revision:
             return await self._about_revision(target, is_staged=revision.kind == "staged")
         cause, options = await (self._about_range if target.selection.base else self._about_task)(target)
@@ -90,6 +87,14 @@ class OtherWork:
         else:
             hint = _("Review all uncommitted changes with --base HEAD, or give a focus.")
         return Refusal(Code.NO_CHANGES, cause, hint)
+
+    def _how_to_include(self, target: Target, path: str) -> str:
+        """`include` refuses a part of what is excluded, so this names the whole."""
+        whole = next((each for each in self._targets.scope(target).exclude if is_among(path, [each])), path)
+        if whole in target.selection.exclude:
+            option = shlex.join(["--exclude", whole])
+            return _("Drop `{option}`, or close the review that has it.", option=option)
+        return _("Bring it back with `{command}`.", command=shlex.join(["handoff", "include", whole]))
 
     async def _about_revision(self, target: Target, *, is_staged: bool) -> Refusal:
         title = range_title(target.selection.base or "")

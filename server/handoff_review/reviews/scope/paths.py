@@ -3,10 +3,12 @@
 import glob
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import product
 
 from handoff_review.changes.model.change_set import ChangeSet
 from handoff_review.changes.model.omissions import is_among
+from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 from handoff_review.workspace.roots import relative_to
@@ -16,6 +18,8 @@ def workspace_paths(cwd: str, workspace: str, paths: Iterable[str]) -> tuple[str
     """People give paths from where they are; we keep them from the workspace's root."""
     found = []
     for path in paths:
+        if not path:  # as from a script's unset variable. It would mean the whole folder.
+            raise Refusal(Code.INVALID, _("A path is empty."), _("Name a file or folder; `.` is this one."))
         folder, name = os.path.split(os.path.join(cwd, path))
         relative = relative_to(workspace, os.path.join(os.path.realpath(folder), name))
         if relative is None:
@@ -28,16 +32,32 @@ def workspace_paths(cwd: str, workspace: str, paths: Iterable[str]) -> tuple[str
     return tuple(found)
 
 
-def require_known(paths: Iterable[str], changes: ChangeSet) -> None:
-    """A mistyped path must not pass for one that was left out. A glob may well match nothing."""
-    for path in paths:
-        exists = glob.has_magic(path) or os.path.lexists(os.path.join(changes.workspace, path))
-        if not exists and not any(f"{each}/".startswith(f"{path}/") for each in _named_in(changes)):
-            raise Refusal(
-                Code.NOT_FOUND,
-                _("There is no {path} in {workspace}.", path=path, workspace=changes.workspace),
-                _("Give the path from the current folder."),
-            )
+async def require_known(
+    timelines: Timelines, paths: Iterable[str], changes: ChangeSet, *commits: str | None
+) -> None:
+    """A mistyped path must not pass for one that was left out. A glob may well match nothing.
+
+    A path that is gone counts if one of the `commits` has it, or HEAD, or the default branch.
+    """
+    workspace = changes.workspace
+    unknown = [
+        path
+        for path in paths
+        if not (glob.has_magic(path) or os.path.lexists(os.path.join(workspace, path)))
+        and not any(f"{each}/".startswith(f"{path}/") for each in _named_in(changes))
+    ]
+    if not unknown:
+        return
+    committed = set[str]()
+    for commit in filter(None, (*commits, "HEAD", await timelines.default_base(workspace))):
+        with suppress(Refusal):
+            committed |= await timelines.existing(workspace, unknown, commit)
+    if path := next((each for each in unknown if each not in committed), None):
+        raise Refusal(
+            Code.NOT_FOUND,
+            _("There is no {path} in {workspace}.", path=path, workspace=workspace),
+            _("Give the path from the current folder."),
+        )
 
 
 def _named_in(changes: ChangeSet) -> Iterator[str]:

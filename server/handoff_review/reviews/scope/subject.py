@@ -91,7 +91,8 @@ class Subjects:
             session = named or await self._session_meant(here, asked, options, piece)
             subject = await self.of_session(session, here, asked, options, piece)
         self._require_includable(subject.target, options.include)
-        require_known(workspace_paths(caller.cwd, here, (*asked.include, *asked.exclude)), subject.changes)
+        paths = workspace_paths(caller.cwd, here, (*asked.include, *asked.exclude))
+        await require_known(self._timelines, paths, subject.changes, options.base_commit, options.commit)
         return subject
 
     async def again(self, caller: Caller, review: Review, asked: OfChanges) -> Subject:
@@ -104,7 +105,8 @@ class Subjects:
         )
         self._require_includable(target, options.include)
         work = await self._unreviewed.for_first_brief(target, [review.id])
-        require_known((*options.include, *options.exclude), work.changes)
+        ends = target.selection.base_commit, target.selection.commit
+        await require_known(self._timelines, (*options.include, *options.exclude), work.changes, *ends)
         return Subject(self._reviews.author_of(review), target, work)
 
     async def moved_on(self, caller: Caller, review: Review) -> Review:
