@@ -31,6 +31,7 @@ class FakeGitHub:
         """Makes `origin`, with what is committed so far as its `main`."""
         self.world, self.page_size = world, page_size
         self.title, self.body = "Retry uploads", "Uploads fail on a bad network."
+        self.account = 1  # the token's. Like that of GitHub Actions, it gets no answer from /user
         self.reviews: list[dict[str, Any]] = []
         self.comments: list[dict[str, Any]] = []
         # For the next posts: an answer, and whether the review is stored all the same.
@@ -75,6 +76,8 @@ class FakeGitHub:
         ]
 
     def _graphql(self, asked: dict[str, Any]) -> Answer:
+        if asked["query"] == "{viewer{databaseId}}":
+            return 200, {"data": {"viewer": {"databaseId": self.account}}}
         if "pullRequests(" in asked["query"]:
             return 200, {"data": {"repository": {"pullRequests": {"nodes": [self._pull_request()]}}}}
         if "pullRequest(" not in asked["query"]:
@@ -95,8 +98,9 @@ class FakeGitHub:
         if any(len(each["body"]) > _LONGEST_BODY for each in (review, *comments)):
             return 422, {"message": "Unprocessable Entity", "errors": ["Body is too long"]}
         if is_stored:
-            self.reviews.append(review)
-            self.comments += comments
+            author = {"user": {"id": self.account}}
+            self.reviews.append(review | author)
+            self.comments += [each | author for each in comments]
         return fault or (200, {"html_url": f"{URL}/pull/{NUMBER}#pullrequestreview-{len(self.reviews)}"})
 
     def _is_in_the_diff(self, comment: dict[str, Any]) -> bool:

@@ -1,6 +1,7 @@
 """Running the user's git so that it writes nothing and starts nothing of its own."""
 
 import os
+import re
 import subprocess
 import tempfile
 import threading
@@ -133,6 +134,16 @@ class Git:
         return ref and ref.removeprefix("refs/heads/")
 
     def _failure(self, command: str, cause: str, kind: type[Refusal] = Refusal) -> Refusal:
+        if re.fullmatch(r"fatal: (bad object [0-9a-f]{40,}|not a tree object)", cause):
+            return kind(
+                Code.NOT_FOUND,
+                _(
+                    "A commit that is needed is no longer in {folder}. "
+                    "`git gc` removes those that no branch has.",
+                    folder=self.folder,
+                ),
+                _("Fetch it again, or review what is there now with `handoff review --new`."),
+            )
         return kind(
             Code.INVALID,
             _("git {command} failed in {folder}: {cause}", command=command, folder=self.folder, cause=cause),

@@ -56,9 +56,19 @@ class GitHub:
         (found,) = self._gh("pr", "view", *([str(number)] if number else []), "--json", _FIELDS)
         return PullRequest(*(found[name] for name in _FIELDS.split(",")))
 
-    def listed(self, pull: PullRequest, what: str) -> list[dict[str, Any]]:
-        """All pages of its "files", "reviews" or "comments"."""
-        return [each for page in self._api(pull, f"{what}?per_page=100", "--paginate") for each in page]
+    def files(self, pull: PullRequest) -> list[dict[str, Any]]:
+        return self._listed(pull, "files")
+
+    def own_comments(self, pull: PullRequest) -> list[str]:
+        """The texts of the reviews and line comments that `gh`'s account wrote there."""
+        # Not REST's /user, which refuses the tokens of GitHub Actions and of apps.
+        (answer,) = self._gh("api", "--hostname", pull.host, "graphql", "-f", "query={viewer{databaseId}}")
+        account = answer["data"]["viewer"]["databaseId"]
+        return [
+            each.get("body") or ""
+            for each in (*self._listed(pull, "reviews"), *self._listed(pull, "comments"))
+            if each["user"] and each["user"]["id"] == account  # A deleted account's have no user.
+        ]
 
     def post_review(self, pull: PullRequest, review: Mapping[str, object]) -> str:
         """Returns its address."""
@@ -67,6 +77,9 @@ class GitHub:
             file.flush()
             (posted,) = self._api(pull, "reviews", "--method", "POST", "--input", file.name)
         return str(posted.get("html_url") or pull.url)
+
+    def _listed(self, pull: PullRequest, what: str) -> list[dict[str, Any]]:
+        return [each for page in self._api(pull, f"{what}?per_page=100", "--paginate") for each in page]
 
     def _api(self, pull: PullRequest, path: str, *options: str) -> list[Any]:
         endpoint = f"repos/{pull.repository}/pulls/{pull.number}/{path}"

@@ -64,6 +64,36 @@ def test_it_asks_and_then_posts_one_review_and_later_only_what_is_new(world, flo
     assert "After all" in github.comments[-1]["body"]
 
 
+def test_another_accounts_marks_hold_back_no_finding(world, flow, github):
+    reviewed_and_pushed(flow, github, BOUND, FAR_AWAY)
+    world.handoff("publish", "--yes")
+    github.comments.append(github.comments[0] | {"user": None})
+    github.account += 1
+    assert [world.handoff("publish", "--yes")["already_there"] for _ in range(2)] == [0, 2]
+
+
+@pytest.mark.parametrize("option", ["--staged", "--commit=HEAD"])
+def test_a_review_outlives_a_commit_that_git_has_pruned(world, flow, github, option):
+    world.commit({"first.py": "first = 1\n"})
+    world.write("upload.py", UPLOAD)
+    world.git("add", "--all")
+    if option != "--staged":
+        flow.commit_all()
+    flow.review(option, BOUND | {"proof": {"files": {}, "command": "echo no; false", "expect": "no"}})
+    world.git("commit", "--quiet", "--message", "Other words", *["--amend"] * (option != "--staged"))
+    world.commit({"later.py": "later = 1\n"})
+    world.git("reflog", "expire", "--expire=now", "--all")
+    world.git("gc", "--quiet", "--prune=now")
+
+    assert flow.gate()["next"]
+    github.push()
+    assert "later.py differs" in world.refusal("publish", "--yes")["message"]
+    github.push("HEAD~")
+    assert world.handoff("publish", "--yes")["posted"]
+    if option != "--staged":
+        assert "git gc" in world.handoff("prove")["review"]["findings"][0]["proof"]["note"]
+
+
 def test_failures_are_named_and_nothing_is_posted_twice(world, flow, github):
     reviewed_and_pushed(flow, github, BOUND)
     assert world.refusal("publish", "--yes", "--pr", "8")["code"] == "NOT_FOUND"

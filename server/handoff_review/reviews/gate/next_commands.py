@@ -2,8 +2,10 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 
 from handoff_review.changes.model.change_set import ChangeSet, FileChange
+from handoff_review.refusal import Refusal
 from handoff_review.reviews.model.coverage import changed_lines
 from handoff_review.reviews.model.review import CHECKS, Review, Selection
 from handoff_review.reviews.model.status import rounds_since_pass
@@ -31,7 +33,8 @@ async def next_commands(
     opened = [each for each in services.reviews.open() if each.workspace == where.workspace]
     opened = [each for each in opened if each.revision or not of_commits]
     for review in (each for each in opened if due and each.reviewers and not each.author_gone):
-        offer(await _go_on(services, review), (await services.unreviewed.of_review(review)).changes)
+        with suppress(Refusal):  # Its commit may be gone, and then another review has to cover them.
+            offer(await _go_on(services, review), (await services.unreviewed.of_review(review)).changes)
     in_review = {each.session for each in opened}
     owners = (
         services.sessions.current(owner)

@@ -73,14 +73,14 @@ async def publish(
     # What is there already is read from GitHub, so two commands mustn't both find a finding missing.
     async with services.publishing:
         pull = await asyncio.to_thread(github.pull_request, asked.pr or _own_pull_request(review))
-        files, reviews, comments = await asyncio.gather(
-            *(asyncio.to_thread(github.listed, pull, what) for what in ("files", "reviews", "comments"))
+        files, posted = await asyncio.gather(
+            asyncio.to_thread(github.files, pull), asyncio.to_thread(github.own_comments, pull)
         )
         review = services.reviews.get(review.id)
         patches = {each["filename"]: each.get("patch") or "" for each in files}
         await _require_reviewed_head(services, review, pull, patches)
         keys = keys_of(review.findings)
-        there = keys_in(each.get("body") or "" for each in (*reviews, *comments))
+        there = keys_in(posted)  # Anyone can write a mark, so other accounts' don't count.
         new = await _placed(
             services, review, pull, [each for each in review.kept if keys[each.id] not in there]
         )
@@ -148,8 +148,8 @@ async def _require_reviewed_head(
         raise Refusal(Code.BUSY, _("The reviewer is still working."), _("Wait, or run `handoff cancel`."))
     if (reported := review.last_reported_round.snapshot) and reported.commit == pull.head:
         return
-    git, head = Git(review.workspace), f"{pull.head}^{{commit}}"
-    if not await asyncio.to_thread(git.run, "rev-parse", "--quiet", "--verify", head, ok=(0, 1)):
+    git = Git(review.workspace)
+    if not await asyncio.to_thread(git.commit, pull.head):
         raise _other_head(pull, _("this repository doesn't have that commit"))
     briefed = last_briefed(review.snapshots[: review.last_reported_round.number])
     for path, (file, _at) in briefed.items():
@@ -157,9 +157,12 @@ async def _require_reviewed_head(
         if text != services.reviews.texts.get_optional(file.after):
             raise _other_head(pull, _("{path} differs", path=one_line(path)))
     around, _before = await services.labs.sides(review, review.last_reported_round.number)
-    if commit := around.commits.get(""):
+    if (others := set(changed) - briefed.keys()) and (commit := around.commits.get("")):
+        if not await asyncio.to_thread(git.commit, commit):
+            # `git gc` took it. What no brief held or named was as in the base.
+            commit = review.selection.base_commit or commit
         moved = await asyncio.to_thread(git.run, "diff-tree", "-r", "-z", "--name-only", commit, pull.head)
-        for path in sorted(set(fields(moved)).intersection(changed) - briefed.keys()):
+        for path in sorted(others.intersection(fields(moved))):
             if path not in around.files or await _differs(git, pull, path, around.files[path]):
                 raise _other_head(pull, _("{path} differs", path=one_line(path)))
 
