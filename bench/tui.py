@@ -128,12 +128,19 @@ def _inbox() -> Iterator[Figure]:
         )
         times = []
         for n in range(7):
-            author.write(str(folder / "new.py"), f"value = {n}\n")
+            author.write(str(folder / "new.py"), f"edited = {n}\n")
             start = time.perf_counter()
             inbox()
             times.append(time.perf_counter() - start)
         ours = statistics.median(times)
         yield Figure("the same after an agent's edit", ours / bare, at_most=3, detail=versus(ours, bare))
+        reviewer = ScriptedReviewer(world)
+        for n in range(_WORKSPACES):
+            reviewer.will(Report())
+            world.handoff("review", cwd=world.root / f"tree{n}")
+        assert not world.handoff("inbox")["waiting"]
+        ours, bare = medians(inbox, bare_python)
+        yield Figure("the same with 50 approved reviews", ours / bare, at_most=3, detail=versus(ours, bare))
 
 
 def measure() -> Iterator[Figure]:

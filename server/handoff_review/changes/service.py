@@ -269,6 +269,11 @@ class Timelines:
         stamps = await asyncio.to_thread(list, map(DiskReader(workspace).stamp, paths)) if paths else []
         return (generation, stamps) if is_settled(*stamps) else object()
 
+    def has_running_commands(self, workspace: str) -> bool:
+        """Whether an agent's call or background job may be writing there."""
+        timeline = worker.timeline if (worker := self._workers.by_workspace.get(workspace)) else None
+        return bool(timeline and (timeline.state.running or timeline.state.with_background_jobs))
+
     async def since_briefed(self, workspace: str, briefed: Mapping[str, float]) -> dict[str, BriefedFile]:
         """`briefed` has each path as a reviewer was given it, and when. The result has the same keys."""
         known: dict[str, SinceBrief] = {}

@@ -57,14 +57,13 @@ def _batches(services: EditorServices, items: ItemServices) -> list[Waiting]:
 
 
 async def _reviews(services: EditorServices) -> AsyncIterator[Waiting]:
-    for review in services.reviews.open():
-        if (
-            review.looping
-            or services.reviews.status_of(review).running
-            or not os.path.isdir(review.workspace)
-        ):
-            continue
-        status = await services.cache.status(review, may_be_stale=True)
+    at_rest = [
+        each
+        for each in services.reviews.open()
+        if not each.looping and services.reviews.status_of(each).at_rest and os.path.isdir(each.workspace)
+    ]
+    for status in await services.cache.statuses(at_rest):
+        review = status.review
         disputed = sum(finding.disputed for finding in review.findings)
         if disputed or _is_persons_turn(status, services.reviews.author_of(review)):
             yield Waiting(
@@ -94,14 +93,15 @@ async def _unreviewed(services: EditorServices) -> AsyncIterator[Waiting]:
     tasks = dict.fromkeys(
         each.task for each in sessions.stored.all() if each.live or each.last_activity > since
     )
-    reviewed = {sessions.task_of(each.session) for each in services.reviews.open()}
-    current = filter(None, (sessions.current(task) for task in tasks if task not in reviewed))
+    seen = {(sessions.task_of(each.session), each.workspace) for each in services.reviews.open()}
+    current = filter(None, map(sessions.current, tasks))
     for session in sorted(filter(_has_finished, current), key=lambda each: -each.last_activity):
-        seen = set()
-        for workspace in filter(os.path.isdir, (session.workspace, *session.elsewhere)):
+        for workspace in (session.workspace, *session.elsewhere):
+            if (session.task, workspace) in seen or not os.path.isdir(workspace):
+                continue
             changes = await services.cache.changes_on_disk(session, workspace)
-            if changes.files and changes.workspace not in seen:
-                seen.add(changes.workspace)
+            if changes.files and (session.task, changes.workspace) not in seen:
+                seen.add((session.task, changes.workspace))
                 files = ngettext("{n} changed file", "{n} changed files", len(changes.files))
                 yield Waiting(
                     kind="unreviewed",

@@ -100,6 +100,20 @@ class UnreviewedWork:
             ):
                 return self._reviews.status_of(review).checked(sizes)
 
+    def files_that_count(self, review: Review) -> set[str] | None:
+        """Those in which anyone's edit is unreviewed work. None where that can be any file, or a ref."""
+        if review.revision and review.revision.kind in ("commit", "pr"):
+            return set()
+        if (
+            review.base
+            or self._timelines.has_running_commands(review.workspace)
+            or self._targets.scope(Target.of(review)).include
+        ):
+            return None
+        briefs = review.reported_snapshots
+        paths = {path for each in briefs for file in each.files for path in (file.path, file.old_path) if path}
+        return paths | {entry.path for each in briefs for entry in each.left_out if entry.unseen_work}
+
     async def _after(
         self,
         target: Target,

@@ -4,8 +4,9 @@ import asyncio
 import hashlib
 import os
 import time
-from collections.abc import Awaitable, Callable, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from cachetools import LRUCache
@@ -26,8 +27,8 @@ from handoff_review.runtime.event_bus import EventBus, Update
 from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
-from handoff_review.workspace.disk import stamp
-from handoff_review.workspace.roots import main_worktree
+from handoff_review.workspace.disk import is_settled, settled_stamp, stamp
+from handoff_review.workspace.roots import git_folders, main_worktree
 
 T = TypeVar("T")
 
@@ -77,6 +78,8 @@ class ViewCache:
         self._scopes: dict[str, tuple[object, ...]] = {}  # by review: what the answers depend on in it
         self._files: LRUCache[tuple[str, str], _Seen] = LRUCache(_KEPT_FILES)
         self._since_pass: dict[str, object] = {}  # by review: what was unreviewed when it was last shown
+        self._stamps: dict[str, dict[str, str] | None] = {}  # by review: of its files, before its last check
+        self._listed: dict[str, list[str]] = {}  # by review: the unreviewed paths that `statuses` last gave
         self._workspaces: set[str] | None = None
         self._effort = 0.0  # seconds spent computing sessions' changes since the cache was cleared
         self.last_effort = 0.0  # the same, before it was last cleared
@@ -138,6 +141,25 @@ class ViewCache:
             self._events.publish(Update("reviews", review.workspace))  # so that the other views follow
         return self._reviews.status_of(review).checked(unreviewed)
 
+    async def statuses(self, reviews: Sequence[Review]) -> list[CheckedStatus]:
+        """For many workspaces at once. A pass is checked again only if stamps can't show that it stands."""
+        watched = {each.id: self._files_behind(each) for each in reviews if has_passed(each)}
+        stamps = await asyncio.to_thread(_stamps_of, watched) if watched else {}
+        found = []
+        for review in reviews:
+            now = stamps.get(review.id)
+            is_untouched = now is not None and now == self._stamps.get(review.id)
+            self._stamps[review.id] = now
+            found.append(status := await self.status(review, may_be_stale=is_untouched))
+            self._listed[review.id] = [each.path for each in status.unreviewed or ()]
+        return found
+
+    def _files_behind(self, review: Review) -> list[str] | None:
+        if (paths := self._unreviewed.files_that_count(review)) is None:
+            return None
+        paths.update(self._listed.get(review.id, ()))
+        return [_index_of(review.workspace), *(f"{review.workspace}/{path}" for path in paths)]
+
     @property
     def workspaces(self) -> set[str]:
         """Every one that has had a session or a review."""
@@ -169,10 +191,10 @@ class ViewCache:
         return await self._once(key, take)
 
     async def changes_on_disk(self, session: Session, workspace: str) -> ChangeSet:
-        """The same, taken again if a program that sends no event has since written or removed its files."""
+        """The same, taken again if a program that sends no event has since touched its files or git."""
         changes = await self.changes(session, workspace)
         files = {os.path.join(changes.workspace, each.path): each for each in changes.files[:_CHECKED_FILES]}
-        touched = any(
+        touched = _written_since(_index_of(changes.workspace), changes.taken_at) or any(
             _written_since(file, changes.taken_at) or (each.status != "deleted" and not os.path.lexists(file))
             for file, each in files.items()
         )
@@ -223,6 +245,19 @@ def _in_reading_order(changes: ChangeSet) -> ChangeSet:
     return replace(
         changes, files=tuple(in_reading_order(changes.files, kinds_of(changes.files, parses=False)))
     )
+
+
+@lru_cache(maxsize=1024)
+def _index_of(workspace: str) -> str:
+    """Git writes it whenever it changes the checkout, as by a switch, a merge or `stash pop`."""
+    folders = git_folders(workspace)
+    return f"{folders.own if folders else f'{workspace}/.git'}/index"
+
+
+def _stamps_of(files: dict[str, list[str] | None]) -> dict[str, dict[str, str]]:
+    """Only the sets of stamps that any later write is sure to change."""
+    taken = {key: {file: settled_stamp(file) for file in some} for key, some in files.items() if some}
+    return {key: stamps for key, stamps in taken.items() if is_settled(*stamps.values())}
 
 
 def _written_since(file: str, moment: float) -> bool:
