@@ -16,7 +16,8 @@ from handoff_review.text.i18n import _
 
 def unjudged_calls() -> str:
     return _(
-        "A call that the agent's built-in rules or your own allow or deny isn't judged, so it has no record."
+        "A call that a permission rule allows or denies isn't judged, so it has no record. "
+        "A denial by Claude Code's built-in safety check has one."
     )
 
 

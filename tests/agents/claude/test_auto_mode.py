@@ -72,6 +72,21 @@ def test_every_kind_of_verdict_is_recorded_with_what_came_of_it(world, claude):
     assert len(world.handoff("records")["records"]) == 12
 
 
+def test_a_denial_by_a_built_in_safety_check_is_recorded(world, claude):
+    folder = world.folder("project/scratch")
+    removal = f"rm -rf {folder}"  # Claude Code guards its working folder.
+    steps = Shell(removal), Shell("touch ../denied"), Shell("until test -e gate; do sleep 0.1; done")
+    claude.author.will(*steps, Say("Done."), when="Clean up")
+    agent = world.spawn("claude", "-p", "--permission-mode", "auto", "Clean up", cwd=folder)
+    agent.stdin.close()
+    record = record_of(world, removal, "blocked")
+    assert (record["decision"], record["tool"], record["mode"]) == ("deny", "Bash", "safety check")
+    assert record["reason"].startswith("Dangerous rm operation")
+    record_of(world, "touch ../denied", "blocked")  # The classifier's denial has one record, not two.
+    (folder / "gate").touch()
+    assert agent.wait(60) == 0
+
+
 @pytest.mark.parametrize("hub", ["dead", "hung"])
 def test_calls_end_as_they_would_without_us(world, claude, hub):
     session = claude.start(flags=("--permission-mode", "auto"))

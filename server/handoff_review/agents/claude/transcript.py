@@ -5,15 +5,19 @@ import json
 from collections.abc import AsyncIterator, Iterable, Iterator
 from pathlib import Path
 
+from handoff_review.agents.claude import tools
 from handoff_review.agents.claude.home import TITLE
 from handoff_review.agents.interface import Observation
 from handoff_review.agents.shared import unknown_shapes
 from handoff_review.agents.shared.json_lines import Row, Tail, read_rows, time_of
-from handoff_review.sessions.model.events import Answered, Continued, Event, HostActed, PlanApproved
+from handoff_review.sessions.model.events import Answered, Continued, Event, HostActed, Judged, PlanApproved
+from handoff_review.sessions.model.judgement import Judgement
 from handoff_review.sessions.model.session import Session, Traits
 
 TITLE_ROWS = ('"custom-title"', '"ai-title"')
 _PERSONS_ANSWERS = ('"user-rejected"', '"source":"user_')
+_SAFETY_CHECK = "safetyCheck"
+_FLAGGED = "What was flagged: "  # before it, the message only tells the model what not to do
 _EARLY_SECONDS = 5  # a row may be dated before we hear of its session
 
 
@@ -46,8 +50,9 @@ def blocks_in(content: object, kind: str) -> list[Row]:
 
 
 async def follow(session: Session, path: Path) -> AsyncIterator[Observation]:
-    """Titles, the person's answers to permission prompts, and a plan that began the session."""
-    tail, title = Tail(path, holding=(*TITLE_ROWS, *_PERSONS_ANSWERS, '"planContent"')), Title()
+    """Titles, answers to permission prompts, safety checks' denials, and a plan that began the session."""
+    wanted = (*TITLE_ROWS, *_PERSONS_ANSWERS, f'"{_SAFETY_CHECK}"', '"planContent"')
+    tail, title = Tail(path, holding=wanted), Title()
     for row in await asyncio.to_thread(list, tail.read()):
         title.note(row)
         with unknown_shapes.skipping(TITLE, "transcript"):
@@ -59,7 +64,8 @@ async def follow(session: Session, path: Path) -> AsyncIterator[Observation]:
     async for row in tail.follow():
         with unknown_shapes.skipping(TITLE, "transcript"):
             title.note(row)
-            if (answers := (*_answers(row), *_plan(row, session))) or title.text != told:
+            denial = await asyncio.to_thread(list, _denial(row, path)) if _is_unsafe(row) else ()
+            if (answers := (*_answers(row), *denial, *_plan(row, session))) or title.text != told:
                 told = title.text
                 yield Observation(session.id, "", answers, Traits(title=told))
 
@@ -83,6 +89,35 @@ def _answers(row: Row) -> Iterator[HostActed]:
         return
     for result in blocks(row, "tool_result"):
         yield from (HostActed(result["tool_use_id"], outcome) for outcome in outcomes)
+
+
+def _is_unsafe(row: Row) -> bool:
+    decision = row.get("permissionDecision") or {}
+    facts = decision.get("decision"), decision.get("source"), decision.get("reasonType")
+    return facts == ("reject", "config", _SAFETY_CHECK)
+
+
+def _denial(row: Row, path: Path) -> Iterator[Event]:
+    """No hook or plugin hears of it. The call itself is in an earlier row."""
+    for result in blocks(row, "tool_result"):
+        key = result["tool_use_id"]
+        said = "\n".join(each["text"] for each in blocks_in(result["content"], "text"))
+        calls = (each for earlier in read_rows(path, key) for each in blocks(earlier, "tool_use"))
+        if call := next((each for each in calls if each["id"] == key), None):
+            yield Judged(
+                Judgement(
+                    "deny",
+                    call["name"],
+                    key,
+                    action=tools.subject_of(call["input"]),
+                    arguments=json.dumps(call["input"], indent=2, ensure_ascii=False),
+                    mode="safety check",
+                    reason=said.partition(_FLAGGED)[2] or said,
+                    raw_output=json.dumps(row["permissionDecision"], ensure_ascii=False),
+                    judge=f"{TITLE} {row.get('version', '')}".strip(),
+                )
+            )
+            yield HostActed(key, "blocked", said)
 
 
 def has_received(path: Path, delivery: str) -> bool:
