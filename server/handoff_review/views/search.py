@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from handoff_review.journal.repository import JournalRepository
-from handoff_review.reviews.checks.wording import translated
+from handoff_review.reviews.checks.wording import CheckMessage, translated
 from handoff_review.reviews.export.terms import term, verdict_term
 from handoff_review.reviews.model.review import Finding, Review
 from handoff_review.reviews.services import ReviewServices
@@ -52,7 +52,10 @@ async def search(
     words = [word.casefold().strip() for word in asked.words if word.strip()] or asked.words
     here = None if asked.all else await journals.repository_of(await caller.workspace(services.timelines))
     found: list[Match] = []
-    stored = [json.dumps(word, ensure_ascii=False)[1:-1] for word in words]
+    # The checks' findings are stored in English, so a word of their translations needn't be in the JSON.
+    translations = "\n".join(_(each.value) for each in CheckMessage)
+    needed = [word for word in words if word.isascii() or word not in translations]
+    stored = [json.dumps(word, ensure_ascii=False)[1:-1] for word in needed]
     for number, summary in enumerate(services.reviews.index.in_repository(here)):
         if len(found) >= asked.limit:
             break
@@ -82,17 +85,17 @@ async def search(
 
 def _in_finding(review: Review, finding: Finding, words: Sequence[str]) -> Match | None:
     texts = [
-        finding.title,
-        finding.detail,
+        translated(finding.title),
+        translated(finding.detail),
         *(each.text for each in review.thread(finding)),
         finding.path or "",
     ]
-    if not _has_all("\n".join(texts), words):
+    if not _has_all("\n".join([*texts, finding.title, finding.detail]), words):
         return None
     return Match(
         kind="finding",
         id=f"{review.id}.{finding.id}",
-        title=translated(finding.title),
+        title=texts[0],
         state=verdict_term(finding) if finding.status == "open" else term(finding.status),
         path=finding.path,
         excerpt=_excerpt(texts, words),

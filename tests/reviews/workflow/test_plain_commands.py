@@ -45,3 +45,10 @@ def test_findings_are_shown_ruled_on_and_found_again_from_any_workspace(world, f
         assert world.handoff(name, cwd=elsewhere)[name] == []
         (row,) = world.handoff(name, "--all", cwd=elsewhere)[name]
         assert (row["agent"], row["branch"]) == ("claude", "main")
+
+
+def test_a_finding_of_the_checks_is_found_by_the_words_that_it_is_shown_in(world):
+    world.write("a.py", "<<<<<<< ours\none = 1\n=======\none = 2\n>>>>>>> theirs\n")
+    world.handoff("review", "--base", "HEAD", "--reviewer", "checks")
+    for word in ("冲突", "conflict"):
+        assert "R1.F1" in world.run("handoff", "search", word, env={"LANG": "zh_CN.UTF-8"}).stdout
