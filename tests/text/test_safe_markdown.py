@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from handoff_review.text.safe_markdown import safe_markdown
+from handoff_review.views.editor.documents import finding_in_report
 from tests.text.test_markup import PIECES
 
 RENDERER = MarkdownIt("js-default", {"html": True})
@@ -95,3 +96,8 @@ def test_nothing_is_live_but_web_links_and_nothing_swallows_what_follows(text, l
     assert not {"image", "html_inline", "html_block", "heading_open"} & {each.type for each in tokens}
     assert all(each.attrs["href"].startswith("http") for each in tokens if each.type == "link_open")
     assert last.content == "after"
+
+
+def test_a_code_span_that_starts_a_line_hides_no_later_finding():
+    detail = safe_markdown("`` ``` `` is never closed.")
+    assert finding_in_report(["## F1 · Fence", detail, "## F2 · Rename", "Do."], 4) == "F2"

@@ -50,6 +50,11 @@ def fenced(text: str, language: str = "") -> str:
     return "\n".join((fence + language, text.removesuffix("\n"), fence))
 
 
+def is_fence(line: str) -> bool:
+    """A code span can also start with three backticks, but has more of them further on."""
+    return line.startswith("```") and "`" not in line.lstrip("`")
+
+
 def code_span(text: str) -> str:
     text = printable(text).replace("\n", "\\n")
     ticks = _ticks_around(text, 1)

@@ -9,7 +9,7 @@ from handoff_review.reviews.model.review import Review
 from handoff_review.reviews.placement import by_path, place_in_text
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
-from handoff_review.text.markup import fenced, markdown_text, printable
+from handoff_review.text.markup import fenced, is_fence, markdown_text, printable
 from handoff_review.views.editor import addresses
 from handoff_review.views.editor.comparisons import compared_text, comparison, no_document
 from handoff_review.views.editor.marks import Mark, marks_for
@@ -87,7 +87,7 @@ def outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines):
         if fence:
             fence = "" if line == fence else fence
-        elif line.startswith("```"):
+        elif is_fence(line):
             fence = line[: len(line) - len(line.lstrip("`"))]
         else:
             yield number, line
