@@ -173,3 +173,17 @@ async def test_approved_leaves_the_status_whoever_edits(world, flow, connect, wr
     await editor.status("Tidy up · round 1 · approved")
     (world if writer == "another program" else elsewhere).write(str(world.project / "b.py"), "b = 2\n")
     await editor.until(lambda: not editor.received["handoff/status"][-1]["text"].endswith("approved"))
+
+
+async def test_the_tree_follows_changes_that_nobody_reports(world, flow, connect):
+    flow.author({"upload.py": UPLOAD})
+    editor = await connect()
+    assert list(await editor.tree(GOAL)) == ["Changes"]
+    world.git("stash", "--include-untracked")
+    assert list(await editor.tree(GOAL)) == ["No changes to review"]
+    world.git("stash", "pop")
+    assert list(await editor.tree(GOAL, "Changes")) == ["upload.py"]
+    flow.review()
+    assert (await editor.tree(GOAL))["Round 1"]["description"] == "approved"
+    world.write("upload.py", f"{UPLOAD}more = 1\n")
+    assert (await editor.tree(GOAL))["Round 1"]["description"] == "approved, 1 line changed since"

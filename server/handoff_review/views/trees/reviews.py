@@ -89,7 +89,9 @@ class _Rows:
             else:
                 review = review_of(self.review_repo, each, self.workspace)
                 status = await self.cache.status(review) if review else None
-                rows.append(self._session(each, await self.cache.changes(each, self.workspace), status))
+                rows.append(
+                    self._session(each, await self.cache.changes_on_disk(each, self.workspace), status)
+                )
         if not rows:
             hint = _("No agent has worked here yet. Run `handoff setup`, then ask your agent for a change.")
             start = steps.hand_off_uncommitted(self.workspace)
@@ -198,7 +200,7 @@ class _Rows:
         )
 
     async def of_session(self, session: Session) -> list[Node]:
-        changes = await self.cache.changes(session, self.workspace)
+        changes = await self.cache.changes_on_disk(session, self.workspace)
         review = review_of(self.review_repo, session, self.workspace)
         key, address = (
             f"{self.prefix}/changes/{session.id}",
@@ -238,7 +240,7 @@ class _Rows:
         )
 
     async def files(self, session: Session) -> list[Node]:
-        changes = await self.cache.changes(session, self.workspace)
+        changes = await self.cache.changes_on_disk(session, self.workspace)
 
         page = {each.path for each in changes.files[self.start : self.start + PAGE]}
         viewed = set(await self.services.viewed.paths_in(changes.workspace, page))
