@@ -1,6 +1,7 @@
 import pytest
 
 from handoff_review.refusal import Code, Refusal
+from handoff_review.views import inbox
 from handoff_review.views.terminal.paint import Painter, short_ids
 
 ROWS = [
@@ -53,3 +54,33 @@ def test_colour_follows_the_terminal_and_the_usual_variables(env, width, colour)
 def test_ids_are_shortened_only_while_they_stay_distinct():
     ids = ["0199aaaa-bbbb-1", "0199aaaa-bbbb-2", "0199aaaa-cccc-3"]
     assert list(short_ids(ids).values()) == [*ids[:2], "0199aaaa-cccc"]
+
+
+def test_one_long_path_pushes_no_row_over_the_edge():
+    rows = [["F1", "services/payments/src/main/上传/Uploader.py:2", "Retries"], ["F2", "", "Rename"]]
+    assert Painter(colour=False, width=32).table(rows)[0] == "F1  services/…上传/Uploader.py:2"
+    assert Painter(colour=True, width=32).table(rows, ["", "cyan", ""])[2] == "F2"
+
+
+def test_code_in_prose_is_not_wrapped_so_that_it_can_be_copied():
+    command = "pytest tests/test_upload.py -k 'retry and not slow'"
+    text = f"```sh\n{command}\n```\nThat fails on every second run."
+    assert Painter(colour=False, width=24).prose(text) == [
+        "```sh",
+        command,
+        "```",
+        "That fails on every",
+        "second run.",
+    ]
+
+
+def test_the_inbox_shows_each_state_and_tells_sessions_of_one_minute_apart():
+    title = "把所有的配置文件迁移到新的格式并且更新文档和测试用例以及持续集成的设置"
+    waiting = [
+        inbox.Waiting(kind="unreviewed", id=key, workspace="/shop", title=title, state="not reviewed")
+        for key in ("0199aaaa-bbbb-7000", "0199aaaa-cccc-7000")
+    ]
+    assert inbox.draw(Painter(colour=False, width=52), inbox.Inbox(waiting=waiting))[1:3] == [
+        "  0199aaaa-bbbb  not reviewed  把所有的配置文件迁移…",
+        "  0199aaaa-cccc  not reviewed  把所有的配置文件迁移…",
+    ]

@@ -14,7 +14,7 @@ from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.markup import one_line
 from handoff_review.views.editor import status_bar
 from handoff_review.views.editor.services import EditorServices
-from handoff_review.views.terminal.paint import Painter
+from handoff_review.views.terminal.paint import Painter, short_ids
 from handoff_review.views.trees.files import size
 
 _RECENT_SECONDS = 7 * 86400  # an ended session's work is left out after this
@@ -113,13 +113,13 @@ async def _unreviewed(services: EditorServices) -> AsyncIterator[Waiting]:
 
 
 def draw(paint: Painter, result: Inbox) -> list[str]:
-    lines = []
+    lines, short = [], short_ids(list({each.id for each in result.waiting}))
     for workspace in dict.fromkeys(each.workspace for each in result.waiting):
-        lines.append(paint(one_line(workspace, 400), "bold"))
-        lines += [
-            paint(f"  {one_line(each.id)[:8]:8}  {one_line(each.title, 60)} · {one_line(each.state)}")
+        rows = [
+            [short[each.id], one_line(each.state), one_line(each.title)]
             for each in result.waiting
             if each.workspace == workspace
         ]
+        lines += [paint(one_line(workspace, 400), "bold"), *paint.table(rows, indent=2)]
     ending = _("`handoff` alone opens them.") if lines else result.sentence()
     return [*lines, *paint.prose(ending)]

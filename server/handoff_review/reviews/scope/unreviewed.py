@@ -111,7 +111,9 @@ class UnreviewedWork:
         ):
             return None
         briefs = review.reported_snapshots
-        paths = {path for each in briefs for file in each.files for path in (file.path, file.old_path) if path}
+        paths = {
+            path for each in briefs for file in each.files for path in (file.path, file.old_path) if path
+        }
         return paths | {entry.path for each in briefs for entry in each.left_out if entry.unseen_work}
 
     async def _after(

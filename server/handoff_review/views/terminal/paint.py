@@ -12,10 +12,11 @@ from functools import cache
 
 from handoff_review.refusal import Ambiguous, Refusal
 from handoff_review.text.i18n import _
-from handoff_review.text.markup import one_line, printable
+from handoff_review.text.markup import is_fence, one_line, printable
 
 _MAX_PROSE_WIDTH = 100
 _MIN_WIDTH = 20
+_MIN_COLUMN_WIDTH = 12
 _ID_LENGTH = 13  # as far as the timestamp of a time-ordered UUID goes
 
 
@@ -65,7 +66,14 @@ class Painter:
         from rich.console import Console
         from rich.text import Text
 
-        return [line.plain.rstrip() for line in Text("\n".join(lines)).wrap(Console(), width)]
+        console, wrapped, is_code = Console(), [], False
+        for line in lines:
+            is_code ^= is_fence(line.lstrip())
+            # A break in a command would be copied with it.
+            wrapped += (
+                [line] if is_code else [each.plain.rstrip() for each in Text(line).wrap(console, width)]
+            )
+        return wrapped
 
     def code(self, lines: Sequence[str], path: str) -> list[str]:
         text = printable("\n".join(lines)).expandtabs(4)
@@ -84,17 +92,27 @@ class Painter:
         ]
 
     def table(self, rows: Sequence[Sequence[str]], styles: Sequence[str] = (), indent: int = 0) -> list[str]:
-        """The last column is cut to fit, or moves to its own line if little of it would fit."""
+        """The last column is cut to fit, or moves to its own line if little of it would fit.
+
+        If the others alone are too wide, the widest after the first loses its middle.
+        """
         cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
         widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
         looks = [*styles, *[""] * len(widths)]
         edge = (self.width or sys.maxsize) - indent
         room = edge - sum(width + 2 for width in widths[:-1] if width)
+        if (excess := -room - 2) > 0 and widths[1:-1]:
+            widest = widths.index(max(widths[1:-1]), 1)
+            widths[widest] = min(widths[widest], max(widths[widest] - excess, _MIN_COLUMN_WIDTH))
         lines = []
         for *fixed, last in cells:
-            padded = [*map(set_cell_size, fixed, widths)]
-            fits = room >= min(cell_len(last), _MIN_WIDTH)
-            row = map(self, [*padded, clip(last, room)] if fits else padded, looks)
+            # Padded outside the style, so that a row's end can be stripped.
+            row = [
+                self(text, look) + " " * (width - cell_len(text))
+                for text, width, look in zip(map(_clip_middle, fixed, widths), widths, looks, strict=False)
+            ]
+            if fits := room >= min(cell_len(last), _MIN_WIDTH):
+                row.append(self(clip(last, room), looks[len(fixed)]))
             lines.append("  ".join(filter(None, row)))
             if last and not fits:
                 lines.append(f"    {self(clip(last, edge - 4), looks[len(fixed)])}")
@@ -124,6 +142,17 @@ def set_cell_size(text: str, width: int) -> str:
 
 def clip(text: str, width: int) -> str:
     return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…"
+
+
+def _clip_middle(text: str, width: int) -> str:
+    """Most of the room goes to the end, where a path has its name and line."""
+    if cell_len(text) <= width:
+        return text
+    start = set_cell_size(text, width // 3).rstrip() + "…"
+    end = text[cell_len(start) - width :]
+    while cell_len(start + end) > width:
+        end = end[1:]
+    return start + end
 
 
 def short_ids(ids: Sequence[str]) -> dict[str, str]:
