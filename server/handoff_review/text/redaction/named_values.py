@@ -214,5 +214,8 @@ class _Assignment:
         return ends_line and indent is not None and (":" in self.operator or indent < 2)
 
 
+_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
+
+
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).lower()
+    return text.encode().translate(None, _SIGNS).lower().decode()

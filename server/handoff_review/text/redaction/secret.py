@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 MASK = "[REDACTED]"
@@ -34,19 +35,22 @@ _FOLLOWERS = """
     qu racdefgikmnorstuy sacehilopstuy tacdehiloprstuy uabcdefgilmnprst vaei waehior xceipt ypst ze
 """
 _USUAL_PAIRS = frozenset(
-    spelling
+    tuple(spelling)
     for first, *followers in map(list, _FOLLOWERS.split())
     for second in followers
     for spelling in (first + second, first.upper() + second, (first + second).upper())
 )
-_PAIR = re.compile(r"(?=([A-Za-z0-9]{2}))")
+_RUN = re.compile(r"[A-Za-z0-9]{2,}")
 
 
 @lru_cache(maxsize=1)  # several tests ask about one value in turn
 def reads_as_words(value: str) -> bool:
     """Entropy can't tell a long identifier from a short key; the letter pairs can."""
-    pairs = _PAIR.findall(value[:96])
-    return sum(map(_USUAL_PAIRS.__contains__, pairs)) >= 0.62 * len(pairs)
+    usual = pairs = 0
+    for run in _RUN.findall(value[:96]):
+        usual += sum(map(_USUAL_PAIRS.__contains__, pairwise(run)))
+        pairs += len(run) - 1
+    return usual >= 0.62 * pairs
 
 
 _STAND_IN = re.compile(

@@ -157,14 +157,15 @@ def searches(data: bytes) -> list[Search]:
 
 def _search(kind: str, data: bytes) -> Search:
     for found in compiled(_PATTERNS[kind]).finditer(data):
-        secret = Secret(found.start(1), found.end(1), kind, certain=kind in _TOKENS)
-        yield secret.start, secret if _is_real(secret, data, found[0]) else None
+        start, end = found.span(1)
+        secret = Secret(start, end, kind, certain=kind in _TOKENS)
+        yield start, secret if _is_real(secret, data, found) else None
 
 
-def _is_real(secret: Secret, data: bytes, matched: bytes) -> bool:
+def _is_real(secret: Secret, data: bytes, found: Any) -> bool:
     value = data[secret.start : secret.end].decode()
     if secret.kind in _SETTINGS:
-        return not (stands_in(value) or value.lower() in _USUAL_STAND_INS or _SAMPLE_LOGIN in matched)
+        return not (stands_in(value) or value.lower() in _USUAL_STAND_INS or _SAMPLE_LOGIN in found[0])
     if secret.kind in _HEADERS:
         return not reads_as_words(value) or any(map(str.isdigit, value[:40]))
     no_identifier = value[:7].isupper() or not reads_as_words(value[-40:])
@@ -176,7 +177,7 @@ _ENCODED = re.compile(rb"[A-Za-z0-9+/]{48}")
 
 def _inside_base64(data: bytes, start: int, end: int) -> bool:
     """Any short prefix turns up by chance in an encoded image."""
-    around = data[max(start - 48, 0) : start], data[end : end + 48]
     return data[start:end].isalnum() and any(
-        _ENCODED.fullmatch(side) and not reads_as_words(side.decode()) for side in around
+        _ENCODED.fullmatch(side) and not reads_as_words(side.decode())
+        for side in (data[max(start - 48, 0) : start], data[end : end + 48])
     )
