@@ -1,16 +1,22 @@
 """Started by a relay, with the listening socket as descriptor 3 and the held lock as 4."""
 
 import asyncio
+import gc
 import os
 import socket
 
-from handoff_review.hub.server import Hub
 from handoff_review.runtime.log import log_trace, start_logging
 
 _LISTENER, _LOCK = 3, 4
 
 
 def main() -> None:
+    # What the imports make lasts as long as the hub, so no collection needs to look at it.
+    gc.disable()
+    from handoff_review.hub.server import Hub
+
+    gc.freeze()
+    gc.enable()
     os.umask(0o077)
     for descriptor in (_LISTENER, _LOCK):
         os.set_inheritable(descriptor, False)

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Concatenate, ParamSpec
 
 from cachetools import LRUCache
@@ -43,10 +44,13 @@ class ReviewRepository:
         self.coverage = CoverageStore(database)
         self.rejections = RejectionStore(database)
         self.texts = Texts(database)
-        self._codec = TypeAdapter(Review)
         self._closed: LRUCache[str, Review] = LRUCache(_CLOSED_IN_MEMORY)
         self._open = {each.id: review for each in self.index.open() if (review := self._load(each.id))}
         self._uncommitted: dict[str, Review] | None = None
+
+    @cached_property
+    def _codec(self) -> TypeAdapter[Review]:
+        return TypeAdapter(Review)
 
     def find(self, key: str) -> Review | None:
         key = key.upper()

@@ -21,7 +21,7 @@ _HEADINGS = {"after": "After the change", "before": "Before the change"}
 
 
 class RunCall(BaseModel):
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="ignore", defer_build=True)
 
     command: str
     files: dict[str, str] | None = None
