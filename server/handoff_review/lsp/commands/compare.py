@@ -61,6 +61,6 @@ def _sides(editor: Editor, address: Address, compared: Comparison, pair: Pair) -
     return {
         "path": pair.path,
         "uri": file,
-        "before": before if pair.before else None,
-        "after": None if not pair.after else file if compared.live else after,
+        "before": None if pair.before is None else before,
+        "after": None if pair.after is None else file if compared.live else after,
     }

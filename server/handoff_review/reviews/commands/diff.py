@@ -1,7 +1,6 @@
 """Showing a session's, a range's or a round's changes."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -45,7 +44,7 @@ class DiffResult(Result):
     session: str | None
     workspace: str
     why_empty: str | None = None  # with the command that would show the work
-    changes: SkipValidation[Sequence[FileChange]] = Field(exclude=True)
+    changes: SkipValidation[Sequence[FileChange | FilePatch]] = Field(exclude=True)
     patch: bytes = Field(exclude=True)
 
 
@@ -77,8 +76,8 @@ def _round_diff(texts: Texts, review: Review, number: int | None) -> DiffResult:
             Code.NOT_FOUND, _("That round's changes haven't been taken."), _("Run `handoff status`.")
         )
     whole = texts.get(snapshot.diff)
-    patches = re.split(r"^(?=diff --git )", whole, flags=re.MULTILINE)[1:]
-    files, changes = [], []
+    patches = [f"diff --git {each}\n" for each in f"\n{whole}".removesuffix("\n").split("\ndiff --git ")[1:]]
+    files = []
     for file, patch in zip(snapshot.files, patches, strict=True):
         sides = [
             texts.get_optional(each) if is_notebook(file.path) else None for each in (file.before, file.after)
@@ -95,11 +94,10 @@ def _round_diff(texts: Texts, review: Review, number: int | None) -> DiffResult:
             file.certain,
             file.old_path,
         )
-        changes.append(change)
         files.append(_file_patch(change, file.kind))
     return DiffResult(
         files=files,
-        changes=changes,
+        changes=files,
         left_out=[*snapshot.left_out],
         session=review.session,
         workspace=review.workspace,

@@ -4,8 +4,8 @@ import difflib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
-from handoff_review.changes.model.change_set import FileChange
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.excerpts import redacted_lines
 from handoff_review.reviews.model.review import Review
@@ -16,14 +16,13 @@ from handoff_review.views.editor.marks import Mark
 from handoff_review.views.editor.services import EditorServices
 from handoff_review.views.elements import Address
 
-Text = Callable[[], str]  # read only if that side is opened
 
+class Pair(NamedTuple):
+    """Each side is for `Comparison.read`, or None where there is no file."""
 
-@dataclass(frozen=True)
-class Pair:
     path: str
-    before: Text | None
-    after: Text | None
+    before: str | None
+    after: str | None
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,8 @@ class Comparison:
     title: str
     workspace: str
     pairs: list[Pair]
-    patch: Text
+    patch: Callable[[], str]
+    read: Callable[[str], str] = str  # a round's side is a digest, and is read only if it is opened
     live: bool = False  # the files on disk are its after side
 
 
@@ -58,8 +58,8 @@ def compared_text(compared: Comparison, address: Address) -> str:
             return compared.patch()
         case ("before" | "after" as which, *parts):
             if pair := next((each for each in compared.pairs if each.path == "/".join(parts)), None):
-                text = pair.before if which == "before" else pair.after
-                return text() if text else ""
+                side = pair.before if which == "before" else pair.after
+                return compared.read(side) if side else ""
     raise no_document()
 
 
@@ -74,15 +74,10 @@ async def _of_session(
     return Comparison(
         names.of_session(services, session),
         changes.workspace,
-        [_pair(file) for file in changes.files if only in (None, file.path)],
+        [Pair(file.path, file.before, file.after) for file in changes.files if only in (None, file.path)],
         lambda: "".join(file.patch for file in changes.files),
         live=True,
     )
-
-
-def _pair(file: FileChange) -> Pair:
-    before, after = (None if text is None else partial(str, text) for text in (file.before, file.after))
-    return Pair(file.path, before, after)
 
 
 def _of_round(services: EditorServices, review: Review, number: int, only: str | None) -> Comparison:
@@ -91,14 +86,9 @@ def _of_round(services: EditorServices, review: Review, number: int, only: str |
         raise Refusal(
             Code.NOT_FOUND, _("That round's changes haven't been taken."), _("Run `handoff status`.")
         )
-
-    def stored(digest: str | None) -> Text | None:
-        return partial(texts.get, digest) if digest else None
-
-    files = (file for file in snapshot.files if only in (None, file.path))
-    pairs = [Pair(file.path, stored(file.before), stored(file.after)) for file in files]
+    pairs = [Pair(file.path, file.before, file.after) for file in snapshot.files if only in (None, file.path)]
     title = _("Review {id}, round {n}", id=review.id, n=number)
-    return Comparison(title, review.workspace, pairs, partial(texts.get, snapshot.diff))
+    return Comparison(title, review.workspace, pairs, partial(texts.get, snapshot.diff), texts.get)
 
 
 def of_fix(services: EditorServices, mark: Mark) -> Comparison:
@@ -110,6 +100,6 @@ def of_fix(services: EditorServices, mark: Mark) -> Comparison:
     return Comparison(
         _("Suggested fix for {id}", id=mark.finding.id),
         services.reviews.get(mark.review).workspace,
-        [Pair(path, partial("\n".join, old), partial("\n".join, new))],
+        [Pair(path, "\n".join(old), "\n".join(new))],
         lambda: "\n".join(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", lineterm="")) + "\n",
     )
