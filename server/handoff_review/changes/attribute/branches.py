@@ -60,7 +60,7 @@ class BranchVersions:
             if head and head != position.head and branch != position.branch:
                 by_place.setdefault((head, branch), []).append(step)
         found = []
-        for (head, branch), made in by_place.items() if repository.is_there else ():
+        for (head, branch), made in by_place.items() if by_place and repository.is_there else ():
             names = _under(today, (made[0].version.path, today.path))
             if (base := self._forks.get(key := (head, branch, position.head))) is None:
                 base = self._forks[key] = repository.history.fork_point(*key) or ""

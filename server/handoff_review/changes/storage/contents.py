@@ -14,6 +14,7 @@ class ContentStore:
         self._db = db
         self.fresh_bytes = 0
         self._compressor = zstandard.ZstdCompressor(level=1)
+        self._decompressor = zstandard.ZstdDecompressor()
 
     def put(self, digest: str, data: bytes, earlier: str) -> None:
         """`earlier` is the digest of the file's last version."""
@@ -32,8 +33,9 @@ class ContentStore:
     def get(self, digest: str) -> bytes:
         query = "SELECT base, data FROM contents WHERE digest = ?"
         base, packed = self._db.execute(query, (digest,)).fetchone()
-        dictionary = _dictionary(self.get(base)) if base else None
-        return zstandard.ZstdDecompressor(dict_data=dictionary).decompress(packed)
+        if base:
+            return zstandard.ZstdDecompressor(dict_data=_dictionary(self.get(base))).decompress(packed)
+        return self._decompressor.decompress(packed)
 
     def drop_unused(self) -> None:
         used = "SELECT digest FROM steps"
