@@ -27,16 +27,18 @@ class Packer:
     """Collects texts for `Texts.add`. It is the slow half, and may run in a thread."""
 
     def __init__(self) -> None:
-        self.packed: dict[str, bytes] = {}
+        self._digests: dict[str, str] = {}
 
-    def pack(self, text: str) -> str:
-        digest = digest_of(text)
-        if digest not in self.packed:
-            self.packed[digest] = zlib.compress(_encode(text), 1)
-        return digest
+    def add(self, text: str) -> str:
+        if text not in self._digests:
+            self._digests[text] = digest_of(text)
+        return self._digests[text]
 
-    def pack_optional(self, text: str | None) -> str | None:
-        return None if text is None else self.pack(text)
+    def add_optional(self, text: str | None) -> str | None:
+        return None if text is None else self.add(text)
+
+    def packed(self) -> dict[str, bytes]:
+        return {digest: zlib.compress(_encode(text), 1) for text, digest in self._digests.items()}
 
 
 class Texts:

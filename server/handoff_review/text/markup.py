@@ -22,7 +22,7 @@ def printable(text: str) -> str:
 
 def well_formed(text: str) -> str:
     """JSON can carry half a surrogate pair, which UTF-8 and so the store can't."""
-    return _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def one_line(text: str, limit: int = 200) -> str:

@@ -76,7 +76,7 @@ async def revise(
         brief = await services.briefs.prepare(opened, work)
         if asked.dry_run:
             return await dry_run(services, caller, opened, brief)
-        services.briefs.store_texts(brief)
+        brief = await services.briefs.store(opened, work, brief)
     agent = require_budget(services, caller)
     runner.require_free(review)
     if len(reviews.get(review.id).snapshots) != briefed:

@@ -58,7 +58,7 @@ async def start(
     if not waits:
         await services.briefs.require_changes(review, subject.work, forced=False)
         brief = await services.briefs.prepare(review, subject.work, earlier)
-        services.briefs.store_texts(brief)
+        brief = await services.briefs.store(review, subject.work, brief)
     # Another command may have got ahead while this one read the files.
     current = reviews.open_for(review.workspace, review.session, review.base)
     if current and (not earlier or current.id != earlier.id or (current != earlier and not asked.new)):

@@ -1,8 +1,9 @@
 """The brief: fixed sections, built with no model, within a budget. All quoted text is fenced."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from handoff_review.changes.model.change_set import ChangeSet
 from handoff_review.reviews.checks.changed_file import ChangedFile
@@ -35,7 +36,9 @@ _NO_OWN_FILES = (
     "findings may be in the changed files above: read them before you give a status."
 )
 _SHORTEST_PROMPT = 100
-_ADDED_TODO = re.compile(r"^\+.*\b((?:TODO|FIXME|XXX)\b.*)$", re.MULTILINE)
+_ADDED_TODO = re.compile(r"\n\+.*\b((?:TODO|FIXME|XXX)\b.*)")
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ def build_briefs(
         _section("Review focus", _quoted(material.focus, budget // 8) or "None given: review all of it."),
         _section("Project guidelines", _guidelines(material, budget // 5)),
         _section("Rejected before", _rejections(material.rejections, budget // 10)),
-        _section("Changed files", _listing(list(map(_file_line, files)), whole // 8) or "None."),
+        _section("Changed files", _listing(files, whole // 8, _file_line) or "None."),
     ]
     left_out = [f"{code_span(entry.path)}: {entry.reason}" for entry in material.changes.left_out]
     # Claims come after the diff, since a model that is first told that a change is sound misses more.
@@ -128,12 +131,12 @@ def build_briefs(
 def _your_part(part: Part, limit: int) -> str:
     if part.count == 1:
         return ""
-    own = [code_span(each.change.path) for each in part.files if each.size]
+    own = [each.change.path for each in part.files if each.size]
     return (
         f"The change is reviewed in {part.count} parts, and yours is part {part.number}. Other reviewers "
         "cover the rest, so don't review their files for their own sake. Do follow your own changes into "
         "them, and into any other file: report what yours break there, and what they get wrong about it.\n\n"
-    ) + (f"Your files:\n\n{_listing(own, limit)}" if own else _NO_OWN_FILES)
+    ) + (f"Your files:\n\n{_listing(own, limit, code_span)}" if own else _NO_OWN_FILES)
 
 
 def _section(title: str, body: str) -> str:
@@ -144,10 +147,10 @@ def _quoted(text: str, limit: int) -> str:
     return fenced(shorten(redact(text.strip()), limit), "text") if text.strip() else ""
 
 
-def _listing(entries: Sequence[str], limit: int) -> str:
+def _listing(entries: Sequence[T], limit: int, worded: Callable[[T], str] = str) -> str:
     lines: list[str] = []
     used = 0
-    for entry in entries:
+    for entry in map(worded, entries):
         used += len(entry) + 3
         if used > limit:
             lines.append(f"- … and {len(entries) - len(lines)} more")
@@ -274,7 +277,7 @@ def _guidelines(material: Material, limit: int) -> str:
     ]
     if material.more_guidelines:
         parts.append("These apply too. Read them in the project:")
-        parts.append(_listing(list(map(code_span, material.more_guidelines)), limit // 4))
+        parts.append(_listing(material.more_guidelines, limit // 4, code_span))
     return "\n\n".join(parts)
 
 

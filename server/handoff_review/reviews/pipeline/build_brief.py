@@ -2,12 +2,12 @@
 
 import asyncio
 import os
+import stat
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from handoff_review.changes.model.change_set import ChangeSet
 from handoff_review.changes.service import Timelines
-from handoff_review.lab.model.contents import Contents
 from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.messages.brief import Material, Part, build_briefs
 from handoff_review.reviews.messages.brief_diff import ShownFile, shown_files, sizes_of
@@ -36,7 +36,7 @@ from handoff_review.workspace.roots import ancestry
 class PreparedBrief:
     by_part: dict[int, str]  # the brief of each part that the round wakes
     snapshot: Snapshot
-    texts: dict[str, bytes]  # those that the snapshot refers to
+    texts: Packer  # those that the snapshot refers to
     findings: tuple[Finding, ...]  # with those from earlier reviews, under the ids that the brief gives them
 
 
@@ -126,8 +126,7 @@ class BriefBuilder:
             more_guidelines=more_guidelines,
             unchanged_since=quiet_since,
         )
-        workspace = None if review.revision else await self._labs.capture(changes)
-        return await asyncio.to_thread(_pack, review, material, shown, plan, work, workspace, limits)
+        return await asyncio.to_thread(_write, review, material, shown, plan, work, limits)
 
     def log_of(self, review: Review, start: float | None = None) -> list[LogLine]:
         """Of its whole task, oldest first. Sessions that it leaves out count only up to `start`."""
@@ -155,9 +154,13 @@ class BriefBuilder:
         known = await self._timelines.commit_messages(review.workspace, start, last)
         return [message for message in await self.commit_messages(review) if message not in known]
 
-    def store_texts(self, brief: PreparedBrief) -> None:
-        """Before the transaction in which it is attached."""
-        self._reviews.texts.add(brief.texts)
+    async def store(self, review: Review, work: Work, brief: PreparedBrief) -> PreparedBrief:
+        """Its texts, and the files for its lab. Before the transaction in which it is attached."""
+        if not review.revision and (workspace := await self._labs.capture(work.changes)):
+            listing = await asyncio.to_thread(pack_workspace, workspace, brief.texts)
+            brief = replace(brief, snapshot=replace(brief.snapshot, workspace=listing))
+        self._reviews.texts.add(await asyncio.to_thread(brief.texts.packed))
+        return brief
 
     def attach(self, review_id: str, brief: PreparedBrief) -> None:
         """Makes it the current round's, and takes over the findings that it carries."""
@@ -186,20 +189,25 @@ def change_times(workspace: str, paths: Collection[str]) -> tuple[float, float]:
     A deleted file has no time, so the second is no earlier than that of the folder that held it.
     """
     written = bound = 0.0
-    for path in (os.path.join(workspace, path) for path in paths):
-        existing = next(filter(os.path.lexists, ancestry(path)))
-        bound = max(bound, changed := os.lstat(existing).st_ctime)
-        written = max(written, changed if existing == path and not os.path.isdir(path) else 0)
+    for path in (f"{workspace}/{path}" for path in paths):
+        for existing in ancestry(path):
+            try:
+                status = os.lstat(existing)
+            except (OSError, ValueError):
+                continue
+            bound = max(bound, status.st_ctime)
+            if existing == path and not stat.S_ISDIR(status.st_mode):
+                written = max(written, status.st_ctime)
+            break
     return written, bound
 
 
-def _pack(
+def _write(
     review: Review,
     material: Material,
     shown: Sequence[ShownFile],
     plan: Plan,
     work: Work,
-    workspace: Contents | None,
     limits: ReviewSettings,
 ) -> PreparedBrief:
     changes, packer = material.changes, Packer()
@@ -220,10 +228,10 @@ def _pack(
                 file.added,
                 file.removed,
                 file.certain,
-                packer.pack_optional(file.before),
-                packer.pack_optional(file.after),
+                packer.add_optional(file.before),
+                packer.add_optional(file.after),
                 file.modes[1],
-                StoredFile(well_formed(origin.path), origin.mode, packer.pack_optional(origin.text)),
+                StoredFile(well_formed(origin.path), origin.mode, packer.add_optional(origin.text)),
                 file.old_path and well_formed(file.old_path),
                 kind,
                 part_of[file.path],
@@ -235,19 +243,18 @@ def _pack(
         changes.taken_at,
         tuple(files),
         tuple(replace(entry, path=well_formed(entry.path)) for entry in changes.left_out),
-        packer.pack("\n".join(texts.values())),
-        packer.pack("".join(each.patch for each in shown)),
+        packer.add("\n".join(texts.values())),
+        packer.add("".join(each.patch for each in shown)),
         any(brief.cut for brief in briefs.values()),
         changes.discarded,
-        workspace=pack_workspace(workspace, packer) if workspace else None,
         parts=tuple(
-            PartBrief(number, packer.pack(texts[number]), packer.pack(brief.diff), brief.cut)
+            PartBrief(number, packer.add(texts[number]), packer.add(brief.diff), brief.cut)
             for number, brief in briefs.items()
             if plan.count > 1
         ),
         commit=review.selection.commit,
     )
-    return PreparedBrief(texts, snapshot, packer.packed, review.findings)
+    return PreparedBrief(texts, snapshot, packer, review.findings)
 
 
 def _plan(review: Review, changes: ChangeSet, limits: ReviewSettings) -> tuple[list[ShownFile], Plan]:

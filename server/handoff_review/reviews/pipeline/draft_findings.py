@@ -41,8 +41,8 @@ async def draft_findings(
         if (
             text := await timelines.read(review.workspace, path, None if on_disk else review.selection.commit)
         ) is not None:
-            versions[path] = StoredText(packer.pack(text), text)
-    texts.add(packer.packed)
+            versions[path] = StoredText(packer.add(text), text)
+    texts.add(packer.packed())
 
     def draft_all() -> list[Finding]:
         return [

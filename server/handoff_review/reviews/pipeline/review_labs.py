@@ -111,14 +111,14 @@ def pack_workspace(contents: Contents, packer: Packer) -> str:
     listing = {
         "commits": contents.commits,
         "files": {
-            path: (packer.pack(file.data.decode(errors="surrogateescape")), file.mode)
+            path: (packer.add(file.data.decode(errors="surrogateescape")), file.mode)
             for path, file in files.items()
             if isinstance(file, File)
         },
         "absent": [path for path in files if files[path] is None],
         "on_disk": [path for path in files if isinstance(files[path], OnDisk)],
     }
-    return packer.pack(json.dumps(listing))
+    return packer.add(json.dumps(listing))
 
 
 def _sides(

@@ -188,8 +188,7 @@ class Runner:
                 raise
             return
         brief = await self._briefs.prepare(review, work)
-        self._briefs.store_texts(brief)
-        self._briefs.attach(review_id, brief)
+        self._briefs.attach(review_id, await self._briefs.store(review, work, brief))
 
     async def _attempt(self, review_id: str, reviewer: str, run: Awaitable[None]) -> None:
         """One reviewer's failure leaves the others running."""

@@ -19,7 +19,8 @@ _GENERATED_HEADER = re.compile(
     r"(?:.*\n){0,4}?\W*(@generated\b|(Code generated|Generated|Auto-?generated) by .*DO NOT EDIT)"
 )
 _MINIFIABLE = (".js", ".mjs", ".cjs", ".css", ".json", ".svg", ".html")
-_FORMATTER_SIGNS = dict.fromkeys(map(ord, " \t\n\"'\\(),;"))
+_FORMATTER_SIGNS = b" \t\"'\\(),;"
+_OLD_LINE, _NEW_LINE = re.compile(rb"\n[- ](.*)"), re.compile(rb"\n[+ ](.*)")
 _MOST_PARSED_CHARS = 2_000_000  # for one change; the files past it count as edited
 
 
@@ -64,9 +65,9 @@ def _may_be_formatting(file: FileChange) -> bool:
     """A cheap test on the patch, which nearly every real edit fails."""
     if file.status != "modified" or file.modes[0] != file.modes[1] or not file.added + file.removed:
         return False
-    lines = file.patch.partition("\n@@")[2].split("\n")
-    old, new = ("".join([line[1:] for line in lines if line[:1] in sides]) for sides in ("- ", "+ "))
-    return old.translate(_FORMATTER_SIGNS).lower() == new.translate(_FORMATTER_SIGNS).lower()
+    hunks = file.patch.partition("\n@@")[2].lower().encode(errors="replace")
+    old, new = b"".join(_OLD_LINE.findall(hunks)), b"".join(_NEW_LINE.findall(hunks))
+    return old.translate(None, _FORMATTER_SIGNS) == new.translate(None, _FORMATTER_SIGNS)
 
 
 def _is_formatting(file: FileChange) -> bool:
