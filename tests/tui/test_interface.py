@@ -251,3 +251,17 @@ def test_a_review_takes_the_same_work_in_another_worktree_out_of_the_inbox(world
     reviewer.will(Report())
     world.handoff("review")
     assert waiting(world) == []
+
+
+async def test_an_item_shows_the_wording_that_accepting_it_would_send(world):
+    agent = McpClient(world)
+    call, _batch = agent.propose("Clean-ups", "Drop the cache")
+    async with interface(world) as screen:
+        await screen.shows("Drop the cache")
+        await screen.type("e!", "enter", "n")
+        await screen.shows("item-1 · rejected")
+        assert "Drop the cache!" in screen.text
+        await screen.type("s")
+        await screen.shows("rejected · Drop the cache ")
+        await screen.type("qys", "enter")
+        assert "final title: Drop the cache!" in text_of(agent.result(call))

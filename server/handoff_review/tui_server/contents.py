@@ -172,9 +172,10 @@ def batch(services: ItemServices, key: str) -> Json:
 
 
 def _item_card(item: Json) -> Json:
-    edited = item if item["decision"] == "edit" else {}  # Any other decision is sent without its wording.
-    title = edited.get("finalTitle") or item["title"]
-    detail = edited.get("finalDetail", item.get("detail")) or ""
+    """It shows the person's wording whatever the decision, since accepting would send that."""
+    title, detail = item.get("finalTitle") or item["title"], item.get("finalDetail", item.get("detail")) or ""
+    edited = item if item["decision"] == "edit" else {}  # Any other decision is sent without it.
+    sent_title = title if edited else item["title"]
     label = _(DECISIONS[item["decision"]][0])
     own_words = filter(None, (edited.get("finalDetail"), item.get("annotation")))
     note = item.get("annotation") and f"---\n\n{safe_markdown(item['annotation'])}"
@@ -190,6 +191,6 @@ def _item_card(item: Json) -> Json:
         "body": "\n\n".join(filter(None, (f"**{markdown_text(title)}**", safe_markdown(detail), note))),
         "wording": printable(f"{title}\n\n{detail}".strip()),
         "edit": edited and {"final_title": item.get("finalTitle"), "final_detail": item.get("finalDetail")},
-        "sent": "\n".join([f"{label} · {title}", *own_words]).replace("\n", "\n    "),
+        "sent": "\n".join([f"{label} · {sent_title}", *own_words]).replace("\n", "\n    "),
         "actions": [],
     }
