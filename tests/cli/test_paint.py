@@ -84,3 +84,10 @@ def test_the_inbox_shows_each_state_and_tells_sessions_of_one_minute_apart():
         "  0199aaaa-bbbb  not reviewed  把所有的配置文件迁移…",
         "  0199aaaa-cccc  not reviewed  把所有的配置文件迁移…",
     ]
+
+
+@pytest.mark.parametrize(("start", "end"), [("claude: ```sh", "```"), ("````md\n```sh", "```\n````")])
+def test_code_may_follow_a_name_or_hold_a_fence(start, end):
+    code = f"{start}\npytest tests/test_upload.py -k 'retry and not slow'\n{end}"
+    lines = Painter(colour=False, width=24).prose(f"{code}\nThat fails on every second run.")
+    assert lines == [*code.split("\n"), "That fails on every", "second run."]

@@ -52,3 +52,10 @@ def test_a_finding_of_the_checks_is_found_by_the_words_that_it_is_shown_in(world
     world.handoff("review", "--base", "HEAD", "--reviewer", "checks")
     for word in ("冲突", "conflict"):
         assert "R1.F1" in world.run("handoff", "search", word, env={"LANG": "zh_CN.UTF-8"}).stdout
+
+
+def test_a_long_path_keeps_its_name_and_fits_the_terminal(world):
+    world.write(f"{'services/payments/' * 5}Uploader.py", "one = 1\n")
+    script = "handoff gate --base HEAD; handoff diff --stat --base HEAD; echo ended; cat"
+    lines = world.terminal("sh", "-c", script, size=(80, 24)).wait_for("ended").split("\n")
+    assert [len(line) <= 80 for line in lines if "/Uploader.py" in line] == [True, True]

@@ -26,13 +26,14 @@ def gate(paint: Painter, result: GateResult) -> list[str]:
     }
     section(
         _("Unreviewed"),
-        [[each.path, line_count(each.lines), _owner(each)] for each in result.unreviewed],
-        ["cyan", "", "dim"],
+        [["", each.path, line_count(each.lines), _owner(each)] for each in result.unreviewed],
+        ["", "cyan", "", "dim"],
     )
     section(_("Open findings"), [findings[key] for key in result.findings], ["bold", "red", "cyan", ""])
     section(_("Deferred"), [findings[key] for key in result.deferred], ["bold", "", "cyan", ""])
-    unread = [[path, _("named, not read")] for path in result.named]
-    section(_("Left out"), unread + [[path, _("excluded")] for path in result.excluded], ["cyan", "dim"])
+    unread = [["", path, _("named, not read")] for path in result.named]
+    excluded = [["", path, _("excluded")] for path in result.excluded]
+    section(_("Left out"), unread + excluded, ["", "cyan", "dim"])
     if result.next:
         lines += ["", paint(_("To review it:"), "bold"), *(paint(command) for command in result.next)]
     for advice in _advice(result):

@@ -21,7 +21,7 @@ def entries(paint: Painter, result: results.EntryList) -> list[str]:
 
 def journals(paint: Painter, result: results.JournalList) -> list[str]:
     rows = [
-        [results.count_of(each.entries), ago(each.updated) if each.updated else "", each.workspace]
+        [results.count_of(each.entries), ago(each.updated) if each.updated else "", each.workspace, ""]
         for each in result.workspaces
     ]
     return paint.table(rows, ["bold", "dim", ""])

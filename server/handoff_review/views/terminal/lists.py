@@ -35,6 +35,7 @@ def diff_stat(paint: Painter, result: DiffResult) -> list[str]:
             f"-{file.removed}",
             " → ".join(filter(None, (file.old_path, file.path)))
             + (f" ({terms.term(file.kind)})" if file.kind else ""),
+            "",
         ]
         for file in result.files
     ]

@@ -66,13 +66,14 @@ class Painter:
         from rich.console import Console
         from rich.text import Text
 
-        console, wrapped, is_code = Console(), [], False
+        console, wrapped, fence = Console(), [], ""
         for line in lines:
-            is_code ^= is_fence(line.lstrip())
+            if fence:
+                fence = "" if line.lstrip().startswith(fence) else fence
+            elif is_fence(end := line.rpartition(": ")[2].lstrip()):  # A speaker's name may come first.
+                fence = "`" * end.count("`")
             # A break in a command would be copied with it.
-            wrapped += (
-                [line] if is_code else [each.plain.rstrip() for each in Text(line).wrap(console, width)]
-            )
+            wrapped += [line] if fence else [each.plain.rstrip() for each in Text(line).wrap(console, width)]
         return wrapped
 
     def code(self, lines: Sequence[str], path: str) -> list[str]:
@@ -94,7 +95,8 @@ class Painter:
     def table(self, rows: Sequence[Sequence[str]], styles: Sequence[str] = (), indent: int = 0) -> list[str]:
         """The last column is cut to fit, or moves to its own line if little of it would fit.
 
-        If the others alone are too wide, the widest after the first loses its middle.
+        If the others alone are too wide, the widest after the first loses its middle. For a path to be
+        cut so, put an empty column before or after it, which takes no room.
         """
         cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
         widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
