@@ -117,6 +117,22 @@ def test_a_generated_file_that_was_only_named_is_read_once_it_moves(world, flow,
     assert [flow.gate()[key] for key in ("passed", "named")] == [True, []]
 
 
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_named_files_old_name_is_no_deletion_once_its_move_is_reviewed(world, flow, is_new):
+    kept = "" if is_new else code("kept", 3000)
+    if kept:
+        world.write("dist/pay.py", kept)
+        flow.commit_all()
+    world.write("dist/pay.py", kept + code("pay", 2000))
+    world.git("add", "dist/pay.py")
+    assert flow.review("--staged")["named"] == ["dist/pay.py"]
+
+    for old, new in (("dist/pay.py", "dist/charge.py"), ("dist/charge.py", "pay.py")):
+        world.git("mv", old, new)
+        assert unreviewed(flow.status()) == {new: 2000}
+        assert flow.revision()["outcome"] == "approve"
+
+
 def test_a_revision_wakes_only_the_parts_that_it_touches(world, flow, author):
     will(flow.reviewer, [Report()], [Report(bug("cart"))], [Report()])
     world.handoff("review")

@@ -114,6 +114,7 @@ class RoundFile:
     kind: Kind | None = None
     part: int = 1  # whose report covers it
     named_only: bool = False  # its diff was in the whole-diff file, and not in the brief
+    unread_as: str | None = None  # its earlier path, where a brief only named it; this diff starts over
 
     @property
     def result(self) -> StoredFile:

@@ -236,6 +236,7 @@ def _write(
                 kind,
                 part_of[file.path],
                 file.path in named_only,
+                work.unread_as.get(file.path),
             )
         )
     texts = {number: well_formed(brief.text) for number, brief in briefs.items()}

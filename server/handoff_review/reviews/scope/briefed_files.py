@@ -32,6 +32,7 @@ class BriefedChanges:
     pending: list[Pending] = field(default_factory=list)
     moved: dict[str, FileChange] = field(default_factory=dict)  # changes in scope whose base git has moved
     left_out: list[LeftOut] = field(default_factory=list)
+    unread_as: dict[str, str] = field(default_factory=dict)  # by path, as in `RoundFile`
 
 
 async def compare_briefed(
@@ -98,7 +99,8 @@ async def compare_briefed(
             continue
         if base and change and not is_from_scope:
             result.moved[today.path] = change
-        is_due_again = path in unread and today.path != path
+        if is_due_again := path in unread and today.path != path:
+            result.unread_as[today.path] = path
         seen = Edit(coverage.load(file.origin), coverage.load(file.origin if is_due_again else file.result))
         changed.append(
             partial(
@@ -123,6 +125,7 @@ def last_briefed(snapshots: Iterable[Snapshot]) -> dict[str, tuple[RoundFile, fl
     for snapshot in snapshots:
         for file in snapshot.files:
             found.pop(file.old_path or "", None)
+            found.pop(file.unread_as or "", None)
         # A name that wasn't UTF-8 names no file, as we store it.
         found |= {
             file.path: (file, snapshot.taken_at) for file in snapshot.files if "\ufffd" not in file.path

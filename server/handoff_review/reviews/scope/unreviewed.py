@@ -32,6 +32,7 @@ class Work:
     origins: dict[str, FileText] = field(default_factory=dict)  # by path, as in `Pending`
     is_all_new: bool = False  # none of it is from before the session's last review
     in_scope: tuple[str, ...] = ()  # also the paths that are already reviewed
+    unread_as: dict[str, str] = field(default_factory=dict)  # by path, as in `RoundFile`
 
     @property
     def sizes(self) -> tuple[UnreviewedFile, ...]:
@@ -208,6 +209,7 @@ class UnreviewedWork:
             {file.path: each.origin for file, (each, _edit) in zip(files, due, strict=True)},
             all(each.since for each, _edit in due),
             (*certain, *named),
+            briefed.unread_as,
         )
 
     async def _since_last_review(
