@@ -157,6 +157,15 @@ def test_a_reviewed_removal_stays_reviewed(world, flow, author):
     assert passes(flow)
 
 
+def test_each_report_tells_of_a_generated_file_that_no_model_read(flow):
+    flow.author({"new.py": NEW, "dist/app.js": "var a = 1;\n" * 900})
+    flow.review()
+
+    for options in ([], ["--format", "markdown"], ["--format", "summary"]):
+        lines = flow.output("show", *options).splitlines()
+        assert any("dist/app.js" in line and "named, not read" in line for line in lines), options
+
+
 def test_a_file_that_is_only_named_is_covered_by_its_hash(world, flow):
     def write_both(seed):
         world.write("logo.png", f"\0{noise(8, seed=seed)}")

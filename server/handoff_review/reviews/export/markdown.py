@@ -45,8 +45,14 @@ def report_markdown(review: ReviewView) -> str:
     if review.unreviewed and any(run.outcome for run in review.rounds[-1].runs):
         entries = [f"- {code_span(each.path)}: {line_count(each.lines)}" for each in review.unreviewed]
         parts += [f"## {_('Unreviewed')}", "\n".join(entries)]
-    if review.left_out:
-        entries = [f"- {code_span(each.path)}: {markdown_text(each.reason)}" for each in review.left_out]
+    named = set(review.named)
+    entries = [f"- {code_span(each.path)}: {markdown_text(each.reason)}" for each in review.left_out]
+    entries += [
+        f"- {code_span(file.path)}: {term(file.kind)} · {_('named, not read')}"
+        for file in review.files
+        if file.kind and file.path in named
+    ]
+    if entries:
         parts += [f"## {_('Left out')}", "\n".join(entries)]
     if review.usage.tokens:
         parts.append(f"*{cost(review.usage)}*")
