@@ -36,9 +36,26 @@ def test_what_matters_comes_first_and_a_notebooks_finding_lands_on_its_line(worl
 
 def test_a_nul_in_a_comment_doesnt_keep_code_from_the_reviewer(world, flow):
     flow.add_remote()
-    flow.author({"app.js": "/* \0 */\neval(input)\n", "clip.ts": "G@\0\x10", "logo.png": "PNG\0"})
+    flow.author({"app.js": "/* \0 */\neval(input)\n", "logo.png": "PNG\0"})
 
     for options in ([], ["--new", "--base", "origin/main"]):
-        assert flow.review(*options)["named"] == ["clip.ts", "logo.png"]
+        assert flow.review(*options)["named"] == ["logo.png"]
         assert "+eval(input)" in flow.reviewer.last_prompt
     world.run("sh", "-c", "handoff diff --base origin/main | git apply -R --check")
+
+
+def test_data_under_a_programs_name_is_only_named(world, flow):
+    flow.add_remote()
+    packed = bytes(range(256)) * 4
+    files = {
+        "appended.ps1": b"# Set up\r\n" * 200 + '$password = "hunter2hunter2"'.encode("utf-16-le"),
+        "clip.mts": b"\0\0\0\0G@" + packed,
+        "clip.ts": b"G@" + packed,
+        "dump.sql": "SET password = 'hunter2hunter2'".encode("utf-16-be"),
+        "install.run": b"#!/bin/sh\nexit\n" + packed,
+    }
+    for name, content in files.items():
+        world.write(name, content)
+
+    assert flow.review("--base", "origin/main")["named"] == list(files)
+    assert "hunter2" not in flow.reviewer.last_prompt.replace("\0", "")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from handoff_review.changes.model.encoding import is_binary
+from handoff_review.changes.model.encoding import is_binary, is_legacy
 from handoff_review.text.redaction.secret_files import is_secret_file
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
@@ -18,6 +18,8 @@ ABSENT, REGULAR, EXECUTABLE, SYMLINK = 0, 0o100644, 0o100755, 0o120000
 _SOURCE_ENDING = re.compile(
     r"\.([cm]?[jt]sx?|py|rb|go|rs|java|kts?|swift|php|cs|[ch](pp)?|cc|lua|pl|sh|ps1|sql|html|vue|svelte)$"
 )
+# UTF-16 or UTF-32 with no byte order mark, in which redaction would find no secret.
+_WIDE_TEXT = re.compile(rb"\0(?:[ -~]\0{1,3}){4}")
 
 
 class Hidden(StrEnum):
@@ -60,8 +62,9 @@ def version_of(path: str, mode: int, data: bytes) -> Version:
 
 
 def _is_program(path: str, data: bytes) -> bool:
-    """Otherwise a NUL in a comment would keep code from its reviewer. A video's `.ts` starts with "G@"."""
-    return data.startswith(b"#!") or bool(_SOURCE_ENDING.search(path) and not data.startswith(b"G@"))
+    """Otherwise a NUL in a comment would keep code from its reviewer. Videos and installers aren't UTF-8."""
+    looks_like_one = data.startswith(b"#!") or _SOURCE_ENDING.search(path)
+    return bool(looks_like_one) and not is_legacy(data) and not _WIDE_TEXT.search(data)
 
 
 class Cause(StrEnum):
