@@ -174,6 +174,22 @@ def test_a_pre_commit_hook_needs_no_other_command(world, flow):
     assert flow.gate("--base", "HEAD~2")["passed"]
 
 
+def test_one_branchs_next_round_is_no_pass_for_another(world, flow):
+    world.git("checkout", "--quiet", "-b", "one")
+    world.commit({"upload.py": UPLOAD})
+    asked = ["--base", "main..HEAD", "--fail-on", "major"]
+    flow.review(*asked, RENAME, outcome="request_changes")
+    world.commit({"upload.py": FIXED})
+    world.git("checkout", "--quiet", "-b", "two", "main")
+    world.commit({"unread.py": "eval(text)\n"})
+    flow.reviewer.will(Report(earlier=earlier(F1="fixed")))
+
+    assert flow.exit_code("review", *asked) == 2
+    assert len(flow.reviewer.prompts) == 1
+    world.git("checkout", "--quiet", "one")
+    assert flow.exit_code("review", *asked) == 0
+
+
 def test_other_peoples_commits_run_only_when_the_person_says_so(world, flow):
     world.git("switch", "--quiet", "--create", "theirs")
     world.write("upload.py", UPLOAD)

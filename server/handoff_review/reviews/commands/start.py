@@ -125,10 +125,16 @@ async def _ask_again(
         if not earlier.session and can_retry(services.reviews.status_of(earlier)):
             return await retry(services, caller, Retry(review=earlier.id))
         return ReviewChanged(earlier.id, unchanged_since(earlier))
-    if earlier.session or earlier.selection.base_commit != review.selection.base_commit:
+    if earlier.session or _ends(earlier) != _ends(review):
         raise _already_open(earlier)
     revision = Revise(review=earlier.id, run=asked.run)
     return await revise(services, caller, revision, has_own_limit=is_person(services.sessions, caller))
+
+
+def _ends(review: Review) -> object:
+    """Where its next round starts, and what it follows: `main..HEAD` is another range on each branch."""
+    revision = review.revision
+    return review.selection.base_commit, revision.name if revision and revision.kind != "staged" else None
 
 
 def _already_open(review: Review) -> Refusal:
