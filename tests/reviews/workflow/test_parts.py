@@ -117,6 +117,17 @@ def test_a_generated_file_that_was_only_named_is_read_once_it_moves(world, flow,
     assert [flow.gate()[key] for key in ("passed", "named")] == [True, []]
 
 
+def test_a_named_file_stays_listed_after_a_small_edit_to_it_is_read(world, flow):
+    flow.add_remote()
+    author = flow.author({"dist/pay.py": code("pay", 2000)})
+    flow.review()
+    turn(author, {"dist/pay.py": code("pay", 2000) + "refund()\n"})
+    flow.revision()
+
+    assert "+refund()" in flow.reviewer.last_prompt
+    assert [flow.gate()[key] for key in ("passed", "named")] == [True, ["dist/pay.py"]]
+
+
 @pytest.mark.parametrize("is_new", [True, False])
 def test_a_named_files_old_name_is_no_deletion_once_its_move_is_reviewed(world, flow, is_new):
     kept = "" if is_new else code("kept", 3000)

@@ -94,7 +94,7 @@ async def gate(services: ReviewServices, caller: Caller, asked: Gate) -> GateRes
     work = [entry for entry in changes.left_out if entry.unseen_work]
     unnamed = [entry.path for entry in coverage.unnamed(where.repository, work)]
     named = {entry.path for entry in work}.difference(unnamed)
-    named.update(coverage.unread(where.repository, [edit.after for edit in edits]))
+    named.update(coverage.unread(where.repository, edits))
     owners = await timelines.line_owners(workspace, [file.path for file in files]) if files else {}
     rows = [row for file in files for row in _by_owner(services, file, owners.get(file.path, {}))]
     rows += [UnreviewedLines(path=well_formed(path), lines=1, owner=None) for path in unnamed]

@@ -107,12 +107,16 @@ class Coverage:
             if not (each.digest and self._store.told_of(repository, each).difference(ignoring))
         ]
 
-    def unread(self, repository: str, files: Collection[FileText]) -> list[str]:
-        """The paths of those whose text counts as reviewed though it was only named."""
-        digests = self._store.unread(repository, [file.path for file in files])
-        return [
-            file.path for file in files if file.path in digests and stored(file).digest in digests[file.path]
-        ]
+    def unread(self, repository: str, edits: Collection[Edit]) -> list[str]:
+        """The paths of those that count as reviewed though they, or a step towards them, were only named."""
+        digests = self._store.unread(repository, [edit.after.path for edit in edits])
+        changes = self._store.of_paths(repository, digests)
+
+        def is_unread(before: FileText, after: FileText) -> bool:
+            steps = [each.after for each in _chained(stored(before), changes.get(after.path, []))]
+            return any(file.digest in digests[after.path] for file in (*steps, stored(after)))
+
+        return [after.path for before, after in edits if after.path in digests and is_unread(before, after)]
 
     def load(self, file: StoredFile) -> FileText:
         return FileText(file.path, file.mode, self._texts.get_optional(file.digest))
