@@ -9,8 +9,8 @@ from handoff_review.sandbox.policy import Access
 from tests.support.assignments import assignment
 
 
-def can_read(world, command: list[str], path: Path) -> bool:
-    rules = confinement(assignment(world), command, [], []).rules()
+def can_read(world, command: list[str], path: Path, *writable: Path) -> bool:
+    rules = confinement(assignment(world), command, writable, []).rules()
     real = path.resolve()
     return next((rules[str(at)] for at in (real, *real.parents) if str(at) in rules), None) != Access.HIDDEN
 
@@ -30,6 +30,12 @@ def test_a_project_on_the_path_shows_its_programs_and_no_secret_file(world):
     files = [world.write(world.home / "work/other" / name, "") for name in names]
     world.env["PATH"] += f":{files[0].parent}"
     assert [can_read(world, ["mine"], file) for file in files] == [True, True, False, False]
+
+
+def test_it_sees_its_login_in_a_folder_that_is_linked_into_dotfiles(world):
+    login = world.write(world.home / "dotfiles/mine/oauth_creds.json", "")
+    (own := world.home / ".mine").symlink_to(login.parent)
+    assert can_read(world, ["mine"], login, own)
 
 
 @pytest.mark.parametrize("program", ["node", "npm", "uv", "python3.12", "docker", "mine-acp"])

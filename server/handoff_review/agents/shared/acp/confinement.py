@@ -54,13 +54,14 @@ def confinement(
     hidden = {path.resolve() for path in projects}.difference([workspace], parts, granted)
     hidden = {path for path in hidden if not path.is_relative_to(workspace) or path in assignment.checkouts}
     shown = [path for path in (*parts, home) if not hidden.isdisjoint(path.parents)]
+    shown = [path for path in shown if not any(map(path.is_relative_to, granted))]
     # A project that is shown for its programs may have secret files beside them.
     beside = (entry for path in shown for entry in path.glob("*"))
     keys += [entry for entry in beside if is_secret_file(entry.name) and entry.is_file()]
     hidden |= {key for key in map(Path.resolve, keys) if key not in granted and key != workspace}
     return Confinement(
         writable=writable,
-        read_only=[*readable, *(path for path in shown if not any(map(path.is_relative_to, granted)))],
+        read_only=[*readable, *shown],
         hidden=[path for path in (*hidden, *assignment.histories) if path.exists()],
     )
 
