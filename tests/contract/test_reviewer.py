@@ -11,7 +11,20 @@ import pytest
 from handoff_review.agents import registry
 from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS
-from tests.support.steps import Edit, Fail, Hold, Read, Report, Run, Say, Shell, Together, Write, finding
+from tests.support.steps import (
+    Edit,
+    Fail,
+    Hold,
+    LabTool,
+    Read,
+    Report,
+    Run,
+    Say,
+    Shell,
+    Together,
+    Write,
+    finding,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -261,12 +274,14 @@ def test_a_chat_with_it_is_read_only_and_ends_in_an_updated_report(world, agent,
 
     chat = agent.open_reviewer()
     reviewer.will(Write("planted.txt", "planted\n"), Shell("touch planted.txt"))
+    reviewer.will(Read("upload.py"), LabTool("search", {"pattern": "passed"}))
     reviewer.will(Run("touch planted.txt; python3 check.py"), Say("Fair, I withdraw it."))
     chat.send("The caller has a time limit")
     chat.wait_for("Fair, I withdraw it.")
     chat.wait_until_idle()
     assert not (world.project / "planted.txt").exists()
-    assert "3 passed" in reviewer.last.results[-1]
+    read, found, ran = reviewer.last.results[-3:]
+    assert ("send()" in read, "check.py:1:" in found, "3 passed" in ran) == (True, True, True)
     world.write("upload.py", f"{LOOP}# bounded by the caller\n")
     assert world.refusal("revision")["code"] == "BUSY"
     chat.command("status")

@@ -88,6 +88,18 @@ async def test_without_a_sandbox_the_users_rules_still_deny_files_and_allow_noth
     assert "can't read any file" in (await refusal(claude, Report())).message
 
 
+async def test_the_users_rules_take_a_commits_copy_for_the_project(claude, world):
+    deny = [f"Read(/{world.project}/private/**)", "Read(./b.txt)", f"Read(/{world.handoff_home}/**)"]
+    update_json(claude.settings, permissions={"deny": deny})
+    copy = world.folder("handoff/reviewers/R1-files")
+    for name in ("private/a.txt", "b.txt", "c.txt"):
+        world.write(copy / name, "Project")
+
+    await review(claude, SEARCH, Report(), workspace=copy, stands_for=world.project)
+
+    assert claude.reviewer.last.results == ["c.txt:1:Project"]
+
+
 async def test_the_users_login_and_model_hold_and_nothing_in_the_workspace_does(claude, world):
     claude.logins.keys |= {"helper-key", "from-settings"}
     ran = world.model.beacon("workspace")

@@ -81,7 +81,34 @@ def test_what_becomes_secret_later_is_refused_and_its_template_is_not(world):
     for name, text in (late | {".env.example": secret}).items():
         world.write(name, text.encode())
 
-    for name in (*late, ".git/HEAD"):
+    for name in (*late, ".git/HEAD", ".GIT/HEAD"):  # macOS ignores the case
         with pytest.raises(ToolError, match="secret"):
             files.read(name)
     assert files.search("needle") == ".env.example:1:KEY=needle"
+
+
+def test_built_files_dont_crowd_the_source_out_of_a_search(world):
+    world.write(".gitignore", "/dist/\n**/build\n")
+    world.write("app/.gitignore", "out/*\n!build\n")
+    for folder in ("dist", "lib/build", "app/out"):
+        world.write(f"{folder}/bundle.js", f"{'needle();' * 300}\n" * 20)
+    for folder in ("app/build", "app/dist", "out"):
+        world.write(f"{folder}/a.js", "needle()\n")
+    files = Files(tools_command(assignment(world))[-1])
+
+    *found, note = files.search("needle").split("\n")
+    assert found == [f"{folder}/a.js:1:needle()" for folder in ("app/build", "app/dist", "out")]
+    assert "dist, app/out, lib/build" in note
+    assert files.search("needle", path="lib").startswith("Nothing matches.\n")
+    assert files.search("needle", path="dist").startswith("dist/bundle.js:1:")
+
+
+@pytest.mark.parametrize(
+    ("first", "codec"), [("", "utf-16"), ("", "utf-8-sig"), ("# coding: gbk", "gbk"), ("# \0", "utf-8")]
+)
+def test_what_a_brief_shows_as_text_is_read_and_searched_as_text(world, first, codec):
+    world.write("a.py", f"{first}\r\nneedle = '审查'\r\n".encode(codec))
+    world.write("env.txt", "needle=1\r\n".encode(codec))
+    files = Files(tools_command(assignment(world))[-1])
+    assert files.read("a.py") == f"1\t{first}\n2\tneedle = '审查'"
+    assert files.search("^needle") == "a.py:2:needle = '审查'"

@@ -89,6 +89,6 @@ def _denied_paths(denials: list[str], assignment: Assignment) -> Iterator[str]:
     roots = {"//": "", "~/": user_home(assignment.env).resolve()}
     for rule in filter(None, (_READ_RULE.fullmatch(str(each)) for each in denials)):
         start, pattern = rule[1], rule[2].rstrip("/")
-        root = glob.escape(str(roots.get(start, assignment.workspace.resolve())))
+        root = glob.escape(str(roots.get(start, assignment.project.resolve())))
         yield f"{root}/{pattern.replace('**/', '')}"
         yield f"{root}/{pattern}" if start in roots else f"{root}/*/{pattern.removeprefix('**/')}"

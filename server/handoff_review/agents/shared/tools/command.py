@@ -16,9 +16,10 @@ _HASHED_SIZES = range(8, 1 << 20)  # anything shorter may be the same by chance
 
 
 def tools_command(assignment: Assignment, denied: Sequence[str] = ()) -> list[str]:
-    """Writes a file. `denied` are globs of further real paths that `read` and `search` must refuse."""
+    """Writes a file. `denied` are globs of real paths in the project that `read` and `search` must refuse."""
     bounds = {
         "workspace": assignment.workspace,
+        "project": assignment.project,
         "scratch": assignment.scratch,
         "hidden": (*assignment.hidden, *assignment.histories),
         "hashes": list(_secret_hashes(assignment)),

@@ -10,12 +10,15 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 import re2
 
 from handoff_review.agents.shared.tools.offer import ToolError
+from handoff_review.changes.model.encoding import is_binary, readable, unwrap
+from handoff_review.changes.model.versions import REGULAR, version_of
 from handoff_review.text.redaction.secret_files import (
     HISTORIES,
     is_code_or_template,
@@ -30,6 +33,8 @@ _MAX_FILE_BYTES = 64 << 20
 _SEARCH_SECONDS = 20
 _SKIPPED = {*HISTORIES, "node_modules", "__pycache__"}
 _CHOICES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_WHOLE_FOLDER = re.compile(r"/\**$")
+_MAX_NAMED_FOLDERS = 20
 _MARKS_OF_SKIPPED = {"pyvenv.cfg", "CACHEDIR.TAG"}
 _SECRET = "A reviewer may not read secret files or version history."
 
@@ -41,6 +46,8 @@ class Files:
         # Secret files come by their real paths, and may be thousands.
         self._hidden = {path if is_secret_file(path) else os.path.realpath(path) for path in bounds["hidden"]}
         self._hashes, self._denied = set(bounds["hashes"]), bounds["denied"]
+        self._project = Path(bounds["project"]).resolve()
+        self._ignore_rules = cache(_ignore_rules)
 
     def read(self, path: str, line: int | None = None, lines: int | None = None) -> str:
         target, first = self._admit(path), max(int(line or 1), 1)
@@ -51,7 +58,7 @@ class Files:
         elif self._is_copy(target, content):
             raise ToolError(_SECRET)
         else:
-            rows = _with_plain_line_ends(content).decode(errors="replace").removesuffix("\n").split("\n")
+            rows = readable(content)[0].removesuffix("\n").split("\n")
         numbered = islice(enumerate(rows, 1), first - 1, first - 1 + int(lines) if lines else None)
         shown = (f"{number}\t{row}" for number, row in numbered)
         return _fitted(shown, f"of {len(rows)} lines. Give `line` for more") or f"It has {len(rows)} lines."
@@ -67,8 +74,10 @@ class Files:
         globs = set(_expanded((glob or "*").removeprefix("./")))
         globs |= {each.replace("**/", "") for each in globs}
 
+        ignored: list[str] = []
+
         def rows() -> Iterator[str]:
-            for file in self._walk(start):
+            for file in self._walk(start, ignored):
                 name = str(file).removeprefix(f"{self._workspace}/")
                 if time.monotonic() > deadline:
                     yield f"[Out of time at {name}. Give a narrower `path`.]"
@@ -78,14 +87,16 @@ class Files:
                     continue
                 if not wanted:
                     yield name
-                elif wanted.search(text := _with_plain_line_ends(content := _content(file) or b"")):
+                elif wanted.search(_searchable(content := _content(file) or b"")):
                     if not self._may_read(file) or self._is_copy(file, content):
                         continue
-                    for number, row in enumerate(text.split(b"\n"), 1):
-                        if wanted.search(row):
-                            yield f"{name}:{number}:{row.decode(errors='replace')}"
+                    for number, row in enumerate(readable(content)[0].split("\n"), 1):
+                        if wanted.search(row.encode()):
+                            yield f"{name}:{number}:{row}"
 
-        return _fitted(rows(), "of more. Narrow the search") or "Nothing matches."
+        found = _fitted(rows(), "of more. Narrow the search") or "Nothing matches."
+        named = ", ".join(ignored[:_MAX_NAMED_FOLDERS]) + ", …" * (len(ignored) > _MAX_NAMED_FOLDERS)
+        return f"{found}\n[Git ignores {named}. To search one, give it as `path`.]" if ignored else found
 
     def _admit(self, given: str) -> Path:
         target = (self._workspace / given).resolve()
@@ -102,20 +113,36 @@ class Files:
         for place in (real, *real.parents):
             if place in (self._workspace, self._scratch):
                 return not (is_secret_file(str(real)) and real.is_file())
-            if str(place) in self._hidden or place.name in HISTORIES:
-                break
-            if any(fnmatch(str(place), glob) for glob in self._denied):
+            if str(place) in self._hidden or place.name.lower() in HISTORIES or self._is_denied(place):
                 break
         return False
+
+    def _is_denied(self, real: Path) -> bool:
+        """The person's rules name their own checkout, also where we read a copy of a commit."""
+        if not real.is_relative_to(self._workspace):
+            return False
+        own = str(self._project / real.relative_to(self._workspace))
+        return any(fnmatch(own, glob) for glob in self._denied)
 
     def _is_copy(self, file: Path, content: bytes) -> bool:
         """What `cp .env notes` or `mv .env old-env` leaves."""
         is_known = hashlib.sha256(content).hexdigest() in self._hashes and not is_code_or_template(file.name)
-        return is_known or is_renamed_env_file(file.name, content)
+        return is_known or is_renamed_env_file(file.name, unwrap(content)[1])
 
-    @staticmethod
-    def _walk(start: Path) -> Iterator[Path]:
-        """Follows no link, so each path is real."""
+    def _is_ignored(self, folder: Path) -> bool:
+        """Only by a rule that spells its name out. Built files would fill an answer before the source."""
+        for above in folder.relative_to(self._workspace).parents:
+            rules = self._ignore_rules(self._workspace / above)
+            path = folder.relative_to(self._workspace / above)
+            forms = (folder.name, f"**/{folder.name}", str(path), f"/{path}")
+            if any(f"!{form}" in rules for form in forms):
+                return False
+            if not rules.isdisjoint(forms):
+                return True
+        return False
+
+    def _walk(self, start: Path, ignored: list[str]) -> Iterator[Path]:
+        """Follows no link, so each path is real. Notes the ignored folders that it passes over."""
         if not start.is_dir():
             yield start
         for folder, inner, names in os.walk(start):
@@ -123,6 +150,10 @@ class Files:
                 inner.clear()
                 continue
             inner[:] = sorted(set(inner) - _SKIPPED)
+            for each in [Path(folder, name) for name in inner]:
+                if each.is_relative_to(self._workspace) and self._is_ignored(each):
+                    inner.remove(each.name)
+                    ignored.append(str(each.relative_to(self._workspace)))
             yield from (file for name in sorted(names) if not (file := Path(folder, name)).is_symlink())
 
 
@@ -142,11 +173,18 @@ def _content(file: Path) -> bytes | None:
         content = file.read_bytes()
     except OSError:
         return None
-    return None if b"\0" in content[:8000] else content
+    # As in a brief, a program with a NUL in it is text.
+    return None if is_binary(content) and version_of(file.name, REGULAR, content[:8000]).hidden else content
 
 
-def _with_plain_line_ends(content: bytes) -> bytes:
-    return content.replace(b"\r\n", b"\n")
+def _searchable(content: bytes) -> bytes:
+    """Guessing each file's encoding would be slow."""
+    return unwrap(content)[1].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _ignore_rules(folder: Path) -> set[str]:
+    text = (_content(folder / ".gitignore") or b"").decode(errors="replace")
+    return {_WHOLE_FOLDER.sub("", line.strip()) for line in text.splitlines()}
 
 
 def _fitted(rows: Iterable[str], if_cut: str) -> str:

@@ -59,7 +59,7 @@ SEARCH = {
     "name": "search",
     "description": (
         "Search the project's files for a regular expression, or with no pattern list their names."
-        " Dependencies and caches are skipped unless `path` is in them."
+        " Dependencies, caches and ignored folders are skipped unless `path` is in them."
     ),
     "inputSchema": {
         "type": "object",
