@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from handoff_review.changes.model.encoding import unwrap
 from handoff_review.changes.model.versions import Hidden, Version
 from handoff_review.files import write_atomically
 from handoff_review.text.redaction.secret_files import is_code_or_template, is_renamed_env_file
@@ -42,7 +43,7 @@ class SecretCopies:
         is_copy = status.st_ctime > self._written.get(version.digest, float("inf"))
         if full in self._copies and not is_code_or_template(full):
             is_copy = True  # an edit leaves the other lines secret
-        is_copy = is_copy or is_renamed_env_file(full, version.data or b"")
+        is_copy = is_copy or is_renamed_env_file(full, unwrap(version.data or b"")[1])
         if is_copy != (full in self._copies):
             with self._lock:
                 self._copies ^= {full}

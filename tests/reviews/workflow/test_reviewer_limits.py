@@ -83,9 +83,10 @@ def test_a_moved_or_copied_secret_file_stays_secret(world, flow, command, copy):
     assert [path for path, text in kept_in(world.handoff_home) if SECRET in text] == []
 
 
-def test_a_renamed_env_file_is_known_unseen_and_a_template_is_no_copy(world, flow):
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_renamed_env_file_is_known_unseen_and_a_template_is_no_copy(world, flow, codec):
     world.write(".env.example", "NOTE=fill this in\n")
-    world.write("old-env.txt", f"# moved by hand\nNOTE={SECRET}\n")
+    world.write("old-env.txt", f"# moved by hand\nNOTE={SECRET}\n".encode(codec))
     world.write("env.sh", "export JOBS=4\n")
     session = HookedSession(world)
     session.run("cp .env.example .env")
