@@ -112,3 +112,14 @@ def test_what_a_brief_shows_as_text_is_read_and_searched_as_text(world, first, c
     files = Files(tools_command(assignment(world))[-1])
     assert files.read("a.py") == f"1\t{first}\n2\tneedle = '审查'"
     assert files.search("^needle") == "a.py:2:needle = '审查'"
+
+
+def test_a_line_that_a_brief_cuts_can_be_read_to_its_end(world):
+    long = "x" * 20_000 + "; steal()"
+    world.write("a.js", f"{long}\n{'审' * 20_000}\n")
+    files = Files(tools_command(assignment(world))[-1])
+
+    assert files.read("a.js").startswith(f"1\t{long}\n[These are 1 of 2 lines.")
+    assert files.read("a.js", line=2).endswith("审 [line cut]")
+    assert len(files.read("a.js", line=2).encode()) <= 30_000
+    assert len(files.search("steal")) < 2100

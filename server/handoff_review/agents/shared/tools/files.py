@@ -28,7 +28,7 @@ from handoff_review.text.redaction.secret_files import (
 
 # Of one answer. Agents put a longer one in a file that the model can't read.
 _MAX_BYTES, _MAX_LINES = 30_000, 1900
-_MAX_LINE_CHARS = 2000
+_MAX_MATCH_BYTES = 2000
 _MAX_FILE_BYTES = 64 << 20
 _SEARCH_SECONDS = 20
 _SKIPPED = {*HISTORIES, "node_modules", "__pycache__"}
@@ -60,7 +60,8 @@ class Files:
         else:
             rows = readable(content)[0].removesuffix("\n").split("\n")
         numbered = islice(enumerate(rows, 1), first - 1, first - 1 + int(lines) if lines else None)
-        shown = (f"{number}\t{row}" for number, row in numbered)
+        # A brief cuts long lines and sends the reviewer here, so one line may fill the answer.
+        shown = (_cut(f"{number}\t{row}", _MAX_BYTES - 100) for number, row in numbered)
         return _fitted(shown, f"of {len(rows)} lines. Give `line` for more") or f"It has {len(rows)} lines."
 
     def search(self, pattern: str | None = None, path: str | None = None, glob: str | None = None) -> str:
@@ -92,7 +93,7 @@ class Files:
                         continue
                     for number, row in enumerate(readable(content)[0].split("\n"), 1):
                         if wanted.search(row.encode()):
-                            yield f"{name}:{number}:{row}"
+                            yield _cut(f"{name}:{number}:{row}", _MAX_MATCH_BYTES)
 
         found = _fitted(rows(), "of more. Narrow the search") or "Nothing matches."
         named = ", ".join(ignored[:_MAX_NAMED_FOLDERS]) + ", …" * (len(ignored) > _MAX_NAMED_FOLDERS)
@@ -187,12 +188,16 @@ def _ignore_rules(folder: Path) -> set[str]:
     return {_WHOLE_FOLDER.sub("", line.strip()) for line in text.splitlines()}
 
 
+def _cut(row: str, most: int) -> str:
+    data = row.encode(errors="replace")
+    return row if len(data) <= most else f"{data[:most].decode(errors='ignore')} [line cut]"
+
+
 def _fitted(rows: Iterable[str], if_cut: str) -> str:
     kept: list[str] = []
     room = _MAX_BYTES
     for row in rows:
-        shown = row if len(row) <= _MAX_LINE_CHARS else f"{row[:_MAX_LINE_CHARS]} [line cut]"
-        if (room := room - len(shown.encode(errors="replace")) - 1) < 0 or len(kept) == _MAX_LINES:
+        if (room := room - len(row.encode(errors="replace")) - 1) < 0 or len(kept) == _MAX_LINES:
             return "\n".join([*kept, f"[These are {len(kept)} {if_cut}.]"])
-        kept.append(shown)
+        kept.append(row)
     return "\n".join(kept)
