@@ -5,7 +5,7 @@ import os
 import pytest
 
 from handoff_review.changes.model.change_set import Scope
-from handoff_review.workspace.jujutsu import OperationLog
+from handoff_review.workspace.git.jujutsu import OperationLog
 from tests.changes.stage import Stage
 from tests.support.programs import JUJUTSU
 

@@ -9,7 +9,7 @@ import pytest
 from handoff_review.changes.model.change_set import ChangeSet, Scope
 from handoff_review.changes.model.git_moves import MAX_TRANSITIONS
 from handoff_review.changes.model.versions import MAX_BYTES_AT_ONCE, MAX_FILE_BYTES
-from handoff_review.workspace.git import Git
+from handoff_review.workspace.git.command import Git
 from tests.changes.stage import Stage
 
 pytestmark = pytest.mark.slow
@@ -65,7 +65,7 @@ def test_ten_times_the_bytes_that_one_call_may_delete_or_write(stage, command):
         "changes.record.updates",
         "changes.attribute.diff_cache",
         "changes.diff.git_range",
-        "workspace.commits",
+        "workspace.git.commits",
     ):
         stage.patch(f"{module}.MAX_BYTES_AT_ONCE", budget)
     stage.commit({f"many/{n}.txt": f"{n:099}\n" * (budget // 1000) for n in range(100)})
@@ -102,7 +102,9 @@ def test_weeks_of_git_work_between_two_looks_cost_few_processes(stage):
     a.writes("b.txt", "mine\n")
     stage.restart(lambda: stage.sh(f"for n in {{0..{MAX_TRANSITIONS}}}; do git checkout -q -; done"))
     commands, run = [], Git.run
-    stage.patch("workspace.git.Git.run", lambda *words, **more: commands.append(words) or run(*words, **more))
+    stage.patch(
+        "workspace.git.command.Git.run", lambda *words, **more: commands.append(words) or run(*words, **more)
+    )
 
     assert a.diff() == {"b.txt": "+mine"}
     assert len(commands) < MAX_TRANSITIONS / 2

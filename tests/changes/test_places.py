@@ -3,7 +3,7 @@
 import pytest
 
 from handoff_review.changes.model.change_set import Scope
-from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.git.roots import relative_to
 from tests.changes.stage import lines
 
 

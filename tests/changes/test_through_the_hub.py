@@ -47,7 +47,7 @@ def test_diff_follows_a_session_into_its_worktree(world):
 
 
 QUOTES_A_FILE = """
-from handoff_review.workspace import disk
+from handoff_review.workspace.files import disk
 
 def fail(path, mode, data):
     raise ValueError(data.decode())

@@ -13,9 +13,9 @@ from handoff_review.lab import copies
 from handoff_review.lab.confine import View, in_seatbelt
 from handoff_review.lab.toolchains import Toolchains
 from handoff_review.sandbox.keychain import keychain_folders
-from handoff_review.workspace import names
-from handoff_review.workspace.disk import DiskReader
-from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.files import names
+from handoff_review.workspace.files.disk import DiskReader
+from handoff_review.workspace.git.roots import relative_to
 from handoff_review.workspace.watch.portable import PortableWatcher
 from tests.support.programs import REPOSITORY, Conda, Program
 

@@ -44,12 +44,12 @@ from handoff_review.sessions.model.events import (
     SessionStarted,
     TurnEnded,
 )
-from handoff_review.workspace.disk import DiskReader, is_settled, stamp
-from handoff_review.workspace.encodings import text_in
-from handoff_review.workspace.names import real_path
-from handoff_review.workspace.refs import Refs
-from handoff_review.workspace.roots import main_worktree, relative_to
-from handoff_review.workspace.secret_copies import SECRET_COPIES
+from handoff_review.workspace.files.disk import DiskReader, is_settled, stamp
+from handoff_review.workspace.files.names import real_path
+from handoff_review.workspace.files.secret_copies import SECRET_COPIES
+from handoff_review.workspace.git.encodings import text_in
+from handoff_review.workspace.git.refs import Refs
+from handoff_review.workspace.git.roots import main_worktree, relative_to
 from handoff_review.workspace.secrets import find_secret_files
 
 _RECORDED = (SessionStarted, SessionEnded, Prompted, TurnEnded, CallStarted, CallWaiting, CallEnded)

@@ -30,8 +30,8 @@ from handoff_review.sessions.model.events import (
     TurnEnded,
 )
 from handoff_review.workspace.detector import ChangeDetector
-from handoff_review.workspace.history import GitPosition
-from handoff_review.workspace.roots import main_worktree
+from handoff_review.workspace.git.history import GitPosition
+from handoff_review.workspace.git.roots import main_worktree
 from handoff_review.workspace.secrets import remember_secrets_at_top
 from handoff_review.workspace.tree import WorkspaceTree
 

@@ -15,7 +15,7 @@ from handoff_review.sandbox.masks import OverlayMounts, mounted_by_bubblewrap, m
 from handoff_review.sandbox.policy import Sandbox, Seatbelt
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
-from handoff_review.workspace.roots import ancestry
+from handoff_review.workspace.git.roots import ancestry
 
 _TRIAL_SECONDS = 20
 

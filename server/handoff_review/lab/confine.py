@@ -8,7 +8,7 @@ from pathlib import Path
 
 from handoff_review.lab.toolchains import DISPOSABLE_CACHES, Toolchains
 from handoff_review.sandbox.masks import OverlayMounts, WritableOverlay
-from handoff_review.workspace.roots import ancestry
+from handoff_review.workspace.git.roots import ancestry
 
 # `deny default` leaves out `process-info*`. That and `kern.procargs2` would show other programs' variables.
 _SEATBELT = """(version 1) (deny default) (deny process-info*)

@@ -16,7 +16,7 @@ from handoff_review.lab.model.result import Unavailable
 from handoff_review.lab.process import run_process
 from handoff_review.lab.restore import Patch, parents
 from handoff_review.text.i18n import _
-from handoff_review.workspace.disk import DiskReader
+from handoff_review.workspace.files.disk import DiskReader
 
 _COPY = (
     ("cp", "-cRp") if sys.platform == "darwin" else ("cp", "-a", "--reflink=auto", "--no-preserve=ownership")

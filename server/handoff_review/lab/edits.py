@@ -9,7 +9,7 @@ from pathlib import Path
 
 from handoff_review.lab.confine import PROJECT_LAYER
 from handoff_review.lab.restore import parents
-from handoff_review.workspace.disk import stamp
+from handoff_review.workspace.files.disk import stamp
 
 
 def watch_edits(scratch: Path, paths: Collection[str]) -> Callable[[], list[str]]:

@@ -2,8 +2,8 @@
 
 import os
 
+from handoff_review.workspace.git.roots import git_folders, relative_to
 from handoff_review.workspace.listings import Listing, listings_of
-from handoff_review.workspace.roots import git_folders, relative_to
 from handoff_review.workspace.secrets import secret_files_in
 
 

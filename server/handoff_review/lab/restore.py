@@ -12,10 +12,10 @@ from handoff_review.changes.diff.uncommitted import Uncommitted
 from handoff_review.changes.model.versions import EXECUTABLE, SYMLINK
 from handoff_review.lab.model.contents import Committed, Contents, File, Held, OnDisk
 from handoff_review.text.redaction.secret_files import is_secret_file
-from handoff_review.workspace.commits import Commits
-from handoff_review.workspace.disk import DiskReader, stamp
-from handoff_review.workspace.git import Git, fields, null_ended
-from handoff_review.workspace.roots import relative_to, repository_of
+from handoff_review.workspace.files.disk import DiskReader, stamp
+from handoff_review.workspace.git.command import Git, fields, null_ended
+from handoff_review.workspace.git.commits import Commits
+from handoff_review.workspace.git.roots import relative_to, repository_of
 
 
 def parents(path: str) -> list[str]:

@@ -17,7 +17,7 @@ from handoff_review.lab.sides import LabSide, Site
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line, well_formed
-from handoff_review.workspace.roots import git_folders, relative_to
+from handoff_review.workspace.git.roots import git_folders, relative_to
 
 _MOST_COMMAND_BYTES = 100_000  # it is one argument
 _MOST_FILES, _MOST_FILE_CHARS = 200, 8_000_000

@@ -28,9 +28,9 @@ from handoff_review.sandbox.programs import without_programs_of
 from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction.secret_files import is_secret_file
-from handoff_review.workspace.disk import DiskReader, open_unfollowed
+from handoff_review.workspace.files.disk import DiskReader, open_unfollowed
+from handoff_review.workspace.git.roots import ancestry, is_too_wide
 from handoff_review.workspace.listings import listings_of
-from handoff_review.workspace.roots import ancestry, is_too_wide
 
 _MOST_CAPTURED_BYTES = 32 << 20
 _REMEMBERED_WORKSPACES = 16

@@ -21,8 +21,8 @@ from handoff_review.lab.model.result import Limits, Result
 from handoff_review.lab.process import Usage, run_process
 from handoff_review.lab.restore import Patch, Restorer, is_within
 from handoff_review.lab.toolchains import Toolchains
-from handoff_review.workspace.disk import DiskReader, stamp
-from handoff_review.workspace.git import null_ended
+from handoff_review.workspace.files.disk import DiskReader, stamp
+from handoff_review.workspace.git.command import null_ended
 from handoff_review.workspace.listings import listings_of
 from handoff_review.workspace.repository import TOOL_FOLDERS
 

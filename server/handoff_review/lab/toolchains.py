@@ -15,8 +15,8 @@ from handoff_review.lab.hidden import hidden_paths
 from handoff_review.sandbox.programs import trusted_path
 from handoff_review.text.redaction import find_secrets
 from handoff_review.text.redaction.secret_files import is_secret_file
-from handoff_review.workspace.disk import small_text
-from handoff_review.workspace.roots import ancestry, main_worktree
+from handoff_review.workspace.files.disk import small_text
+from handoff_review.workspace.git.roots import ancestry, main_worktree
 
 _SYSTEM = """
     /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /nix/store /gnu/store /snap /sys/devices/system/cpu

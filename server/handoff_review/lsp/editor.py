@@ -26,7 +26,7 @@ from handoff_review.views.editor.comparisons import compared_text, no_document, 
 from handoff_review.views.editor.current_finding import CurrentFinding
 from handoff_review.views.editor.window import Window
 from handoff_review.views.elements import Action, Address, Document, Notice, Place, Prompt
-from handoff_review.workspace.names import real_path
+from handoff_review.workspace.files.names import real_path
 
 _KEPT_RESULTS = 32
 

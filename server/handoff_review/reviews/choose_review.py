@@ -12,7 +12,7 @@ from handoff_review.reviews.storage.index import ReviewSummary
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
-from handoff_review.workspace.roots import require_folder
+from handoff_review.workspace.git.roots import require_folder
 
 _CLOSED_CANDIDATES = 20
 

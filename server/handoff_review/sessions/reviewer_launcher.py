@@ -21,7 +21,7 @@ from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.nearest import nearest
 from handoff_review.usage import Usage
-from handoff_review.workspace.roots import linked_worktrees, main_worktree, require_folder
+from handoff_review.workspace.git.roots import linked_worktrees, main_worktree, require_folder
 from handoff_review.workspace.secrets import history_folders
 
 _SUMMARY_SECONDS = 120

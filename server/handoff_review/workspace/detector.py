@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from handoff_review.changes.model.git_moves import Transition
 from handoff_review.changes.model.versions import Cause
-from handoff_review.workspace.history import GitPosition
+from handoff_review.workspace.git.history import GitPosition
 from handoff_review.workspace.repository import GitRepository
 from handoff_review.workspace.tree import WorkspaceTree
 from handoff_review.workspace.watch.watcher import Watcher, shared_file_system

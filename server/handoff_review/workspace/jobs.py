@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 
 import psutil
 
-from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.git.roots import relative_to
 
 Job = tuple[int, float]  # a process's id, and its start in seconds since boot
 _REAPERS = ("systemd", "launchd")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from handoff_review.text.redaction.secret_files import HISTORIES, is_secret_file, may_be_env_file
-from handoff_review.workspace.disk import CLOCK_TICK_SECONDS
+from handoff_review.workspace.files.disk import CLOCK_TICK_SECONDS
 from handoff_review.workspace.repository import TOOL_FOLDERS
 
 _SKIPPED = frozenset(TOOL_FOLDERS)

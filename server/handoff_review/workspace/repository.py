@@ -11,12 +11,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from handoff_review.changes.model.versions import REGULAR, SYMLINK, Version
-from handoff_review.workspace.commits import SUBMODULE, Commits
-from handoff_review.workspace.disk import stamp
-from handoff_review.workspace.git import Git, fields, null_ended
-from handoff_review.workspace.history import GitHistory
-from handoff_review.workspace.jujutsu import CONFLICT_FILES
-from handoff_review.workspace.roots import GitFolders, git_folders
+from handoff_review.workspace.files.disk import stamp
+from handoff_review.workspace.git.command import Git, fields, null_ended
+from handoff_review.workspace.git.commits import SUBMODULE, Commits
+from handoff_review.workspace.git.history import GitHistory
+from handoff_review.workspace.git.jujutsu import CONFLICT_FILES
+from handoff_review.workspace.git.roots import GitFolders, git_folders
 
 # Tools' own folders, which a project under git would ignore.
 TOOL_FOLDERS = """

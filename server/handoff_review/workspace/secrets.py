@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 from handoff_review.changes.model.versions import Hidden
 from handoff_review.text.redaction.secret_files import is_secret_file, secret_files_named
-from handoff_review.workspace.disk import DiskReader
+from handoff_review.workspace.files.disk import DiskReader
+from handoff_review.workspace.files.secret_copies import SECRET_COPIES
+from handoff_review.workspace.git.roots import git_folders
 from handoff_review.workspace.listings import Listing, listings_of
-from handoff_review.workspace.roots import git_folders
-from handoff_review.workspace.secret_copies import SECRET_COPIES
 
 _SEARCH_SECONDS = 5
 _HOOK_SECONDS = 0.05  # while an agent waits

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from handoff_review import places
-from handoff_review.workspace.disk import DiskReader, stamp
-from handoff_review.workspace.git import TIMEOUT_SECONDS, GitTimeout
-from handoff_review.workspace.history import GitPosition
+from handoff_review.workspace.files.disk import DiskReader, stamp
+from handoff_review.workspace.git.command import TIMEOUT_SECONDS, GitTimeout
+from handoff_review.workspace.git.history import GitPosition
+from handoff_review.workspace.git.roots import git_folders, is_too_wide, relative_to
 from handoff_review.workspace.repository import DOT_FILES, GitRepository, GitStatus
-from handoff_review.workspace.roots import git_folders, is_too_wide, relative_to
 
 MAX_UNTRACKED_FILES = 20_000
 LISTING_SECONDS = 10

@@ -19,7 +19,7 @@ from handoff_review.changes.model.versions import Cause, HistoryStep
 from handoff_review.changes.model.weave import Weave
 from handoff_review.changes.record.state import TimelineState
 from handoff_review.changes.storage.timeline import FollowedFile
-from handoff_review.workspace.encodings import text_in
+from handoff_review.workspace.git.encodings import text_in
 
 _WOVEN_LINES = 100_000
 _CACHED_STEPS = 1500  # about 2 kB each

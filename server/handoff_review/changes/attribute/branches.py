@@ -9,7 +9,7 @@ from handoff_review.changes.model.undo import Fork, Upstream
 from handoff_review.changes.model.versions import HistoryStep, Version
 from handoff_review.changes.storage.timeline import FollowedFile, TimelineStore
 from handoff_review.workspace.detector import ChangeDetector
-from handoff_review.workspace.history import GitPosition
+from handoff_review.workspace.git.history import GitPosition
 from handoff_review.workspace.repository import GitRepository
 
 _CACHED_PATHS = 50_000

@@ -19,7 +19,7 @@ from handoff_review.changes.record.state import TimelineState
 from handoff_review.changes.storage.timeline import FollowedFile
 from handoff_review.text import i18n
 from handoff_review.workspace.detector import ChangeDetector
-from handoff_review.workspace.digests import disk_digest
+from handoff_review.workspace.files.digests import disk_digest
 
 _FILES_AT_ONCE = 100
 _CACHED_BYTES = 24 * 1024 * 1024

@@ -10,7 +10,7 @@ from handoff_review.changes.model.omissions import Omission, Why
 from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import MAX_BYTES_AT_ONCE, Version, version_of
 from handoff_review.workspace.detector import ChangeDetector
-from handoff_review.workspace.disk import DiskReader
+from handoff_review.workspace.files.disk import DiskReader
 
 
 class RemovedWorktreeChanges(NamedTuple):

@@ -9,10 +9,10 @@ from cachetools import LRUCache
 from handoff_review.changes.model.change_set import BriefedFile
 from handoff_review.changes.model.encoding import shown_path
 from handoff_review.changes.model.versions import Version
-from handoff_review.workspace.digests import disk_digest
-from handoff_review.workspace.disk import DiskReader, is_settled
-from handoff_review.workspace.encodings import text_in
-from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.files.digests import disk_digest
+from handoff_review.workspace.files.disk import DiskReader, is_settled
+from handoff_review.workspace.git.encodings import text_in
+from handoff_review.workspace.git.roots import relative_to
 
 _CACHED_BYTES = 32 * 1024 * 1024
 

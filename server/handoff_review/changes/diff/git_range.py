@@ -21,14 +21,14 @@ from handoff_review.changes.model.patches import file_change
 from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import MAX_BYTES_AT_ONCE, MAX_FILES_IN_A_DIFF, Hidden, Version
 from handoff_review.runtime.faults import log_fault
-from handoff_review.workspace.commits import SUBMODULE, Commits, TreeEntry
-from handoff_review.workspace.digests import DELETED, disk_digest, with_mode
-from handoff_review.workspace.disk import DiskFile, DiskReader, is_settled
-from handoff_review.workspace.encodings import declared_encoding, text_in
-from handoff_review.workspace.fetching import fetch_blobs
-from handoff_review.workspace.git import Git
-from handoff_review.workspace.refs import Refs
-from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.files.digests import DELETED, disk_digest, with_mode
+from handoff_review.workspace.files.disk import DiskFile, DiskReader, is_settled
+from handoff_review.workspace.git.command import Git
+from handoff_review.workspace.git.commits import SUBMODULE, Commits, TreeEntry
+from handoff_review.workspace.git.encodings import declared_encoding, text_in
+from handoff_review.workspace.git.fetching import fetch_blobs
+from handoff_review.workspace.git.refs import Refs
+from handoff_review.workspace.git.roots import relative_to
 from handoff_review.workspace.tree import WorkspaceTree
 
 _CACHED_BYTES = 32 * 1024 * 1024

@@ -8,7 +8,7 @@ from handoff_review.changes.model.omissions import Omission, Why, is_among
 from handoff_review.changes.model.patches import file_change, pair_up, raw_patch
 from handoff_review.changes.model.undo import VersionPair
 from handoff_review.changes.model.versions import Version
-from handoff_review.workspace.encodings import declared_encoding
+from handoff_review.workspace.git.encodings import declared_encoding
 from handoff_review.workspace.tree import WorkspaceTree
 
 _BYTES_AT_ONCE = 8 * 1024 * 1024

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_review.workspace.detector import MOST_PATHS_UNSCANNED, start_watcher
-from handoff_review.workspace.disk import is_settled, settled_stamp
-from handoff_review.workspace.history import GitPosition
-from handoff_review.workspace.refs import Refs
+from handoff_review.workspace.files.disk import is_settled, settled_stamp
+from handoff_review.workspace.git.history import GitPosition
+from handoff_review.workspace.git.refs import Refs
 from handoff_review.workspace.tree import WorkspaceTree
 from handoff_review.workspace.watch.watcher import Watcher
 

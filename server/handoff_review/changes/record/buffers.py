@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from handoff_review.changes.model.encoding import plain_endings, readable
-from handoff_review.workspace.disk import DiskFile, is_same
+from handoff_review.workspace.files.disk import DiskFile, is_same
 
 _KEPT_TEXTS = 4  # typing goes on while a save is on its way
 

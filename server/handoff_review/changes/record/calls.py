@@ -14,8 +14,8 @@ from handoff_review.sessions.model.events import CallEnded, CallKind, CallStarte
 from handoff_review.wire import HOOK_WAIT_SECONDS
 from handoff_review.workspace import jobs
 from handoff_review.workspace.detector import ChangeDetector
-from handoff_review.workspace.names import real_path
-from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.files.names import real_path
+from handoff_review.workspace.git.roots import relative_to
 from handoff_review.workspace.secrets import remember_secrets_named
 
 _REMEMBERED_LAPSES = 200

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from handoff_review.store.database import read_only
-from handoff_review.workspace.disk import is_same, stamp
+from handoff_review.workspace.files.disk import is_same, stamp
 
 _MOST_COMPARED = 20
 

@@ -26,8 +26,8 @@ from handoff_review.changes.storage.timeline import FollowedFile, StoredWrite
 from handoff_review.refusal import Refusal
 from handoff_review.sessions.model.events import CallKind
 from handoff_review.workspace.detector import ChangeDetector, Detection, is_rule_file
-from handoff_review.workspace.disk import CLOCK_TICK_SECONDS, DiskReader, is_same
-from handoff_review.workspace.git import GitTimeout
+from handoff_review.workspace.files.disk import CLOCK_TICK_SECONDS, DiskReader, is_same
+from handoff_review.workspace.git.command import GitTimeout
 
 _ATTEMPTS = 3
 _QUICK_TO_RECORD = 20  # files

@@ -19,9 +19,15 @@ from handoff_review.sessions.model.events import (
     Prompted,
     SessionStarted,
 )
-from handoff_review.workspace.disk import CLOCK_TICK_SECONDS
-from handoff_review.workspace.names import real_path
-from handoff_review.workspace.roots import ancestry, checkout_of, git_folders, is_too_wide, linked_worktrees
+from handoff_review.workspace.files.disk import CLOCK_TICK_SECONDS
+from handoff_review.workspace.files.names import real_path
+from handoff_review.workspace.git.roots import (
+    ancestry,
+    checkout_of,
+    git_folders,
+    is_too_wide,
+    linked_worktrees,
+)
 
 _REMEMBERED_CALLS = 2000
 

@@ -19,8 +19,8 @@ from handoff_review.changes.model.versions import (
 )
 from handoff_review.changes.record.state import TimelineState
 from handoff_review.workspace.detector import AppliedTransition, Detection
-from handoff_review.workspace.disk import DiskFile, DiskReader, is_same, stamp
-from handoff_review.workspace.history import GitPosition, applied
+from handoff_review.workspace.files.disk import DiskFile, DiskReader, is_same, stamp
+from handoff_review.workspace.git.history import GitPosition, applied
 from handoff_review.workspace.repository import GitRepository
 from handoff_review.workspace.tree import WorkspaceTree
 

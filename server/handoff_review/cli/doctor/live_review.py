@@ -15,7 +15,7 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.review import CHECKS
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import one_line
-from handoff_review.workspace.git import Git
+from handoff_review.workspace.git.command import Git
 
 _FILE = "average.py"
 _BUG = 'def average(numbers):\n    """The arithmetic mean."""\n    return sum(numbers) / (len(numbers) - 1)\n'

@@ -5,7 +5,7 @@ import re
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from handoff_review.views.elements import Address, Document
-from handoff_review.workspace.names import real_path
+from handoff_review.workspace.files.names import real_path
 
 SCHEME = "handoff"
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.background import BackgroundTasks
 from handoff_review.sessions.reviewer_launcher import remove_scratch
-from handoff_review.workspace.export import FILES_SUFFIX
+from handoff_review.workspace.git.export import FILES_SUFFIX
 
 KEEP_SECONDS = 30 * 24 * 3600
 _EVERY_SECONDS = 24 * 3600

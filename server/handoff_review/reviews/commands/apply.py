@@ -23,7 +23,7 @@ from handoff_review.reviews.services import ReviewServices
 from handoff_review.runtime.arguments import Positional, Result
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _
-from handoff_review.workspace.encodings import declared_encoding
+from handoff_review.workspace.git.encodings import declared_encoding
 
 
 class Apply(OfReview):

@@ -29,7 +29,7 @@ from handoff_review.reviews.results import BriefResult, ReviewChanged
 from handoff_review.reviews.services import ReviewServices
 from handoff_review.sessions.callers import Caller, is_person
 from handoff_review.text.i18n import _
-from handoff_review.workspace.roots import require_folder
+from handoff_review.workspace.git.roots import require_folder
 
 
 class Revise(OfReview):

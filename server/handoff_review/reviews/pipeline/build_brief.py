@@ -29,7 +29,7 @@ from handoff_review.settings import ReviewSettings
 from handoff_review.store.config import ConfigFile
 from handoff_review.text.i18n import _
 from handoff_review.text.markup import well_formed
-from handoff_review.workspace.roots import ancestry
+from handoff_review.workspace.git.roots import ancestry
 
 
 @dataclass(frozen=True)

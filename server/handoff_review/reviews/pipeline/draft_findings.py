@@ -15,9 +15,9 @@ from handoff_review.reviews.model.review import CHECKS, PERSON, Finding, Review
 from handoff_review.reviews.scope.revisions import is_checked_out
 from handoff_review.reviews.texts import Packer, Texts
 from handoff_review.text.markup import well_formed
-from handoff_review.workspace.export import FILES_SUFFIX, files_of
-from handoff_review.workspace.git import Git, fields
-from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.git.command import Git, fields
+from handoff_review.workspace.git.export import FILES_SUFFIX, files_of
+from handoff_review.workspace.git.roots import relative_to
 
 
 async def draft_findings(

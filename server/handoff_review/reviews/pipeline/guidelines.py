@@ -13,7 +13,7 @@ from handoff_review.changes.service import Timelines
 from handoff_review.reviews.model.review import Snapshot
 from handoff_review.reviews.texts import Texts
 from handoff_review.text.redaction.secret_files import is_secret_file
-from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.git.roots import relative_to
 
 _NAMES = ("REVIEW.md", "AGENTS.md", "CLAUDE.md")
 _MAX_QUOTED = 12

@@ -18,10 +18,10 @@ from handoff_review.reviews.model.review import Review, Selection, Snapshot
 from handoff_review.reviews.scope.revisions import as_of_now
 from handoff_review.reviews.texts import Packer, Texts, unpack
 from handoff_review.text.i18n import _
-from handoff_review.workspace.commits import Commits
-from handoff_review.workspace.encodings import declared_encoding, text_in
-from handoff_review.workspace.git import Git
-from handoff_review.workspace.roots import repository_of
+from handoff_review.workspace.git.command import Git
+from handoff_review.workspace.git.commits import Commits
+from handoff_review.workspace.git.encodings import declared_encoding, text_in
+from handoff_review.workspace.git.roots import repository_of
 
 _SEARCHED_COMMITS = 100
 _Read = Callable[[str], str]  # a stored text by its digest

@@ -32,7 +32,7 @@ from handoff_review.text.markup import one_line, shorten
 from handoff_review.text.model_reply import BadReport
 from handoff_review.text.redaction import clean
 from handoff_review.usage import Usage
-from handoff_review.workspace.export import FILES_SUFFIX, export
+from handoff_review.workspace.git.export import FILES_SUFFIX, export
 
 _MAX_RAW_CHARS = 50_000
 

@@ -19,8 +19,8 @@ from handoff_review.runtime.arguments import Result
 from handoff_review.sessions.callers import Caller
 from handoff_review.text.i18n import _, ngettext
 from handoff_review.text.markup import one_line
-from handoff_review.workspace.git import Git, fields
-from handoff_review.workspace.github import GitHub, PullRequest, Unprocessable
+from handoff_review.workspace.git.command import Git, fields
+from handoff_review.workspace.git.github import GitHub, PullRequest, Unprocessable
 
 
 class Publish(OfReview):

@@ -11,7 +11,7 @@ from handoff_review.changes.model.omissions import is_among
 from handoff_review.changes.service import Timelines
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
-from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.git.roots import relative_to
 
 
 def workspace_paths(cwd: str, workspace: str, paths: Iterable[str]) -> tuple[str, ...]:

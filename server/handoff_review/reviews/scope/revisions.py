@@ -14,12 +14,12 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.reviews.model.review import Review, Revision, Selection
 from handoff_review.runtime.arguments import Arguments
 from handoff_review.text.i18n import _
-from handoff_review.workspace.disk import is_settled, settled_stamp
-from handoff_review.workspace.fetching import fetch_pull_request
-from handoff_review.workspace.github import GitHub
-from handoff_review.workspace.index_commit import commit_of_index
-from handoff_review.workspace.refs import Refs
-from handoff_review.workspace.roots import git_folders, relative_to
+from handoff_review.workspace.files.disk import is_settled, settled_stamp
+from handoff_review.workspace.git.fetching import fetch_pull_request
+from handoff_review.workspace.git.github import GitHub
+from handoff_review.workspace.git.index_commit import commit_of_index
+from handoff_review.workspace.git.refs import Refs
+from handoff_review.workspace.git.roots import git_folders, relative_to
 
 Env = Mapping[str, str]
 

@@ -21,8 +21,8 @@ from handoff_review.reviews.storage.index import ReviewIndex
 from handoff_review.reviews.storage.rejections import RejectionStore
 from handoff_review.reviews.texts import Texts
 from handoff_review.runtime.log import log_trace
-from handoff_review.workspace.digests import disk_digest
-from handoff_review.workspace.roots import main_worktree
+from handoff_review.workspace.files.digests import disk_digest
+from handoff_review.workspace.git.roots import main_worktree
 
 log = logging.getLogger(__name__)
 

@@ -27,8 +27,8 @@ from handoff_review.runtime.event_bus import EventBus, Update
 from handoff_review.sessions.callers import Caller
 from handoff_review.sessions.model.session import Session
 from handoff_review.sessions.repository import SessionRepository
-from handoff_review.workspace.disk import is_settled, settled_stamp, stamp
-from handoff_review.workspace.roots import git_folders, main_worktree
+from handoff_review.workspace.files.disk import is_settled, settled_stamp, stamp
+from handoff_review.workspace.git.roots import git_folders, main_worktree
 
 T = TypeVar("T")
 

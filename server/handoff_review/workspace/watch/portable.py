@@ -6,8 +6,8 @@ import time
 from watchfiles import Change
 from watchfiles._rust_notify import RustNotify
 
-from handoff_review.workspace.names import composed, is_other_case, real_path
-from handoff_review.workspace.roots import relative_to
+from handoff_review.workspace.files.names import composed, is_other_case, real_path
+from handoff_review.workspace.git.roots import relative_to
 from handoff_review.workspace.watch.watcher import Unwanted, walk
 
 _MARKER_SECONDS = 0.5

@@ -11,10 +11,10 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.sandbox.programs import without_programs_of
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction import clean
-from handoff_review.workspace.git import Git, fields
-from handoff_review.workspace.github import PullRequest
-from handoff_review.workspace.refs import Refs
-from handoff_review.workspace.roots import git_folders
+from handoff_review.workspace.git.command import Git, fields
+from handoff_review.workspace.git.github import PullRequest
+from handoff_review.workspace.git.refs import Refs
+from handoff_review.workspace.git.roots import git_folders
 
 _PROTOCOLS = "https:http:ssh:git:file"
 _QUIETLY = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--no-auto-gc", "--quiet")

@@ -2,8 +2,8 @@
 
 from handoff_review.changes.model.encoding import is_legacy, known_codec, text_of
 from handoff_review.changes.model.versions import Version
-from handoff_review.workspace.git import Git, fields
-from handoff_review.workspace.roots import git_folders
+from handoff_review.workspace.git.command import Git, fields
+from handoff_review.workspace.git.roots import git_folders
 
 _ATTRIBUTES = ("working-tree-encoding", "encoding")  # the second is for git's own viewers
 

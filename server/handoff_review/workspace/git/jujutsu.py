@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handoff_review.changes.model.git_moves import MAX_TRANSITIONS, Operation
-from handoff_review.workspace.disk import open_unfollowed
+from handoff_review.workspace.files.disk import open_unfollowed
 
 # Field numbers in jj's protocol buffers.
 _CHECKOUT_OPERATION, _CHECKOUT_WORKSPACE = 2, 3

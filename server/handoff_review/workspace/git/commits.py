@@ -19,10 +19,10 @@ from handoff_review.changes.model.versions import (
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction.secret_files import is_secret_file
-from handoff_review.workspace.conversions import Conversions
-from handoff_review.workspace.digests import LFS_POINTER, MAX_HASHED_BYTES, content_digest, with_mode
-from handoff_review.workspace.git import Git, fields
-from handoff_review.workspace.jujutsu import CONFLICT_BASE, CONFLICT_FILES, CONFLICT_SIDE, uses_jj
+from handoff_review.workspace.files.digests import LFS_POINTER, MAX_HASHED_BYTES, content_digest, with_mode
+from handoff_review.workspace.git.command import Git, fields
+from handoff_review.workspace.git.conversions import Conversions
+from handoff_review.workspace.git.jujutsu import CONFLICT_BASE, CONFLICT_FILES, CONFLICT_SIDE, uses_jj
 
 SUBMODULE = 0o160000
 _PATHS_PER_CALL = 400

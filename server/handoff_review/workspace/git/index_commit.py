@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
-from handoff_review.workspace.git import Git
+from handoff_review.workspace.git.command import Git
 
 # Fixed, so that the same files always make the same commit.
 _IDENTITY = {

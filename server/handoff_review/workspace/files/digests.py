@@ -9,7 +9,7 @@ from typing import IO
 
 from handoff_review.changes.model.encoding import is_binary
 from handoff_review.changes.model.versions import EXECUTABLE, MAX_FILE_BYTES, REGULAR, SYMLINK
-from handoff_review.workspace.disk import DiskReader, is_settled, open_unfollowed
+from handoff_review.workspace.files.disk import DiskReader, is_settled, open_unfollowed
 
 DELETED = "deleted"
 MAX_HASHED_BYTES = 128 * 1024 * 1024  # a larger file goes by its time and size, or by its id in git

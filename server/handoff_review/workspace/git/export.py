@@ -8,7 +8,7 @@ from handoff_review.changes.model.versions import MAX_FILE_BYTES
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
 from handoff_review.text.redaction.secret_files import is_secret_file
-from handoff_review.workspace.git import Git, fields
+from handoff_review.workspace.git.command import Git, fields
 
 # What git and agents act on merely because it is there: instructions, settings, plugins and ignore lists.
 _OBEYED = frozenset(

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
-from handoff_review.workspace.disk import is_settled, settled_stamp
-from handoff_review.workspace.git import Git, fields
-from handoff_review.workspace.roots import git_folders
+from handoff_review.workspace.files.disk import is_settled, settled_stamp
+from handoff_review.workspace.git.command import Git, fields
+from handoff_review.workspace.git.roots import git_folders
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "*/HEAD", "*/main", "*/master")
 _FILES = ("packed-refs", "reftable/tables.list", "config", "config.worktree", "shallow", "info/grafts")

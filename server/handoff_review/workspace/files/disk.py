@@ -16,8 +16,8 @@ from handoff_review.changes.model.versions import (
     version_of,
 )
 from handoff_review.text.redaction.secret_files import is_secret_file
-from handoff_review.workspace.names import is_other_case
-from handoff_review.workspace.secret_copies import SECRET_COPIES
+from handoff_review.workspace.files.names import is_other_case
+from handoff_review.workspace.files.secret_copies import SECRET_COPIES
 
 # Marks a stamp taken so soon after a write that a second write might not change it.
 _TOO_FRESH = "?"

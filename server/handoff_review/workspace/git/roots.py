@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from handoff_review.refusal import Code, Refusal
 from handoff_review.text.i18n import _
-from handoff_review.workspace.disk import small_text
-from handoff_review.workspace.git import Git
-from handoff_review.workspace.names import composed
+from handoff_review.workspace.files.disk import small_text
+from handoff_review.workspace.files.names import composed
+from handoff_review.workspace.git.command import Git
 
 _BARE = re.compile(r"^\s*bare\s*=\s*true\b", re.MULTILINE)
 

@@ -13,12 +13,12 @@ from handoff_review.changes.model.git_moves import (
     with_operations,
 )
 from handoff_review.changes.model.versions import Cause
-from handoff_review.workspace.commits import overlay
-from handoff_review.workspace.disk import small_text, stamp
-from handoff_review.workspace.git import Git, fields
-from handoff_review.workspace.jujutsu import OperationLog
-from handoff_review.workspace.refs import default_branch
-from handoff_review.workspace.roots import GitFolders
+from handoff_review.workspace.files.disk import small_text, stamp
+from handoff_review.workspace.git.command import Git, fields
+from handoff_review.workspace.git.commits import overlay
+from handoff_review.workspace.git.jujutsu import OperationLog
+from handoff_review.workspace.git.refs import default_branch
+from handoff_review.workspace.git.roots import GitFolders
 
 _USUAL_ENTRIES, _MOST_ENTRIES = 64, 2000  # of a reflog
 _LANDMARK_ENTRIES = 3  # one entry can recur within a second

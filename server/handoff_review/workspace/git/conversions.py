@@ -8,7 +8,7 @@ from handoff_review.changes.model.encoding import join, split
 from handoff_review.changes.model.lines import with_endings_of
 from handoff_review.changes.model.versions import Version
 from handoff_review.refusal import Refusal
-from handoff_review.workspace.git import Git, fields, null_ended
+from handoff_review.workspace.git.command import Git, fields, null_ended
 
 _REWRITING = ("filter", "ident", "working-tree-encoding")
 

@@ -1,0 +1,1 @@
+"""Single files on disk: reading and naming them, and knowing the secret ones by content."""
