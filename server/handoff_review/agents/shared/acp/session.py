@@ -236,7 +236,8 @@ class AcpSession:
 
     def _activity(self, call: Payload) -> str:
         given, title = call.get("rawInput"), str(call.get("title") or "")
-        if spelled := _SPELLED_CALL.fullmatch(title):
+        is_new = call["sessionUpdate"] == "tool_call"
+        if is_new and (spelled := _SPELLED_CALL.fullmatch(title)):
             title, given = spelled[1], dict(_SPELLED_ARGUMENT.findall(spelled[2]))
         subjects = [place.get("path") for place in call.get("locations") or ()]
         subjects[:0] = [given.get(key) for key in _SUBJECTS] if isinstance(given, dict) else []
@@ -245,7 +246,7 @@ class AcpSession:
         tool = "read" if "read" in names else "search" if names & {"search", "grep", "glob"} else ""
         if subject and tool:
             return describe(tool, {"path": subject, "pattern": subject}, self._workspace)
-        return title if call["sessionUpdate"] == "tool_call" and not tool else ""
+        return title if is_new and not tool else ""
 
 
 def _variables_of(method: Payload) -> list[str]:
