@@ -180,9 +180,9 @@ async def test_the_tree_follows_changes_that_nobody_reports(world, flow, connect
     editor = await connect()
     assert list(await editor.tree(GOAL)) == ["Changes"]
     world.git("stash", "--include-untracked")
-    assert list(await editor.tree(GOAL)) == ["No changes to review"]
+    assert (await editor.tree(GOAL, "Changes"))["upload.py"]["kind"] == "left_out"
     world.git("stash", "pop")
-    assert list(await editor.tree(GOAL, "Changes")) == ["upload.py"]
+    assert (await editor.tree(GOAL, "Changes"))["upload.py"]["kind"] == "file"
     flow.review()
     assert (await editor.tree(GOAL))["Round 1"]["description"] == "approved"
     world.write("upload.py", f"{UPLOAD}more = 1\n")
