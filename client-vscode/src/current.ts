@@ -30,7 +30,6 @@ export function followCurrent(
   let wanted: protocol.ShownFinding | undefined;
   let showing = false;
   let opensEditBox = false;
-  let moves = 0;
 
   const show = serially(server.log, async () => {
     if (!wanted) return;
@@ -45,22 +44,23 @@ export function followCurrent(
       const editor = await window.showTextDocument(fromServer(uri), { selection: new Range(start, start) });
       opensEditBox = edit !== undefined;
       if (edit) target?.edit(edit);
-      void keepInView(editor, end.line < NEAR_TOP ? 0 : end.line);
+      void keepInView(editor, start.line, end.line < NEAR_TOP ? 0 : end.line);
     } finally {
       showing = false;
     }
   });
 
   /** A thread hangs below its last line, and VS Code keeps a few lines above the "top". */
-  async function keepInView(editor: TextEditor, line: number): Promise<void> {
+  async function keepInView(editor: TextEditor, cursor: number, line: number): Promise<void> {
     const reveal = () => {
+      // The person may have moved on, even before our jump was answered.
+      if (editor.selection.active.line !== cursor) return;
       editor.revealRange(new Range(line, 0, line, 0), TextEditorRevealType.AtTop);
     };
-    const move = ++moves;
     reveal();
     for (const pause of SETTLING_MS) {
       await sleep(pause);
-      if (move === moves && !showing && window.activeTextEditor === editor) reveal();
+      if (!showing && window.activeTextEditor === editor) reveal();
     }
   }
 
@@ -69,7 +69,6 @@ export function followCurrent(
     // A move of no kind is not the person's either: text changed, or an editor was restored.
     if (showing || !kind || !["file", protocol.SCHEME].includes(document.uri.scheme)) return;
     const at = { uri: toServer(document.uri), line: selection.active.line };
-    moves++;
     void server.running()?.sendNotification(protocol.select, { at });
   }
 
