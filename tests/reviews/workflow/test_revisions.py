@@ -190,6 +190,16 @@ def test_one_branchs_next_round_is_no_pass_for_another(world, flow):
     assert flow.exit_code("review", *asked) == 0
 
 
+@pytest.mark.parametrize("more", [["the", "locking"], ["--parts", "2"]])
+def test_an_earlier_pass_is_no_answer_to_another_question(world, flow, more):
+    world.commit({"upload.py": UPLOAD})
+    asked = ["--commit", "HEAD", "--fail-on", "major"]
+    flow.review(*asked)
+
+    assert flow.exit_code("review", *asked) == 0
+    assert world.refusal("review", *asked, *more)["code"] == "ALREADY_ACTIVE"
+
+
 def test_other_peoples_commits_run_only_when_the_person_says_so(world, flow):
     world.git("switch", "--quiet", "--create", "theirs")
     world.write("upload.py", UPLOAD)

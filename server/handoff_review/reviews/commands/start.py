@@ -50,7 +50,7 @@ async def start(
         and not (guards_commit and earlier.selection.base_commit != review.selection.base_commit)
         and not await _is_next_piece(services, earlier, review, subject, waits=waits)
     ):
-        if asked.fail_on and _question(earlier) == _question(review):
+        if asked.fail_on and _asks_the_same(earlier, review):
             return await _ask_again(services, caller, asked, earlier, review)
         raise _already_open(earlier)
     review = lifecycle.charge_to(review, require_budget(services, caller))
@@ -108,6 +108,14 @@ async def _is_next_piece(
         today = rounds.move_to(earlier, review.selection)
         return not (await services.unreviewed.of_review(today)).changes.empty
     return waits or not subject.changes.empty
+
+
+def _asks_the_same(earlier: Review, review: Review) -> bool:
+    return (
+        _question(earlier) == _question(review)
+        and review.focus in ("", earlier.focus)
+        and review.parts_asked in (None, earlier.parts_asked)
+    )
 
 
 def _question(review: Review) -> object:
