@@ -62,6 +62,11 @@ def test_one_long_path_pushes_no_row_over_the_edge():
     assert Painter(colour=True, width=32).table(rows, ["", "cyan", ""])[2] == "F2"
 
 
+def test_a_second_column_is_cut_where_the_widest_gives_too_little():
+    rows = [["R1", "changes requested", "feature/retry-failed-uploads", "Retry"]]
+    assert len(Painter(colour=False, width=32).table(rows)[0]) == 32
+
+
 def test_code_in_prose_is_not_wrapped_so_that_it_can_be_copied():
     command = "pytest tests/test_upload.py -k 'retry and not slow'"
     text = f"```sh\n{command}\n```\nThat fails on every second run."

@@ -95,7 +95,7 @@ class Painter:
     def table(self, rows: Sequence[Sequence[str]], styles: Sequence[str] = (), indent: int = 0) -> list[str]:
         """The last column is cut to fit, or moves to its own line if little of it would fit.
 
-        If the others alone are too wide, the widest after the first loses its middle. For a path to be
+        If the others alone are too wide, the widest after the first lose their middles. For a path to be
         cut so, put an empty column before or after it, which takes no room.
         """
         cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
@@ -103,9 +103,10 @@ class Painter:
         looks = [*styles, *[""] * len(widths)]
         edge = (self.width or sys.maxsize) - indent
         room = edge - sum(width + 2 for width in widths[:-1] if width)
-        if (excess := -room - 2) > 0 and widths[1:-1]:
-            widest = widths.index(max(widths[1:-1]), 1)
-            widths[widest] = min(widths[widest], max(widths[widest] - excess, _MIN_COLUMN_WIDTH))
+        excess = -room - 2
+        for column in sorted(range(1, len(widths) - 1), key=lambda column: -widths[column]):
+            cut = max(min(excess, widths[column] - _MIN_COLUMN_WIDTH), 0)
+            widths[column], excess = widths[column] - cut, excess - cut
         lines = []
         for *fixed, last in cells:
             # Padded outside the style, so that a row's end can be stripped.
