@@ -50,7 +50,7 @@ def codemod(world: World, files: list[Path]) -> Iterator[Figure]:
     what = f"a command that edits {len(files):,} files of the large tree"
     yield against(f"the hook after {what}, against `git diff HEAD`", hook, git, at_most=0.5)
     yield Figure("another call's hook at that very moment", following, "s", at_most=0.2)
-    yield against("the first `handoff diff` of that, against the same", diff, git)
+    yield against("the first `handoff diff` of that, against `git diff HEAD`", diff, git)
     recording, diffing = map(max, zip(*peaks, strict=True))
     yield Figure("the hub's peak memory while it records that", recording, "MB", 200)
     yield Figure("and with the diff", diffing, "MB")
