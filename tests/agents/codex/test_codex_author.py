@@ -8,6 +8,7 @@ import pytest
 from tests.support.dialect import Reply, ToolCall
 from tests.support.drivers.codex import patch
 from tests.support.steps import Call, Fail, Hold, OurTool, Report, Say, Shell, Write, finding
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -41,8 +42,13 @@ def test_every_way_of_working_reaches_the_brief(world, codex):
     world.commit({"old.py": "kept\n"})
     session = codex.start()
     codex.author.will(Say("<proposed_plan>\nBound the retries\n</proposed_plan>"))
-    session.send("/plan")  # Just after the start, Shift-Tab sometimes does nothing.
-    session.wait_for("Plan mode")
+    session.send("/plan")
+
+    def is_planning() -> bool:
+        session.terminal.press("Enter")  # Codex refuses /plan while it is starting, and keeps it typed.
+        return session.terminal.shows("Plan mode")
+
+    wait_until(is_planning, session.screen)
     session.send("Retry failed uploads")
     session.wait_for("Yes, implement this plan")
     script = f"await tools.apply_patch({json.dumps(patch('*** Add File: scripted.py', '+1'))})"
