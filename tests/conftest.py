@@ -23,12 +23,15 @@ def plain_world() -> Iterator[World]:
         print(made.describe())
 
 
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
     """Keys and clicks can race a real program's redraw, so a test that opened a screen may run again.
 
     Anywhere else a flake is a bug. The summary names each test that needed a rerun.
     """
     for item in items:
+        if {"world", "plain_world"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
         if item.get_closest_marker("slow"):
             item.add_marker(pytest.mark.flaky(reruns=2, condition=screens.opened.is_set))
 

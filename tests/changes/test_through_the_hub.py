@@ -1,12 +1,8 @@
 """The same, through the real hook and the real `handoff diff`."""
 
-import pytest
-
 from tests.changes.stage import changed_lines
 from tests.support.hooked_session import HookedSession
 from tests.trust.hubs import start_hub_with
-
-pytestmark = pytest.mark.slow
 
 
 def diff(world, *options: str) -> dict[str, list[str]]:

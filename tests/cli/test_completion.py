@@ -38,7 +38,6 @@ def test_bash(plain_world):
     assert dict(zip(CASES, [set(line.split()) for line in said.splitlines()], strict=True)) == CASES
 
 
-@pytest.mark.slow
 def test_fish(plain_world):
     asks = [f"echo (complete -C {shlex.quote(f'handoff {typed}')} | cut -f1)" for typed in CASES]
     said = plain_world.run(FISH.path, "-c", "\n".join(["handoff completion fish | source", *asks])).stdout
@@ -46,7 +45,6 @@ def test_fish(plain_world):
         assert {word for word in line.split() if word.startswith(typed.split()[-1])} == CASES[typed]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_commands_options_values_and_paths(plain_world, shell):
     program, file, start = SHELLS[shell]
@@ -64,7 +62,6 @@ def test_tab_completes_commands_options_values_and_paths(plain_world, shell):
         terminal.press("C-e", "C-u")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("shell", ["zsh", "fish"])
 def test_tab_says_what_each_command_does(plain_world, shell):
     program, file, start = SHELLS[shell]

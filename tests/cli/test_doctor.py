@@ -11,8 +11,6 @@ from tests.support.programs import Npm, Program
 from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Fail, Report, finding
 
-pytestmark = pytest.mark.slow
-
 
 def doctor(world, *names):
     """What isn't plainly well, by target and subject."""

@@ -2,11 +2,7 @@
 
 import tomllib
 
-import pytest
-
 from tests.support.steps import Report, finding
-
-pytestmark = pytest.mark.slow
 
 FIRST_TRY = ("handoff", "review", "--base", "HEAD~1")
 

@@ -65,7 +65,6 @@ def test_refusals_change_nothing(plain_world, arguments, code):
     assert files(plain_world.handoff_home) == {}
 
 
-@pytest.mark.slow
 def test_a_terminal_is_shown_the_plan_and_offered_models(world):
     claude = world.agent("claude")
     declining = world.terminal("handoff", "setup")
@@ -125,7 +124,6 @@ def test_once_we_are_uninstalled_the_launcher_answers_for_us(plain_world):
     assert call["error"]["code"] == -32601
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", registry.names())
 def test_an_agent_goes_on_quietly_after_an_uninstall(world, name):
     agent = world.agent(name, connect=True)

@@ -7,8 +7,6 @@ import pytest
 
 from tests.support.steps import Edit, Hold, Read, Report, Say, Shell, Write, finding
 
-pytestmark = pytest.mark.slow
-
 ENDLESS = finding("The retries never stop", "upload.py", 1, quote="while True:")
 RENAME = finding("Rename send", "upload.py", 2, severity="nit")
 LOOP = "while True:\n    send()\n"

@@ -1,10 +1,6 @@
 """An approval holds only for what was read: the loop in Claude Code's real TUI, with a scripted model."""
 
-import pytest
-
 from tests.support.steps import Edit, Report, Say, Write
-
-pytestmark = pytest.mark.slow
 
 UPLOAD = "def upload(file):\n    for _ in range(3):\n        send(file)\n"
 

@@ -10,8 +10,6 @@ from tests.support.drivers.claude import update_json
 from tests.support.login_server import credentials_of
 from tests.support.steps import Read, Report, Run, Write
 
-pytestmark = pytest.mark.slow
-
 MINE, OTHER = "the-authors-own", "another-account"
 GATEWAY = {"x-team": "the-authors-team"}
 FAR_OFF = 4_000_000_000_000

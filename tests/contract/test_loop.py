@@ -6,8 +6,6 @@ from tests.support import drivers
 from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import OurTool, Report, Say, Shell, Write, finding
 
-pytestmark = pytest.mark.slow
-
 NAMES = drivers.names()
 PAIRS = list(zip(NAMES, NAMES[1:] + NAMES[:1], strict=True))
 

@@ -26,8 +26,6 @@ from tests.support.steps import (
     finding,
 )
 
-pytestmark = pytest.mark.slow
-
 ENDLESS = finding("The retries never stop", "upload.py", 1, quote="while True:")
 LOOP = "while True:\n    send()\n"
 SECRET = "hunter2-in-a-secret-file"

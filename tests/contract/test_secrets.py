@@ -6,8 +6,6 @@ import pytest
 
 from tests.support.steps import Call, LabTool, Read, Report, Run, Shell, Together
 
-pytestmark = pytest.mark.slow
-
 SECRET = "violet-hunter2"
 TOKEN = "ghp_" + "R8mZq4Lw7Tn2Vx9Kc3Hs6Yb1Jd5Pf0Ga8Ue4"
 

@@ -5,8 +5,6 @@ import pytest
 from tests.support.lsp_editor import LspEditor
 from tests.support.steps import Edit, Read, Report, Say, Shell, Write, finding
 
-pytestmark = pytest.mark.slow
-
 UPLOAD = "def upload(file):\n    while True:\n        send(file)\n        print(file)\n"
 
 

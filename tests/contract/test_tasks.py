@@ -9,8 +9,6 @@ from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Call, Report, Say, Write, finding
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.slow
-
 GOAL = "Retry failed uploads"
 OPTIONS = [{"label": "Memory", "description": "lost on restart"}, {"label": "Disk", "description": "slower"}]
 QUESTION = {"question": "Where is the queue kept?", "header": "Queue", "options": OPTIONS}

@@ -10,8 +10,6 @@ from tests.fuzz.inputs import damaged, fuzz
 from tests.support.mcp_client import McpClient
 from tests.support.world import HANDOFF
 
-pytestmark = pytest.mark.slow
-
 ODD = [b" ", b"\t", b"\n", b"\r", b'"', b"\\", b"-", b":", b"*", b"\xff", "日".encode(), b"a", b" b", b" -> "]
 NAME = st.lists(st.sampled_from(ODD), min_size=1, max_size=4).map(b"".join)
 PIECES = [

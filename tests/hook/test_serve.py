@@ -53,7 +53,6 @@ def test_what_is_no_json_object_is_logged(world, payload):
     assert "isn't a JSON object" in logged_for(world, payload)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
@@ -72,7 +71,6 @@ def test_an_event_of_the_wrong_shape_is_logged_and_changes_nothing(world, fields
     assert "odd" not in [each["id"] for each in world.handoff("sessions")["sessions"]]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("agent", registry.names())
 def test_every_agents_events_are_checked(world, agent):
     """The payload is a session's end in each agent's format at once."""
@@ -83,12 +81,10 @@ def test_every_agents_events_are_checked(world, agent):
     )
 
 
-@pytest.mark.slow
 def test_an_unknown_agent_is_logged_with_the_known_ones(world):
     assert ", ".join(registry.names()) in logged_for(world, b"{}", "nobody")
 
 
-@pytest.mark.slow
 def test_a_trait_of_the_wrong_type_costs_neither_the_event_nor_the_store(world):
     payload = {"hook_event_name": "UserPromptSubmit", "session_id": "new", "cwd": str(world.project)}
     payload |= {"prompt": "Retry uploads", "model": {"name": PRIVATE}, "session_title": 7}
@@ -97,7 +93,6 @@ def test_a_trait_of_the_wrong_type_costs_neither_the_event_nor_the_store(world):
     world.wait_for_session("new", title="Retry uploads")
 
 
-@pytest.mark.slow
 def test_a_huge_event_is_taken_in_cut(world):
     hooks = Hooks(world, "huge")
     hooks.send("UserPromptSubmit", prompt="Go on. " * 3_000_000, session_title="half \ud83d" * 1_000_000)
@@ -105,7 +100,6 @@ def test_a_huge_event_is_taken_in_cut(world):
     assert len(world.handoff("review", "All", "--session", "huge", "--dry-run")["brief"]) < 40_000
 
 
-@pytest.mark.slow
 def test_an_event_that_a_hook_gave_up_sending_still_comes_by_the_spool(world):
     payload = {"hook_event_name": "UserPromptSubmit", "session_id": "cut", "cwd": str(world.project)}
     world.run(sys.executable, "-c", CUT_SHORT_AND_THEN_SPOOLED, input=json.dumps(payload | {"prompt": "Go"}))
@@ -136,7 +130,6 @@ def test_a_whole_event_is_taken_promptly_though_the_input_stays_open(world, shap
     assert world.wait_for_session(shape, state="busy")["title"].startswith("Fix {it} now")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("text", ["", '{"prompt": "a private line}'], ids=["nothing", "half an event"])
 def test_a_hook_gives_up_on_input_that_never_ends(world, text):
     log = world.handoff_home / "hub.log"

@@ -156,7 +156,6 @@ def survive(world, seed, kills):
         chaos.check()
 
 
-@pytest.mark.slow
 def test_each_part_is_killed_once(world):
     survive(world, seed=1, kills=4)
 

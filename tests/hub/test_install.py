@@ -40,7 +40,7 @@ def tool(world, name, *arguments):
 @pytest.mark.parametrize(
     ("installer", "source"),
     [
-        pytest.param("uv", wheel, marks=pytest.mark.slow),
+        ("uv", wheel),
         pytest.param("uv", git_url, marks=pytest.mark.soak),
         pytest.param("pipx", wheel, marks=pytest.mark.soak),
         # pipx builds a git URL twice for each install, and every build runs npm.

@@ -13,8 +13,6 @@ import pytest
 
 from tests.support.steps import Shell
 
-pytestmark = pytest.mark.slow
-
 
 def hub(world):
     world.handoff("sessions")
@@ -93,8 +91,8 @@ def test_a_damaged_store_is_set_aside(world, start):
     ("table", "lost"),
     [
         ("sessions", None),  # read when the hub starts
-        pytest.param("texts", "reviews", marks=pytest.mark.slow),  # read when a command needs it
-        pytest.param("session_log", None, marks=pytest.mark.slow),  # unread until `doctor` runs
+        ("texts", "reviews"),  # read when a command needs it
+        ("session_log", None),  # unread until `doctor` runs
     ],
 )
 def test_damage_to_one_table_loses_only_what_needs_it(world, table, lost):

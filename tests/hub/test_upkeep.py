@@ -5,14 +5,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-import pytest
-
 from tests.reviews.scenario import ENDLESS, Scenario
 from tests.support.hooked_session import HookedSession
 from tests.support.mcp_client import McpClient
 from tests.support.steps import Report, Write, finding
-
-pytestmark = pytest.mark.slow
 
 CONFLICTS = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> other\n"
 

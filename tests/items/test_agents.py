@@ -8,8 +8,6 @@ import pytest
 from tests.support import drivers
 from tests.support.steps import OurTool, Say
 
-pytestmark = pytest.mark.slow
-
 NOTE = "It is public API"
 OWN_TEXT = "Log it at debug level"
 VERDICTS = [

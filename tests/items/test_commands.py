@@ -3,8 +3,6 @@
 import json
 import os
 
-import pytest
-
 from tests.support.hooked_session import HookedSession
 from tests.support.mcp_client import McpClient, text_of
 
@@ -81,7 +79,6 @@ def test_later_commands_keep_earlier_verdicts_and_notes(world):
     assert decisions(client.result(request)["structuredContent"]) == ["pending"] * 3
 
 
-@pytest.mark.slow
 def test_calls_that_return_without_verdicts(world):
     client = McpClient(world)
     empty = client.call("review_items", {"title": "None", "items": []})["structuredContent"]
@@ -102,7 +99,6 @@ def test_calls_that_return_without_verdicts(world):
     assert [each["id"] for each in world.handoff("items")["batches"]] == [kept]
 
 
-@pytest.mark.slow
 def test_verdicts_follow_a_call_that_has_gone_as_one_message(world):
     session, neighbour, client = HookedSession(world), HookedSession(world), McpClient(world)
 
@@ -145,7 +141,6 @@ def test_verdicts_follow_a_call_that_has_gone_as_one_message(world):
     assert "Abandoned item" in world.wait_until(lambda: session.prompt("Go on"))
 
 
-@pytest.mark.slow
 def test_a_terminal_keeps_each_answer_through_ctrl_c_and_a_restart(world):
     client = McpClient(world)
     request, batch = client.propose("Clean-ups", *ITEMS, {"title": "\x1b]0;owned\x07 Paint"})
@@ -165,7 +160,6 @@ def test_a_terminal_keeps_each_answer_through_ctrl_c_and_a_restart(world):
     assert [each["decision"] for each in rest] == ["accept", "accept"]
 
 
-@pytest.mark.slow
 def test_the_sheet_opens_in_the_persons_editor_from_any_worktree(world):
     world.git("worktree", "add", "--quiet", str(linked := world.root / "linked"))
     client = McpClient(world, cwd=linked)
@@ -180,7 +174,6 @@ def test_the_sheet_opens_in_the_persons_editor_from_any_worktree(world):
     assert decisions(client.result(request)["structuredContent"]) == ["accept", "accept", "edit"]
 
 
-@pytest.mark.slow
 def test_a_sheet_saved_as_utf_16_with_windows_line_ends_reads_the_same(world):
     client = McpClient(world)
     request, _ = client.propose("Clean-ups", {"title": "删掉缓存", "detail": "Très\n\tbien"})
@@ -192,7 +185,6 @@ def test_a_sheet_saved_as_utf_16_with_windows_line_ends_reads_the_same(world):
     assert decisions(client.result(request)["structuredContent"]) == ["accept"]
 
 
-@pytest.mark.slow
 def test_verdicts_past_a_limit_are_refused_within_a_memory_cap(world):
     _, batch = McpClient(world).propose("Clean-ups", "Drop the cache")
     hub = world.hub()
@@ -211,7 +203,6 @@ def test_verdicts_past_a_limit_are_refused_within_a_memory_cap(world):
     assert world.handoff("items", "show")["batch"]["state"] == "waiting"
 
 
-@pytest.mark.slow
 def test_an_agent_cannot_give_verdicts(world):
     session, client = HookedSession(world), McpClient(world)
     _, batch = client.propose("Clean-ups", "Drop the cache")
@@ -227,7 +218,6 @@ def test_an_agent_cannot_give_verdicts(world):
     assert decisions(world.handoff("items", "show", **inside)["batch"]) == ["pending"]
 
 
-@pytest.mark.slow
 def test_a_waiting_batch_keeps_its_task_going_and_follows_clear(world):
     old = HookedSession(world, pid=os.getpid())
     _request, batch = McpClient(world, session=old.id).propose("Clean-ups", *ITEMS)

@@ -6,8 +6,6 @@ from tests.support.hooked_session import HookedSession
 from tests.support.lsp_editor import LspEditor
 from tests.support.mcp_client import McpClient
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 async def editor(world):

@@ -10,8 +10,6 @@ from tests.support.hooked_session import HookedSession
 from tests.support.secrets import github_token
 from tests.support.steps import Fail, OurTool, Report, Say, Shell, Write
 
-pytestmark = pytest.mark.slow
-
 
 def entries(world) -> list[dict]:
     return world.handoff("journal", "read")["entries"]

@@ -5,8 +5,6 @@ import os
 import signal
 from pathlib import Path
 
-import pytest
-
 from tests.support.hooked_session import HookedSession
 from tests.support.mcp_client import McpClient, text_of
 from tests.support.secrets import github_token
@@ -42,7 +40,6 @@ def test_a_new_session_is_told_the_newest_entries_of_its_repository_once(world):
     assert github_token() not in file.read_text()
 
 
-@pytest.mark.slow
 def test_one_entry_follows_a_session_through_turns_and_a_crash(world):
     world.configure(journal={"debounce_seconds": 3600})
     session = HookedSession(world)
@@ -63,7 +60,6 @@ def test_one_entry_follows_a_session_through_turns_and_a_crash(world):
     assert session.event("SessionStart", source="startup") == ""
 
 
-@pytest.mark.slow
 def test_settings_limit_what_is_written_and_told(world):
     world.configure(journal={"max_entries": 2})
     for goal in ("One", "Two", "Three"):
@@ -86,7 +82,6 @@ def test_settings_limit_what_is_written_and_told(world):
     assert HookedSession(world).context == ""
 
 
-@pytest.mark.slow
 def test_an_agent_reaches_only_its_own_journal_and_cannot_destroy_it(world):
     world.handoff("journal", "append", "Private plans", cwd=(other := world.folder("private")))
     world.handoff("journal", "append", "Use", "the", "staging", "bucket", "--next", "Rotate it")
@@ -130,7 +125,6 @@ def test_an_agent_reaches_only_its_own_journal_and_cannot_destroy_it(world):
     ]
 
 
-@pytest.mark.slow
 def test_an_entry_names_the_findings_that_are_still_open(world):
     world.configure(journal={"debounce_seconds": 0})
     session = HookedSession(world)
@@ -142,7 +136,6 @@ def test_an_entry_names_the_findings_that_are_still_open(world):
     world.wait_until(lambda: entries(world)[0]["next"] == "", "the finding to go")
 
 
-@pytest.mark.slow
 def test_questions_push_out_neither_work_nor_a_note(world):
     world.configure(journal={"max_entries": 4})
     world.handoff("journal", "append", "Never deploy on Fridays")
@@ -163,7 +156,6 @@ def test_questions_push_out_neither_work_nor_a_note(world):
     assert not any(text in told for text in ("Question 1", "thanks", "welcome"))
 
 
-@pytest.mark.slow
 def test_an_entry_is_in_its_readers_language_and_a_model_gets_english(world):
     chinese = {"LANGUAGE": "zh_CN"}
     session = HookedSession(world)
@@ -198,7 +190,6 @@ def write_transcript(world, name: str, cwd: Path, minute: int) -> Path:
     )
 
 
-@pytest.mark.slow
 def test_backfill_takes_the_newest_few_of_each_workspace_and_changes_nothing_else(world):
     files = [write_transcript(world, f"here{n}", world.project, n) for n in (3, 0, 5, 1, 4, 2)]
     files.append(write_transcript(world, "unseen", unseen := world.folder("unseen"), 9))

@@ -14,8 +14,6 @@ from tests.lab.support import BACKENDS, OLD_BUBBLEWRAP, LabUser, output
 from tests.support.programs import BUBBLEWRAP, REPOSITORY
 from tests.support.secrets import github_token
 
-pytestmark = pytest.mark.slow
-
 MARK = "made-up-" + "marker"
 CONNECT = """
 import socket, sys

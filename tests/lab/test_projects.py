@@ -10,8 +10,6 @@ import pytest
 from tests.lab.support import BACKENDS, LabUser, every_file
 from tests.support.programs import Apt, Conda, Program
 
-pytestmark = pytest.mark.slow
-
 GO = Program("go", Conda("go-nocgo=1.26.3"), Apt("golang-go"))
 UV = Path(sys.executable).with_name("uv")
 

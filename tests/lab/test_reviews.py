@@ -3,16 +3,12 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-import pytest
-
 from handoff_review.hub import wiring
 from handoff_review.lab.runner import Lab
 from tests.lab.support import output
 from tests.reviews.workflow.flow import Flow, earlier, turn
 from tests.support.steps import finding
 from tests.support.world import World
-
-pytestmark = pytest.mark.slow
 
 SHARED = "".join(f"line {n}\n" for n in range(12))
 MOVED = "".join(f"moved {n}\n" for n in range(12))

@@ -9,8 +9,6 @@ from handoff_review.lab.model.result import Unavailable
 from handoff_review.refusal import Code, Refusal
 from tests.lab.support import BACKENDS, LabUser, every_file, output
 
-pytestmark = pytest.mark.slow
-
 LISTING = "find . -name .git -prune -o \\( -type f -o -type l \\) -print | LC_ALL=C sort | xargs grep -s ''"
 OVERLAYS = [name for name in BACKENDS if name.startswith("overlay")]
 

@@ -1,11 +1,7 @@
 """The current finding, as any LSP client has it, and in Neovim and Helix."""
 
-import pytest
-
 from tests.support.long_review import FILES, review_the_shop
 from tests.support.terminal_editors import Helix, Neovim
-
-pytestmark = pytest.mark.slow
 
 
 def verdicts(world) -> dict[str, str]:

@@ -1,13 +1,9 @@
 """The review loop over LSP, with real Claude Code as author and reviewer."""
 
-import pytest
-
 from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD, by_title
 from tests.support.drivers.claude import TITLE
 from tests.support.lsp_editor import action_of
 from tests.support.steps import Hold, Report, Say, Shell, Write, finding
-
-pytestmark = pytest.mark.slow
 
 BACKOFF = finding("No backoff", "upload.py", 1, quote="def upload(data):", severity="minor")
 

@@ -1,13 +1,9 @@
 """Helix and Emacs with only the lines that docs/editors.md gives."""
 
-import pytest
-
 from tests.reviews.scenario import ENDLESS, FIXED, RENAME, by_title
 from tests.support.mcp_client import McpClient
 from tests.support.steps import Report, Say, Write, finding
 from tests.support.terminal_editors import Emacs, Helix
-
-pytestmark = pytest.mark.slow
 
 FIX = {"suggestion": "    for _ in range(3):"}
 

@@ -10,8 +10,6 @@ from tests.support.lsp_editor import CONVERTER
 from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Hold, Report, finding
 
-pytestmark = pytest.mark.slow
-
 CLIENTS = sorted(
     file.name.removesuffix(".json").replace("_v", "@v")
     for file in resources.files("pytest_lsp.clients").iterdir()

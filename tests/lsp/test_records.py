@@ -1,7 +1,5 @@
 from pathlib import Path
 
-import pytest
-
 from tests.support.judgements import judged, send
 from tests.support.lsp_editor import path_of
 from tests.support.terminal_editors import Neovim
@@ -10,7 +8,6 @@ REASON = "Nobody asked to publish."
 COMMAND = "find . -name '*.pyc' | xargs rm"
 
 
-@pytest.mark.slow
 def test_neovim_shows_records_as_they_come_and_opens_one_folded(world):
     neovim = Neovim(world, "README.md")
     neovim.wait_for("# Project")

@@ -3,8 +3,6 @@
 import pytest
 from pygls.exceptions import JsonRpcException
 
-pytestmark = pytest.mark.slow
-
 
 async def test_a_stale_view_overwrites_nothing_and_a_broken_file_opens(world, connect):
     editor, file = await connect(), world.handoff_home / "config.toml"

@@ -2,11 +2,7 @@
 
 from dataclasses import dataclass
 
-import pytest
-
 from tests.support.steps import Report, Shell, finding
-
-pytestmark = pytest.mark.slow
 
 MARKED, FIXED = "send('{word}')", "send('{word}', tries=3)"
 

@@ -12,8 +12,6 @@ from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.secrets import github_token
 from tests.support.steps import Fail, Hold, Report
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def flow(world) -> Flow:

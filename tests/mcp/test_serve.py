@@ -7,7 +7,6 @@ import signal
 import sys
 
 import jsonschema
-import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_PROTOCOL_VERSION
 
@@ -69,7 +68,6 @@ def test_a_malformed_message_gets_a_clear_error_and_the_server_serves_on(world):
     assert "nope" not in (world.handoff_home / "hub.log").read_text()
 
 
-@pytest.mark.slow
 def test_the_relay_opens_as_the_library_would_with_no_hub(world):
     envelope = {f"io.modelcontextprotocol/{key}": value for key, value in MODERN.items()}
     openings = [
@@ -90,7 +88,6 @@ def test_the_relay_opens_as_the_library_would_with_no_hub(world):
     assert "NO_HUB" in client.response(client.begin("handoff", {"action": "read"}))["error"]["message"]
 
 
-@pytest.mark.slow
 def test_requests_piped_in_are_answered_before_the_server_exits(world):
     call = {"name": "review_items", "arguments": {"title": "T", "items": [{"title": "a"}]}}
     requests = [("initialize", GREETING), ("tools/list", {}), ("tools/call", call)]
@@ -104,7 +101,6 @@ def test_requests_piped_in_are_answered_before_the_server_exits(world):
     assert world.run("handoff", "mcp", env={"HANDOFF_REVIEWER": "1"}, check=False).returncode == 2
 
 
-@pytest.mark.slow
 async def test_the_protocol_without_a_handshake_waits_and_cancels(world):
     server = StdioServerParameters(command=str(HANDOFF), args=["mcp"], env=world.env, cwd=world.project)
     async with Client(server) as client:
@@ -124,7 +120,6 @@ async def test_the_protocol_without_a_handshake_waits_and_cancels(world):
         assert (await client.call_tool("handoff", {"action": "read"})).structured_content["entries"] == []
 
 
-@pytest.mark.slow
 def test_a_waiting_call_and_its_draft_outlive_the_hub(world):
     session = HookedSession(world)
     client = McpClient(world, session=session.id)
@@ -148,7 +143,6 @@ def test_a_waiting_call_and_its_draft_outlive_the_hub(world):
     assert not client.call("handoff", {"action": "status"})["isError"]
 
 
-@pytest.mark.slow
 def test_a_call_whose_answer_died_with_the_hub_acts_once(world):
     """`--key` is what the relay adds to a tool call, and sends again to the next hub."""
     world.handoff("journal", "append", "First", "--key", "one")
@@ -160,7 +154,6 @@ def test_a_call_whose_answer_died_with_the_hub_acts_once(world):
     assert [each["done"] for each in world.handoff("journal", "read")["entries"]] == ["Second"]
 
 
-@pytest.mark.slow
 def test_verdicts_reach_a_session_whose_relay_died_with_the_hub(world):
     session = HookedSession(world)
     client = McpClient(world, session=session.id)

@@ -1,6 +1,5 @@
 import json
 
-import pytest
 from rich.cells import cell_len
 
 from tests.support.judgements import judged, send
@@ -39,7 +38,6 @@ def test_records_are_listed_shown_followed_and_never_written(world):
     assert world.refusal("records", "show", followed["id"])["code"] == "NOT_FOUND"
 
 
-@pytest.mark.slow
 def test_a_terminal_follows_a_real_session(world):
     claude = world.agent("claude", connect=True)
     claude.verdicts["publish"] = "Nobody asked to publish."

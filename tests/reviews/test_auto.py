@@ -1,12 +1,8 @@
 """`--auto` and `start_on`, with a live author."""
 
-import pytest
-
 from tests.reviews.scenario import ENDLESS, RENAME, UPLOAD
 from tests.support.hooked_session import HookedSession
 from tests.support.steps import Hold, Report, Say, Shell, Write, finding
-
-pytestmark = pytest.mark.slow
 
 BOUND = Shell("sed -i 's/while True/for _ in range(3)/' upload.py")
 UNBOUND = Shell("sed -i 's/for _ in range(3)/while True/' upload.py")

@@ -4,13 +4,10 @@ import os
 import signal
 
 import psutil
-import pytest
 
 from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD, by_title
 from tests.support.drivers.claude import UNASKED
 from tests.support.steps import Fail, Hold, Report, Say, Write
-
-pytestmark = pytest.mark.slow
 
 
 def reviewer_processes(world):

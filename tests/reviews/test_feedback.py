@@ -2,13 +2,9 @@
 
 import json
 
-import pytest
-
 from tests.reviews.scenario import ENDLESS, FIXED, RENAME, UPLOAD, by_title
 from tests.support.hooked_session import HookedSession
 from tests.support.steps import Report, Say, Shell, finding
-
-pytestmark = pytest.mark.slow
 
 BACKOFF = finding("No backoff", "upload.py", 3, quote="send(data)", severity="minor")
 

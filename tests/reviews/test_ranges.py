@@ -51,7 +51,6 @@ def test_a_refusal_has_a_code_and_a_next_step(world, options, code):
     assert refusal["next"]
 
 
-@pytest.mark.slow
 def test_a_ci_job_gates_on_severity_and_exports(world):
     claude = world.agent("claude")
     world.configure(review={"base_reviewers": ["claude"]})

@@ -1,11 +1,7 @@
 """Starting reviews, and their rounds, scope and history."""
 
-import pytest
-
 from tests.reviews.scenario import ENDLESS, FIXED, GOAL, RENAME, UPLOAD, by_title
 from tests.support.steps import Hold, Read, Report, Say, Shell, Write
-
-pytestmark = pytest.mark.slow
 
 
 def test_a_review_from_the_first_brief_to_reopening(world, scenario):

@@ -3,8 +3,6 @@ import pytest
 from tests.reviews.scenario import ENDLESS, FIXED, RENAME
 from tests.support.steps import Fail, Hold, Report
 
-pytestmark = pytest.mark.slow
-
 BOTH = ("--reviewer", "first", "--reviewer", "second")
 
 

@@ -129,7 +129,6 @@ def keys(world, count: int) -> list:
 
 
 @linux
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lacking", "count"),
     [(None, MAX_MOUNTS + 1), ("--ro-overlay", MAX_MOUNTS + 1), ("overlay", FEW_FILES + 1)],
@@ -168,7 +167,6 @@ async def test_a_writable_folder_among_a_crowd_shows_none_of_it(world):
 
 
 @linux
-@pytest.mark.slow
 async def test_with_no_overlay_too_many_secret_files_are_refused_rather_than_shown(world):
     refuse_option(world, "overlay")
     with pytest.raises(Refusal) as refused:

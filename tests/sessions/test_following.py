@@ -8,8 +8,6 @@ import pytest
 from tests.support.hooked_session import HookedSession
 from tests.trust.hubs import start_hub_with
 
-pytestmark = pytest.mark.slow
-
 # While the file `broken` exists, the named function fails.
 FAULTY = """
 import pathlib

@@ -79,7 +79,6 @@ def test_after_a_restart_another_cloud_account_or_team_is_in_doubt(tmp_path, nam
         assert login.in_doubt == (value == "other")
 
 
-@pytest.mark.slow
 def test_a_restart_does_not_end_the_doubt_about_an_apps_login(world):
     start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(world.project)}
     world.handoff("doctor")

@@ -40,7 +40,6 @@ def test_no_agent_is_within_reach_until_the_test_installs_it(world):
         assert found.stdout == ""
 
 
-@pytest.mark.slow
 def test_the_model_drives_a_real_agent_with_and_without_a_terminal(world):
     claude = world.agent("claude")
     first = claude.run("Write it", Write("a.txt", "one\n"), Edit("a.txt", "one", "two"))

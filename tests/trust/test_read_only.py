@@ -2,13 +2,9 @@
 
 import json
 
-import pytest
-
 from handoff_review.commands.table import COMMANDS
 from tests.reviews.scenario import UPLOAD, by_title
 from tests.support.steps import Report, Shell
-
-pytestmark = pytest.mark.slow
 
 
 def test_no_door_opens_for_a_reviewer(world):

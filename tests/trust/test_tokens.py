@@ -1,13 +1,9 @@
 """Every token that we cause to be spent is shown: the sum that the model served is the sum on screen."""
 
-import pytest
-
 from tests.reviews.scenario import ENDLESS, UPLOAD
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.lsp_editor import LspEditor
 from tests.support.steps import Fail, Hold, Read, Report, Say
-
-pytestmark = pytest.mark.slow
 
 
 async def test_failed_cancelled_and_repaired_runs_questions_and_summaries_all_count(world):

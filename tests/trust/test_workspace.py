@@ -15,8 +15,6 @@ from tests.support.lsp_editor import LspEditor
 from tests.support.mcp_client import McpClient
 from tests.support.world import World
 
-pytestmark = pytest.mark.slow
-
 PROGRAMS_THAT_GIT_RUNS = """
     core.fsmonitor core.pager core.editor core.askPass core.sshCommand core.alternateRefsCommand
     diff.external diff.x.command diff.x.textconv merge.x.driver gpg.program credential.helper

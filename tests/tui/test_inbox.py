@@ -1,12 +1,8 @@
 """The inbox follows the files, also where no hook or editor tells the hub of a change."""
 
-import pytest
-
 from tests.support.hooked_session import HookedSession
 from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Report
-
-pytestmark = pytest.mark.slow
 
 
 def states(world) -> list[str]:

@@ -12,8 +12,6 @@ from tests.support.screen_pilot import interface
 from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Fail, Report, Say, finding
 
-pytestmark = pytest.mark.slow
-
 
 def findings(world) -> dict[str, dict]:
     return {each["id"]: each for each in world.handoff("status")["review"]["findings"]}

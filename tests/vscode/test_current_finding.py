@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.long_review import review_the_shop
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.timeout(600)
 
 
 def stored(world, finding: dict) -> dict:

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.judgements import judged, send
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.timeout(600)
 
 COMMAND = "find . -name '*.pyc' | xargs rm"
 

@@ -11,7 +11,7 @@ from tests.support.steps import Fail, Hold, Report, Say, Shell, Write, finding
 from tests.vscode import uploader
 from tests.vscode.uploader import EMPTY, ENDLESS, GOAL, UNCAPPED, UNIT
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.timeout(600)
 
 FEEDBACK = "Handoff Review, message"
 PLACES = [("a.py", n) for n in (1, 2, 3, 4, 5)] + [("b.py", n) for n in (2, 4, 6)]

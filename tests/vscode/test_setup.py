@@ -12,7 +12,6 @@ def installed(world) -> bool:
     return vscode.EXTENSION in world.run("code-server", "--list-extensions").stdout
 
 
-@pytest.mark.slow
 def test_setup_installs_the_extension_once_and_removes_it(world):
     built_extension()
     add_code_server(world)
@@ -29,7 +28,6 @@ def test_setup_installs_the_extension_once_and_removes_it(world):
     assert not installed(world)
 
 
-@pytest.mark.slow
 def test_without_a_package_it_says_how_to_build_one(world, monkeypatch):
     add_code_server(world)
     monkeypatch.setattr(vscode, "VSIX", world.root / "absent.vsix")

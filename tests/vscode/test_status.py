@@ -9,7 +9,7 @@ from tests.reviews.workflow.flow import Flow
 from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Fail, Hold, Report, finding
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.timeout(600)
 
 GOAL = "Make the uploader retry failed requests, with a backoff and a limit on attempts"
 FILES = ["upload.py", "net/backoff.py", "net/connection_pool_manager.py", "config.py", "tests/test_upload.py"]

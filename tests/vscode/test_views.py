@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.support.mcp_client import McpClient
 from tests.support.steps import OurTool, Say, Shell
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.timeout(600)
 
 PROPOSAL = OurTool(
     "review_items",

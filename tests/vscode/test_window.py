@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.world import HANDOFF
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.timeout(600)
 
 
 def test_from_an_untrusted_folder_to_settings_in_the_config_file(world, code):

@@ -13,8 +13,6 @@ from tests.support.programs import Apt, Conda, Program
 from tests.support.steps import Call, Fail, Hold, Read, Report, Say, Shell, Write, finding
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.slow
-
 SOCAT = Program("socat", Conda("socat=1.8.1.3"), Apt("socat"))  # for Claude Code's own sandbox
 ENDLESS = finding("The retries never stop", "upload.py", 1)
 MANUAL = ("--permission-mode", "manual")

@@ -6,8 +6,6 @@ from tests.support.dialect import Reply, ToolCall
 from tests.support.records import records_of
 from tests.support.steps import Say, Shell, Together
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def claude(world):

@@ -2,14 +2,10 @@
 
 import os
 
-import pytest
-
 from handoff_review.agents.claude import AGENT
 from handoff_review.sessions.model.session import LogKind
 from tests.support.drivers.claude import UNASKED
 from tests.support.steps import Edit, Hold, Say, Shell, Write
-
-pytestmark = pytest.mark.slow
 
 
 def test_history_holds_what_the_person_asked_and_what_was_done_newest_first(world):

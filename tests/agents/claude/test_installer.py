@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from handoff_review.agents.claude import AGENT, probe
 from handoff_review.agents.interface import Site
 from tests.support.drivers.claude import update_json
@@ -53,7 +51,6 @@ def test_a_chosen_config_folder_gets_everything(world):
     assert not list(world.home.glob(".claude*"))
 
 
-@pytest.mark.slow
 def test_doctor_finds_links_that_are_installed_and_switched_off(world):
     claude = world.agent("claude", connect=True)
 

@@ -2,11 +2,7 @@
 
 import json
 
-import pytest
-
 from tests.support.steps import OurTool, Say
-
-pytestmark = pytest.mark.slow
 
 ASK = OurTool("review_items", {"title": "Proposals", "items": [{"title": "Drop the cache"}]})
 

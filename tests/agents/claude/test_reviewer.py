@@ -15,8 +15,6 @@ from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.drivers.claude import KEY, update_json
 from tests.support.steps import Fail, LabTool, Read, Report, Say, Shell, Together, Write, finding
 
-pytestmark = pytest.mark.slow
-
 SEARCH = LabTool("search", {"pattern": "Project"})
 
 

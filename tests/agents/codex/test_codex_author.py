@@ -10,8 +10,6 @@ from tests.support.drivers.codex import patch
 from tests.support.steps import Call, Fail, Hold, OurTool, Report, Say, Shell, Write, finding
 from tests.support.waiting import wait_until
 
-pytestmark = pytest.mark.slow
-
 LOOP = "while True:\n    send()\n"
 ESCALATED = Call("exec_command", {"cmd": "true", "sandbox_permissions": "require_escalated"})
 # About 60 kB in all: more than a tool's output or a hook's context may hold by default.

@@ -16,8 +16,6 @@ from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS, Reply, ToolCall
 from tests.support.steps import Call, Fail, Read, Say, Shell, Write
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def codex(world):

@@ -2,14 +2,10 @@
 
 import tomllib
 
-import pytest
-
 from handoff_review.agents.codex import AGENT
 from handoff_review.agents.interface import Site
 from handoff_review.sessions.model.session import LogKind
 from tests.support.steps import Call, Say, Shell, Write
-
-pytestmark = pytest.mark.slow
 
 
 def faults(world) -> list[str]:

@@ -10,8 +10,6 @@ from tests.support.dialect import Reply
 from tests.support.records import records_of
 from tests.support.steps import BreakOff, Call, Hold, Say, Together, Write
 
-pytestmark = pytest.mark.slow
-
 ALLOW = json.dumps({"outcome": "allow", "risk_level": "low", "rationale": "It only makes a file."})
 DENY = json.dumps({"outcome": "deny", "risk_level": "high", "rationale": "Nobody asked for it."})
 GARBLED = "Looks fine to me!"

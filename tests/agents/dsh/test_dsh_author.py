@@ -8,8 +8,6 @@ from handoff_review.agents.dsh import AGENT
 from handoff_review.sessions.model.session import LogKind
 from tests.support.steps import Call, Fail, Hold, Read, Report, Say, Shell, Write, finding
 
-pytestmark = pytest.mark.slow
-
 ENDLESS = finding("The retries never stop", "upload.py", 1)
 
 

@@ -87,7 +87,6 @@ def test_a_broken_file_is_refused_and_left_alone(site, file, text):
     assert (refused.value.code, file.read_text()) == (Code.INVALID, text)
 
 
-@pytest.mark.slow
 def test_doctor_notices_a_row_that_is_turned_off(world):
     dsh = world.agent("dsh", connect=True)
     site = Site(world.env, world.handoff_home / "bin/handoff", world.handoff_home / "plugins/dsh")

@@ -6,8 +6,6 @@ from tests.support.dialect import Reply
 from tests.support.drivers.dsh import ALLOW, AUTO_REVIEW, deny
 from tests.support.steps import BreakOff, Say, Shell, Together, Write
 
-pytestmark = pytest.mark.slow
-
 _AUTO_WITHOUT_ASKING = """
 export const inject = ["permissionPresets"];
 export function apply(ctx) {

@@ -8,8 +8,6 @@ from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.direct_reviews import DirectReviews
 from tests.support.steps import Call, Hold, LabTool, Read, Say, Shell, Together, Write
 
-pytestmark = pytest.mark.slow
-
 REVIEWS = DirectReviews("dsh")
 READING_TOOLS = ["mcp__lab__read", "mcp__lab__search"]
 

@@ -6,8 +6,6 @@ import pytest
 
 from tests.support.steps import Fail, Hold, Report, Say, Write, finding
 
-pytestmark = pytest.mark.slow
-
 ENDLESS = finding("The retries never stop", "upload.py", 1)
 SILENT = finding("Failures are never logged", "upload.py", 2)
 LOOP = "while True:\n    send()\n"

@@ -9,8 +9,6 @@ from handoff_review.agents.interface import Site
 from handoff_review.sessions.model.session import LogKind
 from tests.support.steps import Call, Hold, OurTool, Read, Report, Say, Shell, Together, Write, finding
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def gemini(world):

@@ -14,8 +14,6 @@ from tests.support.assignments import Watcher, assignment
 from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.steps import Fail, Read, Say, Shell, Write
 
-pytestmark = pytest.mark.slow
-
 
 async def test_with_no_sandbox_it_still_only_reads_and_the_workspace_loosens_nothing(world):
     gemini = world.agent("gemini")

@@ -1,14 +1,11 @@
 """What is particular to OpenCode as the author. The contract suite has the rest."""
 
-import pytest
-
 from handoff_review.agents.opencode import AGENT
 from handoff_review.sessions.model.events import CallKind
 from handoff_review.sessions.model.session import LogKind
 from tests.support.steps import Call, Report, Say, Shell, Write, finding
 
 
-@pytest.mark.slow
 def test_subagents_refused_calls_and_a_planning_session(world):
     opencode = world.agent("opencode", connect=True)
     opencode.configure(permission={"bash": {"*": "allow", "touch asked*": "ask"}})

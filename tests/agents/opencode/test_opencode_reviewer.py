@@ -15,8 +15,6 @@ from tests.support.dialect import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.direct_reviews import DirectReviews
 from tests.support.steps import Fail, Read, Say, Shell, Write
 
-pytestmark = pytest.mark.slow
-
 REVIEWS = DirectReviews("opencode")
 READING_TOOLS = ["lab_read", "lab_search"]
 

@@ -13,7 +13,6 @@ from handoff_review.agents.shared.tools.offer import ToolError
 from tests.support.assignments import assignment
 
 
-@pytest.mark.slow
 async def test_calls_run_at_once_a_cancel_stops_one_and_bad_ones_get_an_answer(world):
     began, stopped = asyncio.Event(), asyncio.Event()
 

@@ -1,11 +1,8 @@
 """Long lists, and editors that stay or come and go."""
 
-import pytest
-
 from tests.support.hooked_session import HookedSession
 
 
-@pytest.mark.slow
 async def test_a_long_list_of_files_comes_in_pages_that_hold_each_once(world, connect):
     session, names = HookedSession(world), [f"f{number:03}.py" for number in range(250)]
     call = session.begin_call("Bash", command="generate")

@@ -11,8 +11,6 @@ from tests.support.lsp_editor import LspEditor
 from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Fail, Hold, Report, Say
 
-pytestmark = pytest.mark.slow
-
 THREE_MORE = "    name = input()\n    code = eval(name)\n    return code\n"
 
 

@@ -6,8 +6,6 @@ from tests.reviews.workflow.flow import by_id, rows, turn
 from tests.reviews.workflow.test_proofs import BROKEN, CHECK, FIXED, GOOD, Hang
 from tests.support.steps import Report
 
-pytestmark = pytest.mark.slow
-
 TESTS = "sh run_tests.sh"
 
 

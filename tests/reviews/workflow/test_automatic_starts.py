@@ -7,8 +7,6 @@ from tests.reviews.workflow.flow import earlier, paths, turn
 from tests.support.hooked_session import HookedSession
 from tests.support.steps import Hold, Report
 
-pytestmark = pytest.mark.slow
-
 
 def wait_for_a_report_on(flow, path, cwd=None):
     """The review whose finished round holds that file, be it a new review or a new round."""

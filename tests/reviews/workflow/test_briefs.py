@@ -6,8 +6,6 @@ from tests.reviews.scenario import FIXED, UPLOAD
 from tests.reviews.workflow.flow import paths, turn, unreviewed
 from tests.support.secrets import noise
 
-pytestmark = pytest.mark.slow
-
 ALL_TESTED = "No file changed after the last test"
 
 

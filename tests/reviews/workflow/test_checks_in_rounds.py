@@ -7,8 +7,6 @@ from tests.reviews.workflow.flow import rows, turn
 from tests.support.secrets import github_token
 from tests.support.steps import Report, Write
 
-pytestmark = pytest.mark.slow
-
 CONFLICT = "<<<<<<< ours\nlimit = 1\n=======\nlimit = 2\n>>>>>>> theirs\n"
 DEMO = f'DEMO_TOKEN = "{github_token(1)}"\n'
 

@@ -7,8 +7,6 @@ from tests.reviews.workflow.flow import earlier, rows, turn
 from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Report
 
-pytestmark = pytest.mark.slow
-
 BOTH = ("--reviewer", "scripted", "--reviewer", "second")
 
 

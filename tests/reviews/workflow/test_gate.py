@@ -12,8 +12,6 @@ from tests.support.programs import REPOSITORY
 from tests.support.secrets import github_token
 from tests.support.steps import Fail, Report, finding
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture(autouse=True)
 def remote(flow):

@@ -6,8 +6,6 @@ from tests.reviews.workflow.flow import turn, unreviewed
 from tests.support.secrets import noise
 from tests.support.steps import Fail
 
-pytestmark = pytest.mark.slow
-
 
 def function(name):
     return f"def {name}(items):\n    total = count_{name}(items, 1)\n    return total + len('{name}')\n"

@@ -1,14 +1,10 @@
 """The loop without leaving the agent: slash commands, `request_review` and `review.auto`."""
 
-import pytest
-
 from tests.reviews.scenario import ENDLESS, FIXED, RENAME, UPLOAD
 from tests.reviews.workflow.flow import earlier, rows, turn
 from tests.support.hooked_session import HookedSession
 from tests.support.mcp_client import McpClient, text_of
 from tests.support.steps import Fail, Hold, Report, Say, finding
-
-pytestmark = pytest.mark.slow
 
 
 def test_findings_and_items_are_read_and_ruled_on_by_slash_commands(world, flow):

@@ -6,8 +6,6 @@ from tests.reviews.scenario import ENDLESS, FIXED, RENAME
 from tests.reviews.workflow.flow import by_id, earlier, rows, said, turn
 from tests.support.steps import Fail, Report, Say
 
-pytestmark = pytest.mark.slow
-
 
 def entry(feedback, key):
     """One finding's part of the feedback."""

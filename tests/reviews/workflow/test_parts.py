@@ -9,8 +9,6 @@ from tests.reviews.workflow.flow import earlier, rows, turn, unreviewed
 from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Fail, Hold, Report, Say, finding
 
-pytestmark = pytest.mark.slow
-
 FOLDERS = ("billing", "cart", "search")
 
 

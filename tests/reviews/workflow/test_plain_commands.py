@@ -1,12 +1,8 @@
 """Short ways to read, rule on and find findings in a terminal."""
 
-import pytest
-
 from tests.reviews.scenario import ENDLESS, RENAME
 from tests.reviews.workflow.flow import rows
 from tests.support.steps import finding
-
-pytestmark = pytest.mark.slow
 
 
 def test_findings_are_shown_ruled_on_and_found_again_from_any_workspace(world, flow):

@@ -10,8 +10,6 @@ from tests.reviews.workflow.flow import by_id, earlier, turn
 from tests.support.lsp_editor import LspEditor
 from tests.support.steps import Report, finding
 
-pytestmark = pytest.mark.slow
-
 GOOD, BROKEN = "add() { echo $(($1 + $2)); }\n", "add() { echo $(($1 - $2)); }\n"
 FIXED = "add() { echo $(($2 + $1)); }\n"
 CHECK = '. ./calc.sh\n[ "$(add 2 2)" = 4 ] || { echo "wrong sum: $(add 2 2)"; exit 1; }\n'

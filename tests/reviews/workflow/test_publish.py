@@ -7,8 +7,6 @@ from tests.reviews.workflow.flow import earlier, turn
 from tests.support.github import FakeGitHub
 from tests.support.steps import Report, finding
 
-pytestmark = pytest.mark.slow
-
 OLD = "".join(f"old_{n} = {n}\n" for n in range(1, 41))
 FILES = {"upload.py": UPLOAD, "old.py": OLD.replace("old_30", "new_30"), "z.py": "z = 1\n"}
 BOUND = ENDLESS | {"suggestion": "    for _ in range(3):", "detail": "Ask @someone. Fixes #12."}

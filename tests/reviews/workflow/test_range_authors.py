@@ -7,8 +7,6 @@ from tests.reviews.workflow.flow import paths
 from tests.support.lsp_editor import LspEditor
 from tests.support.steps import Report
 
-pytestmark = pytest.mark.slow
-
 
 def check_out_a_colleagues_branch(world):
     world.git("checkout", "--quiet", "-b", "theirs")

@@ -7,8 +7,6 @@ from tests.support.hooked_session import HookedSession
 from tests.support.samples import KEY, restore_0_2_0
 from tests.support.steps import finding
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def flow(plain_world):

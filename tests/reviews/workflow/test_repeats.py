@@ -7,8 +7,6 @@ from tests.reviews.workflow.flow import earlier, rows, turn
 from tests.support.scripted_reviewer import ScriptedReviewer
 from tests.support.steps import Report, finding
 
-pytestmark = pytest.mark.slow
-
 USERS = "def get_user(user_id):\n    return users[user_id]\n"
 SWALLOW = "def {name}():\n    try:\n        {name}_now()\n    except Exception:\n        pass\n"
 

@@ -6,8 +6,6 @@ from tests.support.hooked_session import HookedSession
 from tests.support.steps import LabTool, Report, Run, Say
 from tests.trust.disk import kept_in
 
-pytestmark = pytest.mark.slow
-
 SECRET = "violet-hunter2"
 
 

@@ -9,8 +9,6 @@ from tests.support.hooked_session import Hooks
 from tests.support.lsp_editor import LspEditor
 from tests.support.steps import Fail, Report, Run, finding
 
-pytestmark = pytest.mark.slow
-
 BOUND = ENDLESS | {"suggestion": "    for _ in range(3):"}
 STRANGER = "--author=A Stranger <stranger@example.invalid>"
 PROOF = {"files": {}, "command": "! grep -F 'while True' upload.py", "expect": "while True"}

@@ -6,8 +6,6 @@ from tests.reviews.scenario import ENDLESS, FIXED, UPLOAD
 from tests.reviews.workflow.flow import earlier, paths, rows, turn, unreviewed
 from tests.support.hooked_session import HookedSession
 
-pytestmark = pytest.mark.slow
-
 TWO_FILES = {"upload.py": UPLOAD, "private.py": "private = 1\n"}
 
 

@@ -1,11 +1,7 @@
 """Notebooks, generated and reformatted files, in `diff` and in a brief."""
 
-import pytest
-
 from tests.reviews.model.changed_files.test_notebooks import LOAD, notebook
 from tests.support.steps import finding
-
-pytestmark = pytest.mark.slow
 
 
 def test_what_matters_comes_first_and_a_notebooks_finding_lands_on_its_line(world, flow):

@@ -9,8 +9,6 @@ from tests.reviews.workflow.flow import paths, turn
 from tests.support.hooked_session import HookedSession, Hooks
 from tests.support.steps import finding
 
-pytestmark = pytest.mark.slow
-
 FAULT = finding("The retries never stop", "upload.py", 1)
 
 

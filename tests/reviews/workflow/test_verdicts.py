@@ -6,8 +6,6 @@ from tests.reviews.scenario import ENDLESS, FIXED, RENAME, UPLOAD
 from tests.reviews.workflow.flow import earlier, rows, said, turn
 from tests.support.steps import Report
 
-pytestmark = pytest.mark.slow
-
 WITH_FIX = ENDLESS | {"suggestion": "    for _ in range(3):"}
 DECISIONS = pytest.mark.parametrize(
     "decision", [("accept", "F1"), ("edit", "F1", "--title", "Bound the loop")], ids=["accept", "edit"]

@@ -8,8 +8,6 @@ from tests.reviews.scenario import FIXED
 from tests.reviews.workflow.flow import earlier, rows, turn
 from tests.support.steps import Report
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.mark.parametrize(("options", "exit_code"), [((), 2), (("--fail-on", "major"), 0)])
 def test_one_that_finds_no_change_leaves_the_review_as_it_was(world, flow, options, exit_code):

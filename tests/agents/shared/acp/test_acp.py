@@ -25,7 +25,6 @@ async def refusal_of(world, **fields):
     return refused.value
 
 
-@pytest.mark.slow
 async def test_it_changes_nothing_is_granted_nothing_and_remembers_its_rounds(world):
     agent = world.agent("opencode")
     agent.configure(permission={"bash": {"*": "allow", "echo asked*": "ask"}})
@@ -65,7 +64,6 @@ async def test_it_changes_nothing_is_granted_nothing_and_remembers_its_rounds(wo
     assert not world.processes()
 
 
-@pytest.mark.slow
 async def test_a_lost_session_is_stale_and_an_unknown_model_is_named(world):
     agent = world.agent("opencode")
 
@@ -79,7 +77,6 @@ async def test_a_lost_session_is_stale_and_an_unknown_model_is_named(world):
     assert not agent.reviewer.requests
 
 
-@pytest.mark.slow
 async def test_without_a_sandbox_it_runs_only_when_the_person_allowed_that(world):
     agent = world.agent("opencode")
     (world.bin / "bwrap").unlink()

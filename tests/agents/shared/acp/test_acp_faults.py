@@ -11,8 +11,6 @@ from handoff_review.refusal import Code, Refusal
 from handoff_review.settings import ReviewerSpec
 from tests.support.assignments import Watcher, assignment
 
-pytestmark = pytest.mark.slow
-
 AGENT = [sys.executable, str(Path(__file__).with_name("faulty_acp_agent.py"))]
 TURN = "session/prompt"
 

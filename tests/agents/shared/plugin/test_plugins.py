@@ -7,8 +7,6 @@ import pytest
 
 from tests.support.steps import OurTool, Say, Write
 
-pytestmark = pytest.mark.slow
-
 PROPOSAL = OurTool("review_items", {"title": "Next steps", "items": [{"title": "Drop the cache"}]})
 
 
