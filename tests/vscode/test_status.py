@@ -70,7 +70,8 @@ def test_rows_marks_failures_and_the_walkthrough(world, code):
     expect(window.view("Reviews").locator(".message")).to_contain_text("has been disabled")
     expect(ticks).to_have_count(2)
     window.picture("one-failed")
-    window.view("Reviews").get_by_role("treeitem", name="Retry").first.click()
+    # By its label: a row's name is its tooltip, and the findings' have "retry" too.
+    window.view("Reviews").get_by_role("treeitem").get_by_text("Retry", exact=True).click()
     hold.wait()
     expect(window.notification("second failed")).to_have_count(0)
     hold.release()

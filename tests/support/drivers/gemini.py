@@ -4,6 +4,7 @@ import json
 import shlex
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,12 @@ class GeminiSession(TerminalSession):
 
     def command(self, words: str) -> None:
         self.send(f"/handoff-review {words}")
+        for _ in range(10):  # Gemini sometimes drops the Enter, and keeps the command typed.
+            with suppress(AssertionError):
+                self.terminal.wait_for("Type your message", timeout=3)
+                return
+            self.terminal.press("Enter")
+        raise AssertionError(f"Gemini didn't take the command:\n{self.screen()}")
 
     def wait_until_idle(self) -> None:
         def is_idle() -> bool:
