@@ -25,8 +25,9 @@ def plain_world() -> Iterator[World]:
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
-    """Keys and clicks can race a real program's redraw, so a test that opened a screen may run again.
+    """Marks a test that takes a world as slow, and lets a slow one run again if it opened a screen.
 
+    There, keys and clicks can race a real program's redraw.
     Anywhere else a flake is a bug. The summary names each test that needed a rerun.
     """
     for item in items:

@@ -8,7 +8,6 @@ import pytest
 from tests.support.dialect import Reply, ToolCall
 from tests.support.drivers.codex import patch
 from tests.support.steps import Call, Fail, Hold, OurTool, Report, Say, Shell, Write, finding
-from tests.support.waiting import wait_until
 
 LOOP = "while True:\n    send()\n"
 ESCALATED = Call("exec_command", {"cmd": "true", "sandbox_permissions": "require_escalated"})
@@ -46,7 +45,7 @@ def test_every_way_of_working_reaches_the_brief(world, codex):
         session.terminal.press("Enter")  # Codex refuses /plan while it is starting, and keeps it typed.
         return session.terminal.shows("Plan mode")
 
-    wait_until(is_planning, session.screen)
+    world.wait_until(is_planning, session.screen)
     session.send("Retry failed uploads")
     session.wait_for("Yes, implement this plan")
     script = f"await tools.apply_patch({json.dumps(patch('*** Add File: scripted.py', '+1'))})"
