@@ -254,8 +254,9 @@ def test_a_crowded_file_a_large_diff_the_pin_and_a_chat_with_the_reviewer(world,
     window.press("Shift+Alt+K")
     expect(window.thread("F1 ·")).to_contain_text("Half")
     window.command("Comments: Focus on Comments View")
-    listed = window.page.locator(".part.panel .action-item.checked .badge-content")
-    expect(listed).to_have_text(re.compile(r"^\d$"))
+    # Not the tab's badge: it starts once the window is idle, and doesn't count the threads that came before.
+    listed = window.page.get_by_role("tree", name="Comments").get_by_role("treeitem", level=2).first
+    expect(listed).to_have_attribute("aria-setsize", re.compile(r"^\d$"))
 
     window.command("Handoff: Show Changes")
     expect(window.editor).to_contain_text("diff --git")
