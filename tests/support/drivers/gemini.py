@@ -45,7 +45,8 @@ class GeminiSession(TerminalSession):
 
     def command(self, words: str) -> None:
         self.send(f"/handoff-review {words}")
-        for _ in range(10):  # Gemini sometimes drops the Enter, and keeps the command typed.
+        # Until the last turn's hooks have ended, Gemini refuses a command and keeps it typed.
+        for _ in range(10):
             with suppress(AssertionError):
                 self.terminal.wait_for("Type your message", timeout=3)
                 return
