@@ -1,9 +1,12 @@
+import gc
 from collections.abc import Iterator
 
 import pytest
 
 from tests.support import screens
 from tests.support.world import World
+
+gc.set_threshold(20_000)  # At the default, collecting garbage takes a tenth of pytest's time.
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """What is stored, kept open and waited for."""
 
+import gc
 import os
 import sqlite3
 import threading
@@ -65,6 +66,7 @@ def test_few_timelines_stay_open_and_none_that_is_removed_or_idle(stage):
         )
 
     stage.patch("changes.workers._MOST_TIMELINES", 2)
+    gc.collect()  # else what earlier tests left could close its files halfway
     files, threads = held()
     sessions = []
     for n in range(8):
